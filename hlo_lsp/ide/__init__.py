@@ -1,0 +1,1 @@
+"""One module a feature, returning plain data to the server and the command line."""

@@ -1,0 +1,1 @@
+"""Modules, computations and instructions, with their names resolved."""

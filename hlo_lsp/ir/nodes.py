@@ -1,0 +1,149 @@
+"""Modules, computations and instructions.
+
+Only `ir` and `verify` write to these nodes. Everything above reads them, and keeps what it
+works out in `Module.derived`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar, cast
+
+from hlo_lsp.syntax.diagnostic import Diagnostic, Span
+from hlo_lsp.syntax.parts import instruction_parts, opening_parts
+from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.syntax.statements import (
+    NO_ATTRIBUTES,
+    Attributes,
+    Closing,
+    Header,
+    InstructionParts,
+    InstructionText,
+    Opening,
+    OpeningParts,
+    TableRow,
+)
+
+T = TypeVar("T")
+UNKNOWN = "unknown"
+
+
+class Instruction(InstructionText):
+    """An instruction with its names resolved.
+
+    Analyses go by `kind`, not `opcode`. Unless it is UNKNOWN, the instruction passed every
+    check: it and its operands have shapes, and its operands, callees and attributes are what
+    its opcode needs. An UNKNOWN one reads all its operands and callees and has side effects.
+    """
+
+    __slots__ = (
+        "callees",
+        "computation",
+        "control_predecessors",
+        "control_successors",
+        "kind",
+        "name_errors",
+        "number",
+        "operands",
+        "position",
+        "shape",
+        "users",
+        "wrapped",
+    )
+    computation: "Computation"
+    position: int  # In `computation.instructions`. Operands and control predecessors come earlier.
+    kind: str
+    shape: Shape | None  # Declared, or inferred if left out; None if broken.
+    number: int  # Of a parameter, or the index of a get-tuple-element; otherwise -1.
+    operands: list["Instruction"]  # Lacks those that are undefined.
+    users: list["Instruction"]  # In text order, once each.
+    control_predecessors: Sequence["Instruction"]
+    control_successors: Sequence["Instruction"]
+    # A while has (body, condition), a conditional its branches in order, select-and-scatter
+    # (select, scatter). Callees come earlier in the module, so calls never recurse.
+    callees: Sequence["Computation"]
+    # `fusion-start` has the opcode `async-start` and wraps "fusion". Its one callee is implicit,
+    # as XLA makes it: parameters, and a root with that opcode and this instruction's text.
+    wrapped: str
+    name_errors: tuple[Diagnostic, ...]
+
+    @property
+    def parts(self) -> InstructionParts:
+        """Found again on each call, to keep big dumps small."""
+        return self.known_parts or instruction_parts(self)
+
+    def attribute_span(self, name: str) -> Span:
+        """The value of the attribute, or the opcode if it is absent."""
+        parts = self.parts
+        return next((value for key, value in parts.attributes if key.text == name), parts.opcode)
+
+    def __repr__(self) -> str:
+        return f"<{self.opcode} {self.name}>"
+
+
+class Computation:
+    __slots__ = (
+        "callers",
+        "closing",
+        "implicit",
+        "instructions",
+        "module",
+        "name",
+        "names",
+        "opening",
+        "parameters",
+        "position",
+        "root",
+    )
+
+    def __init__(self, module: "Module", name: str, opening: Opening | None) -> None:
+        self.module = module
+        self.name = name
+        self.position = len(module.computations)
+        self.opening = opening  # None for bare instructions and for an implicit computation.
+        self.closing: Closing | None = None
+        self.implicit = False  # Made for async shorthand: not in `module.computations`.
+        self.instructions: list[Instruction] = []
+        self.names: dict[str, Instruction] = {}  # The first of each name.
+        self.parameters: list[Instruction] = []  # By number; callers are UNKNOWN if there are gaps.
+        self.root: Instruction | None = None  # None only if there is no instruction.
+        self.callers: list[Instruction] = []  # In text order, once each.
+
+    @property
+    def parts(self) -> OpeningParts | None:
+        return self.opening and (self.opening.known_parts or opening_parts(self.opening))
+
+    @property
+    def name_span(self) -> Span:
+        """Its name, or failing that the name of its first instruction."""
+        parts = self.parts
+        return parts.name if parts else self.instructions[0].parts.name
+
+    def __repr__(self) -> str:
+        return f"<computation {self.name}>"
+
+
+class Module:
+    def __init__(self, header: Header | None) -> None:
+        self.header = header
+        self.name = header.name if header else "module"
+        self.attributes: Attributes = header.attributes if header else NO_ATTRIBUTES
+        self.scheduled = self.attributes.get("is_scheduled") == "true"
+        self.computations: list[Computation] = []  # Callees first: in the order that they close.
+        self.names: dict[str, Computation] = {}
+        self.entry: Computation | None = None  # None only if there is no computation.
+        self.tables: list[TableRow] = []
+        self.first_line = 0
+        self.end_line = 0  # One past its last line. Modules tile the document.
+        self._derived: dict[Callable[[Module], Any], Any] = {}
+
+    def instructions(self) -> Iterator[Instruction]:
+        for computation in self.computations:
+            yield from computation.instructions
+
+    def derived(self, analysis: Callable[["Module"], T]) -> T:
+        """`analysis(self)`, remembered until the next edit."""
+        if analysis not in self._derived:
+            self._derived.setdefault(analysis, analysis(self))
+        return cast(T, self._derived[analysis])
+
+    def forget_derived(self) -> None:
+        self._derived = {}

@@ -1,0 +1,1 @@
+"""Changes to a module, as minimal text edits."""

@@ -1,0 +1,1 @@
+"""Text to statements with spans, kept up to date under edits."""

@@ -1,0 +1,71 @@
+"""Places in a document. Lines and columns count from 0, and columns count code points."""
+
+import re
+from typing import NamedTuple
+
+# LSP's line ends. `str.splitlines` would also split on form feed and U+2028.
+LINE_END = re.compile(r"\r\n?|\n")
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)")
+
+
+class Position(NamedTuple):
+    line: int
+    column: int
+
+    def after(self, text: str) -> "Position":
+        """Where `text` ends if it starts here."""
+        last = max(text.rfind("\n"), text.rfind("\r"))
+        if last < 0:
+            return Position(self.line, self.column + len(text))
+        breaks = text.count("\n") + text.count("\r") - text.count("\r\n")
+        return Position(self.line + breaks, len(text) - last - 1)
+
+
+class Range(NamedTuple):
+    start: Position
+    end: Position
+
+
+class Edit(NamedTuple):
+    """Replace `range` by `text`. The edits of one list refer to the same text and do not overlap."""
+
+    range: Range
+    text: str
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends kept. The last has no end, and may be empty."""
+    if text.isascii() and not any(mark in text for mark in "\v\f\x1c\x1d\x1e"):
+        lines = text.splitlines(keepends=True)
+        if not text or text[-1] in "\r\n":
+            lines.append("")
+        return lines
+    tail = max(text.rfind("\n"), text.rfind("\r")) + 1
+    return [*_LINE.findall(text, 0, tail), text[tail:]]
+
+
+def clamp(lines: list[str], position: Position) -> Position:
+    """The nearest position that exists: LSP reads one past an end as that end."""
+    if position.line >= len(lines):
+        return Position(len(lines) - 1, len(lines[-1]))
+    line = max(position.line, 0)
+    return Position(line, max(0, min(position.column, len(lines[line].rstrip("\r\n")))))
+
+
+def text_between(lines: list[str], start: Position, end: Position) -> str:
+    if start.line == end.line:
+        return lines[start.line][start.column : end.column]
+    middle = "".join(lines[start.line + 1 : end.line])
+    return lines[start.line][start.column :] + middle + lines[end.line][: end.column]
+
+
+def apply_edits(lines: list[str], edits: list[Edit]) -> str:
+    """The text after `edits`; insertions at one place keep their order."""
+    pieces, done = [], Position(0, 0)
+    for (start, end), text in sorted(edits, key=lambda edit: edit.range):
+        if start < done:
+            raise ValueError(f"edits overlap at line {start.line + 1}")
+        pieces += [text_between(lines, done, start), text]
+        done = end
+    pieces.append(text_between(lines, done, Position(len(lines) - 1, len(lines[-1]))))
+    return "".join(pieces)

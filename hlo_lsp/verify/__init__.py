@@ -1,0 +1,1 @@
+"""What XLA's parser and verifier would refuse."""
