@@ -1,0 +1,232 @@
+"""Holds the text of a literal against its shape.
+
+Literals reach megabytes, so a regular one is checked by string operations alone. The rest,
+and every wrong one, is walked token by token, by the same rules as XLA's parser.
+"""
+
+import re
+from math import inf, isfinite
+
+from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Shape
+from hlo_lsp.syntax.value_grammar import BLANK, Extent, Malformed, clipped, expected, int64, skip_blank
+from hlo_lsp.syntax.value_notes import expect, expect_end
+
+_F32_MAX = 2.0**128 - 2.0**104
+# The largest finite value, and the least that no longer rounds to it. Types not here saturate.
+_FLOAT_LIMITS = {
+    "f8e3m4": (15.5, 15.75),
+    "f8e4m3b11fnuz": (30.0, 31.0),
+    "f8e4m3": (240.0, 248.0),
+    "f8e4m3fnuz": (240.0, 248.0),
+    "f8e4m3fn": (448.0, 464.00000000000006),
+    "f8e5m2": (57344.0, 61440.0),
+    "f8e5m2fnuz": (57344.0, 61440.0),
+    "f8e8m0fnu": (2.0**127, 1.5 * 2.0**127),
+    "f16": (65504.0, 65520.0),
+    "bf16": (2.0**128 - 2.0**120, 2.0**128 - 2.0**119),
+    "f32": (_F32_MAX, 2.0**128 - 2.0**103),
+    "c64": (_F32_MAX, _F32_MAX + 2.0**75),
+}
+_NAN_PAYLOAD_BITS = {"f8e5m2": 2, "f8e4m3": 3, "f8e3m4": 4, "bf16": 7, "f16": 10, "f32": 23, "c64": 23}
+_NAN_PAYLOAD_BITS |= {"f64": 52, "c128": 52}
+_QUIET_NAN = 1 << 51
+
+_DECIMAL = r"-?(?:[0-9]++\.?[0-9]*+|(?<=-)\.[0-9]++)(?:[eE][+-]?[0-9]++)?"
+_NUMBER = rf"{_DECIMAL}|-?(?:inf|nan(?:\(0x[0-9a-fA-F]++\))?)"
+_TOKEN = re.compile(rf"{BLANK}(?:([{{}}(),]|\.\.\.)|({_NUMBER}|true|false)(?![A-Za-z_])|([\w.+-]++|\S|\Z))")
+_INTEGER = re.compile(r"-?[0-9]+")
+_COMMENT = re.compile(r"/\*[^*]*+\*/")
+_BRACKETS = str.maketrans("{}(),", "     ")
+_NOT_SKELETON = bytes(set(range(128)) - set(b"{}(),"))
+
+
+def _listing(element: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:[{{( \r\n]*+(?:{element})[}}) \r\n]*+(?:,|\Z))++")
+
+
+_REGULAR_FLAGS = _listing("true|false|0|1")
+_REGULAR_INTEGERS = _listing("-?[0-9]{1,18}+")
+_REGULAR_FLOATS = _listing(r"-?(?:[0-9]{1,18}+(?:\.[0-9]*+)?(?:e[+-]?[0-9]{1,2}+)?|inf|nan)")
+
+
+def check_literal(text: str, shape: Shape) -> Extent | None:
+    """Raises `Malformed`; otherwise returns where the first `...` is, if there is one."""
+    if is_regular(text, shape):
+        return None
+    reader = LiteralReader(text)
+    expect_end(text, reader.read(shape, 0))
+    return reader.elision
+
+
+def is_regular(text: str, shape: Shape) -> bool:
+    """Whether it is surely right. A right one may still be irregular."""
+    kind = shape.element_type
+    if not shape.is_array or not 0 < shape.element_count <= len(text) or any(shape.dynamic):
+        return False
+    if "/" in text:
+        text = _COMMENT.sub(" ", text)
+    pattern = _REGULAR_FLAGS if kind == "pred" else _REGULAR_INTEGERS if kind[0] in "su" else _REGULAR_FLOATS
+    if not pattern.fullmatch(text) or kind == "f8e8m0fnu":
+        return False
+    marks = text.encode().translate(None, _NOT_SKELETON)
+    skeleton = b"(,)" if kind[0] == "c" else b""
+    for size in reversed(shape.dims):
+        if size * (len(skeleton) + 1) > len(marks):
+            return False
+        skeleton = b"{" + (skeleton + b",") * (size - 1) + skeleton + b"}"
+    if marks != skeleton:
+        return False
+    words = set(text.translate(_BRACKETS).split())
+    if kind[0] in "su":
+        low, high = _integer_range(kind)
+        numbers = list(map(int, words))
+        return low <= min(numbers) and max(numbers) <= high
+    if kind not in _FLOAT_LIMITS:
+        return True
+    return max(filter(isfinite, map(abs, map(float, words))), default=0) < _FLOAT_LIMITS[kind][1]
+
+
+def _integer_range(kind: str) -> tuple[int, int]:
+    bits = ELEMENT_BITS[kind]
+    if kind[0] == "u" and bits < 64:
+        return 0, 2**bits - 1
+    return -(2 ** (bits - 1)), 2 ** (bits - 1) - 1  # A u64 may be written as its bits in an s64.
+
+
+class LiteralReader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.elision: Extent | None = None
+
+    def read(self, shape: Shape, position: int) -> int:
+        """Check the literal at `position`, and return the offset after it."""
+        text = self.text
+        pending: list[Shape | str] = [shape]
+        while pending:
+            item = pending.pop()
+            position = skip_blank(text, position)
+            if item == ",":
+                position += text.startswith(",", position)  # XLA does without it.
+            elif isinstance(item, str):
+                position = expect(item, text, position)
+            elif item.is_tuple:
+                position = skip_blank(text, expect("(", text, position))
+                pending.append(")")
+                if not text.startswith(")", position):
+                    separated: list[Shape | str] = [part for e in item.elements for part in (",", e)]
+                    pending += separated[:0:-1]
+            elif item.is_array and UNBOUNDED not in item.dims:
+                position = self._array(item, position)
+            else:
+                raise Malformed(f"there are no constants of shape {clipped(str(item))}", (0, len(text)))
+        return position
+
+    def _array(self, shape: Shape, position: int) -> int:
+        dims = shape.dims
+        opened: list[int] = []  # Where each open brace is,
+        seen: list[int] = []  # and how many items it has had.
+        values, capacity = 0, shape.element_count
+        while True:
+            token = self._token(position)
+            mark, position = token[1], token.end()
+            extent = token.span(token.lastindex or 0)
+            if mark == "{":
+                if len(seen) == len(dims):
+                    depth = f"{len(dims)} deep" if dims else "not at all"
+                    raise Malformed(f"the braces of {clipped(str(shape.bare))} nest {depth}", extent)
+                self._count(seen, shape, extent)
+                opened.append(extent[0])
+                seen.append(0)
+            elif mark == "}" and seen:
+                start, count = opened.pop(), seen.pop()
+                if count != dims[len(seen)]:
+                    raise Malformed(_miscount(shape, len(seen), str(count)), (start, position))
+                checkpoint()
+            elif mark == "..." and len(seen) == 1:
+                seen[0] = dims[0]
+                self.elision = self.elision or extent
+            elif mark == "...":
+                raise Malformed("`...` stands for a whole array: write `{...}`", extent)
+            elif token[2] or mark == "(":
+                position = self._element(token, shape.element_type)
+                extent = (extent[0], position)
+                if len(seen) == len(dims):
+                    self._count(seen, shape, extent)
+                elif seen or mark:
+                    raise Malformed(
+                        f"expected `{{`: {clipped(str(shape.bare))} nests {len(dims)} deep", extent
+                    )
+                values += 1
+                if values > capacity:
+                    raise Malformed(f"{clipped(str(shape.bare))} has no room for this value", extent)
+                if not values % 512:
+                    checkpoint()
+            elif mark != ",":
+                raise expected("a value or `}`" if seen else "`{`" if dims else "a value", self.text, *extent)
+            if not seen:
+                return position
+
+    def _token(self, position: int) -> re.Match[str]:
+        token = _TOKEN.match(self.text, position)
+        if not token:
+            raise expected("a value", self.text, skip_blank(self.text, position))
+        return token
+
+    @staticmethod
+    def _count(seen: list[int], shape: Shape, extent: Extent) -> None:
+        if seen:
+            seen[-1] += 1
+            if seen[-1] > shape.dims[len(seen) - 1]:
+                raise Malformed(_miscount(shape, len(seen) - 1, "more"), extent)
+
+    def _element(self, token: re.Match[str], kind: str) -> int:
+        extent = token.span(token.lastindex or 0)
+        if (token[1] == "(") != (kind[0] == "c"):
+            form = "a pair such as (1, 0)" if kind[0] == "c" else "no pair: only complex values are"
+            raise Malformed(f"a value of type {kind} is {form}", extent)
+        if token[2]:
+            _check_scalar(token[2], kind, extent)
+            return token.end()
+        position = token.end()
+        for after in ",)":
+            part = self._token(position)
+            if not part[2]:
+                raise expected("a number", self.text, *part.span(part.lastindex or 0))
+            _check_scalar(part[2], kind, part.span(2))
+            position = expect(after, self.text, part.end())
+        return position
+
+
+def _miscount(shape: Shape, dimension: int, found: str) -> str:
+    size = shape.dims[dimension]
+    return f"dimension {dimension} of {clipped(str(shape.bare))} has size {size}, but the literal has {found}"
+
+
+def _check_scalar(word: str, kind: str, extent: Extent) -> None:
+    if word in ("true", "false"):
+        if kind != "pred":
+            raise Malformed(f"`{word}` is a pred, not a value of type {kind}", extent)
+    elif kind == "pred" or kind[0] in "su":
+        if not _INTEGER.fullmatch(word):
+            wanted = "`true`, `false` or an integer" if kind == "pred" else "an integer"
+            raise Malformed(f"a value of type {kind} is {wanted}, not `{clipped(word)}`", extent)
+        value = int64(word, extent)
+        low, high = (value, value) if kind == "pred" else _integer_range(kind)
+        if not low <= value <= high:
+            raise Malformed(f"{clipped(word)} does not fit in {kind}, which holds {low} to {high}", extent)
+    elif "(" in word:
+        payload = int(word[word.index("(") + 1 : -1], 16)
+        if payload != _QUIET_NAN and not 0 < payload < 1 << _NAN_PAYLOAD_BITS.get(kind, 0):
+            raise Malformed(f"this NaN's payload does not fit in {kind}", extent)
+    elif not word.endswith(("inf", "nan")):
+        _check_float(word, kind, extent)
+
+
+def _check_float(word: str, kind: str, extent: Extent) -> None:
+    value = float(int64(word, extent) if _INTEGER.fullmatch(word) else word)
+    largest, limit = _FLOAT_LIMITS.get(kind, (1.7976931348623157e308, inf))
+    if abs(value) >= limit:
+        raise Malformed(f"{clipped(word)} does not fit in {kind}, whose largest value is {largest:g}", extent)
+    if kind == "f8e8m0fnu" and value <= 0:
+        raise Malformed("f8e8m0fnu holds only positive values", extent)

@@ -1,0 +1,159 @@
+"""What the readers of attribute values share: the grammar, its errors, and single tokens."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import cast
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from hlo_lsp.syntax.grammar import grammar_text
+
+Node = Tree[Token]
+Extent = tuple[int, int]
+"""Offsets in a value's text."""
+
+BLANK = r"(?:[ \t\r\n]++|/\*(?s:.*?)\*/|//[^\r\n]*+)*+"
+STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+# Building blocks of the fast paths. These integers always fit in 64 bits.
+INT = r"-?[0-9]{1,18}+"
+INTS = rf"{INT}(?:, ?{INT})*+"
+
+_STARTS = """integer number flag string word padding dim_labels integers integer_lists flags flag_or_flags
+    words slices window result_accuracy sparsity block_scaling metadata operand_aliases parameter_aliases
+    donors origin recovery_table debug_table replica_groups sharding"""
+_TERMINALS = {
+    "$END": "the end of the value",
+    "INT": "an integer",
+    "DECIMAL": "a number",
+    "DXD": "sizes such as 3x3",
+    "PAD": "padding such as 0_1x1_1",
+    "DIM_LABELS": "dimension labels",
+    "DEVICE_IDS": "`, device_ids=`",
+    "KEY": "a field such as `name=`",
+    "WORD": "a word",
+    "STRING": "a quoted string",
+}
+_BLANK = re.compile(BLANK)
+_DIGITS = re.compile(r"-?[0-9]+")
+_ESCAPE = re.compile(
+    r"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))", re.DOTALL
+)
+_ESCAPED = dict(zip("abfnrtv\\?'\"", "\a\b\f\n\r\t\v\\?'\"", strict=True))
+
+
+class Malformed(Exception):
+    """What is wrong in a value, and where in its text."""
+
+    def __init__(self, message: str, extent: Extent, choices: Iterable[str] = (), syntax: bool = False):
+        super().__init__(message)
+        self.message = message
+        self.extent = extent
+        self.choices = tuple(choices)  # What may stand there, if it is one of a few words.
+        self.syntax = syntax  # Whether the value's form is wrong, so that an example helps.
+
+    def moved(self, offset: int) -> "Malformed":
+        start, end = self.extent
+        return Malformed(self.message, (start + offset, end + offset), self.choices, self.syntax)
+
+
+def expected(what: str, text: str, start: int, end: int | None = None) -> Malformed:
+    """`what` should be at `start`, where something else is."""
+    if start >= len(text):
+        return Malformed(f"expected {what} after this", (max(len(text) - 1, 0), len(text)), syntax=True)
+    end = end or start + 1
+    return Malformed(f"expected {what}, found `{clipped(text[start:end])}`", (start, end), syntax=True)
+
+
+def clipped(text: str, limit: int = 60) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def one_of(options: Iterable[str]) -> str:
+    *others, last = options
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+@cache
+def _parser() -> Lark:
+    # Built on first need: the fast paths read all that a usual dump holds.
+    return Lark(grammar_text("values"), parser="lalr", lexer="basic", start=_STARTS.split())
+
+
+def parse_value(rule: str, text: str) -> Node:
+    try:
+        return _parser().parse(text, start=rule)
+    except UnexpectedCharacters as error:
+        start = error.pos_in_stream or 0
+        if text[start] in "\"'":
+            raise Malformed("this string is not closed", (start, len(text))) from None
+        raise Malformed(f"unexpected `{text[start]}`", (start, start + 1), syntax=True) from None
+    except UnexpectedToken as error:
+        names = sorted(error.accepts or error.expected)
+        wanted = [_TERMINALS.get(name) or f"`{_parser().get_terminal(name).pattern.value}`" for name in names]
+        start, end = (len(text), len(text)) if error.token.type == "$END" else extent_of(error.token)
+        problem = expected(one_of(wanted), text, start, end)
+        problem.choices = tuple(word[1:-1] for word in wanted if word[0] == "`" and word[1].isalpha())
+        raise problem from None
+
+
+def tokens_of(node: Node, *types: str) -> list[Token]:
+    """The tokens that the grammar keeps, at any depth; only those of `types`, if given."""
+    return list(node.scan_values(lambda token: not types or cast(Token, token).type in types))
+
+
+def nodes_of(node: Node, *rules: str) -> list[Node]:
+    """The children that are no tokens; only those of `rules`, if given."""
+    return [c for c in node.children if isinstance(c, Tree) and (not rules or c.data in rules)]
+
+
+def extent_of(item: Node | Token) -> Extent:
+    tokens = tokens_of(item) if isinstance(item, Tree) else [item]
+    return (tokens[0].start_pos or 0, tokens[-1].end_pos or 0) if tokens else (0, 1)
+
+
+def skip_blank(text: str, position: int) -> int:
+    """The first offset from `position` that is neither space nor comment."""
+    return cast(re.Match[str], _BLANK.match(text, position)).end()
+
+
+def int64(digits: str, extent: Extent) -> int:
+    """As XLA reads an integer: one up to 2**64 wraps round."""
+    magnitude = digits.lstrip("-0")
+    value = int(magnitude[:21] or 0) * (-1 if digits[0] == "-" else 1)
+    if not -(2**63) <= value < 2**64:
+        raise Malformed("this integer does not fit in 64 bits", extent)
+    return value - 2**64 if value >= 2**63 else value
+
+
+def ints_of(item: Node | Token) -> tuple[int, ...]:
+    """The integers in a node, or in a token such as `3x3`."""
+    tokens = tokens_of(item, "INT", "DXD", "PAD") if isinstance(item, Tree) else [item]
+    return tuple(int64(digits, extent_of(token)) for token in tokens for digits in _DIGITS.findall(token))
+
+
+def plain_ints(text: str) -> tuple[int, ...]:
+    """The integers in text that a fast path has matched."""
+    return tuple(map(int, _DIGITS.findall(text)))
+
+
+def unquote(quoted: str, start: int = 0) -> str:
+    """The contents of a string with C's escapes, which stands at `start` in its value."""
+    if "\\" not in quoted:
+        return quoted[1:-1]
+
+    def replace(escape: re.Match[str]) -> str:
+        octal, hexadecimal, short, long, letter = escape.groups()
+        if letter in _ESCAPED:
+            return _ESCAPED[letter]
+        if not letter:
+            code = int(octal, 8) if octal else int(hexadecimal or short or long, 16)
+            if (octal or hexadecimal) and code <= 0xFF:
+                return chr(code if code < 0x80 else 0xDC00 + code)  # One byte of UTF-8.
+            if (short or long) and code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
+                return chr(code)
+        extent = (start + 1 + escape.start(), start + 1 + escape.end())
+        raise Malformed(f"`{clipped(escape[0])}` is not a valid escape; write `\\\\` for a backslash", extent)
+
+    contents = _ESCAPE.sub(replace, quoted[1:-1].encode(errors="replace").decode())
+    return contents.encode(errors="surrogateescape").decode(errors="replace")

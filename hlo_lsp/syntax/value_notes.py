@@ -1,0 +1,228 @@
+"""Readers of the values that only annotate: metadata, frontend attributes, backend configs and origins."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from lark import Token
+
+from hlo_lsp.syntax.shape import Index
+from hlo_lsp.syntax.value_grammar import (
+    STRING,
+    Extent,
+    Malformed,
+    Node,
+    clipped,
+    expected,
+    extent_of,
+    ints_of,
+    nodes_of,
+    parse_value,
+    skip_blank,
+    tokens_of,
+    unquote,
+)
+
+T = TypeVar("T")
+
+_TEXT_FIELDS = "op_type op_name source_file deduplicated_name scheduling_name metadata_payload"
+_NUMBER_FIELDS = "source_line source_end_line source_column source_end_column stack_frame_id"
+METADATA_FIELDS = {
+    **dict.fromkeys(_TEXT_FIELDS.split(), "a quoted string"),
+    **dict.fromkeys(_NUMBER_FIELDS.split(), "an integer"),
+    "profile_type": "a list of integers",
+}
+_LEGACY_FIELDS = frozenset(
+    {
+        "preserve_layout",
+        "creation_pass_id",
+        "logical_creation_pass_id",
+        "size_of_generated_code_in_bytes",
+        "size_of_memory_working_set_in_bytes",
+    }
+)
+_TOKEN_KINDS = {"STRING": "a quoted string", "INT": "an integer"}
+_PROFILE_TYPES = range(4)
+
+_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*+=")
+_STRING = re.compile(STRING)
+_NUMBER = re.compile(r"-?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?|nan)")
+_JSON_MARK = re.compile(r"""(?:[^{}"]++|"(?:[^"\\]++|\\.)*+")*+([{}])""")
+_ARRAY_ORIGIN = re.compile(r'\{\{"[^"\\]*+"(?: \{(?:[0-9]{1,9}+,?)*+\})?\}\}')
+
+
+class Metadata(NamedTuple):
+    fields: dict[str, str | int]
+    legacy: tuple[Extent, ...]  # The fields that only older XLA reads.
+
+
+def read_metadata(text: str) -> Metadata:
+    return metadata_of(parse_value("metadata", text))
+
+
+def metadata_of(node: Node) -> Metadata:
+    fields: dict[str, str | int] = {}
+    legacy = []
+    for field in nodes_of(node):
+        key, value = tokens_of(field)[0], field.children[1]
+        name = key[:-1]
+        if name in fields:
+            raise Malformed(f"`{key}` is given twice", extent_of(key))
+        if name in _LEGACY_FIELDS:
+            legacy.append(extent_of(field))
+            continue
+        if name not in METADATA_FIELDS:
+            choices = (f"{known}=" for known in METADATA_FIELDS)
+            raise Malformed(f"there is no field `{clipped(name)}`", extent_of(key), choices)
+        found = _TOKEN_KINDS.get(value.type) if isinstance(value, Token) else "a list of integers"
+        if found != METADATA_FIELDS[name]:
+            raise Malformed(f"`{key}` takes {METADATA_FIELDS[name]}", extent_of(field))
+        fields[name] = _metadata_value(value)
+    return Metadata(fields, tuple(legacy))
+
+
+def _metadata_value(value: Node | Token) -> str | int:
+    if not isinstance(value, Token):
+        if any(number not in _PROFILE_TYPES for number in ints_of(value)):
+            raise Malformed("a profile type is a number from 0 to 3", extent_of(value))
+        return ",".join(map(str, ints_of(value)))
+    if value.type == "STRING":
+        return unquote(value, extent_of(value)[0])
+    [number] = ints_of(value)
+    if not -(2**31) <= number < 2**31:
+        raise Malformed("this integer does not fit in 32 bits", extent_of(value))
+    return number
+
+
+def read_config(text: str) -> str:
+    """A string or a JSON object. XLA only matches the braces of the JSON."""
+    contents, end = _config_at(text, 0)
+    expect_end(text, end)
+    return contents
+
+
+def _config_at(text: str, start: int) -> tuple[str, int]:
+    if quoted := _STRING.match(text, start):
+        return unquote(quoted[0], start), quoted.end()
+    if not text.startswith("{", start):
+        raise expected("a quoted string or a JSON object", text, start)
+    depth, position = 0, start
+    while mark := _JSON_MARK.match(text, position):
+        depth += 1 if mark[1] == "{" else -1
+        position = mark.end()
+        if not depth:
+            return text[start:position], position
+    raise Malformed("this `{` is not closed", (start, start + 1))
+
+
+def read_frontend_attributes(text: str) -> dict[str, str]:
+    return dict(_keyed(text, _config_at))
+
+
+def read_statistics(text: str) -> dict[str, str]:
+    pairs = _keyed(text, _number_at)
+    if pairs and not pairs[0][1].lstrip("-").isdigit():
+        raise Malformed("the first field is the index of the statistic to show: an integer", (0, len(text)))
+    return dict(pairs)
+
+
+def _number_at(text: str, start: int) -> tuple[str, int]:
+    if number := _NUMBER.match(text, start):
+        return number[0], number.end()
+    raise expected("a number", text, start)
+
+
+def _keyed(text: str, value_at: Callable[[str, int], tuple[str, int]]) -> list[tuple[str, str]]:
+    """`{key=value, ...}` with any keys, which the grammar's own keywords would get in the way of."""
+
+    def pair_at(text: str, start: int) -> tuple[tuple[str, str], int]:
+        key = _KEY.match(text, start)
+        if not key:
+            raise expected("a field such as `name=`", text, start)
+        value, end = value_at(text, skip_blank(text, key.end()))
+        return (key[0][:-1], value), end
+
+    pairs, end = list_at(text, 0, "{}", pair_at)
+    expect_end(text, end)
+    return pairs
+
+
+def list_at(
+    text: str,
+    start: int,
+    brackets: str,
+    item_at: Callable[[str, int], tuple[T, int]],
+    trailing_comma: bool = False,
+) -> tuple[list[T], int]:
+    """Items between `brackets` with commas between them, and the offset after the list."""
+    opening, closing = brackets[0], brackets[1]
+    items: list[T] = []
+    position = skip_blank(text, expect(opening, text, start))
+    if text.startswith(closing, position):
+        return items, position + 1
+    while True:
+        item, position = item_at(text, position)
+        items.append(item)
+        position = skip_blank(text, position)
+        if text.startswith(closing, position):
+            return items, position + 1
+        if not text.startswith(",", position):
+            raise expected(f"`,` or `{closing}`", text, position)
+        position = skip_blank(text, position + 1)
+        if trailing_comma and text.startswith(closing, position):
+            return items, position + 1
+
+
+def expect(mark: str, text: str, position: int) -> int:
+    """The offset after `mark`, which must come next."""
+    position = skip_blank(text, position)
+    if not text.startswith(mark, position):
+        raise expected(f"`{mark}`", text, position)
+    return position + len(mark)
+
+
+def expect_end(text: str, position: int) -> None:
+    position = skip_blank(text, position)
+    if position < len(text):
+        raise expected("the end of the value", text, position, len(text))
+
+
+def read_origin(text: str) -> tuple[Index, ...] | None:
+    """The tuple indices that it gives an origin for; None for a synthetic call."""
+    if _ARRAY_ORIGIN.fullmatch(text):
+        return ((),)
+    leaves = []
+    index: list[int] = []
+    for item in parse_value("origin", text).children[1:-1]:
+        if not isinstance(item, Token):
+            _check_strings(item)
+            leaves.append(tuple(index))
+        elif item == "[":
+            return None
+        elif item == "(":
+            index.append(0)
+        elif not index:
+            raise Malformed(f"this `{item}` is outside any parentheses", extent_of(item))
+        elif item == ")":
+            index.pop()
+        else:
+            index[-1] += 1
+    return tuple(leaves)
+
+
+def read_recovery_table(text: str) -> None:
+    _check_strings(parse_value("recovery_table", text))
+
+
+def read_debug_table(text: str) -> None:
+    table = parse_value("debug_table", text)
+    _check_strings(table)
+    modes = ("default", "fusion_debugger")
+    for mode in tokens_of(table, "WORD"):
+        if mode not in modes:
+            raise Malformed("expected `default` or `fusion_debugger`", extent_of(mode), modes)
+
+
+def _check_strings(node: Node) -> None:
+    for token in tokens_of(node, "STRING"):
+        unquote(token, extent_of(token)[0])

@@ -1,0 +1,87 @@
+"""Readers of the values that hold shapes."""
+
+import re
+from typing import NamedTuple
+
+from hlo_lsp.syntax.literals import LiteralReader
+from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.syntax.shape_parser import parse_shape
+from hlo_lsp.syntax.value_grammar import BLANK, Extent, Malformed, clipped, expected, skip_blank
+from hlo_lsp.syntax.value_notes import expect, expect_end, list_at
+
+# A layout is told from a literal by what follows its brace; a scalar's can only be `{}` or `{:...}`.
+_ARRAY = re.compile(
+    rf"\w++\s*+\[\](?:\s*+\{{(?::[^{{}}]*+)?\}})?"
+    rf"|\w++\s*+\[[^\]]*+\](?:{BLANK}\{{(?=\s*+[0-9:])(?:[^{{}}]|\{{[^{{}}]*+\}})*+\}})?"
+)
+_PARENTHESIS = re.compile(r"(?:[^()/]++|/\*(?s:.*?)\*/|//[^\r\n]*+)*+([()])")
+
+
+class EntryLayout(NamedTuple):
+    parameters: tuple[Shape, ...]
+    result: Shape
+    parameter_extents: tuple[Extent, ...]
+    list_extent: Extent  # Between the parentheses.
+    result_extent: Extent
+
+
+def _shape_end(text: str, start: int) -> int:
+    if array := _ARRAY.match(text, start):
+        return array.end()
+    if not text.startswith(("(", "b("), start):
+        raise expected("a shape", text, start)
+    depth, position = 0, start
+    while mark := _PARENTHESIS.match(text, position):
+        depth += 1 if mark[1] == "(" else -1
+        position = mark.end()
+        if not depth:
+            return position
+    raise Malformed("this `(` is not closed", (start, start + 1))
+
+
+def _shape_at(text: str, start: int) -> tuple[tuple[Shape, Extent], int]:
+    end = _shape_end(text, start)
+    shape = parse_shape(text[start:end])
+    if shape is None:
+        raise Malformed(f"`{clipped(text[start:end])}` is not a valid shape", (start, end))
+    return (shape, (start, end)), end
+
+
+def read_shape(text: str) -> Shape:
+    (shape, _), end = _shape_at(text, skip_blank(text, 0))
+    expect_end(text, end)
+    return shape
+
+
+def read_shapes(text: str) -> tuple[Shape, ...]:
+    items, end = list_at(text, 0, "{}", _shape_at)
+    expect_end(text, end)
+    return tuple(shape for shape, _ in items)
+
+
+def read_entry_layout(text: str) -> EntryLayout:
+    start = expect("{", text, 0)
+    items, end = list_at(text, start, "()", _shape_at, trailing_comma=True)
+    (result, result_extent), position = _shape_at(text, skip_blank(text, expect("->", text, end)))
+    expect_end(text, expect("}", text, position))
+    shapes, extents = tuple(item[0] for item in items), tuple(item[1] for item in items)
+    return EntryLayout(shapes, result, extents, (expect("(", text, start), end - 1), result_extent)
+
+
+def read_typed_literal(text: str) -> None:
+    """`s32[2]{0} {1, 2}`, or a tuple of such in parentheses."""
+    depth = position = 0
+    while True:
+        position = skip_blank(text, position)
+        if text.startswith("(", position):
+            depth, position = depth + 1, position + 1
+            continue
+        if depth and text.startswith(")", position):
+            depth, position = depth - 1, position + 1
+        else:
+            (shape, _), position = _shape_at(text, position)
+            position = LiteralReader(text).read(shape, position)
+        if not depth:
+            return expect_end(text, position)
+        position = skip_blank(text, position)
+        position += text.startswith(",", position)
