@@ -1,0 +1,151 @@
+"""Which values must share a buffer: XLA's HloAliasAnalysis.
+
+Few instructions force sharing, so buffers are built from those alone. Any other value gets a
+buffer of its own when it is asked about.
+"""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from hlo_lsp.analysis.calls import BODY, Frame
+from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.in_place import MAY_BE_IN_PLACE, InPlace, Pair
+from hlo_lsp.analysis.values import Place, Value, indices, shape_at
+from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.ir.attributes import input_output_aliases
+from hlo_lsp.ir.nodes import Computation, Instruction
+
+_FORCING = MAY_BE_IN_PLACE | {"while", "conditional"}
+
+
+class Cause(Enum):
+    IN_PLACE = auto()
+    LOOP = auto()
+    BRANCHES = auto()
+    DONATION = auto()  # `input_output_alias`
+
+
+class Link(NamedTuple):
+    """Why two values share a buffer.
+
+    `place` is the output of the in-place instruction, while or conditional, or the entry's root, and
+    `target` is the value there. `source` is the operand, what the loop or a branch hands over, or the
+    donated parameter.
+    """
+
+    cause: Cause
+    place: Place
+    source: Value
+    target: Value
+
+    def other_than(self, value: Value) -> Value:
+        return self.target if self.source == value else self.source
+
+
+class Buffer:
+    """Values that occupy the same memory. Buffers of one `Aliasing` compare by identity."""
+
+    __slots__ = ("bytes", "values")
+
+    def __init__(self, values: list[Value]) -> None:
+        self.values = values  # By the step of their instruction.
+        self.bytes: int = values[0].bytes if len(values) == 1 else max(value.bytes for value in values)
+
+    def __repr__(self) -> str:
+        return f"<buffer of {self.values[0].name}>"
+
+
+class Aliasing:
+    def __init__(self, dataflow: Dataflow, in_place: InPlace) -> None:
+        self._dataflow = dataflow
+        self.donated: set[Value] = set()  # The entry's parameters that an output may overwrite.
+        self.links: dict[Value, list[Link]] = {}  # By either end.
+        for link in (*self._of_instructions(in_place), *self._of_donations()):
+            self.links.setdefault(link.source, []).append(link)
+            self.links.setdefault(link.target, []).append(link)
+        self._buffers: dict[Value, Buffer] = {}
+        self.shared: list[Buffer] = []  # Those with several values.
+        for value in self.links:
+            if value not in self._buffers:
+                self.shared.append(Buffer(sorted(self._search(value), key=lambda v: v.order)))
+                self._buffers.update(dict.fromkeys(self.shared[-1].values, self.shared[-1]))
+
+    def buffer_of(self, value: Value) -> Buffer:
+        return self._buffers.get(value) or self._buffers.setdefault(value, Buffer([value]))
+
+    def path(self, first: Value, second: Value) -> list[Link]:
+        """The fewest links that lead from one value to another in the same buffer."""
+        toward_second = self._search(second, first)
+        links = []
+        while link := toward_second[first]:
+            links.append(link)
+            first = link.other_than(first)
+        return links
+
+    def _search(self, start: Value, goal: Value | None = None) -> dict[Value, Link | None]:
+        """The values linked to `start`, nearest first, each with the link that reached it."""
+        reached: dict[Value, Link | None] = {start: None}
+        found = [start]
+        for value in found:
+            checkpoint()
+            for link in self.links.get(value, ()):
+                if (other := link.other_than(value)) not in reached:
+                    reached[other] = link
+                    if other == goal:
+                        return reached
+                    found.append(other)
+        return reached
+
+    def _join(self, cause: Cause, place: Place, sources: list[Place]) -> list[Link]:
+        checkpoint()
+        values_at = self._dataflow.values_at
+        return [
+            Link(cause, place, source, target)
+            for target in values_at(*place)
+            for other in sources
+            for source in values_at(*other)
+            if source != target
+        ]
+
+    def _of_instructions(self, in_place: InPlace) -> Iterator[Link]:
+        for computation, frames in self._dataflow.calls.frames_of.items():
+            for instruction, pairs in _forcing(computation, in_place):
+                for frame in frames:
+                    for number, inner, output in pairs:
+                        operand = Place(frame, instruction.operands[number], inner)
+                        yield from self._join(Cause.IN_PLACE, Place(frame, instruction, output), [operand])
+                    if not pairs and instruction in frame.children:
+                        yield from self._of_control_flow(frame, instruction)
+
+    def _of_control_flow(self, frame: Frame, instruction: Instruction) -> Iterator[Link]:
+        children = frame.children[instruction]
+        if instruction.kind == "while":
+            cause, body = Cause.LOOP, children[BODY]
+            parts = [(frame, instruction.operands[0]), (body, body.computation.root)]
+            parts += [(child, p) for child in children for p in child.computation.parameters]
+        else:
+            cause, parts = Cause.BRANCHES, [(child, child.computation.root) for child in children]
+        for index in indices(instruction):
+            sources = [Place(inner, part, index) for inner, part in parts if part]
+            yield from self._join(cause, Place(frame, instruction, index), sources)
+
+    def _of_donations(self) -> Iterator[Link]:
+        frame = self._dataflow.calls.root
+        entry, root = frame.computation, frame.computation.root
+        if entry is not entry.module.entry or root is None:
+            return
+        parameters = {parameter.number: parameter for parameter in entry.parameters}
+        for output, number, inner, *_ in input_output_aliases(entry.module):
+            parameter = parameters.get(number)
+            if parameter and shape_at(parameter, inner) and shape_at(root, output):
+                self.donated.add(Value(frame, parameter, inner))
+                given = Place(frame, parameter, inner)
+                yield from self._join(Cause.DONATION, Place(frame, root, output), [given])
+
+
+def _forcing(computation: Computation, in_place: InPlace) -> list[tuple[Instruction, list[Pair]]]:
+    """Loops and conditionals, and in-place instructions with their pairs."""
+    candidates = [i for i in paced(computation.instructions) if i.kind in _FORCING]
+    found = ((instruction, in_place.pairs(instruction)) for instruction in paced(candidates))
+    return [(i, pairs) for i, pairs in found if pairs or i.kind in ("while", "conditional")]

@@ -1,0 +1,237 @@
+"""Gives each call site its own copy of its callee, and lays the copies out as one schedule.
+
+JAX calls one computation from many places. Counting each site separately, as XLA does after
+flattening, keeps callers from aliasing each other. Only control flow is expanded: fusions and
+reducers have no buffers of their own.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.ir.nodes import Computation, Instruction
+
+CONTROL_FLOW = frozenset({"call", "while", "conditional", "async-start"})
+ASYNC = frozenset({"async-start", "async-update", "async-done"})
+BODY, CONDITION = 0, 1  # In a while's `callees`.
+
+# A diamond of calls doubles at each level. Sites are merged once the expansion exceeds both.
+MAX_EXPANDED_INSTRUCTIONS = 200_000
+MAX_EXPANSION_FACTOR = 20
+
+
+class Site(NamedTuple):
+    """`caller.callees[slot]`, called in `frame`."""
+
+    frame: "Frame"
+    caller: Instruction
+    slot: int
+
+
+class Frame:
+    """A computation as one call site runs it."""
+
+    __slots__ = (
+        "_anchors",
+        "_shifts",
+        "children",
+        "computation",
+        "depth",
+        "end",
+        "number",
+        "site",
+        "sites",
+        "start",
+    )
+
+    def __init__(self, computation: Computation, site: Site | None, number: int, start: int) -> None:
+        self.computation = computation
+        self.site = site  # None for the outermost frame.
+        self.sites = [site] if site else []  # More than one only where sites are merged.
+        self.number = number  # Among the frames of its computation, from 1, in schedule order.
+        self.depth: int = site.frame.depth + 1 if site else 0
+        self.start = start  # Its first step, which may be a callee's.
+        self.end = start  # One past its last step.
+        # By caller, in the order of `callees`. Every link of an async chain is a caller.
+        self.children: dict[Instruction, list[Frame]] = {}
+        self._anchors: list[int] = []  # The positions of the instructions that callees precede.
+        self._shifts = [start]  # What to add to a position, after that many anchors.
+
+    @property
+    def name(self) -> str:
+        """`callee`, then `callee#2` and so on."""
+        return self.computation.name if self.number == 1 else f"{self.computation.name}#{self.number}"
+
+    def step(self, instruction: Instruction) -> int:
+        """When the instruction runs. A caller's step follows those of its callees."""
+        position = instruction.position
+        return position + self._shifts[bisect_right(self._anchors, position)]
+
+    def first_step(self, instruction: Instruction) -> int:
+        """When the instruction starts: for a caller, the first step of its callees."""
+        position = instruction.position
+        return position + self._shifts[bisect_right(self._anchors, position - 1)]
+
+    def contains(self, other: "Frame") -> bool:
+        """Whether `other` is this frame, or is called from it at any depth."""
+        return self.start <= other.start and other.end <= self.end
+
+    def __repr__(self) -> str:
+        return f"<frame {self.name}>"
+
+
+class Step(NamedTuple):
+    frame: Frame
+    instruction: Instruction
+
+    @property
+    def name(self) -> str:
+        return f"{self.frame.name}/{self.instruction.name}"
+
+
+class _Call(NamedTuple):
+    anchor: Instruction  # The callees run just before it.
+    chain: list[Instruction]  # The caller, then the updates and done of an async one.
+
+
+class CallTree:
+    """The frames that one computation, usually the entry, reaches through control flow."""
+
+    def __init__(self, outermost: Computation) -> None:
+        self._calls = _find_calls(outermost)
+        self.merged = _is_too_large(self._calls, outermost)  # If so, one frame a computation.
+        self.frames: list[Frame] = []  # Callers before callees, else in schedule order.
+        self.frames_of: dict[Computation, list[Frame]] = {}  # In schedule order.
+        self.root = self._add_frame(outermost, None, 0)
+        pending = [self._lay_out(self.root)]
+        while pending:
+            checkpoint()
+            if child := next(pending[-1], None):
+                pending.append(self._lay_out(child))
+            else:
+                pending.pop()
+        self.length = self.root.end
+
+    def _add_frame(self, computation: Computation, site: Site | None, start: int) -> Frame:
+        siblings = self.frames_of.setdefault(computation, [])
+        frame = Frame(computation, site, len(siblings) + 1, start)
+        siblings.append(frame)
+        self.frames.append(frame)
+        return frame
+
+    def _lay_out(self, frame: Frame) -> Iterator[Frame]:
+        """Yield each new child, to be laid out before this goes on."""
+        shift = frame.start
+        for anchor, chain in self._calls[frame.computation]:
+            caller, children = chain[0], {}
+            for slot in (CONDITION, BODY) if caller.kind == "while" else range(len(caller.callees)):
+                callee, site = caller.callees[slot], Site(frame, caller, slot)
+                if self.merged and callee in self.frames_of:
+                    child = self.frames_of[callee][0]
+                    child.sites.append(site)
+                else:
+                    child = self._add_frame(callee, site, shift + anchor.position)
+                    yield child
+                    shift += child.end - child.start
+                children[slot] = child
+            by_slot = [children[slot] for slot in sorted(children)]
+            frame.children.update(dict.fromkeys(chain, by_slot))
+            frame._anchors.append(anchor.position)
+            frame._shifts.append(shift)
+        frame.end = shift + len(frame.computation.instructions)
+
+    def schedule(self) -> list[Step]:
+        """Every instruction of every frame, by step. This is text order, with callees inlined."""
+        steps: list[Step] = [None] * self.length  # type: ignore[list-item]
+        for frame in paced(self.frames):
+            for instruction in paced(frame.computation.instructions):
+                steps[frame.step(instruction)] = Step(frame, instruction)
+        return steps
+
+    def at(self, step: int) -> Step:
+        """What runs at a step. A live range may end one past the last, which reads as the last."""
+        frame, step = self.root, min(step, self.length - 1)
+        while True:
+            instructions = frame.computation.instructions
+            instruction = instructions[bisect_right(instructions, step - 1, key=frame.step)]
+            if frame.step(instruction) == step:
+                return Step(frame, instruction)
+            frame = next(c for c in frame.children[instruction] if c.start <= step < c.end)
+
+
+def async_chain(start: Instruction) -> list[Instruction]:
+    """An async-start, its updates, and its done if that is in the same computation."""
+    chain = [start]
+    while chain[-1].kind != "async-done":
+        following = (
+            user
+            for user in chain[-1].users
+            if user.kind in ("async-update", "async-done") and user.operands[0] is chain[-1]
+        )
+        if (link := next(following, None)) is None:
+            break
+        chain.append(link)
+    return chain
+
+
+def arguments(caller: Instruction, slot: int) -> list[Instruction]:
+    """What a control-flow instruction passes to the parameters of one callee."""
+    if caller.kind == "conditional":
+        return caller.operands[slot + 1 : slot + 2]
+    if caller.kind == "async-start":
+        return caller.operands + [extra for link in async_chain(caller)[1:] for extra in link.operands[1:]]
+    return caller.operands
+
+
+def outermost_caller(computation: Computation) -> Computation:
+    """Follow control flow up to the entry, a fusion, a reducer, or something that nothing calls."""
+    while caller := next((c for c in computation.callers if _is_expanded(c)), None):
+        computation = caller.computation
+    return computation
+
+
+def _is_expanded(caller: Instruction) -> bool:
+    return caller.kind in CONTROL_FLOW and bool(caller.callees) and all(c.root for c in caller.callees)
+
+
+def _find_calls(outermost: Computation) -> dict[Computation, list[_Call]]:
+    """The calls of each computation that is reached; callees come before their callers."""
+    found: dict[Computation, list[_Call]] = {}
+    pending: list[tuple[Computation, list[_Call] | None]] = [(outermost, None)]
+    while pending:
+        computation, calls = pending.pop()
+        if calls is not None:
+            found[computation] = calls
+        elif computation not in found:
+            callers = [i for i in paced(computation.instructions) if i.kind in CONTROL_FLOW]
+            calls = sorted(map(_call_of, filter(_is_expanded, callers)), key=lambda c: c.anchor.position)
+            pending.append((computation, calls))
+            pending += [(callee, None) for call in calls for callee in call.chain[0].callees]
+    return found
+
+
+def _call_of(caller: Instruction) -> _Call:
+    if caller.kind != "async-start":
+        return _Call(caller, [caller])
+    chain = async_chain(caller)
+    return _Call(next((link for link in chain if _is_bound(link, caller.callees[0])), chain[-1]), chain)
+
+
+def _is_bound(link: Instruction, callee: Computation) -> bool:
+    """An async operation can run once its state holds every operand and the result."""
+    operands, result = link.shape and link.shape.at((0,)), link.shape and link.shape.at((1,))
+    expected = callee.root and callee.root.shape
+    if not (operands and result and expected):
+        return False
+    return len(operands.elements) == len(callee.parameters) and result.bare is expected.bare
+
+
+def _is_too_large(calls: dict[Computation, list[_Call]], outermost: Computation) -> bool:
+    written = sum(len(computation.instructions) for computation in calls)
+    limit = max(MAX_EXPANDED_INSTRUCTIONS, MAX_EXPANSION_FACTOR * written)
+    sizes: dict[Computation, int] = {}
+    for computation, own in calls.items():
+        nested = sum(sizes[callee] for call in own for callee in call.chain[0].callees)
+        sizes[computation] = min(len(computation.instructions) + nested, limit + 1)
+    return sizes[outermost] > limit

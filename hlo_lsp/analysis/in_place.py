@@ -1,0 +1,138 @@
+"""Which outputs an instruction must write into the buffers of its operands: XLA's AliasInfo."""
+
+from typing import NamedTuple
+
+from hlo_lsp.analysis.calls import ASYNC
+from hlo_lsp.analysis.forwarding import permutes_in_place
+from hlo_lsp.analysis.values import shape_at
+from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.ir.attributes import operand_aliases
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.syntax.shape import Index, tuple_of
+
+_ONE_OPERAND = {"dynamic-update-slice": 0, "set-dimension-size": 0, "ragged-all-to-all": 1}
+_PERMUTES = {"collective-permute": (), "collective-permute-start": (1,)}
+MAY_BE_IN_PLACE = frozenset(
+    {*_ONE_OPERAND, *_PERMUTES, *ASYNC, "scatter", "all-reduce-start", "custom-call", "fusion"}
+)
+_LEADS_TO_IN_PLACE = MAY_BE_IN_PLACE | {"tuple", "get-tuple-element", "bitcast"}
+
+
+class Pair(NamedTuple):
+    operand_number: int
+    operand_index: Index
+    output_index: Index
+
+
+class InPlace:
+    def __init__(self) -> None:
+        self._bodies: dict[Computation, list[Pair]] = {}
+        self._by_output: dict[Instruction, dict[Index, list[Pair]]] = {}
+
+    def pairs(self, instruction: Instruction) -> list[Pair]:
+        kind, count = instruction.kind, len(instruction.operands)
+        if kind in _ONE_OPERAND:
+            return [Pair(_ONE_OPERAND[kind], (), ())]
+        if kind in ("scatter", "all-reduce-start"):
+            written = count // 2 if kind == "scatter" else count
+            return [Pair(0, (), ())] if written == 1 else [Pair(n, (), (n,)) for n in range(written)]
+        if kind in _PERMUTES:
+            return _of_permute(instruction, _PERMUTES[kind]) if permutes_in_place(instruction) else []
+        if kind == "fusion":
+            return self._of_body(instruction.callees[0]) + _valid(instruction, _declared(instruction))
+        if kind == "custom-call":
+            return _valid(instruction, _declared(instruction))
+        return _valid(instruction, _of_async(instruction)) if kind in ASYNC else []
+
+    def into(self, instruction: Instruction, index: Index) -> list[Pair]:
+        """The pairs for one part of the output."""
+        if instruction.kind not in MAY_BE_IN_PLACE:
+            return []
+        if instruction not in self._by_output:
+            by_output: dict[Index, list[Pair]] = {}
+            for pair in self.pairs(instruction):
+                by_output.setdefault(pair.output_index, []).append(pair)
+            self._by_output[instruction] = by_output
+        return self._by_output[instruction].get(index, [])
+
+    def _of_body(self, body: Computation) -> list[Pair]:
+        """A fusion is in place where an in-place instruction leads from a parameter to the root."""
+        if body.root is None or body.root.kind not in _LEADS_TO_IN_PLACE:
+            return []
+        pending = [body]
+        while body not in self._bodies:  # Innermost fusions first, so that none of this recurses.
+            checkpoint()
+            nested = [i.callees[0] for i in pending[-1].instructions if i.kind == "fusion"]
+            if unknown := [callee for callee in nested if callee not in self._bodies]:
+                pending += unknown
+            else:
+                inner = pending.pop()
+                self._bodies[inner] = self._discover(inner.root) if inner.root else []
+        return self._bodies[body]
+
+    def _discover(self, root: Instruction) -> list[Pair]:
+        found = []
+        for index, _ in root.shape.leaves() if root.shape else ():
+            writer, written = _behind(root, index)
+            pairs = self.into(writer, written)
+            if writer.kind == "fusion":  # What a nested fusion only declares does not count here.
+                pairs = [pair for pair in pairs if pair in self._of_body(writer.callees[0])]
+            if not pairs:
+                continue
+            source, inner = _behind(writer.operands[pairs[0].operand_number], pairs[0].operand_index)
+            if source.kind == "fusion" and (nested := self.into(source, inner)):
+                source, inner = _behind(source.operands[nested[0].operand_number], nested[0].operand_index)
+            if source.kind == "parameter":
+                found.append(Pair(source.number, inner, index))
+        return found
+
+
+def _behind(instruction: Instruction, index: Index) -> tuple[Instruction, Index]:
+    """Look through tuples, then get-tuple-elements, then bitcasts: in that order only, as XLA does."""
+    while instruction.kind == "tuple" and index:
+        instruction, index = instruction.operands[index[0]], index[1:]
+    while instruction.kind == "get-tuple-element":
+        instruction, index = instruction.operands[0], (instruction.number, *index)
+    while instruction.kind == "bitcast" and not index:
+        instruction = instruction.operands[0]
+    return instruction, index
+
+
+def _declared(instruction: Instruction) -> list[Pair]:
+    if "output_to_operand_aliasing" not in instruction.attributes:
+        return []
+    return [Pair(alias.number, alias.at, alias.output) for alias in operand_aliases(instruction)]
+
+
+def _valid(instruction: Instruction, pairs: list[Pair]) -> list[Pair]:
+    """An async operation may name operands and results that are bound only later."""
+    return [
+        pair
+        for pair in pairs
+        if 0 <= pair.operand_number < len(instruction.operands)
+        and shape_at(instruction.operands[pair.operand_number], pair.operand_index)
+        and shape_at(instruction, pair.output_index)
+    ]
+
+
+def _of_permute(instruction: Instruction, output: Index) -> list[Pair]:
+    shape = instruction.operands[1].shape
+    elements = range(len(shape.elements) if shape and shape.is_tuple else 0)
+    return [Pair(1, (), output), *(Pair(1, (n,), (*output, n)) for n in elements)]
+
+
+def _of_async(link: Instruction) -> list[Pair]:
+    """The start declares the aliasing of the whole chain."""
+    start = link
+    while start.kind in ("async-update", "async-done"):
+        start = start.operands[0]
+    declared = _declared(start) if start.kind == "async-start" else []
+    if link.kind == "async-done":
+        return [Pair(0, (0, n, *inner), output[1:]) for n, inner, output in declared if output[:1] == (1,)]
+    if shape_at(link, (1,)) is tuple_of(()):  # The result is not bound yet.
+        return []
+    if link is start:
+        return declared
+    held = shape_at(link.operands[0], (0,))
+    bound = len(held.elements) if held else 0
+    return [Pair(n - bound + 1, inner, output) for n, inner, output in declared if n >= bound]

@@ -1,0 +1,149 @@
+"""Whether two values may be live at once, and why: XLA's HloOrdering::MayInterfere.
+
+Two values are apart if one is defined first, and is finished with before the other is defined.
+"""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from hlo_lsp.analysis.calls import ASYNC, BODY, CONDITION, Frame
+from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.ordering import Order, Ordering, is_inside
+from hlo_lsp.analysis.sharing import Sharing
+from hlo_lsp.analysis.values import Place, Use, Value
+from hlo_lsp.cancellation import checkpoint, paced
+
+
+class Reason(Enum):
+    SAME_VALUE = auto()
+    UNORDERED = auto()  # Neither is defined before the other.
+    RESULT = auto()  # `first` is a result of `frame`, in which `second` is defined.
+    LATER_USE = auto()  # `use` of `first` does not come before `second` is defined.
+    CANNOT_SHARE = auto()  # The instruction that defines `second` reads `first`, and not in place.
+    APART = auto()
+
+
+class Verdict(NamedTuple):
+    """`first` is the value that is defined first, if either is."""
+
+    reason: Reason
+    first: Value
+    second: Value
+    use: Use | None = None
+    frame: Frame | None = None
+
+    @property
+    def interfere(self) -> bool:
+        return self.reason is not Reason.APART
+
+
+class _Extent(NamedTuple):
+    results: list[Frame]  # Those whose root holds the value.
+    uses: list[Use]  # In XLA's order, on which its rules for conditionals depend.
+
+
+class Interference:
+    def __init__(self, dataflow: Dataflow, ordering: Ordering, sharing: Sharing) -> None:
+        self._dataflow = dataflow
+        self._ordering = ordering
+        self._sharing = sharing
+        self._extents: dict[Value, _Extent] = {}
+
+    def between(self, one: Value, other: Value) -> Verdict:
+        if one == other:
+            return Verdict(Reason.SAME_VALUE, one, other)
+        verdict = Verdict(Reason.UNORDERED, one, other)
+        for first, second in ((one, other), (other, one)):
+            if verdict.interfere and self._ordering.is_defined_before(first, second):
+                verdict = self._judge(first, second)
+        return verdict
+
+    def pairs(self, values: list[Value]) -> list[tuple[Value, Value]]:
+        """All that interfere. This is quadratic, as its result may be."""
+        return [
+            (one, other)
+            for count, one in enumerate(values, 1)
+            for other in paced(values[count:])
+            if self.between(one, other).interfere
+        ]
+
+    def _extent(self, value: Value) -> _Extent:
+        if value not in self._extents:
+            positions, uses = self._dataflow.trace(value)
+            results = dict.fromkeys(f for f, holder, _ in positions if holder is f.computation.root)
+            ordered = sorted(uses, key=lambda use: _rank(use, value))
+            # XLA lets a fusion's first use speak for all its uses.
+            firsts = {use[:2]: use for use in reversed(ordered)}
+            counted = [use for use in ordered if not self._sharing.is_ignored(firsts[use[:2]])]
+            self._extents[value] = _Extent(list(results), counted)
+        return self._extents[value]
+
+    def _judge(self, first: Value, second: Value) -> Verdict:
+        results, uses = self._extent(first)
+        for frame in results:
+            if frame.contains(second.frame):
+                return Verdict(Reason.RESULT, first, second, frame=frame)
+        if (use := self._use_in_the_way(uses, second)) is None:
+            return Verdict(Reason.APART, first, second)
+        same = self._ordering.order(use[:2], second[:2]) is Order.SAME
+        return Verdict(Reason.CANNOT_SHARE if same else Reason.LATER_USE, first, second, use)
+
+    def _use_in_the_way(self, uses: list[Use], value: Value) -> Use | None:
+        """The first use that does not come before the definition of `value`.
+
+        A use in a later branch than the definition is harmless, unless a loop may bring the value
+        round from its own branch to that one.
+        """
+        used_in_later_branch = may_come_round = False
+        for use in uses:
+            checkpoint()
+            order = self._ordering.order(use[:2], value[:2])
+            if order is Order.BEFORE or order is Order.EARLIER_BRANCH:
+                continue
+            if order is Order.SAME and self._sharing.can_share(_operand_of(use, value), value):
+                continue
+            if order is Order.LATER_BRANCH and not may_come_round:
+                used_in_later_branch = True
+            elif use.instruction.kind == "conditional" and is_inside(value.frame, use[:2]):
+                may_come_round = may_come_round or self._may_come_round(use, value)
+                if used_in_later_branch:
+                    return use
+            elif not _hands_over(use, value):
+                return use
+        return None
+
+    def _may_come_round(self, use: Use, value: Value) -> bool:
+        given = self._dataflow.values_at(use.frame, use.operand)
+        if len(given) == 1 and given[0].instruction is use.operand:
+            return False
+        return any(other.instruction is other.frame.computation.root for other in self._dataflow.uses(value))
+
+
+def _rank(use: Use, value: Value) -> tuple[object, ...]:
+    elsewhere = (use.frame, use.operand, use.path) != value[:3]
+    place = use.frame.computation.position, use.frame.number, use.operand.position, use.path
+    return elsewhere, *place, use.instruction.position, use.operand_number
+
+
+def _operand_of(use: Use, value: Value) -> Place:
+    """An async instruction counts as the one that it wraps, whose operand is a parameter."""
+    if use.instruction.kind in ASYNC and value.frame is not use.frame:
+        path = (0, use.operand_number, *use.path) if use.instruction.kind == "async-start" else use.path
+        for parameter in value.frame.computation.parameters[path[1] :] if path[1:] else ():
+            return Place(value.frame, parameter, path[2:])
+    return Place(use.frame, use.operand, use.path)
+
+
+def _hands_over(use: Use, value: Value) -> bool:
+    """Whether control flow puts the use before the definition, though their instructions overlap."""
+    user, definer = use.instruction, value.instruction
+    if children := use.frame.children.get(user):
+        if user.kind == "conditional":
+            if value[:2] == use[:2]:
+                return True
+        elif children[BODY if user.kind == "while" else 0].contains(value.frame):
+            return True
+        elif user.kind == "while" and children[CONDITION].contains(value.frame):
+            # The initial value must last until the body starts.
+            return value.frame is children[CONDITION] and definer.kind == "parameter"
+    return definer.kind == "while" and is_inside(use.frame, value[:2])

@@ -1,0 +1,101 @@
+"""The steps during which each value holds its buffer: XLA's HloLiveRange.
+
+Ranges include both ends. One may end a step past its computation, which is how XLA marks a result.
+For the real last use of a value, see `needs`.
+"""
+
+from typing import NamedTuple
+
+from hlo_lsp.analysis.aliasing import Aliasing, Buffer
+from hlo_lsp.analysis.calls import BODY, Frame, async_chain
+from hlo_lsp.analysis.dataflow import FORWARDING, Dataflow
+from hlo_lsp.analysis.values import Use, Value
+from hlo_lsp.cancellation import paced
+
+
+class LiveRange(NamedTuple):
+    start: int
+    end: int
+
+
+class LiveRanges:
+    def __init__(self, dataflow: Dataflow, aliasing: Aliasing) -> None:
+        self._dataflow = dataflow
+        self._aliasing = aliasing
+        self._trimmed: dict[Value, LiveRange] = {}
+        self._async_ends: dict[Frame, int] = {}  # Whatever an async callee makes lasts until the done.
+        for frame in paced(dataflow.calls.frames):
+            if frame.site and frame.site.caller.kind == "async-start":
+                self._async_ends[frame] = frame.site.frame.step(async_chain(frame.site.caller)[-1])
+            elif frame.site and frame.site.frame in self._async_ends:
+                self._async_ends[frame] = self._async_ends[frame.site.frame]
+
+    def of(self, value: Value) -> LiveRange:
+        """As XLA reports it: values of one buffer are trimmed so that each ends where the next starts."""
+        if value not in self._aliasing.links:
+            return self.untrimmed(value)
+        if value not in self._trimmed:
+            self._trimmed.update(self._trim(self._aliasing.buffer_of(value)))
+        return self._trimmed[value]
+
+    def of_buffer(self, buffer: Buffer) -> list[LiveRange]:
+        """When the buffer is in use: ranges that do not touch, in order."""
+        if len(buffer.values) == 1:
+            return [self.untrimmed(buffer.values[0])]
+        merged: list[LiveRange] = []
+        for start, end in sorted(map(self.of, paced(buffer.values))):
+            if merged and start <= merged[-1].end + 1:
+                merged[-1] = LiveRange(merged[-1].start, max(end, merged[-1].end))
+            else:
+                merged.append(LiveRange(start, end))
+        return merged
+
+    def is_read_only(self, value: Value) -> bool:
+        """A parameter that is not donated belongs to the caller, so it is kept to the end."""
+        return value.is_input and value not in self._aliasing.donated
+
+    def untrimmed(self, value: Value) -> LiveRange:
+        frame, instruction, _, _ = value
+        start = end = frame.step(instruction)
+        if instruction.kind == "parameter":
+            start = frame.start
+            if self.is_read_only(value):
+                return LiveRange(start, frame.end)
+        root, users = frame.computation.root, instruction.users
+        for user in users:
+            if user.kind in FORWARDING:
+                end = self._last_step(value)
+                break
+        else:
+            if instruction is root:
+                end = self._last_step(value)
+            elif users:
+                end = frame.step(users[-1])
+        return LiveRange(start, max(end, self._async_ends.get(frame, 0)))
+
+    def _last_step(self, value: Value) -> int:
+        positions, uses = self._dataflow.follow(value)
+        held = (f.end if i is f.computation.root else f.step(i) for f, i, _ in positions)
+        return max([*held, *map(_step_of_use, uses)])
+
+    def _trim(self, buffer: Buffer) -> dict[Value, LiveRange]:
+        ranges = {value: self.untrimmed(value) for value in paced(buffer.values)}
+        # Among equal ranges XLA goes by the order in which it made the values, phis last.
+        ordered = sorted(buffer.values, key=lambda value: (ranges[value], value.is_phi))
+        trimmed, reach = {}, 0
+        for value, following in zip(ordered, [*ordered[1:], None], strict=True):
+            start, end = ranges[value]
+            reach = max(reach, end)
+            trimmed[value] = LiveRange(start, min(reach, ranges[following].start) if following else reach)
+        return trimmed
+
+
+def _step_of_use(use: Use) -> int:
+    frame, user = use.frame, use.instruction
+    children = frame.children.get(user)
+    if not children or user.kind not in ("call", "while") or any(len(c.sites) > 1 for c in children):
+        return frame.step(user)
+    if user.kind == "call":
+        return 0  # The callee's own uses say how long.
+    body = children[BODY]  # A loop is done with its initial value once the body has it.
+    return max(map(body.step, body.computation.parameters), default=body.start)

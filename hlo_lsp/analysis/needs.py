@@ -1,0 +1,96 @@
+"""The moments at which a value's bytes must still be intact.
+
+XLA's uses include instructions that only hand a value on, and leave out the end of a loop body,
+where it waits for the next iteration. Hover and hazards go by these instead.
+"""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from hlo_lsp.analysis.calls import CONDITION, Frame
+from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.sharing import Sharing
+from hlo_lsp.analysis.values import Use, Value
+from hlo_lsp.ir.nodes import Instruction
+
+_HANDS_ON = frozenset({"tuple", "bitcast", "domain", "opt-barrier", "add-dependency", "call", "while"})
+
+
+class Purpose(Enum):
+    READ = auto()  # The instruction reads it.
+    INITIAL = auto()  # The while starts from it.
+    RESULT = auto()  # It is the result of a loop body, a condition, a branch or the whole program.
+
+
+class Need(NamedTuple):
+    time: int  # Twice the step; an odd time lies between two steps.
+    purpose: Purpose
+    frame: Frame
+    instruction: Instruction  # The reader, the while or the root.
+    use: Use | None = None  # Of a READ.
+
+    @property
+    def step(self) -> int:
+        """The last step that it must outlast."""
+        return self.time // 2
+
+
+class Needs:
+    def __init__(self, dataflow: Dataflow, sharing: Sharing) -> None:
+        self._dataflow = dataflow
+        self._sharing = sharing
+        self._needs: dict[Value, list[Need]] = {}
+
+    def reads(self, value: Value) -> list[Use]:
+        """The uses that look at the value's bytes, in schedule order. They stop at a phi."""
+        return [need.use for need in self.of(value) if need.use]
+
+    def last(self, value: Value) -> Need | None:
+        """The real last use; None if nothing needs the value."""
+        needs = self.of(value)
+        return needs[-1] if needs else None
+
+    def of(self, value: Value) -> list[Need]:
+        """Earliest first."""
+        if value not in self._needs:
+            self._needs[value] = sorted(self._find(value), key=lambda need: need.time)
+        return self._needs[value]
+
+    def _find(self, value: Value) -> list[Need]:
+        positions, uses = self._dataflow.trace(value)
+        found = []
+        for use in uses:
+            frame, user = use.frame, use.instruction
+            if user.kind == "while":
+                found.append(Need(2 * frame.first_step(user) - 1, Purpose.INITIAL, frame, user))
+            elif _reads(use) and not self._sharing.is_ignored(use):
+                # A conditional reads its predicate before any branch runs.
+                early = user.kind == "conditional"
+                time = 2 * frame.first_step(user) - 1 if early else 2 * frame.step(user)
+                found.append(Need(time, Purpose.READ, frame, user, use))
+        results = [frame for frame, holder, _ in positions if holder is frame.computation.root]
+        results = [frame for frame in results if _keeps_result(frame)]
+        if value.is_phi and value.instruction.kind == "parameter" and _is_condition(value.frame):
+            results.append(value.frame)  # The body goes on with the same state.
+        for frame in dict.fromkeys(results):
+            assert frame.computation.root
+            found.append(Need(2 * frame.end - 1, Purpose.RESULT, frame, frame.computation.root))
+        return found
+
+
+def _reads(use: Use) -> bool:
+    kind = use.instruction.kind
+    if kind in ("get-tuple-element", "copy"):
+        return not use.path
+    if kind == "conditional":
+        return use.operand_number == 0
+    return kind not in _HANDS_ON and (kind != "tuple-select" or not use.path)
+
+
+def _keeps_result(frame: Frame) -> bool:
+    """The result of a call just goes on to the call's users."""
+    return frame.site is None or frame.site.caller.kind in ("while", "conditional")
+
+
+def _is_condition(frame: Frame) -> bool:
+    return frame.site is not None and frame.site.caller.kind == "while" and frame.site.slot == CONDITION

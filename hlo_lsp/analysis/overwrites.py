@@ -1,0 +1,211 @@
+"""Finds the writes into a shared buffer that destroy a value which is still needed.
+
+This is narrower than `interference`, which must assume the worst. A phi writes nothing, an
+instruction that only hands a value on reads nothing, and without a schedule an overwrite counts
+only if no order avoids it. Text order is one possible order, so sweeping each buffer in text order
+meets every candidate without trying all pairs.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hlo_lsp.analysis.aliasing import Buffer, Cause, Link
+from hlo_lsp.analysis.calls import Frame
+from hlo_lsp.analysis.needs import Need, Purpose
+from hlo_lsp.analysis.ordering import Meeting, Point, is_inside
+from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.sharing import moves_elements
+from hlo_lsp.analysis.values import Place, Use, Value, indices
+from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.ir.nodes import UNKNOWN, Instruction
+
+_MOST_RIVALS = 16  # Of the values that are live in one buffer at once, the latest so many are tried.
+
+
+class Overwrite(NamedTuple):
+    link: Link  # What forces the sharing.
+    victim: Value
+    writer: Value
+    need: Need  # What the victim was still wanted for.
+
+
+def overwrites(program: Program) -> list[Overwrite]:
+    """In no particular order. Use through `Program.derived`."""
+    search = _Search(program)
+    return [found for buffer in paced(program.aliasing.shared) for found in search.sweep(buffer)]
+
+
+def _time_of(value: Value) -> int:
+    """When it is defined, on the scale of `Need.time`."""
+    if value.instruction.kind == "parameter":
+        return 2 * value.frame.start - 1
+    return 2 * value.frame.step(value.instruction)
+
+
+def _span_of(point: Point) -> tuple[int, int]:
+    frame, instruction = point
+    return 2 * frame.first_step(instruction) - 1, 2 * frame.step(instruction)
+
+
+class _Search:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._aliasing = program.aliasing
+        self._needs = program.needs
+        self._ordering = program.ordering
+        self._merged: set[Frame] = set()  # Their values stand for several, so they prove nothing.
+        for frame in program.calls.frames if program.calls.merged else ():
+            if len(frame.sites) > 1 or (frame.site and frame.site.frame in self._merged):
+                self._merged.add(frame)
+        self._write_times: dict[Buffer, list[int]] = {}
+        self._written: dict[Point, set[Buffer]] = {}
+        self._wanted: dict[Point, dict[Buffer, list[Value]]] = {}
+
+    def sweep(self, buffer: Buffer) -> Iterator[Overwrite]:
+        shape = buffer.values[0].shape
+        if not (shape and shape.is_array and buffer.bytes):
+            return
+        if any(v.frame in self._merged or v.instruction.kind == UNKNOWN for v in buffer.values):
+            return
+        families: dict[Value, Value] = {}  # A chain of in-place updates is named by its first value.
+        live: list[Value] = []
+        for value in paced(sorted(buffer.values, key=_time_of)):
+            updates = [link for link in self._aliasing.links[value] if _updates(link, value)]
+            families[value] = families.get(updates[0].source, value) if updates else value
+            if not value.is_phi:
+                now = _time_of(value)
+                rivals = [v for v in live[-_MOST_RIVALS:] if self._outlasts(v, now)]
+                # Within a family, each update answers for its own operand only.
+                others = [v for v in rivals if families[v] != families[value] or v[:2] == value[:2]]
+                found = self._first_overwrite(value, updates, others[::-1])
+                live[-_MOST_RIVALS:] = [v for v in rivals if not found or v != found.victim]
+                if found:
+                    yield found
+            live.append(value)
+
+    def _outlasts(self, value: Value, time: int) -> bool:
+        last = self._needs.last(value)
+        return last is not None and last.time >= time
+
+    def _first_overwrite(self, writer: Value, updates: list[Link], others: list[Value]) -> Overwrite | None:
+        for link in updates:
+            if need := self._spoilt_need(link.source, writer):
+                return Overwrite(link, link.source, writer, need)
+        for victim in others:
+            if need := self._spoilt_need(victim, writer):
+                return Overwrite(self._blame(victim, writer), victim, writer, need)
+        return None
+
+    def _spoilt_need(self, victim: Value, writer: Value) -> Need | None:
+        needs = self._needs.of(victim)
+        for number in range(bisect_left(needs, _time_of(writer), key=lambda need: need.time), len(needs)):
+            checkpoint()
+            if self._spoils(writer, needs[number]):
+                return needs[number] if self._comes_first(victim, writer) else None
+        return None
+
+    def _spoils(self, writer: Value, need: Need) -> bool:
+        """For a need that is not before the writer in text order."""
+        reader = need.frame, need.instruction
+        if need.use and (need.instruction.kind == UNKNOWN or _is_own_async_operand(writer, need.use)):
+            return False
+        if need.use and reader == writer[:2]:
+            return self._spoils_own_operand(writer, need.use)
+        meeting = Meeting(writer[:2], reader)
+        if meeting.is_exclusive:
+            return False
+        if self._ordering.scheduled or self._must_precede(writer, need):
+            return True
+        return self._destroys_input((meeting.frame, meeting.second), (meeting.frame, meeting.first))
+
+    def _spoils_own_operand(self, writer: Value, use: Use) -> bool:
+        sharing, operand = self._program.sharing, Place(use.frame, use.operand, use.path)
+        if sharing.is_in_place(operand, writer):
+            return False
+        if self._ordering.scheduled:  # A backend may allow more than XLA's default rules do.
+            return moves_elements(use.instruction, use.operand_number)
+        return not sharing.can_share(operand, writer)
+
+    def _must_precede(self, value: Value, need: Need) -> bool:
+        """Whether every order defines the value before the need is met."""
+        if value.is_input or (need.purpose is Purpose.RESULT and need.frame.contains(value.frame)):
+            return True
+        meeting = Meeting(value[:2], (need.frame, need.instruction))
+        return self._ordering.reaches(meeting.first, meeting.second)
+
+    def _comes_first(self, victim: Value, writer: Value) -> bool:
+        """False if the victim could be put off until the writer's value is finished with."""
+        if self._ordering.scheduled or victim.is_input or self._ordering.is_defined_before(victim, writer):
+            return True
+        return any(self._must_precede(victim, need) for need in paced(self._needs.of(writer)))
+
+    def _destroys_input(self, one: Point, other: Point) -> bool:
+        """Whether running `one` first overwrites a value that `other` needs.
+
+        Two updates of one array, or `a, b = a + b, a - b` in a loop, go wrong in either order.
+        """
+        written = self._buffers_written(one)
+        wanted = self._values_wanted(other) if written else {}
+        return any(
+            self._is_ready_before(value, one)
+            for buffer in written & wanted.keys()
+            for value in wanted[buffer]
+        )
+
+    def _is_ready_before(self, value: Value, point: Point) -> bool:
+        if value.instruction.kind == "parameter" and value.frame.contains(point[0]):
+            return True
+        return self._ordering.runs_before(value[:2], point)
+
+    def _shared_at(self, frame: Frame, instruction: Instruction) -> Iterator[Value]:
+        for index in paced(indices(instruction)):
+            values = self._program.dataflow.values_at(frame, instruction, index)
+            yield from (value for value in values if value in self._aliasing.links)
+
+    def _buffers_written(self, point: Point) -> set[Buffer]:
+        if point not in self._written:
+            start, end = _span_of(point)
+            buffers = set(map(self._aliasing.buffer_of, self._shared_at(*point)))
+            self._written[point] = {b for b in buffers if _any_between(self._times_written(b), start, end)}
+        return self._written[point]
+
+    def _times_written(self, buffer: Buffer) -> list[int]:
+        if buffer not in self._write_times:
+            writers = (v for v in buffer.values if not v.is_phi and v.shape and v.shape.is_array)
+            self._write_times[buffer] = sorted(map(_time_of, writers))
+        return self._write_times[buffer]
+
+    def _values_wanted(self, point: Point) -> dict[Buffer, list[Value]]:
+        if point not in self._wanted:
+            (frame, instruction), (start, end) = point, _span_of(point)
+            wanted: dict[Buffer, list[Value]] = {}
+            for operand in instruction.operands:
+                for value in self._shared_at(frame, operand):
+                    needs = self._needs.of(value)
+                    first = bisect_left(needs, start, key=lambda need: need.time)
+                    if first < len(needs) and needs[first].time <= end:
+                        wanted.setdefault(self._aliasing.buffer_of(value), []).append(value)
+            self._wanted[point] = wanted
+        return self._wanted[point]
+
+    def _blame(self, victim: Value, writer: Value) -> Link:
+        """Of the links from one to the other: the outermost loop around the writer, else the nearest."""
+        path = self._aliasing.path(victim, writer)
+        forcing = [link for link in path if link.cause is not Cause.IN_PLACE] or path
+        return next((link for link in forcing if is_inside(writer.frame, link.place[:2])), forcing[-1])
+
+
+def _updates(link: Link, value: Value) -> bool:
+    return link.cause is Cause.IN_PLACE and link.target == value and _time_of(link.source) < _time_of(value)
+
+
+def _is_own_async_operand(writer: Value, use: Use) -> bool:
+    """An async operation holds its operands until it is done, and may itself update them meanwhile."""
+    finishes = use.instruction.kind.endswith("-done") and (use.frame, use.operand) == writer[:2]
+    return (finishes and bool(use.path)) or is_inside(writer.frame, use[:2])
+
+
+def _any_between(times: list[int], start: int, end: int) -> bool:
+    first = bisect_left(times, start)
+    return first < len(times) and times[first] <= end

@@ -1,0 +1,69 @@
+"""Removes the phis that can only ever be one value, such as an element that a loop passes through."""
+
+from collections.abc import Callable, Mapping
+
+from hlo_lsp.analysis.values import Value
+from hlo_lsp.cancellation import checkpoint
+
+Graph = dict[Value, list[Value]]
+
+
+def simplify(
+    phi: Value, inputs_of: Callable[[Value], list[Value]], known: Mapping[Value, Value]
+) -> dict[Value, Value]:
+    """What `phi`, and each phi behind it that is not yet `known`, stands for: itself if it is needed."""
+    inputs: Graph = {}
+    users: Graph = {}
+    pending = [phi]
+    while pending:
+        checkpoint()
+        node = pending.pop()
+        if node not in inputs:
+            inputs[node] = [known.get(value, value) for value in inputs_of(node)]
+            for value in inputs[node]:
+                users.setdefault(value, []).append(node)
+                if value.is_phi and value not in known:
+                    pending.append(value)
+    replaced = _with_one_source(inputs, users)
+    _replace_trivial(inputs, users, replaced)
+    return {node: _follow(replaced, node) for node in inputs}
+
+
+def _with_one_source(inputs: Graph, users: Graph) -> dict[Value, Value]:
+    """The phis behind which, through any other phis, there is a single real value."""
+    sources: dict[Value, Value | None] = {}  # None for several.
+    pending = [(value, None if value.is_phi else value) for value in users if value not in inputs]
+    while pending:
+        checkpoint()
+        value, source = pending.pop()
+        for user in users.get(value, ()):
+            merged = source if sources.get(user, source) == source else None
+            if user not in sources or sources[user] != merged:
+                sources[user] = merged
+                pending.append((user, merged))
+    return {node: source for node, source in sources.items() if source}
+
+
+def _replace_trivial(inputs: Graph, users: Graph, replaced: dict[Value, Value]) -> None:
+    """phi(a, a) and phi(a, itself) are a."""
+    pending = list(inputs)
+    while pending:
+        checkpoint()
+        node = pending.pop()
+        if node in replaced:
+            continue
+        others = {_follow(replaced, value) for value in inputs[node]} - {node}
+        if len(others) == 1:
+            replaced[node] = only = others.pop()
+            affected = users.pop(node, [])
+            users.setdefault(only, []).extend(affected)
+            pending += affected
+
+
+def _follow(replaced: dict[Value, Value], node: Value) -> Value:
+    passed = []
+    while node in replaced:
+        passed.append(node)
+        node = replaced[node]
+    replaced.update(dict.fromkeys(passed, node))
+    return node

@@ -1,0 +1,98 @@
+"""The analyses of one module, made when first asked for and kept until the next edit.
+
+program = program_of(module)
+frame = program.frames(instruction.computation)[0]
+for value in program.dataflow.values_at(frame, instruction, index):
+    program.needs.last(value), program.aliasing.buffer_of(value), program.live_ranges.of(value)
+program.usage.peak_bytes
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from hlo_lsp.analysis.aliasing import Aliasing
+from hlo_lsp.analysis.calls import CallTree, Frame, outermost_caller
+from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.in_place import InPlace
+from hlo_lsp.analysis.interference import Interference
+from hlo_lsp.analysis.live_range import LiveRanges
+from hlo_lsp.analysis.needs import Needs
+from hlo_lsp.analysis.ordering import Ordering
+from hlo_lsp.analysis.peak import Usage
+from hlo_lsp.analysis.sharing import Sharing
+from hlo_lsp.ir.nodes import Computation, Module
+
+T = TypeVar("T")
+
+
+class Program:
+    """A computation and all that it reaches through control flow."""
+
+    def __init__(self, outermost: Computation) -> None:
+        self.module = outermost.module
+        self.is_entry = outermost is self.module.entry  # If not, its values have no real buffers.
+        self.calls = CallTree(outermost)
+        self.dataflow = Dataflow(self.calls)
+        self.in_place = InPlace()
+        self.sharing = Sharing(self.dataflow, self.in_place)
+        self.needs = Needs(self.dataflow, self.sharing)
+        self.ordering = Ordering(self.module.scheduled)
+        self.interference = Interference(self.dataflow, self.ordering, self.sharing)
+        self._derived: dict[Callable[[Program], Any], Any] = {}
+
+    def frames(self, computation: Computation) -> list[Frame]:
+        """One for each call site, in schedule order; none if control flow does not reach it."""
+        return self.calls.frames_of.get(computation, [])
+
+    def derived(self, analysis: Callable[["Program"], T]) -> T:
+        """`analysis(self)`, remembered. Threads that race get the same result."""
+        if analysis not in self._derived:
+            self._derived.setdefault(analysis, analysis(self))
+        return cast(T, self._derived[analysis])
+
+    @property
+    def aliasing(self) -> Aliasing:
+        return self.derived(_aliasing)
+
+    @property
+    def live_ranges(self) -> LiveRanges:
+        return self.derived(_live_ranges)
+
+    @property
+    def usage(self) -> Usage:
+        """The only analysis here that visits every value."""
+        return self.derived(_usage)
+
+
+def _aliasing(program: Program) -> Aliasing:
+    return Aliasing(program.dataflow, program.in_place)
+
+
+def _live_ranges(program: Program) -> LiveRanges:
+    return LiveRanges(program.dataflow, program.aliasing)
+
+
+def _usage(program: Program) -> Usage:
+    return Usage(program.dataflow, program.aliasing, program.live_ranges)
+
+
+def _programs(module: Module) -> dict[Computation, Program]:
+    return {}
+
+
+def _program_from(outermost: Computation) -> Program:
+    programs = outermost.module.derived(_programs)
+    return programs.get(outermost) or programs.setdefault(outermost, Program(outermost))
+
+
+def program_of(module: Module) -> Program | None:
+    """The entry's. None if the module has no entry, or an empty one."""
+    return _program_from(module.entry) if module.entry and module.entry.root else None
+
+
+def program_around(computation: Computation) -> Program:
+    """The entry's if that reaches the computation; else that of its fusion, reducer or dead caller."""
+    program = program_of(computation.module)
+    if program and program.frames(computation):
+        return program
+    return _program_from(outermost_caller(computation))

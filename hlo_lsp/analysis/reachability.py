@@ -1,0 +1,82 @@
+"""Whether one instruction of a computation must run before another, whatever the schedule.
+
+XLA keeps a bit matrix, which takes gigabytes for a large dump. This searches on demand, in linear
+memory. Near pairs are settled by a short search. For far ones each instruction is labelled with the
+last link of the computation's longest chain that precedes it and the first that follows it, which
+answers most questions at once and prunes the search for the rest.
+"""
+
+from hlo_lsp.analysis.channels import Graph, dependency_graph
+from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.ir.nodes import Computation, Instruction
+
+_SHORT_SEARCH = 256
+
+
+class Reachability:
+    """Over operands, control predecessors and channels."""
+
+    def __init__(self, computation: Computation) -> None:
+        self._computation = computation
+        self._labels: _Labels | None = None
+
+    def reaches(self, first: Instruction, second: Instruction) -> bool:
+        """An instruction reaches itself."""
+        if self._labels is None:
+            if _is_near(first, second):
+                return True
+            self._labels = _Labels(dependency_graph(self._computation))
+        return self._labels.reaches(first.position, second.position)
+
+
+def _is_near(first: Instruction, second: Instruction) -> bool:
+    found, seen = [second], {second}
+    for instruction in found:
+        if instruction is first or len(found) > _SHORT_SEARCH:
+            return first in seen
+        for earlier in (*instruction.operands, *instruction.control_predecessors):
+            if earlier.position >= first.position and earlier not in seen:
+                seen.add(earlier)
+                found.append(earlier)
+    return False
+
+
+class _Labels:
+    def __init__(self, graph: Graph) -> None:
+        self._predecessors = predecessors = graph.predecessors
+        count = len(predecessors)
+        self._depth = depth = [0] * count
+        for node in paced(graph.order):
+            for earlier in predecessors[node]:
+                if depth[earlier] >= depth[node]:
+                    depth[node] = depth[earlier] + 1
+        self._preceded_by = preceded_by = [-1] * count
+        self._followed_by = followed_by = [count] * count
+        link: int | None = max(range(count), key=depth.__getitem__)
+        while link is not None:
+            preceded_by[link] = followed_by[link] = depth[link]
+            link = max(predecessors[link], key=depth.__getitem__, default=None)
+        for node in paced(graph.order):
+            for earlier in predecessors[node]:
+                if preceded_by[earlier] > preceded_by[node]:
+                    preceded_by[node] = preceded_by[earlier]
+        for node in paced(graph.order[::-1]):
+            for earlier in predecessors[node]:
+                if followed_by[node] < followed_by[earlier]:
+                    followed_by[earlier] = followed_by[node]
+
+    def reaches(self, first: int, second: int) -> bool:
+        depth, preceded_by, followed_by = self._depth, self._preceded_by, self._followed_by
+        level, before, after = depth[first], preceded_by[first], followed_by[first]
+        pending, seen = [second], {second}
+        while pending:
+            node = pending.pop()
+            if node == first or after <= preceded_by[node]:
+                return True
+            if depth[node] > level and preceded_by[node] >= before and followed_by[node] >= after:
+                checkpoint()
+                for earlier in self._predecessors[node]:
+                    if earlier not in seen:
+                        seen.add(earlier)
+                        pending.append(earlier)
+        return False

@@ -1,0 +1,133 @@
+"""When an instruction may write its output over an operand that it is still reading."""
+
+from hlo_lsp.analysis.calls import CallTree
+from hlo_lsp.analysis.dataflow import FORWARDING, Dataflow
+from hlo_lsp.analysis.in_place import InPlace
+from hlo_lsp.analysis.values import Place, Use, Value, shape_at
+from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcodes import ELEMENTWISE
+from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Layout, Shape
+
+_SHARED_OPERAND = {"dynamic-update-slice": 0, "scatter": 0, "set-dimension-size": 0, "triangular-solve": 1}
+_MOVING = frozenset({"concatenate", "convolution", "dot", "gather", "pad", "reverse", "transpose"})
+
+
+class Sharing:
+    def __init__(self, dataflow: Dataflow, in_place: InPlace) -> None:
+        self._dataflow = dataflow
+        self._in_place = in_place
+        self._fused: dict[Computation, Dataflow] = {}
+        self._elementwise: dict[Instruction, bool] = {}
+
+    def can_share(self, operand: Place, output: Value) -> bool:
+        """XLA's CanShareOperandBufferWithUser; `output` is defined by a user of `operand`."""
+        source, user = operand.instruction, output.instruction
+        if source.kind == "constant" or not same_memory(shape_at(source, operand.path), output.shape):
+            return False
+        if user.kind in ("while", "conditional") or self.is_in_place(operand, output):
+            return True
+        numbers = [number for number, other in enumerate(user.operands) if other is source]
+        if not numbers:
+            return False
+        if user.kind == "fusion":
+            return self._fusion_can_share(user, numbers[0], operand.path)
+        if user.kind in _SHARED_OPERAND:
+            return numbers == [_SHARED_OPERAND[user.kind]]
+        if user.kind == "sort":
+            return len(source.users) == 1 and (len(user.operands) == 1 or numbers == list(output.path[:1]))
+        return _is_elementwise_on(user, numbers[0])
+
+    def is_in_place(self, operand: Place, output: Value) -> bool:
+        """Whether the instruction has to write `output` over the value at `operand`."""
+        pairs = self._in_place.into(output.instruction, output.path)
+        values_at, operands = self._dataflow.values_at, output.instruction.operands
+        return any(
+            value in values_at(output.frame, operands[number], index)
+            for number, index, _ in pairs
+            for value in values_at(*operand)
+        )
+
+    def is_ignored(self, use: Use) -> bool:
+        """Whether the user is a loop fusion that never looks at this part of its operand."""
+        user = use.instruction
+        if user.kind != "fusion" or user.attributes.get("kind") != "kLoop":
+            return False
+        parameter = user.callees[0].parameters[use.operand_number]
+        if any(reader.kind not in FORWARDING for reader in parameter.users):
+            return False
+        return not self._fused_uses(parameter, use.path)
+
+    def _fused_uses(self, parameter: Instruction, index: Index) -> list[Use]:
+        body = parameter.computation
+        dataflow = self._fused.get(body) or self._fused.setdefault(body, Dataflow(CallTree(body)))
+        return dataflow.uses(Value(dataflow.calls.root, parameter, index))
+
+    def _fusion_can_share(self, fusion: Instruction, number: int, index: Index) -> bool:
+        body, kind = fusion.callees[0], fusion.attributes.get("kind")
+        parameter, root = body.parameters[number], body.root
+        if kind == "kOutput" and root and root.kind == "add":
+            # dot(a, b) + c may accumulate into c.
+            products = [n for n, term in enumerate(root.operands) if term.kind in ("dot", "convolution")]
+            uses = [(use.instruction, use.operand_number) for use in self._fused_uses(parameter, index)]
+            return bool(products) and uses == [(root, 1 - products[0])]
+        if parameter not in self._elementwise:
+            self._elementwise[parameter] = _feeds_only_elementwise(parameter, kind in ("kLoop", "kInput"))
+        return self._elementwise[parameter]
+
+
+def moves_elements(user: Instruction, number: int) -> bool:
+    """Whether writing the output over this operand goes wrong on any backend."""
+    if user.kind != "fusion":
+        return user.kind in _MOVING
+    if user.attributes.get("kind") != "kLoop" or not (user.shape and user.shape.is_array):
+        return False
+    found = [user.callees[0].parameters[number]]
+    seen = set(found)
+    for instruction in found:
+        checkpoint()
+        found += [later for later in instruction.users if later not in seen]
+        seen.update(instruction.users)
+    return any(instruction.kind in _MOVING for instruction in found)
+
+
+def same_memory(first: Shape | None, second: Shape | None) -> bool:
+    """Equal shapes and layouts, where a layout left out is the default one."""
+    if first is None or second is None or first.bare is not second.bare:
+        return False
+    if first is second:
+        return True
+    leaves = zip(first.leaves(), second.leaves(), strict=True)
+    return all(_layout(one) == _layout(other) for (_, one), (_, other) in leaves)
+
+
+def _layout(shape: Shape) -> Layout:
+    return shape.layout or Layout(tuple(reversed(range(shape.rank))))
+
+
+def _is_elementwise_on(user: Instruction, number: int) -> bool:
+    if user.kind == "dynamic-update-slice":
+        return number == 0
+    if user.kind == "bitcast-convert":
+        shapes = (user.shape, user.operands[0].shape)
+        return len({shape and ELEMENT_BITS.get(shape.element_type) for shape in shapes}) == 1
+    return user.kind in ELEMENTWISE or user.kind in ("map", "rng")
+
+
+def _feeds_only_elementwise(parameter: Instruction, allow_tuples: bool) -> bool:
+    """Whether all that a fused parameter leads to reads element i only to write element i."""
+    pending, seen = [(parameter, allow_tuples)], {parameter}
+    while pending:
+        checkpoint()
+        instruction, tuples = pending.pop()
+        for user in instruction.users:
+            following = [(user, tuples)]
+            if not (tuples and user.kind == "tuple"):
+                numbers = [n for n, operand in enumerate(user.operands) if operand is instruction]
+                if user.kind == "fusion":
+                    following += [(user.callees[0].parameters[n], False) for n in numbers]
+                elif not all(_is_elementwise_on(user, number) for number in numbers):
+                    return False
+            pending += [item for item in following if item[0] not in seen]
+            seen.update(item[0] for item in following)
+    return True

@@ -1,0 +1,85 @@
+"""XLA's vocabulary for dataflow: places (its "positions"), values and uses. All compare by content."""
+
+from typing import NamedTuple
+
+from hlo_lsp.analysis.calls import Frame
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.syntax.shape import Index, Shape, index_text
+
+
+def shape_at(instruction: Instruction, index: Index) -> Shape | None:
+    shape = instruction.shape
+    return shape.at(index) if index and shape else shape
+
+
+def indices(instruction: Instruction) -> list[Index]:
+    """Of the whole output and everything nested in it."""
+    shape = instruction.shape
+    return [index for index, _ in shape.subshapes()] if shape and shape.is_tuple else [()]
+
+
+class Place(NamedTuple):
+    """A part of an instruction's output."""
+
+    frame: Frame
+    instruction: Instruction
+    path: Index
+
+    @property
+    def name(self) -> str:
+        """`computation/instruction{index}`"""
+        return f"{self.frame.name}/{self.instruction.name}{index_text(self.path)}"
+
+
+class Value(NamedTuple):
+    """An array, token or tuple table, named by the place that defines it.
+
+    A phi stands for whichever of several values arrives: at a while, the parameters of its body
+    and condition, or a conditional.
+    """
+
+    frame: Frame
+    instruction: Instruction
+    path: Index
+    is_phi: bool = False
+
+    @property
+    def place(self) -> Place:
+        return Place(self.frame, self.instruction, self.path)
+
+    @property
+    def name(self) -> str:
+        return self.place.name
+
+    @property
+    def shape(self) -> Shape | None:
+        """None only in broken text."""
+        return shape_at(self.instruction, self.path)
+
+    @property
+    def bytes(self) -> int:
+        shape = shape_at(self.instruction, self.path)
+        return shape.byte_size if shape else 0
+
+    @property
+    def is_input(self) -> bool:
+        """Whether it is (part of) a parameter of the outermost computation."""
+        return self.instruction.kind == "parameter" and self.frame.site is None
+
+    @property
+    def order(self) -> tuple[int, Index]:
+        """Sorts values by the step of their instruction."""
+        return self.frame.step(self.instruction), self.path
+
+
+class Use(NamedTuple):
+    """The value is at `path` in that operand of the instruction."""
+
+    frame: Frame
+    instruction: Instruction
+    operand_number: int
+    path: Index
+
+    @property
+    def operand(self) -> Instruction:
+        return self.instruction.operands[self.operand_number]
