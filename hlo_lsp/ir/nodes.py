@@ -40,7 +40,7 @@ class Instruction(InstructionText):
         "control_predecessors",
         "control_successors",
         "kind",
-        "name_errors",
+        "missing",
         "number",
         "operands",
         "position",
@@ -63,7 +63,7 @@ class Instruction(InstructionText):
     # `fusion-start` has the opcode `async-start` and wraps "fusion". Its one callee is implicit,
     # as XLA makes it: parameters, and a root with that opcode and this instruction's text.
     wrapped: str
-    name_errors: tuple[Diagnostic, ...]
+    missing: tuple[str, ...]  # Names of operands, predecessors and callees that are not defined above.
 
     @property
     def parts(self) -> InstructionParts:
@@ -79,6 +79,22 @@ class Instruction(InstructionText):
         return f"<{self.opcode} {self.name}>"
 
 
+class ImplicitInstruction(Instruction):
+    """One that XLA makes for another, its host, whose text stands for both."""
+
+    __slots__ = ("host",)
+
+    def __init__(self, host: Instruction, name: str, opcode: str, shape: Shape | None) -> None:
+        self.host = host
+        self.text, self.column, self.errors = host.text, host.column, ()
+        self.fill(name, opcode)
+        self.declared, self.anonymous, self.known_parts = shape, True, host.parts
+
+    @property
+    def line(self) -> int:  # type: ignore[override]
+        return self.host.line
+
+
 class Computation:
     __slots__ = (
         "callers",
@@ -92,6 +108,7 @@ class Computation:
         "parameters",
         "position",
         "root",
+        "roots",
     )
 
     def __init__(self, module: "Module", name: str, opening: Opening | None) -> None:
@@ -105,6 +122,7 @@ class Computation:
         self.names: dict[str, Instruction] = {}  # The first of each name.
         self.parameters: list[Instruction] = []  # By number; callers are UNKNOWN if there are gaps.
         self.root: Instruction | None = None  # None only if there is no instruction.
+        self.roots: list[Instruction] = []  # All that say `ROOT`.
         self.callers: list[Instruction] = []  # In text order, once each.
 
     @property
@@ -131,8 +149,13 @@ class Module:
         self.names: dict[str, Computation] = {}
         self.entry: Computation | None = None  # None only if there is no computation.
         self.tables: list[TableRow] = []
+        self.bare = False  # A single instruction, whose typed operands are made into parameters.
+        self.fragment = False  # Cut off, or lacking its start: what is not there may explain anything.
+        self.has_inline = False  # Whether a computation is written inside an instruction.
+        self.has_nameless = False  # Whether a computation's first line is missing.
         self.first_line = 0
         self.end_line = 0  # One past its last line. Modules tile the document.
+        self.errors: list[Diagnostic] = []  # Of syntax, and of how statements nest.
         self._derived: dict[Callable[[Module], Any], Any] = {}
 
     def instructions(self) -> Iterator[Instruction]:

@@ -4,10 +4,12 @@ A statement's text never changes. An edit replaces the statements that it touche
 moves the rest by changing `line`.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from hlo_lsp.syntax.diagnostic import Diagnostic, Span
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, NAME, names_in
 from hlo_lsp.syntax.shape import Shape
 
 
@@ -18,12 +20,33 @@ class Attributes(dict[str, str]):
     hashes by identity to serve as a cache key.
     """
 
-    __slots__ = ("repeated",)
+    __slots__ = ("callees", "pattern", "predecessors", "refers", "repeated")
     __hash__ = object.__hash__  # type: ignore[assignment]
 
     def __init__(self, pairs: Sequence[tuple[str, str]] = ()) -> None:
         super().__init__(pairs)
         self.repeated = len(self) != len(pairs)
+        self.callees: tuple[str, ...] = ()  # Names, in the order of `Instruction.callees`.
+        self.predecessors = tuple(names_in(self[CONTROL_ATTRIBUTE])) if CONTROL_ATTRIBUTE in self else ()
+        if called := _CALLEE_ATTRIBUTES.intersection(self):
+            ordered = sorted(called, key=CALLEE_ATTRIBUTES.index)
+            self.callees = tuple(name for attribute in ordered for name in names_in(self[attribute]))
+        self.refers = bool(called or self.predecessors)
+        # Equal for attributes that differ only in which computation or channel they name.
+        self.pattern = "\0".join(
+            [name if _is_identity(name, value) else f"{name}={value}" for name, value in pairs]
+        )
+
+
+_CALLEE_ATTRIBUTES = frozenset(CALLEE_ATTRIBUTES)
+_ONE_NAME = re.compile(f"%?{NAME}")
+_CHANNEL = re.compile("[1-9][0-9]{0,9}")
+
+
+def _is_identity(name: str, value: str) -> bool:
+    if name == "channel_id":
+        return bool(_CHANNEL.fullmatch(value))
+    return name in _CALLEE_ATTRIBUTES and bool(_ONE_NAME.fullmatch(value))
 
 
 NO_ATTRIBUTES = Attributes()
@@ -73,12 +96,15 @@ class Statement:
 class Header(Statement):
     """`HloModule name, attribute=value, ...`"""
 
-    __slots__ = ("attribute_parts", "attributes", "name", "name_span", "whole")
+    __slots__ = ("attribute_parts", "attributes", "name", "name_span")
     name: str
     name_span: Span
-    whole: Span
     attributes: Attributes
     attribute_parts: tuple[AttributeParts, ...]
+
+    @property
+    def whole(self) -> Span:
+        return Span(self, 0, len(self.text))
 
 
 class OpeningParts(NamedTuple):
@@ -108,10 +134,17 @@ class Opening(Statement):
 class Closing(Statement):
     """`}` or `}, execution_thread="host"`"""
 
-    __slots__ = ("attribute_parts", "attributes", "whole")
-    whole: Span
-    attributes: Attributes
-    attribute_parts: tuple[AttributeParts, ...]
+    __slots__ = ("attribute_parts", "attributes", "extent")
+
+    def __init__(self, text: str, line: int, column: int) -> None:
+        super().__init__(text, line, column)
+        self.extent = (0, len(text))
+        self.attributes = NO_ATTRIBUTES
+        self.attribute_parts: tuple[AttributeParts, ...] = ()
+
+    @property
+    def whole(self) -> Span:
+        return Span(self, *self.extent)
 
 
 class TableRow(Statement):
@@ -130,6 +163,18 @@ class Junk(Statement):
     """Text that is no statement."""
 
     __slots__ = ()
+
+
+class Passage(Statement):
+    """Whole lines that the fast path declined, and the statements that the grammar found there.
+
+    Whatever is written inside an instruction is listed before it, and shares its text.
+    """
+
+    __slots__ = ("line_count", "reach", "statements")
+    statements: list[Statement]
+    line_count: int
+    reach: int  # How many lines were looked at, from its first.
 
 
 class InstructionText(Statement):
@@ -159,3 +204,13 @@ class InstructionText(Statement):
     metadata: str  # The text of the `metadata` value, or "".
     anonymous: bool  # Written inside another instruction's operands; its name is made up.
     known_parts: InstructionParts | None
+
+    def fill(self, name: str, opcode: str) -> None:
+        """Give every other field its empty value."""
+        self.name = name
+        self.opcode = opcode
+        self.is_root = self.anonymous = False
+        self.declared = self.operand_shapes = self.known_parts = None
+        self.literal = self.metadata = ""
+        self.operand_names = ()
+        self.attributes = NO_ATTRIBUTES

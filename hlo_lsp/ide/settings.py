@@ -1,0 +1,30 @@
+"""What users can set. In JSON the names are in camel case, under the section `hlo-lsp`."""
+
+from dataclasses import dataclass, field
+
+OFF = "off"
+
+
+@dataclass(frozen=True)
+class DiagnosticSettings:
+    severity: dict[str, str] = field(default_factory=dict)  # A code's severity, or "off".
+
+
+@dataclass(frozen=True)
+class InlayHintSettings:
+    sizes: bool = True
+    last_uses: bool = False
+
+
+@dataclass(frozen=True)
+class CodeLensSettings:
+    callers: bool = True
+    peak: bool = True
+
+
+@dataclass(frozen=True)
+class Settings:
+    diagnostics: DiagnosticSettings = field(default_factory=DiagnosticSettings)
+    inlay_hints: InlayHintSettings = field(default_factory=InlayHintSettings)
+    code_lens: CodeLensSettings = field(default_factory=CodeLensSettings)
+    source_map: dict[str, str] = field(default_factory=dict)  # A dump's path prefix, and the local one.

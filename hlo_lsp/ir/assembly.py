@@ -1,0 +1,307 @@
+"""Groups statements into modules and computations, making the best of missing and extra braces."""
+
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.linking import implicit_parameter, link_computation
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
+from hlo_lsp.syntax.lexis import names_in
+from hlo_lsp.syntax.parts import opening_parts
+from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Separator, Statement, TableRow
+
+_TABLE_TITLES = ("FileNames", "FunctionNames", "FileLocations", "StackFrames")
+
+
+def assemble(
+    statements: list[Statement], line_count: int, logged: bool
+) -> tuple[list[Module], list[Instruction]]:
+    """The modules, and their instructions that have a syntax or name error.
+
+    In a log, a Markdown page or a PyTorch dump, whatever stands around the modules is passed over.
+    """
+    sections: list[list[Statement]] = [[]]
+    wrapped = logged
+    for statement in paced(statements):
+        kind = type(statement)
+        if kind is Separator:
+            wrapped = wrapped or not statement.text.startswith("//")
+            sections.append([])
+        elif kind is Header and _has_content(sections[-1]):
+            sections.append([statement])
+        else:
+            sections[-1].append(statement)
+    if wrapped:
+        sections = [_trimmed(section) for section in sections] if any(map(_trimmed, sections)) else sections
+    modules, troubled = [], []
+    for section in filter(None, sections):
+        builder = _Builder(section, wrapped)
+        modules.append(builder.module)
+        troubled += builder.troubled
+    for module, following in zip(modules, [*modules[1:], None], strict=False):
+        module.end_line = following.first_line if following else line_count
+    if modules:
+        modules[0].first_line = 0
+    return modules, troubled
+
+
+def _has_content(section: list[Statement]) -> bool:
+    return any(type(statement) is not Junk for statement in section)
+
+
+def _trimmed(section: list[Statement]) -> list[Statement]:
+    """From the first statement that surely is HLO to the last."""
+    starts = (
+        n for n, s in enumerate(section) if isinstance(s, Header) or (isinstance(s, Opening) and not s.errors)
+    )
+    first = next(starts, len(section))
+    last = next((n for n in reversed(range(first, len(section))) if _surely_hlo(section[n])), first)
+    cut_off = last < len(section) and not isinstance(section[last], Closing)
+    return section[first : last + 1 + cut_off]
+
+
+def _surely_hlo(statement: Statement) -> bool:
+    return not statement.errors and not isinstance(statement, TableRow)
+
+
+def _whole(statement: Statement) -> Span:
+    if isinstance(statement, Instruction):
+        return statement.parts.whole
+    text = statement.text
+    return statement.span(len(text) - len(text.lstrip()), len(text.rstrip()))
+
+
+class _Builder:
+    def __init__(self, statements: list[Statement], wrapped: bool) -> None:
+        header = next((s for s in statements if type(s) is not Junk), None)
+        self.module = Module(header if isinstance(header, Header) else None)
+        self.module.first_line = statements[0].line
+        self.troubled: list[Instruction] = []
+        self._wrapped = wrapped
+        self._open: list[Computation] = []
+        self._closed: list[Computation] = []
+        self._previous: Statement | None = None
+        self._group(statements)
+        self._finish(statements[-1])
+
+    def _error(self, span: Span, message: str, code: str = "syntax", *related: Related) -> None:
+        self.module.errors.append(Diagnostic(code, span, message, related))
+
+    def _group(self, statements: list[Statement]) -> None:
+        current: list[Instruction] | None = None
+        for number, statement in enumerate(paced(statements)):
+            if current is not None and type(statement) is Instruction:
+                current.append(statement)
+                continue
+            self._previous = statements[number - 1] if number else None
+            self._other(statement)
+            current = self._open[-1].instructions if self._open else None
+
+    def _other(self, statement: Statement) -> None:
+        between = not self._open
+        if self._wrapped and between and statement.errors and isinstance(statement, Junk | Instruction):
+            return
+        if isinstance(statement, Instruction):
+            self._stray_instruction(statement)
+            return
+        self.module.errors += statement.errors
+        if isinstance(statement, Opening):
+            self._opening(statement)
+        elif isinstance(statement, Closing):
+            self._closing(statement)
+        elif isinstance(statement, TableRow):
+            self._table_row(statement)
+
+    def _opening(self, opening: Opening) -> None:
+        if opening.inline and not self._open:
+            self._open.append(Computation(self.module, self.module.name, None))
+        while self._open and not opening.inline:
+            if (
+                opening.errors and not opening.is_entry and opening.column
+            ):  # More likely a broken instruction.
+                return
+            self._unclosed()
+        self._open.append(Computation(self.module, opening.name, opening))
+
+    def _closing(self, closing: Closing) -> None:
+        if self._open:
+            self._open[-1].closing = closing
+            self._closed.append(self._open.pop())
+        elif not closing.errors and not (self._previous and self._previous.errors):
+            fix = Replacement("Remove the '}'", closing.whole, "")
+            self.module.errors.append(
+                Diagnostic("syntax", closing.whole, "This '}' closes nothing", (), (fix,))
+            )
+
+    def _table_row(self, row: TableRow) -> None:
+        tables = self.module.tables
+        if self._open or self._closed:
+            if not isinstance(self._previous, TableRow) and not self._wrapped:
+                self._error(_whole(row), "Stack-frame tables go between the header and the first computation")
+        elif tables or row.text == _TABLE_TITLES[0] or self.module.errors:
+            tables.append(row)
+        else:
+            self._error(_whole(row), f"Stack-frame tables start with '{_TABLE_TITLES[0]}'")
+
+    def _stray_instruction(self, instruction: Instruction) -> None:
+        previous = self._previous
+        last = self._closed[-1] if self._closed else None
+        has_root = last and any(other.is_root for other in last.instructions)
+        if (
+            last
+            and previous is last.closing
+            and last.closing
+            and not (has_root and instruction.opcode == "parameter")
+        ):
+            if not last.closing.errors and not instruction.errors:
+                brace = last.closing.whole
+                message = "This '}' ends the computation, but instructions follow it"
+                fix = Replacement("Remove the '}'", brace, "")
+                self.module.errors.append(Diagnostic("syntax", brace, message, (), (fix,)))
+            if instruction.errors and (has_root or not instruction.column):
+                self.module.errors += instruction.errors
+                return
+            last.closing = None
+            self._open.append(self._closed.pop())
+        elif instruction.errors and (self.module.header or last):
+            self.module.errors += instruction.errors
+            return
+        else:
+            names = (
+                names_in(previous.text)
+                if previous and previous.errors and previous is not self.module.header
+                else []
+            )
+            self._open.append(Computation(self.module, names[0] if names else "", None))
+        self._open[-1].instructions.append(instruction)
+
+    def _unclosed(self) -> None:
+        computation = self._open.pop()
+        self._closed.append(computation)
+        last = computation.instructions[-1] if computation.instructions else computation.opening
+        if last is None or computation.opening is None or last.errors or computation.opening.errors:
+            return
+        if self._previous and self._previous.errors:
+            return
+        end = _whole(last)
+        line_end = "\r\n" if last.text.endswith("\r\n") else "\n"
+        fix = Replacement("Insert '}'", end._replace(start=end.end), line_end + "}")
+        message = f"A '}}' is missing after this, to end '{computation.name}'"
+        opened = Related(opening_name(computation.opening), "It starts here")
+        self.module.errors.append(
+            Diagnostic("syntax", end._replace(start=end.end - 1), message, (opened,), (fix,))
+        )
+
+    def _finish(self, last: Statement) -> None:
+        module = self.module
+        self._previous = last
+        module.fragment = any(c.opening and not any(i.is_root for i in c.instructions) for c in self._open)
+        module.fragment |= bool(self._open and self._open[-1].opening and last.errors)
+        while self._open:
+            self._unclosed()
+        self._name_computations()
+        self._check_tables()
+        if not self._closed and not module.errors and module.header:
+            self._error(module.header.name_span, "The module has no computation")
+        for computation in self._closed:
+            if computation.opening is None:
+                self._without_opening(computation)
+            elif not computation.instructions and computation.closing and not module.errors:
+                self._error(computation.name_span, f"'{computation.name}' needs at least one instruction")
+        for computation in module.computations:
+            if computation.opening and computation.opening.inline:
+                module.names[computation.name] = computation  # Made-up names repeat; the nearest is meant.
+            self.troubled += link_computation(computation)
+
+    def _name_computations(self) -> None:
+        module = self.module
+        entry: Computation | None = None
+        for computation in self._closed:
+            computation.position = len(module.computations)
+            module.computations.append(computation)
+            opening = computation.opening
+            if opening and opening.inline:
+                module.has_inline = True
+                continue
+            module.has_nameless |= not computation.name
+            first = (
+                module.names.setdefault(computation.name, computation) if computation.name else computation
+            )
+            if first is not computation and opening and not opening.errors:
+                message = f"There is already a computation named '{computation.name}'"
+                self._error(
+                    computation.name_span,
+                    message,
+                    "duplicate-name",
+                    Related(first.name_span, "First defined here"),
+                )
+            if opening and opening.is_entry and entry:
+                message = f"A module has one ENTRY, and '{entry.name}' already is"
+                self._error(
+                    computation.name_span,
+                    message,
+                    "invalid-structure",
+                    Related(entry.name_span, "The first ENTRY"),
+                )
+            elif opening and opening.is_entry:
+                entry = computation
+        module.entry = entry or (module.computations[-1] if module.computations else None)
+        if not module.header and module.entry and module.entry.name:
+            module.name = f"module_{module.entry.name}"
+
+    def _check_tables(self) -> None:
+        tables = self.module.tables
+        titles = [row for row in tables if row.text in _TABLE_TITLES]
+        if not tables or self.module.errors:
+            return
+        if tuple(row.text for row in titles) != _TABLE_TITLES:
+            wrong = next(
+                (row for row, title in zip(titles, _TABLE_TITLES, strict=False) if row.text != title),
+                tables[-1],
+            )
+            self._error(
+                _whole(wrong), f"Stack-frame tables come in the order {', '.join(_TABLE_TITLES)}, once each"
+            )
+            return
+        wants_string = True
+        for row in tables:
+            wants_string = wants_string and row.text != "FileLocations"
+            if row.text not in _TABLE_TITLES and row.text.endswith('"') != wants_string:
+                self._error(
+                    _whole(row),
+                    "Expected a quoted name here" if wants_string else "Expected {field=number ...} here",
+                )
+
+    def _without_opening(self, computation: Computation) -> None:
+        module = self.module
+        written = [instruction for instruction in computation.instructions if not instruction.anonymous]
+        if not written:
+            return
+        alone = not module.header and all(
+            c is computation or (c.opening and c.opening.inline) for c in self._closed
+        )
+        module.bare = alone and len(written) == 1 and not computation.closing
+        module.fragment |= not module.bare and (alone or not computation.name)
+        if alone:
+            computation.name = computation.name or module.name
+            _add_parameters(computation)
+        module.scheduled |= module.bare
+        if not module.bare and not module.errors and not written[0].errors:
+            message = (
+                "This instruction is outside any computation: put a line such as 'ENTRY main {' above it"
+            )
+            self._error(written[0].parts.name, message)
+
+
+def opening_name(opening: Opening) -> Span:
+    return (opening.known_parts or opening_parts(opening)).name
+
+
+def _add_parameters(computation: Computation) -> None:
+    """Typed operands that name no instruction become parameters."""
+    defined = {instruction.name for instruction in computation.instructions}
+    parameters: list[Instruction] = []
+    for instruction in computation.instructions:
+        for name, shape in zip(instruction.operand_names, instruction.operand_shapes or (), strict=False):
+            if shape and name not in defined:
+                defined.add(name)
+                parameters.append(implicit_parameter(instruction, name, len(parameters), shape))
+    computation.instructions[:0] = parameters

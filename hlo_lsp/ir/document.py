@@ -1,0 +1,195 @@
+"""A document's modules, kept linked under edits."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from hlo_lsp.ir.assembly import assemble
+from hlo_lsp.ir.name_errors import instruction_errors, root_errors
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.patching import patch
+from hlo_lsp.ir.refusals import calls_too_deep, refusal_of_modules, refusal_of_text
+from hlo_lsp.syntax.diagnostic import Diagnostic
+from hlo_lsp.syntax.source import Change, Source
+from hlo_lsp.syntax.statements import Closing, Opening, Statement
+from hlo_lsp.syntax.text import Edit, Position, Range
+from hlo_lsp.syntax.wrappers import LOG_PREFIX
+
+_MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
+
+
+@dataclass
+class Changes:
+    """What must be checked again."""
+
+    everything: bool = False
+    instructions: list[Instruction] = field(default_factory=list)
+    removed: list[Instruction] = field(default_factory=list)
+    computations: dict[Computation, None] = field(default_factory=dict)
+
+
+class Document:
+    def __init__(self, text: str, fast: bool = True) -> None:
+        self.source = Source(text, Instruction, fast)
+        self.modules: list[Module] = []
+        self.refusal: Diagnostic | None = None  # `not-hlo` or `too-large`; there are no modules then.
+        self._current: set[Module] = set()
+        self._troubled: dict[Computation, list[Instruction]] = {}
+        self._changes = Changes(everything=True)
+        self._assembled = False
+        self._settle()
+
+    @property
+    def lines(self) -> list[str]:
+        return self.source.lines
+
+    @property
+    def text(self) -> str:
+        return "".join(self.source.lines)
+
+    def apply(self, edits: list[Edit]) -> None:
+        """Apply edits in turn: each refers to the text that the one before it left."""
+        for edit in edits:
+            line_count = len(self.lines)
+            change = self.source.apply(edit)
+            self._assembled = self._assembled and change is not None and self._patched(change)
+            if self._assembled:
+                self._move_boundaries(min(edit.range).line, len(self.lines) - line_count)
+        self._settle()
+
+    def take_changes(self) -> Changes:
+        changes, self._changes = self._changes, Changes()
+        return changes
+
+    def module_at(self, line: int) -> Module | None:
+        index = bisect_right(self.modules, line, key=attrgetter("first_line"))
+        return self.modules[index - 1] if index else None
+
+    def statements_between(self, first_line: int, last_line: int) -> list[Statement]:
+        """Those that belong to a module; may include a few just outside the lines."""
+        found = self.source.between(first_line, last_line) if self.modules else []
+        return [s for s in found if not isinstance(s, Instruction) or self._is_linked(s)]
+
+    def statement_at(self, position: Position) -> Statement | None:
+        """The innermost statement there, or else the nearest one on that line."""
+        nearest, nearest_distance = None, 0
+        for statement in self.statements_between(position.line, position.line):
+            start, end = _extent(statement)
+            if start <= position <= end:
+                return statement
+            distance = abs(position.column - (start if position < start else end).column)
+            if start.line <= position.line <= end.line and (nearest is None or distance <= nearest_distance):
+                nearest, nearest_distance = statement, distance
+        return nearest
+
+    def is_troubled(self, whole: Module | Computation) -> bool:
+        """Whether it has an error of syntax or names."""
+        if isinstance(whole, Computation):
+            return whole in self._troubled
+        return bool(whole.errors) or any(computation.module is whole for computation in self._troubled)
+
+    def diagnostics(self, module: Module) -> Iterator[Diagnostic]:
+        """Of syntax and names."""
+        yield from module.errors
+        count = 0
+        for computation in sorted(self._troubled, key=attrgetter("position")):
+            if computation.module is module:
+                for instruction in self._troubled[computation]:
+                    count += 1
+                    yield from instruction_errors(instruction, suggest=count <= _MOST_SUGGESTIONS)
+                yield from root_errors(computation)
+
+    def _settle(self) -> None:
+        if not self._assembled:
+            self._assemble()
+        for module in self.modules:
+            if self._changes.everything or any(c.module is module for c in self._changes.computations):
+                module.forget_derived()
+
+    def _assemble(self) -> None:
+        self._changes = Changes(everything=True)
+        self._troubled = {}
+        self.modules = []
+        self.refusal = refusal_of_text(self.lines)
+        if self.refusal:
+            return
+        self.source.read()
+        logged = any(LOG_PREFIX.match(self.lines[number]) for number in self.source.wrapped_lines())
+        modules, troubled = assemble(self.source.statements(), len(self.lines), logged)
+        self.refusal = refusal_of_modules(self.lines, modules, troubled)
+        if self.refusal:
+            return
+        self.modules, self._current = modules, set(modules)
+        for instruction in troubled:
+            self._troubled.setdefault(instruction.computation, []).append(instruction)
+        for module in modules:
+            for computation in module.computations:
+                if len(computation.roots) > 1:
+                    self._troubled.setdefault(computation, [])
+        self._assembled = True
+
+    def _patched(self, change: Change) -> bool:
+        """Follow an edit that stayed among one computation's instructions, if it did."""
+        removed = [s for s in change.removed if isinstance(s, Instruction)]
+        added = [s for s in change.added if isinstance(s, Instruction)]
+        if len(removed) + len(added) != len(change.removed) + len(change.added):
+            return False
+        anchor = next(
+            (s for s in (*removed, change.before, change.after) if isinstance(s, Instruction)), None
+        )
+        if anchor is None or not self._is_linked(anchor):
+            return not removed and not added and anchor is None
+        computation = anchor.computation
+        opening, closing = computation.opening, computation.closing
+        module = computation.module
+        if module.errors or module.has_inline or not opening or not closing:
+            return False
+        if not module.header and not opening.is_entry:  # Whether it is HLO at all may change.
+            return False
+        if len(computation.instructions) - len(removed) + len(added) == 0 or _is_unusual(added):
+            return False
+        before, after = change.before, change.after
+        if not (before is opening or _is_in(before, computation)) or not (
+            after is closing or _is_in(after, computation)
+        ):
+            return False
+
+        start = before.position + 1 if isinstance(before, Instruction) else 0
+        callees = [callee for instruction in removed for callee in instruction.callees]
+        relinked, troubled = patch(computation, start, removed, added, self._troubled.pop(computation, []))
+        if troubled or len(computation.roots) > 1:
+            self._troubled[computation] = troubled
+        callees += [callee for instruction in added for callee in instruction.callees]
+        self._changes.instructions += relinked
+        self._changes.removed += removed
+        self._changes.computations.update(dict.fromkeys([computation, *callees]))
+        return not (any(instruction.callees for instruction in added) and calls_too_deep(module))
+
+    def _is_linked(self, instruction: Instruction) -> bool:
+        """Text around the modules of a log may look like an instruction, and belongs to none."""
+        computation: Computation | None = getattr(instruction, "computation", None)
+        return computation is not None and computation.module in self._current
+
+    def _move_boundaries(self, line: int, shift: int) -> None:
+        for module in self.modules:
+            module.first_line += shift if module.first_line > line else 0
+            module.end_line += shift if module.end_line > line else 0
+
+
+def _is_in(statement: Statement | None, computation: Computation) -> bool:
+    return isinstance(statement, Instruction) and getattr(statement, "computation", None) is computation
+
+
+def _is_unusual(added: list[Instruction]) -> bool:
+    return any(error.code == "too-large" for instruction in added for error in instruction.errors)
+
+
+def _extent(statement: Statement) -> Range:
+    if isinstance(statement, Instruction):
+        return statement.parts.whole.range
+    if isinstance(statement, Opening) and statement.known_parts:
+        return statement.known_parts.whole.range
+    if isinstance(statement, Closing):
+        return statement.whole.range
+    return statement.span(0, len(statement.text.rstrip())).range

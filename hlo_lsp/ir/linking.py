@@ -1,0 +1,196 @@
+"""Resolves the names in a computation. As in XLA, a name must be defined above its uses."""
+
+from bisect import insort
+from operator import attrgetter
+
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.nodes import UNKNOWN, Computation, ImplicitInstruction, Instruction
+from hlo_lsp.ir.opcodes import OPCODES
+from hlo_lsp.syntax.lexis import COMMENT
+from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.syntax.statements import Attributes
+
+_ASYNC = ("async-start", "async-update", "async-done")
+_PLAIN_OPCODES = frozenset(OPCODES) - {"get-tuple-element", *_ASYNC}
+# These have asynchronous opcodes of their own, or none.
+_NEVER_WRAPPED = frozenset({"all-gather", "all-reduce", "collective-permute", "copy", "recv", "send"})
+_WRAPPABLE = frozenset(OPCODES) - _NEVER_WRAPPED - set(_ASYNC)
+_MOST_MISSING = 100  # Names remembered for one instruction.
+
+position_of = attrgetter("position")
+text_order = attrgetter("line", "column", "position")
+
+
+def link_computation(computation: Computation) -> list[Instruction]:
+    """Link every instruction afresh, and return those with a syntax or name error."""
+    names: dict[str, Instruction] = {}
+    computation.names = names
+    troubled, parameters, roots = [], [], []
+    for position, instruction in enumerate(paced(computation.instructions)):
+        instruction.computation = computation
+        instruction.position = position
+        instruction.kind = UNKNOWN
+        instruction.shape = instruction.declared
+        instruction.number = -1
+        instruction.wrapped = ""
+        instruction.users = []
+        instruction.callees = instruction.missing = ()
+        instruction.control_predecessors = instruction.control_successors = ()
+        instruction.operands = operands = []
+        for name in instruction.operand_names:
+            operand = names.get(name)
+            if operand is None:
+                instruction.missing += (name,) if len(instruction.missing) < _MOST_MISSING else ()
+                continue
+            operands.append(operand)
+            users = operand.users
+            if not users or users[-1] is not instruction:
+                users.append(instruction)
+        if instruction.opcode == "parameter":
+            instruction.number = _number(instruction.literal)
+            parameters.append(instruction)
+        if instruction.attributes.refers or instruction.opcode not in _PLAIN_OPCODES:
+            _link_rest(instruction)
+        if instruction.is_root:
+            roots.append(instruction)
+        first = names.setdefault(instruction.name, instruction)
+        if first is not instruction or instruction.missing or instruction.errors:
+            troubled.append(instruction)
+    set_interface(computation, parameters, roots)
+    return troubled
+
+
+def set_interface(computation: Computation, parameters: list[Instruction], roots: list[Instruction]) -> None:
+    if len(parameters) > 1:
+        parameters.sort(key=attrgetter("number", "position"))
+    computation.parameters = parameters
+    computation.roots = roots
+    computation.root = (
+        roots[-1] if roots else computation.instructions[-1] if computation.instructions else None
+    )
+
+
+def is_troubled(instruction: Instruction) -> bool:
+    duplicate = instruction.computation.names[instruction.name] is not instruction
+    return bool(duplicate or instruction.missing or instruction.errors)
+
+
+def link(instruction: Instruction) -> None:
+    """Link one instruction, new or unlinked, whose computation is otherwise linked."""
+    instruction.kind = UNKNOWN
+    instruction.shape = instruction.declared
+    instruction.number = _number(instruction.literal) if instruction.opcode == "parameter" else -1
+    instruction.wrapped = ""
+    instruction.callees = instruction.missing = instruction.control_predecessors = ()
+    instruction.operands = _defined_above(instruction, list(instruction.operand_names))
+    for operand in dict.fromkeys(instruction.operands):
+        insort(operand.users, instruction, key=position_of)
+    _link_rest(instruction)
+
+
+def unlink(instruction: Instruction) -> None:
+    """Undo `link`."""
+    for operand in dict.fromkeys(instruction.operands):
+        operand.users.remove(instruction)
+    for predecessor in instruction.control_predecessors:
+        predecessor.control_successors = [s for s in predecessor.control_successors if s is not instruction]
+    unlink_callees(instruction)
+
+
+def unlink_callees(instruction: Instruction) -> None:
+    for callee in dict.fromkeys(instruction.callees):
+        callee.callers.remove(instruction)
+        if callee.implicit and callee.root:
+            unlink_callees(callee.root)
+
+
+def _defined_above(instruction: Instruction, names: list[str]) -> list[Instruction]:
+    found = []
+    for name in names:
+        other = instruction.computation.names.get(name)
+        if other is not None and other.position < instruction.position:
+            found.append(other)
+        elif len(instruction.missing) < _MOST_MISSING:
+            instruction.missing += (name,)
+    return found
+
+
+def _number(text: str) -> int:
+    digits = text if text.isdigit() else COMMENT.sub("", text).strip()
+    return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 19 else -1
+
+
+def _link_rest(instruction: Instruction) -> None:
+    attributes = instruction.attributes
+    if instruction.opcode == "get-tuple-element":
+        instruction.number = _number(attributes.get("index", ""))
+    elif instruction.opcode not in _PLAIN_OPCODES:
+        _expand_shorthand(instruction)
+    if attributes.predecessors:
+        instruction.control_predecessors = list(
+            dict.fromkeys(_defined_above(instruction, [*attributes.predecessors]))
+        )
+        for predecessor in instruction.control_predecessors:
+            successors = predecessor.control_successors
+            predecessor.control_successors = successors = successors if isinstance(successors, list) else []
+            insort(successors, instruction, key=position_of)
+    if instruction.wrapped and instruction.opcode == "async-start":
+        _set_callees(instruction, [_wrapped_computation(instruction)])
+    elif attributes.callees:
+        _set_callees(instruction, _callees_above(instruction, attributes))
+
+
+def _callees_above(instruction: Instruction, attributes: Attributes) -> list[Computation]:
+    caller, found = instruction.computation, []
+    for name in attributes.callees:
+        callee = caller.module.names.get(name)
+        if callee is not None and callee.position < caller.position:
+            found.append(callee)
+        elif len(instruction.missing) < _MOST_MISSING:
+            instruction.missing += (name,)
+    return found
+
+
+def _set_callees(instruction: Instruction, callees: list[Computation]) -> None:
+    instruction.callees = callees
+    for callee in dict.fromkeys(callees):
+        callers = callee.callers
+        if callers and callers[-1].line >= instruction.line:
+            insort(callers, instruction, key=text_order)
+        else:
+            callers.append(instruction)
+
+
+def _expand_shorthand(instruction: Instruction) -> None:
+    """`fusion-start` is an `async-start` that wraps a fusion."""
+    written = instruction.parts.opcode.text if instruction.opcode in _ASYNC else instruction.opcode
+    wrapped, _, step = written.rpartition("-")
+    if f"async-{step}" in _ASYNC and wrapped in _WRAPPABLE:
+        instruction.opcode, instruction.wrapped = f"async-{step}", wrapped
+
+
+def _wrapped_computation(start: Instruction) -> Computation:
+    outer = start.computation
+    computation = Computation(outer.module, f"{start.name}@wrapped", None)
+    computation.implicit, computation.position = True, outer.position
+    declared = start.declared
+    for number in range(len(start.operand_names)):
+        shape = declared and declared.at((0, number))
+        computation.instructions.append(implicit_parameter(start, f"{start.name}@{number}", number, shape))
+    root = ImplicitInstruction(
+        start, f"{start.name}@{start.wrapped}", start.wrapped, declared and declared.at((1,))
+    )
+    root.operand_names = [parameter.name for parameter in computation.instructions]
+    root.attributes, root.metadata = start.attributes, start.metadata
+    computation.instructions.append(root)
+    link_computation(computation)
+    # Control predecessors are the start's, callees the root's.
+    start.missing += tuple(name for name in root.missing if name in start.attributes.callees)
+    root.missing = ()
+    return computation
+
+
+def implicit_parameter(host: Instruction, name: str, number: int, shape: Shape | None) -> Instruction:
+    parameter = ImplicitInstruction(host, name, "parameter", shape)
+    parameter.literal = str(number)
+    return parameter

@@ -1,0 +1,66 @@
+"""The two errors that stand for a whole file: `not-hlo` and `too-large`."""
+
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.syntax.diagnostic import Diagnostic
+from hlo_lsp.syntax.foreign import UNKNOWN_KIND, foreign_kind, starts_module
+from hlo_lsp.syntax.lexis import MAX_CHARACTERS, MAX_DEPTH
+from hlo_lsp.syntax.statements import Junk
+from hlo_lsp.syntax.wrappers import unwrapped
+
+TOO_LONG = (
+    f"This file is over {MAX_CHARACTERS >> 20} MB, which is the limit. "
+    "Dump it without large constants, or split it into its modules."
+)
+
+
+def on_first_line(code: str, message: str, line: str) -> Diagnostic:
+    text = line[:200].rstrip()
+    return Diagnostic(code, Junk(text, 0, 0).span(0, len(text)), message)
+
+
+def refusal_of_text(lines: list[str]) -> Diagnostic | None:
+    """What can be told without parsing."""
+    if sum(map(len, lines)) > MAX_CHARACTERS:
+        return on_first_line("too-large", TOO_LONG, lines[0])
+    message = foreign_kind(map(unwrapped, lines))
+    # An error report may quote a whole module further down.
+    if message and not any("HloModule" in line and starts_module(unwrapped(line)) for line in lines):
+        return on_first_line("not-hlo", message, lines[0])
+    return None
+
+
+def refusal_of_modules(
+    lines: list[str], modules: list[Module], troubled: list[Instruction]
+) -> Diagnostic | None:
+    errors = [error for holder in (*modules, *troubled) for error in holder.errors]
+    if too_large := next((error for error in errors if error.code == "too-large"), None):
+        return on_first_line("too-large", too_large.message, lines[0])
+    if any(map(calls_too_deep, modules)):
+        message = (
+            f"This file nests calls more than {MAX_DEPTH:,} deep, which is the limit. Inline some of them."
+        )
+        return on_first_line("too-large", message, lines[0])
+    if errors and not any(map(_has_hlo, modules)):
+        return on_first_line("not-hlo", UNKNOWN_KIND, lines[0])
+    return None
+
+
+def _has_hlo(module: Module) -> bool:
+    """Lenient, since a new file is half typed at first."""
+    if module.header or any(
+        c.opening and (c.opening.is_entry or c.opening.result) for c in module.computations
+    ):
+        return True
+    return any(i.declared or i.is_root or i.opcode == "parameter" for i in module.instructions())
+
+
+def calls_too_deep(module: Module) -> bool:
+    if len(module.computations) <= MAX_DEPTH:
+        return False
+    depths = [0] * len(module.computations)
+    for computation in module.computations:
+        below = depths[computation.position] + 1
+        for caller in computation.callers:
+            if depths[caller.computation.position] < below:
+                depths[caller.computation.position] = below
+    return max(depths) > MAX_DEPTH

@@ -1,0 +1,47 @@
+""" "Did you mean": the likeliest name behind a misspelt one."""
+
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+
+from hlo_lsp.ir.nodes import Computation, Instruction
+
+_ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789_.-ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_LONGEST = 100
+_NEARBY = 30  # How many names above are compared in full. A computation may have 300,000.
+
+
+def closest(word: str, candidates: Iterable[str]) -> str | None:
+    matches = get_close_matches(word[:_LONGEST], list(candidates), 1)
+    return matches[0] if matches else None
+
+
+def _one_slip_from(word: str) -> Iterator[str]:
+    for cut in range(len(word) + 1 if len(word) <= _LONGEST else 0):
+        head, tail = word[:cut], word[cut:]
+        yield head + tail[1:]
+        yield head + tail[1:2] + tail[:1] + tail[2:]
+        for letter in _ALPHABET:
+            yield head + letter + tail
+            yield head + letter + tail[1:]
+
+
+def meant_instruction(user: Instruction, name: str) -> Instruction | None:
+    """An instruction above `user`: first one that nothing reads, then the nearest."""
+    computation = user.computation
+    slips = filter(None, map(computation.names.get, _one_slip_from(name)))
+    above = [other for other in slips if other.position < user.position and not other.anonymous]
+    if above:
+        return max(above, key=lambda other: (not other.users, other.position))
+    nearby = computation.instructions[max(user.position - _NEARBY, 0) : user.position]
+    return computation.names.get(closest(name, (other.name for other in nearby if not other.anonymous)) or "")
+
+
+def meant_computation(caller: Instruction, name: str) -> Computation | None:
+    module, limit = caller.computation.module, caller.computation.position
+    above = [
+        other for other in filter(None, map(module.names.get, _one_slip_from(name))) if other.position < limit
+    ]
+    if above:
+        return max(above, key=lambda other: (not other.callers, other.position))
+    nearby = module.computations[max(limit - _NEARBY, 0) : limit]
+    return module.names.get(closest(name, (other.name for other in nearby if "@" not in other.name)) or "")

@@ -1,0 +1,227 @@
+"""Feeds the grammar's parser one statement, and words its errors.
+
+A statement ends at the first token that cannot continue it, so the driver reads the tokens itself.
+"""
+
+import re
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, UnexpectedToken
+from lark.parsers.lalr_interactive_parser import InteractiveParser
+
+from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.syntax.extents import Window
+from hlo_lsp.syntax.grammar import grammar_text
+from hlo_lsp.syntax.lexis import (
+    CALLEE_ATTRIBUTES,
+    LITERAL_OPCODES,
+    MAX_DEPTH,
+    STATEMENT_START,
+    Mistake,
+    too_deep,
+)
+from hlo_lsp.syntax.text import LINE_END
+from hlo_lsp.syntax.tree import TreeBuilder
+
+_INLINE_ATTRIBUTES = frozenset(CALLEE_ATTRIBUTES) - {"branch_computations", "called_computations"}
+_NEXT_STATEMENT = re.compile(
+    r"""\}|(?:ROOT|ENTRY|HloModule|FileNames|FunctionNames|FileLocations|StackFrames)\b|[0-9]++\s*+["{]
+        |%[\w.-]++\s*+[=({]|[A-Za-z_][\w.-]*+(?:\s++=|\s*+[({])""",
+    re.VERBOSE,
+)
+_PUNCTUATION = {
+    "_COMMA": ",",
+    "_EQUAL": "=",
+    "_ARROW": "->",
+    "LPAR": "(",
+    "RPAR": ")",
+    "_LSQB": "[",
+    "RSQB": "]",
+    "LBRACE": "{",
+    "RBRACE": "}",
+}
+
+
+@cache
+def parser() -> Lark:
+    return Lark(
+        grammar_text("hlo"),
+        parser="lalr",
+        lexer="basic",
+        start=["statement", "shape"],
+        transformer=TreeBuilder(),
+    )
+
+
+@cache
+def _tokens() -> re.Pattern[str]:
+    terminals = sorted(parser().terminals, key=lambda terminal: -terminal.priority)
+    choices = [f"(?P<{terminal.name}>{terminal.pattern.to_regexp()})" for terminal in terminals]
+    return re.compile("|".join([*choices, "(?P<OTHER>.)"]), re.ASCII | re.DOTALL)
+
+
+class Reading:
+    """One attempt to read a `rule` from `start`."""
+
+    def __init__(self, window: Window, start: int, rule: str = "statement") -> None:
+        self.window = window
+        self.start = start
+        self.end = start  # Of the last token that fitted.
+        self.has_inline = False
+        self._parser: InteractiveParser = parser().parse_interactive("", start=rule)
+        self._previous: Token | None = None
+        self._depth = 0
+
+    def run(self) -> Any:
+        """The rule's tree. Raises `Mistake`."""
+        window = self.window
+        while True:
+            try:
+                at = window.skip_space(self.end)
+            except Mistake:  # A comment that is never closed may follow a whole statement.
+                if tree := self._finished():
+                    return tree
+                raise
+            token = self._token(at)
+            if not self._fits(token):
+                return self._stop_before(token)
+            if token.type == "ATTRIBUTE":
+                self._read_value(token)
+
+    def _token(self, at: int) -> Token:
+        text = self.window.text
+        match = None if self.window.is_separator(at) else _tokens().match(text, at)
+        if not match:
+            return Token("NOTHING", "", at)
+        previous = self._previous
+        if previous and previous.type == "INT" and previous.start_pos == self.start and text[at] == "{":
+            return Token("ROW", text[at : self.window.group_end(at)], at)
+        return Token(match.lastgroup or "", match[0], at)
+
+    def _fits(self, token: Token) -> bool:
+        try:
+            self._parser.feed_token(token)
+        except UnexpectedToken:
+            return False
+        at = token.start_pos or 0
+        previous, self._previous, self.end = self._previous, token, at + len(token)
+        if token.type in ("LPAR", "LBRACE"):
+            self._depth += 1
+            if self._depth > MAX_DEPTH:
+                raise too_deep(at)
+            if token == "(" and previous in LITERAL_OPCODES and self._is_opcode(previous):
+                literal = self.window.text[self.end : self.window.group_end(at) - 1]
+                self._fits(Token("LITERAL", literal, self.end))
+        elif token.type == "LAYOUT_OPEN":
+            self._depth += 1
+        elif token.type in ("RPAR", "RBRACE"):
+            self._depth -= 1
+            checkpoint()
+        return True
+
+    def _is_opcode(self, name: Token) -> bool:
+        """A computation may be called `constant` too."""
+        return name.type == "NAME" and "LITERAL" in self._parser.choices()
+
+    def _read_value(self, attribute: Token) -> None:
+        window, name = self.window, attribute[:-1]
+        start = window.skip_space(self.end)
+        if name in _INLINE_ATTRIBUTES and window.text.startswith("{", start):
+            self.has_inline = True
+            return
+        next_line = self._breaks_before(start) and STATEMENT_START.match(
+            window.text, window.line_start(start)
+        )
+        end = start if next_line else window.value_end(start, name)
+        if end == start:
+            raise Mistake(f"'{name}' needs a value", attribute.start_pos or 0, self.end)
+        self._fits(Token("VALUE", window.text[start:end], start))
+
+    def _breaks_before(self, at: int) -> bool:
+        return bool(LINE_END.search(self.window.text, self.end, at))
+
+    def _finished(self) -> Any:
+        try:
+            return self._parser.feed_token(Token("$END", ""))
+        except UnexpectedToken:
+            return None
+
+    def _stop_before(self, token: Token) -> Any:
+        at = token.start_pos or 0
+        text = self.window.text
+        if not (tree := self._finished()):
+            raise self._unexpected(token)
+        if token.type == "ATTRIBUTE" and not _looks_like_instruction(text, at + len(token)):
+            mistake = Mistake(f"A ',' is missing before '{token[:-1]}'", at, at + len(token) - 1)
+            raise mistake.fixed_by("Insert ','", self.end, self.end, ",")
+        if not token or self._breaks_before(at) or _NEXT_STATEMENT.match(text, at):
+            return tree
+        raise Mistake(f"Expected ',' or the end of the line, not {_shown(token)}", at, at + len(token))
+
+    def _unexpected(self, token: Token) -> Mistake:
+        at = token.start_pos or 0
+        choices = self._acceptable()
+        if token.type == "ATTRIBUTE" and "NAME" in choices and self._depth == 0 and not self._has_equal():
+            equal = at + len(token) - 1
+            mistake = Mistake(f"XLA reads '{token}' as an attribute; put a space before '='", at, equal + 1)
+            return mistake.fixed_by("Insert a space", equal, equal, " ")
+        if self._previous is None:
+            return Mistake(
+                f"Expected an instruction or a computation, not {_shown(token)}", at, at + len(token)
+            )
+        expected = self._describe(choices)
+        if token and not self._breaks_before(at):
+            return Mistake(f"Expected {expected}, not {_shown(token)}", at, at + len(token))
+        mistake = Mistake(f"Expected {expected} after this", self._previous.start_pos or 0, self.end)
+        if "$END" not in choices and "LBRACE" in choices and self._previous == ")":
+            return mistake
+        closer = next((_PUNCTUATION[name] for name in ("RPAR", "RSQB") if name in choices), "")
+        return mistake.fixed_by(f"Insert '{closer}'", self.end, self.end, closer) if closer else mistake
+
+    def _has_equal(self) -> bool:
+        return "=" in self.window.text[self.start : self.end]
+
+    def _acceptable(self) -> set[str]:
+        """The terminals that may come next. LALR tables list more, so follow each one's reductions."""
+        state = self._parser.parser_state
+        table = state.parse_conf.states
+        found = set()
+        for terminal in filter(str.isupper, table[state.position]):
+            stack = list(state.state_stack)
+            while (step := table[stack[-1]].get(terminal)) and not isinstance(step[1], int):
+                rule = step[1]
+                del stack[len(stack) - len(rule.expansion) :]
+                stack.append(table[stack[-1]][rule.origin.name][1])
+            if step:
+                found.add(terminal)
+        return found
+
+    def _describe(self, choices: set[str]) -> str:
+        words = []
+        if "ATTRIBUTE" in choices:
+            words.append("an attribute, written name=value")
+        if "PERCENT_NAME" in choices:
+            words.append("an operand" if self._depth and self._has_equal() else "a name")
+        elif "TYPE" in choices:
+            words.append("a shape")
+        elif "NAME" in choices and "LPAR" not in choices and "RBRACE" not in choices:
+            words.append("an opcode")
+        if "INT" in choices:
+            words.append("a number")
+        words += [
+            f"'{mark}'"
+            for name, mark in _PUNCTUATION.items()
+            if name in choices and not (name == "LPAR" and (words or choices & {"_COMMA", "_EQUAL"}))
+        ]
+        return " or ".join(words) or "something else"
+
+
+def _looks_like_instruction(text: str, at: int) -> bool:
+    return bool(re.compile(r"[ \t]*+(?:[a-z0-9]++\[[^\s]*+|\([^\r\n=]*\)) [a-z-]++\(").match(text, at))
+
+
+def _shown(token: Token) -> str:
+    if not token.isprintable():
+        return f"the character U+{ord(next(c for c in token if not c.isprintable())):04X}"
+    return f"'{token[:40]}'"

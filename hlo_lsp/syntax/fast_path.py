@@ -1,0 +1,183 @@
+"""Reads the statements that fill one line, spaced as XLA prints them.
+
+Everything here returns None when in doubt, and the grammar then decides.
+"""
+
+import re
+from collections.abc import Iterator
+
+from hlo_lsp.syntax.extents import NeedsMore, Window
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, MAX_DEPTH, NAME, RESERVED, Mistake
+from hlo_lsp.syntax.shape import ELEMENT_BITS, Shape
+from hlo_lsp.syntax.shape_parser import known_shapes, parse_shape
+from hlo_lsp.syntax.statements import NO_ATTRIBUTES, Attributes, InstructionText, Opening
+
+_SHAPE = r"[a-z0-9]++\[[^ /]*+|\((?:[^)\r\n]++|\)(?! [%A-Za-z_{]))*+\)"
+_DEFINED = rf"(?!__){NAME}"
+INSTRUCTION = re.compile(
+    rf"[ \t]*+(ROOT )?%?({_DEFINED}) = ({_SHAPE}) ([a-z][a-z0-9-]++)\("
+    rf"(?:(%?{NAME}(?:, %?{NAME})*+|[0-9]{{1,9}}+)\))?+([^\r\n]*+)"
+)
+OPERAND = re.compile(rf"(?:/\*index=[0-9]++\*/)?(?:({_SHAPE}) )?(%?({NAME}))(?:, |(?=\)))")
+_LITERAL = re.compile(r"""[^()"'/\r\n]*+(?=\))""")
+
+_PLAIN_ARRAY = rf"(?:{'|'.join(ELEMENT_BITS)})\[(?:[0-9]{{1,18}}+(?:,[0-9]{{1,18}}+){{0,63}}+)?\]"
+OPENING = re.compile(rf"[ \t]*+(ENTRY )?%?({NAME})(?: \(([^\r\n]*?)\) -> ({_SHAPE}))? \{{[ \t]*+[\r\n]*+\Z")
+_PLAIN_PARAMETERS = re.compile(rf"{NAME}: {_PLAIN_ARRAY}(?:, {NAME}: {_PLAIN_ARRAY})*+")
+PARAMETER = re.compile(rf"({NAME}): ([^ /]*+(?<!,)|[^:]*?)(?:, (?={NAME}:)|\Z)")
+
+_TEXT = r'"(?:[^"\\\r\n]++|\\["\'\\nt]|\\[0-3][0-7][0-7])*+"'
+_NUMBER = r"[0-9]{1,9}+"
+_METADATA_FIELDS = {
+    "op_type": _TEXT,
+    "op_name": _TEXT,
+    "source_file": _TEXT,
+    "source_line": _NUMBER,
+    "source_end_line": _NUMBER,
+    "source_column": _NUMBER,
+    "source_end_column": _NUMBER,
+    "deduplicated_name": _TEXT,
+    "scheduling_name": _TEXT,
+    "stack_frame_id": _NUMBER,
+}
+PLAIN_METADATA = re.compile(
+    r"\{" + "".join(f"(?:{field}={value} ?+)?+" for field, value in _METADATA_FIELDS.items()) + r"\}"
+)
+_ATTRIBUTE = re.compile(rf", ({NAME})=")
+_LINE_TAIL = re.compile(r"[ \t]*+(?://[^\r\n]*+)?[\r\n]*+\Z")
+_METADATA_KEY = ", metadata="
+_CACHE_LIMIT = 20_000
+_CACHED_LENGTH = 2000
+
+_known_attributes: dict[str, Attributes] = {}
+
+
+def instruction(line: str, number: int, kind: type[InstructionText]) -> InstructionText | None:
+    match = INSTRUCTION.match(line)
+    if not match:
+        return None
+    root, name, shape_text, opcode, arguments, tail = match.groups()
+    shape = known_shapes.get(shape_text) or parse_shape(shape_text)
+    if not shape or name in RESERVED:
+        return None
+    made = object.__new__(kind)
+    made.literal = made.metadata = ""
+    made.operand_shapes = made.known_parts = None
+    if opcode == "parameter" or opcode == "constant":
+        if arguments is None:
+            arguments, tail = _literal(tail)
+        if not arguments or (opcode == "parameter" and not arguments.isdigit()) or not arguments.isascii():
+            return None
+        made.literal = arguments
+        made.operand_names = ()
+    elif arguments is None:
+        if not (found := _operands(tail)):
+            return None
+        made.operand_names, made.operand_shapes, tail = found
+    elif arguments[0] <= "9" and arguments[0] != "%":
+        return None
+    else:
+        made.operand_names = arguments.replace("%", "").split(", ")
+
+    if not tail:
+        made.attributes = NO_ATTRIBUTES
+    else:
+        before, key, after = tail.partition(_METADATA_KEY)
+        if key:
+            metadata = PLAIN_METADATA.match(after)
+            rest = after[metadata.end() :] if metadata else "?"
+            if metadata and (not rest or rest[0] == ",") and (not before or _attributes(before) is not None):
+                made.metadata = metadata[0]
+                tail = before + rest
+        attributes = _known_attributes.get(tail) or _attributes(tail)
+        if attributes is None or (made.metadata and "metadata" in attributes):
+            return None
+        made.attributes = attributes
+        if key and not made.metadata:
+            made.metadata = attributes.get("metadata", "")
+            if not made.metadata or PLAIN_METADATA.fullmatch(made.metadata):
+                return None
+    made.text = line
+    made.line = number
+    made.column = 0
+    made.errors = ()
+    made.name = name
+    made.is_root = root is not None
+    made.declared = shape
+    made.opcode = opcode
+    made.anonymous = False
+    return made
+
+
+def _literal(rest: str) -> tuple[str, str]:
+    match = _LITERAL.match(rest)
+    if not match or (len(match[0]) > MAX_DEPTH and "{" * MAX_DEPTH in match[0].replace(" ", "")):
+        return "", ""
+    return match[0], rest[match.end() + 1 :]
+
+
+def _operands(rest: str) -> tuple[list[str], tuple[Shape | None, ...] | None, str] | None:
+    """Operands that are typed, or have `/*index=N*/` comments among them."""
+    names, shapes, at = [], [], 0
+    while match := OPERAND.match(rest, at):
+        shape = match[1] and (known_shapes.get(match[1]) or parse_shape(match[1]))
+        if match[1] and not shape:
+            return None
+        names.append(match[3])
+        shapes.append(shape or None)
+        at = match.end()
+    if not rest.startswith(")", at) or rest.endswith(" ", 0, at):
+        return None
+    return names, tuple(shapes) if any(shapes) else None, rest[at + 1 :]
+
+
+def attribute_offsets(text: str, at: int) -> Iterator[tuple[int, int, int]]:
+    """Where each attribute's name and value start, and where the value ends. Raises `Mistake`."""
+    window = Window(text)
+    while match := _ATTRIBUTE.match(text, at):
+        at = window.value_end(match.end(), match[1])
+        yield match.start(1), match.end(), at
+
+
+def _attributes(tail: str) -> Attributes | None:
+    if (known := _known_attributes.get(tail)) is not None:
+        return known
+    try:
+        offsets = list(attribute_offsets(tail, 0))
+    except (Mistake, NeedsMore):
+        return None
+    pairs = [(tail[name : value - 1], tail[value:end]) for name, value, end in offsets]
+    inline = any(name in CALLEE_ATTRIBUTES[:-2] and value.startswith("{") for name, value in pairs)
+    if inline or not all(value for _, value in pairs):
+        return None
+    if not _LINE_TAIL.match(tail, offsets[-1][2] if offsets else 0):
+        return None
+    attributes = Attributes(pairs) if pairs else NO_ATTRIBUTES
+    if len(tail) <= _CACHED_LENGTH and "//" not in tail[offsets[-1][2] if offsets else 0 :]:
+        if len(_known_attributes) > _CACHE_LIMIT:
+            _known_attributes.clear()
+        _known_attributes[tail] = attributes
+    return attributes
+
+
+def opening(line: str, number: int) -> Opening | None:
+    match = OPENING.match(line) if line.count(") -> ") < 2 else None
+    if not match:
+        return None
+    entry, name, parameters, result_text = match.groups()
+    result = result_text and (known_shapes.get(result_text) or parse_shape(result_text))
+    if name in RESERVED or (result_text and not result):
+        return None
+    if parameters and not _PLAIN_PARAMETERS.fullmatch(parameters) and not _well_formed(parameters):
+        return None
+    return Opening(line, number, 0, name, entry is not None, result or None)
+
+
+def _well_formed(parameters: str) -> bool:
+    at = 0
+    while at < len(parameters):
+        match = PARAMETER.match(parameters, at)
+        if not match or match[2] != match[2].strip() or match[2].endswith("/") or not parse_shape(match[2]):
+            return False
+        at = match.end()
+    return True

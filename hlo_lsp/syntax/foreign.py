@@ -1,0 +1,69 @@
+"""Recognises files that are not HLO text, and says what to do about each kind."""
+
+import re
+from collections.abc import Iterable
+
+_GET_HLO = "Set XLA_FLAGS=--xla_dump_to=DIR, and open a DIR/module_*_optimizations.txt file."
+_KINDS = (
+    (
+        r"^\s*(?:module\b.*\{|func\.func\b|#loc\d* = loc|\"builtin\.module\")|= \"?(?:stablehlo|mhlo)\.",
+        "StableHLO or other MLIR",
+        "In JAX, lowered.as_text('hlo') or compiled.as_text() gives HLO.",
+    ),
+    (
+        r"^\s*(?:hlo_module \{|computations \{|entry_computation_name: |host_program_shape \{|# proto-(?:file|message):)"
+        r"|^name: \"|^\s*\{?\s*\"(?:hloModule|hlo_module|entryComputationName)\":",
+        "an HLO proto in text form",
+        "Dump with XLA_FLAGS=--xla_dump_hlo_as_text to get HLO text.",
+    ),
+    (
+        r"^IR \{|= \S+ (?:xla|aten|prim)::\w+\(",
+        "PyTorch/XLA's lazy IR",
+        "Set XLA_SAVE_TENSORS_FMT=hlo, or call _get_xla_tensors_hlo, to get HLO.",
+    ),
+    (
+        r"RESOURCE_EXHAUSTED|Out of memory|Ran out of memory|^Peak buffers:|Largest program allocations",
+        "an out-of-memory report",
+        _GET_HLO,
+    ),
+    (
+        r"^(?:BufferAssignment\b|allocation \d+: |Total bytes(?: used)?: |HloLiveRange |Memory Space: |Used values:"
+        r"|<\d+ \S+ .*@\d+>|Buffer \d+:)|^\s*InstructionSequence:|Allocations sorted by size",
+        "one of XLA's buffer or memory reports",
+        "The module is the file beside it whose name ends in after_optimizations.txt.",
+    ),
+    (r"^\{ lambda .*; ", "a jaxpr", "In JAX, jax.jit(f).lower(...).as_text('hlo') gives HLO."),
+    (r"^(?:; ModuleID = |target (?:triple|datalayout) = |define .*@)", "LLVM IR", _GET_HLO),
+    (r"^\.version \d|^\.target sm_", "PTX", _GET_HLO),
+    (r"^\s*digraph\b|^\s*<(?:!DOCTYPE|html|svg|\?xml)", "a rendered graph or web page", _GET_HLO),
+)
+_MATCHERS = [(re.compile(pattern), kind, advice) for pattern, kind, advice in _KINDS]
+_BINARY = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
+_SURELY_HLO = re.compile(r"\s*+(?:HloModule\s++%?[A-Za-z_]|ENTRY\s++%?[A-Za-z_][\w.-]*+\s*+[({])")
+_HEAD_LINES = 60
+_HEAD_COLUMNS = 400
+
+UNKNOWN_KIND = f"This is not HLO text: it has no module, computation or instruction. {_GET_HLO}"
+
+
+def starts_module(line: str) -> bool:
+    return bool(_SURELY_HLO.match(line))
+
+
+def foreign_kind(lines: Iterable[str]) -> str:
+    """A message if the first lines show that the text is something else, or ""."""
+    head: list[str] = []
+    for line in lines:
+        if starts_module(line):
+            return ""
+        if not line.lstrip().startswith("//") and line.strip():
+            head.append(line[:_HEAD_COLUMNS])
+        if len(head) == _HEAD_LINES:
+            break
+    if len(_BINARY.findall("".join(head))) > 2:
+        return f"This is a binary file, perhaps a serialized HLO proto, not HLO text. {_GET_HLO}"
+    for line in head:
+        for pattern, kind, advice in _MATCHERS:
+            if pattern.search(line):
+                return f"This is {kind}, not HLO text. {advice}"
+    return ""

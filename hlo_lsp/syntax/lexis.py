@@ -1,0 +1,88 @@
+"""Patterns, reserved words and limits that the fast path and the grammar's driver share."""
+
+import re
+
+from hlo_lsp.syntax.shape import ELEMENT_TYPES
+
+MAX_DEPTH = 1000
+MAX_CHARACTERS = 512 * 2**20
+
+NAME = r"[A-Za-z_][A-Za-z0-9_.-]*+"
+NAMES = re.compile(rf"(?<![\w.-]){NAME}")
+COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|//[^\r\n]*+", re.DOTALL)
+
+KEYWORDS = frozenset(
+    {
+        *("true", "false", "inf", "nan", "HloModule", "ENTRY", "ROOT"),
+        *("FileNames", "FunctionNames", "FileLocations", "StackFrames"),
+        *("maximal", "replicated", "manual", "unknown", "unreduced"),
+        *("shard_as", "shard_like", "last_tile_dim_replicate"),
+    }
+)
+RESERVED = KEYWORDS | ELEMENT_TYPES
+
+# In the order of `Instruction.callees`.
+CALLEE_ATTRIBUTES = (
+    "to_apply",
+    "calls",
+    "body",
+    "condition",
+    "select",
+    "scatter",
+    "true_computation",
+    "false_computation",
+    "branch_computations",
+    "called_computations",
+)
+CONTROL_ATTRIBUTE = "control-predecessors"
+LITERAL_OPCODES = ("constant", "parameter")
+
+SEPARATOR = re.compile(
+    r"[ \t]*+(?://[ \t]*+-----[ \t]*+|## (?:BEGIN|END)_GRAPH[ \t]*+|(?:```|~~~)[^\r\n]*+)(?![^\r\n])"
+)
+
+# How a line starts if it surely begins a statement. After a mistake, reading goes on from there.
+STATEMENT_START = re.compile(
+    rf"""[ \t]*+(?:
+        (?:ROOT|ENTRY|HloModule|FileNames|FunctionNames|FileLocations|StackFrames)(?![\w.=-])
+      | %{NAME}[ \t]*+=(?!=) | {NAME}[ \t]++=(?!=)
+      | %?{NAME}[ \t]*+\((?:\)[ \t]*+->|{NAME}:)
+    )|%?{NAME}[ \t]*+\{{[ \t]*+(?![^\r\n])|{SEPARATOR.pattern.replace("## ", "[#][#][ ]")}""",
+    re.VERBOSE,
+)
+
+
+class Mistake(Exception):
+    """A syntax error, at offsets in the text being read."""
+
+    def __init__(self, message: str, start: int, end: int, code: str = "syntax") -> None:
+        super().__init__(message)
+        self.message = message
+        self.start = start
+        self.end = end
+        self.code = code
+        self.fix: tuple[str, int, int, str] | None = None  # Title, start, end, new text.
+
+    def fixed_by(self, title: str, start: int, end: int, text: str) -> "Mistake":
+        self.fix = (title, start, end, text)
+        return self
+
+
+def too_deep(at: int) -> Mistake:
+    message = f"This file nests brackets more than {MAX_DEPTH:,} deep, which is the limit. Flatten them."
+    return Mistake(message, at, at + 1, "too-large")
+
+
+def name_fault(name: str, with_percent: bool) -> str:
+    """Why XLA refuses this as an instruction's name, or ""."""
+    if name in ELEMENT_TYPES:
+        return f"'{name}' is an element type, so it cannot be a name"
+    if name in KEYWORDS and not with_percent:
+        return f"'{name}' is a keyword; as a name, write it '%{name}'"
+    if name.startswith("__") and not name.startswith("__xla_"):
+        return "Names that start with '__' are reserved"
+    return ""
+
+
+def names_in(text: str) -> list[str]:
+    return NAMES.findall(COMMENT.sub(" ", text) if "/" in text else text)

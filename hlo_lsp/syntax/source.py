@@ -1,0 +1,262 @@
+"""A document's lines and statements, kept up to date under edits."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import NamedTuple
+
+from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.syntax import fast_path
+from hlo_lsp.syntax.lexis import SEPARATOR
+from hlo_lsp.syntax.passages import Continues, read_passage
+from hlo_lsp.syntax.statements import (
+    Closing,
+    InstructionText,
+    Junk,
+    Passage,
+    Separator,
+    Statement,
+    TableRow,
+)
+from hlo_lsp.syntax.text import Edit, clamp, split_lines
+from hlo_lsp.syntax.wrappers import unwrapped
+
+_line_of = attrgetter("line")
+_TABLE_ROW = re.compile(r'[0-9]++ (?:"[^"\\\r\n]*+"|\{[a-z_0-9= ]*+\})[\r\n]*+\Z')
+
+
+class Change(NamedTuple):
+    """Statements that an edit replaced, and their neighbours."""
+
+    removed: list[Statement]
+    added: list[Statement]
+    before: Statement | None
+    after: Statement | None
+
+
+def flattened(blocks: Iterable[Statement]) -> list[Statement]:
+    statements = []
+    for block in blocks:
+        if type(block) is Passage:
+            statements += block.statements
+        else:
+            statements.append(block)
+    return statements
+
+
+class Source:
+    """`blocks` are in line order: a statement that fills one line, or a passage of several.
+
+    A block depends only on its own lines and those it looked ahead at, never on earlier ones,
+    so after an edit reading can stop at the first block that starts where an old one did.
+    """
+
+    def __init__(self, text: str, kind: type[InstructionText] = InstructionText, fast: bool = True) -> None:
+        self.lines = split_lines(text)
+        self._kind = kind
+        self._fast = fast
+        self.blocks: list[Statement] = []
+        self.passages: list[Passage] = []
+        self._is_read = False
+        self._wrapped = _wrapped_among(self.lines, 0)
+
+    def read(self) -> None:
+        """Find the statements. Until this is called, edits change only the lines."""
+        if not self._is_read:
+            self.blocks, _ = self._read(0, len(self.lines), 0)
+            self.passages = [block for block in self.blocks if type(block) is Passage]
+            self._is_read = True
+
+    def wrapped_lines(self) -> list[int]:
+        """The lines that have a log prefix or a no-break space."""
+        return self._wrapped
+
+    def statements(self) -> list[Statement]:
+        return flattened(self.blocks)
+
+    def between(self, first_line: int, last_line: int) -> list[Statement]:
+        """The statements of the blocks that touch those lines."""
+        start = bisect_right(self.blocks, first_line, key=_line_of) - 1
+        if start < 0 or _end_line(self.blocks[start]) <= first_line:
+            start += 1
+        return flattened(self.blocks[start : bisect_right(self.blocks, last_line, key=_line_of)])
+
+    def apply(self, edit: Edit) -> Change | None:
+        """None if the edit may have changed what any statement means."""
+        lines, blocks = self.lines, self.blocks
+        start, end = sorted(clamp(lines, position) for position in edit.range)
+        first, last = start.line, end.line
+        text = lines[first][: start.column] + edit.text + lines[last][end.column :]
+        if text.startswith("\n") and first and lines[first - 1].endswith("\r"):  # Now one line end.
+            first -= 1
+            text = lines[first] + text
+        new_lines = split_lines(text)
+        if last < len(lines) - 1:
+            new_lines.pop()
+        lines[first : last + 1] = new_lines
+        shift = len(new_lines) - (last + 1 - first)
+
+        rewrapped = self._update_wrapped(first, last, new_lines)
+        if not self._is_read:
+            return None
+
+        head = self._first_affected(first)
+        start_line = min(blocks[head].line, first) if head < len(blocks) else first
+        tail = bisect_right(blocks, last, key=_line_of)
+        first_passage = bisect_left(self.passages, start_line, key=_line_of)
+        later_passage = bisect_right(self.passages, last, key=_line_of)
+        if shift:
+            for block in blocks[tail:]:
+                block.line += shift
+            for passage in self.passages[later_passage:]:
+                for statement in passage.statements:
+                    statement.line += shift
+
+        added, tail = self._read(start_line, first + len(new_lines), tail)
+        removed = blocks[head:tail]
+        # The block before the edit was read again only in case the edit continues it.
+        if added and removed and removed[0].line < first and _same(added[0], removed[0], first):
+            added[0] = _kept(removed[0], added[0])
+        blocks[head:tail] = added
+        old_passages = sum(type(block) is Passage for block in removed)
+        self.passages[first_passage : first_passage + old_passages] = [b for b in added if type(b) is Passage]
+        if added and removed and added[0] is removed[0]:
+            head, added, removed = head + 1, added[1:], removed[1:]
+        if rewrapped:
+            return None
+        before, after = (
+            flattened(blocks[head - 1 : head]),
+            flattened(blocks[head + len(added) : head + len(added) + 1]),
+        )
+        return Change(
+            flattened(removed), flattened(added), before[-1] if before else None, after[0] if after else None
+        )
+
+    def _update_wrapped(self, first: int, last: int, new_lines: list[str]) -> bool:
+        """Returns whether the edit may have added the first log prefix, or removed the last."""
+        start, end = bisect_left(self._wrapped, first), bisect_right(self._wrapped, last)
+        found = _wrapped_among(new_lines, first)
+        shift = len(new_lines) - (last + 1 - first)
+        self._wrapped[start:] = found + [number + shift for number in self._wrapped[end:]]
+        return len(found) != end - start or (bool(found) and len(self._wrapped) < 2 * len(found) + 2)
+
+    def _first_affected(self, line: int) -> int:
+        """The index of the first block that an edit starting at `line` may change."""
+        index = max(bisect_left(self.blocks, line, key=_line_of) - 1, 0)
+        if not self.blocks:
+            return index
+        limit = self.blocks[index].line
+        for passage in [p for p in self.passages if p.line < limit and p.line + p.reach > line]:
+            again = read_passage(self.lines, passage.line, self._kind, may_continue=False)
+            if not _same(again, passage, line):
+                index = bisect_left(self.blocks, passage.line, key=_line_of)
+                break
+            passage.reach = again.reach
+        # A passage may have become a continuation of the one-line statement before it.
+        if index and type(self.blocks[index]) is Passage and type(self.blocks[index - 1]) is not Passage:
+            index -= 1
+        return index
+
+    def _read(self, number: int, at_least: int, old: int) -> tuple[list[Statement], int]:
+        """Read from line `number` past `at_least`, until an old block at or after index `old` fits."""
+        lines, kind = self.lines, self._kind
+        made: list[Statement] = []
+        instruction = fast_path.instruction if self._fast else lambda *_: None
+        while number < len(lines):
+            if number >= at_least:
+                old = bisect_left(self.blocks, number, lo=old, key=_line_of)
+                if (
+                    old < len(self.blocks)
+                    and self.blocks[old].line == number
+                    and _stands_alone(self.blocks[old])
+                ):
+                    return made, old
+            line = lines[number]
+            if statement := instruction(line, number, kind):
+                made.append(statement)
+                number += 1
+                if not number & 1023:
+                    checkpoint()
+            elif line == "\n":
+                number += 1
+            else:
+                number = self._read_other(number, made)
+        return made, len(self.blocks)
+
+    def _read_other(self, number: int, made: list[Statement]) -> int:
+        """Add the block at this line, if there is one, and return the line after it."""
+        line = self.lines[number]
+        statement = self._one_line(line, number)
+        if not statement and (plain := unwrapped(line)) is not line:
+            line = plain
+            statement = self._one_line(line, number)
+            if self._fast and not statement:
+                statement = fast_path.instruction(line, number, self._kind)
+        if statement:
+            made.append(statement)
+            return number + 1
+        content = line.lstrip(" \t\r\n")
+        if not content or content.startswith("//"):
+            return number + 1
+        checkpoint()
+        may_continue = bool(made) and type(made[-1]) not in (Passage, Separator)
+        try:
+            passage = read_passage(self.lines, number, self._kind, may_continue)
+        except Continues:
+            passage = read_passage(self.lines, made.pop().line, self._kind, may_continue=False)
+        made.append(passage)
+        return _end_line(passage)
+
+    def _one_line(self, line: str, number: int) -> Statement | None:
+        content = line.strip(" \t\r\n")
+        if SEPARATOR.match(content):
+            return Separator(content, number, line.index(content))
+        if not self._fast:
+            return None
+        if content == "}":
+            return Closing("}", number, line.index("}"))
+        if content.endswith("{"):
+            return fast_path.opening(line, number)
+        return TableRow(content, number, 0) if _TABLE_ROW.match(line) else None
+
+
+def _wrapped_among(lines: list[str], first: int) -> list[int]:
+    return [
+        number
+        for number, line in enumerate(lines, first)
+        if not (line[:1] in " %}\n" and line.isascii()) and unwrapped(line) is not line
+    ]
+
+
+def _end_line(block: Statement) -> int:
+    return block.line + (block.line_count if type(block) is Passage else 1)
+
+
+def _stands_alone(block: Statement) -> bool:
+    """A passage with a mistake at its start may continue whatever now comes before it."""
+    return type(block) is not Passage or not any(s.errors or type(s) is Junk for s in block.statements[:1])
+
+
+def _same(new: Statement, old: Statement, edited_line: int) -> bool:
+    """Whether a block that ends before the edit reads as it did."""
+    if (
+        type(new) is not type(old)
+        or new.line != old.line
+        or not _end_line(new) == _end_line(old) <= edited_line
+    ):
+        return False
+    return _summary(new) == _summary(old)
+
+
+def _summary(block: Statement) -> list[object]:
+    return [
+        (type(s), s.text, s.line, s.column, [(e.message, e.span[1:], len(e.replacements)) for e in s.errors])
+        for s in flattened([block])
+    ]
+
+
+def _kept(old: Statement, new: Statement) -> Statement:
+    if type(old) is Passage and type(new) is Passage:
+        old.reach = new.reach
+    return old

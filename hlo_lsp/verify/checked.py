@@ -1,0 +1,119 @@
+"""A document that is parsed, linked and verified, and stays so under edits."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.linking import position_of, text_order
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
+from hlo_lsp.syntax.text import Edit, Position, Range, apply_edits
+from hlo_lsp.verify.instruction import may_follow_from
+from hlo_lsp.verify.verifier import Verifier, has_error
+
+_EDITS_WORTH_A_FRESH_READ = 1 / 50  # Of the number of lines.
+
+
+class Checked:
+    def __init__(self, text: str, fast: bool = True) -> None:
+        self.document = Document(text, fast)
+        self._clean: set[object] = set()
+        self._verifiers: dict[Module, Verifier] = {}
+        self._verify()
+
+    def apply(self, edits: list[Edit]) -> None:
+        """Apply edits that all refer to the present text, as a fix's do."""
+        lines = self.document.lines
+        if len(edits) > 50 + len(lines) * _EDITS_WORTH_A_FRESH_READ:
+            whole = Range(Position(0, 0), Position(len(lines), 0))
+            self.apply_in_turn([Edit(whole, apply_edits(lines, edits))])
+        else:
+            self.apply_in_turn(sorted(edits, key=lambda edit: edit.range)[::-1])
+
+    def apply_in_turn(self, edits: list[Edit]) -> None:
+        """Apply edits that each refer to the text that the one before left, as an editor's do."""
+        self.document.apply(edits)
+        self._verify()
+
+    def diagnostics(self, module: Module | None = None) -> list[Diagnostic]:
+        """Of syntax, names and the verifier."""
+        if self.document.refusal:
+            return [self.document.refusal]
+        return [found for each in ([module] if module else self.document.modules) for found in self._of(each)]
+
+    def has_errors(self, module: Module) -> bool:
+        if self.document.is_troubled(module):
+            return True
+        verifier = self._verifiers[module]
+        groups = (verifier.of_instructions, verifier.of_context, verifier.of_computations)
+        return has_error(verifier.of_module) or any(
+            has_error(found) for group in groups for found in group.values()
+        )
+
+    def _verify(self) -> None:
+        changes = self.document.take_changes()
+        if changes.everything:
+            self._verifiers = {module: Verifier(module, self._clean) for module in self.document.modules}
+            return
+        for module in dict.fromkeys(computation.module for computation in changes.computations):
+            self._verifiers[module].update(changes)
+
+    def _of(self, module: Module) -> Iterator[Diagnostic]:
+        """One mistake gets one diagnostic, so errors that may only follow from another are left out."""
+        yield from self.document.diagnostics(module)
+        verifier = self._verifiers[module]
+        suspects = _Suspects(self.document, verifier)
+        for instruction in sorted({*verifier.of_instructions, *verifier.of_context}, key=text_order):
+            found = [
+                *verifier.of_instructions.get(instruction, ()),
+                *verifier.of_context.get(instruction, ()),
+            ]
+            yield from _without_mismatches(found) if suspects.explain(instruction, found) else found
+        for computation in sorted(verifier.of_computations, key=position_of):
+            found = verifier.of_computations[computation]
+            if not suspects.is_incomplete(computation):
+                yield from _without_mismatches(found) if suspects.has_faulty_root(computation) else found
+        entry, header = module.entry, module.header
+        if entry and not (module.fragment or (header and header.errors) or suspects.is_incomplete(entry)):
+            doubtful = suspects.has_faulty_root(entry) or has_error(verifier.of_computations.get(entry, ()))
+            yield from _without_mismatches(verifier.of_module) if doubtful else verifier.of_module
+
+
+def _without_mismatches(found: list[Diagnostic]) -> list[Diagnostic]:
+    return [diagnostic for diagnostic in found if diagnostic.code != "shape-mismatch"]
+
+
+class _Suspects:
+    """Says which findings may be the echo of a mistake that is reported elsewhere."""
+
+    def __init__(self, document: Document, verifier: Verifier) -> None:
+        self._document = document
+        self._verifier = verifier
+        self._error_lines = sorted(
+            error.span.anchor.line for error in verifier.module.errors if error.code == "syntax"
+        )
+
+    def is_faulty(self, instruction: Instruction) -> bool:
+        verifier = self._verifier
+        own = (*verifier.of_instructions.get(instruction, ()), *verifier.of_context.get(instruction, ()))
+        return bool(instruction.errors) or any(d.severity is Severity.ERROR for d in own)
+
+    def has_faulty_root(self, computation: Computation) -> bool:
+        return computation.root is None or len(computation.roots) > 1 or self.is_faulty(computation.root)
+
+    def is_incomplete(self, computation: Computation) -> bool:
+        """Whether a parameter, a user or the root may be hidden in broken text."""
+        opening, closing = computation.opening, computation.closing
+        if not opening or not closing:
+            return not computation.module.bare
+        if self._document.is_troubled(computation):
+            return True
+        first = bisect_left(self._error_lines, opening.line)
+        return first < bisect_right(self._error_lines, closing.line)
+
+    def explain(self, instruction: Instruction, found: list[Diagnostic]) -> bool:
+        if not has_error(found):
+            return False
+        if any(self.is_incomplete(callee) for callee in instruction.callees if not callee.implicit):
+            return True
+        return may_follow_from(instruction, self.is_faulty)

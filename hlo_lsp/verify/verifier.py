@@ -1,0 +1,200 @@
+"""Runs the rules, and after an edit only those that it can affect."""
+
+from collections.abc import Iterable
+from heapq import heappop, heappush
+
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.document import Changes
+from hlo_lsp.ir.linking import position_of
+from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
+from hlo_lsp.ir.opcodes import OPCODES
+from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
+from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.verify.attributes import check_attributes
+from hlo_lsp.verify.context import CONTEXTUAL, check_callee, check_context, check_together
+from hlo_lsp.verify.instruction import check_shapes, unknown_opcode
+from hlo_lsp.verify.structure import check_computation, check_module
+
+Signature = tuple[Shape | None, ...]
+"""The parameters' shapes, then the root's."""
+
+_MOST_VERDICTS = 100_000
+_LONGEST_CACHED_TEXT = 2000
+# XLA works these instructions' shapes out, whatever is written.
+_SHAPE_IGNORED = frozenset(
+    {"send", "send-done", "recv", "recv-done", "infeed", "outfeed", "after-all", "add-dependency"}
+)
+
+
+def has_error(diagnostics: Iterable[Diagnostic]) -> bool:
+    return any(diagnostic.severity is Severity.ERROR for diagnostic in diagnostics)
+
+
+class Verifier:
+    """Holds the findings for one module, and sets each instruction's `kind` and inferred shape."""
+
+    def __init__(self, module: Module, clean: set[object]) -> None:
+        self.module = module
+        self.of_instructions: dict[Instruction, list[Diagnostic]] = {}
+        self.of_context: dict[Instruction, list[Diagnostic]] = {}
+        self.of_computations: dict[Computation, list[Diagnostic]] = {}
+        self.of_module: list[Diagnostic] = []
+        self._clean = clean  # What has passed before; shared by a document's modules.
+        self._signatures: dict[Computation, Signature | None] = {}
+        self._contextual: dict[Computation, list[Instruction]] = {}
+        if len(clean) > _MOST_VERDICTS:
+            clean.clear()
+        for computation in paced(module.computations):
+            self._check_all(paced(computation.instructions))
+            self._signatures[computation] = _signature(computation)
+            if contextual := [i for i in computation.instructions if i.opcode in CONTEXTUAL]:
+                self._contextual[computation] = contextual
+        self._check_wholes(module.computations, list(self._contextual))
+
+    def update(self, changes: Changes) -> None:
+        for instruction in changes.removed:
+            self.of_instructions.pop(instruction, None)
+            self.of_context.pop(instruction, None)
+        dirty: dict[Computation, set[Instruction]] = {
+            c: set() for c in changes.computations if c.module is self.module and not c.implicit
+        }
+        gone = set(changes.removed)
+        for instruction in changes.instructions:
+            if instruction.computation in dirty and instruction not in gone:
+                dirty[instruction.computation].add(instruction)
+        for computation, instructions in dirty.items():
+            kept = {i for i in self._contextual.get(computation, ()) if i not in gone}
+            kept.update(i for i in instructions if i.opcode in CONTEXTUAL)
+            self._contextual[computation] = sorted(kept, key=position_of)
+
+        pending = sorted(computation.position for computation in dirty)
+        while pending:  # Callees come first, so each computation is visited once.
+            computation = self.module.computations[heappop(pending)]
+            self._spread(computation, dirty[computation])
+            signature = _signature(computation)
+            if signature != self._signatures[computation]:
+                self._signatures[computation] = signature
+                for caller in map(_written, computation.callers):
+                    if caller.computation not in dirty:
+                        heappush(pending, caller.computation.position)
+                    dirty.setdefault(caller.computation, set()).add(caller)
+        callers = [_written(caller).computation for computation in dirty for caller in computation.callers]
+        self._check_wholes(list(dirty), list(dict.fromkeys([*dirty, *callers])))
+
+    def _spread(self, computation: Computation, dirty: set[Instruction]) -> None:
+        """Check these, and the users of any whose shape is not simply what is written."""
+        pending = sorted(instruction.position for instruction in dirty)
+        while pending:
+            instruction = computation.instructions[heappop(pending)]
+            instruction.kind, instruction.shape = UNKNOWN, instruction.declared
+            self.of_instructions.pop(instruction, None)
+            self._check_all([instruction])
+            if instruction.declared is None or instruction.opcode in _SHAPE_IGNORED:
+                for user in instruction.users:
+                    if user not in dirty:
+                        dirty.add(user)
+                        heappush(pending, user.position)
+
+    def _check_all(self, instructions: Iterable[Instruction]) -> None:
+        clean = self._clean
+        for instruction in instructions:
+            operands = instruction.operands
+            count = len(operands)
+            shapes: object
+            if count == 1:
+                shapes = operands[0].shape
+            elif count == 2:
+                shapes = (operands[0].shape, operands[1].shape)
+            else:
+                shapes = tuple([operand.shape for operand in operands]) if count else instruction.literal
+            if instruction.callees:
+                shapes = (shapes, *[self._signatures.get(callee) for callee in instruction.callees])
+            opcode = instruction.opcode
+            key = (
+                opcode,
+                instruction.declared,
+                instruction.attributes.pattern,
+                instruction.operand_shapes,
+                shapes,
+            )
+            if instruction.missing or instruction.errors:
+                continue
+            if key in clean and not instruction.wrapped:
+                instruction.kind = opcode
+            elif self._check(instruction) and _is_cacheable(instruction):
+                clean.add(key)
+
+    def _check(self, instruction: Instruction) -> bool:
+        """Whether it passed without any finding."""
+        found = (
+            [unknown_opcode(instruction)]
+            if instruction.opcode not in OPCODES
+            else check_attributes(instruction)
+        )
+        passed = not has_error(found) and self._has_shapes(instruction)
+        if passed:
+            found = [*found, *check_shapes(instruction)]
+            passed = not has_error(found) and instruction.shape is not None
+        if found:
+            self.of_instructions[instruction] = found
+        if passed:
+            _set_kind(instruction, instruction.opcode)
+        return passed and not found
+
+    def _has_shapes(self, instruction: Instruction) -> bool:
+        callees = instruction.callees
+        if instruction.wrapped and callees and callees[0].root:
+            callees = callees[0].root.callees
+        if not all(self._signatures.get(callee) for callee in callees):
+            return False
+        return all(operand.shape for operand in instruction.operands)
+
+    def _check_wholes(self, changed: list[Computation], affected: list[Computation]) -> None:
+        for computation in affected:
+            self._check_context(self._contextual.get(computation, []))
+        for computation in paced(changed):
+            self.of_computations.pop(computation, None)
+            if computation.instructions and (
+                found := [*check_computation(computation), *check_callee(computation)]
+            ):
+                self.of_computations[computation] = found
+        ordered = sorted(self._contextual, key=position_of)
+        together = check_together([i for computation in ordered for i in self._contextual[computation]])
+        entry = self.module.entry
+        self.of_module = [*check_module(self.module), *together] if entry and entry.instructions else []
+
+    def _check_context(self, instructions: list[Instruction]) -> None:
+        for instruction in paced(instructions):
+            if has_error(self.of_context.pop(instruction, ())) and instruction.kind == UNKNOWN:
+                self._check_all([instruction])
+            if instruction.kind != UNKNOWN and (found := check_context(instruction)):
+                self.of_context[instruction] = found
+                if has_error(found):
+                    _set_kind(instruction, UNKNOWN)
+
+
+def _signature(computation: Computation) -> Signature | None:
+    """None if a shape is unknown or the parameters are misnumbered."""
+    root, parameters = computation.root, computation.parameters
+    if root is None or (parameters and [p.number for p in parameters] != list(range(len(parameters)))):
+        return None
+    signature = (*[parameter.shape for parameter in parameters], root.shape)
+    return None if None in signature else signature
+
+
+def _is_cacheable(instruction: Instruction) -> bool:
+    size = len(instruction.literal) + len(instruction.attributes.pattern)
+    return instruction.declared is not None and not instruction.wrapped and size <= _LONGEST_CACHED_TEXT
+
+
+def _written(instruction: Instruction) -> Instruction:
+    """The instruction in the text that stands for this one."""
+    computation = instruction.computation
+    return computation.callers[0] if computation.implicit else instruction
+
+
+def _set_kind(instruction: Instruction, kind: str) -> None:
+    instruction.kind = kind
+    if instruction.wrapped and instruction.callees:
+        for inner in instruction.callees[0].instructions:
+            inner.kind = inner.opcode if kind != UNKNOWN and inner.shape else UNKNOWN
