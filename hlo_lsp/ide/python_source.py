@@ -1,0 +1,106 @@
+"""Where the Python source that a dump names may be on this machine.
+
+Nothing here looks at files: a caller that can takes the first candidate that exists.
+"""
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from hlo_lsp.ide.cursor import instruction_at, name_at
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.source_map import Frame, stack
+from hlo_lsp.syntax.text import Position
+
+_DRIVE = re.compile(r"/?[A-Za-z]:/")
+_LAST_LINE = 2**31 - 1  # LSP's largest number.
+
+
+class Sources(NamedTuple):
+    """Maps the paths in one dump to URIs."""
+
+    source_map: Mapping[str, str]  # A prefix in the dump, and the local one.
+    dump_uri: str = ""
+    workspace_uris: Sequence[str] = ()
+
+    def path(self, frame: Frame) -> str:
+        """The frame's file after the longest prefix that fits is replaced. It may be relative."""
+        path = _slashed(frame.file)
+        prefixes = [prefix for prefix in self.source_map if _is_under(path, _slashed(prefix))]
+        if not prefixes:
+            return path
+        prefix = max(prefixes, key=len)
+        rest = path[len(_slashed(prefix)) :].lstrip("/")
+        local = _slashed(self.source_map[prefix])
+        return posixpath.join(local, rest) if rest else local
+
+    def candidates(self, frame: Frame) -> list[str]:
+        """URIs, likeliest first. None for code that has no file, such as `<stdin>`."""
+        path = self.path(frame)
+        if not path or path.startswith("<"):
+            return []
+        if _is_absolute(path):
+            return [_file_uri(path)]
+        folders = [self.dump_uri.rpartition("/")[0], *self.workspace_uris]
+        bases = [_path_of(folder) for folder in folders if folder.startswith("file://")]
+        return list(dict.fromkeys(_file_uri(posixpath.join(base, path)) for base in bases))
+
+    def uri(self, frame: Frame) -> str | None:
+        return next(iter(self.candidates(frame)), None)
+
+
+def position_of(frame: Frame) -> Position:
+    return Position(min(max(frame.line - 1, 0), _LAST_LINE), min(frame.column, _LAST_LINE))
+
+
+def frames_at(document: Document, position: Position) -> list[Frame]:
+    """Of the instruction named there, or else written there: the user's own first, innermost first."""
+    named = name_at(document, position)
+    instruction = named.target if named and isinstance(named.target, Instruction) else None
+    instruction = instruction or instruction_at(document, position)
+    return sorted(_borrowed_stack(instruction), key=lambda frame: frame.in_library) if instruction else []
+
+
+def is_on_metadata(document: Document, position: Position) -> bool:
+    instruction = instruction_at(document, position)
+    attributes = instruction.parts.attributes if instruction else ()
+    return any(
+        name.text == "metadata" and name.range.start <= position <= value.range.end
+        for name, value in attributes
+    )
+
+
+def _borrowed_stack(instruction: Instruction) -> list[Frame]:
+    """A fusion or call without a source of its own takes that of its callee's last line with one."""
+    if frames := stack(instruction):
+        return frames
+    inner = instruction.callees[0].instructions if instruction.callees else []
+    return next(filter(None, (stack(other) for other in reversed(inner) if other.metadata)), [])
+
+
+def _slashed(path: str) -> str:
+    return path.replace("\\", "/")
+
+
+def _is_under(path: str, prefix: str) -> bool:
+    """Whole names only: `/src` is no prefix of `/srcs/a.py`. An empty prefix fits relative paths."""
+    if not prefix:
+        return not _is_absolute(path) and not path.startswith("<")
+    return path == prefix or path.startswith(prefix.removesuffix("/") + "/")
+
+
+def _is_absolute(path: str) -> bool:
+    return path.startswith("/") or bool(_DRIVE.match(path))
+
+
+def _path_of(uri: str) -> str:
+    rest = unquote(uri.removeprefix("file://"))
+    return rest if rest.startswith("/") else f"//{rest}"
+
+
+def _file_uri(path: str) -> str:
+    path = quote(posixpath.normpath(path), safe="/:", errors="replace")
+    return f"file:{path}" if path.startswith("//") else f"file:///{path.lstrip('/')}"
