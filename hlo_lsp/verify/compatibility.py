@@ -75,6 +75,18 @@ def same_type(first: str, second: str) -> bool:
     return first == second or (first in FLOATS and second in FLOATS)
 
 
+def widest(*element_types: str) -> str:
+    """The type that XLA computes in when it mixes these."""
+    return max(element_types, key=_precision)
+
+
+def _precision(element_type: str) -> tuple[bool, bool, int, bool]:
+    # Range counts before precision, so bf16 beats f16.
+    ranged = element_type in ("bf16", "f32", "f64", "c64", "c128")
+    kind = element_type in COMPLEX, element_type in FLOATS
+    return *kind, 2 * ELEMENT_BITS[element_type] + ranged, element_type in SIGNED
+
+
 def difference(first: Shape, second: Shape, any_precision: bool = False) -> Difference | None:
     if first.bare is second.bare:
         return None

@@ -1,0 +1,76 @@
+"""Values of a buffer shape, `b(f32[8])`: few operations may take one, and only one may write to it."""
+
+from hlo_lsp.ir.attributes import frontend_attributes
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcodes import OPCODES
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related
+from hlo_lsp.syntax.shape import Index
+from hlo_lsp.verify.rules.custom_call import buffer_indices
+from hlo_lsp.verify.rules.operation import defined, quoted
+
+_WRITERS = frozenset({"custom-call", "while", "dynamic-update-slice", "call", "async-start"})
+
+
+def check_parameter_buffers(computation: Computation) -> list[Diagnostic]:
+    found = []
+    for parameter in computation.parameters:
+        if computation is computation.module.entry and parameter.shape:
+            for index in buffer_indices(parameter.shape)[:1]:
+                message = (
+                    "an entry parameter cannot be a buffer; take an array, and Pin it with a custom-call"
+                )
+                found.append(Diagnostic("invalid-structure", defined(parameter, index).span, message))
+        else:
+            found += check_buffer_users(parameter)
+    return found
+
+
+def check_buffer_users(origin: Instruction) -> list[Diagnostic]:
+    indices = buffer_indices(origin.shape) if origin.shape else ()
+    if not indices or any(caller.opcode == "async-start" for caller in origin.computation.callers):
+        return []
+    pending = [(origin, index) for index in indices]
+    while pending:
+        maker, index = pending.pop()
+        readers = _readers(maker, index)
+        for reader in readers:
+            if not _takes_buffers(reader):
+                message = f"{quoted(maker)} holds a buffer, which {reader.opcode} cannot take; Unpin it first"
+                return [
+                    Diagnostic("invalid-structure", reader.parts.opcode, message, (defined(maker, index),))
+                ]
+        writers = [reader for reader in readers if reader.opcode != "tuple" or _is_loop_result(reader)]
+        if len(writers) > 1:
+            message = f"a buffer may be written once, but {quoted(writers[0])} already takes this one"
+            related = Related(writers[0].parts.name, "first written here"), defined(maker, index)
+            return [Diagnostic("invalid-structure", writers[1].parts.name, message, related)]
+        pending += [(writer, ()) for writer in writers if writer.opcode == "dynamic-update-slice"]
+    return []
+
+
+def _readers(maker: Instruction, index: Index) -> list[Instruction]:
+    """Those that take the buffer, past the tuples that only carry it; a root tuple counts."""
+    readers, pending, seen = [], [(maker, index)], set()
+    while pending:
+        holder, at = place = pending.pop()
+        if place in seen:
+            continue
+        seen.add(place)
+        for user in holder.users:
+            if user.opcode == "get-tuple-element":
+                pending += [(user, at[1:])] if at[:1] == (user.number,) else []
+            elif user.opcode == "tuple" and user is not user.computation.root:
+                pending.append((user, (user.operands.index(holder), *at)))
+            elif user.opcode in OPCODES:
+                readers.append(user)
+    return sorted(readers, key=lambda reader: reader.position)
+
+
+def _takes_buffers(reader: Instruction) -> bool:
+    if reader.opcode == "call":
+        return "_xla_stream_annotation" in frontend_attributes(reader)
+    return reader.opcode in _WRITERS or reader.opcode in ("tuple", "async-update")
+
+
+def _is_loop_result(root: Instruction) -> bool:
+    return any(caller.opcode == "while" for caller in root.computation.callers)

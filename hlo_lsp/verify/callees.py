@@ -1,0 +1,98 @@
+"""What fusions, async operations and execution threads demand of the computations that they call."""
+
+from hlo_lsp.ir.attributes import execution_thread, frontend_attributes, string
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcodes import has_side_effect
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related
+from hlo_lsp.verify.rules.operation import callee_name, quoted
+
+_SAME_THREAD = ("fusion", "while", "conditional")
+_PLUMBING = frozenset({"parameter", "get-tuple-element"})
+_TRANSFERS = frozenset({"send", "recv", "bitcast", "parameter", "tuple"})
+
+
+def check_body(computation: Computation) -> list[Diagnostic]:
+    fusions = [caller for caller in computation.callers if caller.opcode == "fusion"]
+    found = _check_threads(computation)
+    if fusions:
+        found += _check_one_fusion(computation, fusions) + _check_all_used(computation)
+    for caller in computation.callers:
+        if caller.opcode == "async-start":
+            return found + _check_async_body(computation, caller)
+    return found
+
+
+def _check_one_fusion(body: Computation, fusions: list[Instruction]) -> list[Diagnostic]:
+    if len(fusions) == 1:
+        return []
+    message = (
+        f"{callee_name(body)} belongs to the fusion {quoted(fusions[0])}; each fusion needs its own copy"
+    )
+    related = (Related(fusions[0].attribute_span("calls"), "first fused here"),)
+    return [
+        Diagnostic("invalid-structure", other.attribute_span("calls"), message, related)
+        for other in fusions[1:]
+    ]
+
+
+def _check_all_used(body: Computation) -> list[Diagnostic]:
+    root = body.root
+    if root and root.users:
+        message = f"{quoted(root)} is the root of a fused computation, so nothing may read it"
+        related = (Related(root.users[0].parts.name, "read here"),)
+        return [Diagnostic("invalid-structure", root.parts.name, message, related)]
+    unread = [each for each in body.instructions if not each.users and each is not root]
+    # What a broken statement was meant to read only looks unused.
+    if not unread or any(each.errors or each.missing for each in body.instructions):
+        return []
+    return [
+        Diagnostic(
+            "invalid-structure",
+            each.parts.name,
+            f"nothing reads {quoted(each)}, which XLA refuses in a fused computation; use it or remove it",
+        )
+        for each in unread
+        if not has_side_effect(each)
+    ]
+
+
+def _check_async_body(body: Computation, start: Instruction) -> list[Diagnostic]:
+    if start.wrapped or string(start, "async_execution_thread", "main") != "main":
+        return []
+    extra = next(
+        (each for each in body.instructions if each is not body.root and each.opcode not in _PLUMBING), None
+    )
+    if not extra or "_collectives_group" in frontend_attributes(start):
+        return []
+    if all(each.opcode in _TRANSFERS for each in body.instructions):
+        return []
+    message = "an async computation on the main thread holds one operation; move the rest out, or into a call"
+    related = (Related(start.attribute_span("calls"), "started here"),)
+    return [Diagnostic("invalid-structure", extra.parts.name, message, related)]
+
+
+def _check_threads(callee: Computation) -> list[Diagnostic]:
+    thread = execution_thread(callee)
+    for caller in callee.callers:
+        if caller.opcode in _SAME_THREAD and not caller.computation.implicit:
+            outer = execution_thread(caller.computation)
+            if outer != thread and not _runs_asynchronously(callee):
+                message = (
+                    f'{callee_name(callee)} runs on thread "{thread}", but this {caller.opcode} on "{outer}"'
+                )
+                related = (Related(callee.name_span, "defined here"),)
+                return [Diagnostic("invalid-structure", caller.parts.opcode, message, related)]
+    return []
+
+
+def _runs_asynchronously(computation: Computation) -> bool:
+    """An async start moves all that it calls to its own thread, whatever is written there."""
+    seen, pending = {computation}, [computation]
+    while pending:
+        for caller in pending.pop().callers:
+            if caller.opcode == "async-start" or caller.computation.implicit:
+                return True
+            if caller.computation not in seen:
+                seen.add(caller.computation)
+                pending.append(caller.computation)
+    return False

@@ -1,0 +1,122 @@
+"""Rules that look past an instruction's operand shapes and callee signatures, so cannot be cached."""
+
+from collections.abc import Callable, Iterable
+
+from hlo_lsp.ir.attributes import flag, frontend_attributes, integer
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related
+from hlo_lsp.verify import pairs
+from hlo_lsp.verify.buffers import check_buffer_users, check_parameter_buffers
+from hlo_lsp.verify.callees import check_body
+from hlo_lsp.verify.compatibility import compatible
+from hlo_lsp.verify.rules.custom_call import buffer_indices
+from hlo_lsp.verify.rules.operation import quoted
+from hlo_lsp.verify.shardings import same_sharding
+
+_ALL_REDUCES = ("all-reduce", "all-reduce-start")
+
+
+def _check_while(loop: Instruction) -> list[Diagnostic]:
+    body, condition = loop.callees
+    holders = [loop, body.root, *body.parameters, *condition.parameters]
+    return _check_same_sharding(loop, holders, "the loop's state") or check_buffer_users(loop)
+
+
+def _check_conditional(choice: Instruction) -> list[Diagnostic]:
+    holders = [choice, *(branch.root for branch in choice.callees)]
+    return _check_same_sharding(choice, holders, "the conditional's result")
+
+
+def _check_same_sharding(
+    owner: Instruction, holders: list[Instruction | None], what: str
+) -> list[Diagnostic]:
+    sharded = [holder for holder in holders if holder and "sharding" in holder.attributes]
+    for other in sharded[1:]:
+        first = sharded[0]
+        if not same_sharding(first, other):
+            message = f"{quoted(first)} and {quoted(other)} both hold {what}, but have different shardings"
+            related = tuple(
+                Related(n.attribute_span("sharding"), f"the sharding of {quoted(n)}") for n in (first, other)
+            )
+            return [Diagnostic("invalid-attribute", owner.attribute_span("sharding"), message, related)]
+    return []
+
+
+_CHECKS: dict[str, Callable[[Instruction], list[Diagnostic]]] = {
+    **pairs.CHECKS,
+    "all-reduce": lambda _: [],
+    "conditional": _check_conditional,
+    "custom-call": check_buffer_users,
+    "while": _check_while,
+}
+CONTEXTUAL = frozenset(_CHECKS)
+
+
+def needs_context(instruction: Instruction) -> bool:
+    """Spares the CONTEXTUAL opcodes that a dump has thousands of, going by the instruction's text alone."""
+    if instruction.opcode == "all-reduce":
+        return flag(instruction, "constrain_layout")
+    if instruction.opcode == "custom-call":
+        return bool(instruction.declared and buffer_indices(instruction.declared))
+    return True
+
+
+def check_context(instruction: Instruction) -> list[Diagnostic]:
+    """For an instruction with a CONTEXTUAL opcode whose shapes are right."""
+    return _CHECKS[instruction.opcode](instruction)
+
+
+def check_callee(computation: Computation) -> list[Diagnostic]:
+    """The rules for a computation that depend on what calls it."""
+    return check_body(computation) + check_parameter_buffers(computation)
+
+
+def check_together(instructions: Iterable[Instruction]) -> list[Diagnostic]:
+    """The rules across a whole module, given its CONTEXTUAL instructions in text order."""
+    constrained, hosted = [], []
+    for instruction in instructions:
+        if instruction.opcode in _ALL_REDUCES and flag(instruction, "constrain_layout"):
+            constrained.append(instruction)
+        elif instruction.opcode in ("send", "recv") and flag(instruction, "is_host_transfer"):
+            hosted.append(instruction)
+    return _check_layout_constraints(constrained) + _check_host_channels(hosted)
+
+
+def _check_layout_constraints(constrained: list[Instruction]) -> list[Diagnostic]:
+    others = constrained[0].computation.module.instructions() if constrained else ()
+    free = next((i for i in others if i.opcode in _ALL_REDUCES and not flag(i, "constrain_layout")), None)
+    if not free:
+        return []
+    message = (
+        f"every all-reduce of a module must have `constrain_layout` or none may, but {quoted(free)} has not"
+    )
+    related = (Related(free.parts.opcode, "without `constrain_layout`"),)
+    return [
+        Diagnostic("invalid-attribute", constrained[0].attribute_span("constrain_layout"), message, related)
+    ]
+
+
+def _check_host_channels(transfers: list[Instruction]) -> list[Diagnostic]:
+    found, owners = [], dict[int, Instruction]()
+    for transfer in transfers:
+        if "channel_id" in transfer.attributes:
+            channel = integer(transfer, "channel_id")
+            first = owners.setdefault(channel, transfer)
+            if not _same_transfer(first, transfer):
+                message = (
+                    f"{quoted(first)} uses host channel {channel} for a different transfer; pick another"
+                )
+                related = (Related(first.attribute_span("channel_id"), "first used here"),)
+                found.append(
+                    Diagnostic("invalid-attribute", transfer.attribute_span("channel_id"), message, related)
+                )
+    return found
+
+
+def _same_transfer(first: Instruction, second: Instruction) -> bool:
+    same_data = not (first.shape and second.shape) or compatible(first.shape, second.shape)
+    return (
+        first.opcode == second.opcode
+        and same_data
+        and frontend_attributes(first) == frontend_attributes(second)
+    )

@@ -1,0 +1,191 @@
+"""Checks one instruction's shape against its operands, attributes and callees."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from hlo_lsp.ir.attributes import integer
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION
+from hlo_lsp.ir.suggest import closest
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Severity
+from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.verify.attributes import check_attributes
+from hlo_lsp.verify.compatibility import Difference, counted, difference, shortened
+from hlo_lsp.verify.precision import EXACT, check_precision
+from hlo_lsp.verify.rules import RULES, transfers
+from hlo_lsp.verify.rules.operation import (
+    Invalid,
+    Operation,
+    Proposal,
+    ShapeOf,
+    callee_name,
+    defined,
+    invalid,
+    own_shape,
+    quoted,
+)
+from hlo_lsp.verify.shape_spans import subshape_span
+
+# XLA's parser does not infer the shapes of these.
+NEEDS_SHAPE = frozenset(
+    {
+        *("all-gather", "all-gather-start", "all-gather-done", "all-to-all", "ragged-all-to-all"),
+        *("all-reduce", "all-reduce-start", "all-reduce-done", "reduce-scatter", "collective-reduce"),
+        *(
+            "collective-broadcast",
+            "collective-permute",
+            "collective-permute-start",
+            "collective-permute-done",
+        ),
+        *("async-start", "async-update", "async-done", "copy-start", "copy-done"),
+        *("send", "send-done", "recv", "recv-done", "infeed", "outfeed"),
+        *("parameter", "constant", "iota", "rng", "rng-bit-generator", "rng-get-and-update-state"),
+        *("bitcast", "bitcast-convert", "convert", "stochastic-convert", "reduce-precision"),
+        *("reshape", "dynamic-reshape", "slice", "dynamic-slice", "dynamic-update-slice"),
+        *("custom-call", "fusion", "opt-barrier"),
+    }
+)
+_ASYNC_SUFFIXES = ("-start", "-update", "-done")
+
+
+def check_shapes(instruction: Instruction) -> list[Diagnostic]:
+    """At most one error. Gives the instruction the shape that XLA would, if that is not the declared one."""
+    op = Operation(instruction)
+    try:
+        shape, warnings = verdict(op)
+    except Invalid as error:
+        return [error.diagnostic]
+    instruction.shape = shape
+    return warnings
+
+
+def verdict(op: Operation) -> tuple[Shape, list[Diagnostic]]:
+    """The shape that users see, and any warnings. Raises `Invalid`."""
+    inferred, declared = _inferred(op), op.declared
+    shape, warnings = declared or inferred, []
+    if declared and (found := difference(declared, inferred, op.opcode not in EXACT)):
+        mismatch = _mismatch(op, inferred, found)
+        if op.opcode not in transfers.RULES:
+            raise Invalid(mismatch)
+        message = f"{mismatch.message}; XLA ignores the declared shape"
+        shape, warnings = inferred, [replace(mismatch, message=message, level=Severity.WARNING)]
+    if op.instruction.operand_shapes and op.opcode == op.instruction.opcode:
+        _check_typed_operands(op, op.instruction.operand_shapes)
+    if op.opcode in _WARNINGS:
+        warnings += _WARNINGS[op.opcode](op)
+    return shape, warnings + check_precision(op, inferred)
+
+
+def infer_shape(instruction: Instruction, shape_of: ShapeOf = own_shape) -> Shape | None:
+    """The shape that its operands, attributes and callees give it; None if they do not fit together."""
+    if not _is_checkable(instruction):
+        return None
+    try:
+        return _inferred(Operation(instruction, shape_of))
+    except Invalid:
+        return None
+
+
+def _is_checkable(instruction: Instruction) -> bool:
+    opcode, callees = OPCODES.get(instruction.opcode), instruction.callees
+    return (
+        opcode is not None
+        and not (instruction.errors or instruction.missing)
+        and all(operand.shape for operand in instruction.operands)
+        and all(c.root and c.root.shape and all(p.shape for p in c.parameters) for c in callees)
+        and not any(found.severity is Severity.ERROR for found in check_attributes(instruction))
+    )
+
+
+def _inferred(op: Operation) -> Shape:
+    arity = OPCODES[op.opcode].arity
+    if arity is not None and arity != len(op.shapes):
+        raise op.bad_count(counted(arity, "operand"))
+    if not op.declared and op.opcode in NEEDS_SHAPE:
+        message = f"XLA does not infer the shape of {op.opcode}: write it before the opcode"
+        raise invalid("shape-mismatch", op.result_span(), message)
+    return RULES[op.opcode](op)
+
+
+def _mismatch(op: Operation, inferred: Shape, found: Difference) -> Diagnostic:
+    written, wanted = found.texts
+    origin, related = _origin(op, found)
+    message = f"{quoted(op.instruction)} is declared {written}{found.where}, but {origin} {wanted}"
+    proposal = Proposal(op.instruction, inferred) if op.opcode == op.instruction.opcode else None
+    return Diagnostic("shape-mismatch", op.result_span(found.at), message, tuple(related), subject=proposal)
+
+
+def _origin(op: Operation, found: Difference) -> tuple[str, list[Related]]:
+    """What the inferred shape comes from, as the start of a sentence, and where that is."""
+    operands = op.instruction.operands
+    if op.opcode in ("call", "conditional", "fusion", "while") and (root := op.callees[0].root):
+        return f"{callee_name(op.callees[0])} returns", [defined(root, found.at)]
+    if op.opcode == "tuple" and found.at and found.at[0] < len(operands):
+        number, inner = found.at[0], found.at[1:]
+        return f"{op.name(number)} {'has' if inner else 'is'}", [defined(operands[number], inner)]
+    if op.opcode == "get-tuple-element" and operands:
+        index = integer(op.instruction, "index")
+        return f"element {index} of {op.name(0)} is", [defined(operands[0], (index, *found.at))]
+    return f"this {op.opcode} gives", op.definitions(*range(min(len(operands), 2)))
+
+
+def _check_typed_operands(op: Operation, written: tuple[Shape | None, ...]) -> None:
+    for number, (claimed, actual) in enumerate(zip(written, op.shapes, strict=False)):
+        if claimed and (found := difference(claimed, actual)):
+            operand, whole = op.instruction.operands[number], op.instruction.parts.operands[number]
+            span = subshape_span(whole.shape or whole.name, found.at)
+            here, there = found.texts
+            message = f"{op.name(number)} is written {here}{found.where} here, but is {there}"
+            fix = Replacement(f"Write {shortened(str(found.second))} here", span, str(found.second))
+            related, proposal = defined(operand, found.at), Proposal(operand, actual)
+            raise invalid("shape-mismatch", span, message, related, subject=proposal, replacement=fix)
+
+
+def _legacy_opcode(op: Operation) -> list[Diagnostic]:
+    message = f"{op.opcode} is not in {XLA_VERSION}; use a conditional, or a select for each element"
+    return [Diagnostic("legacy-syntax", op.instruction.parts.opcode, message)]
+
+
+def _changing_state(op: Operation) -> list[Diagnostic]:
+    """XLA's verifier forgets to compare what a loop's body returns with what it takes."""
+    body = op.callees[0]
+    if not body.root or not (found := difference(op.result_of(body), op.shapes[0])):
+        return []
+    returned, taken = found.texts
+    message = f"{callee_name(body)} returns {returned}{found.where}, but the next iteration takes {taken}"
+    related = defined(body.root, found.at), defined(body.parameters[0], found.at)
+    return [Diagnostic("shape-mismatch", op.callee_span(body), message, related, level=Severity.WARNING)]
+
+
+_WARNINGS: dict[str, Callable[[Operation], list[Diagnostic]]] = {
+    "tuple-select": _legacy_opcode,
+    "while": _changing_state,
+}
+
+
+def may_follow_from(instruction: Instruction, is_faulty: Callable[[Instruction], bool]) -> bool:
+    """Whether its error would go if faulty operands and callee roots had the shapes inferred for them."""
+    roots = [callee.root for callee in instruction.callees if callee.root]
+    meant = {node: infer_shape(node) for node in {*instruction.operands, *roots} if is_faulty(node)}
+    if not any(shape and shape.bare is not own_shape(node).bare for node, shape in meant.items()):
+        return False
+    try:
+        verdict(Operation(instruction, lambda node: meant.get(node) or own_shape(node)))
+    except Invalid:
+        return False
+    return True
+
+
+def unknown_opcode(instruction: Instruction) -> Diagnostic:
+    span = instruction.parts.opcode
+    suffix = next((suffix for suffix in _ASYNC_SUFFIXES if span.text.endswith(suffix)), "")
+    current = [name for name, opcode in OPCODES.items() if not opcode.legacy]
+    meant = closest(span.text, current)
+    if suffix and not (meant and meant.endswith(suffix)):
+        wrapped = closest(span.text.removesuffix(suffix), current)
+        meant = wrapped + suffix if wrapped else meant
+    message = f"`{shortened(span.text)}` is not an opcode in {XLA_VERSION}"
+    if not meant:
+        return Diagnostic("undefined-name", span, message)
+    fix = Replacement(f"Change to `{meant}`", span, meant)
+    return Diagnostic("undefined-name", span, f"{message}; did you mean `{meant}`?", replacements=(fix,))

@@ -1,0 +1,94 @@
+"""Async operations, whose state is `((operands), result, context...)`.
+
+A start may leave later operands and the result out, as `()`, for an update or the done to bind.
+"""
+
+from hlo_lsp.syntax.shape import Shape, tuple_of
+from hlo_lsp.verify.compatibility import compatible
+from hlo_lsp.verify.rules.calls import check_aliases
+from hlo_lsp.verify.rules.operation import U32, Operation, Rule
+
+_STATE = "((operands), result, context...)"
+
+
+def is_state(shape: Shape) -> bool:
+    return shape.is_tuple and len(shape.elements) >= 2 and shape.elements[0].is_tuple
+
+
+def is_prefix(part: Shape, whole: Shape) -> bool:
+    """Whether `whole` is `part` with more of it bound."""
+    pending = [(part, whole)]
+    while pending:
+        one, other = pending.pop()
+        if one.bare is other.bare or (one.is_tuple and not one.elements):
+            continue
+        if one.is_tuple and other.is_tuple and len(one.elements) <= len(other.elements):
+            pending += zip(one.elements, other.elements, strict=False)
+        elif not compatible(one, other):
+            return False
+    return True
+
+
+def _written_state(op: Operation) -> tuple[Shape, ...]:
+    if not is_state(op.written):
+        raise op.bad_result(f"a result of the form {_STATE}")
+    return op.written.elements
+
+
+def _earlier_state(op: Operation) -> tuple[Shape, ...]:
+    op.at_least(1)
+    if not is_state(op.shapes[0]):
+        raise op.bad_operand(0, f"the {_STATE} of an async start or update")
+    return op.shapes[0].elements
+
+
+def async_start(op: Operation) -> Shape:
+    _, result, *context = _written_state(op)
+    parameters, whole = op.shapes, result
+    # What shorthand wraps is checked once the rest of its chain is known.
+    if not op.instruction.wrapped:
+        callee = op.callees[0]
+        parameters, whole = list(map(op.shape_of, callee.parameters)), op.result_of(callee)
+        if len(op.shapes) > len(parameters):
+            op.takes(callee, len(op.shapes), "")
+        for number, shape in enumerate(op.shapes):
+            if not is_prefix(shape, parameters[number]):
+                op.passes(number, callee, number)
+        check_aliases(
+            op, parameters, tuple_of([tuple_of(parameters), whole, *context]), buffers_as_arrays=True
+        )
+    return tuple_of([tuple_of(op.shapes), result if is_prefix(result, whole) else whole, *context])
+
+
+def async_update(op: Operation) -> Shape:
+    bound, earlier_result = _earlier_state(op)[:2]
+    written, result, *context = _written_state(op)
+    kept = tuple_of(written.elements[: len(bound.elements)])
+    operands = [*(kept if is_prefix(bound, kept) else bound).elements, *op.shapes[1:]]
+    return tuple_of(
+        [tuple_of(operands), result if is_prefix(earlier_result, result) else earlier_result, *context]
+    )
+
+
+def async_done(op: Operation) -> Shape:
+    result = _earlier_state(op)[1]
+    return op.written if is_prefix(result, op.written) else result
+
+
+def copy_start(op: Operation) -> Shape:
+    return tuple_of([op.shapes[0], op.shapes[0], U32])
+
+
+def copy_done(op: Operation) -> Shape:
+    if not (result := op.shapes[0].at((0,))):
+        raise op.bad_operand(0, "the tuple of a copy-start")
+    return result
+
+
+RULES: dict[str, Rule] = {
+    "async-done": async_done,
+    "async-start": async_start,
+    "async-update": async_update,
+    "copy-done": copy_done,
+    "copy-start": copy_start,
+}

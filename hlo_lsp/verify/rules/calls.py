@@ -1,0 +1,135 @@
+"""Operations that pass their operands to a computation: control flow and fusion."""
+
+import re
+
+from hlo_lsp.ir.attributes import flag, frontend_attributes, operand_aliases
+from hlo_lsp.syntax.shape import Index, Shape, index_text
+from hlo_lsp.verify.compatibility import compatible, contents, counted, difference
+from hlo_lsp.verify.rules.operation import (
+    PRED,
+    S32,
+    Operation,
+    Rule,
+    callee_name,
+    defined,
+    invalid,
+)
+
+_ALIASING = "output_to_operand_aliasing"
+_VERSION = re.compile(r"\s*+\+?[0-9]{1,18}+\s*+")
+
+
+def call(op: Operation) -> Shape:
+    callee = op.callees[0]
+    op.takes(callee, len(op.shapes), "")
+    for number in range(len(op.shapes)):
+        op.passes(number, callee, number)
+    if flag(op.instruction, "is_composite"):
+        _check_composite(op)
+    return op.result_of(callee)
+
+
+def _check_composite(op: Operation) -> None:
+    fields = frontend_attributes(op.instruction)
+    if not fields.get("composite.name"):
+        raise op.bad_attribute("is_composite", 'needs frontend_attributes={composite.name="..."}')
+    if fields.get("composite.attributes") == "":
+        raise op.bad_attribute("frontend_attributes", "must not have an empty composite.attributes")
+    if not _VERSION.fullmatch(fields.get("composite.version", "0")):
+        raise op.bad_attribute("frontend_attributes", "needs a composite.version of 0 or more")
+
+
+def fusion(op: Operation) -> Shape:
+    """XLA lets a fusion have more operands than its computation has parameters."""
+    callee = op.callees[0]
+    if len(callee.parameters) > len(op.shapes):
+        op.takes(callee, len(op.shapes), "")
+    for number in range(len(callee.parameters)):
+        op.passes(number, callee, number)
+    result = op.result_of(callee)
+    check_aliases(op, op.shapes, result)
+    return result
+
+
+def check_aliases(
+    op: Operation, operands: list[Shape], result: Shape, buffers_as_arrays: bool = False
+) -> None:
+    """Each entry of `output_to_operand_aliasing` must join two places of one shape."""
+    for output_index, output, number, operand in aliased_shapes(op, operands, result):
+        if buffers_as_arrays:
+            output, operand = contents(output), contents(operand)
+        if found := difference(output, operand):
+            first, second = found.texts
+            problem = f"joins output {index_text(output_index)} to {op.name(number)}, but they differ"
+            raise op.bad_attribute(_ALIASING, f"{problem}{found.where}: {first} and {second}", number)
+
+
+def aliased_shapes(
+    op: Operation, operands: list[Shape], result: Shape
+) -> list[tuple[Index, Shape, int, Shape]]:
+    pairs = []
+    for alias in operand_aliases(op.instruction) if _ALIASING in op.instruction.attributes else ():
+        if not 0 <= alias.number < len(operands):
+            problem = f"names operand {alias.number}, but {op.opcode} has {counted(len(operands), 'operand')}"
+            raise op.bad_attribute(_ALIASING, problem)
+        output, operand = result.at(alias.output), operands[alias.number].at(alias.at)
+        if not output:
+            raise op.bad_attribute(
+                _ALIASING, f"names index {index_text(alias.output)}, which the result lacks"
+            )
+        if not operand:
+            problem = f"names index {index_text(alias.at)}, which {op.name(alias.number)} lacks"
+            raise op.bad_attribute(_ALIASING, problem, alias.number)
+        pairs.append((alias.output, output, alias.number, operand))
+    return pairs
+
+
+def while_loop(op: Operation) -> Shape:
+    body, condition = op.callees
+    for callee in op.callees:
+        op.takes(callee, 1, ", the loop's state")
+        op.passes(0, callee, 0)
+    if not compatible(op.result_of(condition), PRED):
+        raise op.bad_callee_result(condition, "its condition to return pred[]")
+    if not op.declared and not compatible(op.result_of(body), op.shapes[0]):
+        raise op.bad_callee_result(body, f"its body to return the state: {op.describe(0)}")
+    return op.result_of(body)
+
+
+def conditional(op: Operation) -> Shape:
+    op.at_least(1)
+    _check_selector(op)
+    if len(op.shapes) != len(op.callees) + 1:
+        raise op.bad_count(f"{len(op.callees) + 1} operands here, the selector and one for each branch")
+    for number, branch in enumerate(op.callees, 1):
+        op.takes(branch, 1, "")
+        op.passes(number, branch, 0)
+    first = op.callees[0]
+    for branch in op.callees[1:]:
+        if found := difference(op.result_of(branch), op.result_of(first)):
+            assert branch.root and first.root
+            one, other = found.texts
+            message = (
+                f"{callee_name(branch)} returns {one}{found.where}, but {callee_name(first)} returns {other}"
+            )
+            related = defined(branch.root, found.at), defined(first.root, found.at)
+            raise invalid("shape-mismatch", op.callee_span(branch), message, *related)
+    return op.result_of(first)
+
+
+def _check_selector(op: Operation) -> None:
+    if op.shapes[0].bare not in (PRED, S32):
+        raise op.bad_operand(0, "pred[] or s32[] to choose a branch")
+    by_truth, by_index = ["true_computation", "false_computation"], ["branch_computations"]
+    wanted, unwanted = (by_truth, by_index) if op.shapes[0].bare is PRED else (by_index, by_truth)
+    attributes = op.instruction.attributes
+    for name in unwanted:
+        if name in attributes:
+            problem = f"does not go with this selector: {op.describe(0)}, so write `{'` and `'.join(wanted)}`"
+            raise op.bad_attribute(name, problem, 0)
+    for name in wanted:
+        if name not in attributes or not op.callees:
+            raise op.bad_attribute(name, f"must name a computation, as {op.describe(0)}", 0)
+
+
+RULES: dict[str, Rule] = {"call": call, "conditional": conditional, "fusion": fusion, "while": while_loop}

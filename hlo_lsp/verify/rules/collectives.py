@@ -1,0 +1,212 @@
+"""Operations across devices."""
+
+from collections import Counter
+
+from hlo_lsp.ir.attributes import flag, integer, integer_lists
+from hlo_lsp.syntax.shape import UNBOUNDED, Index, Shape, array, tuple_of
+from hlo_lsp.verify.compatibility import counted
+from hlo_lsp.verify.rules.groups import devices_of, group_size
+from hlo_lsp.verify.rules.operation import U32, Operation, Rule, axes_of, one_or_tuple, resized
+from hlo_lsp.verify.rules.tuples import unchanged
+
+_PAIRS = "source_target_pairs"
+
+
+def all_reduce_start(op: Operation) -> Shape:
+    """XLA does not check the reducer of any collective."""
+    group_size(op, has_global_ids=True, uniform=False)
+    return one_or_tuple(op.arrays())
+
+
+def all_reduce(op: Operation) -> Shape:
+    if integer(op.instruction, "channel_id", 1) < 1:
+        raise op.bad_attribute("channel_id", "of all-reduce must be at least 1")
+    return all_reduce_start(op)
+
+
+def collective_reduce(op: Operation) -> Shape:
+    result = all_reduce_start(op)
+    if not flag(op.instruction, "has_dynamic_root"):
+        return result
+    op.at_least(2)
+    count = len(op.shapes) - 1
+    if op.shapes[count].bare is not array("s32", [count]):
+        raise op.bad_operand(count, f"s32[{count}] as its last operand, a root for each of the others")
+    return one_or_tuple(op.shapes[:count])
+
+
+def collective_broadcast(op: Operation) -> Shape:
+    op.at_least(1)
+    return op.array(0)
+
+
+def _sharded_dimension(op: Operation) -> int:
+    op.at_least(1)
+    dimension = op.only_dimension()
+    for number in range(len(op.arrays())):
+        op.in_range("dimensions", dimension, number)
+    return dimension
+
+
+def _written_size(op: Operation, at: Index, dimension: int) -> int:
+    """Where the module does not give the group's size, XLA works it out from the declared shape."""
+    first = op.written.at((*at, 0) if len(op.shapes) > 1 else at)
+    return first.dims[dimension] if first and dimension < first.rank else 0
+
+
+def _ratio(whole: int, part: int) -> int:
+    return max(-(-whole // part), 1) if part > 0 else 1
+
+
+def _gathered(op: Operation, at: Index) -> Shape:
+    dimension, shards = _sharded_dimension(op), group_size(op, has_global_ids=True)
+    if shards == 1:
+        shards = _ratio(_written_size(op, at, dimension), op.shapes[0].dims[dimension])
+    results = []
+    for shape in op.shapes:
+        size = shape.dims[dimension]
+        results.append(shape if size == UNBOUNDED else resized(shape, dimension, size * shards))
+    return one_or_tuple(results)
+
+
+def all_gather(op: Operation) -> Shape:
+    return _gathered(op, ())
+
+
+def all_gather_start(op: Operation) -> Shape:
+    return tuple_of([one_or_tuple(op.shapes), _gathered(op, (1,))])
+
+
+def second_of_start(op: Operation) -> Shape:
+    if not (result := op.shapes[0].at((1,))):
+        raise op.bad_operand(0, f"the (input, output) tuple of {op.opcode.removesuffix('done')}start")
+    return result
+
+
+def reduce_scatter(op: Operation) -> Shape:
+    dimension, shards = _sharded_dimension(op), group_size(op, has_global_ids=True)
+    if shards == 1:
+        shards = _ratio(op.shapes[0].dims[dimension], _written_size(op, (), dimension))
+    results = []
+    for number, shape in enumerate(op.shapes):
+        _check_divisible(op, number, dimension, shards)
+        size, dynamic = axes_of(shape)[dimension]
+        results.append(resized(shape, dimension, UNBOUNDED if dynamic else size // shards, dynamic))
+    return one_or_tuple(results)
+
+
+def _check_divisible(op: Operation, number: int, dimension: int, shards: int) -> None:
+    size = op.shapes[number].dims[dimension]
+    if size != UNBOUNDED and size % shards:
+        raise op.bad_operand(number, f"dimension {dimension} to split evenly into {shards} shards")
+
+
+def all_to_all(op: Operation) -> Shape:
+    """Splits one array along a dimension, or with no `dimensions` takes an operand for each device."""
+    devices = group_size(op, has_global_ids=False)
+    if "dimensions" in op.instruction.attributes:
+        if len(op.shapes) != 1:
+            raise op.bad_count("1 operand when it has `dimensions`")
+        if any(dynamic and size != UNBOUNDED for size, dynamic in axes_of(op.array(0))):
+            raise op.bad_operand(0, "an array without bounded dynamic dimensions")
+        _check_divisible(op, 0, op.dimension(0), devices)
+        return op.shapes[0]
+    if len(op.shapes) != devices:
+        raise op.bad_count(f"{counted(devices, 'operand')} here, one for each device of a group")
+    if UNBOUNDED in op.shapes[0].dims:
+        raise op.bad_operand(0, "bounded dimensions")
+    _check_identical(op, 0, "operands")
+    return tuple_of(op.shapes)
+
+
+def _check_identical(op: Operation, first: int, role: str) -> None:
+    for number in range(first + 1, len(op.shapes)):
+        if op.shapes[number].bare is not op.shapes[first].bare or not op.same_layouts(first, number):
+            raise op.bad_operand(number, f"{role} of one shape and layout", first)
+
+
+def ragged_all_to_all(op: Operation) -> Shape:
+    group_size(op, has_global_ids=False)
+    if op.shapes[2].rank not in (1, 2):
+        raise op.bad_operand(2, "offsets and sizes of rank 1 or 2")
+    _check_identical(op, 2, "offsets and sizes")
+    return op.array(1)
+
+
+def _permuted(op: Operation) -> tuple[Shape, Shape]:
+    """What is sent and what is received. With `slice_sizes`, the second operand is updated in place."""
+    if "slice_sizes" not in op.instruction.attributes:
+        _check_pairs(op, 1)
+        return one_or_tuple(op.shapes), one_or_tuple(op.shapes)
+    if len(op.shapes) != 4:
+        raise op.bad_count("4 operands when it has `slice_sizes`: input, output, and the offsets of each")
+    sent, received = op.shapes[:2]
+    if (sent.is_array, len(sent.elements)) != (received.is_array, len(received.elements)):
+        raise op.bad_operand(1, "two arrays, or two tuples of one length", 0)
+    _check_offsets(op, 0)
+    _check_offsets(op, 1)
+    offsets = op.shapes[2].at((0,)) if sent.is_tuple else op.shapes[2]
+    _check_pairs(op, len(offsets.elements) if offsets else 1)
+    return sent, received
+
+
+def _check_offsets(op: Operation, number: int) -> None:
+    data, offsets = op.shapes[number], op.shapes[number + 2]
+    pairs = zip(data.elements, offsets.elements, strict=False) if data.is_tuple else [(data, offsets)]
+    if (data.is_tuple and len(data.elements) != len(offsets.elements)) or not all(
+        _are_offsets(starts, shape.rank) for shape, starts in pairs
+    ):
+        need = "offsets that are a tuple with a start for each dimension, or a tuple of such tuples"
+        raise op.bad_operand(number + 2, need, number)
+
+
+def _are_offsets(shape: Shape, rank: int) -> bool:
+    if not shape.is_tuple:
+        return False
+    if all(element.is_tuple for element in shape.elements):
+        return all(len(element.elements) == rank for element in shape.elements)
+    return len(shape.elements) == rank and all(element.is_array for element in shape.elements)
+
+
+def _check_pairs(op: Operation, repeats: int) -> None:
+    devices, pairs = devices_of(op, has_global_ids=False), integer_lists(op.instruction, _PAIRS)
+    for side, role in enumerate(("source", "target")):
+        for device, count in Counter(pair[side] for pair in pairs).items():
+            if device < 0 or device >= devices.total > 1:
+                known = f"the module's header gives {counted(devices.total, devices.noun)}"
+                raise op.bad_attribute(_PAIRS, f"names {role} {device}, but {known}, numbered from 0")
+            if count > repeats:
+                raise op.bad_attribute(_PAIRS, f"names {role} {device} {count} times, but may only {repeats}")
+
+
+def collective_permute(op: Operation) -> Shape:
+    if "slice_sizes" not in op.instruction.attributes:
+        op.arrays()
+    return _permuted(op)[1]
+
+
+def collective_permute_start(op: Operation) -> Shape:
+    """Whatever is declared after the input and output is the backend's own."""
+    if len(op.shapes) == 1:
+        op.array(0)
+    return tuple_of([*_permuted(op), *op.written.elements[2:]])
+
+
+RULES: dict[str, Rule] = {
+    "all-gather": all_gather,
+    "all-gather-done": second_of_start,
+    "all-gather-start": all_gather_start,
+    "all-reduce": all_reduce,
+    "all-reduce-done": unchanged,
+    "all-reduce-start": all_reduce_start,
+    "all-to-all": all_to_all,
+    "collective-broadcast": collective_broadcast,
+    "collective-permute": collective_permute,
+    "collective-permute-done": second_of_start,
+    "collective-permute-start": collective_permute_start,
+    "collective-reduce": collective_reduce,
+    "partition-id": lambda _: U32,
+    "ragged-all-to-all": ragged_all_to_all,
+    "reduce-scatter": reduce_scatter,
+    "replica-id": lambda _: U32,
+}

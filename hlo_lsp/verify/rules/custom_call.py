@@ -1,0 +1,104 @@
+"""Custom calls, with the few targets that XLA's verifier knows."""
+
+from collections import Counter
+
+from hlo_lsp.ir.attributes import frontend_attributes, operand_aliases, shapes, string
+from hlo_lsp.syntax.shape import Index, Shape, array, buffer_of, index_text
+from hlo_lsp.verify.compatibility import contents, counted, difference
+from hlo_lsp.verify.rules.calls import aliased_shapes, check_aliases
+from hlo_lsp.verify.rules.operation import Operation, Rule
+
+_CONSTRAINTS = "operand_layout_constraints"
+_ALIASING = "output_to_operand_aliasing"
+
+
+def custom_call(op: Operation) -> Shape:
+    target = string(op.instruction, "custom_call_target")
+    if _CONSTRAINTS in op.instruction.attributes:
+        _check_constraints(op)
+    if _ALIASING in op.instruction.attributes:
+        if "xla_skip_custom_call_alias_shape_check" in frontend_attributes(op.instruction):
+            aliased_shapes(op, op.shapes, op.written)
+        else:
+            check_aliases(op, op.shapes, op.written, buffers_as_arrays=target in ("Pin", "Unpin"))
+    return _TARGETS.get(target, _opaque)(op)
+
+
+def _check_constraints(op: Operation) -> None:
+    constraints = shapes(op.instruction, _CONSTRAINTS) or ()
+    if len(constraints) != len(op.shapes):
+        problem = f"lists {counted(len(constraints), 'shape')} for {counted(len(op.shapes), 'operand')}"
+        raise op.bad_attribute(_CONSTRAINTS, problem)
+    for number, constraint in enumerate(constraints):
+        if found := difference(constraint, op.shapes[number]):
+            wanted, given = found.texts
+            problem = f"has {wanted}{found.where} for operand {number}, but {op.name(number)} is {given}"
+            raise op.bad_attribute(_CONSTRAINTS, problem, number)
+
+
+def _opaque(op: Operation) -> Shape:
+    """Any shapes will do, but each buffer that goes in must come out exactly once."""
+    aliases = operand_aliases(op.instruction)
+    sources = Counter((alias.number, alias.at) for alias in aliases)
+    outputs = Counter(alias.output for alias in aliases)
+    for number, shape in enumerate(op.shapes):
+        for index in buffer_indices(shape):
+            if sources[number, index] != 1:
+                problem = f"must name the buffer {op.name(number)} {index_text(index)} exactly once"
+                raise op.bad_attribute(_ALIASING, problem, number)
+    for index in buffer_indices(op.written):
+        if outputs[index] != 1:
+            problem = f"must name the buffer at output {index_text(index)} exactly once"
+            raise op.bad_attribute(_ALIASING, problem)
+    return op.written
+
+
+def buffer_indices(shape: Shape) -> list[Index]:
+    if shape.is_array:
+        return []
+    return [index for index, leaf in shape.leaves() if leaf.element_type == "buffer"]
+
+
+def _no_operands(op: Operation) -> None:
+    if op.shapes:
+        raise op.bad_count("no operands for this target")
+
+
+def _aliased_operand(op: Operation) -> Shape:
+    if len(op.shapes) != 1:
+        raise op.bad_count("1 operand for this target")
+    if len(operand_aliases(op.instruction)) != 1:
+        raise op.bad_attribute(_ALIASING, "must be {{}: (0, {})} for this target")
+    return op.shapes[0]
+
+
+def _pin(op: Operation) -> Shape:
+    _aliased_operand(op)
+    return buffer_of(op.array(0))
+
+
+def _unpin(op: Operation) -> Shape:
+    if _aliased_operand(op).element_type != "buffer":
+        raise op.bad_operand(0, "a buffer to unpin")
+    return contents(op.shapes[0])
+
+
+def _create_buffer(op: Operation) -> Shape:
+    _no_operands(op)
+    if op.written.element_type != "buffer":
+        raise op.bad_result("a buffer, such as b(f32[8]), as the result of CreateBuffer")
+    return op.written
+
+
+def _rng_seed(op: Operation) -> Shape:
+    _no_operands(op)
+    return array("u64")
+
+
+_TARGETS: dict[str, Rule] = {
+    "CreateBuffer": _create_buffer,
+    "GetRngSeed": _rng_seed,
+    "Pin": _pin,
+    "Unpin": _unpin,
+}
+RULES: dict[str, Rule] = {"custom-call": custom_call}

@@ -1,0 +1,167 @@
+"""Operations that work on each element by itself."""
+
+from functools import partial
+
+from hlo_lsp.ir.attributes import integer
+from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Shape, array
+from hlo_lsp.verify.compatibility import COMPLEX, FLOATS, INTEGERS, SIGNED, UNSIGNED, widest
+from hlo_lsp.verify.rules.operation import (
+    FLOAT,
+    INEXACT,
+    INTEGER,
+    NUMBER,
+    Operation,
+    Rule,
+    Types,
+    axes_of,
+    from_axes,
+    retyped,
+)
+
+_HAS_SIGN = Types(SIGNED | FLOATS | COMPLEX, "a signed, floating-point or complex type")
+_BITS = Types(INTEGERS | {"pred"}, "pred or an integer type")
+_PREDICATE = Types(frozenset({"pred"}), "pred as its first operand's type")
+_RANDOM_BITS = Types(UNSIGNED, "an unsigned type for its random bits")
+_COMPONENT = Types(frozenset({"f32", "f64"}), "f32 or f64")
+COMPONENT_OF = {"c64": "f32", "c128": "f64"}
+COMPLEX_OF = {component: whole for whole, component in COMPONENT_OF.items()}
+
+
+def unary(types: Types, op: Operation) -> Shape:
+    return op.array(0, types)
+
+
+def component(types: Types, op: Operation) -> Shape:
+    shape = op.array(0, types)
+    return retyped(shape, COMPONENT_OF.get(shape.element_type, shape.element_type))
+
+
+def is_finite(op: Operation) -> Shape:
+    return retyped(op.array(0, FLOAT), "pred")
+
+
+def binary(types: Types | None, op: Operation) -> Shape:
+    op.array(0, types)
+    op.array(1, types)
+    return _joined(op, 0, 1)
+
+
+def _joined(op: Operation, first: int, second: int) -> Shape:
+    """The more precise type of two operands, and the better known size of each dimension."""
+    one, other = op.shapes[first], op.shapes[second]
+    if one.bare is other.bare:
+        return one
+    op.same_types(first, second)
+    if one.rank != other.rank and 0 in (one.rank, other.rank):
+        raise op.bad_operand(second, "operands with the same dimensions (broadcast the scalar)", first)
+    op.same_dims(first, second)
+    pairs = zip(axes_of(one), axes_of(other), strict=True)
+    axes = [b if a[0] == UNBOUNDED else a if b[0] == UNBOUNDED else max(a, b) for a, b in pairs]
+    return from_axes(widest(one.element_type, other.element_type), axes)
+
+
+def make_complex(op: Operation) -> Shape:
+    shape = binary(_COMPONENT, op)
+    if op.shapes[0].element_type != op.shapes[1].element_type:
+        raise op.bad_operand(1, "parts of one element type", 0)
+    return retyped(shape, COMPLEX_OF[shape.element_type])
+
+
+def compare(op: Operation) -> Shape:
+    shape = binary(None, op)
+    if shape.element_type in _BITS.names:
+        for name, partial_order in (("type", "FLOAT"), ("order", "PARTIAL")):
+            if op.instruction.attributes.get(name) == partial_order:
+                problem = f"is {partial_order}, which is for floating-point types, but {op.describe(0)}"
+                raise op.bad_attribute(name, problem, 0)
+    return retyped(shape, "pred")
+
+
+def select(op: Operation) -> Shape:
+    op.arrays()
+    shape = _joined(op, 1, 2)
+    if op.array(0, _PREDICATE).dims:
+        op.same_dims(1, 0)
+        op.same_dims(2, 0)
+    return shape
+
+
+def clamp(op: Operation) -> Shape:
+    low, shape, high = op.arrays()
+    for number, bound in ((0, low), (2, high)):
+        op.same_types(1, number)
+        if bound.dims:
+            op.same_dims(1, number)
+    if low.dims and high.dims:
+        op.same_dims(0, 2)
+    return shape
+
+
+def convert(op: Operation) -> Shape:
+    return retyped(op.array(0), op.array_result().element_type)
+
+
+def bitcast_convert(op: Operation) -> Shape:
+    """Between types of different widths, the narrower has an extra last dimension."""
+    shape, target = op.array(0), op.array_result().element_type
+    if (shape.element_type in COMPLEX) != (target in COMPLEX):
+        raise op.bad_result("both types to be complex, or neither", 0)
+    before, after = ELEMENT_BITS[shape.element_type], ELEMENT_BITS[target]
+    ratio, rest = divmod(max(before, after), min(before, after))
+    if rest:
+        raise op.bad_result("one type's width to be a multiple of the other's", 0)
+    if before > after:
+        return array(target, (*shape.dims, ratio), (*shape.dynamic, False))
+    if before < after:
+        if shape.dims[-1:] != (ratio,):
+            raise op.bad_operand(0, f"a last dimension of {ratio} to make each {target}")
+        return array(target, shape.dims[:-1], shape.dynamic[:-1])
+    return retyped(shape, target)
+
+
+def stochastic_convert(op: Operation) -> Shape:
+    shape, random = op.array(0, FLOAT), op.array(1, _RANDOM_BITS)
+    if ELEMENT_BITS[shape.element_type] != ELEMENT_BITS[random.element_type]:
+        raise op.bad_operand(1, "as many random bits as the value has bits", 0)
+    if axes_of(shape) != axes_of(random) or not op.same_layouts(0, 1):
+        raise op.bad_operand(1, "operands with the same dimensions and layout", 0)
+    return retyped(shape, op.array_result().element_type)
+
+
+def reduce_precision(op: Operation) -> Shape:
+    for name, least in (("exponent_bits", 1), ("mantissa_bits", 0)):
+        if integer(op.instruction, name, least) < least:
+            raise op.bad_attribute(name, f"must be at least {least}")
+    return op.array(0, FLOAT)
+
+
+def _each(opcodes: str, rule: Rule) -> dict[str, Rule]:
+    return dict.fromkeys(opcodes.split(), rule)
+
+
+RULES: dict[str, Rule] = {
+    **_each("cbrt ceil erf floor round-nearest-afz round-nearest-even", partial(unary, FLOAT)),
+    **_each("acos acosh asin asinh atanh cosh cosine sine sinh tan tanh", partial(unary, INEXACT)),
+    **_each("exponential exponential-minus-one log log-plus-one", partial(unary, INEXACT)),
+    **_each("logistic rsqrt sqrt", partial(unary, INEXACT)),
+    **_each("count-leading-zeros popcnt", partial(unary, INTEGER)),
+    **_each("real imag", partial(component, INEXACT)),
+    **_each("add maximum minimum mulhi multiply", partial(binary, None)),
+    **_each("divide power remainder subtract", partial(binary, NUMBER)),
+    **_each("shift-left shift-right-arithmetic shift-right-logical", partial(binary, NUMBER)),
+    **_each("and or xor", partial(binary, _BITS)),
+    "abs": partial(component, _HAS_SIGN),
+    "atan2": partial(binary, INEXACT),
+    "negate": partial(unary, NUMBER),
+    "not": partial(unary, _BITS),
+    "sign": partial(unary, _HAS_SIGN),
+    "bitcast-convert": bitcast_convert,
+    "clamp": clamp,
+    "compare": compare,
+    "complex": make_complex,
+    "convert": convert,
+    "is-finite": is_finite,
+    "reduce-precision": reduce_precision,
+    "select": select,
+    "stochastic-convert": stochastic_convert,
+}

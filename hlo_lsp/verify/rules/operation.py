@@ -1,0 +1,304 @@
+"""What a rule sees of an instruction, and how it refuses one."""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from hlo_lsp.ir.attributes import integers
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAMES
+from hlo_lsp.syntax.shape import Index, Shape, array, tuple_of
+from hlo_lsp.verify.compatibility import (
+    COMPLEX,
+    FLOATS,
+    INTEGERS,
+    brief,
+    counted,
+    difference,
+    same_dims,
+    same_type,
+)
+from hlo_lsp.verify.shape_spans import shape_span
+
+ShapeOf = Callable[[Instruction], Shape]
+own_shape: ShapeOf = attrgetter("shape")
+
+PRED = array("pred")
+S32 = array("s32")
+U32 = array("u32")
+
+
+class Types(NamedTuple):
+    """The element types that an operand may have."""
+
+    names: frozenset[str]
+    words: str
+
+
+FLOAT = Types(FLOATS, "a floating-point type")
+INEXACT = Types(FLOATS | COMPLEX, "a floating-point or complex type")
+INTEGER = Types(INTEGERS, "an integer type")
+NUMBER = Types(INTEGERS | FLOATS | COMPLEX, "a numeric type")
+
+
+class Proposal(NamedTuple):
+    """The subject of a mismatch that would go away if `instruction` had `shape` everywhere."""
+
+    instruction: Instruction
+    shape: Shape
+
+
+class Invalid(Exception):
+    """Ends a rule at the first thing that is wrong."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        self.diagnostic = diagnostic
+
+
+def invalid(
+    code: str,
+    span: Span,
+    message: str,
+    *related: Related,
+    subject: Proposal | None = None,
+    replacement: Replacement | None = None,
+) -> Invalid:
+    replacements = (replacement,) if replacement else ()
+    return Invalid(Diagnostic(code, span, message, related, replacements, subject))
+
+
+def quoted(instruction: Instruction) -> str:
+    return f"the nested {instruction.opcode}" if instruction.anonymous else f"`{instruction.name}`"
+
+
+def defined(instruction: Instruction, index: Index = ()) -> Related:
+    """Points at an instruction's shape, or at the part of it at `index`."""
+    shape = instruction.shape and instruction.shape.at(index)
+    subject = f"this part of {quoted(instruction)}" if index else quoted(instruction)
+    return Related(shape_span(instruction, index), f"{subject} is {brief(shape)}" if shape else subject)
+
+
+def one_or_tuple(shapes: Sequence[Shape]) -> Shape:
+    return shapes[0] if len(shapes) == 1 else tuple_of(shapes)
+
+
+def retyped(shape: Shape, element_type: str) -> Shape:
+    if shape.element_type == element_type:
+        return shape
+    return array(element_type, shape.dims, shape.dynamic)
+
+
+def resized(shape: Shape, dimension: int, size: int, dynamic: bool = False) -> Shape:
+    dims, flags = list(shape.dims), list(shape.dynamic)
+    dims[dimension], flags[dimension] = size, dynamic
+    return array(shape.element_type, dims, flags)
+
+
+def from_axes(element_type: str, axes: Sequence[tuple[int, bool]]) -> Shape:
+    return array(element_type, [size for size, _ in axes], [dynamic for _, dynamic in axes])
+
+
+def axes_of(shape: Shape) -> list[tuple[int, bool]]:
+    """Each dimension's size and whether it is dynamic."""
+    return list(zip(shape.dims, shape.dynamic, strict=True))
+
+
+class Operation:
+    """An instruction and the shapes around it, which a fix may suppose to be other than they are."""
+
+    __slots__ = ("callees", "declared", "instruction", "opcode", "shape_of", "shapes")
+
+    def __init__(self, instruction: Instruction, shape_of: ShapeOf = own_shape) -> None:
+        self.instruction = instruction
+        self.shape_of = shape_of
+        self.opcode = instruction.opcode
+        self.declared = instruction.declared
+        self.callees = instruction.callees
+        self.shapes = list(map(shape_of, instruction.operands))
+
+    @property
+    def written(self) -> Shape:
+        """The declared shape, for opcodes that cannot leave it out."""
+        assert self.declared
+        return self.declared
+
+    def result_span(self, index: Index = ()) -> Span:
+        wrapped = self.opcode != self.instruction.opcode
+        return shape_span(self.instruction, (1, *index) if wrapped else index)
+
+    def operand_span(self, number: int) -> Span:
+        parts = self.instruction.parts
+        return parts.operands[number].name if number < len(parts.operands) else parts.opcode
+
+    def name(self, number: int) -> str:
+        operands = self.instruction.operands
+        return quoted(operands[number]) if number < len(operands) else f"operand {number}"
+
+    def describe(self, number: int) -> str:
+        return f"{self.name(number)} is {brief(self.shapes[number])}"
+
+    def definitions(self, *numbers: int) -> list[Related]:
+        operands = self.instruction.operands
+        return [defined(operands[number]) for number in numbers if number < len(operands)]
+
+    def bad_operand(self, number: int, need: str, *others: int) -> Invalid:
+        """`need` completes "add needs ...". `others` are the operands that this one contradicts."""
+        facts = " and ".join(self.describe(n) for n in (*others, number))
+        message = f"{self.opcode} needs {need}, but {facts}"
+        related = self.definitions(number, *others)
+        return invalid("shape-mismatch", self.operand_span(number), message, *related)
+
+    def bad_result(self, need: str, *operands: int) -> Invalid:
+        facts = " and ".join([f"it is declared {brief(self.written)}", *map(self.describe, operands)])
+        message = f"{self.opcode} needs {need}, but {facts}"
+        return invalid("shape-mismatch", self.result_span(), message, *self.definitions(*operands))
+
+    def bad_attribute(self, name: str, problem: str, *operands: int) -> Invalid:
+        """`problem` completes "`name` ..."."""
+        span = self.instruction.attribute_span(name)
+        return invalid("invalid-attribute", span, f"`{name}` {problem}", *self.definitions(*operands))
+
+    def bad_count(self, need: str) -> Invalid:
+        parts = self.instruction.parts
+        span = parts.arguments if parts.operands else parts.opcode
+        return invalid("shape-mismatch", span, f"{self.opcode} takes {need}, but has {len(self.shapes)}")
+
+    def at_least(self, count: int) -> None:
+        if len(self.shapes) < count:
+            raise self.bad_count(f"at least {counted(count, 'operand')}")
+
+    def array(self, number: int, types: Types | None = None) -> Shape:
+        shape = self.shapes[number]
+        if not shape.is_array:
+            raise self.bad_operand(number, "an array")
+        if types and shape.element_type not in types.names:
+            raise self.bad_operand(number, types.words)
+        return shape
+
+    def arrays(self) -> list[Shape]:
+        return [self.array(number) for number in range(len(self.shapes))]
+
+    def scalar(self, number: int, role: str) -> Shape:
+        shape = self.shapes[number]
+        if not shape.is_array or shape.dims:
+            raise self.bad_operand(number, f"a scalar as its {role}")
+        return shape
+
+    def array_result(self) -> Shape:
+        if not self.written.is_array:
+            raise self.bad_result("an array as its result")
+        return self.written
+
+    def same_types(self, first: int, second: int) -> None:
+        if not same_type(self.shapes[first].element_type, self.shapes[second].element_type):
+            raise self.bad_operand(second, "operands of one element type", first)
+
+    def same_dims(self, first: int, second: int) -> None:
+        if not same_dims(self.shapes[first], self.shapes[second]):
+            raise self.bad_operand(second, "operands with the same dimensions", first)
+
+    def same_layouts(self, first: int, second: int) -> bool:
+        """A few rules compare the order of dimensions, although layouts are otherwise ignored."""
+        return _order(self.shapes[first]) == _order(self.shapes[second])
+
+    def dimensions(self, name: str, operand: int, ordered: bool = False) -> Sequence[int]:
+        """An attribute that lists distinct dimensions of an operand."""
+        values = integers(self.instruction, name)
+        for value in values:
+            self.in_range(name, value, operand)
+        self.distinct(name, values, ordered)
+        return values
+
+    def dimension(self, operand: int) -> int:
+        """The only entry of `dimensions`."""
+        return self.in_range("dimensions", self.only_dimension(), operand)
+
+    def only_dimension(self) -> int:
+        return integers(self.instruction, "dimensions")[0]
+
+    def in_range(self, name: str, dimension: int, operand: int) -> int:
+        rank = self.shapes[operand].rank
+        if not 0 <= dimension < rank:
+            problem = f"names dimension {dimension}, but {self.describe(operand)}, of rank {rank}"
+            raise self.bad_attribute(name, problem, operand)
+        return dimension
+
+    def distinct(self, name: str, values: Sequence[int], ordered: bool = False) -> None:
+        if len(set(values)) != len(values):
+            ranked = sorted(values)
+            twice = next(value for n, value in enumerate(ranked) if ranked[n + 1] == value)
+            raise self.bad_attribute(name, f"names dimension {twice} twice")
+        if ordered and sorted(values) != list(values):
+            raise self.bad_attribute(name, "must be in increasing order")
+
+    def one_each(self, name: str, count: int, operand: int) -> None:
+        """The attribute, of `count` entries, must have one for each dimension of the operand."""
+        if count != self.shapes[operand].rank:
+            problem = f"covers {counted(count, 'dimension')}, but {self.describe(operand)}"
+            raise self.bad_attribute(name, f"{problem}, of rank {self.shapes[operand].rank}", operand)
+
+    def same_length(self, first: str, second: str) -> None:
+        one, other = (len(integers(self.instruction, name)) for name in (first, second))
+        if one != other:
+            if second not in self.instruction.attributes:
+                first, second, one, other = second, first, other, one
+            problem = f"lists {counted(other, 'dimension')}, but `{first}` lists {one}; they must pair up"
+            raise self.bad_attribute(second, problem)
+
+    def result_of(self, callee: Computation) -> Shape:
+        assert callee.root
+        return self.shape_of(callee.root)
+
+    def callee_span(self, callee: Computation) -> Span:
+        """The attribute that names the callee."""
+        parts = self.instruction.parts
+        values = (value for key, value in parts.attributes if key.text in CALLEE_ATTRIBUTES)
+        names = (
+            name for value in values for name in NAMES.finditer(value.anchor.text, value.start, value.end)
+        )
+        named = (Span(parts.whole.anchor, *name.span()) for name in names if name[0] == callee.name)
+        return next(named, parts.opcode)
+
+    def takes(self, callee: Computation, count: int, why: str) -> None:
+        if len(callee.parameters) != count:
+            has = counted(len(callee.parameters), "parameter")
+            message = f"{callee_name(callee)} has {has}, but {self.opcode} passes {count}{why}"
+            related = Related(callee.name_span, f"has {has}")
+            raise invalid("shape-mismatch", self.callee_span(callee), message, related)
+
+    def passes(self, number: int, callee: Computation, position: int) -> None:
+        """An operand must have the shape of one of the callee's parameters."""
+        parameter = callee.parameters[position]
+        if found := difference(self.shapes[number], self.shape_of(parameter)):
+            given, wanted = found.texts
+            receiver = f"parameter {position} of {callee_name(callee)}"
+            message = f"{self.name(number)} is {given}{found.where}, but {receiver} is {wanted}"
+            related = [defined(parameter, found.at), *self.definitions(number)]
+            proposal = Proposal(parameter, self.shapes[number])
+            raise invalid("shape-mismatch", self.operand_span(number), message, *related, subject=proposal)
+
+    def bad_parameter(self, callee: Computation, position: int, need: str) -> Invalid:
+        parameter = callee.parameters[position]
+        shape = brief(self.shape_of(parameter))
+        message = f"parameter {position} of {callee_name(callee)} is {shape}, but {self.opcode} needs {need}"
+        return invalid("shape-mismatch", self.callee_span(callee), message, defined(parameter))
+
+    def bad_callee_result(self, callee: Computation, need: str) -> Invalid:
+        assert callee.root
+        shape = brief(self.result_of(callee))
+        message = f"{callee_name(callee)} returns {shape}, but {self.opcode} needs {need}"
+        return invalid("shape-mismatch", self.callee_span(callee), message, defined(callee.root))
+
+
+def _order(shape: Shape) -> tuple[int, ...]:
+    return shape.layout.minor_to_major if shape.layout else tuple(reversed(range(shape.rank)))
+
+
+def callee_name(callee: Computation) -> str:
+    named = callee.opening and not callee.opening.inline
+    return f"`{callee.name}`" if named else "the called computation"
+
+
+Rule = Callable[[Operation], Shape]
+"""Checks operands, attributes and callees, and gives the shape that the result must have."""
