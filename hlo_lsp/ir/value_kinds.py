@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, Generic, TypeVar, cast
 
-from hlo_lsp.syntax import value_devices, value_notes, value_shapes, value_sharding, values
+from hlo_lsp.syntax import value_devices, value_names, value_notes, value_shapes, value_sharding, values
 from hlo_lsp.syntax.value_grammar import Malformed
 
 T = TypeVar("T", covariant=True)
@@ -110,7 +110,6 @@ SHAPES = Kind("a list of shapes", "{f32[8]{0}, s32[]}", value_shapes.read_shapes
 ENTRY_LAYOUT = Kind("the entry's signature", "{(f32[8]{0})->f32[8]{0}}", value_shapes.read_entry_layout)
 LITERAL = Kind("a shape and its literal", "s32[2]{0} {1, 2}", value_shapes.read_typed_literal)
 
-# Names are read where they are resolved.
-COMPUTATION = Kind("a computation", "name", str)
-COMPUTATIONS = Kind("a list of computations", "{first, second}", str)
-INSTRUCTIONS = Kind("a list of instructions", "{first, second}", str)
+COMPUTATION = Kind("a computation", "name", value_names.read_computation)
+COMPUTATIONS = Kind("a list of computations", "{first, second}", value_names.read_computations)
+INSTRUCTIONS = Kind("a list of instructions", "{first, second}", value_names.read_instructions)

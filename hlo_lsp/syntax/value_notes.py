@@ -48,6 +48,10 @@ _KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*+=")
 _STRING = re.compile(STRING)
 _NUMBER = re.compile(r"-?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?|nan)")
 _JSON_MARK = re.compile(r"""(?:[^{}"]++|"(?:[^"\\]++|\\.)*+")*+([{}])""")
+_METADATA_FIELD = re.compile(
+    rf'({_TEXT_FIELDS.replace(" ", "|")})=("[^"\\]*+")|({_NUMBER_FIELDS.replace(" ", "|")})=([0-9]{{1,9}}+)'
+)
+_METADATA = re.compile(rf"\{{(?:(?:{_METADATA_FIELD.pattern}) ?)*+\}}")
 _ARRAY_ORIGIN = re.compile(r'\{\{"[^"\\]*+"(?: \{(?:[0-9]{1,9}+,?)*+\})?\}\}')
 
 
@@ -57,6 +61,11 @@ class Metadata(NamedTuple):
 
 
 def read_metadata(text: str) -> Metadata:
+    if _METADATA.fullmatch(text):
+        found = _METADATA_FIELD.findall(text)
+        fields = {name or key: quoted[1:-1] if name else int(digits) for name, quoted, key, digits in found}
+        if len(fields) == len(found):
+            return Metadata(fields, ())
     return metadata_of(parse_value("metadata", text))
 
 

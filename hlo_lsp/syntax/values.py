@@ -286,7 +286,11 @@ def read_operand_aliases(text: str) -> tuple[Alias, ...]:
 
 
 def read_parameter_aliases(text: str) -> tuple[Alias, ...]:
-    return _aliases("parameter_aliases", text, plain=True)
+    """Of two for one output, XLA keeps the first."""
+    by_output: dict[Index, Alias] = {}
+    for alias in _aliases("parameter_aliases", text, plain=True):
+        by_output.setdefault(alias.output, alias)
+    return tuple(by_output.values())
 
 
 def _aliases(rule: str, text: str, plain: bool) -> tuple[Alias, ...]:

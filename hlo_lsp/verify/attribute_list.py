@@ -1,0 +1,117 @@
+"""Checks a list of attributes against a table: unknown, repeated and malformed ones.
+
+Instructions, module headers and the ends of computations all have such a list.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from hlo_lsp.ir import value_kinds as kinds
+from hlo_lsp.ir.attribute_table import OPCODE_ATTRIBUTES, Attribute
+from hlo_lsp.ir.attributes import span_in
+from hlo_lsp.ir.opcodes import XLA_VERSION
+from hlo_lsp.ir.suggest import closest
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
+from hlo_lsp.syntax.statements import AttributeParts, Attributes
+from hlo_lsp.syntax.value_grammar import Malformed, clipped
+from hlo_lsp.syntax.value_notes import Metadata
+
+_OF_SOME_OPCODE = frozenset(attribute.name for attribute in OPCODE_ATTRIBUTES.values())
+
+
+def is_clean(attributes: Attributes, table: Mapping[str, Attribute]) -> bool:
+    """Whether `check_list` would find nothing. This needs no spans, which are slow to find."""
+    for name, text in attributes.items():
+        if name not in table:
+            return False
+        value = table[name].kind.read(text)
+        if isinstance(value, Malformed) or (isinstance(value, Metadata) and value.legacy):
+            return False
+    return not attributes.repeated
+
+
+def check_list(
+    parts: Sequence[AttributeParts], table: Mapping[str, Attribute], owner: str, legacy: Collection[str] = ()
+) -> Iterator[Diagnostic]:
+    """`owner` is the subject of a message, such as "`add`"."""
+    written = {key.text for key, _ in parts}
+    unused = [name for name in table if name not in written]
+    seen: dict[str, Span] = {}
+    for part in parts:
+        name = part.name.text
+        if name in seen:
+            related = (Related(seen[name], "First given here"),)
+            yield Diagnostic(
+                "invalid-attribute", part.name, f"`{name}` is given twice", related, removal(part)
+            )
+        elif name in table:
+            seen[name] = part.name
+            yield from _check_value(table[name], part.value)
+        elif name in legacy:
+            message = f"Only older XLA reads `{name}`; {XLA_VERSION} refuses it"
+            yield Diagnostic("legacy-syntax", part.name, message, (), removal(part))
+        else:
+            yield _unknown(part, owner, unused)
+
+
+def removal(part: AttributeParts) -> tuple[Replacement, ...]:
+    name, value = part
+    before = name.anchor.text[max(name.start - 200, 0) : name.start]
+    if not before.rstrip().endswith(","):  # A comment is in the way.
+        return ()
+    start = name.start - len(before) + len(before.rstrip()) - 1
+    return (Replacement(f"Remove `{clipped(name.text)}`", Span(name.anchor, start, value.end), ""),)
+
+
+def _unknown(part: AttributeParts, owner: str, unused: list[str]) -> Diagnostic:
+    name = part.name.text
+    message = f"{owner} has no attribute `{clipped(name)}` in {XLA_VERSION}"
+    fixes = removal(part)
+    # The right name for another opcode is no misspelling, unless this one needs something like it.
+    meant = closest(name, unused)
+    if meant and (name not in _OF_SOME_OPCODE or meant in _OF_SOME_OPCODE):
+        message += f"; did you mean `{meant}`?"
+        fixes = (Replacement(f"Change to `{meant}`", part.name, meant), *fixes)
+    code = "undefined-name" if meant and name not in _OF_SOME_OPCODE else "invalid-attribute"
+    return Diagnostic(code, part.name, message, (), fixes)
+
+
+def _check_value(attribute: Attribute, whole: Span) -> Iterator[Diagnostic]:
+    value = attribute.kind.read(whole.text)
+    if isinstance(value, Malformed):
+        yield _malformed(attribute, whole, value)
+    elif isinstance(value, Metadata):
+        for extent in value.legacy:
+            span = span_in(whole, extent)
+            field = span.text.partition("=")[0]
+            message = f"Only older XLA reads the metadata field `{field}`; {XLA_VERSION} refuses it"
+            yield Diagnostic(
+                "legacy-syntax", span, message, (), (Replacement(f"Remove `{field}`", span, ""),)
+            )
+
+
+def _malformed(attribute: Attribute, whole: Span, problem: Malformed) -> Diagnostic:
+    name, kind = attribute.name, attribute.kind
+    span = span_in(whole, problem.extent)
+    message = f"In `{name}`, {problem.message}"
+    if meant := _meant_word(span.text, problem.choices):
+        fix = Replacement(f"Change to `{meant}`", span, meant)
+        return Diagnostic("invalid-attribute", span, f"{message}; did you mean `{meant}`?", (), (fix,))
+    if problem.syntax:
+        message += f". It takes {kind.name}, as in {name}={kind.example}"
+    return Diagnostic("invalid-attribute", span, message, (), _rewrapped(attribute, whole))
+
+
+def _meant_word(word: str, choices: Sequence[str]) -> str | None:
+    by_lowercase = {choice.lower(): choice for choice in choices}
+    return by_lowercase.get(closest(word.lower(), by_lowercase) or "")
+
+
+def _rewrapped(attribute: Attribute, whole: Span) -> tuple[Replacement, ...]:
+    """The usual slips are in what is round a value: `dimensions=0`, `index={0}`, `dimensions=[0]`."""
+    text = whole.text
+    inner = text[1:-1] if text[:1] in "{[(\"'" else text
+    guesses = [f'"{inner}"'] if attribute.kind is kinds.STRING else [f"{{{inner}}}", inner, f"{{{text}}}"]
+    for guess in guesses if len(text) <= 60 and attribute.kind is not kinds.COMPUTATION else ():
+        if guess and not isinstance(attribute.kind.read(guess), Malformed):
+            return (Replacement(f"Change to {guess}", whole, guess),)
+    return ()

@@ -1,0 +1,96 @@
+"""Layouts and sizes that no array can have.
+
+XLA's verifier ignores layouts, so it refuses these only where it happens to validate a shape: in
+a tuple or buffer, for a constant, and in the entry computation's signature.
+"""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement, Span
+from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Index, Layout, Shape
+from hlo_lsp.verify.compatibility import brief, contents, shortened
+from hlo_lsp.verify.shape_spans import subshape_span
+
+_SPLITS = re.compile(r"SC((?:\([^)]*+\))++)")
+_ORDER = re.compile(r"\{([^:}]*+)")
+
+
+def layout_of(shape: Shape) -> Layout:
+    """Row-major, if none is written."""
+    return shape.layout or Layout(tuple(reversed(range(shape.rank))))
+
+
+@lru_cache(maxsize=4096)
+def shape_fault(shape: Shape) -> tuple[Index, str] | None:
+    """The first array in it that cannot be, and why."""
+    for index, leaf in shape.leaves() if shape.is_tuple else [((), shape)]:
+        if reason := _array_fault(contents(leaf)):
+            return index, reason
+    return None
+
+
+def is_always_refused(shape: Shape) -> bool:
+    """Whether XLA cannot even parse it."""
+    if shape.elements:
+        return shape_fault(shape) is not None
+    return shape.layout is not None and shape.layout.tail_padding <= 0
+
+
+def check_shape(shape: Shape, whole: Span, because: str = "") -> list[Diagnostic]:
+    """`whole` is where the shape is written."""
+    fault = shape_fault(shape)
+    if not fault:
+        return []
+    index, reason = fault
+    span, array = subshape_span(whole, index), contents(shape.at(index) or shape)
+    fixes: tuple[Replacement, ...] = ()
+    if order := _ORDER.search(span.text):
+        start = span.start + order.start()
+        if not _is_permutation(array):
+            usual = ",".join(map(str, layout_of(array.bare).minor_to_major))
+            numbers = Span(span.anchor, start + 1, span.start + order.end())
+            fixes = (Replacement(f"Use the row-major layout {{{shortened(usual)}}}", numbers, usual),)
+        span = span._replace(start=start)
+    return [Diagnostic("invalid-attribute", span, reason + because, (), fixes)]
+
+
+def _is_permutation(array: Shape) -> bool:
+    return not array.layout or sorted(array.layout.minor_to_major) == list(range(array.rank))
+
+
+def _array_fault(array: Shape) -> str:
+    layout = array.layout
+    if not array.is_array:
+        return ""
+    if array.element_count * -(-ELEMENT_BITS[array.element_type] // 8) >= 2**63:
+        return f"{brief(array)} is too large: its size in bytes does not fit in 64 bits"
+    if not layout:
+        return ""
+    if not _is_permutation(array):
+        return f"The layout of {brief(array)} must list each dimension from 0 to {array.rank - 1} once"
+    if not layout.attributes:
+        return ""
+    if any(not tile or any(size <= 0 and size != COMBINED for size in tile) for tile in layout.tiles):
+        return "The sizes of a tile must be positive, or `*`"
+    if layout.tail_padding <= 0:
+        return "The alignment L(...) must be positive"
+    if layout.element_bits < 0:
+        return "The element size E(...) cannot be negative"
+    if "#(" in layout.attributes or "*(" in layout.attributes:
+        return "Index and pointer types are for sparse arrays, which XLA no longer has"
+    return _split_fault(array, layout)
+
+
+def _split_fault(array: Shape, layout: Layout) -> str:
+    splits = _SPLITS.search(layout.attributes)
+    free = dict(enumerate(reversed(layout.minor_to_major)))
+    for split in splits[1].split(")")[:-1] if splits else ():
+        dimension, *points = [int(digits[:20]) for digits in re.findall(r"-?[0-9]+", split)] or [-1]
+        if dimension not in free:
+            return "Each split SC(dimension:...) needs a dimension of its own, within the array's rank"
+        bounds = [0, *points, array.dims[free.pop(dimension)]]
+        if points and any(low >= high for low, high in pairwise(bounds)):
+            return "The points of a split SC(...) must ascend, and lie inside the dimension"
+    return ""
