@@ -1,0 +1,204 @@
+"""What one attribute's value says, for those whose notation is hard to read."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any
+
+from hlo_lsp.ide import markdown
+from hlo_lsp.ide.vocabulary import listed
+from hlo_lsp.ide.wording import counted, shortened, size_text
+from hlo_lsp.ir import value_kinds as kinds
+from hlo_lsp.ir.attribute_table import Attribute
+from hlo_lsp.ir.attributes import span_in
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.value_kinds import Kind
+from hlo_lsp.syntax.diagnostic import Span
+from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array, index_text
+from hlo_lsp.syntax.value_devices import ReplicaGroups
+from hlo_lsp.syntax.value_grammar import Malformed
+from hlo_lsp.syntax.value_sharding import Sharding, Shardings
+from hlo_lsp.syntax.values import Alias, DimLabels, Padding, Slice, WindowDimension
+
+_HUGE = 2**63
+_WORDS = {
+    "direction": {
+        "EQ": "equal",
+        "NE": "not equal",
+        "LT": "less than",
+        "LE": "less than or equal",
+        "GT": "greater than",
+        "GE": "greater than or equal",
+    },
+    "kind": {
+        "kLoop": "one loop over the output, which computes each element on its own",
+        "kInput": "built around its root, usually a reduction, with the producers fused in",
+        "kOutput": "built around an inner operation, usually a dot, with the consumers fused in",
+        "kCustom": "handed to a special emitter, which the backend configuration names",
+    },
+}
+_WHOLE_SHARDINGS = {
+    "replicated": "Replicated: every device holds all of it.",
+    "manual": "Manual: the shape is already one device's piece, and XLA does not split it.",
+    "unknown": "Unknown: XLA's sharding propagation may choose.",
+    "unreduced": "Unreduced: each device holds a partial result that is yet to be combined.",
+}
+_SUBGROUPS = {
+    "replicated": "Each piece is repeated on {:,} devices.",
+    "manual": "Groups of {:,} devices are partitioned manually.",
+    "unreduced": "Each piece is spread over {:,} partial results.",
+}
+# Attributes that list dimensions of an operand, and which operand.
+_OPERAND_DIMENSIONS = {
+    "lhs_contracting_dims": 0,
+    "lhs_batch_dims": 0,
+    "rhs_contracting_dims": 1,
+    "rhs_batch_dims": 1,
+    "collapsed_slice_dims": 0,
+    "start_index_map": 0,
+    "dimensions": 0,
+}
+
+
+def word_meaning(attribute: str, word: str) -> str:
+    return _WORDS.get(attribute, {}).get(word, "")
+
+
+def value_lines(
+    attribute: Attribute, span: Span, owner: Instruction | None, at: int
+) -> tuple[Span, list[str]]:
+    """The part of the value that the paragraphs speak of, and the paragraphs."""
+    kind = attribute.kind
+    value = kind.read(span.text)
+    if isinstance(value, Malformed):
+        return span, [f"Takes {markdown.text(kind.name)}, such as {markdown.code(kind.example)}."]
+    if isinstance(value, Shardings):
+        return _shardings(value, span, owner.shape if owner else None, at)
+    if kind in _READINGS:
+        return span, [line for line in [_READINGS[kind](value)] if line]
+    if meaning := word_meaning(attribute.name, span.text):
+        return span, [f"{markdown.code(span.text)}: {meaning}."]
+    if owner and isinstance(value, tuple) and attribute.name in _OPERAND_DIMENSIONS:
+        return span, _dimensions(value, owner, _OPERAND_DIMENSIONS[attribute.name])
+    is_choice = isinstance(value, str) and kind.choices
+    return span, [f"Takes {markdown.text(kind.name)}."] if is_choice else []
+
+
+def _dimensions(numbers: tuple[int, ...], owner: Instruction, operand: int) -> list[str]:
+    if owner.missing or owner.errors or operand >= len(owner.operands):
+        return []
+    shape = owner.shape if owner.opcode == "broadcast" else owner.operands[operand].shape
+    if not shape or not numbers or not all(0 <= number < shape.rank for number in numbers):
+        return []
+    sizes = [
+        "unknown" if shape.dims[number] == UNBOUNDED else f"{shape.dims[number]:,}" for number in numbers
+    ]
+    subject = "its size is" if len(sizes) == 1 else "their sizes are"
+    return [f"In {markdown.code(shortened(str(shape.bare)))}, {subject} {listed(sizes)}."]
+
+
+def _shardings(value: Shardings, span: Span, shape: Shape | None, at: int) -> tuple[Span, list[str]]:
+    if not value.is_tuple:
+        return span, [_sharding(value.elements[0], shape)]
+    for number, (start, end) in enumerate(value.extents):
+        if start <= at - span.start < end:
+            index, leaf = next(islice(shape.leaves(), number, None), ((), None)) if shape else ((), None)
+            where = f"Element {markdown.code(shortened(index_text(index)))}. " if index else ""
+            return span_in(span, (start, end)), [where + _sharding(value.elements[number], leaf)]
+    return span, [f"One sharding for each of the tuple's {counted(len(value.elements), 'array')}."]
+
+
+def _sharding(sharding: Sharding, shape: Shape | None) -> str:
+    if sharding.kind == "maximal":
+        return f"Maximal: all of it is on device {sharding.devices[0]}."
+    if (
+        sharding.kind != "tiled"
+        or not 0 < sharding.device_count < _HUGE
+        or min(sharding.tiles, default=1) < 1
+    ):
+        return _WHOLE_SHARDINGS.get(sharding.kind, "")
+    cuts = [
+        f"dimension {number} is split {ways:,} ways" for number, ways in enumerate(sharding.tiles) if ways > 1
+    ]
+    lines = [f"Over {counted(sharding.device_count, 'device')}, {listed(cuts) or 'no dimension is split'}."]
+    lines += [_SUBGROUPS[kind].format(size) for kind, size in sharding.subgroups if kind in _SUBGROUPS]
+    if shape and shape.is_array and shape.rank == len(sharding.tiles) and UNBOUNDED not in shape.dims:
+        sizes = [-(-size // ways) for size, ways in zip(shape.dims, sharding.tiles, strict=True)]
+        piece = array(shape.element_type, sizes)
+        lines.append(f"A device holds {markdown.code(shortened(str(piece)))}, {size_text(piece.byte_size)}.")
+    return " ".join(lines)
+
+
+def _groups(groups: ReplicaGroups) -> str:
+    if not groups.group_count:
+        return "All devices form one group."
+    if max(groups.group_count, groups.group_size) >= _HUGE:
+        return ""
+    if groups.listed and any(len(group) != groups.group_size for group in groups.listed):
+        return f"{counted(groups.group_count, 'group')} of different sizes."
+    return f"{counted(groups.group_count, 'group')} of {counted(groups.group_size, 'device')}."
+
+
+def _by_dimension(phrases: Sequence[str], otherwise: str = "") -> str:
+    said = [f"Dimension {number}: {phrase}." for number, phrase in enumerate(phrases) if phrase]
+    return " ".join([*said[:6], "…"] if len(said) > 6 else said) or otherwise
+
+
+def _slices(slices: Sequence[Slice]) -> str:
+    return _by_dimension(
+        [
+            f"from {start:,} up to {limit:,}{f' in steps of {stride:,}' if stride > 1 else ''}, "
+            + counted(max(-((start - limit) // max(stride, 1)), 0), "element")
+            for start, limit, stride in slices
+        ]
+    )
+
+
+def _amounts(*amounts: tuple[int, str]) -> str:
+    return ", ".join(f"{amount:,} {where}" for amount, where in amounts if amount)
+
+
+def _paddings(paddings: Sequence[Padding]) -> str:
+    phrases = [
+        _amounts((low, "before"), (high, "after"), (inner, "between")) for low, high, inner in paddings
+    ]
+    return _by_dimension(phrases, "Nothing is added.")
+
+
+def _window_dimension(dimension: WindowDimension) -> str:
+    factors = (
+        ("stride", dimension.stride),
+        ("input dilated by", dimension.base_dilation),
+        ("window dilated by", dimension.window_dilation),
+    )
+    phrases = [f"size {dimension.size:,}", *(f"{name} {factor:,}" for name, factor in factors if factor != 1)]
+    padding = _amounts((dimension.padding_low, "before"), (dimension.padding_high, "after"))
+    return ", ".join(phrases + [f"padded {padding}"] * bool(padding) + ["reversed"] * dimension.reversed)
+
+
+def _labels(labels: DimLabels) -> str:
+    return (
+        f"Input: batch is dimension {labels.input_batch}, features {labels.input_feature}. "
+        f"Kernel: input features {labels.kernel_input_feature}, "
+        f"output features {labels.kernel_output_feature}. "
+        f"Output: batch {labels.output_batch}, features {labels.output_feature}."
+    )
+
+
+def _aliases(aliases: Sequence[Alias], source: str) -> str:
+    said = [
+        f"output {markdown.code(shortened(index_text(alias.output)))} reuses {source} {alias.number}"
+        + (f" at {markdown.code(shortened(index_text(alias.at)))}" if alias.at else "")
+        for alias in aliases
+    ]
+    return f"Here {listed(said, 3)}." if said else ""
+
+
+_READINGS: dict[Kind[Any], Callable[[Any], str]] = {
+    kinds.REPLICA_GROUPS: _groups,
+    kinds.SLICES: _slices,
+    kinds.PADDING: _paddings,
+    kinds.WINDOW: lambda window: _by_dimension([_window_dimension(dimension) for dimension in window]),
+    kinds.DIM_LABELS: _labels,
+    kinds.OPERAND_ALIASES: lambda aliases: _aliases(aliases, "operand"),
+    kinds.PARAMETER_ALIASES: lambda aliases: _aliases(aliases, "parameter"),
+}

@@ -1,0 +1,67 @@
+"""Opcodes and element types as users write them, with what each means."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, Attribute
+from hlo_lsp.ir.opcodes import OPCODES, Opcode
+from hlo_lsp.syntax.shape import ELEMENT_BITS
+
+_SMALL_FLOAT = re.compile(r"f[0-9]e([0-9])m([0-9])(?:b([0-9]+))?(fn)?(uz|u)?")
+_TYPES = {
+    "pred": "true or false, kept in a byte",
+    "f16": "IEEE half-precision float: 5 exponent and 10 mantissa bits",
+    "bf16": "bfloat16: the range of f32 (8 exponent bits) with only 7 mantissa bits",
+    "f32": "IEEE single-precision float: 8 exponent and 23 mantissa bits",
+    "f64": "IEEE double-precision float: 11 exponent and 52 mantissa bits",
+    "c64": "complex number: two f32",
+    "c128": "complex number: two f64",
+    "token": "holds no data, and only puts side effects in order",
+    "opaque": "a pointer that only the backend understands",
+}
+_STEPS = {
+    "start": "Begins `{}` in the background; gives (operands, result, context).",
+    "update": "A step between the start and the end of an asynchronous `{}`.",
+    "done": "Waits for an asynchronous `{}`, and gives its result.",
+}
+
+
+def opcode_named(written: str) -> Opcode | None:
+    """Also knows shorthand such as `fusion-start`, which takes the attributes of `fusion`."""
+    if written in OPCODES:
+        return OPCODES[written]
+    name, _, step = written.rpartition("-")
+    if step not in _STEPS or name not in OPCODES:
+        return None
+    plain, doc = OPCODES[f"async-{step}"], _STEPS[step].format(name)
+    if step != "start":
+        return plain._replace(name=written, doc=doc)
+    own = {key: attribute for key, attribute in plain.attributes.items() if key != "calls"}
+    return OPCODES[name]._replace(name=written, doc=doc, attributes=own | OPCODES[name].attributes)
+
+
+def attributes_of(written: str) -> Mapping[str, Attribute]:
+    opcode = opcode_named(written)
+    return opcode.attributes if opcode else COMMON_ATTRIBUTES
+
+
+def type_meaning(element_type: str) -> str:
+    if element_type in _TYPES:
+        return _TYPES[element_type]
+    bits = ELEMENT_BITS[element_type]
+    if match := _SMALL_FLOAT.fullmatch(element_type):
+        exponent, mantissa, bias, finite, unsigned = match.groups()
+        traits = [f"{bits}-bit float: {exponent} exponent and {mantissa} mantissa bits"]
+        traits += [f"exponent bias {bias}"] if bias else []
+        traits += ["no infinities"] if finite else []
+        traits += [{"uz": "no negative zero", "u": "no sign"}[unsigned]] if unsigned else []
+        return ", ".join(traits)
+    if element_type[0] == "u":
+        return f"unsigned {bits}-bit integer, 0 to {2**bits - 1:,}"
+    return f"signed {bits}-bit integer, {-(2 ** (bits - 1)):,} to {2 ** (bits - 1) - 1:,}"
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
