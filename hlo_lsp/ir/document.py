@@ -1,7 +1,7 @@
 """A document's modules, kept linked under edits."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -12,7 +12,7 @@ from hlo_lsp.ir.patching import patch
 from hlo_lsp.ir.refusals import calls_too_deep, refusal_of_modules, refusal_of_text
 from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.source import Change, Source
-from hlo_lsp.syntax.statements import Closing, Opening, Statement
+from hlo_lsp.syntax.statements import Closing, Opening, Separator, Statement
 from hlo_lsp.syntax.text import Edit, Position, Range
 from hlo_lsp.syntax.wrappers import LOG_PREFIX
 
@@ -34,6 +34,7 @@ class Document:
         self.source = Source(text, Instruction, fast)
         self.modules: list[Module] = []
         self.refusal: Diagnostic | None = None  # `not-hlo` or `too-large`; there are no modules then.
+        self.first_fence: Statement | None = None
         self._current: set[Module] = set()
         self._troubled: dict[Computation, list[Instruction]] = {}
         self._changes = Changes(everything=True)
@@ -48,7 +49,7 @@ class Document:
     def text(self) -> str:
         return "".join(self.source.lines)
 
-    def apply(self, edits: list[Edit]) -> None:
+    def apply(self, edits: Iterable[Edit]) -> None:
         """Apply edits in turn: each refers to the text that the one before it left."""
         for edit in edits:
             line_count = len(self.lines)
@@ -57,6 +58,11 @@ class Document:
             if self._assembled:
                 self._move_boundaries(min(edit.range).line, len(self.lines) - line_count)
         self._settle()
+
+    def hold(self, text: str) -> None:
+        """Keep `text` without reading it. The next edit reads it afresh."""
+        self.source = Source(text, Instruction)
+        self.modules, self._assembled = [], False
 
     def take_changes(self) -> Changes:
         changes, self._changes = self._changes, Changes()
@@ -116,7 +122,9 @@ class Document:
             return
         self.source.read()
         logged = any(LOG_PREFIX.match(self.lines[number]) for number in self.source.wrapped_lines())
-        modules, troubled = assemble(self.source.statements(), len(self.lines), logged)
+        statements = self.source.statements()
+        self.first_fence = next((s for s in statements if type(s) is Separator and s.text[0] in "`~"), None)
+        modules, troubled = assemble(statements, len(self.lines), logged)
         self.refusal = refusal_of_modules(self.lines, modules, troubled)
         if self.refusal:
             return

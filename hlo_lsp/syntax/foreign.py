@@ -11,7 +11,8 @@ _KINDS = (
         "In JAX, lowered.as_text('hlo') or compiled.as_text() gives HLO.",
     ),
     (
-        r"^\s*(?:hlo_module \{|computations \{|entry_computation_name: |host_program_shape \{|# proto-(?:file|message):)"
+        r"^\s*(?:hlo_module \{|computations \{|entry_computation_name: |host_program_shape \{)"
+        r"|^# proto-(?:file|message):"
         r"|^name: \"|^\s*\{?\s*\"(?:hloModule|hlo_module|entryComputationName)\":",
         "an HLO proto in text form",
         "Dump with XLA_FLAGS=--xla_dump_hlo_as_text to get HLO text.",
@@ -27,8 +28,8 @@ _KINDS = (
         _GET_HLO,
     ),
     (
-        r"^(?:BufferAssignment\b|allocation \d+: |Total bytes(?: used)?: |HloLiveRange |Memory Space: |Used values:"
-        r"|<\d+ \S+ .*@\d+>|Buffer \d+:)|^\s*InstructionSequence:|Allocations sorted by size",
+        r"^(?:BufferAssignment\b|allocation \d+: |Total bytes(?: used)?: |HloLiveRange |Memory Space: "
+        r"|Used values:|<\d+ \S+ .*@\d+>|Buffer \d+:)|^\s*InstructionSequence:|Allocations sorted by size",
         "one of XLA's buffer or memory reports",
         "The module is the file beside it whose name ends in after_optimizations.txt.",
     ),
@@ -38,7 +39,7 @@ _KINDS = (
     (r"^\s*digraph\b|^\s*<(?:!DOCTYPE|html|svg|\?xml)", "a rendered graph or web page", _GET_HLO),
 )
 _MATCHERS = [(re.compile(pattern), kind, advice) for pattern, kind, advice in _KINDS]
-_BINARY = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
+_BINARY = re.compile("[\x00-\x08\x0e-\x1a\ufffd\udc80-\udcff]")
 _SURELY_HLO = re.compile(r"\s*+(?:HloModule\s++%?[A-Za-z_]|ENTRY\s++%?[A-Za-z_][\w.-]*+\s*+[({])")
 _HEAD_LINES = 60
 _HEAD_COLUMNS = 400
@@ -56,7 +57,7 @@ def foreign_kind(lines: Iterable[str]) -> str:
     for line in lines:
         if starts_module(line):
             return ""
-        if not line.lstrip().startswith("//") and line.strip():
+        if not line.lstrip().startswith(("//", "# CHECK", "# RUN")) and line.strip():
             head.append(line[:_HEAD_COLUMNS])
         if len(head) == _HEAD_LINES:
             break

@@ -19,7 +19,7 @@ from hlo_lsp.syntax.statements import (
     Statement,
     TableRow,
 )
-from hlo_lsp.syntax.text import Edit, clamp, split_lines
+from hlo_lsp.syntax.text import Edit, replace_lines, split_lines
 from hlo_lsp.syntax.wrappers import unwrapped
 
 _line_of = attrgetter("line")
@@ -84,17 +84,8 @@ class Source:
 
     def apply(self, edit: Edit) -> Change | None:
         """None if the edit may have changed what any statement means."""
-        lines, blocks = self.lines, self.blocks
-        start, end = sorted(clamp(lines, position) for position in edit.range)
-        first, last = start.line, end.line
-        text = lines[first][: start.column] + edit.text + lines[last][end.column :]
-        if text.startswith("\n") and first and lines[first - 1].endswith("\r"):  # Now one line end.
-            first -= 1
-            text = lines[first] + text
-        new_lines = split_lines(text)
-        if last < len(lines) - 1:
-            new_lines.pop()
-        lines[first : last + 1] = new_lines
+        blocks = self.blocks
+        first, last, new_lines = replace_lines(self.lines, edit)
         shift = len(new_lines) - (last + 1 - first)
 
         rewrapped = self._update_wrapped(first, last, new_lines)

@@ -52,6 +52,21 @@ def clamp(lines: list[str], position: Position) -> Position:
     return Position(line, max(0, min(position.column, len(lines[line].rstrip("\r\n")))))
 
 
+def replace_lines(lines: list[str], edit: Edit) -> tuple[int, int, list[str]]:
+    """Apply an edit in place. Returns the first and last line that it replaced, and the new ones."""
+    start, end = sorted(clamp(lines, position) for position in edit.range)
+    first, last = start.line, end.line
+    text = lines[first][: start.column] + edit.text + lines[last][end.column :]
+    if text.startswith("\n") and first and lines[first - 1].endswith("\r"):  # Now one line end.
+        first -= 1
+        text = lines[first] + text
+    new_lines = split_lines(text)
+    if last < len(lines) - 1:
+        new_lines.pop()
+    lines[first : last + 1] = new_lines
+    return first, last, new_lines
+
+
 def text_between(lines: list[str], start: Position, end: Position) -> str:
     if start.line == end.line:
         return lines[start.line][start.column : end.column]

@@ -1,7 +1,7 @@
 """A document that is parsed, linked and verified, and stays so under edits."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.linking import position_of, text_order
@@ -17,7 +17,7 @@ _EDITS_WORTH_A_FRESH_READ = 1 / 50  # Of the number of lines.
 class Checked:
     def __init__(self, text: str, fast: bool = True) -> None:
         self.document = Document(text, fast)
-        self._clean: set[object] = set()
+        self._clean: dict[object, set[object]] = {}
         self._verifiers: dict[Module, Verifier] = {}
         self._verify()
 
@@ -30,7 +30,7 @@ class Checked:
         else:
             self.apply_in_turn(sorted(edits, key=lambda edit: edit.range)[::-1])
 
-    def apply_in_turn(self, edits: list[Edit]) -> None:
+    def apply_in_turn(self, edits: Iterable[Edit]) -> None:
         """Apply edits that each refer to the text that the one before left, as an editor's do."""
         self.document.apply(edits)
         self._verify()
@@ -53,7 +53,13 @@ class Checked:
     def _verify(self) -> None:
         changes = self.document.take_changes()
         if changes.everything:
-            self._verifiers = {module: Verifier(module, self._clean) for module in self.document.modules}
+            # Rules for shardings and collectives read the number of devices from the header.
+            keys = {
+                m: tuple(map(m.attributes.get, ("replica_count", "num_partitions")))
+                for m in self.document.modules
+            }
+            self._clean = {key: self._clean.get(key, set()) for key in keys.values()}
+            self._verifiers = {module: Verifier(module, self._clean[key]) for module, key in keys.items()}
             return
         for module in dict.fromkeys(computation.module for computation in changes.computations):
             self._verifiers[module].update(changes)

@@ -10,8 +10,8 @@ from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.verify.attributes import check_attributes
-from hlo_lsp.verify.context import CONTEXTUAL, check_callee, check_context, check_together
+from hlo_lsp.verify.attributes import check_annotations, check_attributes
+from hlo_lsp.verify.context import CONTEXTUAL, check_callee, check_context, check_together, needs_context
 from hlo_lsp.verify.instruction import check_shapes, unknown_opcode
 from hlo_lsp.verify.structure import check_computation, check_module
 
@@ -39,7 +39,7 @@ class Verifier:
         self.of_context: dict[Instruction, list[Diagnostic]] = {}
         self.of_computations: dict[Computation, list[Diagnostic]] = {}
         self.of_module: list[Diagnostic] = []
-        self._clean = clean  # What has passed before; shared by a document's modules.
+        self._clean = clean  # What has passed before; shared by modules with as many devices.
         self._signatures: dict[Computation, Signature | None] = {}
         self._contextual: dict[Computation, list[Instruction]] = {}
         if len(clean) > _MOST_VERDICTS:
@@ -47,7 +47,9 @@ class Verifier:
         for computation in paced(module.computations):
             self._check_all(paced(computation.instructions))
             self._signatures[computation] = _signature(computation)
-            if contextual := [i for i in computation.instructions if i.opcode in CONTEXTUAL]:
+            if contextual := [
+                i for i in computation.instructions if i.opcode in CONTEXTUAL and needs_context(i)
+            ]:
                 self._contextual[computation] = contextual
         self._check_wholes(module.computations, list(self._contextual))
 
@@ -64,7 +66,7 @@ class Verifier:
                 dirty[instruction.computation].add(instruction)
         for computation, instructions in dirty.items():
             kept = {i for i in self._contextual.get(computation, ()) if i not in gone}
-            kept.update(i for i in instructions if i.opcode in CONTEXTUAL)
+            kept.update(i for i in instructions if i.opcode in CONTEXTUAL and needs_context(i))
             self._contextual[computation] = sorted(kept, key=position_of)
 
         pending = sorted(computation.position for computation in dirty)
@@ -134,6 +136,8 @@ class Verifier:
         passed = not has_error(found) and self._has_shapes(instruction)
         if passed:
             found = [*found, *check_shapes(instruction)]
+            if instruction.declared is None and instruction.shape and instruction.attributes:
+                found += check_annotations(instruction, instruction.shape)
             passed = not has_error(found) and instruction.shape is not None
         if found:
             self.of_instructions[instruction] = found
@@ -165,7 +169,7 @@ class Verifier:
 
     def _check_context(self, instructions: list[Instruction]) -> None:
         for instruction in paced(instructions):
-            if has_error(self.of_context.pop(instruction, ())) and instruction.kind == UNKNOWN:
+            if has_error(self.of_context.pop(instruction, ())) or instruction.wrapped:
                 self._check_all([instruction])
             if instruction.kind != UNKNOWN and (found := check_context(instruction)):
                 self.of_context[instruction] = found
@@ -198,3 +202,20 @@ def _set_kind(instruction: Instruction, kind: str) -> None:
     if instruction.wrapped and instruction.callees:
         for inner in instruction.callees[0].instructions:
             inner.kind = inner.opcode if kind != UNKNOWN and inner.shape else UNKNOWN
+        if _is_bound_later(instruction):
+            instruction.callees[0].instructions[-1].kind = UNKNOWN
+
+
+def _is_bound_later(start: Instruction) -> bool:
+    """Whether an `-update` adds operands or the `-done` gives the result, so the start's text lacks them."""
+    result = start.shape and start.shape.at((1,))
+    for user in start.users:
+        if user.opcode == "async-update" and (
+            len(user.operand_names) > 1 or user.declared is not start.declared
+        ):
+            return True
+        if user.opcode == "async-done" and not (
+            user.declared and result and user.declared.bare is result.bare
+        ):
+            return True
+    return False

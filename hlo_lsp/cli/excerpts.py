@@ -1,0 +1,78 @@
+"""A diagnostic as a terminal shows it: the message, then each place with its text underlined."""
+
+from unicodedata import combining, east_asian_width
+
+from hlo_lsp.cli.output import printable
+from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
+from hlo_lsp.syntax.text import Range
+
+_WIDTH = 110  # Of an excerpt. A dump's line may be a megabyte long.
+_CONTEXT = 40
+_COLOURS = {
+    Severity.ERROR: "1;31",
+    Severity.WARNING: "1;33",
+    Severity.INFORMATION: "1;34",
+    Severity.HINT: "1;36",
+}
+_GUTTER = "1;34"
+_MOST_RELATED = 4
+
+
+def _columns(text: str) -> int:
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
+class Excerpts:
+    def __init__(self, path: str, lines: list[str], colour: bool) -> None:
+        self._path = printable(path)
+        self._lines = lines
+        self._colour = colour
+
+    def render(self, diagnostic: Diagnostic, fixes: list[str]) -> str:
+        place, colour = diagnostic.range, _COLOURS[diagnostic.severity]
+        related = [(other.span.range, other.message) for other in diagnostic.related[:_MOST_RELATED]]
+        marks = sorted([(place, "", "^", colour), *[(*other, "-", _GUTTER) for other in related]])
+        width = len(str(marks[-1][0].start.line + 1))
+        bar = self._paint(" " * width + " |", _GUTTER)
+        title = self._paint(f"{diagnostic.severity}[{diagnostic.code}]", colour)
+        arrow = self._paint(" " * width + "-->", _GUTTER)
+        rows = [
+            title + self._paint(f": {printable(diagnostic.message)}", "1"),
+            f"{arrow} {self._path}:{place.start.line + 1}:{place.start.column + 1}",
+            bar,
+        ]
+        previous, previous_text = None, ""
+        for where, label, mark, mark_colour in marks:
+            line = where.start.line
+            text, indent, length = self._excerpt(where)
+            if previous is not None and line > previous + 1:
+                rows.append(self._paint("...", _GUTTER))
+            if (line, text) != (previous, previous_text):
+                rows.append(f"{self._paint(f'{line + 1:>{width}} |', _GUTTER)} {text}".rstrip())
+            underline = f"{mark * length} {printable(label)}".rstrip()
+            rows.append(f"{bar} {' ' * indent}{self._paint(underline, mark_colour)}")
+            previous, previous_text = line, text
+        equals = self._paint(" " * width + " =", _GUTTER)
+        rows += [f"{equals} {self._paint('fix', '1')}: {printable(title)}" for title in fixes]
+        return "\n".join(rows) + "\n"
+
+    def _excerpt(self, place: Range) -> tuple[str, int, int]:
+        """The text to show, and the column and width of its underline."""
+        line = self._lines[place.start.line].rstrip("\r\n")
+        start = place.start.column
+        end = place.end.column if place.end.line == place.start.line else len(line)
+        first = 0 if min(end, start + _CONTEXT) <= _WIDTH else start - _CONTEXT
+        last = first + _WIDTH
+        before, marked, after = (
+            printable(piece).replace("\t", "    ")
+            for piece in (line[first:start], line[start : min(end, last)], line[end:last])
+        )
+        before = "…" + before if first else before
+        return (
+            before + marked + after + ("…" if len(line) > last else ""),
+            _columns(before),
+            max(_columns(marked), 1),
+        )
+
+    def _paint(self, text: str, code: str) -> str:
+        return f"\x1b[{code}m{text}\x1b[0m" if self._colour else text

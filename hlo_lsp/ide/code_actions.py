@@ -1,0 +1,35 @@
+"""Gathers the quick fixes for a diagnostic."""
+
+from collections.abc import Callable
+from functools import partial
+
+from hlo_lsp.ide import dead_code, wrapped_text
+from hlo_lsp.ide.action import Action
+from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement
+from hlo_lsp.syntax.text import Edit
+from hlo_lsp.verify.checked import Checked
+
+_PROVIDERS: list[Callable[[Checked, Diagnostic], list[Action]]] = [
+    dead_code.actions,
+    wrapped_text.actions,
+]
+
+
+def quick_fixes(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
+    only_choice = len(diagnostic.replacements) == 1
+    simple = [Action(fix.title, partial(_edits, fix), only_choice) for fix in diagnostic.replacements]
+    return simple + [action for provider in _PROVIDERS for action in provider(checked, diagnostic)]
+
+
+def is_fixed_by_fix_all(diagnostic: Diagnostic) -> bool:
+    return diagnostic.code.startswith("dead-") or (
+        diagnostic.code == "unused-parameter" and bool(diagnostic.subject)
+    )
+
+
+def fix_all(checked: Checked) -> Action:
+    return Action("Remove all dead code", partial(dead_code.fix_all, checked))
+
+
+def _edits(replacement: Replacement) -> list[Edit]:
+    return [Edit(replacement.span.range, replacement.text)]

@@ -1,0 +1,74 @@
+"""Gathers a document's diagnostics, and applies the user's settings to them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from hlo_lsp.ide import dead_code, hazards, wrapped_text
+from hlo_lsp.ide.settings import OFF, DiagnosticSettings
+from hlo_lsp.ir.nodes import Module
+from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
+from hlo_lsp.verify.checked import Checked
+
+MOST_OF_A_CODE = 1000
+
+# Each analysis, and the codes that it gives.
+_ANALYSES: list[tuple[Callable[[Module], list[Diagnostic]], tuple[str, ...]]] = [
+    (dead_code.diagnostics, ("dead-instruction", "dead-element", "dead-computation", "unused-parameter")),
+    (hazards.diagnostics, ("interference",)),
+]
+
+
+def local(checked: Checked, settings: DiagnosticSettings) -> list[Diagnostic]:
+    """Of syntax, names and shapes: known as soon as an edit is applied."""
+    return _configured([*wrapped_text.diagnostics(checked.document), *checked.diagnostics()], settings)
+
+
+def whole_module(
+    checked: Checked, settings: DiagnosticSettings, on_bug: Callable[[str, Exception], None]
+) -> list[Diagnostic]:
+    """From the analyses. If one of them fails, `on_bug` hears of it and the others go on."""
+    found = []
+    for analysis, codes in _ANALYSES:
+        if all(settings.severity.get(code) == OFF for code in codes):
+            continue
+        for module in checked.document.modules:
+            try:
+                if module.entry and module.entry.root and not module.fragment:
+                    found += module.derived(analysis)
+            except Exception as error:
+                on_bug(f"the analysis behind {codes[0]}", error)
+    return _configured(found, settings)
+
+
+def capped(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """The first of each code; the last of those says how many were left out."""
+    if len(diagnostics) <= MOST_OF_A_CODE:
+        return diagnostics
+    totals = Counter(diagnostic.code for diagnostic in diagnostics)
+    seen: Counter[str] = Counter()
+    kept = []
+    for diagnostic in diagnostics:
+        code = diagnostic.code
+        seen[code] += 1
+        if seen[code] == MOST_OF_A_CODE < totals[code]:
+            note = f"({totals[code] - MOST_OF_A_CODE:,} more {code} diagnostics are not shown)"
+            kept.append(replace(diagnostic, message=f"{diagnostic.message} {note}"))
+        elif seen[code] <= MOST_OF_A_CODE:
+            kept.append(diagnostic)
+    return kept
+
+
+def in_text_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return sorted(diagnostics, key=lambda d: (d.span.anchor.line, d.span.anchor.column, d.span.start))
+
+
+def _configured(diagnostics: list[Diagnostic], settings: DiagnosticSettings) -> list[Diagnostic]:
+    chosen = settings.severity
+    return in_text_order(
+        replace(diagnostic, level=Severity(chosen[diagnostic.code]))
+        if diagnostic.code in chosen
+        else diagnostic
+        for diagnostic in diagnostics
+        if chosen.get(diagnostic.code) != OFF
+    )

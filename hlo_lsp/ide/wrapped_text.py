@@ -1,0 +1,72 @@
+"""`wrapped-text`: the module was pasted with log prefixes, a Markdown fence or no-break spaces.
+
+    I0102 03:04:05.6 77 dump.cc:8] HloModule m
+
+The fix strips them, and turns whatever stood around the modules into comments.
+"""
+
+from hlo_lsp.ide.action import Action
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Module
+from hlo_lsp.syntax.diagnostic import Diagnostic
+from hlo_lsp.syntax.statements import Junk, Statement
+from hlo_lsp.syntax.text import Edit, Position, Range
+from hlo_lsp.syntax.wrappers import LOG_PREFIX, stripped, unwrapped
+from hlo_lsp.verify.checked import Checked
+
+CODE = "wrapped-text"
+
+
+def diagnostics(document: Document) -> list[Diagnostic]:
+    if not document.modules:
+        return []
+    lines = document.lines
+    found = [(document.first_fence.line, "a Markdown fence")] if document.first_fence else []
+    for number in document.source.wrapped_lines():
+        line = lines[number].removeprefix("\ufeff")
+        if unwrapped(line) is not line and not line.lstrip().startswith("//"):
+            found.append((number, "log prefixes" if LOG_PREFIX.match(line) else "no-break spaces"))
+            break
+    if not found:
+        return []
+    number = min(found)[0]
+    text = lines[number].rstrip()
+    prefix = LOG_PREFIX.match(text)
+    message = f"Read through {' and '.join(what for _, what in found)}, which XLA itself would refuse"
+    return [Diagnostic(CODE, Junk(text, number, 0).span(0, prefix.end() if prefix else len(text)), message)]
+
+
+def actions(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
+    if diagnostic.code != CODE:
+        return []
+    return [Action("Strip what is wrapped around the HLO", lambda: _strip(checked.document), preferred=True)]
+
+
+def _own_lines(module: Module) -> range:
+    statements: list[Statement | None] = [module.header]
+    for computation in module.computations:
+        statements += [computation.opening, *computation.instructions[-1:], computation.closing]
+    ends = [(s.line, Position(s.line, 0).after(s.text.rstrip()).line) for s in statements if s]
+    return range(min(ends)[0], max(end for _, end in ends) + 1) if ends else range(0)
+
+
+def _strip(document: Document) -> list[Edit]:
+    own = [lines for lines in map(_own_lines, document.modules) if lines]
+    inside = {number for lines in own for number in lines}
+    headless = {_own_lines(module).start for module in document.modules[1:] if not module.header}
+    edits = []
+    for number, line in enumerate(document.lines):
+        new = stripped(line)
+        if number not in inside or (LOG_PREFIX.match(line) and _is_noise(document, number)):
+            if new.lstrip().startswith(("```", "~~~")):
+                new = "// -----" + new[len(new.rstrip("\r\n")) :] if number + 1 in headless else ""
+            elif new.strip() and not new.lstrip().startswith("//"):
+                new = "// " + new
+        if new != line:
+            edits.append(Edit(Range(Position(number, 0), Position(number, 0).after(line)), new))
+    return edits
+
+
+def _is_noise(document: Document, line: int) -> bool:
+    """Another log message, between two computations."""
+    return any(type(s) is Junk and s.line <= line for s in document.statements_between(line, line))

@@ -1,0 +1,50 @@
+"""Puts the server together and runs it."""
+
+import logging
+import os
+import sys
+
+from hlo_lsp.refusal import Refused
+from hlo_lsp.server import collector
+from hlo_lsp.server.features import code_actions, lifecycle
+from hlo_lsp.server.server import Server
+from hlo_lsp.verify.checked import Checked
+
+_FEATURES = (
+    lifecycle,
+    code_actions,
+)
+# With Python's 5 ms, each hop between the loop and a busy thread would cost that much.
+_SWITCH_SECONDS = 0.0005
+_WARM_UP = "HloModule m, entry_computation_layout={(f32[1]{0})->f32[1]{0}}\nENTRY e {\n  p = f32[1] parameter(0), sharding={devices=[1]<=[1]}\n}"
+
+
+def create() -> Server:
+    server = Server()
+    for feature in _FEATURES:
+        feature.register(server)
+    return server
+
+
+def serve(log_file: str | None) -> int:
+    try:
+        logging.basicConfig(filename=log_file, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    except OSError as error:
+        raise Refused(f"cannot write {log_file}: {error.strerror}") from None
+    logging.getLogger("hlo_lsp").setLevel(logging.INFO)
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It logs every refusal with a traceback.
+    if sys.stdin.isatty():
+        print(
+            "hlo-lsp is waiting for an editor on standard input. For its commands, see --help.",
+            file=sys.stderr,
+        )
+    server = create()
+    logging.getLogger("hlo_lsp").info(
+        "hlo-lsp %s started, on Python %s", server.version, sys.version.split()[0]
+    )
+    Checked(_WARM_UP)  # Builds the grammars' tables before the first document waits for them.
+    collector.tune()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    server.start_io()
+    logging.shutdown()
+    os._exit(0)  # The input has ended. Threads may still be busy with a large document.

@@ -1,0 +1,1 @@
+"""One module a group of LSP requests. Each has `register(server)`."""

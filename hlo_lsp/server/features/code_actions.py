@@ -1,0 +1,137 @@
+"""Quick fixes, fix-all and refactorings. Edits are computed on resolve, where the client can ask for that."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+
+from hlo_lsp.ide import code_actions
+from hlo_lsp.ide.action import Action
+from hlo_lsp.refusal import Refused
+from hlo_lsp.server import publishing
+from hlo_lsp.server.positions import Json
+from hlo_lsp.server.server import Server
+from hlo_lsp.server.view import View
+from hlo_lsp.syntax.diagnostic import Diagnostic
+
+_QUICK_FIX, _FIX_ALL, _EXTRACT = "quickfix", "source.fixAll", "refactor.extract"
+_MOST_DIAGNOSTICS = 20  # With a large selection.
+_NO_DIAGNOSTIC = -1
+
+
+class _Offer(NamedTuple):
+    action: Action
+    kind: str
+    diagnostic: int  # Its index among the version's diagnostics.
+
+
+def register(server: Server) -> None:
+    options = types.CodeActionOptions([_QUICK_FIX, _FIX_ALL, _EXTRACT], resolve_provider=True)
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
+    async def code_action(params: types.CodeActionParams) -> list[Json] | None:
+        document = server.documents.get(params.text_document.uri)
+        if document is None:
+            return None
+        work = document.read_settled(lambda view, found: _listed(server, view, found, params))
+        return await server.guarded("code actions", work)
+
+    @server.feature(types.CODE_ACTION_RESOLVE)
+    async def resolve(action: types.CodeAction) -> Any:
+        data = action.data
+        if data is None:
+            return action
+        if not isinstance(data, dict) or not isinstance(data.get("diagnostic"), int):
+            raise JsonRpcInvalidParams("This code action is not one of hlo-lsp's")
+        document = server.documents.get(str(data.get("uri")))
+        if document is None:
+            raise _outdated()
+        edit = await server.guarded(
+            "a quick fix", document.read_settled(lambda *now: _resolved(*now, action.title, data))
+        )
+        return {"title": action.title, "kind": action.kind, "data": data} | ({"edit": edit} if edit else {})
+
+
+def _outdated() -> JsonRpcException:
+    return JsonRpcException(
+        "The text has changed; ask for the fix again", types.LSPErrorCodes.ContentModified
+    )
+
+
+def _wanted(kind: str, params: types.CodeActionParams) -> bool:
+    only = params.context.only
+    return not only or any(
+        kind == prefix or kind.startswith(f"{prefix}.") or not prefix for prefix in map(_text, only)
+    )
+
+
+def _text(kind: types.CodeActionKind | str) -> str:
+    return kind.value if isinstance(kind, types.CodeActionKind) else kind
+
+
+def _meant(view: View, found: list[Diagnostic], params: types.CodeActionParams) -> list[int]:
+    """Those that the client names, then those in the range; failing both, those on the line."""
+    start, end = view.range(params.range)
+    named = {(item.code, view.range(item.range)) for item in params.context.diagnostics}
+    last_line = max([end.line, *(place.end.line for _, place in named)])
+    ranks = []
+    for index, diagnostic in enumerate(found):
+        if diagnostic.span.anchor.line <= last_line:
+            place = diagnostic.range
+            if (diagnostic.code, place) in named:
+                ranks.append((0, index))
+            elif place.start <= end and start <= place.end:
+                ranks.append((1, index))
+            elif place.start.line == start.line:
+                ranks.append((2, index))
+    ranks.sort()
+    return [index for rank, index in ranks[:_MOST_DIAGNOSTICS] if rank < 2 or ranks[0][0] == 2]
+
+
+def _offers(view: View, found: list[Diagnostic], params: types.CodeActionParams) -> Iterator[_Offer]:
+    meant = _meant(view, found, params) if _wanted(_QUICK_FIX, params) else []
+    for index in meant:
+        yield from (
+            _Offer(action, _QUICK_FIX, index)
+            for action in code_actions.quick_fixes(view.checked, found[index])
+        )
+    asked_for = bool(params.context.only) and _wanted(_FIX_ALL, params)
+    candidates = found if asked_for else [] if params.context.only else [found[index] for index in meant]
+    if any(map(code_actions.is_fixed_by_fix_all, candidates)):
+        yield _Offer(code_actions.fix_all(view.checked), _FIX_ALL, _NO_DIAGNOSTIC)
+
+
+def _listed(
+    server: Server, view: View, found: list[Diagnostic], params: types.CodeActionParams
+) -> list[Json]:
+    support = view.client.capability("text_document.code_action.resolve_support.properties")
+    lazily = "edit" in (support or ())
+    listed = []
+    for action, kind, index in _offers(view, found, params):
+        item: Json = {"title": action.title, "kind": kind, "isPreferred": action.preferred}
+        if index != _NO_DIAGNOSTIC:
+            item["diagnostics"] = [publishing.as_json(view, found[index])]
+        if lazily:
+            item["data"] = {"uri": view.uri, "version": view.version, "diagnostic": index}
+        else:
+            try:
+                item["edit"] = view.workspace_edit(action.edits())
+            except Refused as refusal:
+                if params.context.trigger_kind is not types.CodeActionTriggerKind.Automatic:
+                    server.tell(str(refusal))
+                continue
+        listed.append(item)
+    return listed
+
+
+def _resolved(view: View, found: list[Diagnostic], title: str, data: Json) -> Json:
+    index = data["diagnostic"]
+    if data.get("version") != view.version or not _NO_DIAGNOSTIC <= index < len(found):
+        raise _outdated()
+    if index == _NO_DIAGNOSTIC:
+        return view.workspace_edit(code_actions.fix_all(view.checked).edits())
+    for action in code_actions.quick_fixes(view.checked, found[index]):
+        if action.title == title:
+            return view.workspace_edit(action.edits())
+    raise _outdated()

@@ -1,0 +1,87 @@
+"""Starting up, settings, and documents opening, changing and closing."""
+
+import asyncio
+import os
+from collections.abc import Coroutine
+from typing import Any
+
+from lsprotocol import types
+
+from hlo_lsp.server import configuration
+from hlo_lsp.server.open_document import OpenDocument
+from hlo_lsp.server.server import Server
+
+_WATCH_SECONDS = 1.0
+
+
+def register(server: Server) -> None:
+    tasks: set[asyncio.Task[None]] = set()
+
+    def start(work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        tasks.add(task)
+        task.add_done_callback(tasks.discard)
+
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        server.loop = asyncio.get_running_loop()
+        client = server.client
+        client.capabilities = params.capabilities
+        client.encoding = server.workspace.position_encoding or client.encoding
+        client.folders = [folder.uri for folder in params.workspace_folders or ()]
+        client.folders += [params.root_uri] if params.root_uri and not client.folders else []
+        configuration.adopt(server, params.initialization_options)
+        # In a container the client's process is not visible; then only the end of input tells.
+        if params.process_id and os.name == "posix" and _is_running(params.process_id):
+            start(_exit_with(params.process_id))
+
+    @server.feature(types.INITIALIZED)
+    def initialized(_: types.InitializedParams) -> None:
+        start(configuration.pull(server))
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+    def did_change_configuration(params: types.DidChangeConfigurationParams) -> None:
+        settings = params.settings
+        if isinstance(settings, dict) and configuration.SECTION in settings:
+            configuration.adopt(server, settings)
+        elif server.client.supports("workspace.configuration"):
+            start(configuration.pull(server))
+        elif settings:
+            configuration.adopt(server, settings)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def did_open(params: types.DidOpenTextDocumentParams) -> None:
+        item = params.text_document
+        forget(item.uri)
+        server.documents[item.uri] = OpenDocument(server, item.uri, item.version, item.text)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def did_change(params: types.DidChangeTextDocumentParams) -> None:
+        if document := server.documents.get(params.text_document.uri):
+            document.edit(params.text_document.version, params.content_changes)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def did_close(params: types.DidCloseTextDocumentParams) -> None:
+        forget(params.text_document.uri)
+        server.publish(params.text_document.uri, None, [])
+
+    def forget(uri: str) -> None:
+        if document := server.documents.pop(uri, None):
+            document.close()
+            server.reclaim_soon()
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except PermissionError:
+        return True
+    except (OSError, OverflowError):
+        return False
+    return process > 0
+
+
+async def _exit_with(process: int) -> None:
+    while _is_running(process):
+        await asyncio.sleep(_WATCH_SECONDS)
+    os._exit(1)

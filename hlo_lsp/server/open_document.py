@@ -1,0 +1,241 @@
+"""An open document: applies its edits, publishes its diagnostics, and runs requests against it.
+
+All work happens on threads, so the event loop is always free. Nodes are edited in place, so an
+edit first stops whatever is reading them; a request that was stopped runs again on the new text.
+"""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager, suppress
+from typing import Any, Protocol, TypeVar
+
+from lsprotocol import types
+
+from hlo_lsp.cancellation import Cancelled, stopped_by
+from hlo_lsp.ide import diagnostics
+from hlo_lsp.server import collector
+from hlo_lsp.server.positions import Json, Positions
+from hlo_lsp.server.publishing import Batch
+from hlo_lsp.server.view import Client, View
+from hlo_lsp.syntax.diagnostic import Diagnostic
+from hlo_lsp.syntax.text import Edit, Position, Range, replace_lines
+from hlo_lsp.verify.checked import Checked
+
+T = TypeVar("T")
+Change = types.TextDocumentContentChangeEvent
+
+_GRACE = 0.005  # Seconds that an edit waits for requests before it stops them.
+_QUICK_ANALYSIS = 0.01  # One that takes longer waits for a pause in typing.
+_PAUSE = 0.15
+_MOST_EDITS_IN_TURN = 100  # Past this many at once, reading the text afresh is quicker.
+_BIG = 100_000  # Characters.
+
+
+class Closed(Exception):
+    """The document was closed while a request waited for it."""
+
+
+class Host(Protocol):
+    client: Client
+
+    def publish(self, uri: str, version: int | None, items: list[Json]) -> None: ...
+    def report_bug(self, what: str, error: Exception) -> None: ...
+    def progress(self, title: str) -> AbstractAsyncContextManager[None]: ...
+    def reclaim_soon(self) -> None: ...
+
+
+class OpenDocument:
+    def __init__(self, host: Host, uri: str, version: int, text: str) -> None:
+        self.uri = uri
+        self.version = version  # Of the last edit received, which may not be applied yet.
+        self._host = host
+        self._view = View(uri, version, Checked(""), host.client)
+        self._changes: list[Change] = [types.TextDocumentContentChangeWholeDocument(text)]
+        self._current = asyncio.Event()  # Set while no edit waits or runs.
+        self._wanted = asyncio.Event()  # Set when a request waits for the analyses.
+        self._closed = threading.Event()
+        self._readers: dict[asyncio.Future[Any], threading.Event] = {}
+        self._pool = ThreadPoolExecutor(3, "document")
+        self._analysis_lane = ThreadPoolExecutor(1, "analysis")  # Analyses fill their caches lazily.
+        self._local, self._whole = Batch(), Batch()
+        self._analysis_seconds = 0.0
+        self._analysis: asyncio.Task[None] | None = None
+        self._updating = asyncio.create_task(self._update())
+
+    def edit(self, version: int, changes: Sequence[Change]) -> None:
+        """With no changes, only works the diagnostics out again."""
+        self.version = version
+        self._changes += changes
+        if self._current.is_set():
+            self._current.clear()
+            self._updating = asyncio.create_task(self._update())
+
+    def close(self) -> None:
+        self._closed.set()
+        self._current.set()
+        for task in filter(None, (self._updating, self._analysis)):
+            task.cancel()
+        for stop in self._readers.values():
+            stop.set()
+        for executor in (self._pool, self._analysis_lane):
+            executor.shutdown(wait=False)
+
+    async def read(self, work: Callable[[View], T], analysis: bool = False) -> T:
+        """Run `work` on the current text. Pass `analysis` if it uses the lazy analyses."""
+        while True:
+            await self._until_current()
+            with suppress(Cancelled):
+                return await self._run(work, self._analysis_lane if analysis else self._pool)
+
+    async def read_settled(self, work: Callable[[View, list[Diagnostic]], T]) -> T:
+        """Like `read`, once this version's complete diagnostics are published."""
+        while True:
+            await self._until_current()
+            analysis = self._analysis
+            assert analysis
+            self._wanted.set()
+            await asyncio.wait([analysis])
+            if self._current.is_set() and analysis is self._analysis and not self._closed.is_set():
+                found = self._local.found + self._whole.found
+                with suppress(Cancelled):
+                    return await self._run(lambda view: work(view, found), self._analysis_lane)  # noqa: B023
+
+    async def _until_current(self) -> None:
+        while not self._current.is_set():
+            await self._current.wait()
+        if self._closed.is_set():
+            raise Closed
+
+    async def _run(self, work: Callable[[View], T], executor: Executor) -> T:
+        stop, view = threading.Event(), self._view
+
+        def stoppable() -> tuple[T] | None:
+            with suppress(Cancelled), stopped_by(stop):
+                return None if stop.is_set() else (work(view),)
+            return None
+
+        future = asyncio.get_running_loop().run_in_executor(executor, stoppable)
+        self._readers[future] = stop
+        future.add_done_callback(self._readers.pop)
+        try:
+            result = await asyncio.shield(future)  # Even if cancelled, an edit must wait for the thread.
+        finally:
+            stop.set()
+        if result is None:
+            raise Cancelled
+        return result[0]
+
+    async def _update(self) -> None:
+        if self._analysis:
+            self._analysis.cancel()
+        if self._readers:
+            await asyncio.wait(list(self._readers), timeout=_GRACE)
+        for stop in self._readers.values():
+            stop.set()
+        if self._readers:
+            await asyncio.wait(list(self._readers))
+        while True:
+            changes, self._changes, version = self._changes, [], self.version
+            async with self._host.progress("Reading HLO"):
+                await asyncio.get_running_loop().run_in_executor(self._pool, self._apply, version, changes)
+            if (
+                not self._changes
+                and version == self.version
+                and self._view.settings is self._host.client.settings
+            ):
+                break
+        self._publish()
+        self._wanted.clear()
+        self._analysis = asyncio.create_task(self._analyse())
+        self._current.set()
+
+    def _apply(self, version: int, changes: list[Change]) -> None:
+        with suppress(Cancelled), stopped_by(self._closed):
+            self._view = view = View(self.uri, version, self._edited(changes), self._host.client)
+            try:
+                self._local = Batch(view, diagnostics.local(view.checked, view.settings.diagnostics))
+            except Exception as error:
+                self._local = Batch()
+                self._host.report_bug("reporting errors", error)
+
+    def _edited(self, changes: list[Change]) -> Checked:
+        checked = self._view.checked
+        lines = checked.document.lines
+        edits = self._edits(lines, changes)
+        if len(changes) <= _MOST_EDITS_IN_TURN and not any(
+            len(change.text) > _BIG or _is_whole(change) for change in changes
+        ):
+            try:
+                checked.apply_in_turn(edits)
+                return checked
+            except Exception as error:
+                self._host.report_bug("following an edit", error)
+        if len(changes) == 1 and _is_whole(changes[0]):
+            text, self._whole = changes[0].text, Batch()
+        else:
+            for edit in edits:
+                replace_lines(lines, edit)
+            text = "".join(lines)
+        if len(lines) > 1:
+            self._host.reclaim_soon()
+        return self._read_afresh(text)
+
+    def _read_afresh(self, text: str) -> Checked:
+        try:
+            if len(text) < _BIG:
+                return Checked(text)
+            with collector.building():
+                return Checked(text)
+        except Exception as error:
+            self._host.report_bug("reading a document", error)
+            blank = Checked("")  # Holds the text alone, so that later edits still apply to it.
+            blank.document.hold(text)
+            return blank
+
+    def _edits(self, lines: list[str], changes: list[Change]) -> Iterator[Edit]:
+        """Lazily, since each change counts its columns in the text that the last one left."""
+        positions = Positions(lines, self._host.client.encoding)
+        for change in changes:
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                place = positions.range(change.range)
+            else:
+                place = Range(Position(0, 0), Position(len(lines), 0))
+            self._whole.follow_edit(
+                place.start.line, place.end.line, place.start.after(change.text).line - place.end.line
+            )
+            yield Edit(place, change.text)
+
+    async def _analyse(self) -> None:
+        if self._analysis_seconds > _QUICK_ANALYSIS:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wanted.wait(), _PAUSE)
+        started = time.monotonic()
+        try:
+            async with self._host.progress("Analysing HLO"):
+                batch = await self._run(self._whole_module, self._analysis_lane)
+        except Cancelled:
+            return
+        finally:
+            self._analysis_seconds = max(time.monotonic() - started, self._analysis_seconds / 2)
+        changed, self._whole = batch.sent != self._whole.sent, batch
+        if changed:
+            self._publish()
+
+    def _whole_module(self, view: View) -> Batch:
+        try:
+            return Batch(
+                view, diagnostics.whole_module(view.checked, view.settings.diagnostics, self._host.report_bug)
+            )
+        except Exception as error:
+            self._host.report_bug("reporting the analyses' results", error)
+            return Batch()
+
+    def _publish(self) -> None:
+        self._host.publish(self.uri, self._view.version, self._local.sent + self._whole.sent)
+
+
+def _is_whole(change: Change) -> bool:
+    return isinstance(change, types.TextDocumentContentChangeWholeDocument)

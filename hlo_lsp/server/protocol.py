@@ -1,0 +1,90 @@
+"""pygls's protocol, without its own copy of each document, and with a reply to every request."""
+
+import logging
+import os
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+if TYPE_CHECKING:
+    from hlo_lsp.server.server import Server
+
+_log = logging.getLogger(__name__)
+
+
+class _Answered:
+    """Stands for a message that has been dealt with."""
+
+
+class Protocol(LanguageServerProtocol):
+    _server: "Server"
+
+    def send_json(self, **message: object) -> None:
+        self._send_data({"jsonrpc": "2.0", **message})
+
+    def send_error(self, request_id: object, code: int, message: str) -> None:
+        self.send_json(id=request_id, error={"code": code, "message": message})
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        if data.get("jsonrpc") != "2.0":
+            return data
+        method, is_request = data.get("method"), "id" in data
+        if method is None:
+            return super().structure_message(data) if "error" in data else _PlainResponse(data)
+        if not isinstance(method, str):
+            refusal = (types.ErrorCodes.InvalidRequest, "The method must be a string")
+        elif method == types.EXIT:
+            os._exit(0 if self._shutdown else 1)  # A thread still waits for input, and would hold us up.
+        elif self._shutdown:
+            refusal = (types.ErrorCodes.InvalidRequest, "The server has been shut down")
+        elif self._workspace is None and method != types.INITIALIZE:
+            refusal = (types.ErrorCodes.ServerNotInitialized, "Send initialize first")
+        elif (
+            method not in self.fm.features
+            and method not in self.fm.builtin_features
+            and method != types.CANCEL_REQUEST
+        ):
+            refusal = (types.ErrorCodes.MethodNotFound, f"hlo-lsp does not handle {method}")
+        else:
+            try:
+                return super().structure_message(data)
+            except JsonRpcException:
+                refusal = (types.ErrorCodes.InvalidParams, f"The parameters do not fit {method}")
+        if is_request:
+            self.send_error(data["id"], *refusal)
+        else:
+            _log.info("Ignored a notification: %s", refusal[1])
+        return _Answered()
+
+    def handle_message(self, message: Any) -> None:
+        if isinstance(message, dict | list | str | int | float | None):
+            self.send_error(None, types.ErrorCodes.InvalidRequest, "This is not a JSON-RPC 2.0 message")
+        elif not isinstance(message, _Answered):
+            super().handle_message(message)
+
+    # pygls's own handlers keep a second copy of the text, and leak an entry for each call.
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
+    def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_OPEN](params)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE](params)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
+    def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_CLOSE](params)
+
+    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
+    async def lsp_workspace__execute_command(self, params: types.ExecuteCommandParams) -> Any:  # type: ignore[override]
+        return await self._server.execute(params)
+
+
+class _PlainResponse:
+    """A reply to one of our own requests, left as plain data."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.jsonrpc, self.id, self.result = "2.0", data.get("id"), data.get("result")

@@ -1,0 +1,46 @@
+"""Diagnostics as the client receives them."""
+
+from hlo_lsp.ide.diagnostics import capped
+from hlo_lsp.server.positions import Json
+from hlo_lsp.server.view import View
+from hlo_lsp.syntax.diagnostic import UNNECESSARY, Diagnostic, Severity
+
+_SEVERITY_NUMBERS = {severity: number for number, severity in enumerate(Severity, 1)}
+
+
+def as_json(view: View, diagnostic: Diagnostic) -> Json:
+    item: Json = {
+        "range": view.json_range(diagnostic.range),
+        "severity": _SEVERITY_NUMBERS[diagnostic.severity],
+        "code": diagnostic.code,
+        "source": "hlo-lsp",
+        "message": diagnostic.message,
+    }
+    if diagnostic.code in UNNECESSARY:
+        item["tags"] = [1]
+    if diagnostic.related:
+        item["relatedInformation"] = [
+            {"location": view.json_location(other.span.range), "message": other.message}
+            for other in diagnostic.related
+        ]
+    return item
+
+
+class Batch:
+    """Some diagnostics, and what was sent for them."""
+
+    def __init__(self, view: View | None = None, found: list[Diagnostic] | None = None) -> None:
+        self.found = found or []
+        self.sent = [as_json(view, diagnostic) for diagnostic in capped(self.found)] if view else []
+
+    def follow_edit(self, first: int, last: int, shift: int) -> None:
+        """Keep showing these until new ones are known, after lines `first` to `last` were replaced."""
+        self.found = []
+        if not shift:
+            return
+        self.sent = [item for item in self.sent if not first <= item["range"]["start"]["line"] < last]
+        for item in self.sent:
+            for place in (item, *(other["location"] for other in item.get("relatedInformation", ()))):
+                for position in place["range"].values():
+                    if position["line"] >= last:
+                        position["line"] = max(position["line"] + shift, 0)

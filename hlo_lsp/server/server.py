@@ -1,0 +1,157 @@
+"""The server's state, and the ways in which a feature registers with it."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from json import JSONDecodeError
+from typing import Any, TypeVar
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+
+from hlo_lsp import __version__
+from hlo_lsp.refusal import Refused
+from hlo_lsp.server import collector, progress
+from hlo_lsp.server.open_document import Closed, OpenDocument
+from hlo_lsp.server.positions import Json
+from hlo_lsp.server.protocol import Protocol
+from hlo_lsp.server.view import Client, View
+
+T = TypeVar("T")
+Handler = TypeVar("Handler", bound=Callable[[View, Any], Any])
+
+_log = logging.getLogger(__name__)
+_RECLAIM_DELAY = 0.2  # Seconds: lets the threads that still hold a closed document finish.
+
+
+def _document_uri(params: Any) -> str:
+    return str(params.text_document.uri)
+
+
+class Server(LanguageServer):
+    protocol: Protocol
+
+    def __init__(self) -> None:
+        super().__init__("hlo-lsp", __version__, protocol_cls=Protocol)
+        self.client = Client()
+        self.documents: dict[str, OpenDocument] = {}
+        self.loop: asyncio.AbstractEventLoop | None = None  # Known from `initialize` on.
+        self._commands: dict[str, tuple[Callable[[View, Json], Any], bool]] = {}
+        self._reported: set[str] = set()
+        self._reclaiming = False
+
+    def request(
+        self,
+        method: str,
+        options: object = None,
+        *,
+        analysis: bool = False,
+        uri: Callable[[Any], str] = _document_uri,
+    ) -> Callable[[Handler], Handler]:
+        """Answer `method` with `handler(view, params)`, run on a thread against the current text.
+
+        The answer is null for a document that is not open. Pass `analysis` if the handler uses
+        the `analysis` layer. It may return plain JSON data, and may raise `Refused`.
+        """
+
+        def register(handler: Handler) -> Handler:
+            async def answer(params: Any) -> Any:
+                document = self.documents.get(uri(params))
+                if document is None:
+                    return None
+                return await self.guarded(method, document.read(lambda view: handler(view, params), analysis))
+
+            self.feature(method, options)(answer)
+            return handler
+
+        return register
+
+    def document_command(self, name: str, *, analysis: bool = False) -> Callable[[Handler], Handler]:
+        """Like `request`, for a command whose one argument is an object with a `uri`."""
+
+        def register(handler: Handler) -> Handler:
+            self._commands[name] = (handler, analysis)
+            self.command(name)(lambda: None)  # Lists it among the capabilities; `execute` runs it.
+            return handler
+
+        return register
+
+    def structure(self, data: object, kind: type[T]) -> T:
+        """A part of a command's argument, as in `structure(argument.get("position"), types.Position)`."""
+        try:
+            return self.protocol._converter.structure(data, kind)
+        except Exception:
+            raise JsonRpcInvalidParams(f"Expected a {kind.__name__} in the command's argument") from None
+
+    async def execute(self, params: types.ExecuteCommandParams) -> Any:
+        if params.command not in self._commands:
+            raise JsonRpcInvalidParams(f"There is no command {params.command}")
+        argument = params.arguments[0] if params.arguments else None
+        if not isinstance(argument, dict) or not isinstance(argument.get("uri"), str):
+            raise JsonRpcInvalidParams(f"{params.command} takes one object, with a uri")
+        if argument["uri"] not in self.documents:
+            raise _failure("That document is not open")
+        handler, analysis = self._commands[params.command]
+        work = self.documents[argument["uri"]].read(lambda view: handler(view, argument), analysis)
+        return await self.guarded(params.command, work)
+
+    async def guarded(self, what: str, work: Awaitable[T]) -> T | None:
+        """Show progress for `work`, and turn its failures into proper replies."""
+        try:
+            async with self.progress("hlo-lsp is working", cancellable=True):
+                return await work
+        except Refused as refusal:
+            raise _failure(str(refusal)) from None
+        except Closed:
+            return None
+        except JsonRpcException:
+            raise
+        except Exception as error:
+            self.report_bug(what, error)
+            return None
+
+    def publish(self, uri: str, version: int | None, items: list[Json]) -> None:
+        params = {"uri": uri, "diagnostics": items} | ({} if version is None else {"version": version})
+        self.protocol.send_json(method=types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params=params)
+
+    def progress(self, title: str, cancellable: bool = False) -> AbstractAsyncContextManager[None]:
+        if not self.client.supports("window.work_done_progress"):
+            return nullcontext()
+        return progress.shown(self, title, cancellable)
+
+    def tell(self, message: str, level: types.MessageType = types.MessageType.Warning) -> None:
+        """Show the user a message. May be called from any thread."""
+        if self.loop:
+            self.loop.call_soon_threadsafe(self.window_show_message, types.ShowMessageParams(level, message))
+
+    def report_bug(self, what: str, error: Exception) -> None:
+        """Once for each place where it happens. May be called from any thread."""
+        if what not in self._reported:
+            self._reported.add(what)
+            _log.error("Internal error in %s", what, exc_info=error)
+            self.tell(
+                f"hlo-lsp hit an internal error in {what}. The rest keeps working; its log has details."
+            )
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        if isinstance(error, JSONDecodeError | UnicodeDecodeError | RecursionError):
+            self.protocol.send_error(None, types.ErrorCodes.ParseError, "The message is not valid JSON")
+        elif not isinstance(error, JsonRpcException):
+            self.report_bug("the protocol", error)
+
+    def reclaim_soon(self) -> None:
+        """A document's graph has become garbage. May be called from any thread."""
+
+        def reclaim() -> None:
+            self._reclaiming = False
+            collector.reclaim()
+
+        if self.loop and not self._reclaiming:
+            self._reclaiming = True
+            self.loop.call_soon_threadsafe(self.loop.call_later, _RECLAIM_DELAY, reclaim)
+
+
+def _failure(message: str) -> JsonRpcException:
+    return JsonRpcException(message, types.LSPErrorCodes.RequestFailed)
