@@ -186,6 +186,7 @@ LEGACY_ATTRIBUTES = {
     "outer_dimension_partitions": "",
     "original_value": "",
     "async_group_id": "async-start async-update async-done",
+    "async_thread_name": "async-start async-update async-done",
     "is_cross_program_prefetch": "copy-start",
     "all_reduce_id": "all-reduce",
     "barrier": "all-reduce all-to-all",

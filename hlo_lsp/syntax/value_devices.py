@@ -73,6 +73,17 @@ def checked_iota(sizes: tuple[int, ...], order: tuple[int, ...], extent: Extent)
     return Iota(sizes, order)
 
 
+def check_size(iota: Iota, count: int, what: str, extent: Extent) -> None:
+    """`what` says what needs `count` devices."""
+    if prod(iota.sizes) != count:
+        message = f"{what} {amount(count)} devices, but the iota counts {amount(prod(iota.sizes))}"
+        raise Malformed(message, extent)
+
+
+def amount(count: int) -> str:
+    return str(count) if abs(count) < 2**64 else "too many"
+
+
 def matched_iota(match: re.Match[str]) -> Iota:
     extent = (match.start("reshape"), max(match.end("reshape"), match.end("order")))
     return checked_iota(plain_ints(match["reshape"]), plain_ints(match["order"] or ""), extent)
@@ -93,7 +104,7 @@ def mesh_of(node: Node) -> Mesh:
     if not axes:
         return Mesh(axes, next(iter(ints_of(node)), None))
     for iota in nodes_of(node, "iota"):
-        iota_of(iota)
+        check_size(iota_of(iota), prod(axes.values()), "the mesh has", extent_of(iota))
     for listed in nodes_of(node, "devices"):
         devices, count = ints_of(listed), prod(axes.values())
         if len(devices) != count or sorted(devices) != list(range(count)):
@@ -155,6 +166,8 @@ def read_replica_groups(text: str) -> ReplicaGroups:
     mesh = mesh_of(first)
     axes = axes_of(second, mesh)
     check_disjoint(axes)
+    if mesh.device is not None:
+        return ReplicaGroups(((mesh.device,),), 1, 1)
     size = prod(axis.size for axis in axes)
     return ReplicaGroups(None, prod(mesh.axes.values()) // size if size else 0, size)
 
@@ -162,4 +175,5 @@ def read_replica_groups(text: str) -> ReplicaGroups:
 def _iota_groups(sizes: tuple[int, ...], iota: Iota, length: int) -> ReplicaGroups:
     if len(sizes) != 2:
         raise Malformed("expected two numbers before `<=`: how many groups, and their size", (0, length))
+    check_size(iota, prod(sizes), f"{sizes[0]} groups of {sizes[1]} need", (0, length))
     return ReplicaGroups(None, *sizes)

@@ -65,6 +65,11 @@ def expected(what: str, text: str, start: int, end: int | None = None) -> Malfor
     return Malformed(f"expected {what}, found `{clipped(text[start:end])}`", (start, end), syntax=True)
 
 
+def repeatable(pattern: re.Pattern[str]) -> str:
+    """Its text without capturing groups, which Python 3.11 gets wrong in a possessive repeat."""
+    return re.sub(r"(?<!\\)\((?!\?)", "(?:", pattern.pattern)
+
+
 def clipped(text: str, limit: int = 60) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
@@ -89,7 +94,7 @@ def parse_value(rule: str, text: str) -> Node:
             raise Malformed("this string is not closed", (start, len(text))) from None
         raise Malformed(f"unexpected `{text[start]}`", (start, start + 1), syntax=True) from None
     except UnexpectedToken as error:
-        names = sorted(error.accepts or error.expected)
+        names = sorted(error.accepts or error.expected or {"$END"})
         wanted = [_TERMINALS.get(name) or f"`{_parser().get_terminal(name).pattern.value}`" for name in names]
         start, end = (len(text), len(text)) if error.token.type == "$END" else extent_of(error.token)
         problem = expected(one_of(wanted), text, start, end)

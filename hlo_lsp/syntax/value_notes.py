@@ -18,6 +18,7 @@ from hlo_lsp.syntax.value_grammar import (
     ints_of,
     nodes_of,
     parse_value,
+    repeatable,
     skip_blank,
     tokens_of,
     unquote,
@@ -51,7 +52,7 @@ _JSON_MARK = re.compile(r"""(?:[^{}"]++|"(?:[^"\\]++|\\.)*+")*+([{}])""")
 _METADATA_FIELD = re.compile(
     rf'({_TEXT_FIELDS.replace(" ", "|")})=("[^"\\]*+")|({_NUMBER_FIELDS.replace(" ", "|")})=([0-9]{{1,9}}+)'
 )
-_METADATA = re.compile(rf"\{{(?:(?:{_METADATA_FIELD.pattern}) ?)*+\}}")
+_METADATA = re.compile(rf"\{{(?:(?:{repeatable(_METADATA_FIELD)}) ?)*+\}}")
 _ARRAY_ORIGIN = re.compile(r'\{\{"[^"\\]*+"(?: \{(?:[0-9]{1,9}+,?)*+\})?\}\}')
 
 

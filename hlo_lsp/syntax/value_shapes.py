@@ -12,7 +12,7 @@ from hlo_lsp.syntax.value_notes import expect, expect_end, list_at
 # A layout is told from a literal by what follows its brace; a scalar's can only be `{}` or `{:...}`.
 _ARRAY = re.compile(
     rf"\w++\s*+\[\](?:\s*+\{{(?::[^{{}}]*+)?\}})?"
-    rf"|\w++\s*+\[[^\]]*+\](?:{BLANK}\{{(?=\s*+[0-9:])(?:[^{{}}]|\{{[^{{}}]*+\}})*+\}})?"
+    rf"|\w++\s*+\[[^\]]*+\](?:{BLANK}\{{(?={BLANK}[0-9:-])(?:[^{{}}]|\{{[^{{}}]*+\}})*+\}})?"
 )
 _PARENTHESIS = re.compile(r"(?:[^()/]++|/\*(?s:.*?)\*/|//[^\r\n]*+)*+([()])")
 

@@ -9,8 +9,10 @@ from hlo_lsp.syntax.value_devices import (
     COUNTS,
     IOTA,
     Iota,
+    amount,
     axes_of,
     check_disjoint,
+    check_size,
     iota_of,
     matched_iota,
     mesh_of,
@@ -140,7 +142,9 @@ def _tiled(
             "a tiled sharding needs two devices or more; for one, write `maximal device=N`", whole
         )
     if iota is None and len(devices) != count:
-        raise Malformed(f"the tiles need {count} devices, but {len(devices)} are listed", whole)
+        raise Malformed(f"the tiles need {amount(count)} devices, but {len(devices)} are listed", whole)
+    if iota:
+        check_size(iota, count, "the tiles need", whole)
     tiles = sizes[:rank]
     subgroups = tuple((kind, size) for kind, size in zip(kinds, sizes[rank:], strict=True) if size != 1)
     if kinds and prod(tiles) == 1:

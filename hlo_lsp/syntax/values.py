@@ -24,6 +24,7 @@ from hlo_lsp.syntax.value_grammar import (
     one_of,
     parse_value,
     plain_ints,
+    repeatable,
     tokens_of,
     unquote,
 )
@@ -50,9 +51,9 @@ _WINDOW = re.compile(rf"\{{(?:{_FIELD}(?: {_FIELD})*+)?\}}")
 _WINDOW_FIELD = re.compile(r"(\w+)=([^ }]+)")
 _DIM_LABELS = re.compile(r"[0-9bf?]{2,}+_[0-9io?]{2,}+->[0-9bf?]{2,}+")
 _ALIAS = re.compile(rf"({_INDEX}): {_TARGET}(?:, (may|must)-alias)?\)")
-_ALIASES = re.compile(rf"\{{ ?(?:{_ALIAS.pattern}(?:, {_ALIAS.pattern})*+)? ?\}}")
+_ALIASES = re.compile(rf"\{{ ?(?:{repeatable(_ALIAS)}(?:, {repeatable(_ALIAS)})*+)? ?\}}")
 _DONOR = re.compile(rf"{_TARGET}\)")
-_DONORS = re.compile(rf"\{{ ?(?:{_DONOR.pattern}(?:, {_DONOR.pattern})*+)? ?\}}")
+_DONORS = re.compile(rf"\{{ ?(?:{repeatable(_DONOR)}(?:, {repeatable(_DONOR)})*+)? ?\}}")
 
 
 class Slice(NamedTuple):

@@ -1,14 +1,15 @@
 """Checks all that an instruction says besides its opcode and operands: attributes, literal and layouts."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import LEGACY_ATTRIBUTES, Attribute
-from hlo_lsp.ir.attributes import span_in, value
+from hlo_lsp.ir.attributes import shapes, span_in, value
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Severity, Span
 from hlo_lsp.syntax.literals import check_literal
 from hlo_lsp.syntax.shape import Shape, index_text
 from hlo_lsp.syntax.value_grammar import Malformed
@@ -86,7 +87,18 @@ def _check_layouts(instruction: Instruction) -> list[Diagnostic]:
         if written and is_always_refused(written):
             operand = instruction.parts.operands[number]
             return check_shape(written, operand.shape or operand.whole)
-    return []
+    for written in shapes(instruction, "operand_layout_constraints") or ():
+        if is_always_refused(written) and (fault := shape_fault(written)):
+            return [
+                Diagnostic(
+                    "invalid-attribute", instruction.attribute_span("operand_layout_constraints"), fault[1]
+                )
+            ]
+    if not shape or not shape.layout or not shape_fault(shape):
+        return []
+    note = "; XLA's verifier lets it pass here, but later steps may crash"
+    found = check_shape(shape, shape_span(instruction))
+    return [replace(each, message=each.message + note, level=Severity.WARNING) for each in found]
 
 
 def _check_constant(instruction: Instruction, shape: Shape) -> list[Diagnostic]:

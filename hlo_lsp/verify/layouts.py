@@ -1,7 +1,7 @@
 """Layouts and sizes that no array can have.
 
 XLA's verifier ignores layouts, so it refuses these only where it happens to validate a shape: in
-a tuple or buffer, for a constant, and in the entry computation's signature.
+a tuple, for a constant, and in the entry computation's signature.
 """
 
 import re
@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement, Span
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Index, Layout, Shape
-from hlo_lsp.verify.compatibility import brief, contents, shortened
+from hlo_lsp.verify.compatibility import brief, shortened
 from hlo_lsp.verify.shape_spans import subshape_span
 
 _SPLITS = re.compile(r"SC((?:\([^)]*+\))++)")
@@ -26,25 +26,25 @@ def layout_of(shape: Shape) -> Layout:
 def shape_fault(shape: Shape) -> tuple[Index, str] | None:
     """The first array in it that cannot be, and why."""
     for index, leaf in shape.leaves() if shape.is_tuple else [((), shape)]:
-        if reason := _array_fault(contents(leaf)):
+        if reason := _array_fault(leaf):
             return index, reason
     return None
 
 
 def is_always_refused(shape: Shape) -> bool:
     """Whether XLA cannot even parse it."""
-    if shape.elements:
+    if shape.is_tuple:
         return shape_fault(shape) is not None
     return shape.layout is not None and shape.layout.tail_padding <= 0
 
 
-def check_shape(shape: Shape, whole: Span, because: str = "") -> list[Diagnostic]:
+def check_shape(shape: Shape, whole: Span) -> list[Diagnostic]:
     """`whole` is where the shape is written."""
     fault = shape_fault(shape)
     if not fault:
         return []
     index, reason = fault
-    span, array = subshape_span(whole, index), contents(shape.at(index) or shape)
+    span, array = subshape_span(whole, index), shape.at(index) or shape
     fixes: tuple[Replacement, ...] = ()
     if order := _ORDER.search(span.text):
         start = span.start + order.start()
@@ -53,7 +53,7 @@ def check_shape(shape: Shape, whole: Span, because: str = "") -> list[Diagnostic
             numbers = Span(span.anchor, start + 1, span.start + order.end())
             fixes = (Replacement(f"Use the row-major layout {{{shortened(usual)}}}", numbers, usual),)
         span = span._replace(start=start)
-    return [Diagnostic("invalid-attribute", span, reason + because, (), fixes)]
+    return [Diagnostic("invalid-attribute", span, reason, (), fixes)]
 
 
 def _is_permutation(array: Shape) -> bool:

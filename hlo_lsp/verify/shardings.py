@@ -8,7 +8,7 @@ from hlo_lsp.ir.attributes import header_span, partition_count, sharding, span_i
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.syntax.shape import Index, Shape, index_text
-from hlo_lsp.syntax.value_devices import Iota
+from hlo_lsp.syntax.value_devices import Iota, amount
 from hlo_lsp.syntax.value_sharding import Sharding, Shardings
 from hlo_lsp.verify.compatibility import brief, contents, counted, shortened
 from hlo_lsp.verify.shape_spans import shape_span
@@ -69,7 +69,7 @@ def _partition_fault(one: Sharding, partitions: int) -> str:
     if one.devices and max(one.devices) >= partitions:
         return f"There is no device {max(one.devices)}: the module has {partitions} partitions"
     if one.kind == "tiled" and one.device_count != partitions:
-        count = min(one.device_count, 2**64)
+        count = amount(one.device_count)
         return f"The sharding's tiles cover {count} devices, but the module has {partitions} partitions"
     return ""
 
