@@ -37,7 +37,7 @@ class Dataflow:
         self._values: list[Value] | None = None
         self._element_users: dict[Instruction, dict[int, list[Instruction]]] = {}
         self._operand_numbers: dict[Instruction, dict[Instruction, list[int]]] = {}
-        self._routes: dict[Instruction, dict[int, Route]] = {}
+        self._routes: dict[Instruction, dict[int, list[Route]]] = {}
 
     def values_at(self, frame: Frame, instruction: Instruction, index: Index = ()) -> Sequence[Value]:
         """Almost always one value: several only behind a tuple-select, and none where XLA has none."""
@@ -120,7 +120,8 @@ class Dataflow:
             return [_result(children[0], inner)]
         return [
             Place(frame, instruction.operands[route.operand_number], source)
-            for route in self._routes_of(instruction).values()
+            for routes in self._routes_of(instruction).values()
+            for route in routes
             if (source := route.backward(instruction, index)) is not None
         ]
 
@@ -217,17 +218,19 @@ class Dataflow:
             if index and index[0] == user.number:
                 yield Place(frame, user, index[1:])
         else:
-            route = self._routes_of(user).get(number)
-            if route and (target := route.forward(user, index)) is not None:
-                yield Place(frame, user, target)
+            for route in self._routes_of(user).get(number, ()):
+                if (target := route.forward(user, index)) is not None:
+                    yield Place(frame, user, target)
             if children := frame.children.get(user):
                 yield from _entered(Use(frame, user, number, index), children)
 
-    def _routes_of(self, instruction: Instruction) -> dict[int, Route]:
+    def _routes_of(self, instruction: Instruction) -> dict[int, list[Route]]:
         """By operand number."""
         if instruction not in self._routes:
-            routes = ROUTES[instruction.kind](instruction) if instruction.kind in ROUTES else []
-            self._routes[instruction] = {route.operand_number: route for route in routes}
+            by_operand: dict[int, list[Route]] = {}
+            for route in ROUTES[instruction.kind](instruction) if instruction.kind in ROUTES else ():
+                by_operand.setdefault(route.operand_number, []).append(route)
+            self._routes[instruction] = by_operand
         return self._routes[instruction]
 
     def _users(self, instruction: Instruction, index: Index) -> list[Instruction]:

@@ -72,11 +72,11 @@ def _async_start(instruction: Instruction) -> list[Route]:
 
 
 def _async_update(instruction: Instruction) -> list[Route]:
-    """It carries the state on, and may bind further operands."""
+    """It carries the operands and the result on, and may bind further operands. Its contexts are new."""
     held = shape_at(instruction.operands[0], (0,))
     first = len(held.elements) - 1 if held else 0
     late = [Route(n, (), (0, first + n), Extent.LEAVES) for n in range(1, len(instruction.operands))]
-    return [Route(0, (), (), Extent.LEAVES), *late]
+    return [Route(0, (0,), (0,), Extent.LEAVES), Route(0, (1,), (1,), Extent.LEAVES), *late]
 
 
 def _always(*routes: Route) -> Callable[[Instruction], list[Route]]:

@@ -39,7 +39,7 @@ class InPlace:
         if kind in _PERMUTES:
             return _of_permute(instruction, _PERMUTES[kind]) if permutes_in_place(instruction) else []
         if kind == "fusion":
-            return self._of_body(instruction.callees[0]) + _valid(instruction, _declared(instruction))
+            return _valid(instruction, self._of_body(instruction.callees[0]) + _declared(instruction))
         if kind == "custom-call":
             return _valid(instruction, _declared(instruction))
         return _valid(instruction, _of_async(instruction)) if kind in ASYNC else []
@@ -89,7 +89,7 @@ class InPlace:
 
 def _behind(instruction: Instruction, index: Index) -> tuple[Instruction, Index]:
     """Look through tuples, then get-tuple-elements, then bitcasts: in that order only, as XLA does."""
-    while instruction.kind == "tuple" and index:
+    while instruction.kind == "tuple" and index and index[0] < len(instruction.operands):
         instruction, index = instruction.operands[index[0]], index[1:]
     while instruction.kind == "get-tuple-element":
         instruction, index = instruction.operands[0], (instruction.number, *index)

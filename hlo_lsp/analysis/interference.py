@@ -11,7 +11,7 @@ from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.ordering import Order, Ordering, is_inside
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.analysis.values import Place, Use, Value
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.cancellation import paced
 
 
 class Reason(Enum):
@@ -19,6 +19,7 @@ class Reason(Enum):
     UNORDERED = auto()  # Neither is defined before the other.
     RESULT = auto()  # `first` is a result of `frame`, in which `second` is defined.
     LATER_USE = auto()  # `use` of `first` does not come before `second` is defined.
+    COMES_ROUND = auto()  # `use` is a conditional, and `second` leaves one of its branches.
     CANNOT_SHARE = auto()  # The instruction that defines `second` reads `first`, and not in place.
     APART = auto()
 
@@ -39,7 +40,7 @@ class Verdict(NamedTuple):
 
 class _Extent(NamedTuple):
     results: list[Frame]  # Those whose root holds the value.
-    uses: list[Use]  # In XLA's order, on which its rules for conditionals depend.
+    uses: list[Use]  # Latest first: that one is the likeliest to be in the way.
 
 
 class Interference:
@@ -71,10 +72,11 @@ class Interference:
         if value not in self._extents:
             positions, uses = self._dataflow.trace(value)
             results = dict.fromkeys(f for f, holder, _ in positions if holder is f.computation.root)
-            ordered = sorted(uses, key=lambda use: _rank(use, value))
+            ordered = sorted(uses, key=lambda use: (use.operand.position, use.path, use.operand_number))
             # XLA lets a fusion's first use speak for all its uses.
             firsts = {use[:2]: use for use in reversed(ordered)}
             counted = [use for use in ordered if not self._sharing.is_ignored(firsts[use[:2]])]
+            counted.sort(key=lambda use: -use.frame.step(use.instruction))
             self._extents[value] = _Extent(list(results), counted)
         return self._extents[value]
 
@@ -83,46 +85,31 @@ class Interference:
         for frame in results:
             if frame.contains(second.frame):
                 return Verdict(Reason.RESULT, first, second, frame=frame)
-        if (use := self._use_in_the_way(uses, second)) is None:
+        use = next((use for use in paced(uses) if not self._precedes(use, second)), None)
+        if use is None:
             return Verdict(Reason.APART, first, second)
+        if use.instruction.kind == "conditional" and is_inside(second.frame, use[:2]):
+            return Verdict(Reason.COMES_ROUND, first, second, use)
         same = self._ordering.order(use[:2], second[:2]) is Order.SAME
         return Verdict(Reason.CANNOT_SHARE if same else Reason.LATER_USE, first, second, use)
 
-    def _use_in_the_way(self, uses: list[Use], value: Value) -> Use | None:
-        """The first use that does not come before the definition of `value`.
-
-        A use in a later branch than the definition is harmless, unless a loop may bring the value
-        round from its own branch to that one.
-        """
-        used_in_later_branch = may_come_round = False
-        for use in uses:
-            checkpoint()
-            order = self._ordering.order(use[:2], value[:2])
-            if order is Order.BEFORE or order is Order.EARLIER_BRANCH:
-                continue
-            if order is Order.SAME and self._sharing.can_share(_operand_of(use, value), value):
-                continue
-            if order is Order.LATER_BRANCH and not may_come_round:
-                used_in_later_branch = True
-            elif use.instruction.kind == "conditional" and is_inside(value.frame, use[:2]):
-                may_come_round = may_come_round or self._may_come_round(use, value)
-                if used_in_later_branch:
-                    return use
-            elif not _hands_over(use, value):
-                return use
-        return None
+    def _precedes(self, use: Use, value: Value) -> bool:
+        """Whether the use is over by the time that the value is defined."""
+        order = self._ordering.order(use[:2], value[:2])
+        if order is Order.BEFORE or order is Order.EARLIER_BRANCH or order is Order.LATER_BRANCH:
+            return True
+        if order is Order.SAME and self._sharing.can_share(_operand_of(use, value), value):
+            return True
+        if use.instruction.kind == "conditional" and is_inside(value.frame, use[:2]):
+            return not self._may_come_round(use, value)
+        return _hands_over(use, value)
 
     def _may_come_round(self, use: Use, value: Value) -> bool:
+        """XLA assumes that a loop may bring a branch's result back as the conditional's operand."""
         given = self._dataflow.values_at(use.frame, use.operand)
         if len(given) == 1 and given[0].instruction is use.operand:
             return False
         return any(other.instruction is other.frame.computation.root for other in self._dataflow.uses(value))
-
-
-def _rank(use: Use, value: Value) -> tuple[object, ...]:
-    elsewhere = (use.frame, use.operand, use.path) != value[:3]
-    place = use.frame.computation.position, use.frame.number, use.operand.position, use.path
-    return elsewhere, *place, use.instruction.position, use.operand_number
 
 
 def _operand_of(use: Use, value: Value) -> Place:

@@ -23,6 +23,7 @@ class LiveRanges:
         self._dataflow = dataflow
         self._aliasing = aliasing
         self._trimmed: dict[Value, LiveRange] = {}
+        self._occupied: dict[Buffer, list[LiveRange]] = {}
         self._async_ends: dict[Frame, int] = {}  # Whatever an async callee makes lasts until the done.
         for frame in paced(dataflow.calls.frames):
             if frame.site and frame.site.caller.kind == "async-start":
@@ -42,6 +43,11 @@ class LiveRanges:
         """When the buffer is in use: ranges that do not touch, in order."""
         if len(buffer.values) == 1:
             return [self.untrimmed(buffer.values[0])]
+        if buffer not in self._occupied:
+            self._occupied[buffer] = self._merge(buffer)
+        return self._occupied[buffer]
+
+    def _merge(self, buffer: Buffer) -> list[LiveRange]:
         merged: list[LiveRange] = []
         for start, end in sorted(map(self.of, paced(buffer.values))):
             if merged and start <= merged[-1].end + 1:

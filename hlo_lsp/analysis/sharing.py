@@ -53,7 +53,9 @@ class Sharing:
         user = use.instruction
         if user.kind != "fusion" or user.attributes.get("kind") != "kLoop":
             return False
-        parameter = user.callees[0].parameters[use.operand_number]
+        parameter = _fused_parameter(user, use.operand_number)
+        if parameter is None:
+            return True
         if any(reader.kind not in FORWARDING for reader in parameter.users):
             return False
         return not self._fused_uses(parameter, use.path)
@@ -65,7 +67,9 @@ class Sharing:
 
     def _fusion_can_share(self, fusion: Instruction, number: int, index: Index) -> bool:
         body, kind = fusion.callees[0], fusion.attributes.get("kind")
-        parameter, root = body.parameters[number], body.root
+        parameter, root = _fused_parameter(fusion, number), body.root
+        if parameter is None:
+            return True
         if kind == "kOutput" and root and root.kind == "add":
             # dot(a, b) + c may accumulate into c.
             products = [n for n, term in enumerate(root.operands) if term.kind in ("dot", "convolution")]
@@ -82,7 +86,7 @@ def moves_elements(user: Instruction, number: int) -> bool:
         return user.kind in _MOVING
     if user.attributes.get("kind") != "kLoop" or not (user.shape and user.shape.is_array):
         return False
-    found = [user.callees[0].parameters[number]]
+    found = user.callees[0].parameters[number : number + 1]
     seen = set(found)
     for instruction in found:
         checkpoint()
@@ -99,6 +103,12 @@ def same_memory(first: Shape | None, second: Shape | None) -> bool:
         return True
     leaves = zip(first.leaves(), second.leaves(), strict=True)
     return all(_layout(one) == _layout(other) for (_, one), (_, other) in leaves)
+
+
+def _fused_parameter(fusion: Instruction, number: int) -> Instruction | None:
+    """XLA lets a fusion have more operands than parameters."""
+    parameters = fusion.callees[0].parameters
+    return parameters[number] if number < len(parameters) else None
 
 
 def _layout(shape: Shape) -> Layout:
@@ -125,7 +135,7 @@ def _feeds_only_elementwise(parameter: Instruction, allow_tuples: bool) -> bool:
             if not (tuples and user.kind == "tuple"):
                 numbers = [n for n, operand in enumerate(user.operands) if operand is instruction]
                 if user.kind == "fusion":
-                    following += [(user.callees[0].parameters[n], False) for n in numbers]
+                    following += [(inner, False) for n in numbers if (inner := _fused_parameter(user, n))]
                 elif not all(_is_elementwise_on(user, number) for number in numbers):
                     return False
             pending += [item for item in following if item[0] not in seen]

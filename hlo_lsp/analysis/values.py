@@ -63,8 +63,10 @@ class Value(NamedTuple):
 
     @property
     def is_input(self) -> bool:
-        """Whether it is (part of) a parameter of the outermost computation."""
-        return self.instruction.kind == "parameter" and self.frame.site is None
+        """Whether it is (part of) a parameter of the entry computation."""
+        computation = self.frame.computation
+        outermost = self.instruction.kind == "parameter" and self.frame.site is None
+        return outermost and computation is computation.module.entry
 
     @property
     def order(self) -> tuple[int, Index]:

@@ -6,17 +6,19 @@ import sys
 
 from hlo_lsp.refusal import Refused
 from hlo_lsp.server import collector
-from hlo_lsp.server.features import code_actions, lifecycle
+from hlo_lsp.server.features import code_actions, extract, hover, lifecycle
 from hlo_lsp.server.server import Server
 from hlo_lsp.verify.checked import Checked
 
 _FEATURES = (
     lifecycle,
     code_actions,
+    extract,
+    hover,
 )
 # With Python's 5 ms, each hop between the loop and a busy thread would cost that much.
 _SWITCH_SECONDS = 0.0005
-_WARM_UP = "HloModule m, entry_computation_layout={(f32[1]{0})->f32[1]{0}}\nENTRY e {\n  p = f32[1] parameter(0), sharding={devices=[1]<=[1]}\n}"
+_WARM_UP = "ENTRY e { p = f32[2] parameter(0), sharding={devices=[1,2]<=[2] last_tile_dim_replicate} }"
 
 
 def create() -> Server:

@@ -1,0 +1,57 @@
+"""Hover: all that the analyses know about an instruction, or a few lines on anything else.
+
+Neovim shows Markdown nearly as it is written, so this keeps to short bullets and has no tables.
+"""
+
+from typing import NamedTuple
+
+from hlo_lsp.ide import markdown
+from hlo_lsp.ide.cursor import name_at
+from hlo_lsp.ide.explain import explain
+from hlo_lsp.ide.hover_instruction import InstructionHover
+from hlo_lsp.ide.hover_links import Links, bullet, listed
+from hlo_lsp.ide.hover_source import source_lines
+from hlo_lsp.ide.python_source import Sources
+from hlo_lsp.ide.wording import counted, shortened
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.syntax.diagnostic import Span
+from hlo_lsp.syntax.text import Position
+from hlo_lsp.verify.compatibility import brief
+
+
+class Hover(NamedTuple):
+    span: Span
+    markdown: str
+
+
+def hover(document: Document, position: Position, sources: Sources) -> Hover | None:
+    """Links lead into `sources.dump_uri`."""
+    named = name_at(document, position)
+    if named is None:
+        explanation = explain(document, position)
+        return Hover(*explanation) if explanation else None
+    links = Links(sources.dump_uri)
+    if isinstance(named.target, Computation):
+        blocks = _of_computation(named.target, links)
+    else:
+        blocks = InstructionHover(named.target, links).blocks(source_lines(named.target, sources))
+    return Hover(named.span, "\n\n".join(filter(None, blocks)))
+
+
+def _of_computation(computation: Computation, links: Links) -> list[str]:
+    def shape_of(instruction: Instruction | None) -> str:
+        return brief(instruction.shape) if instruction and instruction.shape else "?"
+
+    def caller_text(caller: Instruction) -> str:
+        return f"{links.instruction(caller)} ({markdown.text(shortened(caller.opcode))})"
+
+    is_entry, root = computation is computation.module.entry, computation.root
+    signature = f"({listed(computation.parameters, shape_of)}) -> {shape_of(root)}"
+    lines = bullet("Root", links.instruction(root) if root else "")
+    lines += bullet("Called by", listed(computation.callers, caller_text) or ("" if is_entry else "nothing"))
+    return [
+        markdown.code_block(f"{'ENTRY ' if is_entry else ''}{shortened(computation.name)} {signature}"),
+        counted(len(computation.instructions), "instruction"),
+        "\n".join(lines),
+    ]

@@ -1,0 +1,45 @@
+"""Names as links, and lists cut short, for hovers."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.ide import markdown
+from hlo_lsp.ide.value_words import label, name_span
+from hlo_lsp.ide.wording import shortened
+from hlo_lsp.ir.nodes import Computation, Instruction
+
+T = TypeVar("T")
+MOST_LISTED = 5
+
+
+class Links:
+    def __init__(self, uri: str) -> None:
+        self._uri = uri
+
+    def instruction(self, instruction: Instruction, text: str = "") -> str:
+        shown = markdown.text(text or shortened(instruction.name))
+        return markdown.link(shown, self._uri, name_span(instruction).range.start)
+
+    def place(self, place: Value | Place) -> str:
+        return self.instruction(place.instruction, label(place))
+
+    def line(self, instruction: Instruction) -> str:
+        return self.instruction(instruction, f"line {instruction.line + 1}")
+
+    def computation(self, computation: Computation) -> str:
+        shown = markdown.text(shortened(computation.name))
+        if computation.opening is None:
+            return shown
+        return markdown.link(shown, self._uri, computation.name_span.range.start)
+
+
+def listed(items: Sequence[T], show: Callable[[T], str], most: int = MOST_LISTED) -> str:
+    """`a, b and 7 more`. Only what is shown is formatted."""
+    shown = ", ".join(map(show, items[:most]))
+    return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
+
+
+def bullet(title: str, text: str) -> list[str]:
+    """No line if there is nothing to say."""
+    return [f"- **{title}:** {text}"] if text else []

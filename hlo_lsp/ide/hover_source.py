@@ -1,0 +1,35 @@
+"""The end of a hover: the Python that made an instruction."""
+
+from hlo_lsp.ide import markdown
+from hlo_lsp.ide.python_source import Sources, position_of
+from hlo_lsp.ide.wording import counted, shortened
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.source_map import Frame, op_name, stack
+
+_MOST_FRAMES = 5
+_OP_NAME_WIDTH = 100
+
+
+def source_lines(instruction: Instruction, sources: Sources) -> list[str]:
+    """Innermost first. If the stack is long, the user's own frames are the ones kept."""
+    frames = stack(instruction)
+    kept = sorted(sorted(range(len(frames)), key=lambda n: frames[n].in_library)[:_MOST_FRAMES])
+    lines = [
+        f"- {'called from' if n else '**Python:**'} {_frame_text(frames[number], sources)}"
+        for n, number in enumerate(kept)
+    ]
+    lines[1:] = [f"  {line}" for line in lines[1:]]
+    if len(frames) > len(kept):
+        lines.append(f"  - and {counted(len(frames) - len(kept), 'more frame')}")
+    if name := op_name(instruction):
+        tail = name if len(name) <= _OP_NAME_WIDTH else f"…{name[-_OP_NAME_WIDTH:]}"
+        lines.append(f"- **Operation:** {markdown.code(tail)}")
+    return lines
+
+
+def _frame_text(frame: Frame, sources: Sources) -> str:
+    file = shortened(frame.file.replace("\\", "/").rpartition("/")[2])
+    text = markdown.text(f"{file}:{frame.line}" if frame.line else file)
+    if uri := sources.uri(frame):
+        text = markdown.link(text, uri, position_of(frame))
+    return f"{text} in {markdown.code(shortened(frame.function))}" if frame.function else text

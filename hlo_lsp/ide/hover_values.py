@@ -1,0 +1,126 @@
+"""What a hover says about one value: where it is made, how long it lives, and what it shares."""
+
+from bisect import bisect_right
+from heapq import nsmallest
+
+from hlo_lsp.analysis.aliasing import Cause
+from hlo_lsp.analysis.needs import Need, Purpose
+from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.rivals import rivals
+from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.ide.hover_links import MOST_LISTED, Links, listed
+from hlo_lsp.ide.value_words import result_text
+from hlo_lsp.ide.wording import size_text
+from hlo_lsp.ir.nodes import Instruction
+
+_CAUSES = {
+    Cause.IN_PLACE: "in-place update",
+    Cause.LOOP: "loop state",
+    Cause.BRANCHES: "result of the branches",
+    Cause.DONATION: "donated parameter",
+}
+
+
+class ValueFacts:
+    """Each method gives Markdown, or "" if there is nothing to say. `place` is what is hovered."""
+
+    def __init__(self, program: Program, place: Place, value: Value, links: Links) -> None:
+        self._program = program
+        self._place = place
+        self._value = value
+        self._links = links
+
+    def definition(self) -> str:
+        value, links = self._value, self._links
+        where = "defined here"
+        if value.place != self._place:
+            where = f"{links.place(value)} on line {value.instruction.line + 1}"
+            if value.frame.computation is not self._place.frame.computation:
+                where += f" in {links.computation(value.frame.computation)}"
+        return f"{where}, {self._merged()}" if value.is_phi else where
+
+    def _merged(self) -> str:
+        value, show = self._value, self._links.place
+        inputs = self._program.dataflow.inputs(value)
+        site = value.frame.site if value.instruction.kind == "parameter" else None
+        caller = site.caller if site else value.instruction
+        if caller.kind != "while" or (site and len(value.frame.sites) > 1) or len(inputs) != 2:
+            return f"a phi of {listed(inputs, show)}"
+        return f"loop-carried: first {show(inputs[0])}, then {show(inputs[1])}"
+
+    def lifetime(self) -> str:
+        """To the real last use."""
+        value, last = self._value, self._program.needs.last(self._value)
+        start = self._start()
+        if last is None:
+            return f"line {value.instruction.line + 1}, step {start}; never read"
+        lines = _between("line", value.instruction.line + 1, last.instruction.line + 1)
+        return f"{lines}, {_between('step', start, max(start, last.step))}; {self._last_use(last)}"
+
+    def _start(self) -> int:
+        frame, instruction, _, _ = self._value
+        return frame.start if instruction.kind == "parameter" else frame.step(instruction)
+
+    def _last_use(self, need: Need) -> str:
+        user = self._links.instruction(need.instruction)
+        if need.purpose is Purpose.RESULT:
+            return f"{result_text(need.frame)}, at {user}"
+        return f"last read by {user}" if need.use else f"last used to start {user}"
+
+    def held_longer(self) -> str:
+        """Why the buffer outlasts the last use, which is what the peak counts."""
+        program, value, start = self._program, self._value, self._start()
+        last, buffer = program.needs.last(value), program.aliasing.buffer_of(value)
+        needed = max(start, last.step + (last.purpose is Purpose.RESULT)) if last else start
+        ranges = program.live_ranges.of_buffer(buffer)
+        end = ranges[bisect_right(ranges, start, key=lambda held: held.start) - 1].end
+        end = min(end, program.calls.length - 1)
+        if end <= needed:
+            return ""
+        if program.live_ranges.is_read_only(value):
+            return "held to the end, because the parameter is not donated"
+        until = f"held until {self._links.line(program.calls.at(end).instruction)}, step {end}"
+        if len(buffer.values) > 1:
+            return f"{until}, for the values that share it"
+        return f"{until}, where XLA last sees the value handed on"
+
+    def aliases(self) -> str:
+        """The other places that hold the same value."""
+        here, positions = self._place, self._program.dataflow.positions(self._value)
+        others = list({place[1:]: place for place in positions if place[1:] != here[1:]}.values())
+        return listed(others, self._links.place)
+
+    def buffer_mates(self, most: int = MOST_LISTED) -> str:
+        value, aliasing = self._value, self._program.aliasing
+        mates = aliasing.buffer_of(value).values
+        if len(mates) == 1:
+            return ""
+        # They are all of a size, so the nearest come first.
+        step, middle = value.order[0], bisect_right(mates, value.order, key=lambda other: other.order)
+        near = [other for other in mates[max(0, middle - 1 - most) : middle + most] if other != value]
+        near = nsmallest(most, near, key=lambda other: abs(other.order[0] - step))
+        shown = ", ".join(self._links.place(other) for other in sorted(near, key=lambda other: other.order))
+        more = f" and {len(mates) - len(near) - 1:,} more" if len(mates) > len(near) + 1 else ""
+        causes = dict.fromkeys(_CAUSES[link.cause] for link in aliasing.links[value])
+        return f"{shown}{more} ({', '.join(causes)})"
+
+    def readers(self) -> list[Instruction]:
+        """What reads the value, through any tuples and calls, in schedule order."""
+        return list(dict.fromkeys(use.instruction for use in self._program.needs.reads(self._value)))
+
+    def interference(self) -> str:
+        found, complete = rivals(self._program, self._value, MOST_LISTED)
+        found = list({other[1:]: other for other in found}.values())  # Call sites share their text.
+        shown = listed(found, lambda other: f"{self._links.place(other)} ({size_text(other.bytes)})")
+        if complete:
+            return shown or "no other array"
+        return f"{shown}, among others" if len(found) >= MOST_LISTED else shown or "none found nearby"
+
+    def is_live_out(self) -> bool:
+        return self._program.is_entry and self._program.dataflow.is_live_out(self._value)
+
+
+def _between(unit: str, first: int, last: int) -> str:
+    if first == last:
+        return f"{unit} {first}"
+    return f"{unit}s {first}\N{EN DASH}{last}" if first < last else f"{unit} {first} to {unit} {last}"

@@ -1,0 +1,38 @@
+"""Values, and why they are kept or shared, in the words that diagnostics and answers use."""
+
+from hlo_lsp.analysis.calls import CONDITION, Frame
+from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.ide.wording import shortened
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.syntax.diagnostic import Span
+from hlo_lsp.syntax.fast_path import INSTRUCTION
+from hlo_lsp.syntax.shape import index_text
+
+
+def name_span(instruction: Instruction) -> Span:
+    """`parts.name`, without finding the operands of what may be a tuple of thousands."""
+    match = None if instruction.known_parts else INSTRUCTION.match(instruction.text)
+    return Span(instruction, *match.span(2)) if match else instruction.parts.name
+
+
+def label(value: Value | Place) -> str:
+    """`add`, or `loop{1}` for a tuple's element."""
+    return shortened(value.instruction.name + (index_text(value.path) if value.path else ""))
+
+
+def quoted(value: Value | Place) -> str:
+    return f"'{label(value)}'"
+
+
+def result_text(frame: Frame) -> str:
+    """What being at the frame's root makes of a value."""
+    if frame.site is None:
+        is_entry = frame.computation is frame.computation.module.entry
+        return "an output of the program" if is_entry else "a result of its computation"
+    if frame.site.caller.kind == "while":
+        return (
+            "needed after the loop's condition"
+            if frame.site.slot == CONDITION
+            else "kept for the next iteration"
+        )
+    return "a result of the branch" if frame.site.caller.kind == "conditional" else "a result of the call"
