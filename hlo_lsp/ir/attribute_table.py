@@ -35,7 +35,6 @@ COMMON_ATTRIBUTES = _table(
     ("frontend_attributes", kinds.FRONTEND_ATTRIBUTES, "Hints from the framework to compiler passes."),
     ("control-predecessors", kinds.INSTRUCTIONS, "Instructions that must run first, though no data flows."),
     ("origin", kinds.ORIGIN, "The values of the unoptimised module that this result equals."),
-    ("parameter_replication", kinds.FLAGS, "For each array, whether it is equal on all replicas."),
     ("statistics", kinds.STATISTICS, "Figures to show in a drawing of the graph."),
 )
 
@@ -154,6 +153,7 @@ OPCODE_ATTRIBUTES = _table(
     ("scatter_indices_batching_dims", INTEGERS, "The indices' batch dimensions."),
     ("unique_indices", FLAG, "A promise that no element is updated twice."),
     # Communication.
+    ("parameter_replication", kinds.FLAGS, "For each array, whether it is equal on all replicas."),
     ("channel_id", INTEGER, "Matches this with its counterparts on other devices."),
     ("replica_groups", kinds.REPLICA_GROUPS, "The groups of devices that talk together; `{}` is all."),
     ("use_global_device_ids", FLAG, "Whether the groups number all devices, rather than replicas."),

@@ -118,7 +118,7 @@ _TABLE = (
     _each("select", 3, "Each element from the second operand where the first is true, else from the third."),
     _each("clamp", 3, "Holds each element of the second operand between the first and the third."),
     # Sources.
-    _opcode("parameter", 0, "", "The argument of the computation that has this number."),
+    _opcode("parameter", 0, "parameter_replication", "The computation's argument that has this number."),
     _opcode("constant", 0, "", "A value that is written out in the text."),
     _opcode("iota", 0, "iota_dimension!", "An array that counts 0, 1, 2, ... along one dimension."),
     _opcode("replica-id", 0, "", "The number of the replica that runs this."),

@@ -193,7 +193,8 @@ class LiteralReader:
             part = self._token(position)
             if not part[2]:
                 raise expected("a number", self.text, *part.span(part.lastindex or 0))
-            _check_scalar(part[2], kind, part.span(2))
+            # XLA ignores the payload of an imaginary NaN.
+            _check_scalar(part[2] if after == "," else part[2].partition("(")[0], kind, part.span(2))
             position = expect(after, self.text, part.end())
         return position
 
