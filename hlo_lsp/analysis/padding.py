@@ -1,8 +1,12 @@
-"""The bytes that an array really takes once its layout has padded it."""
+"""Where an array's layout puts it, and the bytes that it really takes once padded."""
 
 from math import prod
 
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Shape
+
+
+def memory_space(shape: Shape | None) -> int:
+    return shape.layout.memory_space if shape and shape.layout else 0
 
 
 def padded_bytes(shape: Shape) -> int:

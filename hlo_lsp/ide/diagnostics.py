@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from hlo_lsp.ide import dead_code, hazards, wrapped_text
+from hlo_lsp.ide import dead_code, donation, hazards, wrapped_text
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
@@ -16,6 +16,7 @@ MOST_OF_A_CODE = 1000
 _ANALYSES: list[tuple[Callable[[Module], list[Diagnostic]], tuple[str, ...]]] = [
     (dead_code.diagnostics, ("dead-instruction", "dead-element", "dead-computation", "unused-parameter")),
     (hazards.diagnostics, ("interference",)),
+    (donation.diagnostics, ("unused-donation",)),
 ]
 
 

@@ -1,0 +1,120 @@
+"""Which entry parameters an output could reuse.
+
+XLA gives a donated array to an output of the same size in the same memory space, one each.
+"""
+
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from hlo_lsp.analysis.padding import memory_space, padded_bytes
+from hlo_lsp.analysis.partitioning import is_unpartitioned
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.attributes import buffer_donors, entry_layout, input_output_aliases
+from hlo_lsp.ir.nodes import UNKNOWN, Instruction, Module
+from hlo_lsp.syntax.shape import Index, Shape
+
+
+class Part(NamedTuple):
+    """An array in a parameter, or in the root."""
+
+    instruction: Instruction
+    path: Index
+    shape: Shape
+
+
+class Match(NamedTuple):
+    parameter: Part
+    output: Part
+
+
+class Unused(NamedTuple):
+    donor: Part
+    outbid: bool  # Outputs of its size exist, but other parameters have them.
+
+
+def unused_donors(module: Module) -> list[Unused]:
+    """Those of `buffer_donor` that are sure to be wasted."""
+    if "buffer_donor" not in module.attributes:
+        return []
+    signature = _Signature(module)
+    if not signature.outputs_known or (signature.free and is_unpartitioned(module)):
+        return []  # Sizes that differ now may be equal on each device.
+    # Whether padding counts depends on the backend, so a match by either size will do.
+    served = {
+        m.parameter for key in (_padded, _plain) for m in _paired(signature.donors, signature.free, key)
+    }
+    sizes = {_padded(output.shape) for output in signature.outputs}
+    return [
+        Unused(donor, _padded(donor.shape) in sizes)
+        for donor in signature.donors
+        if donor not in served and donor.shape.byte_size
+    ]
+
+
+def donatable(module: Module) -> list[Match]:
+    """Parameters that are not donated, each with an output that could take it. Largest first."""
+    signature = _Signature(module)
+    parameters, outputs = signature.kept, signature.free
+    taken = {match.output for match in _paired(signature.donors, outputs, _padded)}
+    found: list[Match] = []
+    for key in (_same_array, _padded):  # An output of the same shape is likelier to be the update.
+        matches = _paired(
+            [p for p in parameters if p not in taken], [o for o in outputs if o not in taken], key
+        )
+        taken.update(part for match in matches for part in match)
+        found += matches
+    return sorted(
+        (m for m in found if m.parameter.shape.byte_size), key=lambda m: -m.parameter.shape.byte_size
+    )
+
+
+class _Signature:
+    """The entry's arrays, with the layouts that the header gives them."""
+
+    def __init__(self, module: Module) -> None:
+        entry, layout = module.entry, entry_layout(module)
+        root = entry.root if entry else None
+        aliases = input_output_aliases(module)
+        written = dict(enumerate(layout.parameters)) if layout else {}
+        inputs = [
+            part
+            for parameter in paced(entry.parameters if entry else [])
+            for part in _arrays(parameter, written.get(parameter.number))
+        ]
+        aliased = {(alias.number, alias.at) for alias in aliases}
+        offered = {(donor.number, donor.at) for donor in buffer_donors(module)}
+        inputs = [part for part in inputs if (part.instruction.number, part.path) not in aliased]
+        self.donors = [part for part in inputs if (part.instruction.number, part.path) in offered]
+        self.kept = [part for part in inputs if (part.instruction.number, part.path) not in offered]
+        self.outputs_known = root is not None and root.kind != UNKNOWN
+        self.outputs = _arrays(root, layout and layout.result) if root else []
+        taken = {alias.output for alias in aliases}
+        self.free = [part for part in self.outputs if part.path not in taken]
+
+
+def _arrays(instruction: Instruction, in_header: Shape | None) -> list[Part]:
+    shape = instruction.shape
+    if shape is None:
+        return []
+    shape = in_header if in_header and in_header.bare is shape.bare else shape
+    return [Part(instruction, path, leaf) for path, leaf in shape.leaves() if leaf.is_array]
+
+
+def _paired(parameters: list[Part], outputs: list[Part], key: Callable[[Shape], Hashable]) -> list[Match]:
+    """First come, first served."""
+    waiting: dict[Hashable, list[Part]] = {}
+    for output in paced(outputs[::-1]):
+        waiting.setdefault(key(output.shape), []).append(output)
+    return [Match(part, queue.pop()) for part in paced(parameters) if (queue := waiting.get(key(part.shape)))]
+
+
+def _plain(shape: Shape) -> Hashable:
+    return memory_space(shape), shape.byte_size
+
+
+def _padded(shape: Shape) -> Hashable:
+    return memory_space(shape), padded_bytes(shape)
+
+
+def _same_array(shape: Shape) -> Hashable:
+    return shape.bare, _padded(shape)

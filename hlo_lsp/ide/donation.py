@@ -1,0 +1,41 @@
+"""`unused-donation`: a donated parameter that no output can reuse.
+
+HloModule m, buffer_donor={ (0, {}) }
+ENTRY main {
+  x = f32[1024] parameter(0)                  // the caller gives up 4 KiB
+  ROOT head = f32[8] slice(x), slice={[0:8]}  // but the only output has another size
+}
+"""
+
+from hlo_lsp.analysis.donation import Unused, unused_donors
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ide.value_words import name_span
+from hlo_lsp.ide.wording import shortened, size_text
+from hlo_lsp.ir.attributes import buffer_donors, header_span, span_in
+from hlo_lsp.ir.nodes import Module
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Span
+from hlo_lsp.syntax.shape import index_text
+
+
+def diagnostics(module: Module) -> list[Diagnostic]:
+    unused = unused_donors(module)
+    header = header_span(module, "buffer_donor") if unused else None
+    if header is None:
+        return []
+    entries = {(d.number, d.at): (d.number_extent[0], d.at_extent[1]) for d in buffer_donors(module)}
+    return [
+        _diagnostic(found, span_in(header, entries[found.donor.instruction.number, found.donor.path]))
+        for found in paced(unused)
+    ]
+
+
+def _diagnostic(found: Unused, entry: Span) -> Diagnostic:
+    parameter, path, shape = found.donor
+    name = shortened(parameter.name + (index_text(path) if path else ""))
+    why = (
+        "every output of that size already reuses another parameter"
+        if found.outbid
+        else "no output has that size in the same memory space"
+    )
+    message = f"'{name}' is donated, but its {size_text(shape.byte_size)} cannot be reused: {why}"
+    return Diagnostic("unused-donation", name_span(parameter), message, (Related(entry, "Donated here"),))
