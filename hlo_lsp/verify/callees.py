@@ -8,7 +8,6 @@ from hlo_lsp.verify.rules.operation import callee_name, quoted
 
 _SAME_THREAD = ("fusion", "while", "conditional")
 _PLUMBING = frozenset({"parameter", "get-tuple-element"})
-_TRANSFERS = frozenset({"send", "recv", "bitcast", "parameter", "tuple"})
 
 
 def check_body(computation: Computation) -> list[Diagnostic]:
@@ -57,14 +56,16 @@ def _check_all_used(body: Computation) -> list[Diagnostic]:
 
 
 def _check_async_body(body: Computation, start: Instruction) -> list[Diagnostic]:
+    if other := next((caller for caller in body.callers if not caller.opcode.startswith("async-")), None):
+        message = f"{callee_name(body)} belongs to the async operation {quoted(start)}; call a copy of it"
+        related = (Related(start.attribute_span("calls"), "started here"),)
+        return [Diagnostic("invalid-structure", other.parts.opcode, message, related)]
     if start.wrapped or string(start, "async_execution_thread", "main") != "main":
         return []
     extra = next(
         (each for each in body.instructions if each is not body.root and each.opcode not in _PLUMBING), None
     )
     if not extra or "_collectives_group" in frontend_attributes(start):
-        return []
-    if all(each.opcode in _TRANSFERS for each in body.instructions):
         return []
     message = "an async computation on the main thread holds one operation; move the rest out, or into a call"
     related = (Related(start.attribute_span("calls"), "started here"),)

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from hlo_lsp.ir.attributes import flag, frontend_attributes, integer
-from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.verify import pairs
+from hlo_lsp.verify.async_chains import EARLIER, LATER, check_link
+from hlo_lsp.verify.async_trace import is_carrier, producer_of
 from hlo_lsp.verify.buffers import check_buffer_users, check_parameter_buffers
 from hlo_lsp.verify.callees import check_body
 from hlo_lsp.verify.compatibility import compatible
@@ -44,6 +46,7 @@ def _check_same_sharding(
 
 _CHECKS: dict[str, Callable[[Instruction], list[Diagnostic]]] = {
     **pairs.CHECKS,
+    **dict.fromkeys((*EARLIER, *LATER), check_link),
     "all-reduce": lambda _: [],
     "conditional": _check_conditional,
     "custom-call": check_buffer_users,
@@ -63,7 +66,16 @@ def needs_context(instruction: Instruction) -> bool:
 
 def check_context(instruction: Instruction) -> list[Diagnostic]:
     """For an instruction with a CONTEXTUAL opcode whose shapes are right."""
-    return _CHECKS[instruction.opcode](instruction)
+    return [] if _is_carried(instruction) else _CHECKS[instruction.opcode](instruction)
+
+
+def _is_carried(link: Instruction) -> bool:
+    """Whether an async state comes or goes by way of a carrier, and so perhaps through any computation."""
+    if link.opcode in EARLIER and (link is link.computation.root or any(map(is_carrier, link.users))):
+        return True
+    if link.opcode in LATER or link.opcode in pairs.COLLECTIVE_DONES:
+        return link.operands[0].opcode == "parameter" or is_carrier(link.operands[0])
+    return False
 
 
 def check_callee(computation: Computation) -> list[Diagnostic]:
@@ -73,13 +85,27 @@ def check_callee(computation: Computation) -> list[Diagnostic]:
 
 def check_together(instructions: Iterable[Instruction]) -> list[Diagnostic]:
     """The rules across a whole module, given its CONTEXTUAL instructions in text order."""
-    constrained, hosted = [], []
+    constrained, hosted, carried = [], [], []
     for instruction in instructions:
         if instruction.opcode in _ALL_REDUCES and flag(instruction, "constrain_layout"):
             constrained.append(instruction)
         elif instruction.opcode in ("send", "recv") and flag(instruction, "is_host_transfer"):
             hosted.append(instruction)
-    return _check_layout_constraints(constrained) + _check_host_channels(hosted)
+        if instruction.kind != UNKNOWN and _is_carried(instruction):
+            carried.append(instruction)
+    return _check_layout_constraints(constrained) + _check_host_channels(hosted) + _check_carried(carried)
+
+
+def _check_carried(links: list[Instruction]) -> list[Diagnostic]:
+    distant: dict[Instruction | None, list[Instruction]] = {}
+    for link in links:
+        if link.opcode in LATER and link.operands[0].opcode not in EARLIER:
+            distant.setdefault(producer_of(link.operands[0]), []).append(link)
+    found = []
+    for link in links:
+        is_collective = link.opcode in pairs.COLLECTIVE_DONES
+        found += _CHECKS[link.opcode](link) if is_collective else check_link(link, distant.get(link, ()))
+    return found
 
 
 def _check_layout_constraints(constrained: list[Instruction]) -> list[Diagnostic]:

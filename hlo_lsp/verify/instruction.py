@@ -13,6 +13,7 @@ from hlo_lsp.verify.attributes import check_attributes
 from hlo_lsp.verify.compatibility import Difference, counted, difference, shortened
 from hlo_lsp.verify.precision import EXACT, check_precision
 from hlo_lsp.verify.rules import RULES, transfers
+from hlo_lsp.verify.rules.calls import changed_state
 from hlo_lsp.verify.rules.operation import (
     Invalid,
     Operation,
@@ -45,6 +46,7 @@ NEEDS_SHAPE = frozenset(
         *("custom-call", "fusion", "opt-barrier"),
     }
 )
+_LENIENT = ("dot", "async-done")  # XLA's parser drops any further operands of these.
 _ASYNC_SUFFIXES = ("-start", "-update", "-done")
 
 
@@ -99,11 +101,10 @@ def _is_checkable(instruction: Instruction) -> bool:
 
 def _inferred(op: Operation) -> Shape:
     arity = OPCODES[op.opcode].arity
-    if arity is not None and arity != len(op.shapes):
+    if arity is not None and arity != len(op.shapes) and not (op.opcode in _LENIENT and op.shapes[arity:]):
         raise op.bad_count(counted(arity, "operand"))
     if not op.declared and op.opcode in NEEDS_SHAPE:
-        message = f"XLA does not infer the shape of {op.opcode}: write it before the opcode"
-        raise invalid("shape-mismatch", op.result_span(), message)
+        raise op.shape_missing()
     return RULES[op.opcode](op)
 
 
@@ -146,18 +147,21 @@ def _legacy_opcode(op: Operation) -> list[Diagnostic]:
     return [Diagnostic("legacy-syntax", op.instruction.parts.opcode, message)]
 
 
-def _changing_state(op: Operation) -> list[Diagnostic]:
-    """XLA's verifier forgets to compare what a loop's body returns with what it takes."""
-    body = op.callees[0]
-    if not body.root or not (found := difference(op.result_of(body), op.shapes[0])):
+def _spare_operands(op: Operation) -> list[Diagnostic]:
+    arity = OPCODES[op.opcode].arity or 0
+    if len(op.shapes) == arity:
         return []
-    returned, taken = found.texts
-    message = f"{callee_name(body)} returns {returned}{found.where}, but the next iteration takes {taken}"
-    related = defined(body.root, found.at), defined(body.parameters[0], found.at)
-    return [Diagnostic("shape-mismatch", op.callee_span(body), message, related, level=Severity.WARNING)]
+    message = f"{op.opcode} takes {counted(arity, 'operand')}; XLA ignores the rest"
+    return [Diagnostic("shape-mismatch", op.operand_span(arity), message, level=Severity.WARNING)]
+
+
+def _changing_state(op: Operation) -> list[Diagnostic]:
+    changed = changed_state(op)
+    return [replace(changed, level=Severity.WARNING)] if changed else []
 
 
 _WARNINGS: dict[str, Callable[[Operation], list[Diagnostic]]] = {
+    **dict.fromkeys(_LENIENT, _spare_operands),
     "tuple-select": _legacy_opcode,
     "while": _changing_state,
 }
@@ -168,6 +172,8 @@ def may_follow_from(instruction: Instruction, is_faulty: Callable[[Instruction],
     roots = [callee.root for callee in instruction.callees if callee.root]
     meant = {node: infer_shape(node) for node in {*instruction.operands, *roots} if is_faulty(node)}
     if not any(shape and shape.bare is not own_shape(node).bare for node, shape in meant.items()):
+        return False
+    if not _is_checkable(instruction):
         return False
     try:
         verdict(Operation(instruction, lambda node: meant.get(node) or own_shape(node)))
@@ -180,10 +186,9 @@ def unknown_opcode(instruction: Instruction) -> Diagnostic:
     span = instruction.parts.opcode
     suffix = next((suffix for suffix in _ASYNC_SUFFIXES if span.text.endswith(suffix)), "")
     current = [name for name, opcode in OPCODES.items() if not opcode.legacy]
+    if suffix:
+        current += [name + suffix for name in current if f"{name}-done" not in OPCODES]
     meant = closest(span.text, current)
-    if suffix and not (meant and meant.endswith(suffix)):
-        wrapped = closest(span.text.removesuffix(suffix), current)
-        meant = wrapped + suffix if wrapped else meant
     message = f"`{shortened(span.text)}` is not an opcode in {XLA_VERSION}"
     if not meant:
         return Diagnostic("undefined-name", span, message)

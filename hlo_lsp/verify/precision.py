@@ -14,7 +14,7 @@ EXACT = frozenset(
     {
         *("call", "conditional", "fusion", "while", "custom-call", "scan", "rng-bit-generator"),
         *("tuple", "get-tuple-element", "tuple-select", "opt-barrier", "copy-start", "copy-done"),
-        *("async-start", "async-update", "async-done", *transfers.RULES),
+        *("dynamic-update-slice", "async-start", "async-update", "async-done", *transfers.RULES),
     }
 )
 _SAME_OPERANDS = frozenset(
@@ -32,7 +32,7 @@ _SAME_OPERANDS = frozenset(
             "remainder",
         ),
         *("subtract", "shift-left", "shift-right-arithmetic", "shift-right-logical", "select", "clamp"),
-        *("concatenate", "pad", "dynamic-update-slice", "select-and-scatter", "rng"),
+        *("concatenate", "pad", "dynamic-update-slice", "select-and-scatter"),
         *("batch-norm-training", "batch-norm-inference", "batch-norm-grad"),
     }
 )
@@ -48,8 +48,6 @@ class Conversions(NamedTuple):
 
 
 def check_precision(op: Operation, inferred: Shape) -> list[Diagnostic]:
-    if op.opcode in EXACT:
-        return []
     if op.opcode in _APPLY_TO_OPERANDS:
         warning = _against_parameters(op)
     elif op.opcode in _SAME_OPERANDS or (op.opcode == "scatter" and len(op.shapes) == 3):
@@ -86,7 +84,7 @@ def _against_parameters(op: Operation) -> Diagnostic | None:
 
 
 def _against_result(op: Operation, inferred: Shape) -> Diagnostic | None:
-    if not op.declared or not (found := difference(op.declared, inferred)):
+    if op.opcode in EXACT or not op.declared or not (found := difference(op.declared, inferred)):
         return None
     written, computed = found.texts
     message = (

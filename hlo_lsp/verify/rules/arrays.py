@@ -12,7 +12,6 @@ from hlo_lsp.verify.rules.operation import (
     Rule,
     axes_of,
     from_axes,
-    invalid,
     resized,
     retyped,
 )
@@ -44,7 +43,7 @@ def broadcast(op: Operation) -> Shape:
     if op.declared:
         result = op.array_result()
     elif operand.dims:
-        raise invalid("shape-mismatch", op.result_span(), "write the result's shape before this broadcast")
+        raise op.shape_missing()
     else:
         return operand
     axes, placed = axes_of(result), dict[int, int]()
@@ -87,7 +86,7 @@ def transpose(op: Operation) -> Shape:
     order = op.dimensions("dimensions", 0)
     op.one_each("dimensions", len(order), 0)
     axes = axes_of(operand)
-    return from_axes(operand.element_type, [axes[dimension] for dimension in order])
+    return op.sized_exactly(from_axes(operand.element_type, [axes[dimension] for dimension in order]))
 
 
 def reverse(op: Operation) -> Shape:

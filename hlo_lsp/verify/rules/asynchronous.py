@@ -3,6 +3,7 @@
 A start may leave later operands and the result out, as `()`, for an update or the done to bind.
 """
 
+from hlo_lsp.ir.attributes import operand_aliases
 from hlo_lsp.syntax.shape import Shape, tuple_of
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.rules.calls import check_aliases
@@ -54,15 +55,21 @@ def async_start(op: Operation) -> Shape:
         for number, shape in enumerate(op.shapes):
             if not is_prefix(shape, parameters[number]):
                 op.passes(number, callee, number)
-        check_aliases(
-            op, parameters, tuple_of([tuple_of(parameters), whole, *context]), buffers_as_arrays=True
-        )
+    # In shorthand, the aliasing is the wrapped operation's if that can have any.
+    if op.instruction.wrapped not in ("fusion", "custom-call"):
+        state = tuple_of([tuple_of(parameters), whole, *context])
+        check_aliases(op, parameters, state, buffers_as_arrays=True)
     return tuple_of([tuple_of(op.shapes), result if is_prefix(result, whole) else whole, *context])
 
 
 def async_update(op: Operation) -> Shape:
     bound, earlier_result = _earlier_state(op)[:2]
     written, result, *context = _written_state(op)
+    aliases = operand_aliases(op.instruction)
+    if any((*alias.output[:1], alias.number, *alias.at[:1]) != (2, 0, 2) for alias in aliases):
+        problem = "of an update may only reuse the context, as in {{2}: (0, {2})}"
+        raise op.bad_attribute("output_to_operand_aliasing", problem)
+    check_aliases(op, op.shapes, op.written, buffers_as_arrays=True)
     kept = tuple_of(written.elements[: len(bound.elements)])
     operands = [*(kept if is_prefix(bound, kept) else bound).elements, *op.shapes[1:]]
     return tuple_of(

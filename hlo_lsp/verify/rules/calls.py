@@ -3,11 +3,13 @@
 import re
 
 from hlo_lsp.ir.attributes import flag, frontend_attributes, operand_aliases
+from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.compatibility import compatible, contents, counted, difference
 from hlo_lsp.verify.rules.operation import (
     PRED,
     S32,
+    Invalid,
     Operation,
     Rule,
     callee_name,
@@ -91,9 +93,21 @@ def while_loop(op: Operation) -> Shape:
         op.passes(0, callee, 0)
     if not compatible(op.result_of(condition), PRED):
         raise op.bad_callee_result(condition, "its condition to return pred[]")
-    if not op.declared and not compatible(op.result_of(body), op.shapes[0]):
-        raise op.bad_callee_result(body, f"its body to return the state: {op.describe(0)}")
-    return op.result_of(body)
+    result = op.result_of(body)
+    if not (op.declared and compatible(op.declared, result)) and (changed := changed_state(op)):
+        raise Invalid(changed)
+    return result
+
+
+def changed_state(op: Operation) -> Diagnostic | None:
+    """XLA's verifier lets this through if the loop is declared with the shape that its body returns."""
+    body = op.callees[0]
+    if not body.root or not (found := difference(op.result_of(body), op.shapes[0])):
+        return None
+    returned, taken = found.texts
+    message = f"{callee_name(body)} returns {returned}{found.where}, but the next iteration takes {taken}"
+    related = defined(body.root, found.at), defined(body.parameters[0], found.at)
+    return Diagnostic("shape-mismatch", op.callee_span(body), message, related)
 
 
 def conditional(op: Operation) -> Shape:

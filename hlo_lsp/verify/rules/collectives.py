@@ -40,28 +40,24 @@ def collective_broadcast(op: Operation) -> Shape:
     return op.array(0)
 
 
-def _sharded_dimension(op: Operation) -> int:
+def _sharding(op: Operation, at: Index, gathers: bool) -> tuple[int, int]:
+    """The dimension that is joined or split, and into how many shards. `at` is where the result is."""
     op.at_least(1)
     dimension = op.only_dimension()
     for number in range(len(op.arrays())):
         op.in_range("dimensions", dimension, number)
-    return dimension
-
-
-def _written_size(op: Operation, at: Index, dimension: int) -> int:
-    """Where the module does not give the group's size, XLA works it out from the declared shape."""
+    shards, before = group_size(op, has_global_ids=True), op.shapes[0].dims[dimension]
     first = op.written.at((*at, 0) if len(op.shapes) > 1 else at)
-    return first.dims[dimension] if first and dimension < first.rank else 0
-
-
-def _ratio(whole: int, part: int) -> int:
-    return max(-(-whole // part), 1) if part > 0 else 1
+    after = first.dims[dimension] if first and dimension < first.rank else 0
+    if UNBOUNDED in (before, after) and (before, shards) != (after, 1):
+        raise op.bad_result(f"a known size in dimension {dimension}", 0)
+    whole, part = (after, before) if gathers else (before, after)
+    # Where the module does not give the group's size, XLA works it out from the declared shape.
+    return dimension, max(-(-whole // part), 1) if shards == 1 and part else shards
 
 
 def _gathered(op: Operation, at: Index) -> Shape:
-    dimension, shards = _sharded_dimension(op), group_size(op, has_global_ids=True)
-    if shards == 1:
-        shards = _ratio(_written_size(op, at, dimension), op.shapes[0].dims[dimension])
+    dimension, shards = _sharding(op, at, gathers=True)
     results = []
     for shape in op.shapes:
         size = shape.dims[dimension]
@@ -84,9 +80,7 @@ def second_of_start(op: Operation) -> Shape:
 
 
 def reduce_scatter(op: Operation) -> Shape:
-    dimension, shards = _sharded_dimension(op), group_size(op, has_global_ids=True)
-    if shards == 1:
-        shards = _ratio(op.shapes[0].dims[dimension], _written_size(op, (), dimension))
+    dimension, shards = _sharding(op, (), gathers=False)
     results = []
     for number, shape in enumerate(op.shapes):
         _check_divisible(op, number, dimension, shards)
@@ -176,7 +170,8 @@ def _check_pairs(op: Operation, repeats: int) -> None:
                 known = f"the module's header gives {counted(devices.total, devices.noun)}"
                 raise op.bad_attribute(_PAIRS, f"names {role} {device}, but {known}, numbered from 0")
             if count > repeats:
-                raise op.bad_attribute(_PAIRS, f"names {role} {device} {count} times, but may only {repeats}")
+                limit = "once" if repeats == 1 else f"{repeats} times"
+                raise op.bad_attribute(_PAIRS, f"makes {devices.noun} {device} a {role} more than {limit}")
 
 
 def collective_permute(op: Operation) -> Shape:

@@ -82,13 +82,16 @@ def ragged_dot(op: Operation) -> Shape:
 def scaled_dot(op: Operation) -> Shape:
     shapes = op.arrays()
     result = dot(op)
+    # XLA's parser infers the shape from the wrong operand.
+    if not op.declared and shapes[1].dims != shapes[2].dims:
+        raise op.shape_missing()
     for side in (0, 1):
         operand, scale = shapes[side], shapes[side + 2]
         is_bf16 = operand.element_type == scale.element_type == "bf16"
         if is_bf16 and set(scale.dims) <= {1} and not set(operand.dims) <= {1}:
             continue  # A placeholder for "not scaled".
         pairs = zip(operand.dims, scale.dims, strict=False)
-        if scale.rank != operand.rank or any(not blocks or size % blocks for size, blocks in pairs):
+        if scale.rank != operand.rank or any(blocks < 1 or size % blocks for size, blocks in pairs):
             raise op.bad_operand(side + 2, "a scale whose dimensions divide its operand's", side)
         name = f"{_SIDES[side]}_contracting_dims"
         if len(integers(op.instruction, name)) != 1:

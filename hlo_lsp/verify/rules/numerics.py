@@ -95,12 +95,13 @@ def batch_norm_grad(op: Operation) -> Shape:
 def rng(op: Operation) -> Shape:
     if len(op.shapes) != 2:
         raise op.bad_count("2 operands")
-    first, _ = (op.scalar(number, "distribution parameter") for number in (0, 1))
+    first, second = (op.scalar(number, "distribution parameter") for number in (0, 1))
     distribution = op.instruction.attributes["distribution"].lower()
     if distribution == "rng_invalid":
         raise op.bad_attribute("distribution", "must be rng_uniform or rng_normal")
     op.array(0, FLOAT if distribution == "rng_normal" else _UNIFORM)
-    op.same_types(0, 1)
+    if first.element_type != second.element_type:
+        raise op.bad_operand(1, "operands of one element type", 0)
     return retyped(op.array_result(), first.element_type)
 
 

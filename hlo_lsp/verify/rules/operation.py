@@ -14,6 +14,8 @@ from hlo_lsp.verify.compatibility import (
     FLOATS,
     INTEGERS,
     brief,
+    compatible,
+    contents,
     counted,
     difference,
     same_dims,
@@ -164,6 +166,10 @@ class Operation:
         span = parts.arguments if parts.operands else parts.opcode
         return invalid("shape-mismatch", span, f"{self.opcode} takes {need}, but has {len(self.shapes)}")
 
+    def shape_missing(self) -> Invalid:
+        message = f"XLA does not infer the shape of this {self.opcode}: write it before the opcode"
+        return invalid("shape-mismatch", self.result_span(), message)
+
     def at_least(self, count: int) -> None:
         if len(self.shapes) < count:
             raise self.bad_count(f"at least {counted(count, 'operand')}")
@@ -189,6 +195,14 @@ class Operation:
         if not self.written.is_array:
             raise self.bad_result("an array as its result")
         return self.written
+
+    def sized_exactly(self, result: Shape) -> Shape:
+        """For the few opcodes where a declared `?` does not match any size."""
+        if self.declared and compatible(self.declared, result, any_precision=True):
+            pairs = zip(self.declared.leaves(), result.leaves(), strict=True)
+            if any(contents(one).dims != contents(other).dims for (_, one), (_, other) in pairs):
+                raise self.bad_result(f"`?` just where {brief(result)} has it")
+        return result
 
     def same_types(self, first: int, second: int) -> None:
         if not same_type(self.shapes[first].element_type, self.shapes[second].element_type):

@@ -187,7 +187,7 @@ def scan(op: Operation) -> Shape:
         axes = axes_of(step)
         results[number] = from_axes(step.element_type, [*axes[:dimension], length, *axes[dimension:]])
     # XLA takes a lone result with or without a tuple around it.
-    return tuple_of(results) if (op.declared or root).is_tuple else one_or_tuple(results)
+    return op.sized_exactly(tuple_of(results) if (op.declared or root).is_tuple else one_or_tuple(results))
 
 
 def _scan_length(op: Operation, dimension: int, inputs: int) -> tuple[int, bool]:
