@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import BODY, Frame
 from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.hops import passes_through
 from hlo_lsp.analysis.in_place import MAY_BE_IN_PLACE, InPlace, Pair
-from hlo_lsp.analysis.values import Place, Value, indices, shape_at
+from hlo_lsp.analysis.values import Place, Value, indices, make, shape_at
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import input_output_aliases
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -101,7 +102,7 @@ class Aliasing:
         checkpoint()
         values_at = self._dataflow.values_at
         return [
-            Link(cause, place, source, target)
+            make(Link, (cause, place, source, target))
             for target in values_at(*place)
             for other in sources
             for source in values_at(*other)
@@ -127,6 +128,8 @@ class Aliasing:
         else:
             cause, parts = Cause.BRANCHES, [(child, child.computation.root) for child in children]
         for index in indices(instruction):
+            if cause is Cause.LOOP and passes_through(instruction, index):
+                continue
             sources = [Place(inner, part, index) for inner, part in parts if part]
             yield from self._join(cause, Place(frame, instruction, index), sources)
 

@@ -1,6 +1,6 @@
 """Which parts of an instruction's output are just parts of its operands.
 
-Tuples, get-tuple-element and control flow are in `dataflow`. Every other opcode that forwards
+Tuples, get-tuple-element and control flow are in `hops`. Every other opcode that forwards
 values has routes here, which are read backward to find a value and forward to follow one.
 """
 
@@ -84,11 +84,11 @@ def _always(*routes: Route) -> Callable[[Instruction], list[Route]]:
     return lambda _: fixed
 
 
+TRANSPARENT = frozenset({"add-dependency", "domain", "opt-barrier"})  # They are their first operand.
 _SAME = _always(Route(0, (), ()))
 _RESULT = _always(Route(0, (1,), (), Extent.LEAVES))
 
 ROUTES: dict[str, Callable[[Instruction], list[Route]]] = {
-    "add-dependency": _SAME,
     "all-gather-done": _RESULT,
     "all-gather-start": _keeps_operands,
     "all-reduce-done": _SAME,
@@ -101,8 +101,6 @@ ROUTES: dict[str, Callable[[Instruction], list[Route]]] = {
     "copy": _always(Route(0, (), (), Extent.NESTED)),
     "copy-done": _always(Route(0, (0,), ())),
     "copy-start": _always(Route(0, (), (1,))),
-    "domain": _SAME,
-    "opt-barrier": _SAME,
     "recv-done": _always(Route(0, (0,), (0,))),
     "send": _always(Route(0, (), (0,))),
     "tuple-select": _always(Route(1, (), (), Extent.NESTED), Route(2, (), (), Extent.NESTED)),

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.aliasing import Aliasing, Buffer
 from hlo_lsp.analysis.calls import BODY, Frame, async_chain
-from hlo_lsp.analysis.dataflow import FORWARDING, Dataflow
+from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.hops import FORWARDING
 from hlo_lsp.analysis.values import Use, Value
 from hlo_lsp.cancellation import paced
 
@@ -22,6 +23,7 @@ class LiveRanges:
     def __init__(self, dataflow: Dataflow, aliasing: Aliasing) -> None:
         self._dataflow = dataflow
         self._aliasing = aliasing
+        self._untrimmed: dict[Value, LiveRange] = {}
         self._trimmed: dict[Value, LiveRange] = {}
         self._occupied: dict[Buffer, list[LiveRange]] = {}
         self._async_ends: dict[Frame, int] = {}  # Whatever an async callee makes lasts until the done.
@@ -61,23 +63,27 @@ class LiveRanges:
         return value.is_input and value not in self._aliasing.donated
 
     def untrimmed(self, value: Value) -> LiveRange:
+        known = self._untrimmed.get(value)
+        if known is None:
+            known = self._untrimmed[value] = LiveRange(*self.bounds(value))
+        return known
+
+    def bounds(self, value: Value) -> tuple[int, int]:
+        """`untrimmed` without the memo, for passes over all values."""
         frame, instruction, _, _ = value
-        start = end = frame.step(instruction)
-        if instruction.kind == "parameter":
-            start = frame.start
-            if self.is_read_only(value):
-                return LiveRange(start, frame.end)
-        root, users = frame.computation.root, instruction.users
-        for user in users:
-            if user.kind in FORWARDING:
-                end = self._last_step(value)
-                break
+        if instruction.kind != "parameter":
+            start = frame.step(instruction)
+        elif self.is_read_only(value):
+            return frame.start, frame.end
         else:
-            if instruction is root:
-                end = self._last_step(value)
-            elif users:
-                end = frame.step(users[-1])
-        return LiveRange(start, max(end, self._async_ends.get(frame, 0)))
+            start = frame.start
+        last = instruction
+        for last in instruction.users:
+            if last.kind in FORWARDING:
+                break
+        is_plain = last.kind not in FORWARDING and instruction is not frame.computation.root
+        end = frame.step(last) if is_plain else self._last_step(value)
+        return start, max(end, self._async_ends[frame]) if frame in self._async_ends else end
 
     def _last_step(self, value: Value) -> int:
         positions, uses = self._dataflow.follow(value)

@@ -115,9 +115,10 @@ class _Search:
         meeting = Meeting(writer[:2], reader)
         if meeting.is_exclusive:
             return False
-        if self._ordering.scheduled or self._must_precede(writer, need):
+        if self._ordering.scheduled or meeting.first is meeting.second:
             return True
-        return self._destroys_input((meeting.frame, meeting.second), (meeting.frame, meeting.first))
+        mutual = self._destroys_input((meeting.frame, meeting.second), (meeting.frame, meeting.first))
+        return mutual or self._must_precede(writer, need)
 
     def _spoils_own_operand(self, writer: Value, use: Use) -> bool:
         sharing, operand = self._program.sharing, Place(use.frame, use.operand, use.path)

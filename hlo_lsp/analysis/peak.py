@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hlo_lsp.analysis.aliasing import Aliasing, Buffer
 from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.live_range import LiveRanges
+from hlo_lsp.analysis.values import Value
 from hlo_lsp.cancellation import paced
 
 
@@ -19,22 +20,36 @@ class Occupancy(NamedTuple):
 
 class Usage:
     def __init__(self, dataflow: Dataflow, aliasing: Aliasing, ranges: LiveRanges) -> None:
-        self.buffers = list(dict.fromkeys(map(aliasing.buffer_of, paced(dataflow.values()))))
-        self.occupancies = [
-            Occupancy(buffer, start, end)
-            for buffer in paced(self.buffers)
-            for start, end in ranges.of_buffer(buffer)
-        ]
+        self._aliasing = aliasing
+        # A value of the buffer, its bytes, start and end: the peak needs no `Buffer` for each value.
+        self.spans: list[tuple[Value, int, int, int]] = []
+        for value in paced(dataflow.values()):
+            if value not in aliasing.links:
+                start, end = ranges.bounds(value)
+                self.spans.append((value, value.bytes, start, end))
+        for buffer in paced(aliasing.shared):
+            self.spans += [
+                (buffer.values[0], buffer.bytes, start, end) for start, end in ranges.of_buffer(buffer)
+            ]
         length = dataflow.calls.length
         changes = [0] * (length + 2)
-        for buffer, start, end in paced(self.occupancies):
-            changes[start] += buffer.bytes
-            changes[end + 1] -= buffer.bytes
+        for _, size, start, end in paced(self.spans):
+            changes[start] += size
+            changes[end + 1] -= size
         self.by_step: list[int] = list(accumulate(changes[:length]))
         self.peak_bytes: int = max(self.by_step, default=0)
         self.peak_step: int = self.by_step.index(self.peak_bytes) if length else 0  # The first such step.
 
+    @property
+    def occupancies(self) -> list[Occupancy]:
+        """Of every buffer. Made on each call."""
+        return [
+            Occupancy(self._aliasing.buffer_of(value), start, end)
+            for value, _, start, end in paced(self.spans)
+        ]
+
     def live_at(self, step: int) -> list[Occupancy]:
         """Largest first; their bytes add up to `by_step[step]`."""
-        live = [item for item in paced(self.occupancies) if item.start <= step <= item.end]
-        return sorted(live, key=lambda item: -item.buffer.bytes)
+        live = [span for span in paced(self.spans) if span[2] <= step <= span[3]]
+        live.sort(key=lambda span: -span[1])
+        return [Occupancy(self._aliasing.buffer_of(value), start, end) for value, _, start, end in live]

@@ -10,8 +10,6 @@ from hlo_lsp.analysis.channels import Graph, dependency_graph
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction
 
-_SHORT_SEARCH = 256
-
 
 class Reachability:
     """Over operands, control predecessors and channels."""
@@ -19,26 +17,28 @@ class Reachability:
     def __init__(self, computation: Computation) -> None:
         self._computation = computation
         self._labels: _Labels | None = None
+        self._budget = len(computation.instructions)  # Once searches cost that, labels would have paid.
 
     def reaches(self, first: Instruction, second: Instruction) -> bool:
         """An instruction reaches itself."""
         if self._labels is None:
-            if _is_near(first, second):
+            if self._is_near(first, second):
                 return True
             self._labels = _Labels(dependency_graph(self._computation))
         return self._labels.reaches(first.position, second.position)
 
-
-def _is_near(first: Instruction, second: Instruction) -> bool:
-    found, seen = [second], {second}
-    for instruction in found:
-        if instruction is first or len(found) > _SHORT_SEARCH:
-            return first in seen
-        for earlier in (*instruction.operands, *instruction.control_predecessors):
-            if earlier.position >= first.position and earlier not in seen:
-                seen.add(earlier)
-                found.append(earlier)
-    return False
+    def _is_near(self, first: Instruction, second: Instruction) -> bool:
+        found, seen = [second], {second}
+        for instruction in found:
+            if first in seen or self._budget < 0:
+                break
+            checkpoint()
+            self._budget -= len(instruction.operands)
+            for earlier in (*instruction.operands, *instruction.control_predecessors):
+                if earlier.position >= first.position and earlier not in seen:
+                    seen.add(earlier)
+                    found.append(earlier)
+        return first in seen
 
 
 class _Labels:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.values import Value
 from hlo_lsp.cancellation import paced
 
-_MOST_TRIED = 250
+_SMALL = 400  # Arrays in a program.
+_MOST_TRIED = 80
 
 
 class Rivals(NamedTuple):
@@ -19,14 +21,14 @@ class Rivals(NamedTuple):
 def rivals(program: Program, value: Value, wanted: int) -> Rivals:
     """Arrays only. All of them in a small program; in a large one, up to `wanted`."""
     arrays = program.derived(_arrays_by_size)
-    if len(arrays) <= _MOST_TRIED:
-        return Rivals(list(_interfering(program, value, (other for other, _, _ in arrays))), True)
+    if len(arrays) <= _SMALL:
+        return Rivals(list(_interfering(program, value, (other for other, _, _, _ in arrays))), True)
     # Without a schedule, values far apart in the text may interfere too.
     largest = [] if program.module.scheduled else arrays[:_MOST_TRIED]
     start, end = program.live_ranges.untrimmed(value)
     rest = islice(arrays, len(largest), None)
-    overlapping = (other for other, first, last in rest if first <= end and last >= start)
-    candidates = chain((other for other, _, _ in largest), islice(overlapping, _MOST_TRIED))
+    overlapping = (other for other, _, first, last in rest if first <= end and last >= start)
+    candidates = chain((other for other, _, _, _ in largest), islice(overlapping, _MOST_TRIED))
     return Rivals(list(islice(_interfering(program, value, candidates), wanted)), False)
 
 
@@ -38,11 +40,10 @@ def _interfering(program: Program, value: Value, candidates: Iterator[Value]) ->
     )
 
 
-def _arrays_by_size(program: Program) -> list[tuple[Value, int, int]]:
-    """Each with its untrimmed range, which the peak has already found for all but shared buffers."""
-    found = [
-        (b.values[0], start, end) for b, start, end in paced(program.usage.occupancies) if len(b.values) == 1
-    ]
-    found += [(value, *program.live_ranges.untrimmed(value)) for value in program.aliasing.links]
-    arrays = [item for item in paced(found) if (shape := item[0].shape) and shape.is_array]
-    return sorted(arrays, key=lambda item: -item[0].bytes)
+def _arrays_by_size(program: Program) -> list[tuple[Value, int, int, int]]:
+    """Each with its bytes and untrimmed range, which the peak has found for all but shared buffers."""
+    shared = program.aliasing.links
+    found = [span for span in paced(program.usage.spans) if span[0] not in shared]
+    found += [(value, value.bytes, *program.live_ranges.untrimmed(value)) for value in shared]
+    arrays = [span for span in paced(found) if (shape := span[0].shape) and shape.is_array]
+    return sorted(arrays, key=itemgetter(1), reverse=True)

@@ -1,7 +1,8 @@
 """When an instruction may write its output over an operand that it is still reading."""
 
 from hlo_lsp.analysis.calls import CallTree
-from hlo_lsp.analysis.dataflow import FORWARDING, Dataflow
+from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.hops import FORWARDING
 from hlo_lsp.analysis.in_place import InPlace
 from hlo_lsp.analysis.values import Place, Use, Value, shape_at
 from hlo_lsp.cancellation import checkpoint

@@ -6,6 +6,9 @@ from hlo_lsp.analysis.calls import Frame
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 
+# `make(Value, (frame, instruction, (), False))` is twice as quick as calling the class. For hot loops.
+make = tuple.__new__
+
 
 def shape_at(instruction: Instruction, index: Index) -> Shape | None:
     shape = instruction.shape

@@ -29,9 +29,12 @@ class Links:
 
     def computation(self, computation: Computation) -> str:
         shown = markdown.text(shortened(computation.name))
-        if computation.opening is None:
+        opening = computation.opening
+        if opening is None:
             return shown
-        return markdown.link(shown, self._uri, computation.name_span.range.start)
+        # Not `name_span`, which reads a signature that may have thousands of parameters.
+        offset = max(opening.text.find(opening.name, len("ENTRY") * opening.is_entry), 0)
+        return markdown.link(shown, self._uri, opening.span(offset, offset).range.start)
 
 
 def listed(items: Sequence[T], show: Callable[[T], str], most: int = MOST_LISTED) -> str:
