@@ -41,13 +41,15 @@ _BRACKETS = str.maketrans("{}(),", "     ")
 _NOT_SKELETON = bytes(set(range(128)) - set(b"{}(),"))
 
 
-def _listing(element: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:[{{( \r\n]*+(?:{element})[}}) \r\n]*+(?:,|\Z))++")
-
-
-_REGULAR_FLAGS = _listing("true|false|0|1")
-_REGULAR_INTEGERS = _listing("-?[0-9]{1,18}+")
-_REGULAR_FLOATS = _listing(r"-?(?:[0-9]{1,18}+(?:\.[0-9]*+)?(?:e[+-]?[0-9]{1,2}+)?|inf|nan)")
+# Values that surely have their type's form, by the first letter of its name.
+_PLAIN = {
+    "p": "true|false|0|1",
+    "s": "-?[0-9]{1,18}+",
+    "f": r"-?(?:[0-9]{1,18}+(?:\.[0-9]*+)?(?:e[+-]?[0-9]{1,2}+)?|inf|nan)",
+}
+_PLAIN |= {"u": _PLAIN["s"], "b": _PLAIN["f"], "c": _PLAIN["f"]}
+_LISTING = r"(?:[{( \r\n]*+(?:%s)[}) \r\n]*+(?:,|\Z))++"
+_RUN = r"(?: ?(?:%s),){1,512}+"
 
 
 def check_literal(text: str, shape: Shape) -> Extent | None:
@@ -66,8 +68,7 @@ def is_regular(text: str, shape: Shape) -> bool:
         return False
     if "/" in text:
         text = _COMMENT.sub(" ", text)
-    pattern = _REGULAR_FLAGS if kind == "pred" else _REGULAR_INTEGERS if kind[0] in "su" else _REGULAR_FLOATS
-    if not pattern.fullmatch(text) or kind == "f8e8m0fnu":
+    if not re.fullmatch(_LISTING % _PLAIN[kind[0]], text):
         return False
     marks = text.encode().translate(None, _NOT_SKELETON)
     skeleton = b"(,)" if kind[0] == "c" else b""
@@ -75,8 +76,11 @@ def is_regular(text: str, shape: Shape) -> bool:
         if size * (len(skeleton) + 1) > len(marks):
             return False
         skeleton = b"{" + (skeleton + b",") * (size - 1) + skeleton + b"}"
-    if marks != skeleton:
-        return False
+    return marks == skeleton and _all_fit(text, kind)
+
+
+def _all_fit(text: str, kind: str) -> bool:
+    """Whether these plain values are surely within their type's range."""
     words = set(text.translate(_BRACKETS).split())
     if kind[0] in "su":
         low, high = _integer_range(kind)
@@ -84,6 +88,8 @@ def is_regular(text: str, shape: Shape) -> bool:
         return low <= min(numbers) and max(numbers) <= high
     if kind not in _FLOAT_LIMITS:
         return True
+    if kind == "f8e8m0fnu":  # It has neither zero nor a sign.
+        return False
     return max(filter(isfinite, map(abs, map(float, words))), default=0) < _FLOAT_LIMITS[kind][1]
 
 
@@ -127,7 +133,17 @@ class LiteralReader:
         opened: list[int] = []  # Where each open brace is,
         seen: list[int] = []  # and how many items it has had.
         values, capacity = 0, shape.element_count
+        kind = shape.element_type
+        run, stepping_until = re.compile(_RUN % _PLAIN[kind[0]]), 0
         while True:
+            # Take plain values many at a time, so that one slip in a megabyte is found quickly.
+            if seen and len(seen) == len(dims) and position >= stepping_until and kind[0] != "c":
+                plain = run.match(self.text, position)
+                count, stepping_until = (plain[0].count(","), plain.end()) if plain else (0, 0)
+                if plain and seen[-1] + count <= dims[-1] and _all_fit(plain[0], kind):
+                    seen[-1], values, position = seen[-1] + count, values + count, plain.end()
+                    checkpoint()
+                    continue
             token = self._token(position)
             mark, position = token[1], token.end()
             extent = token.span(token.lastindex or 0)
@@ -147,15 +163,15 @@ class LiteralReader:
                 seen[0] = dims[0]
                 self.elision = self.elision or extent
             elif mark == "...":
-                raise Malformed("`...` stands for a whole array: write `{...}`", extent)
+                raise Malformed("'...' stands for a whole array: write '{...}'", extent)
             elif token[2] or mark == "(":
-                position = self._element(token, shape.element_type)
+                position = self._element(token, kind)
                 extent = (extent[0], position)
                 if len(seen) == len(dims):
                     self._count(seen, shape, extent)
                 elif seen or mark:
                     raise Malformed(
-                        f"expected `{{`: {clipped(str(shape.bare))} nests {len(dims)} deep", extent
+                        f"expected '{{': {clipped(str(shape.bare))} nests {len(dims)} deep", extent
                     )
                 values += 1
                 if values > capacity:
@@ -163,7 +179,7 @@ class LiteralReader:
                 if not values % 512:
                     checkpoint()
             elif mark != ",":
-                raise expected("a value or `}`" if seen else "`{`" if dims else "a value", self.text, *extent)
+                raise expected("a value or '}'" if seen else "'{'" if dims else "a value", self.text, *extent)
             if not seen:
                 return position
 
@@ -207,11 +223,11 @@ def _miscount(shape: Shape, dimension: int, found: str) -> str:
 def _check_scalar(word: str, kind: str, extent: Extent) -> None:
     if word in ("true", "false"):
         if kind != "pred":
-            raise Malformed(f"`{word}` is a pred, not a value of type {kind}", extent)
+            raise Malformed(f"'{word}' is a pred, not a value of type {kind}", extent)
     elif kind == "pred" or kind[0] in "su":
         if not _INTEGER.fullmatch(word):
-            wanted = "`true`, `false` or an integer" if kind == "pred" else "an integer"
-            raise Malformed(f"a value of type {kind} is {wanted}, not `{clipped(word)}`", extent)
+            wanted = "'true', 'false' or an integer" if kind == "pred" else "an integer"
+            raise Malformed(f"a value of type {kind} is {wanted}, not '{clipped(word)}'", extent)
         value = int64(word, extent)
         low, high = (value, value) if kind == "pred" else _integer_range(kind)
         if not low <= value <= high:

@@ -62,7 +62,7 @@ NO_GROUPS = ReplicaGroups((), 0, 0)
 def checked_iota(sizes: tuple[int, ...], order: tuple[int, ...], extent: Extent) -> Iota:
     if len(sizes) == 1:
         if order:
-            raise Malformed("an iota of one dimension takes no `T(...)`", extent)
+            raise Malformed("an iota of one dimension takes no 'T(...)'", extent)
         return Iota(sizes, (0,))
     if len(order) != len(sizes) or not all(0 <= number < len(sizes) for number in order):
         example = ",".join(map(str, reversed(range(len(sizes)))))
@@ -108,9 +108,9 @@ def mesh_of(node: Node) -> Mesh:
     for listed in nodes_of(node, "devices"):
         devices, count = ints_of(listed), prod(axes.values())
         if len(devices) != count or sorted(devices) != list(range(count)):
-            raise Malformed("`device_ids` must list each device of the mesh once, from 0", extent_of(listed))
+            raise Malformed("'device_ids' must list each device of the mesh once, from 0", extent_of(listed))
         if devices == tuple(range(count)):
-            raise Malformed("leave out `device_ids` when they are in order", extent_of(listed))
+            raise Malformed("leave out 'device_ids' when they are in order", extent_of(listed))
     return Mesh(axes)
 
 
@@ -129,7 +129,7 @@ def axes_of(node: Node, mesh: Mesh, may_be_open: bool = False) -> list[Axis]:
     for axis in written:
         token, extent = tokens_of(axis)[0], extent_of(axis)
         if token.type == "OPEN":
-            raise Malformed("`?` can only end the axes of a dimension", extent)
+            raise Malformed("'?' can only end the axes of a dimension", extent)
         number = numbers.get(_name(token))
         if number is None:
             choices = (f"'{name}'" for name in mesh.axes)
@@ -174,6 +174,6 @@ def read_replica_groups(text: str) -> ReplicaGroups:
 
 def _iota_groups(sizes: tuple[int, ...], iota: Iota, length: int) -> ReplicaGroups:
     if len(sizes) != 2:
-        raise Malformed("expected two numbers before `<=`: how many groups, and their size", (0, length))
+        raise Malformed("expected two numbers before '<=': how many groups, and their size", (0, length))
     check_size(iota, prod(sizes), f"{sizes[0]} groups of {sizes[1]} need", (0, length))
     return ReplicaGroups(None, *sizes)

@@ -29,8 +29,8 @@ _TERMINALS = {
     "DXD": "sizes such as 3x3",
     "PAD": "padding such as 0_1x1_1",
     "DIM_LABELS": "dimension labels",
-    "DEVICE_IDS": "`, device_ids=`",
-    "KEY": "a field such as `name=`",
+    "DEVICE_IDS": "', device_ids='",
+    "KEY": "a field such as 'name='",
     "WORD": "a word",
     "STRING": "a quoted string",
 }
@@ -62,7 +62,7 @@ def expected(what: str, text: str, start: int, end: int | None = None) -> Malfor
     if start >= len(text):
         return Malformed(f"expected {what} after this", (max(len(text) - 1, 0), len(text)), syntax=True)
     end = end or start + 1
-    return Malformed(f"expected {what}, found `{clipped(text[start:end])}`", (start, end), syntax=True)
+    return Malformed(f"expected {what}, found '{clipped(text[start:end])}'", (start, end), syntax=True)
 
 
 def repeatable(pattern: re.Pattern[str]) -> str:
@@ -92,13 +92,13 @@ def parse_value(rule: str, text: str) -> Node:
         start = error.pos_in_stream or 0
         if text[start] in "\"'":
             raise Malformed("this string is not closed", (start, len(text))) from None
-        raise Malformed(f"unexpected `{text[start]}`", (start, start + 1), syntax=True) from None
+        raise Malformed(f"unexpected '{text[start]}'", (start, start + 1), syntax=True) from None
     except UnexpectedToken as error:
         names = sorted(error.accepts or error.expected or {"$END"})
-        wanted = [_TERMINALS.get(name) or f"`{_parser().get_terminal(name).pattern.value}`" for name in names]
+        wanted = [_TERMINALS.get(name) or f"'{_parser().get_terminal(name).pattern.value}'" for name in names]
         start, end = (len(text), len(text)) if error.token.type == "$END" else extent_of(error.token)
         problem = expected(one_of(wanted), text, start, end)
-        problem.choices = tuple(word[1:-1] for word in wanted if word[0] == "`" and word[1].isalpha())
+        problem.choices = tuple(word[1:-1] for word in wanted if word[0] == "'" and word[1].isalpha())
         raise problem from None
 
 
@@ -158,7 +158,7 @@ def unquote(quoted: str, start: int = 0) -> str:
             if (short or long) and code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
                 return chr(code)
         extent = (start + 1 + escape.start(), start + 1 + escape.end())
-        raise Malformed(f"`{clipped(escape[0])}` is not a valid escape; write `\\\\` for a backslash", extent)
+        raise Malformed(f"'{clipped(escape[0])}' is not a valid escape; write '\\\\' for a backslash", extent)
 
     contents = _ESCAPE.sub(replace, quoted[1:-1].encode(errors="replace").decode())
     return contents.encode(errors="surrogateescape").decode(errors="replace")

@@ -53,7 +53,7 @@ _METADATA_FIELD = re.compile(
     rf'({_TEXT_FIELDS.replace(" ", "|")})=("[^"\\]*+")|({_NUMBER_FIELDS.replace(" ", "|")})=([0-9]{{1,9}}+)'
 )
 _METADATA = re.compile(rf"\{{(?:(?:{repeatable(_METADATA_FIELD)}) ?)*+\}}")
-_ARRAY_ORIGIN = re.compile(r'\{\{"[^"\\]*+"(?: \{(?:[0-9]{1,9}+,?)*+\})?\}\}')
+_ARRAY_ORIGIN = re.compile(r'\{\{"[^"\\]*+"(?: \{(?:[0-9]{1,9}+,?)*+\})?\}(?:,\["[^"\\]++"\])?\}')
 
 
 class Metadata(NamedTuple):
@@ -77,16 +77,16 @@ def metadata_of(node: Node) -> Metadata:
         key, value = tokens_of(field)[0], field.children[1]
         name = key[:-1]
         if name in fields:
-            raise Malformed(f"`{key}` is given twice", extent_of(key))
+            raise Malformed(f"'{key}' is given twice", extent_of(key))
         if name in _LEGACY_FIELDS:
             legacy.append(extent_of(field))
             continue
         if name not in METADATA_FIELDS:
             choices = (f"{known}=" for known in METADATA_FIELDS)
-            raise Malformed(f"there is no field `{clipped(name)}`", extent_of(key), choices)
+            raise Malformed(f"there is no field '{clipped(name)}'", extent_of(key), choices)
         found = _TOKEN_KINDS.get(value.type) if isinstance(value, Token) else "a list of integers"
         if found != METADATA_FIELDS[name]:
-            raise Malformed(f"`{key}` takes {METADATA_FIELDS[name]}", extent_of(field))
+            raise Malformed(f"'{key}' takes {METADATA_FIELDS[name]}", extent_of(field))
         fields[name] = _metadata_value(value)
     return Metadata(fields, tuple(legacy))
 
@@ -122,7 +122,7 @@ def _config_at(text: str, start: int) -> tuple[str, int]:
         position = mark.end()
         if not depth:
             return text[start:position], position
-    raise Malformed("this `{` is not closed", (start, start + 1))
+    raise Malformed("this '{' is not closed", (start, start + 1))
 
 
 def read_frontend_attributes(text: str) -> dict[str, str]:
@@ -148,7 +148,7 @@ def _keyed(text: str, value_at: Callable[[str, int], tuple[str, int]]) -> list[t
     def pair_at(text: str, start: int) -> tuple[tuple[str, str], int]:
         key = _KEY.match(text, start)
         if not key:
-            raise expected("a field such as `name=`", text, start)
+            raise expected("a field such as 'name='", text, start)
         value, end = value_at(text, skip_blank(text, key.end()))
         return (key[0][:-1], value), end
 
@@ -177,7 +177,7 @@ def list_at(
         if text.startswith(closing, position):
             return items, position + 1
         if not text.startswith(",", position):
-            raise expected(f"`,` or `{closing}`", text, position)
+            raise expected(f"',' or '{closing}'", text, position)
         position = skip_blank(text, position + 1)
         if trailing_comma and text.startswith(closing, position):
             return items, position + 1
@@ -187,7 +187,7 @@ def expect(mark: str, text: str, position: int) -> int:
     """The offset after `mark`, which must come next."""
     position = skip_blank(text, position)
     if not text.startswith(mark, position):
-        raise expected(f"`{mark}`", text, position)
+        raise expected(f"'{mark}'", text, position)
     return position + len(mark)
 
 
@@ -201,22 +201,24 @@ def read_origin(text: str) -> tuple[Index, ...] | None:
     """The tuple indices that it gives an origin for; None for a synthetic call."""
     if _ARRAY_ORIGIN.fullmatch(text):
         return ((),)
+    tree = parse_value("origin", text)
+    _check_strings(tree)
+    calls = nodes_of(tree, "hierarchy")
+    if len(calls) > 1:
+        raise Malformed("an origin has only one call hierarchy", extent_of(calls[1]))
     leaves = []
     index: list[int] = []
-    for item in parse_value("origin", text).children[1:-1]:
-        if not isinstance(item, Token):
-            _check_strings(item)
-            leaves.append(tuple(index))
-        elif item == "[":
+    for item in tree.children[1:-1]:
+        if item == "[" or (calls and item is calls[0] and len(tokens_of(calls[0])[0]) == len('""')):
             return None
-        elif item == "(":
+        if item == "(":
             index.append(0)
-        elif not index:
-            raise Malformed(f"this `{item}` is outside any parentheses", extent_of(item))
         elif item == ")":
-            index.pop()
-        else:
+            del index[-1:]
+        elif item == "," and index:
             index[-1] += 1
+        elif not isinstance(item, Token) and item.data == "original_array":
+            leaves.append(tuple(index))
     return tuple(leaves)
 
 
@@ -230,7 +232,7 @@ def read_debug_table(text: str) -> None:
     modes = ("default", "fusion_debugger")
     for mode in tokens_of(table, "WORD"):
         if mode not in modes:
-            raise Malformed("expected `default` or `fusion_debugger`", extent_of(mode), modes)
+            raise Malformed("expected 'default' or 'fusion_debugger'", extent_of(mode), modes)
 
 
 def _check_strings(node: Node) -> None:

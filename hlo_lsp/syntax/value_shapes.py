@@ -36,14 +36,14 @@ def _shape_end(text: str, start: int) -> int:
         position = mark.end()
         if not depth:
             return position
-    raise Malformed("this `(` is not closed", (start, start + 1))
+    raise Malformed("this '(' is not closed", (start, start + 1))
 
 
 def _shape_at(text: str, start: int) -> tuple[tuple[Shape, Extent], int]:
     end = _shape_end(text, start)
     shape = parse_shape(text[start:end])
     if shape is None:
-        raise Malformed(f"`{clipped(text[start:end])}` is not a valid shape", (start, end))
+        raise Malformed(f"'{clipped(text[start:end])}' is not a valid shape", (start, end))
     return (shape, (start, end)), end
 
 

@@ -83,7 +83,7 @@ def _braces_end(text: str, start: int) -> int:
     while depth:
         brace = _BRACE.match(text, position)
         if not brace:
-            raise Malformed("this `{` is not closed", (start, start + 1))
+            raise Malformed("this '{' is not closed", (start, start + 1))
         depth += 1 if brace[1] == "{" else -1
         position = brace.end()
     return position
@@ -117,16 +117,16 @@ def _unnamed(tree: Node, whole: Extent) -> Sharding:
         if kind not in fields:
             continue
         if kind == "maximal" and len(devices) != 1:
-            raise Malformed("a maximal sharding needs one device, as in `{maximal device=0}`", whole)
+            raise Malformed("a maximal sharding needs one device, as in '{maximal device=0}'", whole)
         if kind != "maximal" and placed:
-            raise Malformed(f"a sharding that is `{kind}` takes no devices", extent_of(placed))
+            raise Malformed(f"a sharding that is '{kind}' takes no devices", extent_of(placed))
         return Sharding(kind, devices=devices)
     if "sizes" not in parts:
-        raise Malformed("expected `replicated`, `manual`, `maximal device=N` or `devices=[...]`", whole)
+        raise Malformed("expected 'replicated', 'manual', 'maximal device=N' or 'devices=[...]'", whole)
     subgroups = list(map(str, tokens_of(parts["subgroups"]))) if "subgroups" in parts else []
     if "last_tile_dim_replicate" in fields:
         if subgroups:
-            raise Malformed("give `last_tile_dim_replicate` or `last_tile_dims`, not both", whole)
+            raise Malformed("give 'last_tile_dim_replicate' or 'last_tile_dims', not both", whole)
         subgroups = ["replicated"]
     return _tiled(ints_of(parts["sizes"]), subgroups, devices, iota, whole)
 
@@ -136,10 +136,10 @@ def _tiled(
 ) -> Sharding:
     count, rank = prod(sizes), len(sizes) - len(kinds)
     if rank < 0:
-        raise Malformed(f"`last_tile_dims` names {len(kinds)} dimensions of only {len(sizes)}", whole)
+        raise Malformed(f"'last_tile_dims' names {len(kinds)} dimensions of only {len(sizes)}", whole)
     if iota is None and len(devices) < 2:
         raise Malformed(
-            "a tiled sharding needs two devices or more; for one, write `maximal device=N`", whole
+            "a tiled sharding needs two devices or more; for one, write 'maximal device=N'", whole
         )
     if iota is None and len(devices) != count:
         raise Malformed(f"the tiles need {amount(count)} devices, but {len(devices)} are listed", whole)
@@ -164,10 +164,10 @@ def _named(node: Node) -> Sharding:
             raise Malformed("a maximal mesh has no axes to shard over", extent_of(node))
         return Sharding("maximal", devices=(mesh.device,), named=True)
     if not parts:
-        raise Malformed("after the mesh, give `replicated` or the axes of each dimension", extent_of(node))
+        raise Malformed("after the mesh, give 'replicated' or the axes of each dimension", extent_of(node))
     for word in (token for part in parts for token in tokens_of(part, "WORD")):
         if word not in ("sum", "max", "min"):
-            raise Malformed("expected `sum`, `max` or `min`", extent_of(word), ("sum", "max", "min"))
+            raise Malformed("expected 'sum', 'max' or 'min'", extent_of(word), ("sum", "max", "min"))
     count = prod(mesh.axes.values())
     dimensions = nodes_of(parts[0]) if parts[0].data == "dimensions" else []
     cuts = [axes_of(axes, mesh, may_be_open=True) for axes in dimensions]
@@ -202,13 +202,13 @@ def read_domain(text: str) -> None:
         position = skip_blank(text, position + text.startswith(",", position))
         key = _DOMAIN_KEY.match(text, position)
         if not key or key[1] not in missing:
-            raise expected(f"`{missing[0]}=`", text, position)
+            raise expected(f"'{missing[0]}='", text, position)
         missing.remove(key[1])
         start = skip_blank(text, key.end())
         if key[1] == "kind":
             kind = _STRING.match(text, start)
             if not kind or unquote(kind[0], start) != "sharding":
-                raise expected('`"sharding"`', text, start, kind.end() if kind else None)
+                raise expected("'\"sharding\"'", text, start, kind.end() if kind else None)
             position = kind.end()
             continue
         position = _braces_end(text, start)

@@ -169,8 +169,8 @@ def _choice(word: Token, choices: Sequence[str], any_case: bool) -> str:
     for choice in choices:
         if word == choice or (any_case and word.lower() == choice.lower()):
             return choice
-    wanted = one_of(f"`{choice}`" for choice in choices)
-    raise Malformed(f"expected {wanted}, found `{clipped(word)}`", extent_of(word), choices)
+    wanted = one_of(f"'{choice}'" for choice in choices)
+    raise Malformed(f"expected {wanted}, found '{clipped(word)}'", extent_of(word), choices)
 
 
 def read_integers(text: str) -> tuple[int, ...]:
@@ -227,10 +227,10 @@ def read_window(text: str) -> tuple[WindowDimension, ...]:
     fields: dict[str, list[tuple[int, ...]]] = {}
     for key, value, extent in written:
         if key in fields:
-            raise Malformed(f"`{key}=` is given twice", extent)
+            raise Malformed(f"'{key}=' is given twice", extent)
         fields[key] = entries = list(map(plain_ints, value.split("x")))
         if len(entries) != rank:
-            message = f"`{key}=` needs one entry for each of the {rank} in `size=`, but has {len(entries)}"
+            message = f"'{key}=' needs one entry for each of the {rank} in 'size=', but has {len(entries)}"
             raise Malformed(message, extent)
         if any(len(entry) > 2 for entry in entries):
             raise Malformed("a window has no interior padding: write low_high", extent)
@@ -273,10 +273,10 @@ def _labelled(labels: str, letters: str, start: int) -> tuple[int, int, tuple[in
     for n, label in enumerate(labels):
         extent = (start + n, start + n + 1)
         if label != "?" and labels.index(label) < n:
-            raise Malformed(f"`{label}` labels two dimensions of `{clipped(labels)}`", extent)
+            raise Malformed(f"'{label}' labels two dimensions of '{clipped(labels)}'", extent)
         if label.isdigit() and int(label) >= spatial:
             raise Malformed(
-                f"number the spatial dimensions of `{clipped(labels)}` from 0, without gaps", extent
+                f"number the spatial dimensions of '{clipped(labels)}' from 0, without gaps", extent
             )
     first, second = (max(labels.find(letter), 0) for letter in letters)
     return first, second, tuple(labels.index(str(n)) for n in range(spatial))

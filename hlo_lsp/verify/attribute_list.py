@@ -41,13 +41,13 @@ def check_list(
         if name in seen:
             related = (Related(seen[name], "First given here"),)
             yield Diagnostic(
-                "invalid-attribute", part.name, f"`{name}` is given twice", related, removal(part)
+                "invalid-attribute", part.name, f"'{name}' is given twice", related, removal(part)
             )
         elif name in table:
             seen[name] = part.name
             yield from _check_value(table[name], part.value)
         elif name in legacy:
-            message = f"Only older XLA reads `{name}`; {XLA_VERSION} refuses it"
+            message = f"Only older XLA reads '{name}'; {XLA_VERSION} refuses it"
             yield Diagnostic("legacy-syntax", part.name, message, (), removal(part))
         else:
             yield _unknown(part, owner, unused)
@@ -59,18 +59,18 @@ def removal(part: AttributeParts) -> tuple[Replacement, ...]:
     if not before.rstrip().endswith(","):  # A comment is in the way.
         return ()
     start = name.start - len(before) + len(before.rstrip()) - 1
-    return (Replacement(f"Remove `{clipped(name.text)}`", Span(name.anchor, start, value.end), ""),)
+    return (Replacement(f"Remove '{clipped(name.text)}'", Span(name.anchor, start, value.end), ""),)
 
 
 def _unknown(part: AttributeParts, owner: str, unused: list[str]) -> Diagnostic:
     name = part.name.text
-    message = f"{owner} has no attribute `{clipped(name)}` in {XLA_VERSION}"
+    message = f"{owner} has no attribute '{clipped(name)}' in {XLA_VERSION}"
     fixes = removal(part)
     # The right name for another opcode is no misspelling, unless this one needs something like it.
     meant = closest(name, unused)
     if meant and (name not in _OF_SOME_OPCODE or meant in _OF_SOME_OPCODE):
-        message += f"; did you mean `{meant}`?"
-        fixes = (Replacement(f"Change to `{meant}`", part.name, meant), *fixes)
+        message += f"; did you mean '{meant}'?"
+        fixes = (Replacement(f"Change to '{meant}'", part.name, meant), *fixes)
     code = "undefined-name" if meant and name not in _OF_SOME_OPCODE else "invalid-attribute"
     return Diagnostic(code, part.name, message, (), fixes)
 
@@ -83,19 +83,19 @@ def _check_value(attribute: Attribute, whole: Span) -> Iterator[Diagnostic]:
         for extent in value.legacy:
             span = span_in(whole, extent)
             field = span.text.partition("=")[0]
-            message = f"Only older XLA reads the metadata field `{field}`; {XLA_VERSION} refuses it"
+            message = f"Only older XLA reads the metadata field '{field}'; {XLA_VERSION} refuses it"
             yield Diagnostic(
-                "legacy-syntax", span, message, (), (Replacement(f"Remove `{field}`", span, ""),)
+                "legacy-syntax", span, message, (), (Replacement(f"Remove '{field}'", span, ""),)
             )
 
 
 def _malformed(attribute: Attribute, whole: Span, problem: Malformed) -> Diagnostic:
     name, kind = attribute.name, attribute.kind
     span = span_in(whole, problem.extent)
-    message = f"In `{name}`, {problem.message}"
+    message = f"In '{name}', {problem.message}"
     if meant := _meant_word(span.text, problem.choices):
-        fix = Replacement(f"Change to `{meant}`", span, meant)
-        return Diagnostic("invalid-attribute", span, f"{message}; did you mean `{meant}`?", (), (fix,))
+        fix = Replacement(f"Change to '{meant}'", span, meant)
+        return Diagnostic("invalid-attribute", span, f"{message}; did you mean '{meant}'?", (), (fix,))
     if problem.syntax:
         message += f". It takes {kind.name}, as in {name}={kind.example}"
     return Diagnostic("invalid-attribute", span, message, (), _rewrapped(attribute, whole))

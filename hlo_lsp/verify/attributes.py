@@ -6,7 +6,7 @@ from functools import cache
 
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import LEGACY_ATTRIBUTES, Attribute
-from hlo_lsp.ir.attributes import shapes, span_in, value
+from hlo_lsp.ir.attributes import span_in, value
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Severity, Span
@@ -50,7 +50,7 @@ def _check_names_and_values(instruction: Instruction) -> list[Diagnostic]:
     if not is_clean(attributes, table):
         legacy = [n for n, of in LEGACY_ATTRIBUTES.items() if not of or instruction.opcode in of.split()]
         parts = instruction.parts
-        found += check_list(parts.attributes, table, f"`{parts.opcode.text}`", legacy)
+        found += check_list(parts.attributes, table, f"'{parts.opcode.text}'", legacy)
     missing = [
         attribute for name, attribute in table.items() if attribute.required and name not in attributes
     ]
@@ -59,15 +59,15 @@ def _check_names_and_values(instruction: Instruction) -> list[Diagnostic]:
         found.append(_missing(instruction, missing))
     if "order" in attributes and "type" in attributes and not found:
         part = next(part for part in instruction.parts.attributes if part.name.text == "type")
-        message = "`type` and `order` say the same thing, and XLA takes only one of them"
+        message = "'type' and 'order' say the same thing, and XLA takes only one of them"
         found.append(Diagnostic("invalid-attribute", part.name, message, (), removal(part)))
     return found
 
 
 def _missing(instruction: Instruction, missing: list[Attribute]) -> Diagnostic:
     parts = instruction.parts
-    names = ", ".join(f"`{attribute.name}`" for attribute in missing)
-    message = f"`{parts.opcode.text}` needs the {'attribute' if len(missing) == 1 else 'attributes'} {names}"
+    names = ", ".join(f"'{attribute.name}'" for attribute in missing)
+    message = f"'{parts.opcode.text}' needs the {'attribute' if len(missing) == 1 else 'attributes'} {names}"
     if instruction.anonymous:
         message += ", which a nested instruction cannot have; give it a line of its own"
         return Diagnostic("invalid-attribute", parts.opcode, message)
@@ -87,13 +87,11 @@ def _check_layouts(instruction: Instruction) -> list[Diagnostic]:
         if written and is_always_refused(written):
             operand = instruction.parts.operands[number]
             return check_shape(written, operand.shape or operand.whole)
-    for written in shapes(instruction, "operand_layout_constraints") or ():
-        if is_always_refused(written) and (fault := shape_fault(written)):
-            return [
-                Diagnostic(
-                    "invalid-attribute", instruction.attribute_span("operand_layout_constraints"), fault[1]
-                )
-            ]
+    constraints = value(instruction, "operand_layout_constraints", kinds.SHAPES, ())
+    fed = value(instruction, "outfeed_shape", kinds.SHAPE, None)
+    for name, held in (("operand_layout_constraints", constraints), ("outfeed_shape", [fed] if fed else [])):
+        if fault := next(map(shape_fault, filter(is_always_refused, held)), None):
+            return [Diagnostic("invalid-attribute", instruction.attribute_span(name), fault[1])]
     if not shape or not shape.layout or not shape_fault(shape):
         return []
     note = "; XLA's verifier lets it pass here, but later steps may crash"

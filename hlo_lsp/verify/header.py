@@ -1,11 +1,11 @@
 """Holds the attributes of `HloModule` against the entry computation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import MODULE_ATTRIBUTES
-from hlo_lsp.ir.attributes import entry_layout, header_span, span_in, value
+from hlo_lsp.ir.attributes import entry_layout, flag, header_span, integer, partition_count, span_in, value
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.syntax.shape import Index, Shape, index_text
@@ -18,6 +18,7 @@ from hlo_lsp.verify.layouts import check_shape, layout_of, shape_fault
 from hlo_lsp.verify.shape_spans import shape_span, subshape_span
 
 _LAYOUT = "entry_computation_layout"
+_PROPAGATION = [name for name in MODULE_ATTRIBUTES if name.startswith("allow_spmd")]
 
 
 def disagreement(what: str, written: Shape, whole: Span, instruction: Instruction) -> list[Diagnostic]:
@@ -28,8 +29,8 @@ def disagreement(what: str, written: Shape, whole: Span, instruction: Instructio
         return []
     role = "parameter" if what.startswith("Parameter") else "the root"
     said, real = found.texts
-    message = f"{what} is {said}{found.where}, but {role} `{instruction.name}` is {real}"
-    related = Related(shape_span(instruction, found.at), f"`{instruction.name}` is {real}{found.where}")
+    message = f"{what} is {said}{found.where}, but {role} '{instruction.name}' is {real}"
+    related = Related(shape_span(instruction, found.at), f"'{instruction.name}' is {real}{found.where}")
     text = str(actual.bare if written.bare is written else actual)
     fix = Replacement(f"Change to {brief(actual)}", whole, text)
     return [Diagnostic("shape-mismatch", subshape_span(whole, found.at), message, (related,), (fix,))]
@@ -60,6 +61,8 @@ def check_entry(module: Module, entry: Computation, root: Instruction) -> list[D
         shapes, result = layout.parameters, layout.result
     elif whole:
         return []
+    elif _is_configured(module):
+        found, shapes, result = [], tuple([shape.bare for shape in shapes]), result and result.bare
     else:
         found = list(_check_own_layouts(dict.fromkeys((*entry.parameters, root))))
     if found or not module.header or not result:
@@ -67,7 +70,14 @@ def check_entry(module: Module, entry: Computation, root: Instruction) -> list[D
     return list(_check_aliases(module.header, shapes, result))
 
 
-def _check_own_layouts(instructions: Sequence[Instruction] | dict[Instruction, None]) -> Iterator[Diagnostic]:
+def _is_configured(module: Module) -> bool:
+    """If so, and the header gives no layouts, XLA takes the entry's to be row-major whatever is written."""
+    counts = (partition_count(module), integer(module, "replica_count", 1))
+    propagation = (value(module, name, kinds.FLAG_OR_FLAGS, ()) for name in _PROPAGATION)
+    return counts != (1, 1) or flag(module, "alias_passthrough_params") or any(propagation)
+
+
+def _check_own_layouts(instructions: Iterable[Instruction]) -> Iterator[Diagnostic]:
     for instruction in instructions:
         shape = instruction.declared
         # A tuple's or a constant's is refused anywhere, and is reported with the instruction.
@@ -83,7 +93,7 @@ def _check_parameters(
     if len(layout.parameters) != len(shapes):
         span = span_in(whole, layout.list_extent)
         listed = counted(len(layout.parameters), "parameter")
-        message = f"The header lists {listed}, but `{entry.name}` has {len(shapes)}"
+        message = f"The header lists {listed}, but '{entry.name}' has {len(shapes)}"
         related = Related(entry.name_span, "The entry computation")
         fix = Replacement("List the entry computation's parameters", span, ", ".join(map(str, shapes)))
         parentheses = span._replace(start=span.start - 1, end=span.end + 1)
@@ -153,5 +163,5 @@ def _output_fault(
         and (output.bare, layout_of(output)) != (source.bare, layout_of(source))
     ):
         shapes = f"the output is {shortened(str(output))} and the parameter {shortened(str(source))}"
-        return f"`must-alias` needs the same shape and layout, but {shapes}", entry.output_extent
+        return f"'must-alias' needs the same shape and layout, but {shapes}", entry.output_extent
     return None

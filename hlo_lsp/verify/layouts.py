@@ -73,7 +73,7 @@ def _array_fault(array: Shape) -> str:
     if not layout.attributes:
         return ""
     if any(not tile or any(size <= 0 and size != COMBINED for size in tile) for tile in layout.tiles):
-        return "The sizes of a tile must be positive, or `*`"
+        return "The sizes of a tile must be positive, or '*'"
     if layout.tail_padding <= 0:
         return "The alignment L(...) must be positive"
     if layout.element_bits < 0:

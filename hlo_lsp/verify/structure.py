@@ -69,7 +69,7 @@ def _check_numbers(computation: Computation) -> Iterator[Diagnostic]:
         first = firsts[parameter.number]
         if first is not parameter:
             related = Related(first.parts.arguments, "The first with this number")
-            yield _renumber(parameter, free.pop(), f"`{first.name}` already has this number", related)
+            yield _renumber(parameter, free.pop(), f"'{first.name}' already has this number", related)
     if beyond := [first for number, first in firsts.items() if not 0 <= number < len(parameters)]:
         count = counted(len(parameters), "parameter")
         message = f"Parameters count from 0 without gaps, but among {count} there is no number {free[-1]}"
