@@ -3,21 +3,24 @@
 from collections.abc import Callable
 from functools import partial
 
-from hlo_lsp.ide import dead_code, wrapped_text
+from hlo_lsp.ide import dead_code, error_fixes, wrapped_text
 from hlo_lsp.ide.action import Action
 from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement
-from hlo_lsp.syntax.text import Edit
+from hlo_lsp.syntax.text import LINE_END, Edit
 from hlo_lsp.verify.checked import Checked
 
 _PROVIDERS: list[Callable[[Checked, Diagnostic], list[Action]]] = [
     dead_code.actions,
+    error_fixes.actions,
     wrapped_text.actions,
 ]
 
 
 def quick_fixes(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
     only_choice = len(diagnostic.replacements) == 1
-    simple = [Action(fix.title, partial(_edits, fix), only_choice) for fix in diagnostic.replacements]
+    simple = [
+        Action(fix.title, partial(_edits, checked, fix), only_choice) for fix in diagnostic.replacements
+    ]
     return simple + [action for provider in _PROVIDERS for action in provider(checked, diagnostic)]
 
 
@@ -31,5 +34,6 @@ def fix_all(checked: Checked) -> Action:
     return Action("Remove all dead code", partial(dead_code.fix_all, checked))
 
 
-def _edits(replacement: Replacement) -> list[Edit]:
-    return [Edit(replacement.span.range, replacement.text)]
+def _edits(checked: Checked, replacement: Replacement) -> list[Edit]:
+    line_end = LINE_END.search(checked.document.lines[0])
+    return [Edit(replacement.span.range, LINE_END.sub(line_end[0] if line_end else "\n", replacement.text))]

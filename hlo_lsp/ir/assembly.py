@@ -1,14 +1,13 @@
 """Groups statements into modules and computations, making the best of missing and extra braces."""
 
 from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.frame_tables import table_errors
 from hlo_lsp.ir.linking import implicit_parameter, link_computation
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.syntax.lexis import names_in
 from hlo_lsp.syntax.parts import opening_parts
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Separator, Statement, TableRow
-
-_TABLE_TITLES = ("FileNames", "FunctionNames", "FileLocations", "StackFrames")
 
 
 def assemble(
@@ -136,10 +135,10 @@ class _Builder:
         if self._open or self._closed:
             if not isinstance(self._previous, TableRow) and not self._wrapped:
                 self._error(_whole(row), "Stack-frame tables go between the header and the first computation")
-        elif tables or row.text == _TABLE_TITLES[0] or self.module.errors:
+        elif tables or row.text == "FileNames" or self.module.errors:
             tables.append(row)
         else:
-            self._error(_whole(row), f"Stack-frame tables start with '{_TABLE_TITLES[0]}'")
+            self._error(_whole(row), "Stack-frame tables start with 'FileNames'")
 
     def _stray_instruction(self, instruction: Instruction) -> None:
         previous = self._previous
@@ -182,8 +181,7 @@ class _Builder:
         if self._previous and self._previous.errors:
             return
         end = _whole(last)
-        line_end = "\r\n" if last.text.endswith("\r\n") else "\n"
-        fix = Replacement("Insert '}'", end._replace(start=end.end), line_end + "}")
+        fix = Replacement("Insert '}'", end._replace(start=end.end), "\n}")
         message = f"A '}}' is missing after this, to end '{computation.name}'"
         opened = Related(opening_name(computation.opening), "It starts here")
         self.module.errors.append(
@@ -195,10 +193,13 @@ class _Builder:
         self._previous = last
         module.fragment = any(c.opening and not any(i.is_root for i in c.instructions) for c in self._open)
         module.fragment |= bool(self._open and self._open[-1].opening and last.errors)
+        if isinstance(last, Instruction) and self._open and self._open[-1].opening:
+            module.cut = last
         while self._open:
             self._unclosed()
         self._name_computations()
-        self._check_tables()
+        if not module.errors:
+            module.errors += table_errors(module.tables)
         if not self._closed and not module.errors and module.header:
             self._error(module.header.name_span, "The module has no computation")
         for computation in self._closed:
@@ -221,7 +222,7 @@ class _Builder:
             if opening and opening.inline:
                 module.has_inline = True
                 continue
-            module.has_nameless |= not computation.name
+            module.has_nameless |= opening is None or bool(opening.errors and not opening.text.endswith("{"))
             first = (
                 module.names.setdefault(computation.name, computation) if computation.name else computation
             )
@@ -246,29 +247,6 @@ class _Builder:
         module.entry = entry or (module.computations[-1] if module.computations else None)
         if not module.header and module.entry and module.entry.name:
             module.name = f"module_{module.entry.name}"
-
-    def _check_tables(self) -> None:
-        tables = self.module.tables
-        titles = [row for row in tables if row.text in _TABLE_TITLES]
-        if not tables or self.module.errors:
-            return
-        if tuple(row.text for row in titles) != _TABLE_TITLES:
-            wrong = next(
-                (row for row, title in zip(titles, _TABLE_TITLES, strict=False) if row.text != title),
-                tables[-1],
-            )
-            self._error(
-                _whole(wrong), f"Stack-frame tables come in the order {', '.join(_TABLE_TITLES)}, once each"
-            )
-            return
-        wants_string = True
-        for row in tables:
-            wants_string = wants_string and row.text != "FileLocations"
-            if row.text not in _TABLE_TITLES and row.text.endswith('"') != wants_string:
-                self._error(
-                    _whole(row),
-                    "Expected a quoted name here" if wants_string else "Expected {field=number ...} here",
-                )
 
     def _without_opening(self, computation: Computation) -> None:
         module = self.module

@@ -101,9 +101,12 @@ class Document:
         count = 0
         for computation in sorted(self._troubled, key=attrgetter("position")):
             if computation.module is module:
+                broken: list[Instruction] = []
                 for instruction in self._troubled[computation]:
                     count += 1
-                    yield from instruction_errors(instruction, suggest=count <= _MOST_SUGGESTIONS)
+                    yield from instruction_errors(instruction, broken, suggest=count <= _MOST_SUGGESTIONS)
+                    if instruction.errors:
+                        broken = [*broken[-_MOST_SUGGESTIONS:], instruction]
                 yield from root_errors(computation)
 
     def _settle(self) -> None:

@@ -1,5 +1,6 @@
 """`undefined-name`, `duplicate-name`, and a second `ROOT`."""
 
+import re
 from collections.abc import Iterator
 
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -7,12 +8,19 @@ from hlo_lsp.ir.references import Reference, references, target
 from hlo_lsp.ir.suggest import meant_computation, meant_instruction
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement
 
+_NOT_IN_NAMES = re.compile(r"[^\w.-]")
 
-def instruction_errors(instruction: Instruction, suggest: bool) -> Iterator[Diagnostic]:
+
+def instruction_errors(
+    instruction: Instruction, broken: list[Instruction], suggest: bool
+) -> Iterator[Diagnostic]:
+    """`broken` are some instructions above it that have syntax errors."""
     if instruction.errors:  # What looks like a name in it may be anything.
         yield from instruction.errors
         return
     computation = instruction.computation
+    if instruction is computation.module.cut:
+        return
     first = computation.names[instruction.name]
     if first is not instruction and not instruction.anonymous:
         message = f"'{instruction.name}' is already defined in this computation"
@@ -23,7 +31,7 @@ def instruction_errors(instruction: Instruction, suggest: bool) -> Iterator[Diag
         if reference.name in instruction.missing and reference.name not in reported:
             found = target(instruction, reference)
             limit = computation.position if reference.names_computation else instruction.position
-            if (found is None and not _may_be_elsewhere(computation, reference)) or (
+            if (found is None and not _may_be_elsewhere(computation, reference, broken)) or (
                 found and found.position >= limit
             ):
                 reported.add(reference.name)
@@ -34,12 +42,20 @@ def instruction_errors(instruction: Instruction, suggest: bool) -> Iterator[Diag
                 )
 
 
-def _may_be_elsewhere(computation: Computation, reference: Reference) -> bool:
+def _may_be_elsewhere(computation: Computation, reference: Reference, broken: list[Instruction]) -> bool:
     """Whether it may have been in text that is missing, which is reported already."""
     module = computation.module
     if reference.names_computation:
-        return (module.fragment and not module.header) or module.has_nameless
-    return computation.opening is None and not module.bare
+        return (module.fragment and not module.header) or (module.has_nameless and not module.bare)
+    if computation.opening is None and not module.bare:
+        return True
+    return any(_may_define(other, reference.name) for other in broken)
+
+
+def _may_define(broken: Instruction, name: str) -> bool:
+    """Whether the mistake may be in the name itself, as in `res(ult = ...`."""
+    written = _NOT_IN_NAMES.sub("", broken.text[: len(name) + 20].removeprefix("ROOT").partition("\n")[0])
+    return written.startswith(name) or name.startswith(written)
 
 
 def _too_late(user: Instruction, reference: Reference, found: Instruction | Computation) -> Diagnostic:

@@ -151,8 +151,9 @@ class Module:
         self.tables: list[TableRow] = []
         self.bare = False  # A single instruction, whose typed operands are made into parameters.
         self.fragment = False  # Cut off, or lacking its start: what is not there may explain anything.
+        self.cut: Instruction | None = None  # The last one, if the text ends before its computation does.
         self.has_inline = False  # Whether a computation is written inside an instruction.
-        self.has_nameless = False  # Whether a computation's first line is missing.
+        self.has_nameless = False  # Whether a computation's name may be missing or cut short.
         self.first_line = 0
         self.end_line = 0  # One past its last line. Modules tile the document.
         self.errors: list[Diagnostic] = []  # Of syntax, and of how statements nest.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.diagnostic import Span
-from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, COMMENT, CONTROL_ATTRIBUTE, NAMES
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, COMMENT, CONTROL_ATTRIBUTE, NAMES, holds_inline
 
 
 class Reference(NamedTuple):
@@ -25,8 +25,7 @@ def references(instruction: Instruction) -> Iterator[Reference]:
         yield Reference(operand.name, name, "operand")
     for key, value in parts.attributes if instruction.attributes.refers else ():
         role, text = key.text, value.text
-        is_list = role in (CONTROL_ATTRIBUTE, *CALLEE_ATTRIBUTES[-2:])
-        if is_list or (role in CALLEE_ATTRIBUTES and not text.startswith("{")):
+        if role == CONTROL_ATTRIBUTE or (role in CALLEE_ATTRIBUTES and not holds_inline(role, text)):
             for match in NAMES.finditer(COMMENT.sub(lambda comment: " " * len(comment[0]), text)):
                 yield Reference(
                     Span(value.anchor, value.start + match.start(), value.start + match.end()), match[0], role

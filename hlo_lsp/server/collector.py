@@ -1,4 +1,4 @@
-"""Keeps Python's garbage collector off the big graphs, which it would walk for a tenth of a second at a time."""
+"""Keeps Python's garbage collector off the big graphs, which take it a tenth of a second to walk."""
 
 import gc
 from collections.abc import Iterator

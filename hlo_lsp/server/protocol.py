@@ -27,6 +27,13 @@ class Protocol(LanguageServerProtocol):
     def send_error(self, request_id: object, code: int, message: str) -> None:
         self.send_json(id=request_id, error={"code": code, "message": message})
 
+    def _send_response(self, msg_id: int | str, result: Any = None, error: Any = None) -> None:
+        """pygls would walk through every item of plain data, ten times as slowly as `json` does."""
+        if error:
+            super()._send_response(msg_id, result, error)
+        else:
+            self.send_json(id=msg_id, result=result)
+
     def structure_message(self, data: dict[str, Any]) -> Any:
         if data.get("jsonrpc") != "2.0":
             return data

@@ -14,17 +14,16 @@ from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.syntax.extents import Window
 from hlo_lsp.syntax.grammar import grammar_text
 from hlo_lsp.syntax.lexis import (
-    CALLEE_ATTRIBUTES,
     LITERAL_OPCODES,
     MAX_DEPTH,
     STATEMENT_START,
     Mistake,
+    holds_inline,
     too_deep,
 )
 from hlo_lsp.syntax.text import LINE_END
 from hlo_lsp.syntax.tree import TreeBuilder
 
-_INLINE_ATTRIBUTES = frozenset(CALLEE_ATTRIBUTES) - {"branch_computations", "called_computations"}
 _NEXT_STATEMENT = re.compile(
     r"""\}|(?:ROOT|ENTRY|HloModule|FileNames|FunctionNames|FileLocations|StackFrames)\b|[0-9]++\s*+["{]
         |%[\w.-]++\s*+[=({]|[A-Za-z_][\w.-]*+(?:\s++=|\s*+[({])""",
@@ -127,7 +126,7 @@ class Reading:
     def _read_value(self, attribute: Token) -> None:
         window, name = self.window, attribute[:-1]
         start = window.skip_space(self.end)
-        if name in _INLINE_ATTRIBUTES and window.text.startswith("{", start):
+        if holds_inline(name, window.text, start):
             self.has_inline = True
             return
         next_line = self._breaks_before(start) and STATEMENT_START.match(
@@ -152,7 +151,9 @@ class Reading:
         text = self.window.text
         if not (tree := self._finished()):
             raise self._unexpected(token)
-        if token.type == "ATTRIBUTE" and not _looks_like_instruction(text, at + len(token)):
+        if token.type == "ATTRIBUTE" and not (
+            self._breaks_before(at) and at - self.window.line_start(at) <= self.window.indent
+        ):
             mistake = Mistake(f"A ',' is missing before '{token[:-1]}'", at, at + len(token) - 1)
             raise mistake.fixed_by("Insert ','", self.end, self.end, ",")
         if not token or self._breaks_before(at) or _NEXT_STATEMENT.match(text, at):
@@ -174,8 +175,6 @@ class Reading:
         if token and not self._breaks_before(at):
             return Mistake(f"Expected {expected}, not {_shown(token)}", at, at + len(token))
         mistake = Mistake(f"Expected {expected} after this", self._previous.start_pos or 0, self.end)
-        if "$END" not in choices and "LBRACE" in choices and self._previous == ")":
-            return mistake
         closer = next((_PUNCTUATION[name] for name in ("RPAR", "RSQB") if name in choices), "")
         return mistake.fixed_by(f"Insert '{closer}'", self.end, self.end, closer) if closer else mistake
 
@@ -207,6 +206,8 @@ class Reading:
             words.append("a shape")
         elif "NAME" in choices and "LPAR" not in choices and "RBRACE" not in choices:
             words.append("an opcode")
+        if "STRING" in choices:
+            words.append("a quoted name or '{'")
         if "INT" in choices:
             words.append("a number")
         words += [
@@ -215,10 +216,6 @@ class Reading:
             if name in choices and not (name == "LPAR" and (words or choices & {"_COMMA", "_EQUAL"}))
         ]
         return " or ".join(words) or "something else"
-
-
-def _looks_like_instruction(text: str, at: int) -> bool:
-    return bool(re.compile(r"[ \t]*+(?:[a-z0-9]++\[[^\s]*+|\([^\r\n=]*\)) [a-z-]++\(").match(text, at))
 
 
 def _shown(token: Token) -> str:

@@ -12,7 +12,10 @@ _STOPS = {opener: re.compile(rf"""[\{opener}\{closer}"'\n\r]|/[*/]""") for opene
 _JSON_STOPS = re.compile(r'[{}"\n\r]')
 _WORD = re.compile(r"""(?:[^\s,(){}\[\]"'/]++|/(?![*/]))++""")
 # What may follow a space inside one value, as in `[2,2] <= [4]` or `s32[2] {1, 2}`.
-_MORE = re.compile(r"[ \t]*+(?=[\[(0-9-]|T\(|(?:true|false|inf|nan)(?![\w.-]))|[ \t\r\n]*+(?=[{<])")
+_MORE = re.compile(
+    r"(?:[ \t]++|/\*[^*\r\n]*+\*/)*+"
+    r"(?:(?=[\[(0-9-]|T ?\(|(?:true|false|inf|nan)(?![\w.-]))|[ \t\r\n]*+(?=[{<]))"
+)
 _DEVICE_IDS = re.compile(r"[ \t\r\n]*+,[ \t\r\n]*+(?=device_ids=)")
 _IN_COMPUTATION = re.compile(r"[,}]|ROOT\b|%?[\w.-]++\s*+=")
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from hlo_lsp.syntax.extents import NeedsMore, Window
-from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, MAX_DEPTH, NAME, RESERVED, Mistake
+from hlo_lsp.syntax.lexis import MAX_DEPTH, NAME, RESERVED, Mistake, holds_inline
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Shape
 from hlo_lsp.syntax.shape_parser import known_shapes, parse_shape
 from hlo_lsp.syntax.statements import NO_ATTRIBUTES, Attributes, InstructionText, Opening
@@ -147,7 +147,7 @@ def _attributes(tail: str) -> Attributes | None:
     except (Mistake, NeedsMore):
         return None
     pairs = [(tail[name : value - 1], tail[value:end]) for name, value, end in offsets]
-    inline = any(name in CALLEE_ATTRIBUTES[:-2] and value.startswith("{") for name, value in pairs)
+    inline = any(holds_inline(name, value) for name, value in pairs)
     if inline or not all(value for _, value in pairs):
         return None
     if not _LINE_TAIL.match(tail, offsets[-1][2] if offsets else 0):

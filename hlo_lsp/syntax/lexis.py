@@ -11,6 +11,8 @@ NAME = r"[A-Za-z_][A-Za-z0-9_.-]*+"
 NAMES = re.compile(rf"(?<![\w.-]){NAME}")
 COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|//[^\r\n]*+", re.DOTALL)
 
+_LISTS_INLINE = re.compile(r"\{[^{}=]*+\{")
+
 KEYWORDS = frozenset(
     {
         *("true", "false", "inf", "nan", "HloModule", "ENTRY", "ROOT"),
@@ -34,6 +36,7 @@ CALLEE_ATTRIBUTES = (
     "branch_computations",
     "called_computations",
 )
+LIST_ATTRIBUTES = ("branch_computations", "called_computations")
 CONTROL_ATTRIBUTE = "control-predecessors"
 LITERAL_OPCODES = ("constant", "parameter")
 
@@ -82,6 +85,13 @@ def name_fault(name: str, with_percent: bool) -> str:
     if name.startswith("__") and not name.startswith("__xla_"):
         return "Names that start with '__' are reserved"
     return ""
+
+
+def holds_inline(attribute: str, text: str, start: int = 0) -> bool:
+    """Whether the value at `start` is, or lists, a computation that is written in place."""
+    if attribute in LIST_ATTRIBUTES:
+        return bool(_LISTS_INLINE.match(text, start))
+    return attribute in CALLEE_ATTRIBUTES and text.startswith("{", start)
 
 
 def names_in(text: str) -> list[str]:

@@ -29,6 +29,7 @@ from hlo_lsp.syntax.tree import (
     HeaderNode,
     InlineNode,
     InstructionNode,
+    ListNode,
     OpeningNode,
     OperandNode,
     ShapeNode,
@@ -61,6 +62,8 @@ class Lowering:
         if isinstance(tree, OpeningNode):
             return [self._opening(tree)]
         if isinstance(tree, HeaderNode):
+            if tree.name in RESERVED:
+                raise Mistake(name_fault(tree.name, False), start_of(tree.name), end_of(tree.name))
             header = Header(self._text, *self._position)
             header.name, header.name_span = _bare(tree.name), self._name(header, tree.name)
             return [self._with_attributes(header, tree.attributes)]
@@ -81,7 +84,7 @@ class Lowering:
     def _attribute_parts(self, owner: Statement, nodes: list[AttributeNode]) -> tuple[AttributeParts, ...]:
         parts = []
         for name, value in nodes:
-            first, last = (value.open, value.close) if isinstance(value, InlineNode) else (value, value)
+            first, last = (value.open, value.close) if not isinstance(value, Token) else (value, value)
             parts.append(
                 AttributeParts(self._name(owner, name), self._span(owner, start_of(first), end_of(last)))
             )
@@ -170,12 +173,15 @@ class Lowering:
             made.operand_shapes = tuple(operand.shape and operand.shape.shape for operand in operands)
 
         attributes = self._attribute_parts(made, node.attributes)
-        inline = {}
+        inline: dict[str, list[str]] = {}
         for attribute, value in node.attributes:
-            if isinstance(value, InlineNode):
-                inline[_bare(attribute)] = self._new_name(name)
-                yield value, inline[_bare(attribute)]
-        set_attributes(made, [(key.text, value.text) for key, value in attributes], inline)
+            if not isinstance(value, Token):
+                callees = inline[_bare(attribute)] = []
+                for callee in value.callees if isinstance(value, ListNode) else [value]:
+                    callees.append(_bare(callee) if isinstance(callee, Token) else self._new_name(name))
+                    if isinstance(callee, InlineNode):
+                        yield callee, callees[-1]
+        _set_attributes(made, [(key.text, value.text) for key, value in attributes], inline)
 
         first = node.root or node.name
         start = start_of(first) if first else operation.start
@@ -235,7 +241,9 @@ class Lowering:
         return OperandParts(Span(owner, start, name.end), shape, name)
 
 
-def set_attributes(made: InstructionText, pairs: list[tuple[str, str]], inline: dict[str, str]) -> None:
+def _set_attributes(
+    made: InstructionText, pairs: list[tuple[str, str]], inline: dict[str, list[str]]
+) -> None:
     metadata = [value for name, value in pairs if name == "metadata"]
     made.metadata = metadata[-1] if metadata else ""
     if len(metadata) == 1 and PLAIN_METADATA.fullmatch(made.metadata):
@@ -243,9 +251,7 @@ def set_attributes(made: InstructionText, pairs: list[tuple[str, str]], inline: 
     made.attributes = attributes = Attributes(pairs) if pairs else NO_ATTRIBUTES
     if inline:
         attributes.callees = tuple(
-            name
-            for key in CALLEE_ATTRIBUTES
-            for name in ([inline[key]] if key in inline else names_in(attributes.get(key, "")))
+            name for key in CALLEE_ATTRIBUTES for name in inline.get(key) or names_in(attributes.get(key, ""))
         )
 
 

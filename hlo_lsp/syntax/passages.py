@@ -77,7 +77,7 @@ class _PassageReader:
         if may_continue and _CONTINUATION.match(text, start):
             raise Continues
         position = self._position(start)
-        window.indent = position.column
+        window.indent = 0 if text.startswith("HloModule", start) else position.column
         reading = Reading(window, start)
         try:
             tree = reading.run()

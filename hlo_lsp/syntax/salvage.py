@@ -25,6 +25,7 @@ _HEADER = re.compile(rf"HloModule\b\s*+%?({NAME}|)")
 _INSTRUCTION = re.compile(
     rf"(ROOT\b\s*+)?%?({NAME}|(?<=[\s%]))(?:\s*+=\s*+|\s++(?=[a-z0-9]++\[|\([a-z0-9]++\[)|(?(1)|(?!)))"
 )
+_NAME_ALONE = re.compile(rf"(ROOT\b\s*+)?%?({NAME})\s*+")
 _OPENING = re.compile(rf"(ENTRY\b\s*+)?%?({NAME}|)(?(1)|\s*+(?:\((?:{NAME}:|\))|[^\r\n]*(?:->|\{{\s*+\Z)))")
 _OPERATION = re.compile(
     r"(?:([a-z0-9]++\[\S*+|\((?:[^)]++|\)(?!\s++[a-z]))*+\))\s*+)?([a-z][a-z0-9-]*+|)(\(?)"
@@ -47,6 +48,9 @@ def salvage(text: str, position: Position, kind: type[InstructionText]) -> State
     if text.startswith("}"):
         return Closing(text, *position)
     if not text.startswith("ENTRY") and (match := _INSTRUCTION.match(text)):
+        return _instruction(kind(text, *position), match)
+    is_indented = position.column > 0 and not text.startswith("ENTRY") and not text.endswith("{")
+    if is_indented and (match := _NAME_ALONE.match(text)):
         return _instruction(kind(text, *position), match)
     if match := _OPENING.match(text):
         opening = Opening(text, *position, match[2], match[1] is not None, None)

@@ -88,6 +88,8 @@ class Shape:
             return self.elements[0].byte_size
         if not self.is_array:
             return POINTER_BYTES if self.element_type == "opaque" else 0
+        if UNBOUNDED in self.dims:
+            return 0
         if self.layout and self.layout.element_bits:
             return -(-self.element_count * self.layout.element_bits // 8)
         return self.element_count * -(-ELEMENT_BITS[self.element_type] // 8)

@@ -164,7 +164,7 @@ class Source:
                 ):
                     return made, old
             line = lines[number]
-            if statement := instruction(line, number, kind):
+            if line.isascii() and (statement := instruction(line, number, kind)):
                 made.append(statement)
                 number += 1
                 if not number & 1023:
@@ -177,13 +177,10 @@ class Source:
 
     def _read_other(self, number: int, made: list[Statement]) -> int:
         """Add the block at this line, if there is one, and return the line after it."""
-        line = self.lines[number]
+        line = unwrapped(self.lines[number])
         statement = self._one_line(line, number)
-        if not statement and (plain := unwrapped(line)) is not line:
-            line = plain
-            statement = self._one_line(line, number)
-            if self._fast and not statement:
-                statement = fast_path.instruction(line, number, self._kind)
+        if self._fast and not statement:
+            statement = fast_path.instruction(line, number, self._kind)
         if statement:
             made.append(statement)
             return number + 1

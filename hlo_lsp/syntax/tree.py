@@ -52,9 +52,15 @@ class InlineNode(NamedTuple):
     close: Token
 
 
+class ListNode(NamedTuple):
+    open: Token
+    callees: list[Token | InlineNode]
+    close: Token
+
+
 class AttributeNode(NamedTuple):
     name: Token
-    value: Token | InlineNode
+    value: Token | InlineNode | ListNode
 
 
 class InstructionNode(NamedTuple):
@@ -133,6 +139,9 @@ class TreeBuilder(Transformer[Token, Any]):
 
     def inline_computation(self, *items: Any) -> InlineNode:
         return InlineNode(items[0], list(items[1:-1]), items[-1])
+
+    def computation_list(self, *items: Any) -> ListNode:
+        return ListNode(items[0], list(items[1:-1]), items[-1])
 
     def tuple(self, *items: Any) -> ShapeNode:
         shape = shapes.tuple_of(node.shape for node in items[1:-1])

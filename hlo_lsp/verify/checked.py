@@ -69,20 +69,20 @@ class Checked:
         yield from self.document.diagnostics(module)
         verifier = self._verifiers[module]
         suspects = _Suspects(self.document, verifier)
+        of_module = suspects.module_findings()
+        module_spans = {diagnostic.span for diagnostic in of_module}
         for instruction in sorted({*verifier.of_instructions, *verifier.of_context}, key=text_order):
-            found = [
-                *verifier.of_instructions.get(instruction, ()),
-                *verifier.of_context.get(instruction, ()),
-            ]
+            if instruction is module.cut:
+                continue
+            found = [d for d in verifier.of_instructions.get(instruction, ()) if d.span not in module_spans]
+            if not suspects.is_incomplete(instruction.computation):
+                found += verifier.of_context.get(instruction, ())
             yield from _without_mismatches(found) if suspects.explain(instruction, found) else found
         for computation in sorted(verifier.of_computations, key=position_of):
             found = verifier.of_computations[computation]
             if not suspects.is_incomplete(computation):
                 yield from _without_mismatches(found) if suspects.has_faulty_root(computation) else found
-        entry, header = module.entry, module.header
-        if entry and not (module.fragment or (header and header.errors) or suspects.is_incomplete(entry)):
-            doubtful = suspects.has_faulty_root(entry) or has_error(verifier.of_computations.get(entry, ()))
-            yield from _without_mismatches(verifier.of_module) if doubtful else verifier.of_module
+        yield from of_module
 
 
 def _without_mismatches(found: list[Diagnostic]) -> list[Diagnostic]:
@@ -116,6 +116,16 @@ class _Suspects:
             return True
         first = bisect_left(self._error_lines, opening.line)
         return first < bisect_right(self._error_lines, closing.line)
+
+    def module_findings(self) -> list[Diagnostic]:
+        module, found = self._verifier.module, self._verifier.of_module
+        entry, header = module.entry, module.header
+        if not entry or module.fragment or (header and header.errors) or self.is_incomplete(entry):
+            return []
+        if self.has_faulty_root(entry) or has_error(self._verifier.of_computations.get(entry, ())):
+            return _without_mismatches(found)
+        # Without `ENTRY`, the real entry may have been cut off, and then nothing in the header fits.
+        return found if entry.opening and entry.opening.is_entry else found[:1]
 
     def explain(self, instruction: Instruction, found: list[Diagnostic]) -> bool:
         if not has_error(found):

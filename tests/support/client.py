@@ -65,7 +65,7 @@ def apply_edit(text, workspace_edit):
         (offset_of(text, e["range"]["start"]), offset_of(text, e["range"]["end"]), e["newText"])
         for e in edits
     ]
-    for start, end, new in reversed(sorted(spans, key=lambda edit: edit[:2])):
+    for start, end, new in sorted(spans, key=lambda edit: edit[:2])[::-1]:
         text = text[:start] + new + text[end:]
     return text
 
