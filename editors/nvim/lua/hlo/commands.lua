@@ -1,0 +1,196 @@
+-- :Hlo and its subcommands.
+local server = require('hlo.server')
+
+local M = {}
+
+local marks = vim.api.nvim_create_namespace('hlo.interfere')
+
+--- The cursor, as the argument of a server command.
+local function place(client)
+  local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  return { uri = params.textDocument.uri, position = params.position }
+end
+
+local function quickfix_items(locations, client)
+  return vim.lsp.util.locations_to_items(locations, client.offset_encoding)
+end
+
+local function open_quickfix(list)
+  vim.fn.setqflist({}, ' ', list)
+  vim.cmd('botright copen')
+end
+
+--- Jumps to the only location, or lists several.
+---@param locations lsp.Location[]
+function M.show_locations(title, locations, buffer)
+  local client = server.client(buffer)
+  if client and #locations == 1 then
+    vim.lsp.util.show_document(locations[1], client.offset_encoding, { focus = true })
+  elseif client then
+    open_quickfix({ title = title, items = quickfix_items(locations, client) })
+  end
+end
+
+--- Each row names its buffer, so the file's long name is left out.
+local function without_file_name(range)
+  local items = vim.fn.getqflist({ id = range.id, items = true }).items
+  return vim.tbl_map(function(item)
+    return ('|%6d| %s'):format(item.lnum, item.text)
+  end, vim.list_slice(items, range.start_idx, range.end_idx))
+end
+
+local function list_live(argument, buffer)
+  server.execute('liveBuffers', argument, buffer, function(live, client)
+    -- Converted together, as each call reads the file; that sorts them, and the server's order is by size.
+    local locations, rank = {}, {}
+    for index, item in ipairs(live.items) do
+      locations[index] = item.location
+      rank[item.location] = index
+    end
+    local items = {}
+    for _, item in ipairs(quickfix_items(locations, client)) do
+      local index = rank[item.user_data]
+      item.text, item.user_data = live.items[index].text, nil
+      items[index] = item
+    end
+    open_quickfix({ title = live.title, items = items, quickfixtextfunc = without_file_name })
+  end)
+end
+
+function M.extract(argument, buffer)
+  server.execute('extract', argument, buffer, function(reproducer)
+    -- The server needs a name for each buffer, so that several reproducers are told apart.
+    vim.cmd.new()
+    local name = vim.fn.tempname() .. '-reproducer.hlo'
+    vim.api.nvim_buf_set_name(0, name)
+    vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split(reproducer.text:gsub('\r?\n$', ''), '\r?\n'))
+    vim.bo.swapfile, vim.bo.modified, vim.bo.filetype = false, false, 'hlo'
+    for _, warning in ipairs(reproducer.warnings) do
+      server.say(warning, vim.log.levels.WARN)
+    end
+  end)
+end
+
+local function go_to(method, title, if_none)
+  return function(client, buffer)
+    local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
+    server.request(client, method, params, buffer, function(found)
+      local locations = found and (vim.islist(found) and found or { found }) or {}
+      if #locations == 0 then
+        server.say(if_none)
+      else
+        M.show_locations(title, locations, buffer)
+      end
+    end)
+  end
+end
+
+local function fix_all(client, buffer)
+  local start = { line = 0, character = 0 }
+  local params = {
+    textDocument = { uri = vim.uri_from_bufnr(buffer) },
+    range = { start = start, ['end'] = start },
+    context = { only = { 'source.fixAll' }, diagnostics = {} },
+  }
+  local function apply(action)
+    local edit = action and action.edit
+    if edit and next(edit.documentChanges or edit.changes or {}) then
+      vim.lsp.util.apply_workspace_edit(edit, client.offset_encoding)
+    else
+      server.say('there is no dead code to remove, or the module has errors.')
+    end
+  end
+  server.request(client, 'textDocument/codeAction', params, buffer, function(actions)
+    local action = actions and actions[1]
+    if action and not action.edit then
+      server.request(client, 'codeAction/resolve', action, buffer, apply)
+    else
+      apply(action)
+    end
+  end)
+end
+
+--- The first call marks an instruction, and the second compares it with the one at the cursor.
+local function interfere(client, buffer)
+  local mark = vim.api.nvim_buf_get_extmarks(buffer, marks, 0, -1, {})[1]
+  if not mark then
+    local row, column = unpack(vim.api.nvim_win_get_cursor(0))
+    vim.api.nvim_buf_set_extmark(buffer, marks, row - 1, column, { line_hl_group = 'LspReferenceText' })
+    server.say('marked. Move to the other instruction and run :Hlo interfere again.')
+    return
+  end
+  vim.api.nvim_buf_clear_namespace(buffer, marks, 0, -1)
+  local _, row, column = unpack(mark)
+  local line = vim.api.nvim_buf_get_lines(buffer, row, row + 1, false)[1] or ''
+  local first = { line = row, character = vim.str_utfindex(line, client.offset_encoding, column, false) }
+  local here = place(client)
+  server.execute('interference', { uri = here.uri, first = first, second = here.position }, buffer, function(answer)
+    if #answer.locations > 0 then
+      vim.fn.setqflist({}, ' ', { title = answer.message, items = quickfix_items(answer.locations, client) })
+    end
+    server.say(answer.message)
+  end)
+end
+
+--- Subcommands that need the buffer's server.
+---@type table<string, fun(client: vim.lsp.Client, buffer: integer, argument: string?)>
+local attached = {
+  fix = fix_all,
+  interfere = interfere,
+  origin = go_to('textDocument/declaration', 'Origins', 'no value here.'),
+  readers = go_to('textDocument/implementation', 'Readers', 'nothing reads this value.'),
+  python = go_to('textDocument/typeDefinition', 'Python', 'no Python line found. See :help hlo-settings.'),
+  peak = function(client, buffer)
+    list_live(vim.tbl_extend('error', place(client), { atPeak = true }), buffer)
+  end,
+  live = function(client, buffer)
+    list_live(place(client), buffer)
+  end,
+  extract = function(client, buffer, depth)
+    if depth and not depth:match('^%d+$') then
+      server.say('the depth must be a whole number.', vim.log.levels.WARN)
+    else
+      M.extract(vim.tbl_extend('error', place(client), { depth = tonumber(depth) }), buffer)
+    end
+  end,
+}
+
+local standalone = {
+  restart = server.restart,
+  log = function()
+    vim.cmd('tabnew + ' .. vim.fn.fnameescape(vim.lsp.log.get_filename()))
+  end,
+}
+
+local function names()
+  local all = vim.list_extend(vim.tbl_keys(attached), vim.tbl_keys(standalone))
+  table.sort(all)
+  return all
+end
+
+---@param words string[]
+function M.run(words)
+  local name, argument = unpack(words)
+  local buffer = vim.api.nvim_get_current_buf()
+  if standalone[name] then
+    standalone[name]()
+  elseif not attached[name] then
+    server.say(('%s is not one of: %s.'):format(name, table.concat(names(), ', ')), vim.log.levels.WARN)
+  else
+    local client = server.client(buffer)
+    if client then
+      attached[name](client, buffer, argument)
+    end
+  end
+end
+
+function M.complete(start, line)
+  if line:match('Hlo%s+%S+%s') then
+    return {}
+  end
+  return vim.tbl_filter(function(name)
+    return vim.startswith(name, start)
+  end, names())
+end
+
+return M

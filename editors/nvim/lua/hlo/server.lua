@@ -1,0 +1,80 @@
+-- Finding, asking and restarting the language server.
+local M = {}
+
+M.NAME = 'hlo_lsp'
+
+---@param message string
+---@param level integer?
+function M.say(message, level)
+  vim.notify('hlo: ' .. message, level or vim.log.levels.INFO)
+end
+
+--- The configured command line, unless the user starts the server with a function.
+---@return string[]?
+function M.command()
+  local cmd = vim.lsp.config[M.NAME].cmd
+  return type(cmd) == 'table' and cmd or nil
+end
+
+--- What to do about it, if the server's program is missing.
+---@return string?
+function M.advice()
+  local cmd = M.command()
+  if not cmd or vim.fn.executable(cmd[1]) == 1 then
+    return nil
+  end
+  local here = vim.fs.normalize(debug.getinfo(1, 'S').source:sub(2))
+  local clone = here:gsub('/editors/nvim/lua/hlo/server%.lua$', '')
+  return ('%s was not found. Install it with `pipx install %s`, or see :help hlo-server.'):format(cmd[1], clone)
+end
+
+--- The buffer's client. If there is none, says why.
+---@param buffer integer
+---@return vim.lsp.Client?
+function M.client(buffer)
+  local client = vim.lsp.get_clients({ name = M.NAME, bufnr = buffer })[1]
+  if not client then
+    M.say(M.advice() or 'no server is attached to this buffer. Try :checkhealth hlo.', vim.log.levels.WARN)
+  end
+  return client
+end
+
+--- Sends a request. A refusal is shown, and does not reach `on_result`.
+---@param client vim.lsp.Client
+---@param on_result fun(result: any)
+function M.request(client, method, params, buffer, on_result)
+  client:request(method, params, function(failure, result)
+    if failure then
+      M.say(failure.message, vim.log.levels.WARN)
+    else
+      on_result(result)
+    end
+  end, buffer)
+end
+
+--- Runs one of the server's own commands.
+---@param on_result fun(result: any, client: vim.lsp.Client)
+function M.execute(name, argument, buffer, on_result)
+  local client = M.client(buffer)
+  if client then
+    local params = { command = 'hlo-lsp.' .. name, arguments = { argument } }
+    M.request(client, 'workspace/executeCommand', params, buffer, function(result)
+      on_result(result, client)
+    end)
+  end
+end
+
+--- Also starts a server that has crashed or was missing, with the configuration as it is now.
+function M.restart()
+  for _, client in ipairs(vim.lsp.get_clients({ name = M.NAME })) do
+    client:stop(true)
+  end
+  local advice = M.advice()
+  if advice then
+    M.say(advice, vim.log.levels.WARN)
+  else
+    vim.lsp.enable(M.NAME)
+  end
+end
+
+return M

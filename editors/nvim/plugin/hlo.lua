@@ -1,0 +1,34 @@
+if vim.g.loaded_hlo then
+  return
+end
+vim.g.loaded_hlo = true
+
+if vim.fn.has('nvim-0.12') == 0 then
+  vim.notify('hlo-lsp needs Neovim 0.12 or newer.', vim.log.levels.WARN)
+  return
+end
+
+local function by_content(_, buffer)
+  return require('hlo.filetype').detect(buffer)
+end
+
+vim.filetype.add({
+  extension = { hlo = 'hlo', hlotxt = 'hlo' },
+  pattern = {
+    -- As a pattern, so that other .txt files go on to Neovim's own rules.
+    ['.*%.txt'] = by_content,
+    ['[^.]*'] = { by_content, { priority = -math.huge } },
+  },
+})
+
+vim.api.nvim_create_user_command('Hlo', function(call)
+  require('hlo.commands').run(call.fargs)
+end, {
+  nargs = '+',
+  desc = 'hlo-lsp: see :help :Hlo',
+  complete = function(start, line)
+    return require('hlo.commands').complete(start, line)
+  end,
+})
+
+vim.lsp.enable('hlo_lsp')

@@ -1,0 +1,151 @@
+// The commands of the palette, and those that the server's lenses and actions name.
+
+import * as vscode from "vscode";
+import type * as lsp from "vscode-languageclient";
+import { MemoryView } from "./memoryView";
+import { reasonOf, showNewDocument, warn, withoutIcons, withoutLinks } from "./messages";
+import { fromPosition, placeOf, toLocation, toPosition, type Place } from "./protocol";
+import type { Server } from "./server";
+
+export function registerCommands(server: Server): vscode.Disposable {
+  const commands: Record<string, (...args: never[]) => unknown> = {
+    "hlo.fixAll": () => vscode.commands.executeCommand("editor.action.fixAll"),
+    "hlo.goToOrigin": () => goTo("Declaration", "No value here"),
+    "hlo.goToReaders": () => goTo("Implementation", "Nothing reads this value"),
+    "hlo.goToPython": () => goTo("TypeDefinition", "No Python line found. If the file has moved, set hlo-lsp.sourceMap"),
+    "hlo.interference": () => askInterference(server),
+    "hlo.liveAtPeak": () => listLive(server, { ...placeOf(activeEditor()), atPeak: true }),
+    "hlo.liveAtCursor": () => listLive(server, placeOf(activeEditor())),
+    "hlo.showMemory": async (uri?: string | vscode.Uri) => MemoryView.show(server, await editorOf(uri)),
+    "hlo.extract": (place?: Place | vscode.Uri) => extract(server, place),
+    "hlo.showLocations": (uri: string, at: lsp.Position, locations: lsp.Location[]) => peek(uri, at, locations),
+    "hlo.restart": () => server.restart(),
+    "hlo.showLog": () => {
+      server.log.show();
+    },
+  };
+  const registered = Object.entries(commands).map(([name, run]) =>
+    vscode.commands.registerCommand(name, async (...args: never[]) => {
+      try {
+        await run(...args);
+      } catch (error) {
+        warn(reasonOf(error));
+      }
+    }),
+  );
+  return vscode.Disposable.from(...registered);
+}
+
+function activeEditor(): vscode.TextEditor {
+  const editor = vscode.window.activeTextEditor;
+  if (editor?.document.languageId !== "hlo") {
+    throw new Error("Put the cursor in an HLO file first.");
+  }
+  return editor;
+}
+
+/** A lens gives its document as a string, a menu as a `Uri`, and the palette not at all. */
+async function editorOf(uri?: string | vscode.Uri): Promise<vscode.TextEditor> {
+  if (!uri) {
+    return activeEditor();
+  }
+  const wanted = typeof uri === "string" ? vscode.Uri.parse(uri) : uri;
+  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
+  const shown = editors.find((editor) => editor?.document.uri.toString() === wanted.toString());
+  return shown ?? vscode.window.showTextDocument(wanted);
+}
+
+async function goTo(provider: string, ifNone: string): Promise<void> {
+  const { document, selection } = activeEditor();
+  const from = [document.uri, selection.active];
+  const found = await vscode.commands.executeCommand<(vscode.Location | vscode.LocationLink)[]>(
+    `vscode.execute${provider}Provider`,
+    ...from,
+  );
+  const locations = found.map((each) =>
+    "targetUri" in each ? new vscode.Location(each.targetUri, each.targetSelectionRange ?? each.targetRange) : each,
+  );
+  await vscode.commands.executeCommand("editor.action.goToLocations", ...from, locations, "peek", ifNone);
+}
+
+async function peek(uri: string, at: lsp.Position, locations: lsp.Location[]): Promise<void> {
+  const from = [vscode.Uri.parse(uri), toPosition(at)];
+  await vscode.commands.executeCommand("editor.action.showReferences", ...from, locations.map(toLocation));
+}
+
+/** Of the instructions at two cursors, or at the cursor and one picked from a list. */
+async function askInterference(server: Server): Promise<void> {
+  const editor = activeEditor();
+  const { uri, position: first } = placeOf(editor);
+  const other = editor.selections[1]?.active ?? (await pickInstruction(editor.document));
+  if (!other) {
+    return;
+  }
+  const answer = await server.execute<{ message: string; locations: lsp.Location[] }>("interference", {
+    uri,
+    first,
+    second: fromPosition(other),
+  });
+  const buttons = answer.locations.length > 0 ? ["Show Why"] : [];
+  if (await vscode.window.showInformationMessage(withoutLinks(answer.message), ...buttons)) {
+    await peek(uri, first, answer.locations);
+  }
+}
+
+async function pickInstruction(document: vscode.TextDocument): Promise<vscode.Position | undefined> {
+  const items = vscode.commands
+    .executeCommand<vscode.DocumentSymbol[] | undefined>("vscode.executeDocumentSymbolProvider", document.uri)
+    .then((symbols) => instructionItems(symbols ?? []));
+  const picked = await vscode.window.showQuickPick(items, {
+    title: "Does the instruction at the cursor interfere with...",
+    placeHolder: "The other instruction",
+  });
+  return picked?.position;
+}
+
+/** The outline's leaves. It is three levels deep at most: module, computation, instruction. */
+function instructionItems(
+  symbols: vscode.DocumentSymbol[],
+  parent?: vscode.DocumentSymbol,
+): (vscode.QuickPickItem & { position: vscode.Position })[] {
+  return symbols.flatMap((symbol) =>
+    symbol.children.length > 0
+      ? instructionItems(symbol.children, symbol)
+      : {
+          label: withoutIcons(symbol.name),
+          description: withoutIcons(`${symbol.detail} in ${parent?.name ?? "the module"}`),
+          position: symbol.selectionRange.start,
+        },
+  );
+}
+
+async function listLive(server: Server, at: Place & { atPeak?: boolean }): Promise<void> {
+  const live = await server.execute<{ title: string; items: { location: lsp.Location; text: string }[] }>(
+    "liveBuffers",
+    at,
+  );
+  const items = live.items.map(({ location, text }) => ({ label: withoutIcons(text), at: toLocation(location) }));
+  const picked = await vscode.window.showQuickPick(items, { title: withoutIcons(live.title) });
+  if (picked) {
+    await vscode.window.showTextDocument(picked.at.uri, { selection: picked.at.range });
+  }
+}
+
+/** A code action gives the place; otherwise it is the cursor, and the user is asked for the depth. */
+async function extract(server: Server, given?: Place | vscode.Uri): Promise<void> {
+  const request = given && "position" in given ? given : await askDepth(placeOf(activeEditor()));
+  if (request) {
+    const { text, warnings } = await server.execute<{ text: string; warnings: string[] }>("extract", request);
+    await showNewDocument(text, "hlo");
+    warnings.forEach(warn);
+  }
+}
+
+async function askDepth(place: Place): Promise<(Place & { depth?: number }) | undefined> {
+  const depth = await vscode.window.showInputBox({
+    title: "Extract a reproducer",
+    prompt: "How many levels of operands to keep, or nothing for the default. The rest become parameters.",
+    validateInput: (text) => (/^\d{0,9}$/.test(text) ? undefined : "A whole number, or nothing"),
+  });
+  return depth === undefined ? undefined : { ...place, depth: depth ? Number(depth) : undefined };
+}

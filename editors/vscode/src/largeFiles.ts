@@ -1,0 +1,93 @@
+// VS Code never hands a file over 50 MiB to an extension. Say so, and offer the command line instead.
+
+import { execFile } from "node:child_process";
+import { open } from "node:fs/promises";
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import { HEAD_LENGTH, startsModule } from "./detection";
+import { reasonOf, showNewDocument, warn, withoutLinks } from "./messages";
+import { findProgram } from "./program";
+
+const MIB = 1024 * 1024;
+const LIMIT_MIB = 50;
+const REPORT = "Memory Report";
+const EXTRACT = "Extract a Part";
+
+export function watchLargeFiles(extensionPath: string): vscode.Disposable {
+  function examine(tabs: readonly vscode.Tab[]): void {
+    for (const { input } of tabs) {
+      if (input instanceof vscode.TabInputText && input.uri.scheme === "file") {
+        offerCommandLine(input.uri.fsPath, extensionPath).catch((error: unknown) => {
+          warn(reasonOf(error));
+        });
+      }
+    }
+  }
+
+  examine(vscode.window.tabGroups.all.flatMap((group) => group.tabs.filter((tab) => tab.isActive)));
+  // A preview tab that is given another file counts as closed and opened.
+  return vscode.window.tabGroups.onDidChangeTabs((change) => {
+    examine(change.opened);
+  });
+}
+
+async function offerCommandLine(path: string, extensionPath: string): Promise<void> {
+  if (!(await isLargeHlo(path).catch(() => false))) {
+    return;
+  }
+  const message =
+    `${basename(path)} is over ${LIMIT_MIB} MiB, so VS Code does not let extensions read it: there are no ` +
+    "diagnostics or hovers. hlo-lsp can still report its memory, or extract a part that is small enough.";
+  const choice = await vscode.window.showWarningMessage(withoutLinks(message), REPORT, EXTRACT);
+  if (choice === REPORT) {
+    await showOutput(extensionPath, ["memory", path], "plaintext");
+  } else if (choice === EXTRACT) {
+    const name = await vscode.window.showInputBox({
+      prompt: "The instruction or computation to extract",
+      ignoreFocusOut: true,
+    });
+    if (name) {
+      await showOutput(extensionPath, ["extract", "--", path, name.trim()], "hlo");
+    }
+  }
+}
+
+async function isLargeHlo(path: string): Promise<boolean> {
+  const { size } = await vscode.workspace.fs.stat(vscode.Uri.file(path));
+  if (size <= LIMIT_MIB * MIB) {
+    return false;
+  }
+  const file = await open(path);
+  try {
+    const { buffer } = await file.read(Buffer.alloc(HEAD_LENGTH));
+    return path.endsWith(".hlo") || startsModule(buffer.toString());
+  } finally {
+    await file.close();
+  }
+}
+
+async function showOutput(extensionPath: string, words: string[], language: string): Promise<void> {
+  const { command, args, cwd } = await findProgram(extensionPath);
+  const progress = { location: vscode.ProgressLocation.Notification, title: "Reading the module", cancellable: true };
+  const output = await vscode.window.withProgress(progress, (_, token) => {
+    return new Promise<string | undefined>((resolve, reject) => {
+      const all = [...args.filter((word) => word !== "--stdio"), ...words];
+      const child = execFile(command, all, { cwd, maxBuffer: 512 * MIB }, (error, stdout, stderr) => {
+        if (token.isCancellationRequested) {
+          resolve(undefined);
+        } else if (error && !stdout) {
+          reject(new Error(stderr.trim() || error.message));
+        } else {
+          if (stderr.trim()) {
+            warn(stderr.trim());
+          }
+          resolve(stdout);
+        }
+      });
+      token.onCancellationRequested(() => child.kill());
+    });
+  });
+  if (output !== undefined) {
+    await showNewDocument(output, language);
+  }
+}

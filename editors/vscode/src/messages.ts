@@ -1,0 +1,25 @@
+// What the user is shown. Text from a file, or a file's name, must not turn into links or icons.
+
+import * as vscode from "vscode";
+
+/** For a notification, where `[label](command:...)` would be a link. */
+export function withoutLinks(text: string): string {
+  return text.replaceAll("](", "]\u200b(");
+}
+
+/** For a list's item, where `$(name)` would be an icon. */
+export function withoutIcons(text: string): string {
+  return text.replaceAll("$(", "$\u200b(");
+}
+
+export function reasonOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function warn(text: string): void {
+  void vscode.window.showWarningMessage(withoutLinks(text));
+}
+
+export async function showNewDocument(content: string, language: string): Promise<void> {
+  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content, language }));
+}

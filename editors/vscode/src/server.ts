@@ -1,0 +1,152 @@
+// The life of the language server: started for the first HLO document, and again when its program changes.
+
+import * as vscode from "vscode";
+import {
+  CloseAction,
+  DidChangeConfigurationNotification,
+  ErrorAction,
+  ExecuteCommandRequest,
+  LanguageClient,
+  RevealOutputChannelOn,
+  State,
+  type ErrorHandler,
+} from "vscode-languageclient/node";
+import { reasonOf, withoutLinks } from "./messages";
+import { findProgram, PROGRAM_SETTINGS, type Program } from "./program";
+
+const MOST_CRASHES = 3;
+
+export class Server {
+  readonly log = vscode.window.createOutputChannel("HLO", { log: true });
+  private client: Promise<LanguageClient | undefined> | undefined;
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    const restartIfStarted = () => {
+      if (this.client) {
+        void this.restart();
+      }
+    };
+    context.subscriptions.push(
+      this.log,
+      vscode.workspace.onDidGrantWorkspaceTrust(restartIfStarted),
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (PROGRAM_SETTINGS.some((setting) => change.affectsConfiguration(setting))) {
+          restartIfStarted();
+        } else if (change.affectsConfiguration("hlo-lsp")) {
+          void this.sendSettings();
+        }
+      }),
+    );
+  }
+
+  start(): void {
+    this.client ??= this.launch();
+  }
+
+  async restart(): Promise<void> {
+    // Chained, so that restarts in quick succession leave one server.
+    this.client = this.stop().then(() => this.launch());
+    await this.client;
+  }
+
+  async stop(): Promise<void> {
+    const client = await this.client;
+    await client?.dispose().catch((error: unknown) => {
+      this.log.warn(`The server did not stop cleanly: ${reasonOf(error)}`);
+    });
+  }
+
+  async running(): Promise<LanguageClient> {
+    this.start();
+    const client = await this.client;
+    if (!client || client.state === State.Stopped) {
+      throw new Error('The HLO server is not running. "HLO: Show Log" says why, and "HLO: Restart Server" tries again.');
+    }
+    return client;
+  }
+
+  async execute<Reply>(command: string, argument: object, token?: vscode.CancellationToken): Promise<Reply> {
+    const client = await this.running();
+    const params = { command: `hlo-lsp.${command}`, arguments: [argument] };
+    return (await client.sendRequest(ExecuteCommandRequest.type, params, token)) as Reply;
+  }
+
+  private async sendSettings(): Promise<void> {
+    const client = await this.client;
+    if (client?.isRunning()) {
+      await client.sendNotification(DidChangeConfigurationNotification.type, { settings: settings() });
+    }
+  }
+
+  private async launch(): Promise<LanguageClient | undefined> {
+    let program;
+    try {
+      program = await findProgram(this.context.extensionPath);
+    } catch (error) {
+      void this.report(reasonOf(error));
+      return undefined;
+    }
+    const commandLine = [program.command, ...program.args].join(" ");
+    this.log.info(`Starting ${commandLine}`);
+    const client = this.clientFor(program);
+    try {
+      await client.start();
+      return client;
+    } catch (error) {
+      this.log.error(reasonOf(error));
+      void this.report(`The HLO server did not start: ${commandLine}. Check hlo-lsp.serverCommand and the log.`);
+      return undefined;
+    }
+  }
+
+  private clientFor({ command, args, cwd }: Program): LanguageClient {
+    return new QuietClient(
+      "hlo-lsp",
+      "HLO",
+      { command, args, options: { cwd } },
+      {
+        documentSelector: [{ language: "hlo" }],
+        initializationOptions: settings,
+        outputChannel: this.log,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        errorHandler: this.crashHandler(),
+        initializationFailedHandler: () => false,
+      },
+    );
+  }
+
+  private crashHandler(): ErrorHandler {
+    let crashes = 0;
+    return {
+      error: () => ({ action: ErrorAction.Continue, handled: true }),
+      closed: () => {
+        if (++crashes < MOST_CRASHES) {
+          return { action: CloseAction.Restart, handled: true };
+        }
+        void this.report(`The HLO server has stopped ${MOST_CRASHES} times. "HLO: Restart Server" tries again.`);
+        return { action: CloseAction.DoNotRestart, handled: true };
+      },
+    };
+  }
+
+  private async report(problem: string): Promise<void> {
+    this.log.error(problem);
+    const choice = await vscode.window.showErrorMessage(withoutLinks(problem), "Open Settings", "Show Log");
+    if (choice === "Open Settings") {
+      await vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${this.context.extension.id}`);
+    } else if (choice === "Show Log") {
+      this.log.show();
+    }
+  }
+}
+
+function settings(): object {
+  return { "hlo-lsp": vscode.workspace.getConfiguration().get("hlo-lsp") };
+}
+
+/** Logs its errors without the library's notifications, which come three at a time and give no advice. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
