@@ -13,7 +13,7 @@ from hlo_lsp.syntax.shape_parser import parse_shape
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.instruction import infer_shape
 from hlo_lsp.verify.rules.operation import own_shape
-from hlo_lsp.verify.shape_spans import subshape_spans
+from hlo_lsp.verify.shape_spans import subshape_span
 
 _PASS_OPERANDS = ("call", "fusion", "while", "conditional", "async-start")
 
@@ -23,7 +23,6 @@ def write_shape(editor: Editor, whole: Span, shape: Shape) -> None:
     written = parse_shape(whole.text)
     if not written or compatible(written, shape):
         return
-    spans = subshape_spans(whole)
     pending: list[tuple[Index, Shape, Shape]] = [((), written, shape)]
     while pending:
         index, old, new = pending.pop()
@@ -31,7 +30,9 @@ def write_shape(editor: Editor, whole: Span, shape: Shape) -> None:
             pairs = enumerate(zip(old.elements, new.elements, strict=True))
             pending += [((*index, n), a, b) for n, (a, b) in pairs if a.bare is not b.bare]
         elif not compatible(old, new):
-            editor.replace(spans[index], str(_in_style_of(old, new, written.bare is not written)))
+            editor.replace(
+                subshape_span(whole, index), str(_in_style_of(old, new, written.bare is not written))
+            )
 
 
 def _in_style_of(old: Shape, new: Shape, has_layouts: bool) -> Shape:

@@ -1,0 +1,149 @@
+"""Finds what broken text may be meant to use, so that it is not called dead.
+
+    sum = f32[4] add(x, y)
+    ROOT result = f32[4] negate(su
+
+A misspelt or half-typed name stands for the names that it resembles. Where an operand or a callee
+is missing altogether, it may be anything above.
+"""
+
+from bisect import bisect_right
+
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.opcodes import OPCODES
+from hlo_lsp.ir.suggest import meant_computation, meant_instruction
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES
+from hlo_lsp.syntax.statements import Header, Opening, Statement, TableRow
+
+_MOST_GUESSES = 10  # Each costs a millisecond and a pass over a computation.
+_CALLING = frozenset(
+    name for name, opcode in OPCODES.items() if set(CALLEE_ATTRIBUTES) & set(opcode.attributes)
+)
+
+
+def doubtful(module: Module, broken: list[Instruction]) -> tuple[list[Instruction], list[Computation]]:
+    doubt = _Doubt(module)
+    for instruction in paced(broken):
+        doubt.add_instruction(instruction)
+    doubt.add_structure()
+    instructions = doubt.instructions
+    for computation, end in doubt.above.items():
+        instructions += computation.instructions[:end]
+    return instructions, doubt.computations + module.computations[: doubt.computations_above]
+
+
+class _Doubt:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._guesses = 0
+        self.instructions: list[Instruction] = []
+        self.computations: list[Computation] = []
+        self.above: dict[Computation, int] = {}  # So many of its first instructions are in doubt.
+        self.computations_above = 0
+
+    def add_instruction(self, instruction: Instruction) -> None:
+        computation = instruction.computation
+        if _may_lack_operand(instruction):
+            self._instructions_above(computation, instruction.position)
+        if _may_lack_callee(instruction):
+            self._computations_above(computation.position)
+        for name in instruction.missing:
+            self._guesses += 1
+            if name in instruction.attributes.callees:
+                self._add_callee(instruction, name)
+            else:
+                self._add_operand(instruction, name)
+
+    def add_structure(self) -> None:
+        """Mistakes outside instructions: text that is no statement, and braces."""
+        module = self._module
+        lost: list[Statement] = []
+        for error in paced(module.errors):
+            anchor = error.span.anchor
+            if isinstance(anchor, Statement) and not isinstance(anchor, Header | TableRow):
+                lost += [anchor] if anchor.errors or isinstance(anchor, Opening) else []
+        if module.fragment or (lost and not _has_entry(module)):
+            self._computations_above(len(module.computations))
+        in_order = sorted(module.computations, key=_first_line) if lost else []
+        for statement in lost:
+            number = bisect_right(in_order, statement.line, key=_first_line)
+            for computation in in_order[max(number - 1, 0) : number]:
+                if statement is computation.opening:
+                    self.computations.append(computation)
+                else:
+                    self._instructions_above(computation, len(computation.instructions))
+                    self._computations_above(computation.position)
+        for computation in module.computations:
+            if computation.closing is None or len(computation.roots) > 1:
+                self._add_ends(computation)
+
+    def _add_ends(self, computation: Computation) -> None:
+        """Without its ROOT, a computation that is not closed may be cut short."""
+        self.instructions += computation.roots if len(computation.roots) > 1 else []
+        if not computation.roots and not self._module.bare:
+            self._instructions_above(computation, len(computation.instructions))
+
+    def _instructions_above(self, computation: Computation, position: int) -> None:
+        self.above[computation] = max(position, self.above.get(computation, 0))
+
+    def _computations_above(self, position: int) -> None:
+        self.computations_above = max(position, self.computations_above)
+
+    def _add_operand(self, user: Instruction, name: str) -> None:
+        computation = user.computation
+        if name in computation.names:  # It is defined too late.
+            self.instructions.append(computation.names[name])
+        elif self._guesses > _MOST_GUESSES:
+            self._instructions_above(computation, user.position)
+        else:
+            self.instructions += filter(None, [meant_instruction(user, name)])
+            above = computation.instructions[: user.position]
+            self.instructions += [other for other in above if other.name.startswith(name)]
+
+    def _add_callee(self, caller: Instruction, name: str) -> None:
+        module, position = self._module, caller.computation.position
+        if name in module.names:
+            self.computations.append(module.names[name])
+        elif self._guesses > _MOST_GUESSES or module.has_nameless:
+            self._computations_above(position)
+        else:
+            self.computations += filter(None, [meant_computation(caller, name)])
+            self.computations += [
+                other for other in module.computations[:position] if other.name.startswith(name)
+            ]
+
+
+def _first_line(computation: Computation) -> int:
+    return (computation.opening or computation.instructions[0]).line
+
+
+def _has_entry(module: Module) -> bool:
+    return bool(module.entry and module.entry.opening and module.entry.opening.is_entry)
+
+
+def _may_lack_operand(instruction: Instruction) -> bool:
+    opcode = OPCODES.get(instruction.opcode)
+    count = len(instruction.operands if instruction.errors else instruction.operand_names)
+    if opcode is None:
+        return bool(instruction.errors)
+    if instruction.errors and "control-" in instruction.text:
+        return True
+    if opcode.arity is not None:
+        return count < opcode.arity
+    if instruction.errors:
+        return True
+    if instruction.opcode == "tuple" and instruction.declared:
+        return count < len(instruction.declared.elements)
+    return not instruction.missing
+
+
+def _may_lack_callee(instruction: Instruction) -> bool:
+    if instruction.opcode not in OPCODES:
+        return bool(instruction.errors)
+    names = instruction.attributes.callees
+    if instruction.opcode not in _CALLING:
+        return False
+    if instruction.opcode == "conditional":
+        return len(names) < max(len(instruction.operand_names) - 1, 1)
+    return len(names) < 1 + (instruction.opcode in ("while", "select-and-scatter"))

@@ -1,0 +1,208 @@
+"""What each live thing needs: the rules that liveness is the closure of.
+
+An instruction is *flexible* if it only routes values and a fix may change its shape or operands.
+Its liveness is a mask of its elements. Any other is live as a whole, and reads all its operands.
+A computation's mask is that of its result, which all of its callers share.
+"""
+
+from collections.abc import Container, Iterable, Iterator
+from typing import NamedTuple
+
+from hlo_lsp.analysis.liveness_loops import passed_through
+from hlo_lsp.analysis.liveness_masks import WHOLE, full, nested, parts
+from hlo_lsp.analysis.liveness_pins import Pins, Reason
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.syntax.shape import Shape
+
+CALLERS = frozenset({"call", "fusion", "conditional"})
+ROUTING = CALLERS | {"while", "tuple", "get-tuple-element", "opt-barrier", "parameter"}
+# Each must have the user that completes it.
+STARTS = frozenset({"async-start", "async-update", "copy-start", "send", "recv"})
+
+
+class AfterLoop(NamedTuple):
+    """A loop's result as its readers see it: partly the loop's, and partly the initial value."""
+
+    loop: Instruction
+
+
+Node = Instruction | Computation | AfterLoop
+Need = tuple[Node, int]
+
+
+def shape_of(node: Node) -> Shape | None:
+    if isinstance(node, Instruction):
+        return node.shape
+    inner = node.root if isinstance(node, Computation) else node.loop
+    return inner.shape if inner else None
+
+
+class Flow:
+    def __init__(self, pins: Pins) -> None:
+        self.pins = pins
+        self.masks: dict[Node, int] = {}  # Of what is found live so far, but only if flexible.
+        self.rigid_parameters: set[Instruction] = set()  # The live ones that are not flexible.
+        self._flexible: dict[Instruction, bool] = {}
+        # What follows a loop with side effects may rely on coming after them.
+        pure = [loop for loop in pins.loops if pins.effects.keys().isdisjoint(loop.callees)]
+        self.passed = passed_through(
+            loop for loop in pure if loop.shape and loop.shape.is_tuple and self.is_flexible(loop)
+        )
+
+    def is_flexible(self, instruction: Instruction) -> bool:
+        if instruction.kind not in ROUTING:
+            return False
+        known = self._flexible.get(instruction)
+        if known is None:
+            known = self._flexible[instruction] = not self._is_rigid(instruction)
+        return known
+
+    def _is_rigid(self, instruction: Instruction) -> bool:
+        if instruction.computation in self.pins.wrapped or instruction in self.pins.rigid:
+            return True
+        if instruction.kind == "get-tuple-element":
+            return full(instruction.operands[0].shape) == WHOLE
+        attributes = instruction.attributes
+        if instruction.kind == "fusion":
+            # A backend matches a custom fusion by its signature. And XLA wants every fused
+            # instruction to have a user, which a pinned one could be left without.
+            if attributes.get("kind") == "kCustom" or self.pins.reasons.get(instruction.callees[0]):
+                return True
+        elif attributes.get("is_composite") == "true" or (
+            instruction.kind == "while" and _is_uneven(instruction)
+        ):
+            return True
+        if "sdy.sharding_per_value" in attributes.get("frontend_attributes", ""):
+            return True
+        return any(full(each.shape) == WHOLE for each in (instruction, *instruction.operands))
+
+    def needs(self, node: Node, bits: int) -> Iterable[Need]:
+        """What must be live once these bits of a computation or a flexible instruction are."""
+        if isinstance(node, Instruction):
+            kind = node.kind
+            if kind == "get-tuple-element":
+                operand = node.operands[0]
+                assert operand.shape
+                return [self._read(operand, nested(operand.shape, node.number, bits))]
+            if kind == "parameter":
+                return self.arguments_of(node, bits)
+            if kind == "tuple":
+                return self._operands_of(node, bits)
+            if kind == "while":
+                return self._state_of(node, bits)
+            if kind == "opt-barrier":
+                return [self._read(node.operands[0], bits)]
+            return self._callees_of(node, bits)
+        if isinstance(node, Computation):
+            return self._result_of(node, bits)
+        return self._after(node.loop, bits)
+
+    def _read(self, instruction: Instruction, bits: int) -> Need:
+        return AfterLoop(instruction) if instruction in self.passed else instruction, bits | 1
+
+    def _operands_of(self, holder: Instruction, bits: int) -> list[Need]:
+        assert holder.shape
+        return [self._read(holder.operands[number], inner) for number, inner in parts(holder.shape, bits)]
+
+    def _after(self, loop: Instruction, bits: int) -> Iterator[Need]:
+        passed, initial = bits & self.passed[loop], loop.operands[0]
+        if bits & ~passed > 1:
+            yield loop, bits & ~passed | 1
+        if passed and initial.kind == "tuple":
+            yield from self._operands_of(initial, passed)
+        elif passed:
+            yield self._read(initial, passed)
+
+    def _state_of(self, loop: Instruction, bits: int) -> Iterator[Need]:
+        body, condition = loop.callees
+        yield self._read(loop.operands[0], bits)
+        for node in (body, body.parameters[0], condition.parameters[0]):
+            yield node, bits | 1
+            if bits & 1:
+                yield loop, WHOLE if node in self.rigid_parameters else self.masks.get(node, 0)
+        if bits & 1:
+            yield condition, WHOLE
+
+    def _callees_of(self, caller: Instruction, bits: int) -> Iterator[Need]:
+        for callee in caller.callees:
+            yield callee, bits | 1
+        if not bits & 1:
+            return
+        for callee in caller.callees:
+            yield caller, self.masks.get(callee, 0)
+        for operand, parameter in zip(caller.operands, parameters_of(caller), strict=True):
+            if parameter is None:
+                yield operand, WHOLE
+            elif caller.kind == "conditional":  # A branch cannot do without its parameter.
+                yield parameter, 1
+            if parameter in self.masks:
+                yield self._read(operand, self.masks[parameter])
+            elif parameter in self.rigid_parameters:
+                yield operand, WHOLE
+
+    def arguments_of(self, parameter: Instruction, bits: int) -> Iterator[Need]:
+        """What the live callers pass for a parameter."""
+        for caller in self._live_callers(parameter.computation):
+            if caller.kind == "while":
+                yield caller, bits | 1
+            else:
+                yield from (self._read(operand, bits) for operand in arguments_for(parameter, caller))
+
+    def _result_of(self, computation: Computation, bits: int) -> Iterator[Need]:
+        if computation.root:
+            yield self._read(computation.root, bits)
+        for caller in self._live_callers(computation):
+            if caller.kind != "while" or caller.callees[0] is computation:
+                yield caller, bits | 1
+        if bits & 1:
+            for pinned, reason in self.pins.reasons.get(computation, {}).items():
+                yield pinned, 1 if reason is Reason.EFFECT else WHOLE
+
+    def _live_callers(self, computation: Computation) -> list[Instruction]:
+        return flexible_callers(computation, self.masks)
+
+
+def _is_uneven(loop: Instruction) -> bool:
+    """XLA's verifier lets a body return another shape than it takes."""
+    ends = [loop, loop.operands[0], loop.callees[0].root, *(callee.parameters[0] for callee in loop.callees)]
+    return len({end.shape.bare if end and end.shape else None for end in ends}) > 1
+
+
+def flexible_callers(computation: Computation, masks: Container[Node]) -> list[Instruction]:
+    """Those that are live, too."""
+    return [caller for caller in computation.callers if caller in masks]
+
+
+def whole_signature(computation: Computation) -> list[Need]:
+    """What a caller that is not flexible needs."""
+    nodes: list[Node | None] = [computation, computation.root, *computation.parameters]
+    return [(node, WHOLE) for node in nodes if node]
+
+
+def whole_inputs(instruction: Instruction) -> list[Need]:
+    """What an instruction needs if it is kept exactly as it is."""
+    needs: list[Need] = [(operand, WHOLE) for operand in instruction.operands]
+    for user in instruction.users if instruction.kind in STARTS else ():
+        mask = WHOLE
+        if (
+            user.kind == "tuple" and user.shape and full(user.shape) != WHOLE
+        ):  # It is completed after a loop's turn.
+            mask = nested(user.shape, user.operands.index(instruction), full(instruction.shape))
+        needs.append((user, mask))
+    return needs + [need for callee in instruction.callees for need in whole_signature(callee)]
+
+
+def parameters_of(caller: Instruction) -> list[Instruction | None]:
+    """The parameter that each operand of a call, fusion or conditional is passed to, if any."""
+    if caller.kind == "conditional":
+        return [None, *(branch.parameters[0] for branch in caller.callees)]
+    parameters = caller.callees[0].parameters
+    return [*parameters, *[None] * (len(caller.operands) - len(parameters))]
+
+
+def arguments_for(parameter: Instruction, caller: Instruction) -> list[Instruction]:
+    """One operand, unless a conditional names the same branch twice."""
+    if caller.kind == "conditional":
+        pairs = zip(caller.callees, caller.operands[1:], strict=True)
+        return [operand for branch, operand in pairs if branch is parameter.computation]
+    return [caller.operands[parameter.number]] if 0 <= parameter.number < len(caller.operands) else []

@@ -1,0 +1,106 @@
+"""Finds what stays although nothing reads it, and why."""
+
+from collections import defaultdict
+from enum import Enum, auto
+
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
+from hlo_lsp.ir.opcodes import MAY_HAVE_SIDE_EFFECT, has_side_effect
+
+_WATCHED = MAY_HAVE_SIDE_EFFECT | {UNKNOWN, "while", "async-start"}
+
+
+class Reason(Enum):
+    EFFECT = auto()
+    CONTROL = auto()
+    SHARDING = auto()  # A `Sharding` custom call, which annotates its operand.
+    NESTED = auto()  # A parameter or a side effect is written inside it.
+    BROKEN = auto()  # It has an error, or text with an error may be meant to read it.
+    SPARED = auto()
+
+
+class Pins:
+    """A pinned instruction is live whenever its computation is."""
+
+    def __init__(self, module: Module) -> None:
+        self.reasons: defaultdict[Computation, dict[Instruction, Reason]] = defaultdict(dict)
+        self.effects: dict[Computation, Instruction] = {}  # One side effect that running it has.
+        self.loops: list[Instruction] = []  # Inner loops first.
+        self.broken: list[Instruction] = []
+        self.rigid: set[Instruction] = set()  # What is written inside them could not be rearranged.
+        self.wrapped: set[Computation] = set()  # Run asynchronously: XLA allows them a root and no more.
+        for instruction in paced(_watched(module)):
+            self._inspect(instruction)
+
+    def add(self, instruction: Instruction, reason: Reason) -> None:
+        reasons = self.reasons[instruction.computation]
+        if reasons.get(instruction, Reason.EFFECT) is Reason.EFFECT:  # The weakest: it keeps no element.
+            reasons[instruction] = reason
+
+    def reason(self, instruction: Instruction) -> Reason | None:
+        reasons = self.reasons.get(instruction.computation)
+        return reasons.get(instruction) if reasons else None
+
+    def _inspect(self, instruction: Instruction) -> None:
+        kind = instruction.kind
+        if kind == UNKNOWN:
+            self.broken.append(instruction)
+            self.add(instruction, Reason.BROKEN)
+        elif kind == "while":
+            self.loops.append(instruction)
+        elif kind == "async-start":
+            self.wrapped.update(instruction.callees)
+        elif kind == "custom-call" and _is_kept_annotation(instruction):
+            self.add(instruction, Reason.SHARDING)
+        has_effect = has_side_effect(instruction) or _wraps_effect(instruction)
+        if has_effect:
+            self._add_effect(instruction)
+        if instruction.control_predecessors:
+            for predecessor in instruction.control_predecessors:
+                self.add(predecessor, Reason.CONTROL)
+            # A root stays anyway, and waits for its predecessors whichever elements it has.
+            if kind != "tuple" or instruction is not instruction.computation.root:
+                self.add(instruction, Reason.CONTROL)
+        if instruction.anonymous:
+            self._inspect_nested(instruction, has_effect or kind == "parameter")
+
+    def _add_effect(self, effect: Instruction) -> None:
+        pending = [effect]
+        while pending:
+            instruction = pending.pop()
+            self.add(instruction, Reason.EFFECT)
+            if instruction.computation not in self.effects:
+                self.effects[instruction.computation] = effect
+                pending += instruction.computation.callers
+
+    def _inspect_nested(self, instruction: Instruction, must_stay: bool) -> None:
+        is_odd_tuple = instruction.kind != "tuple" and instruction.shape and instruction.shape.is_tuple
+        if must_stay or is_odd_tuple or instruction in self.rigid:
+            self.rigid.update(instruction.users)
+        if must_stay or self.reason(instruction):
+            for user in instruction.users:
+                self.add(user, Reason.NESTED)
+
+
+def _watched(module: Module) -> list[Instruction]:
+    return [
+        instruction
+        for computation in paced(module.computations)
+        for instruction in computation.instructions
+        if instruction.kind in _WATCHED or instruction.control_predecessors or instruction.anonymous
+    ]
+
+
+def _wraps_effect(instruction: Instruction) -> bool:
+    if instruction.kind != "async-start" or not instruction.callees[0].implicit:
+        return False
+    root = instruction.callees[0].root
+    return root is not None and has_side_effect(root)
+
+
+def _is_kept_annotation(call: Instruction) -> bool:
+    """XLA drops an unread one only together with its operand."""
+    if call.attributes.get("custom_call_target") != '"Sharding"' or call.users or not call.operands:
+        return False
+    operand = call.operands[0]
+    return operand is call.computation.root or operand.kind == "parameter" or len(operand.users) > 1

@@ -1,0 +1,152 @@
+"""`hlo-lsp fix`"""
+
+import argparse
+import os
+import stat
+import sys
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from hlo_lsp.cli import files
+from hlo_lsp.cli.diff import unified_diff
+from hlo_lsp.cli.output import complain, printable
+from hlo_lsp.cli.parallel import for_each
+from hlo_lsp.ide.wording import counted, shortened
+from hlo_lsp.refusal import Refused
+from hlo_lsp.rewrite.dead_code import Cleanup, clean_up
+from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
+from hlo_lsp.verify.checked import Checked
+
+_MOST_NAMES = 8
+
+
+@dataclass
+class _Report:
+    changed: bool = False
+    output: bytes = b""  # A diff, or the fixed text of standard input.
+    summary: list[str] = field(default_factory=list)
+    complaints: list[str] = field(default_factory=list)
+    status: int = 0
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="a file, a folder, or - to fix standard input to standard output",
+    )
+    parser.add_argument("--diff", action="store_true", help="print the changes, and write nothing")
+    parser.add_argument(
+        "--check", action="store_true", help="exit with 1 if anything would change, and write nothing"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    paths = files.expand(arguments.paths)
+    by_target = {
+        os.path.realpath(path): path for path in reversed(paths)
+    }  # Two links to a file are one file.
+    paths = [path for path in paths if by_target[os.path.realpath(path)] == path]
+    writes = not (arguments.diff or arguments.check)
+    # Standard output is for the diff or the fixed text, if there is one.
+    notes = sys.stderr if arguments.diff or (writes and files.STDIN in paths) else sys.stdout
+    status = changed = 0
+    for report in for_each(partial(_fix, writes, arguments.diff), paths, "Fixing"):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(report.output)
+        notes.writelines(printable(line) + "\n" for line in report.summary)
+        for complaint in report.complaints:
+            complain(complaint)
+        status = max(status, report.status, int(report.changed and arguments.check))
+        changed += report.changed
+    if changed and len(paths) > 1:
+        print(
+            f"{'Fixed' if writes else 'Would fix'} {changed:,} of {counted(len(paths), 'file')}.", file=notes
+        )
+    elif not changed and not status:
+        print(f"No dead code to remove in {counted(len(paths), 'file')}.", file=notes)
+    return status
+
+
+def _fix(writes: bool, as_diff: bool, path: str) -> _Report:
+    try:
+        file = files.read(path)
+    except Refused as refusal:
+        return _Report(complaints=[str(refusal)], status=1 if isinstance(refusal, files.TooLarge) else 2)
+    checked = Checked(file.text)
+    report = _Report(complaints=[_left_alone(path, error) for error in _first_errors(checked)])
+    try:
+        cleanup = clean_up(checked)
+    except Refused as refusal:
+        report.complaints.append(f"{path}: {refusal}")
+        cleanup = Cleanup(file.text)
+    report.status = int(bool(report.complaints))
+    if writes and path == files.STDIN:
+        report.output = file.encode(cleanup.text)
+    elif writes and cleanup.splices:
+        try:
+            _replace(path, file.encode(cleanup.text))
+        except OSError as error:
+            return _Report(complaints=[f"cannot write {path}: {error.strerror or error}"], status=2)
+    elif as_diff:
+        mark = file.mark.decode() if file.encoding == "utf-8" else ""
+        diff = unified_diff(path, mark, file.text, cleanup.splices)
+        report.output = diff.encode(errors="surrogateescape" if file.encoding == "utf-8" else "replace")
+    if cleanup.splices:
+        report.changed, report.summary = True, _summary(path, cleanup, writes)
+    return report
+
+
+def _first_errors(checked: Checked) -> list[Diagnostic]:
+    """One for each module that has any."""
+    document = checked.document
+    groups = (checked.diagnostics(module) for module in document.modules if checked.has_errors(module))
+    firsts = (next((found for found in group if found.severity is Severity.ERROR), None) for group in groups)
+    return list(filter(None, [document.refusal, *firsts]))
+
+
+def _left_alone(path: str, error: Diagnostic) -> str:
+    line, column = error.range.start
+    return f"{path}:{line + 1}:{column + 1}: left alone because of an error: {error.message}"
+
+
+def _summary(path: str, cleanup: Cleanup, done: bool) -> list[str]:
+    lines = [f"{path}: {'removed' if done else 'would remove'}"]
+    kinds = {
+        "element": cleanup.elements,
+        "instruction": cleanup.instructions,
+        "parameter": cleanup.parameters,
+        "computation": cleanup.computations,
+    }
+    for noun, names in kinds.items():
+        if names:
+            listed = ", ".join(map(shortened, names[:_MOST_NAMES])) + ", ..." * (len(names) > _MOST_NAMES)
+            lines.append(f"  {counted(len(names), noun)}: {listed}")
+    return lines
+
+
+def _replace(path: str, data: bytes) -> None:
+    """Write beside the file that `path` leads to, and then rename, so that none is ever half written."""
+    target = os.path.realpath(path)
+    before = os.stat(target)
+    if not stat.S_ISREG(before.st_mode):
+        raise OSError("it is not a regular file")
+    if not os.access(target, os.W_OK):  # Renaming would get round that.
+        raise OSError("it is read-only")
+    handle, temporary = tempfile.mkstemp(prefix=".hlo-lsp-", dir=os.path.dirname(target))
+    try:
+        with open(handle, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(handle)
+        if hasattr(os, "chown"):
+            with suppress(PermissionError):
+                os.chown(temporary, before.st_uid, before.st_gid)
+        os.chmod(temporary, stat.S_IMODE(before.st_mode))
+        os.replace(temporary, target)
+    except BaseException:
+        os.unlink(temporary)
+        raise

@@ -1,0 +1,111 @@
+"""Says why something is dead, or why it is kept although nothing reads it."""
+
+from hlo_lsp.analysis.liveness import Liveness, liveness_of
+from hlo_lsp.analysis.liveness_flow import CALLERS, STARTS
+from hlo_lsp.analysis.liveness_pins import Reason
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.syntax.shape import Index
+
+_PINNED = {
+    Reason.SHARDING: "it sets the sharding of its operand",
+    Reason.NESTED: "a parameter or a side effect is written inside it",
+    Reason.BROKEN: "text with an error may be meant to use it",
+}
+
+
+def liveness_note(instruction: Instruction, index: Index = ()) -> str:
+    """One sentence of plain text, or "" if that element is simply used."""
+    computation = instruction.computation
+    liveness = liveness_of(computation.module)
+    if computation not in liveness.masks:
+        return "" if computation.implicit else f"Dead: nothing live calls '{computation.name}'."
+    if instruction not in liveness.alive:
+        return f"Dead: it {why_dead(liveness, instruction)}."
+    if index:
+        return _element_note(liveness, instruction, index)
+    if instruction is computation.root:
+        return ""
+    if instruction in liveness.unread_inputs:
+        return "Unused, but kept: it is part of the entry's signature."
+    reason = "" if _has_reader(liveness, instruction) else _why_kept(liveness, instruction)
+    return f"Unused, but kept: {reason}." if reason else ""
+
+
+def why_dead(liveness: Liveness, instruction: Instruction) -> str:
+    """What follows its name in a sentence."""
+    if not instruction.users:
+        return "is never used"
+    if liveness.alive.isdisjoint(instruction.users):
+        return "is only used by dead code"
+    if instruction.kind == "while":
+        return "is a loop that only passes through what is read of it"
+    return "only feeds a dead element or an unused parameter"
+
+
+def _has_reader(liveness: Liveness, instruction: Instruction) -> bool:
+    return instruction.kind not in STARTS and not liveness.alive.isdisjoint(instruction.users)
+
+
+def _why_kept(liveness: Liveness, instruction: Instruction) -> str:
+    reason, effects = liveness.pins.reason(instruction), liveness.pins.effects
+    if reason is Reason.EFFECT:
+        effect = next((effects[callee] for callee in instruction.callees if callee in effects), None)
+        if effect and not effect.anonymous:
+            return f"'{effect.name}' in '{effect.computation.name}' has a side effect"
+        return "it has a side effect"
+    if reason is Reason.CONTROL:
+        if instruction.control_successors:
+            return f"a control edge makes '{instruction.control_successors[0].name}' wait for it"
+        return f"a control edge makes it wait for '{instruction.control_predecessors[0].name}'"
+    if reason and not (reason is Reason.BROKEN and instruction in liveness.pins.broken):
+        return _PINNED[reason]
+    if instruction.kind == "parameter":
+        callers = [caller for caller in instruction.computation.callers if caller in liveness.alive]
+        fixed = next(
+            (c for c in callers if c.kind in ("while", "conditional") or c not in liveness.masks), None
+        )
+        return f"the {fixed.opcode} '{fixed.name}' fixes this computation's signature" if fixed else ""
+    if instruction.operands and instruction.operands[0].kind in STARTS:
+        return f"it completes '{instruction.operands[0].name}'"
+    return ""
+
+
+def _element_note(liveness: Liveness, instruction: Instruction, index: Index) -> str:
+    if instruction.shape is None or instruction.shape.at(index) is None:
+        return ""
+    if not liveness.is_live(instruction, index):
+        passed = liveness.passes_through(instruction, index)
+        return (
+            "Dead: the loop only passes it through." if passed else "Dead: nothing live reads this element."
+        )
+    readers = [user for user in instruction.users if user in liveness.alive]
+    if instruction is instruction.computation.root or instruction.kind in STARTS:
+        return ""
+    if not readers or any(user.kind != "get-tuple-element" or user.number == index[0] for user in readers):
+        return ""
+    reason = _why_element_kept(liveness, instruction)
+    return f"Unread here, but kept: {reason}." if reason else ""
+
+
+def _why_element_kept(liveness: Liveness, instruction: Instruction) -> str:
+    kind = instruction.kind
+    if liveness.pins.reason(instruction) is Reason.CONTROL:
+        return "the instruction has a control edge"
+    if kind == "parameter" and instruction.computation is liveness.module.entry:
+        return "it is part of the entry's signature"
+    if instruction not in liveness.masks:
+        return (
+            ""
+            if instruction in liveness.pins.broken
+            else f"a {instruction.opcode} makes all its results together"
+        )
+    if kind == "while":
+        shared = any(len(callee.callers) > 1 for callee in instruction.callees)
+        return (
+            "this loop, or one that shares its body or condition, needs it"
+            if shared
+            else "the loop itself needs it"
+        )
+    if kind in CALLERS and any(len(callee.callers) > 1 for callee in instruction.callees):
+        return "another caller of the same computation may need it"
+    return "" if kind == "parameter" else "the tuple that it comes from keeps it"

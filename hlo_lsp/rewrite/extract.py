@@ -1,0 +1,224 @@
+"""Cuts an instruction or a computation out of a module, as a module of its own."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+from hlo_lsp.analysis.liveness_flow import STARTS
+from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.ir.linking import position_of
+from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module
+from hlo_lsp.refusal import Refused
+from hlo_lsp.rewrite.splices import Splice, spliced
+from hlo_lsp.rewrite.supply import host_of, with_percent
+from hlo_lsp.syntax.diagnostic import Severity
+from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
+from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.verify.checked import Checked
+
+# The other attributes of a header describe the old entry's parameters and results.
+_KEPT_ATTRIBUTES = ("is_scheduled", "replica_count", "num_partitions", "frontend_attributes")
+_PIN = 'custom_call_target="Pin", output_to_operand_aliasing={{}: (0, {})}'
+_MOST_NAMES = 3
+
+
+class Extract(NamedTuple):
+    text: str
+    warnings: list[str]
+    has_errors: bool
+
+
+def extract(target: Instruction | Computation, depth: int | None = None) -> Extract:
+    """An instruction comes with its operands, `depth` levels of them or all. The rest become parameters."""
+    if isinstance(target, Computation):
+        if target.root is None:
+            raise Refused(f"'{target.name}' has no instruction")
+        root, inside = target.root, target.instructions
+    else:
+        target = host_of(target)
+        root = _completion(target)
+        inside = _cone(root, target, depth)
+    home, body = root.computation, _cut_out(inside, root)
+    module, callees = home.module, _callees(inside)
+    paragraphs = [_callee_text(callee) for callee in callees if _is_written_apart(callee)]
+    name = home.name.replace("@", ".") or "main"
+    paragraphs.append(_computation_text(f"ENTRY %{name} {{", body, home))
+    if any("stack_frame_id" in paragraph for paragraph in paragraphs):
+        paragraphs[:0] = _tables(module)
+    text = "\n\n".join([_header(module, target), *paragraphs]) + "\n"
+    everything = [*inside, *(instruction for callee in callees for instruction in callee.instructions)]
+    errors = _error_warning(text)
+    return Extract(text, _elided_warning(everything) + errors, bool(errors))
+
+
+def _completion(instruction: Instruction) -> Instruction:
+    """XLA refuses a start without its done."""
+    while instruction.opcode in STARTS or instruction.opcode.endswith("-start"):
+        later = [user for user in instruction.users if user.opcode != "custom-call"]
+        if not later:
+            break
+        instruction = later[0]
+    return host_of(instruction)
+
+
+def _cone(root: Instruction, target: Instruction, depth: int | None) -> list[Instruction]:
+    levels = {root: 0, target: 0}
+    queue = deque(levels)
+    while queue:
+        checkpoint()
+        user = queue.popleft()
+        for operand in user.operands:
+            is_part = _is_inseparable(operand, user)
+            level = levels[user] + (not is_part)
+            if level < levels.get(operand, level + 1) and (depth is None or level <= depth):
+                levels[operand] = level
+                queue.appendleft(operand) if is_part else queue.append(operand)
+    return sorted(levels, key=position_of)
+
+
+def _is_inseparable(operand: Instruction, user: Instruction) -> bool:
+    """Whether a parameter could not stand in for it."""
+    if operand.anonymous or operand.opcode in ("constant", "parameter"):
+        return True
+    return user.opcode.endswith(("-done", "-update")) and operand is user.operands[0]
+
+
+def _cut_out(inside: list[Instruction], root: Instruction) -> list[str]:
+    members = set(inside)
+    outside = {operand for user in paced(inside) for operand in user.operands if operand not in members}
+    own = sorted((each for each in inside if each.opcode == "parameter"), key=lambda each: each.number)
+    numbers, statements, replaced = count(), [], set()
+    changes: defaultdict[Instruction, list[Splice]] = defaultdict(list)
+    for each in (*own, *sorted(outside, key=position_of)):
+        if each in outside or isinstance(each, ImplicitInstruction) or _has_buffer(each.shape):
+            *first, last = _input(each, numbers)
+            statements += [*first, "ROOT " * (each is root) + last]
+            replaced.add(each)
+        else:
+            _, start, end = each.parts.arguments
+            changes[host_of(each)].append(Splice(start, end, str(next(numbers))))
+    for each in paced(inside):
+        if not each.anonymous and each not in replaced:
+            text = _edited(each, [*changes.get(each, ()), *_control_edges(each, members)])
+            statements.append("ROOT " * (each is root) + text)
+    return statements
+
+
+def _has_buffer(shape: Shape | None) -> bool:
+    return shape is not None and any(leaf.element_type == "buffer" for _, leaf in shape.leaves())
+
+
+def _input(instruction: Instruction, numbers: Iterator[int]) -> list[str]:
+    """The statements that stand in for it. An entry takes no buffer, so it pins an array instead."""
+    shape = instruction.shape
+    if shape is None:
+        raise Refused(f"'{instruction.name}' has an error and no shape, so it cannot become a parameter")
+    name = f"%{instruction.name}" if instruction.anonymous else with_percent(instruction.parts.name).text
+    if not _has_buffer(shape):
+        sharding = instruction.attributes.get("sharding")
+        return [
+            f"{name} = {shape} parameter({next(numbers)})" + (f", sharding={sharding}" if sharding else "")
+        ]
+    leaves, tuples = [], []
+    for index, inner in shape.subshapes():
+        part = "-".join([name, *map(str, index)])
+        if inner.is_tuple:
+            operands = ", ".join(f"{part}-{number}" for number in range(len(inner.elements)))
+            tuples.append(f"{part} = {inner} tuple({operands})")
+        elif inner.elements:
+            leaves.append(f"{part}-array = {inner.elements[0]} parameter({next(numbers)})")
+            leaves.append(f"{part} = {inner} custom-call({part}-array), {_PIN}")
+        else:
+            leaves.append(f"{part} = {inner} parameter({next(numbers)})")
+    return leaves + tuples[::-1]
+
+
+def _control_edges(instruction: Instruction, members: set[Instruction]) -> Iterator[Splice]:
+    """Drops those from instructions that are left behind."""
+    if members.issuperset(instruction.control_predecessors):
+        return
+    names = [
+        with_percent(each.parts.name).text for each in instruction.control_predecessors if each in members
+    ]
+    parts = instruction.parts
+    before = parts.arguments.end + 1
+    for key, value in parts.attributes:
+        if key.text == CONTROL_ATTRIBUTE:
+            yield Splice(before, value.end, f", {CONTROL_ATTRIBUTE}={{{', '.join(names)}}}" if names else "")
+        before = value.end
+
+
+def _edited(instruction: Instruction, splices: list[Splice]) -> str:
+    """Its text from its name on, with changes at offsets in the statement."""
+    parts = instruction.parts
+    is_named = parts.name != parts.opcode  # A lone instruction need not be.
+    origin = with_percent(parts.name).start if is_named else parts.whole.start
+    moved = [Splice(start - origin, end - origin, text) for start, end, text in sorted(splices)]
+    return f"{instruction.name} = " * (not is_named) + spliced(
+        instruction.text[origin : parts.whole.end], moved
+    )
+
+
+def _callees(instructions: Iterable[Instruction]) -> list[Computation]:
+    """At any depth, in the order of the module."""
+    found: dict[Computation, None] = {}
+    pending = [instructions]
+    while pending:
+        checkpoint()
+        for callee in [callee for instruction in pending.pop() for callee in instruction.callees]:
+            if callee not in found:
+                found[callee] = None
+                pending.append(callee.instructions)
+    return sorted(found, key=position_of)
+
+
+def _is_written_apart(computation: Computation) -> bool:
+    return computation.opening is not None and not computation.opening.inline
+
+
+def _callee_text(callee: Computation) -> str:
+    parts = callee.parts
+    assert parts
+    opening = parts.whole._replace(start=with_percent(parts.name).start)  # Without `ENTRY`.
+    statements = [each.parts.whole.text for each in paced(callee.instructions) if not each.anonymous]
+    return _computation_text(opening.text, statements, callee)
+
+
+def _computation_text(opening: str, statements: list[str], original: Computation) -> str:
+    closing = original.closing.whole.text if original.closing else "}"
+    return "\n".join([opening, *(f"  {statement}" for statement in statements), closing])
+
+
+def _header(module: Module, target: Instruction | Computation) -> str:
+    attributes = [
+        f"{name}={value}"
+        for name, value in module.attributes.items()
+        if name in _KEPT_ATTRIBUTES or target is module.entry
+    ]
+    return ", ".join([f"HloModule {module.name}.{target.name.replace('@', '.')}", *attributes])
+
+
+def _tables(module: Module) -> list[str]:
+    rows = [row.text.strip() for row in module.tables]
+    return ["\n".join(row if row[:1].isdigit() else f"\n{row}" for row in rows).lstrip()] if rows else []
+
+
+def _elided_warning(instructions: list[Instruction]) -> list[str]:
+    elided = [each.name for each in instructions if each.opcode == "constant" and "..." in each.literal]
+    if not elided:
+        return []
+    names = ", ".join(f"'{name}'" for name in elided[:_MOST_NAMES])
+    names += f" and {len(elided) - _MOST_NAMES:,} more" if len(elided) > _MOST_NAMES else ""
+    return [
+        f"The dump leaves out the data of {names}, which XLA will read as arbitrary values. "
+        "To keep it, dump with --xla_dump_large_constants=true."
+    ]
+
+
+def _error_warning(text: str) -> list[str]:
+    errors = (found for found in Checked(text).diagnostics() if found.severity is Severity.ERROR)
+    error = next(errors, None)
+    return (
+        [f"The extract has an error on line {error.range.start.line + 1}: {error.message}"] if error else []
+    )

@@ -1,0 +1,213 @@
+"""Turns a removal into changes of the text."""
+
+import re
+from collections import defaultdict
+
+from hlo_lsp.analysis.liveness import Liveness
+from hlo_lsp.analysis.liveness_flow import CALLERS, parameters_of, shape_of
+from hlo_lsp.analysis.liveness_masks import full, narrowed, part, parts
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.rewrite.editor import Editor
+from hlo_lsp.rewrite.lists import drop_items, narrow_tuple
+from hlo_lsp.rewrite.removal import Holder, Removal
+from hlo_lsp.rewrite.supply import Supply, Value, host_of, with_percent
+from hlo_lsp.rewrite.tuple_attributes import narrow_aliases, narrow_result
+from hlo_lsp.syntax.shape import Layout, Shape
+from hlo_lsp.syntax.statements import OperandParts
+
+_ROOT = re.compile(r"ROOT[ \t]*+")
+
+
+def prune(editor: Editor, liveness: Liveness, removal: Removal) -> None:
+    gone: set[Holder] = {*removal.instructions, *removal.computations}
+    for computation in paced(removal.computations):
+        if (
+            computation.parts
+            and computation.closing
+            and not (computation.opening and computation.opening.inline)
+        ):
+            editor.delete_paragraph(computation.parts.whole, computation.closing.whole)
+    changed: defaultdict[Computation, list[Instruction]] = defaultdict(list)
+    for instruction in paced(removal.instructions):
+        if not instruction.anonymous:
+            editor.delete(instruction.parts.whole)
+        if instruction.kind in ("while", "parameter"):
+            changed[instruction.computation].append(instruction)
+    for holder in removal.masks:
+        if isinstance(holder, Instruction):
+            changed[holder.computation].append(holder)
+        else:
+            changed.setdefault(holder, [])
+    for computation, instructions in list(changed.items()):
+        if any(instruction.kind == "parameter" for instruction in instructions):
+            for caller in computation.callers:
+                changed[caller.computation].append(caller)
+    for computation, instructions in changed.items():
+        if computation not in gone and not computation.implicit:
+            _Pruning(editor, liveness, removal, gone, computation).run(instructions)
+
+
+class _Pruning:
+    """Rewrites what stays of one computation."""
+
+    def __init__(
+        self,
+        editor: Editor,
+        liveness: Liveness,
+        removal: Removal,
+        gone: set[Holder],
+        computation: Computation,
+    ) -> None:
+        self._editor = editor
+        self._liveness = liveness
+        self._masks = removal.masks
+        self._gone = gone
+        self._computation = computation
+        self._supply = Supply(computation)
+
+    def run(self, changed: list[Instruction]) -> None:
+        values, touched = self._supply.values, set(changed)
+        for instruction in changed:
+            if instruction.shape and self._kept(instruction) != full(instruction.shape):
+                values[instruction] = Value(instruction.shape, self._kept(instruction), instruction)
+        for instruction in paced(self._computation.instructions):
+            if instruction in self._gone:
+                continue
+            if instruction in touched or not values.keys().isdisjoint(instruction.operands):
+                self._rewrite(instruction)
+        self._rewrite_parameters()
+        self._rewrite_root()
+
+    def _kept(self, holder: Holder) -> int:
+        return 0 if holder in self._gone else self._masks.get(holder) or full(shape_of(holder))
+
+    def _rewrite(self, instruction: Instruction) -> None:
+        if instruction.kind == "get-tuple-element" and self._liveness.flow.is_flexible(instruction):
+            self._rewrite_reader(instruction)
+        else:
+            self._rewrite_operands(instruction)
+            narrow_result(self._editor, instruction, self._kept(instruction))
+        if lines := self._supply.take_lines():
+            self._editor.insert_before(host_of(instruction).parts.whole, lines)
+
+    def _wanted(self, user: Instruction) -> list[int]:
+        """What it takes of each operand; 0 if it drops the operand."""
+        whole = [full(operand.shape) for operand in user.operands]
+        if not self._liveness.flow.is_flexible(user) or not user.shape:
+            return whole
+        if user.kind == "tuple":
+            kept = dict(parts(user.shape, self._kept(user)))
+            return [kept.get(number, 0) for number in range(len(whole))]
+        if user.kind in CALLERS:
+            pairs = zip(parameters_of(user), whole, strict=True)
+            return [self._kept(parameter) if parameter else mask for parameter, mask in pairs]
+        return [self._kept(user)] * len(whole)
+
+    def _rewrite_operands(self, user: Instruction) -> None:
+        written, wanted = user.parts, self._wanted(user)
+        places = _operand_places(user)
+        drop_items(
+            self._editor, written.arguments.start, [place.whole for place in places], list(map(bool, wanted))
+        )
+        for operand, place, mask in zip(user.operands, places, wanted, strict=True):
+            if mask and operand.shape:
+                self._pass(place, operand, self._supply.exactly(self._supply.value(operand), mask))
+        if user.kind == "fusion":
+            narrow_aliases(self._editor, user, self._kept(user), wanted)
+
+    def _pass(self, place: OperandParts, old: Instruction, new: Value) -> None:
+        if new.source is not old:
+            self._editor.replace(with_percent(place.name), new.name)
+        if place.shape and old.shape and old.shape.bare is new.shape.bare:
+            narrow_tuple(self._editor, place.shape, new.shape, new.mask)
+        elif place.shape and new.source is not old:
+            self._editor.replace(place.shape, str(narrowed(new.shape, new.mask)))
+
+    def _rewrite_reader(self, reader: Instruction) -> None:
+        assert reader.shape
+        supply, number, bits = self._supply, reader.number, self._kept(reader)
+        operand = supply.value(reader.operands[0])
+        holder = supply.past_loops(operand, number, bits)
+        if holder != operand and (initial := supply.operand_of(holder, number)):
+            if self._may_replace(reader, initial):
+                supply.values[reader] = initial
+                if not reader.anonymous:
+                    self._editor.delete(reader.parts.whole)
+                return
+            holder, number = supply.wrapped(supply.exactly(initial, bits)), 0
+        written = reader.parts
+        self._pass(written.operands[0], reader.operands[0], holder)
+        if (new_number := supply.new_number(holder, number)) != reader.number:
+            index = written.attributes[0].value if reader.anonymous else reader.attribute_span("index")
+            self._editor.replace(index, str(new_number))
+        mask = part(holder.shape, holder.mask, number)
+        supply.values.pop(reader, None)
+        if mask != full(reader.shape):
+            supply.values[reader] = Value(reader.shape, mask, reader)
+            narrow_result(self._editor, reader, mask)
+
+    def _may_replace(self, reader: Instruction, initial: Value) -> bool:
+        """Whether the reader says nothing of its own, so that its users can read `initial` directly."""
+        assert reader.shape and initial.source
+        if self._liveness.pins.reason(reader) or _laid_out(reader.shape) != _laid_out(initial.shape):
+            return False
+        sharding = reader.attributes.get("sharding")
+        is_inner = reader is not self._computation.root
+        return sharding == initial.source.attributes.get("sharding") or (is_inner and not sharding)
+
+    def _rewrite_parameters(self) -> None:
+        parameters, written = self._computation.parameters, self._computation.parts
+        kept = [parameter for parameter in parameters if parameter not in self._gone]
+        for number, parameter in enumerate(kept if len(kept) < len(parameters) else ()):
+            if number != parameter.number:
+                self._editor.replace(parameter.parts.arguments, str(number))
+        if not written or not written.parameters_span or len(written.parameters) != len(parameters):
+            return
+        items = [with_percent(name)._replace(end=shape.end) for name, shape in written.parameters]
+        keep = [parameter not in self._gone for parameter in parameters]
+        drop_items(self._editor, written.parameters_span.start, items, keep)
+        for parameter, (_, shape) in zip(parameters, written.parameters, strict=True):
+            if parameter.shape and parameter not in self._gone:
+                narrow_tuple(self._editor, shape, parameter.shape, self._kept(parameter))
+
+    def _rewrite_root(self) -> None:
+        editor, supply, computation = self._editor, self._supply, self._computation
+        root, written, mask = computation.root, computation.parts, self._kept(computation)
+        if root is None or root.shape is None:
+            return
+        if written and written.result:
+            narrow_tuple(editor, written.result, root.shape, mask)
+        old = supply.value(root)
+        new = supply.exactly(old, mask, is_root=True)
+        if new.source is root:
+            return
+        whole = root.parts.whole
+        if (
+            old.source is root
+            and root not in self._gone
+            and (keyword := _ROOT.match(whole.text))
+            and root.is_root
+        ):
+            editor.replace(whole._replace(end=whole.start + keyword.end()), "")
+        if new.source:
+            start = new.source.parts.whole
+            editor.replace(start._replace(end=start.start), "ROOT ")
+        else:
+            editor.insert_after(whole, supply.take_lines())
+
+
+def _operand_places(user: Instruction) -> list[OperandParts]:
+    """A broken instruction may name more operands than it has."""
+    places = user.parts.operands
+    if len(places) == len(user.operands):
+        return list(places)
+    names = {operand.name for operand in user.operands}
+    return [place for place, name in zip(places, user.operand_names, strict=True) if name in names]
+
+
+def _laid_out(shape: Shape) -> list[tuple[Shape, Layout]]:
+    """Equal for shapes that differ only in whether default layouts are written."""
+    return [
+        (leaf.bare, leaf.layout or Layout(tuple(reversed(range(leaf.rank))))) for _, leaf in shape.leaves()
+    ]

@@ -1,0 +1,193 @@
+"""Chooses what a fix removes: all dead code, or one piece and what must go with it.
+
+Any choice is valid in which everything that stays keeps what it needs. So a piece takes with it
+the dead code that reads it, and then whatever only those read.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from hlo_lsp.analysis.liveness import Liveness, liveness_of
+from hlo_lsp.analysis.liveness_flow import AfterLoop, Need, shape_of, whole_inputs
+from hlo_lsp.analysis.liveness_masks import WHOLE, bits_of, full, parent_bits
+from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+
+Holder = Instruction | Computation
+# A dead instruction or computation with bit 0, or a dead element of a live one. With WHOLE it
+# stands for all the dead elements, so that many readers of a wide tuple need one edge each.
+Piece = tuple[Holder, int]
+
+
+@dataclass
+class Removal:
+    instructions: list[Instruction] = field(default_factory=list)  # Of computations that stay.
+    computations: list[Computation] = field(default_factory=list)
+    masks: dict[Holder, int] = field(default_factory=dict)  # What is left of those that lose elements.
+
+    def __bool__(self) -> bool:
+        return bool(self.instructions or self.computations or self.masks)
+
+    @property
+    def instruction_count(self) -> int:
+        return len(self.instructions) + sum(len(each.instructions) for each in self.computations)
+
+
+def everything_dead(liveness: Liveness) -> Removal:
+    masks = {holder: liveness.masks[holder] for holder in _partial(liveness)}
+    return Removal(liveness.dead, liveness.dead_computations, masks)
+
+
+def _partial(liveness: Liveness) -> list[Holder]:
+    """A result lacks elements only if its callers do."""
+    callees = dict.fromkeys(callee for caller in liveness.partial for callee in caller.callees)
+    results = [callee for callee in callees if liveness.masks[callee] != full(shape_of(callee))]
+    return [*liveness.partial, *results]
+
+
+def dead_graph(module: Module) -> "DeadGraph":
+    return module.derived(DeadGraph)
+
+
+class DeadGraph:
+    """What each dead piece would need, if it stayed. A dead instruction stays whole or not at all."""
+
+    def __init__(self, module: Module) -> None:
+        self._liveness = liveness = liveness_of(module)
+        self._needs: dict[Piece, list[Piece]] = {}
+        self._needed_by: defaultdict[Piece, list[Piece]] = defaultdict(list)
+        self._dead_bits = {
+            holder: full(shape_of(holder)) & ~liveness.masks[holder] for holder in _partial(liveness)
+        }
+        self.steps = 0  # The work that all searches have done so far.
+        for instruction in paced(liveness.dead):
+            self._add((instruction, 0), self._inputs(instruction))
+        for computation in paced(liveness.dead_computations):
+            callers = [each for each in computation.instructions if each.callees]
+            self._add((computation, 0), [need for caller in callers for need in whole_inputs(caller)])
+        for holder, dead in self._dead_bits.items():
+            self._add_elements(holder, dead)
+        for holder, dead in self._dead_bits.items():
+            if (holder, WHOLE) in self._needed_by:
+                self._link((holder, WHOLE), [(holder, bit) for bit in bits_of(dead)])
+
+    def removal(self, pieces: list[Piece]) -> Removal:
+        """Elements and parameters go only if one has to, so that removing an instruction changes no shape."""
+        forced = self._closure(pieces, self._needed_by)
+        if any(map(_reshapes, forced)):
+            candidates = self._closure(forced, self._needs)
+        else:
+            candidates = self._closure(forced, self._needs, whole_only=True)
+        return self._without_needed(candidates)
+
+    def feeding_only(self, holder: Instruction, bits: int, spared: Iterable[Instruction]) -> Removal:
+        """The instructions that are no longer needed if these elements of a tuple get other operands."""
+        slots = {(holder, bit): None for bit in bits_of(bits)}
+        candidates = self._closure(slots, self._needs, whole_only=True)
+        for instruction in spared:
+            candidates.pop((instruction, 0), None)
+        return self._without_needed(candidates, ignored=slots)
+
+    def _inputs(self, instruction: Instruction) -> Iterable[Need]:
+        flow = self._liveness.flow
+        if instruction.kind == "get-tuple-element" and flow.is_flexible(instruction):
+            return flow.needs(instruction, full(instruction.shape))
+        if instruction.kind == "parameter":
+            return flow.arguments_of(instruction, full(instruction.shape))
+        return whole_inputs(instruction)
+
+    def _add_elements(self, holder: Holder, dead: int) -> None:
+        shape = shape_of(holder)
+        assert shape
+        parents = parent_bits(shape)
+        for bit in bits_of(dead):
+            checkpoint()
+            around = (holder, 1 << parents[bit])
+            self._add((holder, bit), [around, *self._liveness.flow.needs(holder, 1 << bit)])
+
+    def _add(self, piece: Piece, needs: Iterable[Need]) -> None:
+        self._link(piece, [needed for need in needs for needed in self._pieces(need) if needed != piece])
+
+    def _link(self, piece: Piece, needed: list[Piece]) -> None:
+        self._needs[piece] = needed
+        for each in needed:
+            self._needed_by[each].append(piece)
+
+    def _pieces(self, need: Need) -> Iterator[Piece]:
+        node, bits = need
+        holder = node.loop if isinstance(node, AfterLoop) else node  # A dead reader is not redirected.
+        masks = self._liveness.masks
+        if holder in self._dead_bits:
+            if bits == WHOLE:
+                yield holder, WHOLE
+            else:
+                yield from ((holder, bit) for bit in bits_of(bits & self._dead_bits[holder]))
+        elif isinstance(holder, Computation):
+            if holder not in masks:
+                yield holder, 0
+        elif holder not in self._liveness.alive and holder.computation in masks:
+            yield holder, 0
+
+    def _closure(
+        self, pieces: Iterable[Piece], edges: dict[Piece, list[Piece]], whole_only: bool = False
+    ) -> dict[Piece, None]:
+        found = dict.fromkeys(pieces)
+        pending = list(found)
+        while pending:
+            checkpoint()
+            following = edges.get(pending.pop(), ())
+            self.steps += 1 + len(following)
+            for piece in following:
+                if piece not in found and not (whole_only and _reshapes(piece)):
+                    found[piece] = None
+                    pending.append(piece)
+        return found
+
+    def _without_needed(self, candidates: dict[Piece, None], ignored: Iterable[Piece] = ()) -> Removal:
+        """Take out of `candidates` what the rest of the dead code needs."""
+        readers = self._needed_by
+        gone = set(candidates)
+        for piece in ignored:
+            del candidates[piece]
+        self.steps += sum(len(readers.get(piece, ())) for piece in candidates)
+        pending = [piece for piece in candidates if not gone.issuperset(readers.get(piece, ()))]
+        while pending:
+            piece = pending.pop()
+            if piece in candidates:
+                del candidates[piece]
+                pending += self._needs.get(piece, ())
+        return self._as_removal(candidates)
+
+    def _as_removal(self, pieces: Iterable[Piece]) -> Removal:
+        removal = Removal()
+        for holder, bit in pieces:
+            if bit > 0:
+                removal.masks[holder] = removal.masks.get(holder, full(shape_of(holder))) & ~(1 << bit)
+            elif bit == 0 and isinstance(holder, Instruction):
+                removal.instructions.append(holder)
+            elif bit == 0 and isinstance(holder, Computation):
+                removal.computations.append(holder)
+        return removal
+
+
+def _reshapes(piece: Piece) -> bool:
+    holder, bit = piece
+    return bit != 0 or (isinstance(holder, Instruction) and holder.kind == "parameter")
+
+
+def element_owners(narrowed: Collection[Holder]) -> list[Instruction]:
+    """Of those that lose elements, the ones to name: a loop, and not also the tuples that build its state."""
+    return [
+        holder
+        for holder in narrowed
+        if isinstance(holder, Instruction)
+        and holder.kind not in ("parameter", "get-tuple-element")
+        and not (holder.kind == "tuple" and _is_part_of_another(holder, narrowed))
+    ]
+
+
+def _is_part_of_another(holder: Instruction, narrowed: Collection[Holder]) -> bool:
+    if holder is holder.computation.root:
+        return True
+    return any(user in narrowed and user.kind in ("while", "opt-barrier", "tuple") for user in holder.users)

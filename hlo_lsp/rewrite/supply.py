@@ -1,0 +1,151 @@
+"""Gets a reader a value in just the shape that it wants, adding instructions where it must.
+
+Mostly a tuple loses the same elements as its reader. But a loop may take its state from a
+parameter of the entry, which cannot change. It then gets a new tuple of the elements that stay.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+from hlo_lsp.analysis.liveness_flow import STARTS
+from hlo_lsp.analysis.liveness_masks import full, narrowed, nested, part, parts
+from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.refusal import Refused
+from hlo_lsp.rewrite.tuple_attributes import new_numbers
+from hlo_lsp.syntax.diagnostic import Span
+from hlo_lsp.syntax.shape import Shape, tuple_of
+
+_LONGEST_NAME = 80  # Each level of a nested tuple adds to the name.
+
+
+class Value(NamedTuple):
+    """An instruction as it is after the fix."""
+
+    shape: Shape  # As it was.
+    mask: int  # What is left of it.
+    source: Instruction | None  # None if it is new.
+    new_name: str = ""
+
+    @property
+    def name(self) -> str:
+        if self.source is None:
+            return self.new_name
+        if self.source.anonymous:
+            line = self.source.line + 1
+            raise Refused(
+                f"This fix must refer to an instruction nested in line {line}. Give it a name first."
+            )
+        return with_percent(self.source.parts.name).text
+
+
+def with_percent(name: Span) -> Span:
+    """A name, and the `%` before it if there is one."""
+    return name._replace(start=name.start - name.anchor.text.endswith("%", 0, name.start))
+
+
+def host_of(instruction: Instruction) -> Instruction:
+    """Itself, or the named instruction that it is nested in."""
+    while instruction.anonymous and instruction.users:
+        instruction = instruction.users[0]
+    return instruction
+
+
+class Supply:
+    """The values of one computation."""
+
+    def __init__(self, computation: Computation) -> None:
+        self.values: dict[Instruction, Value] = {}  # Of the instructions that change.
+        self._computation = computation
+        self._names: set[str] = set()
+        self._lines: list[str] = []
+        self._made: dict[tuple[Value, int], Value] = {}
+        self._numbers: dict[tuple[Shape, int], dict[int, int]] = {}
+
+    def value(self, instruction: Instruction) -> Value:
+        assert instruction.shape
+        return self.values.get(instruction) or Value(instruction.shape, full(instruction.shape), instruction)
+
+    def take_lines(self) -> list[str]:
+        """The new statements that the values handed out so far depend on."""
+        lines, self._lines = self._lines, []
+        return lines
+
+    def new_number(self, holder: Value, number: int) -> int:
+        key = (holder.shape, holder.mask)
+        if key not in self._numbers:
+            self._numbers[key] = new_numbers(*key)
+        return self._numbers[key][number]
+
+    def past_loops(self, holder: Value, number: int, bits: int) -> Value:
+        """The tuple that has an element: a loop's initial state, if the loop only passed it through."""
+        wanted = nested(holder.shape, number, bits)
+        while wanted & ~holder.mask and holder.source and holder.source.kind == "while":
+            holder = self.value(holder.source.operands[0])
+        return holder
+
+    def operand_of(self, holder: Value, number: int) -> Value | None:
+        """What a `tuple` instruction was given for an element, if others may read that too."""
+        if holder.source is None or holder.source.kind != "tuple":
+            return None
+        operand = holder.source.operands[number]
+        return None if operand.anonymous or operand.kind in STARTS else self.value(operand)
+
+    def exactly(self, value: Value, mask: int, is_root: bool = False) -> Value:
+        if value.mask == mask:
+            return value
+        if (value, mask) in self._made and not is_root:
+            return self._made[value, mask]
+        stack: list[tuple[Value, int, Iterator[tuple[int, int]], list[str]]] = []
+        stack.append((value, mask, parts(value.shape, mask), []))
+        while True:
+            holder, wanted, rest, names = stack[-1]
+            for number, bits in rest:
+                element = self._element(holder, number, bits)
+                if element.mask != bits:
+                    stack.append((element, bits, parts(element.shape, bits), []))
+                    break
+                names.append(element.name)
+            else:
+                stack.pop()
+                keyword = "ROOT " if is_root and not stack else ""
+                made = self._add(
+                    f"{holder.name}.kept", holder.shape, wanted, f"tuple({', '.join(names)})", keyword
+                )
+                if not stack:
+                    return self._made.setdefault((value, mask), made) if not is_root else made
+                stack[-1][3].append(made.name)
+
+    def wrapped(self, value: Value) -> Value:
+        """A tuple of that one value."""
+        shape = tuple_of([value.shape])
+        return self._add(f"{value.name}.tuple", shape, nested(shape, 0, value.mask), f"tuple({value.name})")
+
+    def read(self, holder: Value, number: int) -> Value:
+        """A new get-tuple-element."""
+        operation = f"get-tuple-element({holder.name}), index={self.new_number(holder, number)}"
+        shape = holder.shape
+        return self._add(
+            f"{holder.name}.{number}", shape.elements[number], part(shape, holder.mask, number), operation
+        )
+
+    def _element(self, holder: Value, number: int, bits: int) -> Value:
+        holder = self.past_loops(holder, number, bits)
+        return self.operand_of(holder, number) or self.read(holder, number)
+
+    def _add(self, stem: str, shape: Shape, mask: int, operation: str, keyword: str = "") -> Value:
+        checkpoint()
+        stem = stem[:_LONGEST_NAME]
+        names = (
+            f"{stem}.{number}" if number else stem
+            for number in count(len(self._names) * self._is_taken(stem))
+        )
+        name = next(name for name in names if not self._is_taken(name))
+        self._names.add(name.lstrip("%"))
+        self._lines.append(f"{keyword}{name} = {narrowed(shape, mask)} {operation}")
+        return Value(shape, mask, None, name)
+
+    def _is_taken(self, name: str) -> bool:
+        bare = name.lstrip("%")
+        return bare in self._computation.names or bare in self._names
