@@ -6,6 +6,7 @@ and every wrong one, is walked token by token, by the same rules as XLA's parser
 
 import re
 from math import inf, isfinite
+from typing import NamedTuple
 
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Shape
@@ -52,13 +53,20 @@ _LISTING = r"(?:[{( \r\n]*+(?:%s)[}) \r\n]*+(?:,|\Z))++"
 _RUN = r"(?: ?(?:%s),){1,512}+"
 
 
-def check_literal(text: str, shape: Shape) -> Extent | None:
-    """Raises `Malformed`; otherwise returns where the first `...` is, if there is one."""
+class Gaps(NamedTuple):
+    """Where a literal that XLA accepts leaves elements without a value."""
+
+    elision: Extent | None = None  # The first `...`.
+    lone_value: Extent | None = None  # The first value that stands, without braces, for many.
+
+
+def check_literal(text: str, shape: Shape) -> Gaps:
+    """Raises `Malformed`."""
     if is_regular(text, shape):
-        return None
+        return Gaps()
     reader = LiteralReader(text)
     expect_end(text, reader.read(shape, 0))
-    return reader.elision
+    return Gaps(reader.elision, reader.lone_value)
 
 
 def is_regular(text: str, shape: Shape) -> bool:
@@ -104,6 +112,7 @@ class LiteralReader:
     def __init__(self, text: str) -> None:
         self.text = text
         self.elision: Extent | None = None
+        self.lone_value: Extent | None = None
 
     def read(self, shape: Shape, position: int) -> int:
         """Check the literal at `position`, and return the offset after it."""
@@ -173,6 +182,8 @@ class LiteralReader:
                     raise Malformed(
                         f"expected '{{': {clipped(str(shape.bare))} nests {len(dims)} deep", extent
                     )
+                elif capacity > 1:
+                    self.lone_value = self.lone_value or extent
                 values += 1
                 if values > capacity:
                     raise Malformed(f"{clipped(str(shape.bare))} has no room for this value", extent)

@@ -101,12 +101,18 @@ def _check_layouts(instruction: Instruction) -> list[Diagnostic]:
 
 def _check_constant(instruction: Instruction, shape: Shape) -> list[Diagnostic]:
     try:
-        elision = check_literal(instruction.literal, shape)
+        elision, lone_value = check_literal(instruction.literal, shape)
     except Malformed as problem:
         message = f"In this constant, {problem.message}"
         related = (Related(shape_span(instruction), "The constant's shape"),)
         code = "syntax" if problem.syntax else "shape-mismatch"
         return [Diagnostic(code, _in_literal(instruction, problem.extent), message, related)]
+    if lone_value:
+        message = (
+            "XLA gives this value to the array's first element alone; to fill the array, broadcast a scalar"
+        )
+        span = _in_literal(instruction, lone_value)
+        return [Diagnostic("shape-mismatch", span, message, level=Severity.WARNING)]
     if not elision:
         return []
     message = (
