@@ -6,6 +6,7 @@ buffer of its own when it is asked about.
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from operator import attrgetter
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import BODY, Frame
@@ -18,6 +19,7 @@ from hlo_lsp.ir.attributes import input_output_aliases
 from hlo_lsp.ir.nodes import Computation, Instruction
 
 _FORCING = MAY_BE_IN_PLACE | {"while", "conditional"}
+_ORDER = attrgetter("order")
 
 
 class Cause(Enum):
@@ -69,8 +71,15 @@ class Aliasing:
         self.shared: list[Buffer] = []  # Those with several values.
         for value in self.links:
             if value not in self._buffers:
-                self.shared.append(Buffer(sorted(self._search(value), key=lambda v: v.order)))
-                self._buffers.update(dict.fromkeys(self.shared[-1].values, self.shared[-1]))
+                self._add_buffer(value)
+
+    def _add_buffer(self, value: Value) -> None:
+        _, _, source, target = self.links[value][0]
+        is_pair = len(self.links[source]) == len(self.links[target]) == 1
+        buffer = Buffer(sorted((source, target) if is_pair else self._search(value), key=_ORDER))
+        self.shared.append(buffer)
+        for member in buffer.values:
+            self._buffers[member] = buffer
 
     def buffer_of(self, value: Value) -> Buffer:
         return self._buffers.get(value) or self._buffers.setdefault(value, Buffer([value]))

@@ -30,7 +30,7 @@ class Trace(NamedTuple):
 class Dataflow:
     def __init__(self, calls: CallTree) -> None:
         self.calls = calls
-        self._hops = Hops()
+        self.hops = Hops()
         self._origins: dict[tuple[Frame, Instruction, Index], Value] = {}
         self._phis: dict[Value, Value] = {}
         self._choices: dict[Value, tuple[Value, ...]] = {}
@@ -118,7 +118,7 @@ class Dataflow:
                 instruction, index = instruction.operands[0], (instruction.number, *index)
             elif kind == "tuple" and index and index[0] < len(instruction.operands):
                 instruction, index = instruction.operands[index[0]], index[1:]
-            elif len(sources := self._hops.sources(frame, instruction, index)) == 1:
+            elif len(sources := self.hops.sources(frame, instruction, index)) == 1:
                 frame, instruction, index = sources[0]
             else:
                 origin = make(Value, (frame, instruction, index, bool(sources)))
@@ -129,7 +129,7 @@ class Dataflow:
         return origin
 
     def _raw_sources(self, phi: Value) -> list[Value]:
-        return [self._origin(*source) for source in self._hops.sources(phi.frame, phi.instruction, phi.path)]
+        return [self._origin(*source) for source in self.hops.sources(phi.frame, phi.instruction, phi.path)]
 
     def _candidates(self, origin: Value) -> tuple[Value, ...]:
         """A tuple-select makes no phi: it holds all that it may choose."""
@@ -172,7 +172,7 @@ class Dataflow:
         positions: list[Place] = [make(Place, value[:3])]
         uses: list[Use] = []
         at_roots: list[Use] = []  # A root that holds the value counts as a use, though it reads nothing.
-        seen, hops = set(positions), self._hops
+        seen, hops = set(positions), self.hops
         for frame, instruction, index in positions:
             checkpoint()
             root = frame.computation.root

@@ -9,11 +9,15 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CONDITION, Frame
 from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.forwarding import TRANSPARENT
+from hlo_lsp.analysis.hops import FORWARDING
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.analysis.values import Use, Value
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcodes import ELEMENTWISE
 
 _HANDS_ON = frozenset({"tuple", "bitcast", "domain", "opt-barrier", "add-dependency", "call", "while"})
+_MOST_HOPS = 32
 
 
 class Purpose(Enum):
@@ -49,6 +53,34 @@ class Needs:
         """The real last use; None if nothing needs the value."""
         needs = self.of(value)
         return needs[-1] if needs else None
+
+    def is_over_at(self, value: Value, instruction: Instruction) -> bool:
+        """A quick test that may miss: whether `instruction`, in the value's frame, can take over its buffer.
+
+        It can if all else that sees the value is above it, and it is elementwise if it reads the value too.
+        """
+        root, users = value.frame.computation.root, self._dataflow.hops.users
+        holders = [(value.instruction, value.path)]
+        for holder, index in holders:
+            if holder is root or len(holders) > _MOST_HOPS:
+                return False
+            for user in users(holder, index):
+                kind = user.kind
+                if user is instruction and kind in ELEMENTWISE and holder.shape is user.shape and not index:
+                    continue
+                if user.position >= instruction.position:
+                    return False
+                if kind == "tuple":
+                    holders += [
+                        (user, (n, *index)) for n in self._dataflow.hops.operand_numbers(user, holder)
+                    ]
+                elif kind == "get-tuple-element":
+                    holders += [(user, index[1:])] if index[:1] == (user.number,) else []
+                elif kind in TRANSPARENT:
+                    holders.append((user, index))
+                elif kind in FORWARDING:
+                    return False
+        return True
 
     def of(self, value: Value) -> list[Need]:
         """Earliest first."""

@@ -64,7 +64,7 @@ class _Search:
 
     def sweep(self, buffer: Buffer) -> Iterator[Overwrite]:
         shape = buffer.values[0].shape
-        if not (shape and shape.is_array and buffer.bytes):
+        if not (shape and shape.is_array and buffer.bytes) or self._is_plain_handover(buffer):
             return
         if any(v.frame in self._merged or v.instruction.kind == UNKNOWN for v in buffer.values):
             return
@@ -83,6 +83,15 @@ class _Search:
                 if found:
                     yield found
             live.append(value)
+
+    def _is_plain_handover(self, buffer: Buffer) -> bool:
+        """The usual donated parameter, of which a model has thousands: done with before its successor."""
+        if len(buffer.values) != 2:
+            return False
+        first, second = buffer.values
+        if not first.is_input or second.is_input or first.frame is not second.frame:
+            return False
+        return self._needs.is_over_at(first, second.instruction) and not second.is_phi
 
     def _outlasts(self, value: Value, time: int) -> bool:
         last = self._needs.last(value)
