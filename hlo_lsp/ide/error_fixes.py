@@ -18,8 +18,8 @@ from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.text import Edit
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.compatibility import brief, compatible
+from hlo_lsp.verify.findings import Proposal, quoted
 from hlo_lsp.verify.precision import Conversions
-from hlo_lsp.verify.rules.operation import Proposal, quoted
 
 
 def actions(checked: Checked, diagnostic: Diagnostic) -> list[Action]:

@@ -97,9 +97,9 @@ def _signature_parts(computation: Computation) -> Iterator[tuple[Span, Instructi
 
 
 def _arguments(parameter: Instruction) -> Iterator[Instruction | None]:
-    """What each caller passes to it; None for one that passes elements, as reduce does."""
+    """What each caller passes to it, the last first; None for one that passes elements, as reduce does."""
     callee = parameter.computation
-    for caller in callee.callers:
+    for caller in reversed(callee.callers):
         if caller.opcode == "conditional":
             numbers = [n + 1 for n, branch in enumerate(caller.callees) if branch is callee]
         else:
@@ -156,6 +156,7 @@ class _Spread:
         return changed
 
     def _passed(self, parameter: Instruction) -> Shape | None:
+        """Changes come in text order and `_arguments` in reverse, so this mostly ends at once."""
         agreed = None
         for operand in _arguments(parameter):
             shape = self.shapes.get(operand) if operand else None

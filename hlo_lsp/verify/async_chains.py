@@ -8,10 +8,11 @@ from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.syntax.shape import tuple_of
 from hlo_lsp.verify.async_trace import is_carrier, producer_of, reaches_loop
 from hlo_lsp.verify.compatibility import difference
+from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, quoted
 from hlo_lsp.verify.instruction import verdict
 from hlo_lsp.verify.pairs import disagreement, half, is_understood, not_started, unfinished, unpaired
-from hlo_lsp.verify.rules.asynchronous import is_prefix, is_state
-from hlo_lsp.verify.rules.operation import Invalid, Operation, Proposal, callee_name, defined, quoted
+from hlo_lsp.verify.rules.asynchronous import check_state_aliases, is_prefix, is_state
+from hlo_lsp.verify.rules.operation import Operation
 
 EARLIER = ("async-start", "async-update")
 LATER = ("async-done", "async-update")
@@ -59,7 +60,7 @@ def _check_previous(link: Instruction) -> list[Diagnostic]:
     if not start or start.kind != "async-start" or not (root := start.callees[0].root):
         return []
     if link.wrapped and link.wrapped != root.opcode:
-        message = f"{half(link, link.opcode)} does not go with {quoted(start)}, which starts {root.opcode}"
+        message = f"'{half(link, link.opcode)}' does not go with {quoted(start)}, which starts {root.opcode}"
         return unpaired(link.parts.opcode, message, Related(start.parts.opcode, "started here"))
     if "calls" in link.attributes and link.callees and link.callees[0] is not start.callees[0]:
         return disagreement(start, link, "calls")
@@ -81,14 +82,14 @@ def _check_bound(start: Instruction, done: Instruction) -> list[Diagnostic]:
             f"the operands bound so far are {bound}{found.where}, but {callee_name(callee)} takes {wanted}"
         )
         related = (Related(callee.name_span, "defined here"),)
-        return [Diagnostic("shape-mismatch", done.parts.operands[0].name, message, related)]
+        return [finding("shape-mismatch", done.parts.operands[0].name, message, related)]
     if found := difference(done.shape, root.shape):
         written, wanted = found.texts
         message = (
             f"{quoted(done)} is declared {written}{found.where}, but {callee_name(callee)} returns {wanted}"
         )
         span, proposal = defined(done, found.at).span, Proposal(done, root.shape)
-        return [Diagnostic("shape-mismatch", span, message, (defined(root, found.at),), subject=proposal)]
+        return [finding("shape-mismatch", span, message, (defined(root, found.at),), subject=proposal)]
     return []
 
 
@@ -114,6 +115,9 @@ def _check_wrapped(start: Instruction) -> list[Diagnostic]:
     op.opcode, op.shapes, op.declared = start.wrapped, list(operands.elements), result
     op.callees = root.callees if root else ()
     try:
+        # The aliasing is the wrapped operation's, if that can have any.
+        if start.wrapped not in ("fusion", "custom-call"):
+            check_state_aliases(Operation(start), op.shapes, result)
         return verdict(op)[1]
     except Invalid as error:
         return [error.diagnostic]

@@ -5,8 +5,8 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.syntax.shape import Index
+from hlo_lsp.verify.findings import defined, finding, quoted
 from hlo_lsp.verify.rules.custom_call import buffer_indices
-from hlo_lsp.verify.rules.operation import defined, quoted
 
 _WRITERS = frozenset({"custom-call", "while", "dynamic-update-slice", "call", "async-start"})
 
@@ -19,7 +19,7 @@ def check_parameter_buffers(computation: Computation) -> list[Diagnostic]:
                 message = (
                     "an entry parameter cannot be a buffer; take an array, and Pin it with a custom-call"
                 )
-                found.append(Diagnostic("invalid-structure", defined(parameter, index).span, message))
+                found.append(finding("invalid-structure", defined(parameter, index).span, message))
         else:
             found += check_buffer_users(parameter)
     return found
@@ -36,14 +36,12 @@ def check_buffer_users(origin: Instruction) -> list[Diagnostic]:
         for reader in readers:
             if not _takes_buffers(reader):
                 message = f"{quoted(maker)} holds a buffer, which {reader.opcode} cannot take; Unpin it first"
-                return [
-                    Diagnostic("invalid-structure", reader.parts.opcode, message, (defined(maker, index),))
-                ]
+                return [finding("invalid-structure", reader.parts.opcode, message, (defined(maker, index),))]
         writers = [reader for reader in readers if reader.opcode != "tuple" or _is_loop_result(reader)]
         if len(writers) > 1:
             message = f"a buffer may be written once, but {quoted(writers[0])} already takes this one"
             related = Related(writers[0].parts.name, "first written here"), defined(maker, index)
-            return [Diagnostic("invalid-structure", writers[1].parts.name, message, related)]
+            return [finding("invalid-structure", writers[1].parts.name, message, related)]
         pending += [(writer, ()) for writer in writers if writer.opcode == "dynamic-update-slice"]
     return []
 

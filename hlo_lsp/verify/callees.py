@@ -4,7 +4,7 @@ from hlo_lsp.ir.attributes import execution_thread, frontend_attributes, string
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import has_side_effect
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related
-from hlo_lsp.verify.rules.operation import callee_name, quoted
+from hlo_lsp.verify.findings import callee_name, finding, quoted
 
 _SAME_THREAD = ("fusion", "while", "conditional")
 _PLUMBING = frozenset({"parameter", "get-tuple-element"})
@@ -29,8 +29,7 @@ def _check_one_fusion(body: Computation, fusions: list[Instruction]) -> list[Dia
     )
     related = (Related(fusions[0].attribute_span("calls"), "first fused here"),)
     return [
-        Diagnostic("invalid-structure", other.attribute_span("calls"), message, related)
-        for other in fusions[1:]
+        finding("invalid-structure", other.attribute_span("calls"), message, related) for other in fusions[1:]
     ]
 
 
@@ -39,13 +38,13 @@ def _check_all_used(body: Computation) -> list[Diagnostic]:
     if root and root.users:
         message = f"{quoted(root)} is the root of a fused computation, so nothing may read it"
         related = (Related(root.users[0].parts.name, "read here"),)
-        return [Diagnostic("invalid-structure", root.parts.name, message, related)]
+        return [finding("invalid-structure", root.parts.name, message, related)]
     unread = [each for each in body.instructions if not each.users and each is not root]
     # What a broken statement was meant to read only looks unused.
     if not unread or any(each.errors or each.missing for each in body.instructions):
         return []
     return [
-        Diagnostic(
+        finding(
             "invalid-structure",
             each.parts.name,
             f"nothing reads {quoted(each)}, which XLA refuses in a fused computation; use it or remove it",
@@ -59,7 +58,7 @@ def _check_async_body(body: Computation, start: Instruction) -> list[Diagnostic]
     if other := next((caller for caller in body.callers if not caller.opcode.startswith("async-")), None):
         message = f"{callee_name(body)} belongs to the async operation {quoted(start)}; call a copy of it"
         related = (Related(start.attribute_span("calls"), "started here"),)
-        return [Diagnostic("invalid-structure", other.parts.opcode, message, related)]
+        return [finding("invalid-structure", other.parts.opcode, message, related)]
     if start.wrapped or string(start, "async_execution_thread", "main") != "main":
         return []
     extra = next(
@@ -69,7 +68,7 @@ def _check_async_body(body: Computation, start: Instruction) -> list[Diagnostic]
         return []
     message = "an async computation on the main thread holds one operation; move the rest out, or into a call"
     related = (Related(start.attribute_span("calls"), "started here"),)
-    return [Diagnostic("invalid-structure", extra.parts.name, message, related)]
+    return [finding("invalid-structure", extra.parts.name, message, related)]
 
 
 def _check_threads(callee: Computation) -> list[Diagnostic]:
@@ -82,7 +81,7 @@ def _check_threads(callee: Computation) -> list[Diagnostic]:
                     f'{callee_name(callee)} runs on thread "{thread}", but this {caller.opcode} on "{outer}"'
                 )
                 related = (Related(callee.name_span, "defined here"),)
-                return [Diagnostic("invalid-structure", caller.parts.opcode, message, related)]
+                return [finding("invalid-structure", caller.parts.opcode, message, related)]
     return []
 
 

@@ -11,8 +11,8 @@ from hlo_lsp.verify.async_trace import is_carrier, producer_of
 from hlo_lsp.verify.buffers import check_buffer_users, check_parameter_buffers
 from hlo_lsp.verify.callees import check_body
 from hlo_lsp.verify.compatibility import compatible
+from hlo_lsp.verify.findings import finding, quoted
 from hlo_lsp.verify.rules.custom_call import buffer_indices
-from hlo_lsp.verify.rules.operation import quoted
 from hlo_lsp.verify.shardings import same_sharding
 
 _ALL_REDUCES = ("all-reduce", "all-reduce-start")
@@ -40,7 +40,7 @@ def _check_same_sharding(
             related = tuple(
                 Related(n.attribute_span("sharding"), f"the sharding of {quoted(n)}") for n in (first, other)
             )
-            return [Diagnostic("invalid-attribute", owner.attribute_span("sharding"), message, related)]
+            return [finding("invalid-attribute", owner.attribute_span("sharding"), message, related)]
     return []
 
 
@@ -114,12 +114,10 @@ def _check_layout_constraints(constrained: list[Instruction]) -> list[Diagnostic
     if not free:
         return []
     message = (
-        f"every all-reduce of a module must have `constrain_layout` or none may, but {quoted(free)} has not"
+        f"every all-reduce of a module must have 'constrain_layout' or none may, but {quoted(free)} has not"
     )
-    related = (Related(free.parts.opcode, "without `constrain_layout`"),)
-    return [
-        Diagnostic("invalid-attribute", constrained[0].attribute_span("constrain_layout"), message, related)
-    ]
+    related = (Related(free.parts.opcode, "without 'constrain_layout'"),)
+    return [finding("invalid-attribute", constrained[0].attribute_span("constrain_layout"), message, related)]
 
 
 def _check_host_channels(transfers: list[Instruction]) -> list[Diagnostic]:
@@ -134,7 +132,7 @@ def _check_host_channels(transfers: list[Instruction]) -> list[Diagnostic]:
                 )
                 related = (Related(first.attribute_span("channel_id"), "first used here"),)
                 found.append(
-                    Diagnostic("invalid-attribute", transfer.attribute_span("channel_id"), message, related)
+                    finding("invalid-attribute", transfer.attribute_span("channel_id"), message, related)
                 )
     return found
 

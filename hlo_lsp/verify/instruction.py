@@ -11,20 +11,11 @@ from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Severity
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.attributes import check_attributes
 from hlo_lsp.verify.compatibility import Difference, counted, difference, shortened
+from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, invalid, quoted
 from hlo_lsp.verify.precision import EXACT, check_precision
 from hlo_lsp.verify.rules import RULES, transfers
 from hlo_lsp.verify.rules.calls import changed_state
-from hlo_lsp.verify.rules.operation import (
-    Invalid,
-    Operation,
-    Proposal,
-    ShapeOf,
-    callee_name,
-    defined,
-    invalid,
-    own_shape,
-    quoted,
-)
+from hlo_lsp.verify.rules.operation import Operation, ShapeOf, own_shape
 from hlo_lsp.verify.shape_spans import subshape_span
 
 # XLA's parser does not infer the shapes of these.
@@ -113,7 +104,7 @@ def _mismatch(op: Operation, inferred: Shape, found: Difference) -> Diagnostic:
     origin, related = _origin(op, found)
     message = f"{quoted(op.instruction)} is declared {written}{found.where}, but {origin} {wanted}"
     proposal = Proposal(op.instruction, inferred) if op.opcode == op.instruction.opcode else None
-    return Diagnostic("shape-mismatch", op.result_span(found.at), message, tuple(related), subject=proposal)
+    return finding("shape-mismatch", op.result_span(found.at), message, tuple(related), subject=proposal)
 
 
 def _origin(op: Operation, found: Difference) -> tuple[str, list[Related]]:
@@ -143,16 +134,16 @@ def _check_typed_operands(op: Operation, written: tuple[Shape | None, ...]) -> N
 
 
 def _legacy_opcode(op: Operation) -> list[Diagnostic]:
-    message = f"{op.opcode} is not in {XLA_VERSION}; use a conditional, or a select for each element"
-    return [Diagnostic("legacy-syntax", op.instruction.parts.opcode, message)]
+    message = f"'{op.opcode}' is not in {XLA_VERSION}; use a conditional, or a select for each element"
+    return [finding("legacy-syntax", op.instruction.parts.opcode, message)]
 
 
 def _spare_operands(op: Operation) -> list[Diagnostic]:
     arity = OPCODES[op.opcode].arity or 0
     if len(op.shapes) == arity:
         return []
-    message = f"{op.opcode} takes {counted(arity, 'operand')}; XLA ignores the rest"
-    return [Diagnostic("shape-mismatch", op.operand_span(arity), message, level=Severity.WARNING)]
+    message = f"'{op.opcode}' takes {counted(arity, 'operand')}; XLA ignores the rest"
+    return [finding("shape-mismatch", op.operand_span(arity), message, level=Severity.WARNING)]
 
 
 def _changing_state(op: Operation) -> list[Diagnostic]:
@@ -189,8 +180,8 @@ def unknown_opcode(instruction: Instruction) -> Diagnostic:
     if suffix:
         current += [name + suffix for name in current if f"{name}-done" not in OPCODES]
     meant = closest(span.text, current)
-    message = f"`{shortened(span.text)}` is not an opcode in {XLA_VERSION}"
+    message = f"'{shortened(span.text)}' is not an opcode in {XLA_VERSION}"
     if not meant:
-        return Diagnostic("undefined-name", span, message)
-    fix = Replacement(f"Change to `{meant}`", span, meant)
-    return Diagnostic("undefined-name", span, f"{message}; did you mean `{meant}`?", replacements=(fix,))
+        return finding("undefined-name", span, message)
+    fix = Replacement(f"Change to '{meant}'", span, meant)
+    return finding("undefined-name", span, f"{message}; did you mean '{meant}'?", replacements=(fix,))

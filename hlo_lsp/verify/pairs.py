@@ -8,11 +8,13 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.verify.async_trace import is_carrier, producer_of
-from hlo_lsp.verify.rules.operation import quoted
+from hlo_lsp.verify.findings import finding, quoted
+
+_NEARBY = 200  # A file may have thousands of unfinished starts, so each looks only so far.
 
 
 def unpaired(span: Span, message: str, *related: Related) -> list[Diagnostic]:
-    return [Diagnostic("invalid-structure", span, message, related)]
+    return [finding("invalid-structure", span, message, related)]
 
 
 def is_understood(instruction: Instruction) -> bool:
@@ -27,7 +29,7 @@ def half(instruction: Instruction, opcode: str) -> str:
 
 def unfinished(start: Instruction, done: str) -> list[Diagnostic]:
     """Not reported while a statement that may be its done is broken."""
-    later = start.computation.instructions[start.position + 1 :]
+    later = start.computation.instructions[start.position + 1 : start.position + _NEARBY]
     if any(each.opcode == done and (each.errors or each.missing) for each in later):
         return []
     return unpaired(start.parts.name, f"{quoted(start)} is never finished: no {half(start, done)} reads it")
@@ -37,17 +39,17 @@ def not_started(done: Instruction, start: str) -> list[Diagnostic]:
     operand = done.operands[0]
     if not is_understood(operand):
         return []
-    needs = f"{half(done, done.opcode)} needs the result of {half(done, start)}"
+    needs = f"'{half(done, done.opcode)}' needs the result of {half(done, start)}"
     message = f"{needs}, but {quoted(operand)} is that of {half(operand, operand.opcode)}"
     return unpaired(done.parts.operands[0].name, message, Related(operand.parts.opcode, "defined here"))
 
 
 def disagreement(start: Instruction, later: Instruction, name: str) -> list[Diagnostic]:
     span, value = later.attribute_span(name), start.attributes.get(name)
-    message = f"`{name}` must be as on {quoted(start)}, which has {f'{name}={value}' if value else 'none'}"
-    fixes = (Replacement(f"Change to `{value}`", span, value),) if value and name in later.attributes else ()
+    message = f"'{name}' must be as on {quoted(start)}, which has {f'{name}={value}' if value else 'none'}"
+    fixes = (Replacement(f"Change to '{value}'", span, value),) if value and name in later.attributes else ()
     related = (Related(start.attribute_span(name), "started here"),)
-    return [Diagnostic("invalid-attribute", span, message, related, fixes)]
+    return [finding("invalid-attribute", span, message, related, fixes)]
 
 
 def _check_user(done: str, start: Instruction) -> list[Diagnostic]:

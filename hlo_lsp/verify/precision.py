@@ -6,8 +6,9 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.compatibility import FLOATS, difference, widest
+from hlo_lsp.verify.findings import Proposal, callee_name, defined, finding, quoted
 from hlo_lsp.verify.rules import transfers
-from hlo_lsp.verify.rules.operation import Operation, Proposal, callee_name, defined, quoted
+from hlo_lsp.verify.rules.operation import Operation
 
 # These move values, so no XLA lets their precision differ from the inferred one.
 EXACT = frozenset(
@@ -68,7 +69,7 @@ def _among_operands(op: Operation, inferred: Shape) -> Diagnostic | None:
     first, model = next(iter(odd)), next(n for n in floats if n not in odd)
     message = f"{op.describe(first)} but {op.describe(model)}; {_ONLY_SOME}"
     related = tuple(op.definitions(first, model))
-    return Diagnostic("mixed-precision", op.operand_span(first), message, related, subject=_subject(op, odd))
+    return finding("mixed-precision", op.operand_span(first), message, related, subject=_subject(op, odd))
 
 
 def _against_parameters(op: Operation) -> Diagnostic | None:
@@ -80,7 +81,7 @@ def _against_parameters(op: Operation) -> Diagnostic | None:
     first = next(iter(odd))
     message = f"{op.describe(first)} but {callee_name(callee)} works in {odd[first]}; {_ONLY_SOME}"
     related = (defined(callee.parameters[first]), *op.definitions(first))
-    return Diagnostic("mixed-precision", op.operand_span(first), message, related, subject=_subject(op, odd))
+    return finding("mixed-precision", op.operand_span(first), message, related, subject=_subject(op, odd))
 
 
 def _against_result(op: Operation, inferred: Shape) -> Diagnostic | None:
@@ -92,10 +93,10 @@ def _against_result(op: Operation, inferred: Shape) -> Diagnostic | None:
     )
     subject = _subject(op, {})
     if subject and inferred.is_tuple:
-        return Diagnostic(
+        return finding(
             "mixed-precision", op.result_span(found.at), message, subject=Proposal(op.instruction, inferred)
         )
-    return Diagnostic("mixed-precision", op.result_span(found.at), message, subject=subject)
+    return finding("mixed-precision", op.result_span(found.at), message, subject=subject)
 
 
 def _subject(op: Operation, operand_types: dict[int, str]) -> Conversions | None:

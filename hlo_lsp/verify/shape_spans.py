@@ -1,48 +1,61 @@
 """Finds the parts of a tuple shape in its text."""
 
 import re
+from functools import lru_cache
 
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Index
 
+_MANY_OPERANDS = 20
 _TOKEN = re.compile(r"(/\*.*?(?:\*/|\Z)|//[^\r\n]*+)|[(){}\[\],]|[^\s(){}\[\],/]++", re.DOTALL)
 
 
-def subshape_spans(whole: Span) -> dict[Index, Span]:
-    """The text of a shape and of everything nested in it, without the comments between."""
-    anchor = whole.anchor
-    spans: dict[Index, Span] = {}
+@lru_cache(maxsize=16)  # One edit to a wide tuple can put an error on each of its readers.
+def _extents(text: str) -> dict[Index, tuple[int, int]]:
+    """Where a shape and everything nested in it are, without the comments between."""
+    extents: dict[Index, tuple[int, int]] = {}
     path: list[int] = []
     tuple_starts: list[int] = []
     leaf_start, brackets = -1, 0
-    for token in _TOKEN.finditer(anchor.text, whole.start, whole.end):
-        text = token[0]
+    for token in _TOKEN.finditer(text):
+        mark = token[0]
         if token[1]:
             continue
-        if not brackets and text == ",":
+        if not brackets and mark == "," and path:
             path[-1] += 1
             leaf_start = -1
-        elif not brackets and text == ")":
+        elif not brackets and mark == ")" and path:
             path.pop()
-            spans[tuple(path)] = Span(anchor, tuple_starts.pop(), token.end())
+            extents[tuple(path)] = tuple_starts.pop(), token.end()
             leaf_start = -1
-        elif leaf_start < 0 and text == "(":
+        elif leaf_start < 0 and mark == "(":
             path.append(0)
             tuple_starts.append(token.start())
         else:
             leaf_start = token.start() if leaf_start < 0 else leaf_start
-            brackets += (text in "([{") - (text in ")]}")
+            brackets += (mark in "([{") - (mark in ")]}")
             if not brackets:
-                spans[tuple(path)] = Span(anchor, leaf_start, token.end())
-    return spans
+                extents[tuple(path)] = leaf_start, token.end()
+    return extents
+
+
+def subshape_spans(whole: Span) -> dict[Index, Span]:
+    return {index: _within(whole, extent) for index, extent in _extents(whole.text).items()}
+
+
+def _within(whole: Span, extent: tuple[int, int]) -> Span:
+    return Span(whole.anchor, whole.start + extent[0], whole.start + extent[1])
 
 
 def subshape_span(whole: Span, index: Index) -> Span:
-    return subshape_spans(whole).get(index, whole) if index else whole
+    extent = _extents(whole.text).get(index) if index else None
+    return _within(whole, extent) if extent else whole
 
 
 def shape_span(instruction: Instruction, index: Index = ()) -> Span:
     """A part of the declared shape, or the opcode if the shape is left out."""
     parts = instruction.parts
+    if len(parts.operands) > _MANY_OPERANDS:
+        instruction.known_parts = parts  # Each of its many readers may point here.
     return subshape_span(parts.shape, index) if parts.shape else parts.opcode

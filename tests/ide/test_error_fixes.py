@@ -22,7 +22,7 @@ def check(title, text, left=0):
 
 def test_inferred_shape():
     check(
-        "Change `b` to f32[8]",
+        "Change 'b' to f32[8]",
         """
         ENTRY main {
           a = f32[8] parameter(0)
@@ -150,7 +150,7 @@ def test_carrying_stops_where_shapes_no_longer_fit():
 
 def test_carrying_from_a_typed_operand():
     check(
-        "Carry the shape of `a`",
+        "Carry the shape of 'a'",
         """
         ENTRY main (a: «f32[4]|f32[8]») -> f32[2] {
           a = f32[8] parameter(0)

@@ -23,7 +23,7 @@ def test_a_wrong_shape_does_not_cascade_to_users():
     text = entry(
         "x = f32[4] parameter(0)", "y = f32[5] negate(x)", "z = f32[4] sine(y)", "t = (f32[4]) tuple(y)"
     )
-    assert findings(text) == [("f32[5]", "`y` is declared f32[5], but this negate gives f32[4]")]
+    assert findings(text) == [("f32[5]", "'y' is declared f32[5], but this negate gives f32[4]")]
 
 
 def test_nor_to_users_that_agree_with_it():
@@ -80,7 +80,7 @@ def test_related_locations_point_at_what_disagrees():
           y = (s32[], f32[5]) call(x), to_apply=f
         }
     """).diagnostics()
-    assert found.message == "`x` is f32[4] at tuple index {1}, but parameter 0 of `f` is f32[5]"
+    assert found.message == "'x' is f32[4] at tuple index {1}, but parameter 0 of 'f' is f32[5]"
     assert [(related.span.range.start.line, related.span.text) for related in found.related] == [
         (1, "f32[5]"),
         (4, "(s32[], f32[4])"),
@@ -138,7 +138,7 @@ def test_a_misspelt_opcode_gets_a_suggestion(written, meant):
 
 def test_an_unknown_opcode_names_the_xla_version():
     ((_, message),) = findings(entry("r = f32[4] zzz()", "n = f32[4] negate(r)"))
-    assert message == "`zzz` is not an opcode in the XLA of TensorFlow 2.22"
+    assert message == "'zzz' is not an opcode in the XLA of TensorFlow 2.22"
 
 
 def test_replica_groups_are_checked_again_when_the_header_changes():

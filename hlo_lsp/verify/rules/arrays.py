@@ -5,16 +5,7 @@ from math import prod
 from hlo_lsp.ir.attributes import integer, integers, padding
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array
 from hlo_lsp.verify.compatibility import brief, counted, same_size, widest
-from hlo_lsp.verify.rules.operation import (
-    NUMBER,
-    S32,
-    Operation,
-    Rule,
-    axes_of,
-    from_axes,
-    resized,
-    retyped,
-)
+from hlo_lsp.verify.rules.operation import NUMBER, S32, Operation, Rule, axes_of, from_axes, resized, retyped
 
 _S32_LIMIT = 2**31 - 1
 
@@ -63,10 +54,10 @@ def broadcast(op: Operation) -> Shape:
 def reshape(op: Operation) -> Shape:
     operand, result = op.array(0), op.array_result()
     if prod(operand.dims) != prod(result.dims):
-        bounded = UNBOUNDED not in operand.dims + result.dims
-        count = f" ({operand.element_count:,}, not {result.element_count:,})" if bounded else ""
-        small = max(operand.element_count, result.element_count) < 2**64
-        raise op.bad_result(f"as many elements as its operand has{count if small else ''}", 0)
+        counts = operand.element_count, result.element_count
+        known = UNBOUNDED not in operand.dims + result.dims and max(counts) < 2**64
+        figures = " ({:,}, not {:,})".format(*counts) if known else ""
+        raise op.bad_result(f"as many elements as its operand has{figures}", 0)
     return retyped(result, operand.element_type)
 
 

@@ -45,7 +45,7 @@ def _earlier_state(op: Operation) -> tuple[Shape, ...]:
 
 def async_start(op: Operation) -> Shape:
     _, result, *context = _written_state(op)
-    parameters, whole = op.shapes, result
+    whole = result
     # What shorthand wraps is checked once the rest of its chain is known.
     if not op.instruction.wrapped:
         callee = op.callees[0]
@@ -55,11 +55,14 @@ def async_start(op: Operation) -> Shape:
         for number, shape in enumerate(op.shapes):
             if not is_prefix(shape, parameters[number]):
                 op.passes(number, callee, number)
-    # In shorthand, the aliasing is the wrapped operation's if that can have any.
-    if op.instruction.wrapped not in ("fusion", "custom-call"):
-        state = tuple_of([tuple_of(parameters), whole, *context])
-        check_aliases(op, parameters, state, buffers_as_arrays=True)
+        check_state_aliases(op, parameters, whole)
     return tuple_of([tuple_of(op.shapes), result if is_prefix(result, whole) else whole, *context])
+
+
+def check_state_aliases(op: Operation, operands: list[Shape], result: Shape) -> None:
+    """A start's aliasing refers to its state once everything is bound."""
+    state = tuple_of([tuple_of(operands), result, *op.written.elements[2:]])
+    check_aliases(op, operands, state, buffers_as_arrays=True)
 
 
 def async_update(op: Operation) -> Shape:

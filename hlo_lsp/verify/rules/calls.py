@@ -6,16 +6,8 @@ from hlo_lsp.ir.attributes import flag, frontend_attributes, operand_aliases
 from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.compatibility import compatible, contents, counted, difference
-from hlo_lsp.verify.rules.operation import (
-    PRED,
-    S32,
-    Invalid,
-    Operation,
-    Rule,
-    callee_name,
-    defined,
-    invalid,
-)
+from hlo_lsp.verify.findings import Invalid, callee_name, defined, finding, invalid
+from hlo_lsp.verify.rules.operation import PRED, S32, Operation, Rule
 
 _ALIASING = "output_to_operand_aliasing"
 _VERSION = re.compile(r"\s*+\+?[0-9]{1,18}+\s*+")
@@ -107,7 +99,7 @@ def changed_state(op: Operation) -> Diagnostic | None:
     returned, taken = found.texts
     message = f"{callee_name(body)} returns {returned}{found.where}, but the next iteration takes {taken}"
     related = defined(body.root, found.at), defined(body.parameters[0], found.at)
-    return Diagnostic("shape-mismatch", op.callee_span(body), message, related)
+    return finding("shape-mismatch", op.callee_span(body), message, related)
 
 
 def conditional(op: Operation) -> Shape:
@@ -136,10 +128,10 @@ def _check_selector(op: Operation) -> None:
         raise op.bad_operand(0, "pred[] or s32[] to choose a branch")
     by_truth, by_index = ["true_computation", "false_computation"], ["branch_computations"]
     wanted, unwanted = (by_truth, by_index) if op.shapes[0].bare is PRED else (by_index, by_truth)
-    attributes = op.instruction.attributes
+    attributes, names = op.instruction.attributes, " and ".join(map(repr, wanted))
     for name in unwanted:
         if name in attributes:
-            problem = f"does not go with this selector: {op.describe(0)}, so write `{'` and `'.join(wanted)}`"
+            problem = f"does not go with this selector: {op.describe(0)}, so write {names}"
             raise op.bad_attribute(name, problem, 0)
     for name in wanted:
         if name not in attributes or not op.callees:

@@ -100,7 +100,7 @@ def all_to_all(op: Operation) -> Shape:
     devices = group_size(op, has_global_ids=False)
     if "dimensions" in op.instruction.attributes:
         if len(op.shapes) != 1:
-            raise op.bad_count("1 operand when it has `dimensions`")
+            raise op.bad_count("1 operand when it has 'dimensions'")
         if any(dynamic and size != UNBOUNDED for size, dynamic in axes_of(op.array(0))):
             raise op.bad_operand(0, "an array without bounded dynamic dimensions")
         _check_divisible(op, 0, op.dimension(0), devices)
@@ -115,8 +115,9 @@ def all_to_all(op: Operation) -> Shape:
 
 def _check_identical(op: Operation, first: int, role: str) -> None:
     for number in range(first + 1, len(op.shapes)):
-        if op.shapes[number].bare is not op.shapes[first].bare or not op.same_layouts(first, number):
-            raise op.bad_operand(number, f"{role} of one shape and layout", first)
+        if op.shapes[number].bare is not op.shapes[first].bare:
+            raise op.bad_operand(number, f"{role} of one shape", first)
+        op.same_layouts(first, number)
 
 
 def ragged_all_to_all(op: Operation) -> Shape:
@@ -133,7 +134,7 @@ def _permuted(op: Operation) -> tuple[Shape, Shape]:
         _check_pairs(op, 1)
         return one_or_tuple(op.shapes), one_or_tuple(op.shapes)
     if len(op.shapes) != 4:
-        raise op.bad_count("4 operands when it has `slice_sizes`: input, output, and the offsets of each")
+        raise op.bad_count("4 operands when it has 'slice_sizes': input, output, and the offsets of each")
     sent, received = op.shapes[:2]
     if (sent.is_array, len(sent.elements)) != (received.is_array, len(received.elements)):
         raise op.bad_operand(1, "two arrays, or two tuples of one length", 0)

@@ -40,7 +40,7 @@ def _check_labels(op: Operation, labels: DimLabels) -> None:
     rank = len(labels.input_spatial) + 2
     for number in (0, 1):
         if op.shapes[number].rank != rank:
-            raise op.bad_operand(number, f"operands of rank {rank} for these `dim_labels`")
+            raise op.bad_operand(number, f"operands of rank {rank} for these 'dim_labels'")
     for numbers in (
         (labels.input_batch, labels.input_feature, *labels.input_spatial),
         (labels.kernel_input_feature, labels.kernel_output_feature, *labels.kernel_spatial),
@@ -62,7 +62,7 @@ def _check_groups(op: Operation, labels: DimLabels) -> int:
             raise op.bad_attribute(name, f"must divide the kernel's {counted(outputs, 'output feature')}", 1)
     feature_groups, batch_groups = counts.values()
     if feature_groups > 1 and batch_groups > 1:
-        raise op.bad_attribute("batch_group_count", "must be 1 when `feature_group_count` is not")
+        raise op.bad_attribute("batch_group_count", "must be 1 when 'feature_group_count' is not")
     if image.dims[labels.input_batch] % batch_groups:
         raise op.bad_attribute("batch_group_count", f"must divide the input's batch: {op.describe(0)}", 0)
     features = kernel.dims[labels.kernel_input_feature] * _kernel_block_size(op)
@@ -81,7 +81,7 @@ def _check_extra_operands(op: Operation) -> None:
         for side, fields in (value(op.instruction, name, kind, None) or {}).items():
             for field in (required, optional) if optional in fields else (required,):
                 if not 2 <= fields.get(field, (0,))[0] < len(op.shapes):
-                    problem = f"needs `{field}` of {side} to be the number of an operand after the first two"
+                    problem = f"needs '{field}' of {side} to be the number of an operand after the first two"
                     raise op.bad_attribute(name, problem)
 
 

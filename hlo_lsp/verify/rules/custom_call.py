@@ -1,6 +1,7 @@
 """Custom calls, with the few targets that XLA's verifier knows."""
 
 from collections import Counter
+from functools import lru_cache
 
 from hlo_lsp.ir.attributes import frontend_attributes, operand_aliases, shapes, string
 from hlo_lsp.syntax.shape import Index, Shape, array, buffer_of, index_text
@@ -53,10 +54,13 @@ def _opaque(op: Operation) -> Shape:
     return op.written
 
 
-def buffer_indices(shape: Shape) -> list[Index]:
-    if shape.is_array:
-        return []
-    return [index for index, leaf in shape.leaves() if leaf.element_type == "buffer"]
+def buffer_indices(shape: Shape) -> tuple[Index, ...]:
+    return () if shape.is_array else _buffer_indices(shape)
+
+
+@lru_cache(maxsize=256)  # Each edit asks again about every loop state, of up to thousands of elements.
+def _buffer_indices(shape: Shape) -> tuple[Index, ...]:
+    return tuple(index for index, leaf in shape.leaves() if leaf.element_type == "buffer")
 
 
 def _no_operands(op: Operation) -> None:

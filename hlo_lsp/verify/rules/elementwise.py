@@ -123,8 +123,9 @@ def stochastic_convert(op: Operation) -> Shape:
     shape, random = op.array(0, FLOAT), op.array(1, _RANDOM_BITS)
     if ELEMENT_BITS[shape.element_type] != ELEMENT_BITS[random.element_type]:
         raise op.bad_operand(1, "as many random bits as the value has bits", 0)
-    if axes_of(shape) != axes_of(random) or not op.same_layouts(0, 1):
-        raise op.bad_operand(1, "operands with the same dimensions and layout", 0)
+    if axes_of(shape) != axes_of(random):
+        raise op.bad_operand(1, "operands with the same dimensions", 0)
+    op.same_layouts(0, 1)
     return retyped(shape, op.array_result().element_type)
 
 

@@ -24,9 +24,9 @@ def devices_of(op: Operation, has_global_ids: bool) -> Devices:
     has_channel = "channel_id" in instruction.attributes
     if has_global_ids and flag(instruction, "use_global_device_ids"):
         if not has_channel:
-            raise op.bad_attribute("use_global_device_ids", "needs a `channel_id`")
+            raise op.bad_attribute("use_global_device_ids", "needs a 'channel_id'")
         if not replica_groups(instruction).group_count:
-            raise op.bad_attribute("use_global_device_ids", "needs `replica_groups` that list the devices")
+            raise op.bad_attribute("use_global_device_ids", "needs 'replica_groups' that list the devices")
         return Devices("device", replicas * partitions)
     if has_channel and not has_global_ids:
         return Devices("partition", partitions)

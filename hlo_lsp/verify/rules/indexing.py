@@ -86,7 +86,7 @@ def _batch_axes(op: Operation, indices: int, map_name: str, batching_name: str) 
     mapped = len(op.dimensions(map_name, 0))
     if not same_size(axes[vector][0], mapped):
         problem = f"lists {counted(mapped, 'dimension')}, but each index has {axes[vector][0]}"
-        where = f"{op.describe(indices)} and `index_vector_dim` is {vector}"
+        where = f"{op.describe(indices)} and 'index_vector_dim' is {vector}"
         raise op.bad_attribute(map_name, f"{problem}: {where}", indices)
     batching = integers(op.instruction, batching_name)
     op.distinct(batching_name, batching)
@@ -101,7 +101,7 @@ def _window_dimensions(op: Operation, kept_name: str, dropped_name: str, batchin
     dropped = [*op.dimensions(dropped_name, 0, ordered=True), *op.dimensions(batching_name, 0, ordered=True)]
     rank, total = op.shapes[0].rank, len(dropped) + len(integers(op.instruction, kept_name))
     if total != rank:
-        problem = f"with `{dropped_name}` and `{batching_name}` lists {counted(total, 'dimension')}"
+        problem = f"with '{dropped_name}' and '{batching_name}' lists {counted(total, 'dimension')}"
         raise op.bad_attribute(kept_name, f"{problem}, but {op.describe(0)}, of rank {rank}", 0)
     return sorted(set(range(rank)).difference(dropped))
 
@@ -115,7 +115,7 @@ def gather(op: Operation) -> Shape:
     for name in ("collapsed_slice_dims", "operand_batching_dims"):
         for dimension in integers(op.instruction, name):
             if sizes[dimension] > 1:
-                problem = f"takes {sizes[dimension]} of dimension {dimension}, but `{name}` needs at most 1"
+                problem = f"takes {sizes[dimension]} of dimension {dimension}, but '{name}' needs at most 1"
                 raise op.bad_attribute("slice_sizes", problem)
     offsets = integers(op.instruction, "offset_dims")
     op.distinct("offset_dims", offsets, ordered=True)
@@ -148,7 +148,7 @@ def _check_updates(op: Operation, target: int, number: int, kept: list[int], bat
     updates, indices = op.shapes[number], len(op.shapes) // 2
     rank = len(batch) + len(integers(op.instruction, "update_window_dims"))
     if updates.rank != rank:
-        raise op.bad_operand(number, f"updates of rank {rank} for these indices and `update_window_dims`")
+        raise op.bad_operand(number, f"updates of rank {rank} for these indices and 'update_window_dims'")
     window = dict(zip(op.dimensions("update_window_dims", number, ordered=True), kept, strict=False))
     batch_sizes = iter(batch)
     for dimension, size in enumerate(updates.dims):

@@ -16,7 +16,7 @@ from hlo_lsp.verify.rules.operation import (
     retyped,
 )
 
-_SPECTRUM = Types(COMPLEX, "a complex type for this `fft_type`")
+_SPECTRUM = Types(COMPLEX, "a complex type for this 'fft_type'")
 _SIGNAL = Types(frozenset(COMPLEX_OF), "f32 or f64 for RFFT")
 _UNIFORM = Types(FLOATS | INTEGERS | {"pred"}, "a type that is not complex")
 
@@ -59,7 +59,7 @@ def fft(op: Operation) -> Shape:
         element_type = COMPONENT_OF[operand.element_type]
     expected = (*lengths[:-1], before)
     if not all(map(same_size, operand.dims[-len(lengths) :], expected)):
-        raise op.bad_operand(0, f"last dimensions of {list(expected)} for this `fft_length`")
+        raise op.bad_operand(0, f"last dimensions of {list(expected)} for this 'fft_length'")
     dynamic = operand.dynamic[-1] and operand.dims[-1] != UNBOUNDED
     return retyped(resized(operand, -1, after, dynamic), element_type)
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from hlo_lsp.ir.attributes import integers
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
+from hlo_lsp.syntax.diagnostic import Related, Span
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAMES
-from hlo_lsp.syntax.shape import Index, Shape, array, tuple_of
+from hlo_lsp.syntax.shape import Index, Layout, Shape, array, tuple_of
 from hlo_lsp.verify.compatibility import (
     COMPLEX,
     FLOATS,
@@ -20,7 +20,10 @@ from hlo_lsp.verify.compatibility import (
     difference,
     same_dims,
     same_type,
+    shortened,
 )
+from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, invalid, quoted
+from hlo_lsp.verify.layouts import layout_of
 from hlo_lsp.verify.shape_spans import shape_span
 
 ShapeOf = Callable[[Instruction], Shape]
@@ -42,43 +45,6 @@ FLOAT = Types(FLOATS, "a floating-point type")
 INEXACT = Types(FLOATS | COMPLEX, "a floating-point or complex type")
 INTEGER = Types(INTEGERS, "an integer type")
 NUMBER = Types(INTEGERS | FLOATS | COMPLEX, "a numeric type")
-
-
-class Proposal(NamedTuple):
-    """The subject of a mismatch that would go away if `instruction` had `shape` everywhere."""
-
-    instruction: Instruction
-    shape: Shape
-
-
-class Invalid(Exception):
-    """Ends a rule at the first thing that is wrong."""
-
-    def __init__(self, diagnostic: Diagnostic) -> None:
-        self.diagnostic = diagnostic
-
-
-def invalid(
-    code: str,
-    span: Span,
-    message: str,
-    *related: Related,
-    subject: Proposal | None = None,
-    replacement: Replacement | None = None,
-) -> Invalid:
-    replacements = (replacement,) if replacement else ()
-    return Invalid(Diagnostic(code, span, message, related, replacements, subject))
-
-
-def quoted(instruction: Instruction) -> str:
-    return f"the nested {instruction.opcode}" if instruction.anonymous else f"`{instruction.name}`"
-
-
-def defined(instruction: Instruction, index: Index = ()) -> Related:
-    """Points at an instruction's shape, or at the part of it at `index`."""
-    shape = instruction.shape and instruction.shape.at(index)
-    subject = f"this part of {quoted(instruction)}" if index else quoted(instruction)
-    return Related(shape_span(instruction, index), f"{subject} is {brief(shape)}" if shape else subject)
 
 
 def one_or_tuple(shapes: Sequence[Shape]) -> Shape:
@@ -147,24 +113,24 @@ class Operation:
     def bad_operand(self, number: int, need: str, *others: int) -> Invalid:
         """`need` completes "add needs ...". `others` are the operands that this one contradicts."""
         facts = " and ".join(self.describe(n) for n in (*others, number))
-        message = f"{self.opcode} needs {need}, but {facts}"
+        message = f"'{self.opcode}' needs {need}, but {facts}"
         related = self.definitions(number, *others)
         return invalid("shape-mismatch", self.operand_span(number), message, *related)
 
     def bad_result(self, need: str, *operands: int) -> Invalid:
         facts = " and ".join([f"it is declared {brief(self.written)}", *map(self.describe, operands)])
-        message = f"{self.opcode} needs {need}, but {facts}"
+        message = f"'{self.opcode}' needs {need}, but {facts}"
         return invalid("shape-mismatch", self.result_span(), message, *self.definitions(*operands))
 
     def bad_attribute(self, name: str, problem: str, *operands: int) -> Invalid:
         """`problem` completes "`name` ..."."""
         span = self.instruction.attribute_span(name)
-        return invalid("invalid-attribute", span, f"`{name}` {problem}", *self.definitions(*operands))
+        return invalid("invalid-attribute", span, f"'{name}' {problem}", *self.definitions(*operands))
 
     def bad_count(self, need: str) -> Invalid:
         parts = self.instruction.parts
         span = parts.arguments if parts.operands else parts.opcode
-        return invalid("shape-mismatch", span, f"{self.opcode} takes {need}, but has {len(self.shapes)}")
+        return invalid("shape-mismatch", span, f"'{self.opcode}' takes {need}, but has {len(self.shapes)}")
 
     def shape_missing(self) -> Invalid:
         message = f"XLA does not infer the shape of this {self.opcode}: write it before the opcode"
@@ -201,7 +167,7 @@ class Operation:
         if self.declared and compatible(self.declared, result, any_precision=True):
             pairs = zip(self.declared.leaves(), result.leaves(), strict=True)
             if any(contents(one).dims != contents(other).dims for (_, one), (_, other) in pairs):
-                raise self.bad_result(f"`?` just where {brief(result)} has it")
+                raise self.bad_result(f"'?' just where {brief(result)} has it")
         return result
 
     def same_types(self, first: int, second: int) -> None:
@@ -212,9 +178,15 @@ class Operation:
         if not same_dims(self.shapes[first], self.shapes[second]):
             raise self.bad_operand(second, "operands with the same dimensions", first)
 
-    def same_layouts(self, first: int, second: int) -> bool:
+    def same_layouts(self, first: int, second: int) -> None:
         """A few rules compare the order of dimensions, although layouts are otherwise ignored."""
-        return _order(self.shapes[first]) == _order(self.shapes[second])
+        one, other = (Layout(layout_of(self.shapes[number]).minor_to_major) for number in (first, second))
+        if one != other:
+            facts = f"{self.name(first)} has {one} and {self.name(second)} has {other}"
+            message = f"'{self.opcode}' needs operands with one layout, but {shortened(facts)}"
+            raise invalid(
+                "shape-mismatch", self.operand_span(second), message, *self.definitions(second, first)
+            )
 
     def dimensions(self, name: str, operand: int, ordered: bool = False) -> Sequence[int]:
         """An attribute that lists distinct dimensions of an operand."""
@@ -257,7 +229,7 @@ class Operation:
         if one != other:
             if second not in self.instruction.attributes:
                 first, second, one, other = second, first, other, one
-            problem = f"lists {counted(other, 'dimension')}, but `{first}` lists {one}; they must pair up"
+            problem = f"lists {counted(other, 'dimension')}, but '{first}' lists {one}; they must pair up"
             raise self.bad_attribute(second, problem)
 
     def result_of(self, callee: Computation) -> Shape:
@@ -303,15 +275,6 @@ class Operation:
         shape = brief(self.result_of(callee))
         message = f"{callee_name(callee)} returns {shape}, but {self.opcode} needs {need}"
         return invalid("shape-mismatch", self.callee_span(callee), message, defined(callee.root))
-
-
-def _order(shape: Shape) -> tuple[int, ...]:
-    return shape.layout.minor_to_major if shape.layout else tuple(reversed(range(shape.rank)))
-
-
-def callee_name(callee: Computation) -> str:
-    named = callee.opening and not callee.opening.inline
-    return f"`{callee.name}`" if named else "the called computation"
 
 
 Rule = Callable[[Operation], Shape]

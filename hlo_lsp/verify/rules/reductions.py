@@ -184,10 +184,13 @@ def scan(op: Operation) -> Shape:
     for number, step in enumerate(steps[:outputs]):
         if not step.is_array or dimension > step.rank:
             raise op.bad_callee_result(callee, f"outputs that can be stacked along dimension {dimension}")
+        written = op.declared and (op.declared.at((number,)) or op.declared)
+        if written and (UNBOUNDED in written.dims[dimension : dimension + 1]) != (length[0] == UNBOUNDED):
+            raise op.bad_result(f"dimension {dimension} to be '?' in every input and output, or in none")
         axes = axes_of(step)
         results[number] = from_axes(step.element_type, [*axes[:dimension], length, *axes[dimension:]])
     # XLA takes a lone result with or without a tuple around it.
-    return op.sized_exactly(tuple_of(results) if (op.declared or root).is_tuple else one_or_tuple(results))
+    return tuple_of(results) if (op.declared or root).is_tuple else one_or_tuple(results)
 
 
 def _scan_length(op: Operation, dimension: int, inputs: int) -> tuple[int, bool]:
