@@ -16,11 +16,11 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import Opcode
 from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.parts import opening_parts
-from hlo_lsp.syntax.shape import ELEMENT_TYPES, Shape, index_text
+from hlo_lsp.syntax.shape import ELEMENT_TYPES, Index, Shape, index_text
 from hlo_lsp.syntax.shape_parser import parse_shape
 from hlo_lsp.syntax.statements import AttributeParts, Closing, Header, Opening, Statement, TableRow
 from hlo_lsp.syntax.text import Position
-from hlo_lsp.verify.shape_spans import subshape_spans
+from hlo_lsp.verify.shape_spans import subshape_span
 
 _ARRAY = re.compile(r"(?<![\w.-])([a-z0-9]++)(\[[^\[\]]*+\])?(\{[^{}]*+\})?")
 _WORD = re.compile(r"[A-Za-z]++")
@@ -114,13 +114,24 @@ def _in_shapes(spans: Iterable[Span | None], at: int) -> Explanation | None:
     shape = span and parse_shape(span.text)
     if not span or not shape or not shape.is_tuple:
         return span and _in_array(span, at)
-    nested = [item for item in subshape_spans(span).items() if _holds(item[1], at)]
-    index, inner = max(nested, key=lambda item: len(item[0]), default=((), span))
+    index = _index_at(span, shape, at)
+    inner = subshape_span(span, index)
     where = [f"Element {markdown.code(shortened(index_text(index)))} of the tuple."] if index else []
     element = shape.at(index) or shape
     if not element.is_tuple and (found := _in_array(inner, at)):
         return found._replace(markdown="\n\n".join([found.markdown, *where]))
     return _explanation(inner, [*shape_lines(element), *where], str(element.bare))
+
+
+def _index_at(span: Span, shape: Shape, at: int) -> Index:
+    index: Index = ()
+    while shape.is_tuple:
+        elements = (subshape_span(span, (*index, number)) for number in range(len(shape.elements)))
+        number = next((number for number, inner in enumerate(elements) if _holds(inner, at)), None)
+        if number is None:
+            break
+        index, shape = (*index, number), shape.elements[number]
+    return index
 
 
 def _in_array(span: Span, at: int) -> Explanation | None:

@@ -1,18 +1,19 @@
 """Where the Python source that a dump names may be on this machine.
 
-Nothing here looks at files: a caller that can takes the first candidate that exists.
+Nothing here looks at files: a caller that can says which exist.
 """
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.ide.cursor import instruction_at, name_at
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.source_map import Frame, stack
+from hlo_lsp.ir.source_map import Frame
 from hlo_lsp.syntax.text import Position
 
 _DRIVE = re.compile(r"/?[A-Za-z]:/")
@@ -25,6 +26,7 @@ class Sources(NamedTuple):
     source_map: Mapping[str, str]  # A prefix in the dump, and the local one.
     dump_uri: str = ""
     workspace_uris: Sequence[str] = ()
+    exists: Callable[[str], bool] = bool  # Of a URI.
 
     def path(self, frame: Frame) -> str:
         """The frame's file after the longest prefix that fits is replaced. It may be relative."""
@@ -49,19 +51,22 @@ class Sources(NamedTuple):
         return list(dict.fromkeys(_file_uri(posixpath.join(base, path)) for base in bases))
 
     def uri(self, frame: Frame) -> str | None:
-        return next(iter(self.candidates(frame)), None)
+        """The first candidate that exists, or else the first."""
+        candidates = self.candidates(frame)
+        existing = filter(self.exists, candidates) if len(candidates) > 1 else ()
+        return next(iter([*existing, *candidates]), None)
 
 
 def position_of(frame: Frame) -> Position:
     return Position(min(max(frame.line - 1, 0), _LAST_LINE), min(frame.column, _LAST_LINE))
 
 
-def frames_at(document: Document, position: Position) -> list[Frame]:
-    """Of the instruction named there, or else written there: the user's own first, innermost first."""
+def frame_at(document: Document, position: Position) -> Frame | None:
+    """Of the instruction that is named or written there, or failing that of a neighbour."""
     named = name_at(document, position)
     instruction = named.target if named and isinstance(named.target, Instruction) else None
     instruction = instruction or instruction_at(document, position)
-    return sorted(_borrowed_stack(instruction), key=lambda frame: frame.in_library) if instruction else []
+    return instruction.computation.module.derived(Attribution).of(instruction).frame if instruction else None
 
 
 def is_on_metadata(document: Document, position: Position) -> bool:
@@ -71,14 +76,6 @@ def is_on_metadata(document: Document, position: Position) -> bool:
         name.text == "metadata" and name.range.start <= position <= value.range.end
         for name, value in attributes
     )
-
-
-def _borrowed_stack(instruction: Instruction) -> list[Frame]:
-    """A fusion or call without a source of its own takes that of its callee's last line with one."""
-    if frames := stack(instruction):
-        return frames
-    inner = instruction.callees[0].instructions if instruction.callees else []
-    return next(filter(None, (stack(other) for other in reversed(inner) if other.metadata)), [])
 
 
 def _slashed(path: str) -> str:

@@ -6,7 +6,22 @@ import sys
 
 from hlo_lsp.refusal import Refused
 from hlo_lsp.server import collector
-from hlo_lsp.server.features import code_actions, extract, hover, lifecycle
+from hlo_lsp.server.features import (
+    call_hierarchy,
+    code_actions,
+    code_lenses,
+    completion,
+    extract,
+    folding,
+    hover,
+    inlay_hints,
+    lifecycle,
+    navigation,
+    python_source,
+    rename,
+    semantic_tokens,
+    symbols,
+)
 from hlo_lsp.server.server import Server
 from hlo_lsp.verify.checked import Checked
 
@@ -15,6 +30,16 @@ _FEATURES = (
     code_actions,
     extract,
     hover,
+    call_hierarchy,
+    code_lenses,
+    completion,
+    folding,
+    inlay_hints,
+    navigation,
+    python_source,
+    rename,
+    semantic_tokens,
+    symbols,
 )
 # With Python's 5 ms, each hop between the loop and a busy thread would cost that much.
 _SWITCH_SECONDS = 0.0005

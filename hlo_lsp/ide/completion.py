@@ -1,0 +1,229 @@
+"""What may be typed at a position, likeliest first."""
+
+import re
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple, TypeVar
+
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ide import completion_items as tables
+from hlo_lsp.ide.completion_context import CLOSING, HEADER, Context, Slot, context_after
+from hlo_lsp.ide.completion_items import Item, Kind
+from hlo_lsp.ide.navigation import has_written_name, name_span
+from hlo_lsp.ide.symbol_search import scattered_pattern
+from hlo_lsp.ide.symbols import instruction_label, shape_label
+from hlo_lsp.ide.vocabulary import attributes_of
+from hlo_lsp.ide.wording import shortened
+from hlo_lsp.ir import value_kinds as kinds
+from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.syntax.lexis import LITERAL_OPCODES, NAME
+from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Statement
+from hlo_lsp.syntax.text import Position, Range, split_lines, text_between
+from hlo_lsp.syntax.wrappers import unwrapped
+
+T = TypeVar("T", bound=Instruction | Computation)
+
+MOST_NAMES = 100
+_LINES_BACK = 50  # Blank lines and comments that may lie between the cursor and its statement.
+_RECENT_SHAPES = 5
+_KEY = re.compile(rf",\s*+({NAME})=")
+_REST_OF_WORD = re.compile(r"[\w.-]*+")
+_SHAPE_KINDS = (kinds.SHAPE, kinds.SHAPES, kinds.ENTRY_LAYOUT, kinds.LITERAL)
+
+
+class Completions(NamedTuple):
+    replaced: Range  # The word up to the cursor.
+    items: list[Item]
+    incomplete: bool  # Typing on may bring up items that are not among these.
+
+
+def complete(document: Document, position: Position) -> Completions:
+    completer = _Completer(document, position)
+    items = completer.items()
+    start = position._replace(column=position.column - len(completer.context.word))
+    return Completions(Range(start, position), items, completer.incomplete)
+
+
+class _Completer:
+    def __init__(self, document: Document, position: Position) -> None:
+        nearby = document.statements_between(max(position.line - _LINES_BACK, 0), position.line)
+        self._above = [s for s in nearby if (s.line, s.column) <= position]
+        last = self._above[-1] if self._above else None
+        start = (
+            Position(last.line, last.column)
+            if last and _may_go_on(last, position)
+            else Position(position.line, 0)
+        )
+        typed = text_between(document.lines, start, position)
+        self.context: Context = context_after("".join(map(unwrapped, split_lines(typed))))
+        self.incomplete = False
+        self._rest = document.lines[position.line][position.column :].rstrip()
+        self._user = last if isinstance(last, Instruction) else None
+
+    def items(self) -> list[Item]:
+        context = self.context
+        if context.slot is Slot.START and not context.previous:
+            return self._keywords()
+        if context.slot is Slot.SIGNATURE:
+            return (
+                self._types() if context.previous in (":", "->") or context.brackets[:2] == ["(", "("] else []
+            )
+        if context.slot is Slot.SHAPE and (context.spaced or context.word or context.brackets):
+            shapeless = self._opcodes() if context.word and not context.brackets else []
+            return self._recent_shapes() + self._types() + shapeless
+        if context.slot is Slot.OPCODE and context.spaced and not context.brackets:
+            return self._opcodes()
+        if context.slot is Slot.OPERAND:
+            return self._arguments()
+        if context.slot in (Slot.ATTRIBUTE, Slot.VALUE):
+            return self._attributes()
+        return []
+
+    def _is_followed_by(self, mark: str) -> bool:
+        return _REST_OF_WORD.sub("", self._rest, count=1).startswith(mark)
+
+    def _keywords(self) -> list[Item]:
+        before = next((s for s in reversed(self._above) if not isinstance(s, Junk)), None)
+        inside = isinstance(before, Instruction | Opening)
+        words = ["ROOT"] if inside else ["ENTRY"] if isinstance(before, Header) else ["ENTRY", "HloModule"]
+        return [Item(word, Kind.KEYWORD, text=f"{word} ") for word in words]
+
+    def _types(self) -> list[Item]:
+        if "[" in self.context.brackets or self.context.previous in ("]", "}", ")"):
+            return []
+        if self.context.brackets[-1:] == ["{"] and (
+            self.context.slot is not Slot.VALUE or self.context.brackets[1:]
+        ):
+            return []
+        return (
+            [item.bare() for item in tables.element_types()]
+            if self._is_followed_by("[")
+            else tables.element_types()
+        )
+
+    def _recent_shapes(self) -> list[Item]:
+        if not self._user or not self._types() or self._is_followed_by("["):
+            return []
+        above = self._user.computation.instructions[
+            max(self._user.position - _LINES_BACK, 0) : self._user.position
+        ]
+        owners = {other.shape: other for other in above if other.shape and len(other.shape.elements) < 10}
+        recent = sorted(owners.values(), key=lambda other: -other.position)[:_RECENT_SHAPES]
+        return [Item(str(other.shape), Kind.TYPE, f"as {shortened(other.name, 40)}") for other in recent]
+
+    def _opcodes(self) -> list[Item]:
+        items = tables.opcodes(self._free_number())
+        return [item.bare() for item in items] if self._is_followed_by("(") else items
+
+    def _free_number(self) -> int:
+        parameters = self._user.computation.parameters if self._user else []
+        taken = {parameter.number for parameter in parameters if parameter is not self._user}
+        return next(number for number in count() if number not in taken)
+
+    def _arguments(self) -> list[Item]:
+        context = self.context
+        if context.opcode == "parameter" and context.previous == "(":
+            return [Item(str(self._free_number()), Kind.VALUE, "the first free number")]
+        if context.opcode in LITERAL_OPCODES or context.brackets[-1] != "(":
+            return []
+        if context.previous in ("]", "}", ")"):  # After a typed operand's shape.
+            return self._instructions() if context.spaced else []
+        typed = context.word[:1].isalpha()
+        types = [item for item in self._types() if typed and item.label.startswith(context.word)]
+        return self._instructions() + types if context.previous in ("(", ",") else []
+
+    def _attributes(self) -> list[Item]:
+        context = self.context
+        known = {HEADER: MODULE_ATTRIBUTES, CLOSING: COMPUTATION_ATTRIBUTES}.get(context.opcode)
+        table = known or attributes_of(context.opcode)
+        if context.slot is Slot.ATTRIBUTE:
+            items = tables.attributes(table, [*context.attributes, *_KEY.findall(self._rest)])
+            return (
+                []
+                if context.previous != ","
+                else [item.bare() for item in items]
+                if self._is_followed_by("=")
+                else items
+            )
+        attribute = table.get(context.attributes[-1])
+        if not attribute or not (context.brackets or context.previous == "="):
+            return []
+        kind = attribute.kind
+        if kind is kinds.COMPUTATION:
+            return [] if context.brackets else self._computations()
+        if kind in (kinds.COMPUTATIONS, kinds.INSTRUCTIONS):
+            names = self._computations() if kind is kinds.COMPUTATIONS else self._instructions()
+            return names if context.brackets else [_in_braces(item) for item in names]
+        if kind in _SHAPE_KINDS and (context.brackets or not kind.example.startswith("{")):
+            return self._types()
+        if context.brackets:
+            return tables.inner_values(attribute, context.previous) if context.brackets[-1] == "{" else []
+        return (self._elements() if attribute.name == "index" else []) or tables.whole_values(attribute)
+
+    def _elements(self) -> list[Item]:
+        shape = self._user.operands[0].shape if self._user and self._user.operands else None
+        elements = shape.elements if shape and shape.is_tuple else ()
+        return [
+            Item(str(number), Kind.VALUE, shape_label(element)) for number, element in enumerate(elements)
+        ]
+
+    def _instructions(self) -> list[Item]:
+        above = self._user.computation.instructions[: self._user.position] if self._user else []
+        return [self._named(other, Kind.INSTRUCTION, instruction_label(other)) for other in self._best(above)]
+
+    def _computations(self) -> list[Item]:
+        home = self._user.computation if self._user else None
+        above = (
+            [c for c in home.module.computations[: home.position] if c is not home.module.entry]
+            if home
+            else []
+        )
+        return [self._named(other, Kind.COMPUTATION, _signature(other)) for other in self._best(above)]
+
+    def _best(self, above: Sequence[T]) -> list[T]:
+        """Nearest first. A few are all offered, for the editor to filter."""
+        nearest = above[::-1]
+        self.incomplete = len(nearest) > MOST_NAMES
+        chosen = (
+            _matching(nearest, self.context.word.removeprefix("%").lower()) if self.incomplete else nearest
+        )
+        return [other for other in chosen if has_written_name(other)]
+
+    def _named(self, target: Instruction | Computation, kind: Kind, detail: str) -> Item:
+        """With a `%` if one is typed, or the definition has one."""
+        anchor, start, _ = name_span(target)
+        percent = self.context.word.startswith("%") or anchor.text[start - 1 : start] == "%"
+        return Item(target.name, kind, detail, "%" * percent + target.name)
+
+
+def _may_go_on(statement: Statement, position: Position) -> bool:
+    """Whether the cursor may be in it, or in what continues it on a later line."""
+    return statement.line == position.line or isinstance(statement, Instruction | Header | Closing)
+
+
+def _matching(candidates: Sequence[T], word: str) -> list[T]:
+    """Those that start with the word, and then those that have its letters in order."""
+    matches = scattered_pattern(word).match
+    starting: list[T] = []
+    scattered: list[T] = []
+    for candidate in paced(candidates):
+        name = candidate.name.lower()
+        if name.startswith(word):
+            starting.append(candidate)
+            if len(starting) == MOST_NAMES:
+                break
+        elif len(scattered) < MOST_NAMES and matches(name):
+            scattered.append(candidate)
+    return [*starting, *scattered][:MOST_NAMES]
+
+
+def _in_braces(item: Item) -> Item:
+    return item._replace(text=f"{{{item.text}}}")
+
+
+def _signature(computation: Computation) -> str:
+    parameters = ", ".join(shape_label(parameter.shape) for parameter in computation.parameters[:20])
+    result = shape_label(computation.root.shape) if computation.root else ""
+    return f"({shortened(parameters, 60)}) -> {result}"

@@ -1,0 +1,169 @@
+"""Completions that come from the tables: opcodes, attributes, their values and element types."""
+
+from collections.abc import Iterable, Mapping
+from enum import Enum, auto
+from functools import cache
+from itertools import count
+from typing import NamedTuple
+
+from hlo_lsp.ide import markdown
+from hlo_lsp.ide.explain import opcode_lines
+from hlo_lsp.ide.explain_values import word_meaning
+from hlo_lsp.ide.vocabulary import type_meaning
+from hlo_lsp.ir import value_kinds as kinds
+from hlo_lsp.ir.attribute_table import Attribute
+from hlo_lsp.ir.opcodes import OPCODES, Opcode
+from hlo_lsp.syntax.lexis import LITERAL_OPCODES
+from hlo_lsp.syntax.shape import ELEMENT_TYPES
+from hlo_lsp.syntax.value_notes import METADATA_FIELDS
+
+_COMMON_TYPES = ("f32", "bf16", "s32", "pred", "f16", "u32")
+# XLA reads these opcodes without the attributes, but they are seldom of use without them.
+_USUAL = {
+    "broadcast": ("dimensions",),
+    "conditional": ("branch_computations",),
+    "convolution": ("window",),
+    "dot": ("lhs_contracting_dims", "rhs_contracting_dims"),
+    "reduce-window": ("window",),
+    "select-and-scatter": ("window",),
+}
+_WINDOW_FIELDS = {
+    "size": "3x3",
+    "stride": "2x2",
+    "pad": "1_1x1_1",
+    "lhs_dilate": "2x2",
+    "rhs_dilate": "2x2",
+    "rhs_reversal": "0x1",
+}
+_SHARDINGS = {
+    "replicated": "replicated",
+    "devices=[2,1]<=[2]": "devices=[${1:2,1}]<=[${2:2}]",
+    "maximal device=0": "maximal device=${1:0}",
+    "manual": "manual",
+    "unknown": "unknown",
+    "unreduced": "unreduced",
+}
+
+
+class Kind(Enum):
+    KEYWORD = auto()
+    TYPE = auto()
+    OPCODE = auto()
+    INSTRUCTION = auto()
+    COMPUTATION = auto()
+    ATTRIBUTE = auto()
+    VALUE = auto()
+
+
+class Item(NamedTuple):
+    label: str
+    kind: Kind
+    detail: str = ""
+    text: str = ""  # What is inserted, if not the label.
+    snippet: str = ""  # The same with tab stops, in TextMate's notation.
+    documentation: str = ""  # Markdown.
+
+    def bare(self) -> "Item":
+        """For a word whose brackets or `=` are already written."""
+        return self._replace(text="", snippet="")
+
+
+@cache
+def element_types() -> list[Item]:
+    names = [*_COMMON_TYPES, *sorted(ELEMENT_TYPES.difference(_COMMON_TYPES))]
+    return [
+        Item(
+            name,
+            Kind.TYPE,
+            type_meaning(name),
+            snippet=f"{name}[{'' if name in ('token', 'opaque') else '$1'}]",
+        )
+        for name in names
+    ]
+
+
+def opcodes(next_parameter: int) -> list[Item]:
+    return [
+        item._replace(snippet=f"parameter(${{1:{next_parameter}}})") if item.label == "parameter" else item
+        for item in _opcodes()
+    ]
+
+
+@cache
+def _opcodes() -> list[Item]:
+    return [
+        Item(name, Kind.OPCODE, snippet=_call(opcode), documentation="\n\n".join(opcode_lines(opcode)))
+        for name, opcode in sorted(OPCODES.items())
+        if not opcode.legacy
+    ]
+
+
+def _call(opcode: Opcode) -> str:
+    stops = count(1)
+    arity = 1 if opcode.arity is None or opcode.name in LITERAL_OPCODES else opcode.arity
+    operands = ", ".join(f"${next(stops)}" for _ in range(arity))
+    names = (*_USUAL.get(opcode.name, ()), *opcode.required)
+    attributes = "".join(f", {_assignment(opcode.attributes[name], next(stops))}" for name in names)
+    return f"{opcode.name}({operands}){attributes}"
+
+
+def _assignment(attribute: Attribute, stop: int) -> str:
+    kind = attribute.kind
+    if closer := {"{": "}", '"': '"'}.get(kind.example[0]):
+        return f"{attribute.name}={kind.example[0]}${stop}{closer}"
+    return f"{attribute.name}=" + (f"${{{stop}|{','.join(kind.choices)}|}}" if kind.choices else f"${stop}")
+
+
+def attributes(known: Mapping[str, Attribute], written: Iterable[str]) -> list[Item]:
+    """Those not yet written, the required ones first."""
+    taken = set(written)
+    return [
+        Item(
+            attribute.name,
+            Kind.ATTRIBUTE,
+            "required" if attribute.required else "",
+            f"{attribute.name}=",
+            _assignment(attribute, 1),
+            f"{attribute.doc}\n\nTakes {markdown.text(attribute.kind.name)}.",
+        )
+        for attribute in sorted(known.values(), key=lambda attribute: not attribute.required)
+        if attribute.name not in taken
+    ]
+
+
+def whole_values(attribute: Attribute) -> list[Item]:
+    """For right after the `=`. A kind with no few choices offers its example."""
+    kind = attribute.kind
+    if kind is kinds.SHARDING:
+        return [
+            Item(f"{{{text}}}", Kind.VALUE, snippet=f"{{{snippet}}}") for text, snippet in _SHARDINGS.items()
+        ]
+    if kind.choices and not kind.example.startswith("{"):
+        return _choices(attribute)
+    return [Item(kind.example, Kind.VALUE, kind.name)]
+
+
+def inner_values(attribute: Attribute, previous: str) -> list[Item]:
+    """For inside the value's braces, after the token `previous`."""
+    kind = attribute.kind
+    if previous == "=":
+        return []
+    if kind is kinds.SHARDING and previous == "{":
+        return [Item(text, Kind.VALUE, snippet=snippet) for text, snippet in _SHARDINGS.items()]
+    if kind is kinds.SHARDING:
+        return [Item("last_tile_dim_replicate", Kind.VALUE)] if previous in ("]", ")") else []
+    if kind is kinds.METADATA:
+        return [
+            Item(name, Kind.ATTRIBUTE, takes, f"{name}=", f'{name}="$1"' if "string" in takes else "")
+            for name, takes in METADATA_FIELDS.items()
+        ]
+    if kind is kinds.WINDOW:
+        return [
+            Item(name, Kind.ATTRIBUTE, f"as in {name}={text}", f"{name}=")
+            for name, text in _WINDOW_FIELDS.items()
+        ]
+    return _choices(attribute)
+
+
+def _choices(attribute: Attribute) -> list[Item]:
+    return [Item(word, Kind.VALUE, word_meaning(attribute.name, word)) for word in attribute.kind.choices]

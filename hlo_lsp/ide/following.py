@@ -1,0 +1,143 @@
+"""Follows a value back to what really made it, and on to what really reads it.
+
+`analysis.dataflow` sees through tuples and control flow, but stops at a phi and at a fusion.
+These walks go on through both.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from hlo_lsp.analysis.calls import ASYNC, CONDITION, Frame, arguments
+from hlo_lsp.analysis.program import Program, program_around
+from hlo_lsp.analysis.values import Place, Use, Value
+from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.ide.navigation import has_written_name
+from hlo_lsp.ir.linking import text_order
+from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction
+from hlo_lsp.syntax.shape import Index
+
+
+def makers(instruction: Instruction) -> list[Instruction]:
+    """Several where a loop, a conditional or a shared callee's callers each supply the value."""
+    found = []
+    walk = _Walk(_everywhere(instruction, ()))
+    for program, value in walk:
+        maker, path = value.instruction, value.path
+        if value.is_phi:
+            walk.add_values(program, program.dataflow.inputs(value))
+        elif maker.kind == "fusion" and (root := maker.callees[0].root):
+            walk.add(_everywhere(root, path))
+        elif maker.kind == "parameter" and (fusions := _fusions(maker.computation)):
+            for fusion in fusions:
+                for operand in fusion.operands[maker.number : maker.number + 1]:
+                    walk.add(_everywhere(operand, path))
+        else:
+            found.append(maker)
+    return _in_text_order(found)
+
+
+def readers(instruction: Instruction) -> list[Instruction]:
+    """Of a tuple, those of all its arrays."""
+    found = []
+    paths = [index for index, _ in instruction.shape.leaves()] if instruction.shape else [()]
+    walk = _Walk(place for path in paths for place in _everywhere(instruction, path))
+    for program, value in walk:
+        for use in program.needs.reads(value):
+            if use.instruction.kind == "fusion":
+                for parameter in _parameter(use.instruction.callees[0], use.operand_number):
+                    walk.add(_everywhere(parameter, use.path))
+            elif use.instruction.kind not in ASYNC:  # These only hold it for their callee.
+                found.append(use.instruction)
+        positions, uses = program.dataflow.trace(value)
+        for use in uses:
+            walk.add((program, place) for place in _entered(use))
+        for frame, holder, path in positions:
+            if holder is frame.computation.root:
+                found += [site.caller for site in frame.sites if _is_condition(site.caller, site.slot)]
+                walk.add((program, place) for place in _returned(frame, path))
+                for fusion in _fusions(frame.computation):
+                    walk.add(_everywhere(fusion, path))
+    return _in_text_order(found)
+
+
+def other_names(instruction: Instruction, most: int) -> list[Instruction]:
+    """Instructions that are the very same value, as seen from its first call site."""
+    program = program_around(instruction.computation)
+    holders = [
+        place.instruction
+        for frame in program.frames(instruction.computation)[:1]
+        for value in program.dataflow.values_at(frame, instruction)
+        for place in program.dataflow.positions(value)
+        if not place.path and place.instruction is not instruction
+    ]
+    return [holder for holder in dict.fromkeys(holders) if has_written_name(holder)][:most]
+
+
+class _Walk:
+    """Yields each value once, including those added on the way."""
+
+    def __init__(self, places: Iterable[tuple[Program, Place]]) -> None:
+        self._pending: list[tuple[Program, Value]] = []
+        self._seen: set[Value] = set()
+        self.add(places)
+
+    def add(self, places: Iterable[tuple[Program, Place]]) -> None:
+        for program, place in places:
+            self.add_values(program, program.dataflow.values_at(*place))
+
+    def add_values(self, program: Program, values: Iterable[Value]) -> None:
+        checkpoint()
+        for value in values:
+            if value not in self._seen:
+                self._seen.add(value)
+                self._pending.append((program, value))
+
+    def __iter__(self) -> Iterator[tuple[Program, Value]]:
+        while self._pending:
+            checkpoint()
+            yield self._pending.pop()
+
+
+def _everywhere(instruction: Instruction, path: Index) -> list[tuple[Program, Place]]:
+    """At each call site of its computation."""
+    program = program_around(instruction.computation)
+    return [(program, Place(frame, instruction, path)) for frame in program.frames(instruction.computation)]
+
+
+def _fusions(computation: Computation) -> list[Instruction]:
+    return [caller for caller in paced(computation.callers) if caller.kind == "fusion"]
+
+
+def _parameter(computation: Computation, number: int) -> list[Instruction]:
+    return computation.parameters[number : number + 1]
+
+
+def _is_condition(caller: Instruction, slot: int) -> bool:
+    return caller.kind == "while" and slot == CONDITION
+
+
+def _entered(use: Use) -> Iterator[Place]:
+    """The callees' parameters that get the operand. A loop that never runs returns it."""
+    frame, caller, _, path = use
+    if caller.kind == "while":
+        yield Place(frame, caller, path)
+    for slot, child in enumerate(frame.children.get(caller, ())):
+        if caller.kind == "while" or len(child.sites) > 1:  # Elsewhere no phi stands in the way.
+            for argument, parameter in zip(
+                arguments(caller, slot), child.computation.parameters, strict=False
+            ):
+                if argument is use.operand:
+                    yield Place(child, parameter, path)
+
+
+def _returned(frame: Frame, path: Index) -> Iterator[Place]:
+    """Where a callee's result goes. That of a loop's body also starts the next iteration."""
+    for outer, caller, slot in frame.sites:
+        if caller.kind != "async-start" and not _is_condition(caller, slot):
+            yield Place(outer, caller, path)
+            for child in outer.children[caller] if caller.kind == "while" else ():
+                yield from (Place(child, parameter, path) for parameter in _parameter(child.computation, 0))
+
+
+def _in_text_order(instructions: list[Instruction]) -> list[Instruction]:
+    written = (i.host if isinstance(i, ImplicitInstruction) else i for i in instructions)
+    return sorted(dict.fromkeys(written), key=text_order)

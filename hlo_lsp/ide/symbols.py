@@ -1,0 +1,94 @@
+"""Modules, computations and instructions, as outlines and searches list them."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.wording import counted, shortened
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.syntax.statements import Closing, Statement
+from hlo_lsp.syntax.text import Position, Range
+
+
+class Kind(Enum):
+    MODULE = auto()
+    COMPUTATION = auto()
+    PARAMETER = auto()
+    CONSTANT = auto()
+    CALLER = auto()
+    INSTRUCTION = auto()
+
+
+CALLERS = frozenset({"while", "conditional", "call", "fusion", "async-start"})
+_KINDS = {"parameter": Kind.PARAMETER, "constant": Kind.CONSTANT, **dict.fromkeys(CALLERS, Kind.CALLER)}
+
+
+class Symbol(NamedTuple):
+    name: str  # Never empty.
+    kind: Kind
+    detail: str
+    whole: Range
+    name_range: Range  # Inside `whole`.
+    children: Sequence["Symbol"] = ()
+
+
+@lru_cache(maxsize=1024)
+def shape_label(shape: Shape | None) -> str:
+    """Short, and without layouts."""
+    if shape and len(shape.elements) > 4:
+        return f"tuple of {len(shape.elements):,}"
+    return shortened(str(shape.bare), 60) if shape else ""
+
+
+def instruction_label(instruction: Instruction) -> str:
+    opcode = instruction.parts.opcode.text if instruction.wrapped else instruction.opcode
+    return f"{shape_label(instruction.shape)} {opcode}".strip()
+
+
+def instruction_symbol(instruction: Instruction) -> Symbol:
+    detail = "ROOT " * instruction.is_root + instruction_label(instruction)
+    kind = _KINDS.get(instruction.opcode, Kind.INSTRUCTION)
+    return Symbol(instruction.name, kind, detail, _extent(instruction), name_span(instruction).range)
+
+
+def computation_label(computation: Computation) -> str:
+    entry = "ENTRY, " if computation is computation.module.entry else ""
+    return entry + counted(len(computation.instructions), "instruction")
+
+
+def computation_symbol(computation: Computation, children: Sequence[Symbol] = ()) -> Symbol:
+    name, whole = name_span(computation).range, computation_range(computation)
+    whole = Range(min(whole.start, name.start), max(whole.end, name.end))
+    label = computation_label(computation)
+    return Symbol(computation.name or "(unnamed)", Kind.COMPUTATION, label, whole, name, children)
+
+
+def module_symbol(module: Module, children: Sequence[Symbol]) -> Symbol:
+    edges = [child.whole for child in children] + ([module.header.whole.range] if module.header else [])
+    whole = Range(min(edge.start for edge in edges), max(edge.end for edge in edges))
+    name = module.header.name_span.range if module.header else Range(whole.start, whole.start)
+    label = counted(len(module.computations), "computation")
+    return Symbol(module.name or "(unnamed)", Kind.MODULE, label, whole, name, children)
+
+
+def computation_range(computation: Computation) -> Range:
+    """One that is never closed ends with its last instruction."""
+    instructions = computation.instructions
+    first = computation.opening or instructions[0]
+    last = computation.closing or (instructions[-1] if instructions else first)
+    if isinstance(first, Instruction) or not first.known_parts:
+        return Range(_extent(first).start, _extent(last).end)
+    return Range(first.known_parts.whole.range.start, _extent(last).end)
+
+
+def _extent(statement: Statement) -> Range:
+    if isinstance(statement, Closing):
+        return statement.whole.range
+    if isinstance(statement, Instruction) and statement.known_parts:
+        return statement.known_parts.whole.range
+    text = statement.text.rstrip()
+    start = Position(statement.line, statement.column)
+    return Range(start._replace(column=start.column + len(text) - len(text.lstrip())), start.after(text))

@@ -1,0 +1,60 @@
+"""Completion."""
+
+from lsprotocol import types
+
+from hlo_lsp.ide.completion import complete
+from hlo_lsp.ide.completion_items import Item, Kind
+from hlo_lsp.server.positions import Json
+from hlo_lsp.server.server import Server
+from hlo_lsp.server.view import View
+
+_TRIGGERS = ["%", "=", "(", "{"]
+_KINDS = {
+    Kind.KEYWORD: types.CompletionItemKind.Keyword,
+    Kind.TYPE: types.CompletionItemKind.TypeParameter,
+    Kind.OPCODE: types.CompletionItemKind.Operator,
+    Kind.INSTRUCTION: types.CompletionItemKind.Variable,
+    Kind.COMPUTATION: types.CompletionItemKind.Function,
+    Kind.ATTRIBUTE: types.CompletionItemKind.Property,
+    Kind.VALUE: types.CompletionItemKind.EnumMember,
+}
+_ITEM = "text_document.completion.completion_item"
+
+
+def register(server: Server) -> None:
+    @server.request(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=_TRIGGERS))
+    def completion(view: View, params: types.CompletionParams) -> Json:
+        replaced, items, incomplete = complete(view.document, view.position(params.position))
+        snippets = view.client.supports(f"{_ITEM}.snippet_support")
+        formats = view.client.capability(f"{_ITEM}.documentation_format") or ()
+        markup = "markdown" if types.MarkupKind.Markdown in formats else "plaintext"
+        percent = (
+            "%"
+            if view.document.lines[replaced.start.line].startswith(
+                "%", replaced.start.column, replaced.end.column
+            )
+            else ""
+        )
+        place = view.json_range(replaced)
+        listed = [
+            _item(item, place, snippets, markup)
+            | {"sortText": f"{number:05}", "filterText": percent + item.label}
+            for number, item in enumerate(items)
+        ]
+        return {"isIncomplete": incomplete, "items": listed}
+
+
+def _item(item: Item, place: Json, snippets: bool, markup: str) -> Json:
+    snippet = item.snippet if snippets else ""
+    made = {
+        "label": item.label,
+        "kind": _KINDS[item.kind].value,
+        "textEdit": {"range": place, "newText": snippet or item.text or item.label},
+    }
+    if snippet:
+        made["insertTextFormat"] = types.InsertTextFormat.Snippet.value
+    if item.detail:
+        made["detail"] = item.detail
+    if item.documentation:
+        made["documentation"] = {"kind": markup, "value": item.documentation}
+    return made

@@ -1,0 +1,73 @@
+"""Definitions, references and highlights, and following a value."""
+
+from collections.abc import Callable, Iterable
+
+from lsprotocol import types
+
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ide import following, navigation
+from hlo_lsp.ide.cursor import name_at
+from hlo_lsp.ide.highlights import highlights
+from hlo_lsp.ide.python_source import is_on_metadata
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.server.features.python_source import python_locations
+from hlo_lsp.server.positions import Json
+from hlo_lsp.server.server import Server
+from hlo_lsp.server.view import View
+from hlo_lsp.syntax.text import Range
+
+_Kind = types.DocumentHighlightKind
+
+
+def register(server: Server) -> None:
+    server.request(types.TEXT_DOCUMENT_DEFINITION)(_definition)
+    server.request(types.TEXT_DOCUMENT_REFERENCES)(_references)
+    server.request(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)(_highlights)
+    server.request(types.TEXT_DOCUMENT_DECLARATION, analysis=True)(_makers)
+    server.request(types.TEXT_DOCUMENT_IMPLEMENTATION, analysis=True)(_readers)
+
+
+def _locations(view: View, places: Iterable[Range]) -> list[Json]:
+    return [view.json_location(place) for place in paced(list(places))]
+
+
+def _definition(view: View, params: types.DefinitionParams) -> list[Json]:
+    position = view.position(params.position)
+    if place := navigation.definition(view.document, position):
+        return [view.json_location(place)]
+    return python_locations(view, position) if is_on_metadata(view.document, position) else []
+
+
+def _references(view: View, params: types.ReferenceParams) -> list[Json]:
+    named = name_at(view.document, view.position(params.position))
+    if not named:
+        return []
+    definitions = navigation.definitions(named.target) if params.context.include_declaration else []
+    return _locations(view, sorted(definitions + navigation.uses(named.target)))
+
+
+def _highlights(view: View, params: types.DocumentHighlightParams) -> list[Json]:
+    found = highlights(view.document, view.position(params.position)) or ()
+    return [
+        {"range": view.json_range(place), "kind": kind.value}
+        for kind, places in zip((_Kind.Write, _Kind.Read, _Kind.Text), found, strict=False)
+        for place in paced(places)
+    ]
+
+
+def _makers(view: View, params: types.DeclarationParams) -> list[Json]:
+    return _followed(view, params.position, following.makers)
+
+
+def _readers(view: View, params: types.ImplementationParams) -> list[Json]:
+    return _followed(view, params.position, following.readers)
+
+
+def _followed(
+    view: View, given: types.Position, follow: Callable[[Instruction], list[Instruction]]
+) -> list[Json]:
+    """A computation is no value, so its name leads to its definition."""
+    target = navigation.subject_at(view.document, view.position(given))
+    if isinstance(target, Instruction):
+        return _locations(view, (navigation.name_span(found).range for found in paced(follow(target))))
+    return [view.json_location(navigation.name_span(target).range)] if target else []

@@ -1,0 +1,21 @@
+"""Renaming instructions and computations."""
+
+from lsprotocol import types
+
+from hlo_lsp.ide import rename
+from hlo_lsp.server.positions import Json
+from hlo_lsp.server.server import Server
+from hlo_lsp.server.view import View
+
+
+def register(server: Server) -> None:
+    @server.request(types.TEXT_DOCUMENT_PREPARE_RENAME)
+    def on_prepare(view: View, params: types.PrepareRenameParams) -> Json:
+        named = rename.prepare(view.document, view.position(params.position))
+        return {"range": view.json_range(named.span.range), "placeholder": named.target.name}
+
+    @server.request(types.TEXT_DOCUMENT_RENAME)
+    def on_rename(view: View, params: types.RenameParams) -> Json:
+        return view.workspace_edit(
+            rename.rename(view.document, view.position(params.position), params.new_name)
+        )

@@ -1,0 +1,76 @@
+"""The outline, and the search for symbols in all open documents."""
+
+from collections.abc import Iterator, Sequence
+
+from lsprotocol import types
+
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ide.outline import outline
+from hlo_lsp.ide.symbol_search import MOST_RESULTS, search
+from hlo_lsp.ide.symbols import Kind, Symbol
+from hlo_lsp.server.positions import Json
+from hlo_lsp.server.server import Server
+from hlo_lsp.server.view import View
+
+_KINDS = {
+    Kind.MODULE: types.SymbolKind.Module.value,
+    Kind.COMPUTATION: types.SymbolKind.Function.value,
+    Kind.PARAMETER: types.SymbolKind.Field.value,
+    Kind.CONSTANT: types.SymbolKind.Constant.value,
+    Kind.CALLER: types.SymbolKind.Method.value,
+    Kind.INSTRUCTION: types.SymbolKind.Variable.value,
+}
+
+
+def register(server: Server) -> None:
+    server.request(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)(_outline)
+
+    @server.feature(types.WORKSPACE_SYMBOL)
+    async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[Json]:
+        ranked: list[tuple[int, Json]] = []
+        for document in list(server.documents.values()):
+            work = document.read(lambda view: _search(view, params.query))
+            ranked += await server.guarded(types.WORKSPACE_SYMBOL, work) or []
+        return [item for _, item in sorted(ranked, key=lambda found: found[0])[:MOST_RESULTS]]
+
+
+def symbol_json(view: View, symbol: Symbol) -> Json:
+    item = {
+        "name": symbol.name,
+        "kind": _KINDS[symbol.kind],
+        "detail": symbol.detail,
+        "range": view.json_range(symbol.whole),
+        "selectionRange": view.json_range(symbol.name_range),
+    }
+    if symbol.children:
+        item["children"] = [symbol_json(view, child) for child in paced(symbol.children)]
+    return item
+
+
+def _outline(view: View, _: types.DocumentSymbolParams) -> list[Json]:
+    symbols = outline(view.document)
+    if view.client.supports("text_document.document_symbol.hierarchical_document_symbol_support"):
+        return [symbol_json(view, symbol) for symbol in paced(symbols)]
+    return list(_flattened(view, symbols, ""))
+
+
+def _flattened(view: View, symbols: Sequence[Symbol], container: str) -> Iterator[Json]:
+    for symbol in paced(symbols):
+        yield _information(symbol, view.json_location(symbol.whole), container)
+        yield from _flattened(view, symbol.children, symbol.name)
+
+
+def _search(view: View, query: str) -> list[tuple[int, Json]]:
+    return [
+        (rank, _information(symbol, view.json_location(symbol.name_range), container))
+        for rank, symbol, container in search(view.document, query)
+    ]
+
+
+def _information(symbol: Symbol, location: Json, container: str) -> Json:
+    return {
+        "name": symbol.name,
+        "kind": _KINDS[symbol.kind],
+        "location": location,
+        "containerName": container,
+    }
