@@ -10,7 +10,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.value_kinds import Kind
 from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.syntax.statements import Attributes
+from hlo_lsp.syntax.statements import Attributes, Header
 from hlo_lsp.syntax.value_devices import NO_GROUPS, ReplicaGroups
 from hlo_lsp.syntax.value_grammar import Extent, Malformed
 from hlo_lsp.syntax.value_shapes import EntryLayout
@@ -40,10 +40,15 @@ def span_in(whole: Span, extent: Extent) -> Span:
     return Span(whole.anchor, whole.start + extent[0], whole.start + extent[1])
 
 
+def value_span(header: Header, name: str) -> Span:
+    """The value of one of a module's attributes, or the module's name if it is absent."""
+    return next(
+        (span for key, span in reversed(header.attribute_parts) if key.text == name), header.name_span
+    )
+
+
 def header_span(module: Module, name: str) -> Span | None:
-    """The value of one of the module's attributes."""
-    parts = module.header.attribute_parts if module.header else ()
-    return next((span for key, span in reversed(parts) if key.text == name), None)
+    return value_span(module.header, name) if module.header and name in module.attributes else None
 
 
 def integer(owner: Owner, name: str, default: int = 0) -> int:

@@ -158,8 +158,10 @@ class LiteralReader:
             extent = token.span(token.lastindex or 0)
             if mark == "{":
                 if len(seen) == len(dims):
-                    depth = f"{len(dims)} deep" if dims else "not at all"
-                    raise Malformed(f"the braces of {clipped(str(shape.bare))} nest {depth}", extent)
+                    depth = (
+                        f"has only {len(dims)} levels of braces" if dims else "is a scalar, without braces"
+                    )
+                    raise Malformed(f"{clipped(str(shape.bare))} {depth}", extent)
                 self._count(seen, shape, extent)
                 opened.append(extent[0])
                 seen.append(0)

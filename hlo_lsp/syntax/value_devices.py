@@ -1,8 +1,8 @@
 """Readers of the ways to name devices: iota arrays, meshes and replica groups."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
-from math import prod
 from typing import NamedTuple
 
 from lark import Token
@@ -59,6 +59,14 @@ class ReplicaGroups(NamedTuple):
 NO_GROUPS = ReplicaGroups((), 0, 0)
 
 
+def product(sizes: Iterable[int]) -> int:
+    """It stops growing past 64 bits, where the true product of a long list would take minutes."""
+    result = 1
+    for size in sizes:
+        result = max(-(2**64), min(result * size, 2**64))
+    return result
+
+
 def checked_iota(sizes: tuple[int, ...], order: tuple[int, ...], extent: Extent) -> Iota:
     if len(sizes) == 1:
         if order:
@@ -75,8 +83,8 @@ def checked_iota(sizes: tuple[int, ...], order: tuple[int, ...], extent: Extent)
 
 def check_size(iota: Iota, count: int, what: str, extent: Extent) -> None:
     """`what` says what needs `count` devices."""
-    if prod(iota.sizes) != count:
-        message = f"{what} {amount(count)} devices, but the iota counts {amount(prod(iota.sizes))}"
+    if product(iota.sizes) != count:
+        message = f"{what} {amount(count)} devices, but the iota counts {amount(product(iota.sizes))}"
         raise Malformed(message, extent)
 
 
@@ -85,7 +93,7 @@ def amount(count: int) -> str:
 
 
 def matched_iota(match: re.Match[str]) -> Iota:
-    extent = (match.start("reshape"), max(match.end("reshape"), match.end("order")))
+    extent = (match.start("reshape") - 1, max(match.end("reshape"), match.end("order")) + 1)
     return checked_iota(plain_ints(match["reshape"]), plain_ints(match["order"] or ""), extent)
 
 
@@ -104,9 +112,9 @@ def mesh_of(node: Node) -> Mesh:
     if not axes:
         return Mesh(axes, next(iter(ints_of(node)), None))
     for iota in nodes_of(node, "iota"):
-        check_size(iota_of(iota), prod(axes.values()), "the mesh has", extent_of(iota))
+        check_size(iota_of(iota), product(axes.values()), "the mesh has", extent_of(iota))
     for listed in nodes_of(node, "devices"):
-        devices, count = ints_of(listed), prod(axes.values())
+        devices, count = ints_of(listed), product(axes.values())
         if len(devices) != count or sorted(devices) != list(range(count)):
             raise Malformed("'device_ids' must list each device of the mesh once, from 0", extent_of(listed))
         if devices == tuple(range(count)):
@@ -168,12 +176,12 @@ def read_replica_groups(text: str) -> ReplicaGroups:
     check_disjoint(axes)
     if mesh.device is not None:
         return ReplicaGroups(((mesh.device,),), 1, 1)
-    size = prod(axis.size for axis in axes)
-    return ReplicaGroups(None, prod(mesh.axes.values()) // size if size else 0, size)
+    size = product(axis.size for axis in axes)
+    return ReplicaGroups(None, product(mesh.axes.values()) // size if size else 0, size)
 
 
 def _iota_groups(sizes: tuple[int, ...], iota: Iota, length: int) -> ReplicaGroups:
     if len(sizes) != 2:
         raise Malformed("expected two numbers before '<=': how many groups, and their size", (0, length))
-    check_size(iota, prod(sizes), f"{sizes[0]} groups of {sizes[1]} need", (0, length))
+    check_size(iota, product(sizes), f"{sizes[0]} groups of {sizes[1]} need", (0, length))
     return ReplicaGroups(None, *sizes)

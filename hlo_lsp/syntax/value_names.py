@@ -2,7 +2,7 @@
 
 import re
 
-from hlo_lsp.syntax.lexis import NAME
+from hlo_lsp.syntax.lexis import NAME, holds_inline
 from hlo_lsp.syntax.value_grammar import Malformed, expected
 from hlo_lsp.syntax.value_notes import expect_end, list_at
 
@@ -21,7 +21,8 @@ def read_computation(text: str) -> None:
 
 
 def read_computations(text: str) -> None:
-    expect_end(text, list_at(text, 0, "{}", _name_at)[1])
+    if not holds_inline("branch_computations", text):
+        expect_end(text, list_at(text, 0, "{}", _name_at)[1])
 
 
 def read_instructions(text: str) -> None:

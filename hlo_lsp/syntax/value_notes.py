@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from lark import Token
 
+from hlo_lsp.syntax.lexis import MAX_DEPTH
 from hlo_lsp.syntax.shape import Index
 from hlo_lsp.syntax.value_grammar import (
     STRING,
@@ -211,6 +212,8 @@ def read_origin(text: str) -> tuple[Index, ...] | None:
     for item in tree.children[1:-1]:
         if item == "[" or (calls and item is calls[0] and len(tokens_of(calls[0])[0]) == len('""')):
             return None
+        if len(index) > MAX_DEPTH:
+            raise Malformed(f"no shape nests more than {MAX_DEPTH:,} deep", extent_of(item))
         if item == "(":
             index.append(0)
         elif item == ")":

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from math import prod
 from typing import NamedTuple
 
 from hlo_lsp.syntax.value_devices import (
@@ -16,6 +15,7 @@ from hlo_lsp.syntax.value_devices import (
     iota_of,
     matched_iota,
     mesh_of,
+    product,
 )
 from hlo_lsp.syntax.value_grammar import (
     STRING,
@@ -134,7 +134,7 @@ def _unnamed(tree: Node, whole: Extent) -> Sharding:
 def _tiled(
     sizes: tuple[int, ...], kinds: list[str], devices: tuple[int, ...], iota: Iota | None, whole: Extent
 ) -> Sharding:
-    count, rank = prod(sizes), len(sizes) - len(kinds)
+    count, rank = product(sizes), len(sizes) - len(kinds)
     if rank < 0:
         raise Malformed(f"'last_tile_dims' names {len(kinds)} dimensions of only {len(sizes)}", whole)
     if iota is None and len(devices) < 2:
@@ -147,7 +147,7 @@ def _tiled(
         check_size(iota, count, "the tiles need", whole)
     tiles = sizes[:rank]
     subgroups = tuple((kind, size) for kind, size in zip(kinds, sizes[rank:], strict=True) if size != 1)
-    if kinds and prod(tiles) == 1:
+    if kinds and product(tiles) == 1:
         # Nothing is cut, so XLA forgets the tiles, and does not hold them against the shape.
         if len(set(kinds)) == 1 and kinds[0] != "maximal":
             return Sharding(kinds[0])
@@ -168,7 +168,7 @@ def _named(node: Node) -> Sharding:
     for word in (token for part in parts for token in tokens_of(part, "WORD")):
         if word not in ("sum", "max", "min"):
             raise Malformed("expected 'sum', 'max' or 'min'", extent_of(word), ("sum", "max", "min"))
-    count = prod(mesh.axes.values())
+    count = product(mesh.axes.values())
     dimensions = nodes_of(parts[0]) if parts[0].data == "dimensions" else []
     cuts = [axes_of(axes, mesh, may_be_open=True) for axes in dimensions]
     sets = {
@@ -185,10 +185,10 @@ def _named(node: Node) -> Sharding:
             )
     if parts[0].data == "whole_mesh" and not sets:
         return Sharding(tokens_of(parts[0])[0].rstrip("="), device_count=count, named=True)
-    tiles = tuple(prod(axis.size for axis in axes) for axes in cuts)
-    sizes = {kind: prod(axis.size for axis in axes) for kind, axes in sets.items() if kind != "replicated"}
+    tiles = tuple(product(axis.size for axis in axes) for axes in cuts)
+    sizes = {kind: product(axis.size for axis in axes) for kind, axes in sets.items() if kind != "replicated"}
     subgroups = tuple((kind, size) for kind, size in sizes.items() if size != 1)
-    if prod(tiles) == 1 and (not subgroups or subgroups[0][1] == count):
+    if product(tiles) == 1 and (not subgroups or subgroups[0][1] == count):
         return Sharding(subgroups[0][0] if subgroups else "replicated", device_count=count, named=True)
     return Sharding("tiled", tiles, subgroups, device_count=count, named=True)
 

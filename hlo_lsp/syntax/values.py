@@ -230,7 +230,9 @@ def read_window(text: str) -> tuple[WindowDimension, ...]:
             raise Malformed(f"'{key}=' is given twice", extent)
         fields[key] = entries = list(map(plain_ints, value.split("x")))
         if len(entries) != rank:
-            message = f"'{key}=' needs one entry for each of the {rank} in 'size=', but has {len(entries)}"
+            message = (
+                f"'{key}=' and 'size=' need an entry for each dimension, but have {len(entries)} and {rank}"
+            )
             raise Malformed(message, extent)
         if any(len(entry) > 2 for entry in entries):
             raise Malformed("a window has no interior padding: write low_high", extent)

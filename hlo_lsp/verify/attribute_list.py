@@ -15,6 +15,7 @@ from hlo_lsp.syntax.statements import AttributeParts, Attributes
 from hlo_lsp.syntax.value_grammar import Malformed, clipped
 from hlo_lsp.syntax.value_notes import Metadata
 
+_MOST_CHECKED = 100  # No valid list is half as long, so a longer one gets its error all the same.
 _OF_SOME_OPCODE = frozenset(attribute.name for attribute in OPCODE_ATTRIBUTES.values())
 
 
@@ -32,11 +33,11 @@ def is_clean(attributes: Attributes, table: Mapping[str, Attribute]) -> bool:
 def check_list(
     parts: Sequence[AttributeParts], table: Mapping[str, Attribute], owner: str, legacy: Collection[str] = ()
 ) -> Iterator[Diagnostic]:
-    """`owner` is the subject of a message, such as "`add`"."""
+    """`owner` is the subject of a message, such as "'add'"."""
     written = {key.text for key, _ in parts}
-    unused = [name for name in table if name not in written]
+    unused = [attribute for name, attribute in table.items() if name not in written]
     seen: dict[str, Span] = {}
-    for part in parts:
+    for part in parts[:_MOST_CHECKED]:
         name = part.name.text
         if name in seen:
             related = (Related(seen[name], "First given here"),)
@@ -62,17 +63,24 @@ def removal(part: AttributeParts) -> tuple[Replacement, ...]:
     return (Replacement(f"Remove '{clipped(name.text)}'", Span(name.anchor, start, value.end), ""),)
 
 
-def _unknown(part: AttributeParts, owner: str, unused: list[str]) -> Diagnostic:
+def _unknown(part: AttributeParts, owner: str, unused: list[Attribute]) -> Diagnostic:
     name = part.name.text
     message = f"{owner} has no attribute '{clipped(name)}' in {XLA_VERSION}"
-    fixes = removal(part)
-    # The right name for another opcode is no misspelling, unless this one needs something like it.
-    meant = closest(name, unused)
-    if meant and (name not in _OF_SOME_OPCODE or meant in _OF_SOME_OPCODE):
-        message += f"; did you mean '{meant}'?"
-        fixes = (Replacement(f"Change to '{meant}'", part.name, meant), *fixes)
-    code = "undefined-name" if meant and name not in _OF_SOME_OPCODE else "invalid-attribute"
-    return Diagnostic(code, part.name, message, (), fixes)
+    meant = _meant_attribute(part, unused)
+    if not meant:
+        return Diagnostic("invalid-attribute", part.name, message, (), removal(part))
+    fixes = (Replacement(f"Change to '{meant}'", part.name, meant), *removal(part))
+    return Diagnostic("undefined-name", part.name, f"{message}; did you mean '{meant}'?", (), fixes)
+
+
+def _meant_attribute(part: AttributeParts, unused: list[Attribute]) -> str | None:
+    """One with a similar name, or else the one required attribute that could have this value."""
+    name, text = part.name.text, part.value.text
+    fitting = [each for each in unused if not isinstance(each.kind.read(text), Malformed)]
+    # A name that is right for another opcode is less likely a misspelling.
+    meant = closest(name, (each.name for each in (fitting if name in _OF_SOME_OPCODE else unused)))
+    required = [each.name for each in fitting if each.required]
+    return meant or (required[0] if len(required) == 1 else None)
 
 
 def _check_value(attribute: Attribute, whole: Span) -> Iterator[Diagnostic]:
@@ -92,25 +100,29 @@ def _check_value(attribute: Attribute, whole: Span) -> Iterator[Diagnostic]:
 def _malformed(attribute: Attribute, whole: Span, problem: Malformed) -> Diagnostic:
     name, kind = attribute.name, attribute.kind
     span = span_in(whole, problem.extent)
-    message = f"In '{name}', {problem.message}"
     if meant := _meant_word(span.text, problem.choices):
-        fix = Replacement(f"Change to '{meant}'", span, meant)
-        return Diagnostic("invalid-attribute", span, f"{message}; did you mean '{meant}'?", (), (fix,))
+        wrong, right = (word.strip("'") for word in (clipped(span.text), meant))
+        message = f"In '{name}', there is no '{wrong}'; did you mean '{right}'?"
+        fix = Replacement(f"Change to '{right}'", span, meant)
+        return Diagnostic("invalid-attribute", span, message, (), (fix,))
+    message = f"In '{name}', {problem.message}"
     if problem.syntax:
-        message += f". It takes {kind.name}, as in {name}={kind.example}"
+        takes = "Write it" if kind.name in message else f"It takes {kind.name},"
+        message += f". {takes} as in {name}={kind.example}"
     return Diagnostic("invalid-attribute", span, message, (), _rewrapped(attribute, whole))
 
 
 def _meant_word(word: str, choices: Sequence[str]) -> str | None:
-    by_lowercase = {choice.lower(): choice for choice in choices}
-    return by_lowercase.get(closest(word.lower(), by_lowercase) or "")
+    by_letters = {choice.strip("'").lower(): choice for choice in choices}
+    return by_letters.get(closest(word.strip("'").lower(), by_letters) or "")
 
 
 def _rewrapped(attribute: Attribute, whole: Span) -> tuple[Replacement, ...]:
     """The usual slips are in what is round a value: `dimensions=0`, `index={0}`, `dimensions=[0]`."""
     text = whole.text
     inner = text[1:-1] if text[:1] in "{[(\"'" else text
-    guesses = [f'"{inner}"'] if attribute.kind is kinds.STRING else [f"{{{inner}}}", inner, f"{{{text}}}"]
+    quoted = attribute.kind in (kinds.STRING, kinds.CONFIG)
+    guesses = [f'"{inner}"'] if quoted else [f"{{{inner}}}", inner, f"{{{text}}}"]
     for guess in guesses if len(text) <= 60 and attribute.kind is not kinds.COMPUTATION else ():
         if guess and not isinstance(attribute.kind.read(guess), Malformed):
             return (Replacement(f"Change to {guess}", whole, guess),)

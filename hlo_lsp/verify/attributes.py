@@ -51,12 +51,12 @@ def _check_names_and_values(instruction: Instruction) -> list[Diagnostic]:
         legacy = [n for n, of in LEGACY_ATTRIBUTES.items() if not of or instruction.opcode in of.split()]
         parts = instruction.parts
         found += check_list(parts.attributes, table, f"'{parts.opcode.text}'", legacy)
-    missing = [
-        attribute for name, attribute in table.items() if attribute.required and name not in attributes
-    ]
-    # A misspelt or malformed attribute may be, or may have swallowed, the missing one.
-    if missing and all(diagnostic.code == "legacy-syntax" for diagnostic in found):
-        found.append(_missing(instruction, missing))
+    if missing := [each for name, each in table.items() if each.required and name not in attributes]:
+        # A misspelt attribute may be the missing one, and a malformed one may have swallowed it.
+        meant = {fix.text for diagnostic in found for fix in diagnostic.replacements}
+        values = " ".join(attributes.values()) if found else ""
+        if missing := [each for each in missing if each.name not in meant and f"{each.name}=" not in values]:
+            found.append(_missing(instruction, missing))
     if "order" in attributes and "type" in attributes and not found:
         part = next(part for part in instruction.parts.attributes if part.name.text == "type")
         message = "'type' and 'order' say the same thing, and XLA takes only one of them"
@@ -131,6 +131,8 @@ def _in_literal(instruction: Instruction, extent: tuple[int, int]) -> Span:
 def check_annotations(instruction: Instruction, shape: Shape) -> list[Diagnostic]:
     """The attributes that say something of each array of the result."""
     attributes = instruction.attributes
+    if attributes.repeated:
+        return []
     found = check_sharding(instruction, shape) if "sharding" in attributes else []
     if "origin" in attributes or "parameter_replication" in attributes:
         for name, message in _leaf_faults(instruction, shape):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import MODULE_ATTRIBUTES
-from hlo_lsp.ir.attributes import entry_layout, flag, header_span, integer, partition_count, span_in, value
+from hlo_lsp.ir.attributes import entry_layout, flag, integer, partition_count, span_in, value, value_span
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.syntax.shape import Index, Shape, index_text
@@ -40,34 +40,31 @@ def disagreement(what: str, written: Shape, whole: Span, instruction: Instructio
 def check_header_alone(header: Header) -> tuple[Diagnostic, ...]:
     found = list(check_list(header.attribute_parts, MODULE_ATTRIBUTES, "A module"))
     if layout := value(header, _LAYOUT, kinds.ENTRY_LAYOUT, None):
-        whole = _value_span(header, _LAYOUT)
+        whole = value_span(header, _LAYOUT)
         extents = (*layout.parameter_extents, layout.result_extent)
         for shape, extent in zip((*layout.parameters, layout.result), extents, strict=True):
             found += check_shape(shape, span_in(whole, extent))
     return tuple(found)
 
 
-def _value_span(header: Header, name: str) -> Span:
-    return next(span for key, span in reversed(header.attribute_parts) if key.text == name)
-
-
 def check_entry(module: Module, entry: Computation, root: Instruction) -> list[Diagnostic]:
     """For an entry whose parameters are rightly numbered, and whose root and parameters have shapes."""
     shapes = tuple([parameter.shape for parameter in entry.parameters if parameter.shape])
-    result, layout, whole = root.shape, entry_layout(module), header_span(module, _LAYOUT)
-    if layout and whole:
+    header, result, layout = module.header, root.shape, entry_layout(module)
+    if header and layout:
+        whole = value_span(header, _LAYOUT)
         found = _check_parameters(layout, whole, entry, shapes)
         found += disagreement("The result", layout.result, span_in(whole, layout.result_extent), root)
         shapes, result = layout.parameters, layout.result
-    elif whole:
+    elif _LAYOUT in module.attributes:  # Malformed.
         return []
     elif _is_configured(module):
         found, shapes, result = [], tuple([shape.bare for shape in shapes]), result and result.bare
     else:
         found = list(_check_own_layouts(dict.fromkeys((*entry.parameters, root))))
-    if found or not module.header or not result:
+    if found or not header or not result:
         return found
-    return list(_check_aliases(module.header, shapes, result))
+    return list(_check_aliases(header, shapes, result))
 
 
 def _is_configured(module: Module) -> bool:
@@ -112,7 +109,7 @@ def _check_aliases(header: Header, parameters: tuple[Shape, ...], result: Shape)
     taken: dict[tuple[int, Index], Span] = {}
     for name, kind in (("input_output_alias", kinds.PARAMETER_ALIASES), ("buffer_donor", kinds.DONORS)):
         entries: Sequence[Alias | Donor] = value(header, name, kind, ())
-        whole = _value_span(header, name) if entries else header.whole
+        whole = value_span(header, name)
         for entry in entries:
             place = span_in(whole, (entry.number_extent[0], entry.at_extent[1]))
             if fault := _parameter_fault(entry, parameters) or _output_fault(entry, parameters, result):

@@ -25,10 +25,15 @@ def layout_of(shape: Shape) -> Layout:
 @lru_cache(maxsize=4096)
 def shape_fault(shape: Shape) -> tuple[Index, str] | None:
     """The first array in it that cannot be, and why."""
-    for index, leaf in shape.leaves() if shape.is_tuple else [((), shape)]:
-        if reason := _array_fault(leaf):
-            return index, reason
-    return None
+    pending, seen, faults = [shape], set(), {}
+    while pending:  # Without indices, and each shape once: nearly always, nothing is wrong.
+        part = pending.pop()
+        if part not in seen:
+            seen.add(part)
+            pending += part.elements if part.is_tuple else ()
+            if reason := _array_fault(part):
+                faults[part] = reason
+    return next((index, faults[leaf]) for index, leaf in shape.leaves() if leaf in faults) if faults else None
 
 
 def is_always_refused(shape: Shape) -> bool:
@@ -69,7 +74,8 @@ def _array_fault(array: Shape) -> str:
     if not layout:
         return ""
     if not _is_permutation(array):
-        return f"The layout of {brief(array)} must list each dimension from 0 to {array.rank - 1} once"
+        wanted = f"list each dimension from 0 to {array.rank - 1} once" if array.rank > 1 else "be {0}"
+        return f"The layout of {brief(array)} must {wanted}"
     if not layout.attributes:
         return ""
     if any(not tile or any(size <= 0 and size != COMBINED for size in tile) for tile in layout.tiles):

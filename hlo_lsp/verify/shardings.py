@@ -2,13 +2,12 @@
 
 from collections import Counter
 from functools import lru_cache
-from math import prod
 
-from hlo_lsp.ir.attributes import header_span, partition_count, sharding, span_in
+from hlo_lsp.ir.attributes import partition_count, sharding, span_in, value_span
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.syntax.shape import Index, Shape, index_text
-from hlo_lsp.syntax.value_devices import Iota, amount
+from hlo_lsp.syntax.value_devices import Iota, amount, product
 from hlo_lsp.syntax.value_sharding import Sharding, Shardings
 from hlo_lsp.verify.compatibility import brief, contents, counted, shortened
 from hlo_lsp.verify.shape_spans import shape_span
@@ -31,10 +30,8 @@ def check_sharding(instruction: Instruction, shape: Shape) -> list[Diagnostic]:
         one = written.elements[element]
         if message := _fault(one, contents(leaf), index):
             place = Related(shape_span(instruction, index), "The shape")
-        elif partitions > 1 and (message := _partition_fault(one, partitions)):
-            place = Related(
-                header_span(module, "num_partitions") or shape_span(instruction), "The partitions"
-            )
+        elif module.header and partitions > 1 and (message := _partition_fault(one, partitions)):
+            place = Related(value_span(module.header, "num_partitions"), "The number of partitions")
         else:
             continue
         span = span_in(instruction.attribute_span("sharding"), written.extents[element])
@@ -98,16 +95,16 @@ def _same(one: Sharding, other: Sharding) -> bool:
 def _placement(one: Sharding) -> list[list[int]]:
     """The devices of each tile."""
     devices = _expanded(one.iota) if one.iota else list(one.devices)
-    step = max(prod(size for _, size in one.subgroups), 1)
+    step = max(product(size for _, size in one.subgroups), 1)
     return [sorted(devices[start : start + step]) for start in range(0, len(devices), step)]
 
 
 def _expanded(iota: Iota) -> list[int]:
     sizes = iota.sizes
-    if min(sizes) < 1 or len(sizes) > 64 or prod(sizes[axis] for axis in iota.order) > _MOST_COMPARED:
+    if min(sizes) < 1 or len(sizes) > 64 or product(sizes[axis] for axis in iota.order) > _MOST_COMPARED:
         return []
     devices = [0]
     for axis in iota.order:
-        stride = prod(sizes[axis + 1 :])
+        stride = product(sizes[axis + 1 :])
         devices = [base + step * stride for base in devices for step in range(sizes[axis])]
     return devices

@@ -5,7 +5,6 @@ from operator import attrgetter
 
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement
 from hlo_lsp.verify.attribute_list import check_list
 from hlo_lsp.verify.compatibility import compatible, counted
@@ -18,7 +17,7 @@ _shape_of = attrgetter("shape")
 
 def check_computation(computation: Computation) -> list[Diagnostic]:
     found = _check_signature(computation)
-    if not _well_numbered(computation) and not _has_unknown_opcode(computation):
+    if not _well_numbered(computation):
         found += _check_numbers(computation)
     if computation.closing and computation.closing.attribute_parts:
         found += check_list(computation.closing.attribute_parts, COMPUTATION_ATTRIBUTES, "A computation")
@@ -30,14 +29,8 @@ def check_module(module: Module) -> list[Diagnostic]:
     if entry := module.entry:
         found += [_fused_entry(caller) for caller in entry.callers if caller.opcode == "fusion"]
         if entry.root and _well_numbered(entry) and all(map(_shape_of, entry.parameters)):
-            mismatches = check_entry(module, entry, entry.root)
-            found += mismatches if mismatches and not _has_unknown_opcode(entry) else ()
+            found += check_entry(module, entry, entry.root)
     return found
-
-
-def _has_unknown_opcode(computation: Computation) -> bool:
-    """Whether a misspelling may hide a parameter. Asked only once something is wrong."""
-    return any(i.opcode not in OPCODES and i.opcode.startswith("p") for i in computation.instructions)
 
 
 def _check_signature(computation: Computation) -> list[Diagnostic]:
