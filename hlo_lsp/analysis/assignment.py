@@ -1,0 +1,101 @@
+"""XLA's `-buffer-assignment.txt` report, and whether it describes a given module.
+
+allocation 5: size 129, preallocated-temp:
+ value: <6 sum{1} (phi) @0> (size=4,offset=64): s32[]
+"""
+
+import re
+from typing import NamedTuple
+
+from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.values import Value, shape_at
+from hlo_lsp.cancellation import paced
+from hlo_lsp.syntax.shape import Index, index_text
+from hlo_lsp.syntax.shape_parser import parse_shape
+
+_NUMBER = "([0-9]{1,19})"
+_ALLOCATION = re.compile(
+    rf"allocation {_NUMBER}: (?:0x[0-9a-f]++, )?size {_NUMBER}(?:, color {_NUMBER})?(.*+)"
+)
+_VALUE = re.compile(
+    r" value: <[0-9]++ ([^\s{>]++)(?:\{((?:[0-9]{1,9},?)*+)\})?[^>]*+> "
+    rf"\(size={_NUMBER},offset={_NUMBER}\): (.*+)"
+)
+ROLES = ("parameter", "output", "constant", "temporary", "thread-local")
+# The first that fits names the allocation: a donated parameter is live out as well.
+_MARKS = {
+    ", parameter ": "parameter",
+    ", constant": "constant",
+    ", thread-local": "thread-local",
+    ", maybe-live-out": "output",
+}
+
+
+class Allocation(NamedTuple):
+    number: int
+    bytes: int
+    space: int
+    role: str  # One of `ROLES`.
+
+
+class Slot(NamedTuple):
+    allocation: Allocation
+    offset: int
+    bytes: int
+    shape: str
+
+
+class Assignment:
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name  # Of its file.
+        self.allocations: list[Allocation] = []
+        self.slots: dict[tuple[str, Index], Slot] = {}  # XLA's names are unique in the whole module.
+        for line in paced(text.splitlines()):
+            if (match := _VALUE.match(line)) and self.allocations:
+                name, path, size, offset, shape = match.groups("")
+                index = tuple(int(step) for step in path.split(",") if step)
+                self.slots[name, index] = Slot(self.allocations[-1], int(offset), int(size), shape)
+            elif match := _ALLOCATION.match(line):
+                role = next((role for mark, role in _MARKS.items() if mark in match[4]), "temporary")
+                self.allocations.append(Allocation(int(match[1]), int(match[2]), int(match[3] or 0), role))
+
+    def slot_of(self, value: Value) -> Slot | None:
+        return self.slots.get((value.instruction.name, value.path))
+
+    def mismatch(self, program: Program) -> str:
+        """Why this is the report of another module, or of another version of it; "" if it fits."""
+        verdicts = program.derived(_verdicts)
+        if self not in verdicts:
+            verdicts[self] = self._first_difference(program)
+        return verdicts[self]
+
+    def _first_difference(self, program: Program) -> str:
+        if not self.allocations:
+            return "it lists no allocation"
+        if not program.module.scheduled:
+            return "the module has no schedule, which XLA needs to assign buffers"
+        named = {i.name: i for c in paced(program.module.computations) for i in paced(c.instructions)}
+        # Async shorthand hides instructions to which XLA gives names and buffers.
+        hides_names = any(computation.implicit for computation in program.calls.frames_of)
+        for (name, index), slot in paced(list(self.slots.items())):
+            if name not in named:
+                if not hides_names:
+                    return f"the module has no '{name}'"
+            elif theirs := parse_shape(slot.shape):
+                ours = shape_at(named[name], index)
+                if ours is None or ours.bare is not theirs.bare or ours.byte_size != theirs.byte_size:
+                    return f"'{name}{index_text(index) if index else ''}' has another shape there"
+        for value in paced(program.dataflow.values()):
+            if not self.slot_of(value) and _needs_slot(value):
+                return f"it lacks '{value.instruction.name}'"
+        return ""
+
+
+def _needs_slot(value: Value) -> bool:
+    """Some backends keep constants with the code."""
+    shape, instruction = value.shape, value.instruction
+    return bool(shape and shape.is_array) and instruction.kind != "constant" and not instruction.anonymous
+
+
+def _verdicts(program: Program) -> dict[Assignment, str]:
+    return {}

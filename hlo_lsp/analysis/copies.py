@@ -1,0 +1,215 @@
+"""Why a copy is there.
+
+Without a copy, its source and its result would be one value, and their two buffers one buffer.
+The reason is whatever would then go wrong.
+
+    saved = f32[8] copy(table)
+    updated = f32[8] dynamic-update-slice(table, patch, at)    // written into table's buffer
+    both = f32[8] add(updated, saved)                          // while saved is still wanted
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from hlo_lsp.analysis.aliasing import Buffer
+from hlo_lsp.analysis.calls import Frame
+from hlo_lsp.analysis.interference import Interference, Verdict
+from hlo_lsp.analysis.memory import output_buffers
+from hlo_lsp.analysis.ordering import Ordering
+from hlo_lsp.analysis.padding import memory_space
+from hlo_lsp.analysis.program import Program, program_around
+from hlo_lsp.analysis.sharing import same_memory
+from hlo_lsp.analysis.trip_counts import trip_count
+from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.source_map import op_name
+from hlo_lsp.syntax.shape import Index, Shape
+
+_MOVING = frozenset({"copy", "bitcast", "reshape", "transpose"})
+_NEAREST = 6  # So many values of each buffer are tried, on either side of the copy.
+
+
+class Why(StrEnum):
+    SPACE = "memory-space"
+    LAYOUT = "layout"
+    READ_ONLY = "read-only"  # Of a parameter that is not donated, or a constant.
+    OUTPUTS = "separate-outputs"
+    COLLISION = "collision"
+    UNORDERED = "unordered"  # They collide in an order that the schedule happens not to take.
+    CONDITIONAL = "conditional"  # It keeps a conditional's result apart from its operand.
+    SHARDING = "sharding"
+    FUSED = "fused"  # Inside a fusion, where it moves nothing.
+    UNKNOWN = "unknown"
+
+
+class Copy(NamedTuple):
+    """One array that a `copy`, a `copy-start` or a fusion copies."""
+
+    source: Place
+    result: Place
+    before: Shape
+    after: Shape
+    why: Why
+    original: Value | None = None  # The value that it protects.
+    verdict: Verdict | None = None  # On the two values that would collide.
+    writer: Value | None = None  # What would be written over a read-only source, or a conditional's operand.
+
+
+class _Lane(NamedTuple):
+    operand: Instruction
+    path: Index  # In the result.
+    before: Shape
+    after: Shape
+    reorders: bool
+
+
+def copies_by(instruction: Instruction) -> list[Copy]:
+    """Empty unless copying is all that it does. In a shared callee, as at the first call site."""
+    lanes = _lanes(instruction)
+    if not lanes:
+        return []
+    program = program_around(instruction.computation)
+    frame = program.frames(instruction.computation)[0]
+    return [_explained(program, Place(frame, instruction, lane.path), lane) for lane in paced(lanes)]
+
+
+def all_copies(program: Program) -> list[Copy]:
+    """Those that run as instructions of their own, in text order."""
+    computations = sorted(program.calls.frames_of, key=lambda computation: computation.position)
+    return [
+        copy
+        for computation in paced(computations)
+        for instruction in paced(computation.instructions)
+        if instruction.kind in ("copy", "copy-start", "fusion")
+        for copy in copies_by(instruction)
+    ]
+
+
+def loops_around(copy: Copy) -> list[tuple[Instruction, int | None]]:
+    """Innermost first, each with its trip count if that is known."""
+    dataflow = program_around(copy.result.instruction.computation).dataflow
+    return [(loop, trip_count(dataflow, frame, loop)) for frame, loop in _loops(copy.result.frame)]
+
+
+def _loops(frame: Frame) -> Iterator[tuple[Frame, Instruction]]:
+    while frame.site:
+        frame, caller, _ = frame.site
+        if caller.kind == "while":
+            yield frame, caller
+
+
+def _lanes(instruction: Instruction) -> list[_Lane]:
+    if instruction.kind == "fusion":
+        return _fused_lanes(instruction)
+    if instruction.kind not in ("copy", "copy-start"):
+        return []
+    operand, path = instruction.operands[0], (0,) if instruction.kind == "copy-start" else ()
+    before, after = operand.shape, instruction.shape and instruction.shape.at(path)
+    if not (before and after and after.is_array):  # A tuple's copy is of its pointers alone.
+        return []
+    return [_Lane(operand, path, before, after, not same_memory(before, after))]
+
+
+def _fused_lanes(fusion: Instruction) -> list[_Lane]:
+    """Each output must come from a parameter by a copy, and otherwise only be rearranged."""
+    root = fusion.callees[0].root
+    if root is None:
+        return []
+    ends = [((n,), end) for n, end in enumerate(root.operands)] if root.kind == "tuple" else [((), root)]
+    lanes = []
+    for path, end in ends:
+        inner, copies, reorders = end, False, False
+        while inner.kind in _MOVING:
+            checkpoint()
+            copies |= inner.kind == "copy"
+            reorders |= inner.kind == "transpose"
+            reorders |= inner.kind == "copy" and not same_memory(inner.operands[0].shape, inner.shape)
+            inner = inner.operands[0]
+        if not (copies and inner.kind == "parameter" and inner.shape and end.shape and end.shape.is_array):
+            return []
+        after = fusion.shape and fusion.shape.at(path)
+        for operand in fusion.operands[inner.number : inner.number + 1]:
+            lanes.append(_Lane(operand, path, operand.shape or inner.shape, after or end.shape, reorders))
+    return lanes
+
+
+def _explained(program: Program, result: Place, lane: _Lane) -> Copy:
+    source = Place(result.frame, lane.operand, ())
+    copy = Copy(source, result, lane.before, lane.after, Why.UNKNOWN)
+    if memory_space(lane.before) != memory_space(lane.after):
+        return copy._replace(why=Why.SPACE)
+    if lane.reorders:
+        return copy._replace(why=Why.LAYOUT)
+    if any(caller.kind == "fusion" for caller in result.instruction.computation.callers[:1]):
+        return copy._replace(why=Why.FUSED)
+    for original in program.dataflow.values_at(*source):
+        if found := _by_buffers(program, copy._replace(original=original), original, Value(*result)):
+            return found
+    return copy._replace(why=Why.SHARDING) if _marks_sharding(result.instruction) else copy
+
+
+def _marks_sharding(copy: Instruction) -> bool:
+    """XLA turns a sharding constraint into a copy, which keeps the constraint's name."""
+    return "sharding" in copy.attributes or "sharding_constraint" in copy.name + op_name(copy)
+
+
+def _by_buffers(program: Program, copy: Copy, original: Value, duplicate: Value) -> Copy | None:
+    old, new = program.aliasing.buffer_of(original), program.aliasing.buffer_of(duplicate)
+    outputs = program.derived(output_buffers) if program.is_entry else set()
+    if old is new:
+        return None
+    if original.instruction.kind == "constant" or program.live_ranges.is_read_only(original):
+        others = sorted(_near(new, duplicate, but=duplicate), key=lambda value: _rank(value, duplicate))
+        if others or new in outputs:
+            return copy._replace(why=Why.READ_ONLY, writer=next(iter(others), None))
+    pairs = _pairs(old, new, original, duplicate)
+    if verdict := _first_collision(program.interference, pairs):
+        return copy._replace(why=Why.COLLISION, verdict=verdict)
+    if old in outputs and new in outputs:
+        return copy._replace(why=Why.OUTPUTS)
+    # XLA places its copies before it picks the schedule, and may not take out all that it could after.
+    if program.module.scheduled and (verdict := _first_collision(program.derived(_unscheduled), pairs)):
+        return copy._replace(why=Why.UNORDERED, verdict=verdict)
+    for pair in pairs:
+        for result, operand in (pair, pair[::-1]):
+            if _is_given_to_conditional(program, operand, result):
+                return copy._replace(why=Why.CONDITIONAL, original=operand, writer=result)
+    return None
+
+
+def _is_given_to_conditional(program: Program, operand: Value, result: Value) -> bool:
+    if result.instruction.kind != "conditional":
+        return False
+    return any(use[:2] == result[:2] for use in program.dataflow.uses(operand))
+
+
+def _near(buffer: Buffer, duplicate: Value, but: Value) -> list[Value]:
+    middle = bisect_left(buffer.values, duplicate.order, key=lambda value: value.order)
+    return [value for value in buffer.values[max(0, middle - _NEAREST) : middle + _NEAREST] if value != but]
+
+
+def _rank(value: Value, duplicate: Value) -> tuple[bool, bool, int]:
+    """A real write explains more than a phi or another copy does."""
+    return value.is_phi, value.instruction.kind == "copy", abs(value.order[0] - duplicate.order[0])
+
+
+def _pairs(old: Buffer, new: Buffer, original: Value, duplicate: Value) -> list[tuple[Value, Value]]:
+    """One value from each buffer, the most telling pairs first."""
+    olds, news = _near(old, duplicate, but=original), _near(new, duplicate, but=duplicate)
+    direct = [(duplicate, other) for other in olds] + [(original, other) for other in news]
+    indirect = [(one, other) for one in olds for other in news]
+    direct.sort(key=lambda pair: _rank(pair[1], duplicate))
+    indirect.sort(key=lambda pair: (pair[0].is_phi + pair[1].is_phi, _rank(pair[1], duplicate)))
+    return direct + indirect
+
+
+def _first_collision(interference: Interference, pairs: list[tuple[Value, Value]]) -> Verdict | None:
+    verdicts = (interference.between(*pair) for pair in pairs)
+    return next((verdict for verdict in verdicts if verdict.interfere), None)
+
+
+def _unscheduled(program: Program) -> Interference:
+    return Interference(program.dataflow, Ordering(scheduled=False), program.sharing)

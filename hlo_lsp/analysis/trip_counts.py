@@ -1,0 +1,62 @@
+"""How often a loop runs, where the dump says so or the counter is plain to see."""
+
+import re
+
+from hlo_lsp.analysis.calls import BODY, CONDITION, Frame
+from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.values import Value
+from hlo_lsp.ir.attributes import backend_config
+from hlo_lsp.ir.nodes import Instruction
+
+_KNOWN = re.compile(r'"known_trip_count"\s*+:\s*+\{\s*+(?:"n"\s*+:\s*+"?([0-9]{1,18})"?\s*+)?\}')
+_INTEGER = re.compile(r"\s*+-?[0-9]{1,18}\s*+")
+_MOST_COPIES = 4
+
+
+def trip_count(dataflow: Dataflow, frame: Frame, loop: Instruction) -> int | None:
+    if known := _KNOWN.search(backend_config(loop)):
+        return int(known[1] or 0)  # Protocol buffers leave a zero out.
+    return _counted(dataflow, frame, loop)
+
+
+def _counted(dataflow: Dataflow, frame: Frame, loop: Instruction) -> int | None:
+    """`for (i = start; i < limit; i += step)` with constants, as `scan` and `fori_loop` make it."""
+    condition, body = frame.children[loop][CONDITION], frame.children[loop][BODY]
+    test, result = condition.computation.root, body.computation.root
+    if not (test and result) or test.kind != "compare" or test.attributes.get("direction") != "LT":
+        return None
+    counter, bound = (_origin(dataflow, condition, operand) for operand in test.operands)
+    if counter is None or not counter.is_phi or counter.frame is not condition:
+        return None
+    if counter.instruction.kind != "parameter":
+        return None
+    following = _origin(dataflow, body, result, counter.path)
+    if following is None or following.instruction.kind != "add":
+        return None
+    previous, amount = (_origin(dataflow, following.frame, term) for term in following.instruction.operands)
+    if previous != Value(body, body.computation.parameters[0], counter.path, is_phi=True):
+        return None
+    start, limit, step = map(
+        _integer, (_origin(dataflow, frame, loop.operands[0], counter.path), bound, amount)
+    )
+    if start is None or limit is None or step is None or step <= 0:
+        return None
+    return max(0, -(-(limit - start) // step))
+
+
+def _origin(dataflow: Dataflow, frame: Frame, at: Instruction, path: tuple[int, ...] = ()) -> Value | None:
+    """The one value there, seen through copies."""
+    for _ in range(_MOST_COPIES):
+        values = dataflow.values_at(frame, at, path)
+        if len(values) != 1:
+            return None
+        if values[0].instruction.kind != "copy":
+            return values[0]
+        frame, at, path = values[0].frame, values[0].instruction.operands[0], ()
+    return None
+
+
+def _integer(value: Value | None) -> int | None:
+    if value and value.instruction.kind == "constant" and _INTEGER.fullmatch(value.instruction.literal):
+        return int(value.instruction.literal)
+    return None

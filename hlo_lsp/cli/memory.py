@@ -1,0 +1,105 @@
+"""`hlo-lsp memory`"""
+
+import argparse
+import json
+import os
+
+from hlo_lsp.analysis.assignment import Assignment
+from hlo_lsp.analysis.program import program_of
+from hlo_lsp.cli import files
+from hlo_lsp.cli.memory_text import report_lines
+from hlo_lsp.cli.output import complain, printable
+from hlo_lsp.ide.memory_page import page_data, page_html
+from hlo_lsp.ide.memory_report import report
+from hlo_lsp.ide.memory_words import measured
+from hlo_lsp.ide.vocabulary import listed
+from hlo_lsp.ide.wording import shortened
+from hlo_lsp.ir.nodes import Module
+from hlo_lsp.refusal import Refused
+from hlo_lsp.server.assignments import assignment_beside
+from hlo_lsp.verify.checked import Checked
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", metavar="FILE", help="a file, or - for standard input")
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument(
+        "--html", metavar="OUT", help="also write a page with a chart, which needs no network"
+    )
+    parser.add_argument(
+        "--module", metavar="NAME", help="one of several modules, by name or by number from 1"
+    )
+    parser.add_argument(
+        "--top",
+        type=_count,
+        default=10,
+        metavar="N",
+        help="rows in each table of text (default 10; 0 for all)",
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("give a whole number, or 0 for all")
+    return int(text)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    path = arguments.path
+    if os.path.isdir(path):
+        raise Refused(f"{path} is a folder; give one dump in it, such as a *after_optimizations.txt")
+    try:
+        checked = Checked(files.read(path).text)
+    except files.TooLarge as refusal:
+        complain(str(refusal))
+        return 1
+    if checked.document.refusal:
+        complain(f"{path}: {checked.document.refusal.message}")
+        return 1
+    chosen = _chosen(checked.document.modules, arguments.module)
+    modules = [module for module in chosen if program_of(module)]
+    assignment = assignment_beside(None if path == files.STDIN else path)
+    if arguments.html and modules:
+        _write_page(arguments, checked, modules, assignment)
+    for module in modules:
+        data = {"path": path, **report(checked, module, assignment)}
+        if arguments.format == "json":
+            print(json.dumps(data))
+        else:
+            lines = report_lines(data, arguments.top or None)
+            print("\n" * (module is not modules[0]) + "\n".join(map(printable, lines)))
+    faulty = [module for module in chosen if checked.has_errors(module) or not program_of(module)]
+    for module in faulty:
+        fault = "has errors" if program_of(module) else "has no instruction in an entry computation"
+        complain(f"{path}: {shortened(module.name)} {fault}; see `hlo-lsp check`")
+    if not chosen:
+        complain(f"{path} holds no HLO module")
+    return 1 if faulty or not chosen else 0
+
+
+def _chosen(modules: list[Module], wanted: str | None) -> list[Module]:
+    if wanted is None:
+        return modules
+    named = [module for module in modules if module.name == wanted]
+    numbered = [module for number, module in enumerate(modules, 1) if str(number) == wanted]
+    if not named and not numbered:
+        names = listed([f"'{shortened(module.name)}'" for module in modules])
+        raise Refused(f"there is no module '{wanted}'; the file has {names or 'none'}")
+    return named or numbered
+
+
+def _write_page(
+    arguments: argparse.Namespace, checked: Checked, modules: list[Module], assignment: Assignment | None
+) -> None:
+    module, out = max(modules, key=lambda module: measured(module).usage.peak_bytes), arguments.html
+    if os.path.exists(out) and os.path.exists(arguments.path) and os.path.samefile(out, arguments.path):
+        raise Refused(f"{out} is the dump itself; give --html another file")
+    name = "" if arguments.path == files.STDIN else os.path.basename(arguments.path)
+    page = page_html(page_data(checked, module, name, assignment))
+    try:
+        with open(out, "w", encoding="utf-8") as file:
+            file.write(page)
+    except OSError as error:
+        raise Refused(f"cannot write {out}: {error.strerror or error}") from None
+    if len(modules) > 1:
+        complain(f"{out} shows {shortened(module.name)}, whose peak is the highest; --module picks another")

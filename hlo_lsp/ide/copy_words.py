@@ -1,0 +1,124 @@
+"""Why a copy is there and what it costs, as plain text for reports or as Markdown for hovers."""
+
+from collections.abc import Callable
+from math import prod
+from typing import NamedTuple
+
+from hlo_lsp.analysis.copies import Copy, Why, loops_around
+from hlo_lsp.analysis.interference import Reason, Verdict
+from hlo_lsp.analysis.padding import memory_space
+from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.ide.memory_words import space_text
+from hlo_lsp.ide.value_words import quoted, result_text
+from hlo_lsp.ide.wording import counted, shortened, size_text
+from hlo_lsp.syntax.shape import Layout, Shape
+
+_MOST_RUNS = 2**63
+
+
+class Style(NamedTuple):
+    name: Callable[[Value | Place], str]
+    code: Callable[[str], str]
+
+
+PLAIN = Style(quoted, str)
+
+
+def reason(copy: Copy, style: Style) -> str:
+    source = style.name(copy.source)
+    match copy.why:
+        case Why.SPACE:
+            before, after = (space_text(memory_space(shape)) for shape in (copy.before, copy.after))
+            return f"It moves {source} from {before} to {after}."
+        case Why.LAYOUT:
+            return _relayout(copy, style)
+        case Why.READ_ONLY:
+            return _read_only(copy, style)
+        case Why.OUTPUTS:
+            return f"Both it and {source} are in buffers of outputs, and each output needs its own."
+        case Why.COLLISION | Why.UNORDERED if copy.verdict:
+            return _collision(copy, copy.verdict, style)
+        case Why.CONDITIONAL if copy.original and copy.writer:
+            return (
+                f"Without it, the conditional's result {style.name(copy.writer)} would be written over its"
+                f" operand {style.name(copy.original)}. XLA copies what branches return to avoid that."
+            )
+        case Why.SHARDING:
+            return (
+                "It marks a sharding constraint. Nothing would collide without it, so XLA can drop it later."
+            )
+        case Why.FUSED:
+            return "Inside a fusion it moves nothing by itself: the fusion's result is written once."
+    return "No reason found: the layout stays, and no two values would collide without it."
+
+
+def run_count(copy: Copy) -> int | None:
+    """How often the loops around it run it: 1 outside loops, None if a trip count is unknown."""
+    counts = [count for _, count in loops_around(copy)]
+    return None if None in counts else min(prod(filter(None, counts)) * all(counts), _MOST_RUNS)
+
+
+def loop_cost(copy: Copy, style: Style) -> str:
+    """Empty outside loops."""
+    loops = loops_around(copy)
+    if not loops:
+        return ""
+    (loop, count), runs, size = loops[0], run_count(copy), copy.after.byte_size
+    text = (
+        f"{size_text(size)} each iteration of {style.name(copy.result._replace(instruction=loop, path=()))}"
+    )
+    if count is None:
+        return f"{text}, whose trip count is not known."
+    text += f", which runs {counted(count, 'time')}"
+    if runs is None:
+        return f"{text} each time round an outer loop whose trip count is not known."
+    if len(loops) > 1:
+        text += f", or {runs:,} with the {'loop' if len(loops) == 2 else 'loops'} around it"
+    return f"{text}: {size_text(size * runs)} in all."
+
+
+def _relayout(copy: Copy, style: Style) -> str:
+    source = style.name(copy.source)
+    if copy.before.bare is copy.after.bare and _layout_text(copy.before) != _layout_text(copy.after):
+        before, after = (style.code(_layout_text(shape)) for shape in (copy.before, copy.after))
+        return f"It changes the layout of {source} from {before} to {after}."
+    before, after = (style.code(shortened(str(shape))) for shape in (copy.before, copy.after))
+    shapes = f", from {before} to {after}" if before != after else ""
+    return f"It lays the elements of {source} out in another order{shapes}."
+
+
+def _layout_text(shape: Shape) -> str:
+    return shortened(str(shape.layout or Layout(tuple(reversed(range(shape.rank))))))
+
+
+def _read_only(copy: Copy, style: Style) -> str:
+    original = copy.original or copy.source
+    is_constant = original.instruction.kind == "constant"
+    what = f"{style.name(original)} is a {'constant' if is_constant else 'read-only parameter'}"
+    if copy.writer is None:
+        why = "an output needs a buffer of its own"
+    elif copy.writer.is_phi:
+        why = f"{style.name(copy.writer)} needs a buffer that can be written"
+    else:
+        why = f"{style.name(copy.writer)} is written into this buffer"
+    return f"{what}, and {why}.{'' if is_constant else ' Donating the parameter may save the copy.'}"
+
+
+def _collision(copy: Copy, verdict: Verdict, style: Style) -> str:
+    def name(value: Value) -> str:
+        """Without the copy, its result would be its source."""
+        return style.name(copy.source if value.place == copy.result or value == copy.original else value)
+
+    first, second = name(verdict.first), name(verdict.second)
+    opening = f"Without it, {first} and {second} would share a buffer"
+    reader = style.name(Place(verdict.use.frame, verdict.use.instruction, ())) if verdict.use else ""
+    if copy.why is Why.UNORDERED:
+        order = f"{reader} read {first} before {second} is written" if reader else "them take turns"
+        return f"{opening}. Only the schedule has {order}, and XLA adds copies before it picks one."
+    if verdict.reason is Reason.RESULT and verdict.frame:
+        return f"{opening}, but {first} is {result_text(verdict.frame)}."
+    if verdict.reason is Reason.CANNOT_SHARE:
+        return f"{opening}, but {second} cannot be written over {first} while reading it."
+    if not verdict.use:
+        return f"{opening}, but both are live at once."
+    return f"{opening}, but {reader} still needs {first} once {second} is written."

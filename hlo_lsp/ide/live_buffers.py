@@ -1,0 +1,68 @@
+"""What is live at the peak or at an instruction, as a list to step through."""
+
+from typing import NamedTuple
+
+from hlo_lsp.analysis.attribution import Attribution
+from hlo_lsp.analysis.memory import Holding, Memory
+from hlo_lsp.analysis.program import Program
+from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.ide.memory_words import measured, python_text, shape_text, space_text
+from hlo_lsp.ide.value_words import label, name_span
+from hlo_lsp.ide.wording import counted, shortened, size_text
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.refusal import Refused
+from hlo_lsp.syntax.diagnostic import Span
+
+
+class Listing(NamedTuple):
+    title: str
+    items: list[tuple[Span, str]]  # Largest first.
+
+
+def live_buffers(module: Module, instruction: Instruction | None) -> Listing:
+    """Without an instruction, at the peak of the lowest memory space, which is the device's."""
+    program = measured(module)
+    memory = program.derived(Memory)
+    step = step_of(program, instruction) if instruction else next(iter(memory.spaces.values())).peak_step
+    if step is None:
+        raise Refused("The entry computation never runs this instruction, so nothing is live at it")
+    live = sorted(memory.whole.live_at(step), key=lambda holding: holding.space)
+    where = f"'{shortened(program.calls.at(step).instruction.name)}'"
+    totals = ", ".join(
+        size_text(sum(h.bytes for h in live if h.space == space))
+        + f" in {space_text(space)}" * (len(memory.spaces) > 1)
+        for space in memory.spaces
+    )
+    title = (
+        f"Live at {where if instruction else f'the peak, {where}'}: {totals}, {counted(len(live), 'buffer')}"
+    )
+    attribution = module.derived(Attribution)
+    return Listing(
+        title if module.scheduled else f"{title} (an estimate: no schedule)",
+        [(name_span(holding.value.instruction), _text(holding, attribution)) for holding in paced(live)],
+    )
+
+
+def step_of(program: Program, instruction: Instruction) -> int | None:
+    """At its first call site; inside a fusion or a reducer, the step of what runs that."""
+    while not (frames := program.frames(instruction.computation)):
+        checkpoint()
+        callers = instruction.computation.callers
+        if not callers:
+            return None
+        instruction = callers[0]
+    return frames[0].step(instruction)
+
+
+def _text(holding: Holding, attribution: Attribution) -> str:
+    origin = attribution.of(holding.value.instruction)
+    parts = [
+        size_text(holding.bytes)
+        + f" ({size_text(holding.padded)} padded)" * (holding.padded > holding.bytes),
+        label(holding.value),
+        shape_text(holding.value.shape),
+        holding.kind.value,
+        python_text(origin),
+        shortened(origin.op_name, 120),
+    ]
+    return "  ".join(" ".join(part.split()) for part in parts if part)

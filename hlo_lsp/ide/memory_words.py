@@ -1,0 +1,65 @@
+"""What the report, the page and the lens all say about memory, in the same words."""
+
+from hlo_lsp.analysis.attribution import Origin
+from hlo_lsp.analysis.memory import Memory
+from hlo_lsp.analysis.partitioning import is_unpartitioned
+from hlo_lsp.analysis.program import Program, program_of
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ide.wording import shortened
+from hlo_lsp.ir.nodes import Module
+from hlo_lsp.refusal import Refused
+from hlo_lsp.syntax.shape import UNBOUNDED, Shape
+from hlo_lsp.verify.checked import Checked
+from hlo_lsp.verify.compatibility import brief
+
+_HOST = 5
+
+
+def measured(module: Module) -> Program:
+    if program := program_of(module):
+        return program
+    raise Refused(
+        f"'{shortened(module.name)}' has no instruction in its entry computation, so nothing to measure"
+    )
+
+
+def space_text(space: int) -> str:
+    return {0: "main memory", _HOST: f"host memory S({_HOST})"}.get(space, f"memory space S({space})")
+
+
+def shape_text(shape: Shape | None) -> str:
+    """With its layout only where that bears on the size or the memory space."""
+    if shape is None:
+        return "?"
+    return shortened(str(shape)) if shape.layout and shape.layout.attributes else brief(shape)
+
+
+def line_text(path: str, line: int) -> str:
+    """`model.py:12`"""
+    file = shortened(path.replace("\\", "/").rpartition("/")[2])
+    return f"{file}:{line}" if line else file
+
+
+def python_text(origin: Origin) -> str:
+    return line_text(origin.frame.file, origin.frame.line) if origin.frame else ""
+
+
+def estimate_reasons(checked: Checked, program: Program) -> list[str]:
+    """Why the figures are only an estimate; empty if they are what XLA's schedule needs."""
+    module = program.module
+    shapes = {holding.value.shape for holding in paced(program.derived(Memory).whole.holdings)}
+    reasons = {
+        "The module has errors, and an instruction with an error is taken to make a new buffer.": (
+            checked.has_errors(module)
+        ),
+        "Part of the module is missing.": module.fragment,
+        "The module has no schedule, so text order stands in for one; XLA will fuse and reorder it.": (
+            not module.scheduled
+        ),
+        "The module is not partitioned yet, so sizes are of whole arrays, not of one device's share.": (
+            is_unpartitioned(module)
+        ),
+        "Its calls are too many to count separately, so call sites are merged.": program.calls.merged,
+        "A dimension without a bound counts as 1.": any(s and UNBOUNDED in s.dims for s in shapes),
+    }
+    return [reason for reason, applies in reasons.items() if applies]

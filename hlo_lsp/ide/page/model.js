@@ -1,0 +1,112 @@
+"use strict";
+// The figures behind the page. The scripts of this folder are joined into one, in the order
+// that memory_page.py gives, which is also where the data's columns are described.
+
+const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+
+function sizeText(bytes) {
+  let power = 0;
+  while (bytes >= 1024 && power < UNITS.length - 1) {
+    bytes /= 1024;
+    power += 1;
+  }
+  return `${Number(bytes.toFixed(bytes < 100 ? 1 : 0))} ${UNITS[power]}`;
+}
+
+const numberText = (number) => number.toLocaleString("en-US");
+const counted = (count, noun) => `${numberText(count)} ${noun}${count === 1 ? "" : "s"}`;
+const clamp = (number, low, high) => Math.max(low, Math.min(number, high));
+
+/** One memory space of a module. A buffer is its row number in `data.buffers`. */
+class Model {
+  constructor(data, space) {
+    const { bytes, padded, kind, start, end } = data.buffers;
+    this.data = data;
+    this.space = space;
+    this.length = data.steps.name.length;
+    this.buffers = [...bytes.keys()].filter((buffer) => data.buffers.space[buffer] === space);
+    this.buffers.sort((a, b) => bytes[b] - bytes[a] || start[a] - start[b]);
+    const totals = (buffers, sizes) => {
+      const byStep = new Float64Array(this.length + 1);
+      for (const buffer of buffers) {
+        byStep[start[buffer]] += sizes[buffer];
+        byStep[end[buffer] + 1] -= sizes[buffer];
+      }
+      for (let step = 1; step < this.length; step++) byStep[step] += byStep[step - 1];
+      return byStep.subarray(0, this.length);
+    };
+    this.byKind = data.kinds.map((_, number) => totals(this.buffers.filter((b) => kind[b] === number), bytes));
+    this.total = totals(this.buffers, bytes);
+    this.padded = totals(this.buffers, padded);
+    this.hasPadding = this.buffers.some((buffer) => padded[buffer] > bytes[buffer]);
+    this.peakStep = highest(this.total, 0, this.length);
+    this.paddedPeak = this.padded[highest(this.padded, 0, this.length)];
+  }
+
+  isLive(buffer, from, to = from) {
+    return this.data.buffers.start[buffer] <= to && from <= this.data.buffers.end[buffer];
+  }
+
+  /** Largest first. */
+  liveAt(step) {
+    return this.buffers.filter((buffer) => this.isLive(buffer, step));
+  }
+
+  describe(buffer) {
+    const { buffers, steps, shapes, origins, kinds } = this.data;
+    const step = buffers.step[buffer];
+    return {
+      buffer,
+      step,
+      name: steps.name[step] + buffers.path[buffer],
+      line: steps.line[step],
+      shape: shapes[buffers.shape[buffer]],
+      origin: origins[buffers.origin[buffer]],
+      kind: kinds[buffers.kind[buffer]],
+      bytes: buffers.bytes[buffer],
+      padded: buffers.padded[buffer],
+      start: buffers.start[buffer],
+      end: buffers.end[buffer],
+    };
+  }
+
+  /** Of the buffers in use between two steps. Among equals, those at the peak and the long-lived. */
+  largest(from, to, count, withParameters) {
+    const { bytes, kind, start, end } = this.data.buffers;
+    const parameter = this.data.kinds.indexOf("parameter");
+    const atPeak = (buffer) => Number(this.isLive(buffer, this.peakStep));
+    const shown = this.buffers.filter((b) => this.isLive(b, from, to) && (withParameters || kind[b] !== parameter));
+    const least = bytes[shown[count - 1]] ?? 0;
+    return shown
+      .filter((buffer) => bytes[buffer] >= least)
+      .sort((a, b) => bytes[b] - bytes[a] || atPeak(b) - atPeak(a) || end[b] - start[b] - (end[a] - start[a]))
+      .slice(0, count);
+  }
+
+  /** The step that runs a line, at its first call site; -1 if none does. */
+  stepAt(line) {
+    const step = this.data.steps.line.indexOf(line);
+    return step >= 0 ? step : (this.data.inner.find(([first, last]) => first <= line && line <= last)?.[2] ?? -1);
+  }
+}
+
+/** The first step in [from, to) at which the series is highest. */
+function highest(series, from, to) {
+  let best = from;
+  for (let step = from + 1; step < to; step++) if (series[step] > series[best]) best = step;
+  return best;
+}
+
+/** Those without a line are grouped by their kind. */
+function byPythonLine(rows) {
+  const groups = new Map();
+  for (const row of rows) {
+    const key = row.origin.path || row.kind;
+    if (!groups.has(key)) groups.set(key, { largest: row, count: 0, bytes: 0, padded: 0 });
+    const group = groups.get(key);
+    group.count += 1;
+    group.bytes += row.bytes;
+    group.padded += row.padded;
+  }
+  return [...groups.values()].sort((a, b) => b.bytes - a.bytes);
+}

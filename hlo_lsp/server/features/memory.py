@@ -1,0 +1,53 @@
+"""The commands behind the memory page and the list of live buffers."""
+
+from urllib.parse import unquote
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from hlo_lsp.ide.cursor import instruction_at
+from hlo_lsp.ide.live_buffers import live_buffers
+from hlo_lsp.ide.memory_page import page_data, page_html
+from hlo_lsp.ir.nodes import Module
+from hlo_lsp.refusal import Refused
+from hlo_lsp.server.assignments import assignment_beside
+from hlo_lsp.server.positions import Json
+from hlo_lsp.server.server import Server
+from hlo_lsp.server.view import View
+from hlo_lsp.syntax.text import Position
+
+
+def register(server: Server) -> None:
+    def position_in(view: View, argument: Json) -> Position | None:
+        given = argument.get("position")
+        return None if given is None else view.position(server.structure(given, types.Position))
+
+    @server.document_command("hlo-lsp.memoryPage", analysis=True)
+    def on_memory_page(view: View, argument: Json) -> Json:
+        module = _module_at(view, position_in(view, argument))
+        name = unquote(view.uri.rpartition("/")[2])
+        data = page_data(view.checked, module, name, assignment_beside(to_fs_path(view.uri)))
+        return {"data": data} if argument.get("dataOnly") else {"html": page_html(data), "data": data}
+
+    @server.document_command("hlo-lsp.liveBuffers", analysis=True)
+    def on_live_buffers(view: View, argument: Json) -> Json:
+        position, instruction = position_in(view, argument), None
+        module = _module_at(view, position)
+        if position and not argument.get("atPeak"):
+            instruction = instruction_at(view.document, position)
+            if instruction is None:
+                raise Refused("Put the cursor on an instruction to see what is live there")
+        title, items = live_buffers(module, instruction)
+        return {
+            "title": title,
+            "items": [{"location": view.json_location(span.range), "text": text} for span, text in items],
+        }
+
+
+def _module_at(view: View, position: Position | None) -> Module:
+    document = view.document
+    if not document.modules:
+        raise Refused(
+            document.refusal.message if document.refusal else "There is no HLO module in this document"
+        )
+    return (document.module_at(position.line) if position else None) or document.modules[0]
