@@ -10,6 +10,7 @@ from it: users, callees' parameters, typed operands, signatures and `entry_compu
 from collections.abc import Callable
 
 from hlo_lsp.ide.action import Action
+from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.converts import insert_converts
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.reshape import carry, declare
@@ -26,11 +27,17 @@ def actions(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
     subject = diagnostic.subject
     if isinstance(subject, Proposal):
         return _shape_actions(checked, subject)
-    if isinstance(subject, Conversions) and not subject.instruction.anonymous:
+    if isinstance(subject, Conversions) and _has_room_for_converts(subject.instruction):
         types = ", ".join(dict.fromkeys(subject.operand_types.values()))
         title = f"Insert a convert to {types}" if types else "Insert a convert for the result"
         return [_action(checked, title, lambda editor: insert_converts(editor, *subject), preferred=True)]
     return []
+
+
+def _has_room_for_converts(instruction: Instruction) -> bool:
+    """An async computation holds just one operation."""
+    callers = instruction.computation.callers
+    return not instruction.anonymous and all(caller.opcode != "async-start" for caller in callers)
 
 
 def _shape_actions(checked: Checked, proposal: Proposal) -> list[Action]:

@@ -46,7 +46,8 @@ def _in_style_of(old: Shape, new: Shape, has_layouts: bool) -> Shape:
             old.layout.minor_to_major, memory_space=space, attributes=f"S({space})" if space else ""
         )
         layout = old.layout if old.element_type == new.element_type else plain
-    return array(new.element_type, new.dims, new.dynamic, layout)
+    is_empty = layout and not layout.minor_to_major and not layout.attributes  # `f32[]{}` does not parse.
+    return array(new.element_type, new.dims, new.dynamic, None if is_empty else layout)
 
 
 def declare(editor: Editor, instruction: Instruction, shape: Shape) -> None:

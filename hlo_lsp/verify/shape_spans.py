@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.diagnostic import Span
+from hlo_lsp.syntax.fast_path import INSTRUCTION
 from hlo_lsp.syntax.shape import Index
 
-_MANY_OPERANDS = 20
 _TOKEN = re.compile(r"(/\*.*?(?:\*/|\Z)|//[^\r\n]*+)|[(){}\[\],]|[^\s(){}\[\],/]++", re.DOTALL)
 
 
@@ -55,7 +55,8 @@ def subshape_span(whole: Span, index: Index) -> Span:
 
 def shape_span(instruction: Instruction, index: Index = ()) -> Span:
     """A part of the declared shape, or the opcode if the shape is left out."""
+    # Each reader of a wide tuple may point here, and `parts` would find all its operands again.
+    if not instruction.known_parts and (match := INSTRUCTION.match(instruction.text)):
+        return subshape_span(Span(instruction, *match.span(3)), index)
     parts = instruction.parts
-    if len(parts.operands) > _MANY_OPERANDS:
-        instruction.known_parts = parts  # Each of its many readers may point here.
     return subshape_span(parts.shape, index) if parts.shape else parts.opcode

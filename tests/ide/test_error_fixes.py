@@ -52,6 +52,10 @@ def test_no_layout_is_added_to_a_shape_that_had_none():
     check("Change", "ENTRY main { a = f32[8]{0} parameter(0) t = «(f32[8])|(f32[8], f32[8])» tuple(a, a) }")
 
 
+def test_a_scalar_loses_its_tiles_with_its_type():
+    check("Change", "ENTRY main { a = f32[] parameter(0) b = «s32[]{:T(256)}|f32[]» floor(a) }")
+
+
 def test_carrying_reaches_siblings_typed_operands_and_signatures():
     check(
         "carry",
@@ -202,6 +206,19 @@ def test_convert_an_operand_once_and_the_result_too():
         "concatenate(«b|b.f32», a, «b|b.f32»), dimensions={0}"
         "«| c = f16[12] convert(c.f32)» }",
     )
+
+
+def test_no_convert_is_offered_inside_an_async_computation():
+    before = Checked("""
+        wrapped { p = f32[4] parameter(0)  ROOT n = bf16[4] negate(p) }
+        ENTRY main {
+          x = f32[4] parameter(0)
+          start = ((f32[4]), bf16[4]) async-start(x), calls=wrapped
+          ROOT done = bf16[4] async-done(start)
+        }
+    """)
+    (warning,) = before.diagnostics()
+    assert (warning.code, actions(before, warning)) == ("mixed-precision", [])
 
 
 def test_convert_to_what_a_reducer_takes():
