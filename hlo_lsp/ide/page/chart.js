@@ -8,6 +8,7 @@ class Chart {
   constructor(canvas) {
     this.canvas = canvas;
     this.pen = canvas.getContext("2d");
+    this.style = getComputedStyle(canvas); // Live: it follows the theme.
   }
 
   /** Shows the steps from `from` up to, but not including, `to`. */
@@ -21,7 +22,7 @@ class Chart {
     canvas.height = Math.round(box.height * ratio);
     if (this.width <= 0) return;
     pen.scale(ratio, ratio);
-    pen.font = `11px ${getComputedStyle(canvas).fontFamily}`;
+    pen.font = `11px ${this.style.fontFamily}`;
     this.ceiling = Math.max(model.paddedPeak, 1);
     const columns = Math.min(to - from, Math.ceil(this.width * ratio));
     // A column stands for its highest step, so that no spike is lost.
@@ -51,10 +52,8 @@ class Chart {
     return this.base - (bytes / this.ceiling) * (this.base - CHART_TOP);
   }
 
-  /** A canvas cannot read the style sheet's variables, so the browser resolves them on the element. */
   colour(name) {
-    this.canvas.style.color = `var(--${name})`;
-    return getComputedStyle(this.canvas).color;
+    return this.style.getPropertyValue(`--${name}`);
   }
 
   drawAxes() {

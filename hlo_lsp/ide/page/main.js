@@ -2,10 +2,11 @@
 
 const ROWS_AT_FIRST = 50;
 const FEWEST_STEPS = 8;
+const TABLES = ["buffer", "line", "shape"];
 
 const editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : null;
 const chart = new Chart(element("chart"));
-const view = { from: 0, to: 1, step: 0, byLine: false, rows: ROWS_AT_FIRST };
+const view = { from: 0, to: 1, step: 0, table: "buffer", rows: ROWS_AT_FIRST };
 let model = null;
 let revealed = -1; // The editor answers a jump with its new cursor, which must not change the table.
 
@@ -62,7 +63,11 @@ function chooseBar(row) {
 
 /** A name that jumps to its instruction; without an editor to jump in, it picks that step. */
 function link({ name, line, step }) {
-  const follow = () => (editor ? reveal(line) : pick(step));
+  const follow = () => {
+    if (editor) return reveal(line);
+    element("chart").focus(); // The table is about to be replaced, and this link with it.
+    pick(step);
+  };
   return titled(`${name}, line ${line + 1}`, button("link", follow, name));
 }
 
@@ -90,6 +95,7 @@ function drawHeader() {
   element("space").replaceChildren(...data.spaces.map((each) => new Option(each.name, each.space)));
   element("space").value = model.space;
   element("space").hidden = data.spaces.length < 2;
+  element("by-line").hidden = !model.hasLines;
   element("chart").setAttribute("aria-valuemax", model.length - 1);
 }
 
@@ -113,13 +119,19 @@ function drawStep() {
     stepLink(step),
     make("span", "quiet", `: ${summary}`),
   );
-  element("by-buffer").setAttribute("aria-pressed", !view.byLine);
-  element("by-line").setAttribute("aria-pressed", view.byLine);
+  drawRows(live);
+}
+
+function drawRows(live) {
+  for (const table of TABLES) element(`by-${table}`).setAttribute("aria-pressed", table === view.table);
   const wanted = element("filter").value.trim().toLowerCase();
   const fits = ({ name, shape, kind, origin }) =>
     [name, shape, kind, origin.python, origin.op].some((text) => text.toLowerCase().includes(wanted));
   const rows = live.map((buffer) => model.describe(buffer)).filter((row) => !wanted || fits(row));
-  if (view.byLine) drawTable(lineColumns(model, link, model.total[step]), byPythonLine(rows), view.rows);
+  const drawGroups = (columns, keyOf) =>
+    drawTable(groupColumns(model, link, columns, model.total[view.step]), grouped(rows, keyOf), view.rows);
+  if (view.table === "line") drawGroups(lineColumns(), (row) => row.origin.path || row.kind);
+  else if (view.table === "shape") drawGroups(shapeColumns(), (row) => row.shape);
   else drawTable(bufferColumns(model, link), rows, view.rows);
 }
 
@@ -175,8 +187,7 @@ listen("zoom-out", "click", () => zoom(4));
 listen("space", "change", () => load(model.data, Number(element("space").value)));
 listen("with-parameters", "change", () => frame(view.from, view.to - view.from));
 listen("filter", "input", () => change({ rows: ROWS_AT_FIRST }));
-listen("by-buffer", "click", () => change({ byLine: false }));
-listen("by-line", "click", () => change({ byLine: true }));
+for (const table of TABLES) listen(`by-${table}`, "click", () => change({ table }));
 listen("more", "click", () => change({ rows: view.rows * 4 }));
 window.addEventListener("message", onMessage);
 

@@ -13,7 +13,7 @@ function sizeText(bytes) {
   return `${Number(bytes.toFixed(bytes < 100 ? 1 : 0))} ${UNITS[power]}`;
 }
 
-const numberText = (number) => number.toLocaleString("en-US");
+const numberText = new Intl.NumberFormat("en-US").format;
 const counted = (count, noun) => `${numberText(count)} ${noun}${count === 1 ? "" : "s"}`;
 const clamp = (number, low, high) => Math.max(low, Math.min(number, high));
 
@@ -39,6 +39,8 @@ class Model {
     this.total = totals(this.buffers, bytes);
     this.padded = totals(this.buffers, padded);
     this.hasPadding = this.buffers.some((buffer) => padded[buffer] > bytes[buffer]);
+    this.hasLines = data.origins.some((origin) => origin.python);
+    this.hasOperations = data.origins.some((origin) => origin.op);
     this.peakStep = highest(this.total, 0, this.length);
     this.paddedPeak = this.padded[highest(this.padded, 0, this.length)];
   }
@@ -70,17 +72,14 @@ class Model {
     };
   }
 
-  /** Of the buffers in use between two steps. Among equals, those at the peak and the long-lived. */
+  /** Of the buffers in use between two steps. Most places go to those that are live at the highest step. */
   largest(from, to, count, withParameters) {
-    const { bytes, kind, start, end } = this.data.buffers;
+    const { bytes, kind } = this.data.buffers;
     const parameter = this.data.kinds.indexOf("parameter");
-    const atPeak = (buffer) => Number(this.isLive(buffer, this.peakStep));
+    const top = highest(this.total, from, to + 1);
     const shown = this.buffers.filter((b) => this.isLive(b, from, to) && (withParameters || kind[b] !== parameter));
-    const least = bytes[shown[count - 1]] ?? 0;
-    return shown
-      .filter((buffer) => bytes[buffer] >= least)
-      .sort((a, b) => bytes[b] - bytes[a] || atPeak(b) - atPeak(a) || end[b] - start[b] - (end[a] - start[a]))
-      .slice(0, count);
+    const atTop = shown.filter((buffer) => this.isLive(buffer, top)).slice(0, Math.ceil(count * 0.75));
+    return [...new Set([...atTop, ...shown.slice(0, count)])].slice(0, count).sort((a, b) => bytes[b] - bytes[a]);
   }
 
   /** The step that runs a line, at its first call site; -1 if none does. */
@@ -97,11 +96,11 @@ function highest(series, from, to) {
   return best;
 }
 
-/** Those without a line are grouped by their kind. */
-function byPythonLine(rows) {
+/** `rows` come largest first, and so do the groups. */
+function grouped(rows, keyOf) {
   const groups = new Map();
   for (const row of rows) {
-    const key = row.origin.path || row.kind;
+    const key = keyOf(row);
     if (!groups.has(key)) groups.set(key, { largest: row, count: 0, bytes: 0, padded: 0 });
     const group = groups.get(key);
     group.count += 1;

@@ -69,26 +69,38 @@ function sizeColumns(model) {
   return [["Size", "number", (row) => size(row.bytes)], ...(model.hasPadding ? [padded] : [])];
 }
 
+const shapeCell = ({ shape }) => titled(shape, make("span", "", shape));
+
 function pythonCell({ python, path, borrowed }) {
   const title = borrowed ? `${path}, borrowed from a neighbour` : path;
   return titled(title, make("span", borrowed ? "quiet" : "", borrowed ? `~${python}` : python));
 }
 
 function bufferColumns(model, link) {
-  const has = (field) => model.data.origins.some((origin) => origin[field]);
   return [
     ...sizeColumns(model),
     ["Buffer", "name", (row) => make("span", "", swatch(row.kind), link(row))],
-    ["Shape", "shape code", (row) => titled(row.shape, make("span", "", row.shape))],
+    ["Shape", "shape code", shapeCell],
     ["Steps", "lifetime", (row) => `${numberText(row.start)}\u2013${numberText(row.end)}`],
-    has("python") && ["Python", "", (row) => pythonCell(row.origin)],
-    has("op") && ["Operation", "operation", (row) => titled(row.origin.op, make("bdi", "", row.origin.op))],
+    model.hasLines && ["Python", "", (row) => pythonCell(row.origin)],
+    model.hasOperations && ["Operation", "operation", (row) => titled(row.origin.op, make("bdi", "", row.origin.op))],
   ].filter(Boolean);
 }
 
-function lineColumns(model, link, total) {
-  const place = ({ origin, kind }) =>
-    origin.python ? titled(origin.path, make("span", "", origin.python)) : make("span", "quiet", `${plural(kind)}, no line`);
+function lineColumns() {
+  const place = ({ largest: { origin, kind } }) =>
+    origin.python
+      ? titled(origin.path, make("span", "", origin.python))
+      : make("span", "quiet", `${plural(kind)} without a line`);
+  return [
+    ["Python", "", place],
+    ["Function", "function", (group) => group.largest.origin.function],
+  ];
+}
+
+const shapeColumns = () => [["Shape", "code", (group) => shapeCell(group.largest)]];
+
+function groupColumns(model, link, keyColumns, total) {
   const share = (group) => {
     const bar = make("div", group.largest.kind);
     bar.style.width = percent(group.bytes / (total || 1));
@@ -96,8 +108,7 @@ function lineColumns(model, link, total) {
   };
   return [
     ...sizeColumns(model),
-    ["Python", "", (group) => place(group.largest)],
-    ["Function", "name", (group) => group.largest.origin.function],
+    ...keyColumns,
     ["Buffers", "number", (group) => numberText(group.count)],
     ["Largest", "name", (group) => link(group.largest)],
     ["Share", "share", share],
