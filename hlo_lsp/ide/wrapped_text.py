@@ -11,7 +11,7 @@ from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.statements import Junk, Statement
 from hlo_lsp.syntax.text import Edit, Position, Range
-from hlo_lsp.syntax.wrappers import LOG_PREFIX, stripped, unwrapped
+from hlo_lsp.syntax.wrappers import log_prefix, stripped, unwrapped
 from hlo_lsp.verify.checked import Checked
 
 CODE = "wrapped-text"
@@ -25,15 +25,15 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     for number in document.source.wrapped_lines():
         line = lines[number].removeprefix("\ufeff")
         if unwrapped(line) is not line and not line.lstrip().startswith("//"):
-            found.append((number, "log prefixes" if LOG_PREFIX.match(line) else "no-break spaces"))
+            found.append((number, "log prefixes" if log_prefix(line) else "no-break spaces"))
             break
     if not found:
         return []
     number = min(found)[0]
     text = lines[number].rstrip()
-    prefix = LOG_PREFIX.match(text)
+    prefix = log_prefix(text)
     message = f"Read through {' and '.join(what for _, what in found)}, which XLA itself would refuse"
-    return [Diagnostic(CODE, Junk(text, number, 0).span(0, prefix.end() if prefix else len(text)), message)]
+    return [Diagnostic(CODE, Junk(text, number, 0).span(0, prefix or len(text)), message)]
 
 
 def actions(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
@@ -57,7 +57,7 @@ def _strip(document: Document) -> list[Edit]:
     edits = []
     for number, line in enumerate(document.lines):
         new = stripped(line)
-        if number not in inside or (LOG_PREFIX.match(line) and _is_noise(document, number)):
+        if number not in inside or (log_prefix(line) and _is_noise(document, number)):
             if new.lstrip().startswith(("```", "~~~")):
                 new = "// -----" + new[len(new.rstrip("\r\n")) :] if number + 1 in headless else ""
             elif new.strip() and not new.lstrip().startswith("//"):

@@ -14,7 +14,7 @@ from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.source import Change, Source
 from hlo_lsp.syntax.statements import Closing, Opening, Separator, Statement
 from hlo_lsp.syntax.text import Edit, Position, Range
-from hlo_lsp.syntax.wrappers import LOG_PREFIX
+from hlo_lsp.syntax.wrappers import log_prefix
 
 _MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
 
@@ -124,7 +124,7 @@ class Document:
         if self.refusal:
             return
         self.source.read()
-        logged = any(LOG_PREFIX.match(self.lines[number]) for number in self.source.wrapped_lines())
+        logged = any(log_prefix(self.lines[number]) for number in self.source.wrapped_lines())
         statements = self.source.statements()
         self.first_fence = next((s for s in statements if type(s) is Separator and s.text[0] in "`~"), None)
         modules, troubled = assemble(statements, len(self.lines), logged)
@@ -158,7 +158,7 @@ class Document:
             return False
         if not module.header and not opening.is_entry:  # Whether it is HLO at all may change.
             return False
-        if len(computation.instructions) - len(removed) + len(added) == 0 or _is_unusual(added):
+        if len(computation.instructions) - len(removed) + len(added) == 0:
             return False
         before, after = change.before, change.after
         if not (before is opening or _is_in(before, computation)) or not (
@@ -190,10 +190,6 @@ class Document:
 
 def _is_in(statement: Statement | None, computation: Computation) -> bool:
     return isinstance(statement, Instruction) and getattr(statement, "computation", None) is computation
-
-
-def _is_unusual(added: list[Instruction]) -> bool:
-    return any(error.code == "too-large" for instruction in added for error in instruction.errors)
 
 
 def _extent(statement: Statement) -> Range:

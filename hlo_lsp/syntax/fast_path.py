@@ -5,9 +5,10 @@ Everything here returns None when in doubt, and the grammar then decides.
 
 import re
 from collections.abc import Iterator
+from sys import intern
 
-from hlo_lsp.syntax.extents import NeedsMore, Window
-from hlo_lsp.syntax.lexis import MAX_DEPTH, NAME, RESERVED, Mistake, holds_inline
+from hlo_lsp.syntax.extents import Window
+from hlo_lsp.syntax.lexis import NAME, RESERVED, Mistake, holds_inline, literal_too_deep
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Shape
 from hlo_lsp.syntax.shape_parser import known_shapes, parse_shape
 from hlo_lsp.syntax.statements import NO_ATTRIBUTES, Attributes, InstructionText, Opening
@@ -44,12 +45,14 @@ PLAIN_METADATA = re.compile(
     r"\{" + "".join(f"(?:{field}={value} ?+)?+" for field, value in _METADATA_FIELDS.items()) + r"\}"
 )
 _ATTRIBUTE = re.compile(rf", ({NAME})=")
+_WORD_ATTRIBUTE = re.compile(rf"({NAME})=((?!mesh)%?[A-Za-z0-9_.-]++)")
 _LINE_TAIL = re.compile(r"[ \t]*+(?://[^\r\n]*+)?[\r\n]*+\Z")
 _METADATA_KEY = ", metadata="
 _CACHE_LIMIT = 20_000
 _CACHED_LENGTH = 2000
 
 _known_attributes: dict[str, Attributes] = {}
+_known_pairs: dict[str, tuple[str, str]] = {}
 
 
 def instruction(line: str, number: int, kind: type[InstructionText]) -> InstructionText | None:
@@ -86,7 +89,7 @@ def instruction(line: str, number: int, kind: type[InstructionText]) -> Instruct
         if key:
             metadata = PLAIN_METADATA.match(after)
             rest = after[metadata.end() :] if metadata else "?"
-            if metadata and (not rest or rest[0] == ",") and (not before or _attributes(before) is not None):
+            if metadata and rest[:1] in ("", ",") and (not before or _is_whole(before)):
                 made.metadata = metadata[0]
                 tail = before + rest
         attributes = _known_attributes.get(tail) or _attributes(tail)
@@ -104,14 +107,14 @@ def instruction(line: str, number: int, kind: type[InstructionText]) -> Instruct
     made.name = name
     made.is_root = root is not None
     made.declared = shape
-    made.opcode = opcode
+    made.opcode = intern(opcode)
     made.anonymous = False
     return made
 
 
 def _literal(rest: str) -> tuple[str, str]:
     match = _LITERAL.match(rest)
-    if not match or (len(match[0]) > MAX_DEPTH and "{" * MAX_DEPTH in match[0].replace(" ", "")):
+    if not match or literal_too_deep(match[0]):
         return "", ""
     return match[0], rest[match.end() + 1 :]
 
@@ -142,22 +145,53 @@ def attribute_offsets(text: str, at: int) -> Iterator[tuple[int, int, int]]:
 def _attributes(tail: str) -> Attributes | None:
     if (known := _known_attributes.get(tail)) is not None:
         return known
+    pairs = _known_pairs_in(tail) or _scanned_pairs(tail)
+    if pairs is None:
+        return None
+    attributes = Attributes(pairs) if pairs else NO_ATTRIBUTES
+    # A tail is reused as the start of a longer one, which a comment would hide.
+    if len(tail) <= _CACHED_LENGTH and "//" not in tail:
+        if len(_known_attributes) > _CACHE_LIMIT:
+            _known_attributes.clear()
+            _known_pairs.clear()
+        _known_attributes[tail] = attributes
+    return attributes
+
+
+def _is_whole(start_of_tail: str) -> bool:
+    """Whether what follows it is outside any string, bracket or comment."""
+    return start_of_tail in _known_attributes or (
+        "//" not in start_of_tail and bool(_attributes(start_of_tail))
+    )
+
+
+def _known_pairs_in(tail: str) -> list[tuple[str, str]] | None:
+    """Thousands of tails differ only in a callee or a channel, so need no scanning."""
+    first, *pieces = tail.split(", ")
+    pairs = []
+    for piece in pieces:
+        if pair := _known_pairs.get(piece):
+            pairs.append(pair)
+        elif match := _WORD_ATTRIBUTE.fullmatch(piece):
+            pairs.append((intern(match[1]), match[2]))
+        else:
+            return None
+    return None if first else pairs
+
+
+def _scanned_pairs(tail: str) -> list[tuple[str, str]] | None:
     try:
         offsets = list(attribute_offsets(tail, 0))
-    except (Mistake, NeedsMore):
+    except Mistake:
         return None
-    pairs = [(tail[name : value - 1], tail[value:end]) for name, value, end in offsets]
-    inline = any(holds_inline(name, value) for name, value in pairs)
-    if inline or not all(value for _, value in pairs):
+    pairs = [(intern(tail[name : value - 1]), tail[value:end]) for name, value, end in offsets]
+    if any(not value or holds_inline(name, value) for name, value in pairs):
         return None
     if not _LINE_TAIL.match(tail, offsets[-1][2] if offsets else 0):
         return None
-    attributes = Attributes(pairs) if pairs else NO_ATTRIBUTES
-    if len(tail) <= _CACHED_LENGTH and "//" not in tail[offsets[-1][2] if offsets else 0 :]:
-        if len(_known_attributes) > _CACHE_LIMIT:
-            _known_attributes.clear()
-        _known_attributes[tail] = attributes
-    return attributes
+    if len(tail) <= _CACHED_LENGTH and "//" not in tail and "device_ids" not in tail:
+        _known_pairs.update({"=".join(pair): pair for pair in pairs if not pair[1].startswith("mesh")})
+    return pairs
 
 
 def opening(line: str, number: int) -> Opening | None:

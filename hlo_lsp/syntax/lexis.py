@@ -76,6 +76,10 @@ def too_deep(at: int) -> Mistake:
     return Mistake(message, at, at + 1, "too-large")
 
 
+def literal_too_deep(literal: str) -> bool:
+    return len(literal) > MAX_DEPTH and "{" * (MAX_DEPTH + 1) in literal.replace(" ", "").replace("\n", "")
+
+
 def name_fault(name: str, with_percent: bool) -> str:
     """Why XLA refuses this as an instruction's name, or ""."""
     if name in ELEMENT_TYPES:

@@ -6,7 +6,16 @@ from lark import Token
 
 from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.fast_path import PLAIN_METADATA
-from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, COMMENT, RESERVED, Mistake, name_fault, names_in
+from hlo_lsp.syntax.lexis import (
+    CALLEE_ATTRIBUTES,
+    COMMENT,
+    RESERVED,
+    Mistake,
+    literal_too_deep,
+    name_fault,
+    names_in,
+    too_deep,
+)
 from hlo_lsp.syntax.statements import (
     NO_ATTRIBUTES,
     AttributeParts,
@@ -265,4 +274,6 @@ def _checked_literal(opcode: str, literal: Token) -> str:
         raise Mistake(
             "A constant takes a value, as in constant(0)", start_of(literal) - 1, end_of(literal) + 1
         )
+    if literal_too_deep(literal):
+        raise too_deep(start_of(literal))
     return str(literal)

@@ -107,7 +107,10 @@ class _PassageReader:
         end = max(end, start + 1)
         if mistake.start >= end and mistake.code == "syntax":  # It ran on into the next statement.
             mistake = self._cut_short(start, end) or mistake
-        made = salvage(text[start:end], position, self._kind)
+        broken = text[start:end]
+        made = (
+            Junk(broken, *position) if mistake.code == "too-large" else salvage(broken, position, self._kind)
+        )
         made.errors = (_diagnostic(made, start, mistake),)
         return [made], end
 

@@ -2,33 +2,57 @@
 
 import re
 
+from hlo_lsp.syntax.lexis import NAME
+
 _TIME = r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]++)?"
 _DATE_TIME = rf"[0-9]{{4}}[-/][0-9]{{2}}[-/][0-9]{{2}}[T ]{_TIME}(?:Z|[+-][0-9]{{2}}:?[0-9]{{2}})?"
 _LEVEL = r"(?:TRACE|DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL)"
 _SOURCE = r"[\w./\\+-]{1,300}+:[0-9]++\]"
 _PREFIXES = (
     # TensorFlow and XLA: `2024-01-02 03:04:05.6: I 77 file.cc:8]`
-    rf"{_DATE_TIME}:? ++[IWEFVD] ++(?:[0-9]++ ++)?{_SOURCE}",
+    rf"{_DATE_TIME}:? ++[IWEFVD] ++(?:[0-9]++ ++)?{_SOURCE} ?",
     # glog and Abseil: `I0102 03:04:05.6 77 file.cc:8]`
-    rf"[IWEFV][0-9]{{4,8}} [0-9:.]++ ++(?:[0-9a-fx]++ ++)?{_SOURCE}",
+    rf"[IWEFV][0-9]{{4,8}} [0-9:.]++ ++(?:[0-9a-fx]++ ++)?{_SOURCE} ?",
     # JAX's logger: `DEBUG:2024-01-02 03:04:05,6:jax._src.x:8:`
-    rf"{_LEVEL}:{_DATE_TIME}:[\w.]++:[0-9]++:",
+    rf"{_LEVEL}:{_DATE_TIME}:[\w.]++:[0-9]++: ?",
     # Python's logging: `INFO:root:`, `2024-01-02 03:04:05,6 - name - INFO -`
     rf"{_LEVEL}:[\w.]++:",
-    rf"{_DATE_TIME} (?:- [\w.]++ )?(?:[-|] )?\[?{_LEVEL}\]?(?: ++[-|]|:)?(?: \[[^\]\r\n]{{1,200}}\])?",
+    rf"{_DATE_TIME} (?:- [\w.]++ )?(?:[-|] )?\[?{_LEVEL}\]?(?: ++[-|]|:)?(?: \[[^\]\r\n]{{1,200}}\])? ?",
     # Bare time stamps, as CI services and container runtimes add.
-    rf"{_DATE_TIME}(?::| std(?:out|err) [FP])?",
-    rf"\[(?:{_DATE_TIME}|{_TIME}|{_LEVEL}|rank ?[0-9]++|pod/[^\]\s]++)\]:?",
+    rf"{_DATE_TIME}(?::| std(?:out|err) [FP])? ?",
+    rf"\[(?:{_DATE_TIME}|{_TIME}|{_LEVEL}|rank ?[0-9]++|pod/[^\]\s]++)\]:? ?",
     # MPI and Ray: `[1,0]<stderr>:`, `(Worker pid=12)`
     r"\[[0-9]++,[0-9]++\]<std(?:out|err)>:",
-    r"\([\w.]++ pid=[0-9]++(?:, ip=[0-9.]++)?\)",
-    # A quotation in mail or Markdown.
-    r">(?= |\r|\n|\Z)",
+    r"\([\w.]++ pid=[0-9]++(?:, ip=[0-9.]++)?\) ?",
+    # A quotation in mail or Markdown, and a terminal's colours.
+    r">(?: |(?![^\r\n]))",
+    r"\x1b\[[0-9;]*+m ?",
 )
-_COLOUR = r"\x1b\[[0-9;]*+m"
-LOG_PREFIX = re.compile(rf"(?:(?:{'|'.join(_PREFIXES)}) ?|{_COLOUR}){{1,6}}+")
+_KNOWN_PREFIX = re.compile(f"(?:{'|'.join(_PREFIXES)}){{1,6}}+")
+
+_HLO_LINE = (
+    rf"[ \t]*+(?:(?:HloModule|ENTRY|ROOT) |%?{NAME}(?: = [a-z(]| \((?:{NAME}: |\) ->)| \{{\s*+\Z)|\}}(?:,|\s*+\Z)"
+    r"|(?:FileNames|FunctionNames|FileLocations|StackFrames)\s*+\Z|[0-9]++ (?:\"|\{file_))"
+)
+_LOOKS_LIKE_HLO = re.compile(_HLO_LINE)
+# Any other format: a time, a place, a level or a label, then some punctuation, then a line of HLO.
+_OTHER_PREFIX = re.compile(
+    rf"(?=\[|[0-9]++:|.{{0,200}}?(?:[0-9a-z]:[0-9]|{_LEVEL}| \| ))"
+    rf"(?:(?!//)[^\"\r\n]){{0,300}}?"
+    rf"(?:(?:[\]:|>)-] |[\]:|\t]|{_LEVEL} )(?={_HLO_LINE})|(?:[\]-] |[:|] ?)(?![^\r\n]))"
+)
 _STRING_OR_ODD_SPACE = re.compile('"(?:[^"\\\\]|\\\\.)*+"?|([\xa0\u2007\u202f\u200b\ufeff])')
 _ODD_SPACE = re.compile("[\xa0\u2007\u202f\u200b\ufeff]")
+
+
+def log_prefix(line: str) -> int:
+    """How many characters a log put in front of the line."""
+    if line[:1] in " %}\n":
+        return 0
+    known = _KNOWN_PREFIX.match(line)
+    end = known.end() if known else 0
+    other = None if _LOOKS_LIKE_HLO.match(line, end) else _OTHER_PREFIX.match(line)
+    return max(end, other.end()) if other else end
 
 
 def unwrapped(line: str) -> str:
@@ -36,12 +60,10 @@ def unwrapped(line: str) -> str:
     if not line.isascii() and _ODD_SPACE.search(line):
         plain = _STRING_OR_ODD_SPACE.sub(lambda match: " " if match[1] else match[0], line)
         line = line if plain == line else plain
-    if line[:1] != " " and (prefix := LOG_PREFIX.match(line)):
-        return " " * prefix.end() + line[prefix.end() :]
-    return line
+    width = log_prefix(line)
+    return " " * width + line[width:] if width else line
 
 
 def stripped(line: str) -> str:
     """The line as it was before it was wrapped."""
-    prefix = LOG_PREFIX.match(line)
-    return unwrapped(line)[prefix.end() if prefix else line.startswith("\ufeff") :]
+    return unwrapped(line)[log_prefix(line) or line.startswith("\ufeff") :]

@@ -8,6 +8,8 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from hlo_lsp.ide import code_actions
 from hlo_lsp.ide.action import Action
+from hlo_lsp.ide.cursor import name_at
+from hlo_lsp.ide.wording import shortened
 from hlo_lsp.refusal import Refused
 from hlo_lsp.server import publishing
 from hlo_lsp.server.positions import Json
@@ -122,7 +124,19 @@ def _listed(
                     server.tell(str(refusal))
                 continue
         listed.append(item)
-    return listed
+    return listed + _extractions(view, params)
+
+
+def _extractions(view: View, params: types.CodeActionParams) -> list[Json]:
+    """The editors' plug-ins show the result. Only on a name, or every line would get a light bulb."""
+    position = view.position(params.range.start)
+    named = name_at(view.document, position) if _wanted(_EXTRACT, params) else None
+    if not named or named.user:
+        return []
+    title = f"Extract '{shortened(named.target.name, 40)}' as a standalone module"
+    argument = {"uri": view.uri, "position": view.lsp_position(position)}
+    command = {"title": title, "command": "hlo.extract", "arguments": [argument]}
+    return [{"title": title, "kind": _EXTRACT, "command": command}]
 
 
 def _resolved(view: View, found: list[Diagnostic], title: str, data: Json) -> Json:

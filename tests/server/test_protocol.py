@@ -1,0 +1,281 @@
+"""The server as a process: its life, its replies to bad messages, and its text."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.client import CAPABILITIES, Client, ResponseError, at, span
+
+MODULE = "ENTRY e {\n  v = f32[3] parameter(0)\n  spare = f32[3] abs(v)\n  ROOT r = f32[3] negate(v)\n}\n"
+
+
+def long_module(count):
+    chain = "".join(f"  v{n + 1} = f32[3] negate(v{n})\n" for n in range(count))
+    return f"ENTRY e {{\n  v0 = f32[3] parameter(0)\n  spare = f32[3] abs(v0)\n{chain}}}\n"
+
+
+def codes(diagnostics):
+    return [item["code"] for item in diagnostics]
+
+
+def error_code(client, method, params):
+    with pytest.raises(ResponseError) as caught:
+        client.request(method, params)
+    return caught.value.code
+
+
+def published(client, uri):
+    sent = [n["params"] for n in client.notifications if n["method"] == "textDocument/publishDiagnostics"]
+    return [params for params in sent if params["uri"] == uri]
+
+
+def test_diagnostics_carry_the_version_and_tags(client):
+    uri = client.open(MODULE)
+    (dead,) = client.settle(uri)
+    assert (dead["code"], dead["severity"], dead["tags"]) == ("dead-instruction", 4, [1])
+    assert dead["range"] == span(2, 2, 2, 23)
+    client.change(uri, (span(3, 25, 3, 26), "w"))
+    assert "undefined-name" in codes(client.settle(uri))
+    assert published(client, uri)[-1]["version"] == 2
+
+
+def test_whole_module_diagnostics_move_with_the_text_and_do_not_flicker(client):
+    uri = client.open(MODULE)
+    client.settle(uri)
+    client.change(uri, (span(1, 0, 1, 0), "\n\n"))
+    client.settle(uri)
+    for params in [p for p in published(client, uri) if p["version"] == 2] or [None]:
+        assert [item["range"]["start"]["line"] for item in params["diagnostics"]] == [4]
+
+
+def test_closing_clears_the_diagnostics_and_later_requests_get_null(client):
+    uri = client.open(MODULE)
+    client.settle(uri)
+    client.close(uri)
+    assert client.ask("hover", uri, position=at(1, 2)) is None
+    assert client.actions(uri, span(0, 0, 0, 0)) is None
+    assert client.diagnostics[uri] == []
+
+
+def test_changes_apply_in_turn_and_past_the_end(client):
+    uri = client.open("nothing yet")
+    client.change(
+        uri, (None, "ENTRY e {"), (span(0, 99, 7, 0), "\n  c = f32[] constant(0)"), (span(9, 9, 9, 9), "\n}")
+    )
+    assert client.settle(uri) == []
+
+
+def test_hundreds_of_changes_at_once(client):
+    uri = client.open(MODULE)
+    client.change(uri, *[(span(2, 0, 2, 0), f"  d{n} = f32[] constant(0)\n") for n in range(1200)])
+    found = client.settle(uri)
+    assert len(found) == 1000
+    assert "201 more" in found[-1]["message"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("encoding", "codec", "unit"),
+    [("utf-8", "utf-8", 1), ("utf-16", "utf-16-le", 2), ("utf-32", "utf-32-le", 4)],
+)
+def test_positions_in_each_encoding(encoding, codec, unit, line_end):
+    before = "  /* \U0001f600é\f\u2028 */ ROOT r = f32[3] negate("
+    text = line_end.join(["ENTRY e {", "  v = f32[3] parameter(0) // \u2028\f", before + "vv)", "}"])
+    column = len(before.encode(codec)) // unit
+    with Client({**CAPABILITIES, "general": {"positionEncodings": [encoding]}}) as client:
+        assert client.capabilities["positionEncoding"] == encoding
+        uri = client.open(text)
+        assert [item["range"] for item in client.settle(uri)] == [span(2, column, 2, column + 2)]
+        client.change(uri, (span(2, column, 2, column + 1), ""))
+        assert client.settle(uri) == []
+
+
+def test_bad_requests_get_an_error_and_the_server_goes_on(client):
+    uri = client.open(MODULE)
+    assert error_code(client, "textDocument/hover", {"textDocument": {"uri": uri}}) == -32602
+    assert (
+        error_code(client, "textDocument/hover", {"textDocument": {"uri": uri}, "position": at(-1, 0)})
+        == -32602
+    )
+    assert error_code(client, "textDocument/hover", None) == -32602
+    assert error_code(client, "textDocument/nonsense", {}) == -32601
+    assert error_code(client, "workspace/executeCommand", {"command": "nonsense"}) == -32602
+    assert (
+        error_code(client, "workspace/executeCommand", {"command": "hlo-lsp.extract", "arguments": [3]})
+        == -32602
+    )
+    assert error_code(client, "codeAction/resolve", {"title": "x", "data": "y"}) == -32602
+    for body, code in [
+        (b"{nonsense", -32700),
+        (b"\xff\xfe\xfd", -32700),
+        (b"[1]", -32600),
+        (b'{"id": 1}', -32600),
+    ]:
+        client.send_bytes(body)
+        assert client.wait_for(lambda message: "error" in message)["error"]["code"] == code
+    client.notify("textDocument/didChange", {"nonsense": 1})
+    client.notify("$/cancelRequest", {"id": 12345})
+    assert client.ask("hover", uri, position=at(2**31 - 1, 2**31 - 1)) is None
+    assert codes(client.settle(uri)) == ["dead-instruction"]
+
+
+def test_a_request_that_waits_for_a_document_can_be_cancelled_and_blocks_no_other(client):
+    big, small = client.open(long_module(60_000)), client.open(MODULE)
+    waiting = client.start("textDocument/hover", {"textDocument": {"uri": big}, "position": at(5, 3)})
+    client.notify("$/cancelRequest", {"id": waiting})
+    with pytest.raises(ResponseError) as caught:
+        client.reply(waiting)
+    assert caught.value.code == -32800
+    assert codes(client.settle(small)) == ["dead-instruction"]
+
+
+def test_requests_in_flight_are_answered_across_edits(client):
+    uri = client.open(long_module(5000))
+    numbers = []
+    for _ in range(20):
+        numbers.append(
+            client.start("textDocument/hover", {"textDocument": {"uri": uri}, "position": at(1, 3)})
+        )
+        client.change(uri, (span(3, 0, 3, 0), "\n"))
+    assert all("v0" in client.reply(number)["contents"]["value"] for number in numbers)
+    assert codes(client.settle(uri)) == ["dead-instruction"]
+
+
+def test_a_fix_for_older_text_is_refused(client):
+    uri = client.open(MODULE)
+    (dead,) = client.settle(uri)
+    action = client.actions(uri, dead["range"], [dead])[0]
+    assert "edit" not in action
+    client.change(uri, (span(0, 0, 0, 0), "\n"))
+    assert error_code(client, "codeAction/resolve", action) == -32801
+
+
+def test_a_client_that_cannot_resolve_gets_the_edit_at_once():
+    with Client({}) as client:
+        uri = client.open(MODULE)
+        action = client.actions(uri, span(2, 0, 2, 0))[0]
+        assert list(action["edit"]) == ["changes"]
+        assert "spare" not in client.applied(uri, action)
+
+
+def test_settings_apply_without_a_restart():
+    def severity(level):
+        return {"diagnostics": {"severity": {"dead-instruction": level}}}
+
+    with Client(options=severity("warning")) as client:
+        uri = client.open(MODULE)
+        assert [item["severity"] for item in client.settle(uri)] == [2]
+        client.notify("workspace/didChangeConfiguration", {"settings": {"hlo-lsp": severity("off")}})
+        assert client.settle(uri) == []
+        for bad in (
+            severity("loud"),
+            {"inlayHints": {"sizes": "yes"}},
+            {"diagnostics": {"severity": {"dad": "off"}}},
+            3,
+        ):
+            client.notify("workspace/didChangeConfiguration", {"settings": {"hlo-lsp": bad}})
+            client.wait_for(lambda message: message.get("method") == "window/showMessage")
+        assert client.settle(uri) == []
+
+
+def test_settings_are_pulled_where_the_client_allows():
+    with Client({"workspace": {"configuration": True}}, initialize=False) as client:
+        client.answers["workspace/configuration"] = [
+            {"diagnostics": {"severity": {"dead-instruction": "error"}}}
+        ]
+        client.request(
+            "initialize", {"processId": None, "capabilities": {"workspace": {"configuration": True}}}
+        )
+        client.notify("initialized", {})
+        uri = client.open(MODULE)
+        client.wait_for(lambda _: [item["severity"] for item in client.diagnostics.get(uri, [])] == [1])
+
+
+def patched_server(patch):
+    return ("-c", f"{patch}\nfrom hlo_lsp.cli.main import main\nmain([])")
+
+
+def test_a_bug_in_one_analysis_is_reported_once_and_the_rest_goes_on():
+    patch = "import hlo_lsp.ide.hazards as h; h.diagnostics = lambda module: 1 / 0"
+    with Client(command=patched_server(patch)) as client:
+        for _ in range(3):
+            uri = client.open(MODULE)
+            assert codes(client.settle(uri)) == ["dead-instruction"]
+        assert client.ask("hover", uri, position=at(1, 2))
+        (message,) = client.messages()
+        assert "interference" in message
+        assert "Traceback" not in message
+
+
+def test_a_bug_in_following_an_edit_loses_no_text():
+    patch = "import hlo_lsp.ir.document as d; d.patch = lambda *_: 1 / 0"
+    with Client(command=patched_server(patch)) as client:
+        uri = client.open(MODULE)
+        client.settle(uri)
+        client.change(uri, (span(3, 25, 3, 26), "spar"), (span(3, 29, 3, 29), "e"))
+        assert client.settle(uri) == []
+        assert len(client.messages()) == 1
+
+
+def test_long_work_shows_progress():
+    patch = "import hlo_lsp.server.progress as p; p._NOTICEABLE = 0"
+    with Client({"window": {"workDoneProgress": True}}, command=patched_server(patch)) as client:
+        client.open(long_module(40_000))
+        begin = client.wait_for(lambda message: message.get("method") == "$/progress")["params"]
+        end = client.wait_for(
+            lambda m: m.get("method") == "$/progress" and m["params"]["token"] == begin["token"]
+        )
+        assert (begin["value"]["kind"], end["params"]["value"]["kind"]) == ("begin", "end")
+
+
+def test_closing_a_document_frees_it():
+    patch = """
+import gc, hlo_lsp.server.app as app
+from hlo_lsp.ir.nodes import Instruction
+create = app.create
+def counting():
+    server = create()
+    @server.feature("count")
+    def count(_):
+        gc.unfreeze()
+        return sum(type(o) is Instruction for o in gc.get_objects())
+    return server
+app.create = counting"""
+    with Client(command=patched_server(patch)) as client:
+        uri = client.open(long_module(10_000))
+        client.ask("hover", uri, position=at(1, 3))
+        assert client.request("count", {}) > 10_000
+        client.close(uri)
+        assert any(client.request("count", {}) < 100 for _ in range(3000))
+
+
+def test_requests_before_initialize_and_after_shutdown():
+    with Client(initialize=False) as client:
+        assert error_code(client, "workspace/symbol", {"query": ""}) == -32002
+        client.request("initialize", {"processId": None, "capabilities": {}})
+        assert client.request("shutdown", None) is None
+        assert error_code(client, "workspace/symbol", {"query": ""}) == -32600
+        client.notify("exit", None)
+        assert client.process.wait(60) == 0
+
+
+def test_exits_when_its_input_ends_even_if_busy():
+    with Client() as client:
+        client.open(long_module(60_000))
+        client.process.stdin.close()
+        assert client.process.wait(60) == 0
+
+
+def test_exits_when_its_client_dies():
+    editor = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
+    with Client(processId=editor.pid) as client:
+        editor.communicate(b"\n")
+        assert client.process.wait(60) == 1
+
+
+def test_log_file(tmp_path):
+    log = tmp_path / "server.log"
+    with Client(command=("-m", "hlo_lsp", "--stdio", "--log-file", str(log))) as client:
+        assert client.capabilities["textDocumentSync"]["change"] == 2
+    assert "started" in log.read_text()
