@@ -130,9 +130,10 @@ def _fused_lanes(fusion: Instruction) -> list[_Lane]:
             inner = inner.operands[0]
         if not (copies and inner.kind == "parameter" and inner.shape and end.shape and end.shape.is_array):
             return []
-        after = fusion.shape and fusion.shape.at(path)
+        after = (fusion.shape and fusion.shape.at(path)) or end.shape
+        reorders |= inner.shape.bare is after.bare and not same_memory(inner.shape, after)
         for operand in fusion.operands[inner.number : inner.number + 1]:
-            lanes.append(_Lane(operand, path, operand.shape or inner.shape, after or end.shape, reorders))
+            lanes.append(_Lane(operand, path, inner.shape, after, reorders))
     return lanes
 
 

@@ -3,15 +3,21 @@
 XLA gives a donated array to an output of the same size in the same memory space, one each.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import NamedTuple
 
+from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.padding import memory_space, padded_bytes
 from hlo_lsp.analysis.partitioning import is_unpartitioned
+from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.values import Place, Value
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ir.attributes import buffer_donors, entry_layout, input_output_aliases
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction, Module
 from hlo_lsp.syntax.shape import Index, Shape
+
+_MOST_FOREBEARS = 16
 
 
 class Part(NamedTuple):
@@ -51,21 +57,50 @@ def unused_donors(module: Module) -> list[Unused]:
     ]
 
 
-def donatable(module: Module) -> list[Match]:
+def donatable(program: Program) -> list[Match]:
     """Parameters that are not donated, each with an output that could take it. Largest first."""
-    signature = _Signature(module)
-    parameters, outputs = signature.kept, signature.free
-    taken = {match.output for match in _paired(signature.donors, outputs, _padded)}
+    signature = _Signature(program.module)
+    taken = {match.output for match in _paired(signature.donors, signature.free, _padded)}
     found: list[Match] = []
-    for key in (_same_array, _padded):  # An output of the same shape is likelier to be the update.
-        matches = _paired(
-            [p for p in parameters if p not in taken], [o for o in outputs if o not in taken], key
+    # Where there is a choice, an output goes to the parameter that it updates, then to one of its shape.
+    for pair in (
+        partial(_updates, program),
+        partial(_paired, key=_same_array),
+        partial(_paired, key=_padded),
+    ):
+        matches = pair(
+            *([part for part in parts if part not in taken] for parts in (signature.kept, signature.free))
         )
         taken.update(part for match in matches for part in match)
-        found += matches
+        found += [match for match in matches if match.parameter.shape.byte_size]
     return sorted(
-        (m for m in found if m.parameter.shape.byte_size), key=lambda m: -m.parameter.shape.byte_size
+        found, key=lambda match: (-match.parameter.shape.byte_size, match.parameter.instruction.number)
     )
+
+
+def _updates(program: Program, parameters: list[Part], outputs: list[Part]) -> list[Match]:
+    root = program.calls.root
+    waiting = {Value(root, part.instruction, part.path): part for part in parameters}
+    found = []
+    for output in paced(outputs if waiting else []):
+        for value in _forebears(program.dataflow, Place(root, output.instruction, output.path)):
+            if value in waiting and _padded(waiting[value].shape) == _padded(output.shape):
+                found.append(Match(waiting.pop(value), output))
+                break
+    return found
+
+
+def _forebears(dataflow: Dataflow, place: Place) -> Iterator[Value]:
+    """The nearest values of the same shape that lead to the one at a place."""
+    found = list(dataflow.values_at(*place))
+    for value in found:
+        yield value
+        if len(found) < _MOST_FOREBEARS and (shape := value.shape):
+            alike = [o for o in value.instruction.operands if o.shape and o.shape.bare is shape.bare]
+            read = [
+                v for operand in alike[:_MOST_FOREBEARS] for v in dataflow.values_at(value.frame, operand)
+            ]
+            found += [v for v in (dataflow.inputs(value) if value.is_phi else read) if v not in found]
 
 
 class _Signature:

@@ -30,7 +30,6 @@ class Kind(StrEnum):
 class Holding(NamedTuple):
     """A buffer is in use from `start` to `end`, both included. `value` is the first to fill it."""
 
-    buffer: Buffer
     value: Value
     start: int
     end: int
@@ -86,6 +85,23 @@ class Memory:
         }
 
 
+class Peak(NamedTuple):
+    bytes: int
+    step: int
+    padded: int  # The most bytes with padding, at whichever step.
+
+
+def peaks(program: Program) -> dict[int, Peak]:
+    """By memory space. Quicker than `Memory` where no layout names a space or pads. Use through `derived`."""
+    shapes = {i.shape for c in paced(list(program.calls.frames_of)) for i in c.instructions}
+    layouts = (leaf.layout for shape in paced(list(shapes)) if shape for _, leaf in shape.leaves())
+    if not any(layout and layout.attributes for layout in layouts):
+        size = capped(program.usage.peak_bytes)
+        return {0: Peak(size, program.usage.peak_step, size)}
+    spaces = program.derived(Memory).spaces
+    return {space: Peak(t.peak_bytes, t.peak_step, t.padded_peak[0]) for space, t in spaces.items()}
+
+
 def capped(size: int) -> int:
     """XLA refuses a larger shape, whose size may have too many digits to print."""
     return min(size, _LARGEST)
@@ -101,35 +117,36 @@ def output_buffers(program: Program) -> set[Buffer]:
 
 
 def _holdings(program: Program) -> list[Holding]:
-    last = program.calls.length - 1
-    kinds = dict.fromkeys(program.derived(output_buffers), Kind.OUTPUT)
-    for parameter in paced(program.calls.root.computation.parameters):
-        inputs = program.dataflow.defined_by(program.calls.root, parameter)
-        kinds.update((program.aliasing.buffer_of(value), Kind.PARAMETER) for value in inputs)
-    firsts = _first_values(program)
-    sizes: dict[Shape | None, tuple[int, int, int]] = {None: (0, 0, 0)}
+    last, kinds, firsts = program.calls.length - 1, _kinds(program), _first_values(program)
+    layouts: dict[Shape | None, tuple[int, int]] = {None: (0, 0)}
     holdings = []
-    for buffer, start, end in paced(program.usage.occupancies):
-        alone = len(buffer.values) == 1
-        value = buffer.values[0] if alone else firsts[buffer, start]
+    for leader, size, start, end in paced(program.usage.spans):
+        value = firsts.get((leader, start), leader)
         shape = value.shape
-        if shape is not None and shape not in sizes:
-            sizes[shape] = memory_space(shape), capped(shape.byte_size), capped(padded_bytes(shape))
-        space, size, padded = sizes[shape]
-        if not alone:
-            size = capped(buffer.bytes)
-            padded = max(padded, size)
-        usual = Kind.CONSTANT if alone and value.instruction.kind == "constant" else Kind.TEMPORARY
-        holdings.append(
-            Holding(buffer, value, start, min(end, last), kinds.get(buffer, usual), space, size, padded)
-        )
+        if shape is not None and shape not in layouts:
+            layouts[shape] = memory_space(shape), padded_bytes(shape)
+        space, padded = layouts[shape]
+        if padded < size or padded > _LARGEST:
+            size, padded = capped(size), capped(max(size, padded))
+        is_constant = value.instruction.kind == "constant" and value not in program.aliasing.links
+        kind = kinds.get(leader, Kind.CONSTANT if is_constant else Kind.TEMPORARY)
+        holdings.append(Holding(value, start, min(end, last), kind, space, size, padded))
     return holdings
 
 
-def _first_values(program: Program) -> dict[tuple[Buffer, int], Value]:
-    """Of the shared buffers, by the step at which they start; a phi only if nothing else starts there."""
-    firsts: dict[tuple[Buffer, int], Value] = {}
+def _kinds(program: Program) -> dict[Value, Kind]:
+    """Of the buffers of outputs and parameters, by the buffer's first value."""
+    kinds = {buffer.values[0]: Kind.OUTPUT for buffer in program.derived(output_buffers)}
+    for parameter in paced(program.calls.root.computation.parameters):
+        for value in program.dataflow.defined_by(program.calls.root, parameter):
+            kinds[program.aliasing.buffer_of(value).values[0]] = Kind.PARAMETER
+    return kinds
+
+
+def _first_values(program: Program) -> dict[tuple[Value, int], Value]:
+    """What starts at a step in a shared buffer, by its first value; a phi only if nothing else does."""
+    firsts: dict[tuple[Value, int], Value] = {}
     for buffer in paced(program.aliasing.shared):
         for value in paced(sorted(buffer.values, key=lambda value: value.is_phi)):
-            firsts.setdefault((buffer, program.live_ranges.of(value).start), value)
+            firsts.setdefault((buffer.values[0], program.live_ranges.of(value).start), value)
     return firsts

@@ -22,7 +22,7 @@ def report_lines(data: Data, most: int | None) -> list[str]:
     lines += [f"Estimate: {reason}" for reason in data["estimate"]]
     for space in data["spaces"]:
         where = f" in {space_text(space['space'])}" if space["space"] or len(data["spaces"]) > 1 else ""
-        lines += ["", *_summary(data, space, where), *_xla(data["xla"], space["space"])]
+        lines += ["", *_summary(data, space, where), *_xla(data["xla"], space)]
         lines += _table(f"Live at the peak{where}", space["at_peak"], _buffer_columns(space), most)
         if any(group["python"] for group in space["by_python_line"]):
             lines += _table("By Python line", space["by_python_line"], _line_columns(space), most)
@@ -37,10 +37,9 @@ def report_lines(data: Data, most: int | None) -> list[str]:
 
 def _summary(data: Data, space: Data, where: str) -> list[str]:
     at, peak = space["peak_instruction"], space["peak_bytes"]
-    exact = f" ({peak:,} bytes)" if peak >= 1024 else ""
     python = f", from {_python(at)}" if at["python"] else ""
     lines = [
-        f"{'Estimated peak' if data['estimate'] else 'Peak'}{where}: {size_text(peak)}{exact}",
+        f"{'Estimated peak' if data['estimate'] else 'Peak'}{where}: {_exactly(peak)}",
         f"  at {_name(at)} on line {at['line']}, step {space['peak_step']:,} of {data['steps']:,}{python}",
         f"  {_split(space['split'])}",
     ]
@@ -52,19 +51,24 @@ def _summary(data: Data, space: Data, where: str) -> list[str]:
     return lines
 
 
-def _xla(xla: Data | None, number: int) -> list[str]:
-    if xla and "mismatch" in xla:
+def _xla(xla: Data | None, space: Data) -> list[str]:
+    if xla is None:
+        return []
+    if "mismatch" in xla:
         return [f"Not using {xla['report']}: {xla['mismatch']}."]
-    return [
-        line
-        for space in (xla["spaces"] if xla else [])
-        if space["space"] == number
-        for line in (
-            f"XLA's buffer assignment: {size_text(space['total_bytes'])}"
-            + f" ({space['total_bytes']:,} bytes)" * (space["total_bytes"] >= 1024),
-            f"  {_split(space['split'])}",
+    theirs = next((other for other in xla["spaces"] if other["space"] == space["space"]), None)
+    if theirs is None:
+        return []
+    lines = [f"XLA's buffer assignment: {_exactly(theirs['total_bytes'])}", f"  {_split(theirs['split'])}"]
+    if theirs["total_bytes"] < space["peak_bytes"]:
+        lines.append(
+            "  less than the peak, as XLA can write a result over an operand that nothing else needs"
         )
-    ]
+    return lines
+
+
+def _exactly(size: int) -> str:
+    return f"{size_text(size)} ({size:,} bytes)" if size >= 1024 else size_text(size)
 
 
 def _split(sizes: dict[str, int]) -> str:

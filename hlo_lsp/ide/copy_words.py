@@ -35,7 +35,7 @@ def reason(copy: Copy, style: Style) -> str:
         case Why.READ_ONLY:
             return _read_only(copy, style)
         case Why.OUTPUTS:
-            return f"Both it and {source} are in buffers of outputs, and each output needs its own."
+            return f"Without it, two outputs would share the buffer of {source}, and each needs its own."
         case Why.COLLISION | Why.UNORDERED if copy.verdict:
             return _collision(copy, copy.verdict, style)
         case Why.CONDITIONAL if copy.original and copy.writer:

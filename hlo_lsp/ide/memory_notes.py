@@ -5,7 +5,7 @@ from bisect import bisect_right
 from hlo_lsp.analysis.assignment import Assignment
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.copies import Copy, copies_by
-from hlo_lsp.analysis.memory import Memory
+from hlo_lsp.analysis.memory import capped, peaks
 from hlo_lsp.analysis.padding import memory_space, padded_bytes
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.values import Value
@@ -67,31 +67,26 @@ def _elements(program: Program, instruction: Instruction) -> list[_Element]:
 
 
 def _at_peak(program: Program, elements: list[_Element], links: Links) -> str:
-    """Each memory space has a peak of its own; this speaks of the largest live element's."""
-    spaces = program.derived(Memory).spaces
-    live = [
-        (index, value)
-        for index, value in elements
-        if (timeline := spaces.get(memory_space(value.shape)))
-        and _is_held(program, value, timeline.peak_step)
-    ]
-    if not live:
+    """Each memory space has a peak of its own; this speaks of the largest element's."""
+    if not elements:
         return ""
-    index, value = live[0]
-    space = memory_space(value.shape)
-    live = [element for element in live if memory_space(element[1].shape) == space]
-    timeline, buffers = spaces[space], {program.aliasing.buffer_of(value) for _, value in live}
+    spaces, space = program.derived(peaks), memory_space(elements[0][1].shape)
+    peak = spaces.get(space)
+    here = [element for element in elements if memory_space(element[1].shape) == space]
+    live = [(index, value) for index, value in here if peak and _is_held(program, value, peak.step)]
+    if not peak or not live:
+        return ""
+    (index, value), buffers = live[0], {program.aliasing.buffer_of(value) for _, value in live}
     start, end = program.live_ranges.of(value)
-    subject = "" if start <= timeline.peak_step <= end else "its buffer is "
+    subject = "" if start <= peak.step <= end else "its buffer is "
     if index:
         subject = listed(live, lambda element: index_text(element[0])) + " "
-    share = sum(buffer.bytes for buffer in buffers) / timeline.peak_bytes
-    return (
-        f"{subject}live at the {'' if program.module.scheduled else 'estimated '}peak"
-        f"{f' of {space_text(space)}' if len(spaces) > 1 else ''},"
-        f" at {links.instruction(program.calls.at(timeline.peak_step).instruction)}:"
-        f" {'under 1%' if share < 0.01 else f'{min(share, 1):.0%}'} of {size_text(timeline.peak_bytes)}"
-    )
+    share = capped(sum(buffer.bytes for buffer in buffers)) / peak.bytes
+    which = "peak" if program.module.scheduled else "estimated peak"
+    where = f" of {space_text(space)}" if len(spaces) > 1 else ""
+    at = links.instruction(program.calls.at(peak.step).instruction)
+    part = "under 1%" if share < 0.01 else f"{min(share, 1):.0%}"
+    return f"{subject}live at the {which}{where}, at {at}: {part} of {size_text(peak.bytes)}"
 
 
 def _is_held(program: Program, value: Value, step: int) -> bool:

@@ -26,7 +26,7 @@ def report(checked: Checked, module: Module, assignment: Assignment | None = Non
     describe = _Describer(program, fitting)
     whole = describe.peak(memory.whole)
     copies = [describe.copy(copy) for copy in paced(all_copies(program))]
-    parameters = [describe.donation(match) for match in paced(donatable(module))]
+    parameters = [describe.donation(match) for match in paced(donatable(program))]
     return {
         "module": module.name,
         "scheduled": module.scheduled,

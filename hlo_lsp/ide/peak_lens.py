@@ -1,6 +1,6 @@
 """The line above the entry computation that gives the peak of memory."""
 
-from hlo_lsp.analysis.memory import Memory
+from hlo_lsp.analysis.memory import peaks
 from hlo_lsp.ide.memory_words import measured, space_text
 from hlo_lsp.ide.wording import shortened, size_text
 from hlo_lsp.ir.nodes import Module
@@ -15,15 +15,15 @@ def has_peak_lens(module: Module) -> bool:
 def peak_title(module: Module) -> str:
     """`peak 1.5 GiB at fusion.7`. This analyses the whole module."""
     program = measured(module)
-    spaces, parts = program.derived(Memory).spaces, []
-    for space, timeline in list(spaces.items())[:_MOST_SPACES]:
-        text, padded = size_text(timeline.peak_bytes), timeline.padded_peak[0]
-        if padded > timeline.peak_bytes:
-            text += f" ({size_text(padded)} padded)"
+    spaces, parts = program.derived(peaks), []
+    for space, peak in list(spaces.items())[:_MOST_SPACES]:
+        text = size_text(peak.bytes)
+        if peak.padded > peak.bytes:
+            text += f" ({size_text(peak.padded)} padded)"
         if space or len(spaces) > 1:
             text += f" in {space_text(space)}"
         if len(spaces) == 1:
-            text += f" at {shortened(program.calls.at(timeline.peak_step).instruction.name, 40)}"
+            text += f" at {shortened(program.calls.at(peak.step).instruction.name, 40)}"
         parts.append(text)
     is_exact = module.scheduled and not module.fragment and not program.calls.merged
     return f"{'peak' if is_exact else 'estimated peak'} {', '.join(parts)}"

@@ -102,7 +102,9 @@ function drawHeader() {
 function xlaText(xla) {
   if (xla?.mismatch) return `XLA's buffer assignment beside the dump is left out: ${xla.mismatch}.`;
   const space = xla?.spaces.find((each) => each.space === model.space);
-  return space ? `XLA's buffer assignment allocates ${sizeText(space.total_bytes)}.` : "";
+  if (!space) return "";
+  const why = space.total_bytes < model.total[model.peakStep] ? ", as it can write results over their operands" : "";
+  return `XLA's buffer assignment allocates ${why ? "only " : ""}${sizeText(space.total_bytes)}${why}.`;
 }
 
 function drawStep() {
