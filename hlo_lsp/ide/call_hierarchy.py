@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide.cursor import computation_of, name_at
-from hlo_lsp.ide.navigation import mentions, name_span
+from hlo_lsp.ide.navigation import mentions, name_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction
 from hlo_lsp.syntax.statements import Opening
@@ -42,7 +42,7 @@ def callers(computation: Computation) -> list[Instruction]:
 
 
 def call_places(caller: Instruction, callee: Computation) -> list[Range]:
-    return list(mentions(caller, callee)) or [name_span(caller).range]
+    return list(mentions(caller, callee)) or [name_range(caller)]
 
 
 def incoming(computation: Computation) -> Calls:

@@ -145,6 +145,7 @@ def _in_array(span: Span, at: int) -> Explanation | None:
     if shape and match[3] and at >= match.start(3):
         return _explanation(Span(span.anchor, *match.span(3)), layout_lines(shape))
     if not shape:
-        return _explanation(Span(span.anchor, *match.span(1)), type_lines(match[1]))
+        on_type = at < match.end(1)
+        return _explanation(Span(span.anchor, *match.span(1)), type_lines(match[1])) if on_type else None
     on_type = at < match.end(1) and shape.is_array
     return _explanation(whole, [*shape_lines(shape), *(type_lines(match[1]) if on_type else [])])

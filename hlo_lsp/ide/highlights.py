@@ -23,5 +23,5 @@ def highlights(document: Document, position: Position) -> Highlights | None:
         return None
     target = named.target
     others = following.other_names(target, _MOST_OTHER_NAMES) if isinstance(target, Instruction) else []
-    same_value = [navigation.name_span(other).range for other in others]
+    same_value = [navigation.name_range(other) for other in others]
     return Highlights(navigation.definitions(target), navigation.uses(target), same_value)

@@ -1,8 +1,6 @@
 """Sizes after shapes, and last uses after operand lists."""
 
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import Frame
 from hlo_lsp.analysis.hops import FORWARDING
@@ -15,33 +13,34 @@ from hlo_lsp.ide.settings import InlayHintSettings
 from hlo_lsp.ide.vocabulary import listed
 from hlo_lsp.ide.wording import shortened, size_text
 from hlo_lsp.ir.document import Document
-from hlo_lsp.ir.nodes import UNKNOWN, Instruction
-from hlo_lsp.syntax.shape import Index, Shape, index_text
+from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
+from hlo_lsp.syntax.shape import Shape, index_text
 
 _READS_NOTHING = frozenset({UNKNOWN, "tuple", "get-tuple-element"})
+_HANDS_ON = FORWARDING - {"copy"}  # That of an array is a new value.
+_MAY_NOT_READ = _HANDS_ON | {"fusion"}
 _MOST_NAMED = 3
 
 
-class Hint(NamedTuple):
-    line: int
-    column: int
-    label: str
-    is_size: bool
+Hint = tuple[int, int, str, bool]
+"""Its line, column and label, and whether it is a size."""
 
 
 def hints(document: Document, first_line: int, last_line: int, settings: InlayHintSettings) -> list[Hint]:
     """Neovim asks for the whole file at once, so the usual line must cost very little."""
     found = []
-    last_uses = _LastUses() if settings.last_uses else None
-    statements = document.statements_between(first_line, last_line) if settings.sizes or last_uses else []
+    sizes, last_uses = settings.sizes, _LastUses() if settings.last_uses else None
+    statements = document.statements_between(first_line, last_line) if sizes or last_uses else []
     for instruction in paced(statements):
-        if not isinstance(instruction, Instruction) or instruction.anonymous:
+        if type(instruction) is not Instruction or instruction.anonymous:
             continue
-        if settings.sizes and (label := _size_label(instruction.shape)):
-            found.append(Hint(*_after_shape(instruction), label, True))
+        if sizes and (label := _size_label(instruction.shape)):
+            line, column = _after_shape(instruction)
+            found.append((line, column, label, True))
         if last_uses and (label := last_uses.label(instruction)):
-            found.append(Hint(*_after_operands(instruction), label, False))
-    return [hint for hint in found if first_line <= hint.line <= last_line]
+            line, column = _after_operands(instruction)
+            found.append((line, column, label, False))
+    return found
 
 
 @lru_cache(maxsize=1024)
@@ -59,11 +58,10 @@ def _size_label(shape: Shape | None) -> str:
 
 
 def _after_shape(instruction: Instruction) -> tuple[int, int]:
-    if parts := instruction.known_parts:
+    if instruction.known_parts or instruction.wrapped:
+        parts = instruction.parts
         return (parts.shape or parts.name).range.end
-    return instruction.line, instruction.text.index(
-        f" {instruction.opcode}("
-    ) if not instruction.wrapped else instruction.parts.opcode.start - 1
+    return instruction.line, instruction.text.index(f" {instruction.opcode}(")
 
 
 def _after_operands(instruction: Instruction) -> tuple[int, int]:
@@ -77,50 +75,50 @@ class _LastUses:
     """Within the entry and its control flow; values in fusions and reducers have no buffers."""
 
     def __init__(self) -> None:
-        self._plain: dict[Instruction, bool] = {}
+        self._frames: dict[Computation, tuple[Program, Frame] | None] = {}
+        self._endings: dict[Instruction, dict[Instruction, list[str]]] = {}
 
     def label(self, user: Instruction) -> str:
         if user.kind in _READS_NOTHING or not user.operands:
             return ""
-        program = program_of(user.computation.module)
-        frames = program.frames(user.computation) if program else []
-        if not program or not frames:
+        computation = user.computation
+        if computation not in self._frames:
+            self._frames[computation] = _first_frame(computation)
+        where = self._frames[computation]
+        if not where:
             return ""
-        names = [
-            shortened(operand.name + (index_text(path) if path else ""), 40)
-            for operand in dict.fromkeys(user.operands)
-            for path in self._ending(program, frames[0], operand, user)
-        ]
+        names: list[str] = []
+        for operand in dict.fromkeys(user.operands):
+            if operand not in self._endings:
+                self._endings[operand] = _endings(operand, *where)
+            names += self._endings[operand].get(user, ())
         return f"last use of {listed(names, _MOST_NAMED)}" if names else ""
 
-    def _ending(
-        self, program: Program, frame: Frame, operand: Instruction, user: Instruction
-    ) -> Iterator[Index]:
-        """The parts of the operand that nothing needs after the user."""
-        if operand.anonymous or not operand.shape or operand.shape.element_type == "token":
-            return
-        if self._is_plain(operand):
-            if operand.users[-1] is user:
-                yield ()
-            return
-        for path, _ in operand.shape.leaves():
-            needs = [program.needs.last(value) for value in program.dataflow.values_at(frame, operand, path)]
-            if needs and all(
-                need
-                and need.purpose is not Purpose.RESULT
-                and (need.frame, need.instruction) == (frame, user)
-                for need in needs
-            ):
-                yield path
 
-    def _is_plain(self, operand: Instruction) -> bool:
-        """Whether it makes one array, which only its users see."""
-        if operand not in self._plain:
-            self._plain[operand] = (
-                operand.kind not in FORWARDING
-                and operand.kind != "parameter"
-                and operand is not operand.computation.root
-                and bool(operand.shape and operand.shape.is_array)
-                and not any(user.kind in FORWARDING or user.kind == "fusion" for user in operand.users)
-            )
-        return self._plain[operand]
+def _first_frame(computation: Computation) -> tuple[Program, Frame] | None:
+    program = program_of(computation.module)
+    frames = program.frames(computation) if program else []
+    return (program, frames[0]) if program and frames else None
+
+
+def _endings(operand: Instruction, program: Program, frame: Frame) -> dict[Instruction, list[str]]:
+    """The parts of the operand, by the instruction after which nothing needs them."""
+    shape, name = operand.shape, shortened(operand.name, 40)
+    if operand.anonymous or not shape or shape.element_type == "token":
+        return {}
+    if shape.is_array and _is_private(operand):
+        return {operand.users[-1]: [name]}
+    endings: dict[Instruction, list[str]] = {}
+    for path, _ in shape.leaves():
+        needs = [program.needs.last(value) for value in program.dataflow.values_at(frame, operand, path)]
+        last = needs[0] if len(needs) == 1 else None
+        if last and last.frame is frame and last.purpose is not Purpose.RESULT:
+            endings.setdefault(last.instruction, []).append(name + index_text(path) if path else name)
+    return endings
+
+
+def _is_private(array: Instruction) -> bool:
+    """Whether it makes its own value, which each of its users reads and none hands on."""
+    if array.kind in _HANDS_ON or array.kind == "parameter" or array is array.computation.root:
+        return False
+    return _MAY_NOT_READ.isdisjoint([user.kind for user in array.users])

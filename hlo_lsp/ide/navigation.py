@@ -1,18 +1,22 @@
 """Definitions of instructions and computations, and every place that names them."""
 
+import re
 from collections.abc import Iterator
 
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ide.cursor import instruction_at, name_at
-from hlo_lsp.ide.offsets import Offsets
+from hlo_lsp.ide.offsets import Offsets, line_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import references
 from hlo_lsp.syntax.diagnostic import Span
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME
 from hlo_lsp.syntax.statements import Opening
 from hlo_lsp.syntax.text import Position, Range
 
 Target = Instruction | Computation
+
+_CALLEE = re.compile(rf""", (?:{"|".join(CALLEE_ATTRIBUTES)})=%?({NAME})|"|//""")
 
 
 def subject_at(document: Document, position: Position) -> Target | None:
@@ -23,7 +27,7 @@ def subject_at(document: Document, position: Position) -> Target | None:
 
 def definition(document: Document, position: Position) -> Range | None:
     named = name_at(document, position)
-    return named and name_span(named.target).range
+    return name_range(named.target) if named else None
 
 
 def name_span(target: Target) -> Span:
@@ -34,6 +38,10 @@ def name_span(target: Target) -> Span:
         end = target.text.index(" = ")
         return Span(target, end - len(target.name), end)
     return opening_name(target.opening) if target.opening else target.name_span
+
+
+def name_range(target: Target) -> Range:
+    return line_range(name_span(target))
 
 
 def opening_name(opening: Opening) -> Span:
@@ -90,9 +98,20 @@ def uses(target: Target) -> list[Range]:
     return [place for user in users for place in mentions(user, target)]
 
 
+def only_callee(caller: Instruction) -> Span | None:
+    """A short cut for the usual caller, which has one callee and names it before any string."""
+    if caller.known_parts or len(caller.attributes.callees) != 1:
+        return None
+    match = _CALLEE.search(caller.text)
+    return Span(caller, *match.span(1)) if match and match[1] else None
+
+
 def mentions(user: Instruction, target: Target) -> Iterator[Range]:
     """Where one instruction names `target`."""
     checkpoint()
+    if isinstance(target, Computation) and (only := only_callee(user)):
+        yield from [line_range(only)] if only.text == target.name else []
+        return
     offsets, is_computation = Offsets(user), isinstance(target, Computation)
     for reference in references(user):
         span = reference.span

@@ -27,3 +27,11 @@ class Offsets:
         if not 0 <= row < len(self._line_starts):
             return -1 if row < 0 else len(self._statement.text) + 1
         return self._line_starts[row] + position.column if row else position.column - self._statement.column
+
+
+def line_range(span: Span) -> Range:
+    """`span.range`, quickly if it is on its statement's first line."""
+    anchor, start, end = span
+    if anchor.text.find("\n", 0, end) >= 0 or anchor.text.find("\r", 0, end) >= 0:
+        return span.range
+    return Range(Position(anchor.line, anchor.column + start), Position(anchor.line, anchor.column + end))

@@ -22,15 +22,17 @@ def outline(document: Document) -> list[Symbol]:
     listed = _instructions(computations)
     by_module = {
         module: [
-            computation_symbol(c, [instruction_symbol(i) for i in paced(listed[c]) if has_written_name(i)])
-            for c in paced(module.computations)
-            if c in listed
+            computation_symbol(c, _children(listed[c])) for c in paced(module.computations) if c in listed
         ]
         for module in paced(document.modules)
     }
     if len(by_module) == 1:
         return by_module[document.modules[0]]
     return [module_symbol(module, found) for module, found in by_module.items() if found or module.header]
+
+
+def _children(instructions: list[Instruction]) -> list[Symbol]:
+    return [instruction_symbol(i) for i in paced(instructions) if has_written_name(i)] if instructions else []
 
 
 def _is_listed(computation: Computation) -> bool:

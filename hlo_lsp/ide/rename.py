@@ -45,7 +45,7 @@ def _check(target: navigation.Target, name: str) -> None:
     else:
         holder, what = target.module.names.get(name), "A computation"
     if holder and holder is not target:
-        line = navigation.name_span(holder).range.start.line + 1
+        line = navigation.name_range(holder).start.line + 1
         raise Refused(f"{what} is already named '{shortened(name)}', on line {line}.")
 
 

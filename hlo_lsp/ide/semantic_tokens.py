@@ -1,75 +1,111 @@
 """Colours for what an editor's grammar cannot know: what each name is, and which opcodes exist.
 
-A dump has 200,000 tokens, so they are kept in one flat list, and a line that the fast path read
-is searched for its parts rather than parsed again.
+A dump has 150,000 tokens and is asked for them after every edit. So a line that the fast path
+read is searched for its parts rather than parsed again, and is remembered until it is linked anew.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
 
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide.navigation import has_written_name, name_span, opening_name
+from hlo_lsp.ide.navigation import has_written_name, name_span, only_callee, opening_name
 from hlo_lsp.ide.offsets import Offsets
 from hlo_lsp.ide.vocabulary import opcode_named
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.references import references, target
 from hlo_lsp.syntax.diagnostic import Span
-from hlo_lsp.syntax.statements import Header, Opening, Statement
+from hlo_lsp.syntax.statements import Closing, Header, Opening, Statement
 
 KINDS = ("namespace", "function", "parameter", "variable", "keyword")
 FLAGS = ("declaration", "readonly", "deprecated")
-WIDTH = 5  # A token is its line, column, length, index in KINDS, and a bit for each of FLAGS.
+WIDTH = 4
 
 _MODULE, _COMPUTATION, _PARAMETER, _INSTRUCTION, _OPCODE = range(len(KINDS))
 _DEFINED, _CONSTANT, _LEGACY = 1, 2, 4
 _STYLES = {"parameter": (_PARAMETER, 0), "constant": (_INSTRUCTION, _CONSTANT)}
 _PLAIN = (_INSTRUCTION, 0)
 
-Token = tuple[int, int, int, int, int]
+Run = tuple[int, ...]
+"""A line's tokens. Each is its distance from the one before, length, index in KINDS, and bits for FLAGS."""
+
+_Token = tuple[int, int, int, int, int]  # Line, column, length, kind and flags.
 
 
-def tokens(document: Document, first_line: int, last_line: int) -> list[int]:
-    """In order, and without overlaps."""
-    found: list[int] = []
-    pending: list[Token] = []  # Nested statements come out of order.
-    for statement in paced(document.statements_between(first_line, last_line)):
-        if type(statement) is not Instruction or not _is_regular(statement):
-            pending += _of_statement(statement)
-            continue
-        if pending:
-            found += _flattened(pending, first_line, last_line)
-            pending = []
-        _add_regular(statement, found)
-    return found + _flattened(pending, first_line, last_line)
+class Runs(NamedTuple):
+    """The lines that have tokens, in order."""
+
+    lines: list[int]
+    runs: list[Run]
 
 
-def _flattened(pending: list[Token], first_line: int, last_line: int) -> list[int]:
-    found: list[int] = []
-    reach = (first_line, 0)
-    for token in sorted(pending):
-        if token[:2] >= reach and token[0] <= last_line:
-            found += token
-            reach = (token[0], token[1] + token[2])
-    return found
+class Tokenizer:
+    """For one document."""
+
+    def __init__(self) -> None:
+        self._known: dict[Instruction, tuple[list[Instruction], Run]] = {}
+
+    def runs(self, document: Document, first_line: int, last_line: int) -> Runs:
+        found, known, fresh = Runs([], []), self._known, {}
+        add_line, add_run = found.lines.append, found.runs.append
+        distinct: dict[Run, Run] = {}
+        pending: list[_Token] = []  # Nested statements come out of order.
+        for statement in paced(document.statements_between(first_line, last_line)):
+            if type(statement) is Instruction and not statement.known_parts:
+                entry = known.get(statement)
+                if entry is None or entry[0] is not statement.operands:  # Linking makes a new list.
+                    run = _of_line(statement)
+                    entry = statement.operands, distinct.setdefault(run, run)
+                fresh[statement] = entry
+                run = entry[1]
+            elif type(statement) is Opening and not statement.known_parts:
+                run = (opening_name(statement).start, len(statement.name), _COMPUTATION, _DEFINED)
+            else:
+                pending += _of_statement(statement) if type(statement) is not Closing else ()
+                continue
+            if pending:
+                _add(found, pending, first_line, last_line)
+                pending = []
+            add_line(statement.line)
+            add_run(run)
+        _add(found, pending, first_line, last_line)
+        if first_line == 0 and last_line >= len(document.lines) - 1:
+            self._known = fresh
+        return found
 
 
-def _is_regular(instruction: Instruction) -> bool:
-    return not (
-        instruction.known_parts or instruction.missing or instruction.operand_shapes or instruction.wrapped
-    )
+def _add(found: Runs, tokens: list[_Token], first_line: int, last_line: int) -> None:
+    for line, on_line in groupby(sorted(tokens), key=itemgetter(0)):
+        if first_line <= line <= last_line:
+            found.lines.append(line)
+            found.runs.append(_run(on_line))
 
 
-def _add_regular(instruction: Instruction, found: list[int]) -> None:
-    text, line, opcode = instruction.text, instruction.line, instruction.opcode
+def _run(tokens: Iterable[_Token]) -> Run:
+    run: list[int] = []
+    previous = reach = 0
+    for _, column, length, kind, flags in tokens:
+        if column >= reach:  # In a broken statement, one word may be taken for two things.
+            run += (column - previous, length, kind, flags)
+            previous, reach = column, column + length
+    return tuple(run)
+
+
+def _of_line(instruction: Instruction) -> Run:
+    text, opcode, attributes = instruction.text, instruction.opcode, instruction.attributes
+    callee, opcode_flags = only_callee(instruction) if attributes.refers else None, _opcode_flags(opcode)
+    unusual = instruction.missing or instruction.operand_shapes or instruction.wrapped or opcode_flags < 0
+    if unusual or (attributes.refers and (attributes.predecessors or not callee)):
+        return _run(sorted(_of_instruction(instruction)))
     length = len(instruction.name)
-    at = text.index(" = ")
+    start = text.index(" = ") - length
+    previous = text.index(f" {opcode}(", start) + 1
     kind, flags = _STYLES.get(opcode, _PLAIN)
-    found += (line, at - length, length, kind, flags | _DEFINED)
-    at = text.index(f" {opcode}(", at) + 1
-    if (flags := _opcode_flags(opcode)) >= 0:
-        found += (line, at, len(opcode), _OPCODE, flags)
-    at += len(opcode) + 1
+    run = [start, length, kind, flags | _DEFINED, previous - start, len(opcode), _OPCODE, opcode_flags]
+    at = previous + len(opcode) + 1
     for operand in instruction.operands:
         if text[at] == "/":
             at = text.index("/", at + 1) + 1
@@ -77,10 +113,11 @@ def _add_regular(instruction: Instruction, found: list[int]) -> None:
             at += 1
         length = len(operand.name)
         kind, flags = _STYLES.get(operand.opcode, _PLAIN)
-        found += (line, at, length, kind, flags)
-        at += length + 2
-    if instruction.attributes.refers:
-        found += _flattened([token for token in _of_instruction(instruction) if token[1] >= at], line, line)
+        run += (at - previous, length, kind, flags)
+        previous, at = at, at + length + 2
+    if callee:
+        run += (callee.start - previous, callee.end - callee.start, _COMPUTATION, 0)
+    return tuple(run)
 
 
 @lru_cache(maxsize=512)
@@ -90,7 +127,7 @@ def _opcode_flags(written: str) -> int:
     return _LEGACY * opcode.legacy if opcode else -1
 
 
-def _of_statement(statement: Statement) -> Iterator[Token]:
+def _of_statement(statement: Statement) -> Iterator[_Token]:
     if isinstance(statement, Instruction):
         yield from _of_instruction(statement)
     elif isinstance(statement, Opening) and statement.name and not statement.inline:
@@ -99,7 +136,7 @@ def _of_statement(statement: Statement) -> Iterator[Token]:
         yield _token(Offsets(statement), statement.name_span, _MODULE, _DEFINED)
 
 
-def _of_instruction(instruction: Instruction) -> Iterator[Token]:
+def _of_instruction(instruction: Instruction) -> Iterator[_Token]:
     offsets, opcode = Offsets(instruction), instruction.parts.opcode
     if has_written_name(instruction):
         kind, flags = _STYLES.get(instruction.opcode, _PLAIN)
@@ -113,5 +150,5 @@ def _of_instruction(instruction: Instruction) -> Iterator[Token]:
             yield _token(offsets, reference.span, *style)
 
 
-def _token(offsets: Offsets, span: Span, kind: int, flags: int) -> Token:
+def _token(offsets: Offsets, span: Span, kind: int, flags: int) -> _Token:
     return (*offsets.position(span.start), span.end - span.start, kind, flags)

@@ -5,12 +5,14 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.navigation import name_range
+from hlo_lsp.ide.offsets import line_range
 from hlo_lsp.ide.wording import counted, shortened
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.syntax.statements import Closing, Statement
-from hlo_lsp.syntax.text import Position, Range
+from hlo_lsp.syntax.statements import Closing, Opening
+from hlo_lsp.syntax.text import Range
 
 
 class Kind(Enum):
@@ -51,7 +53,7 @@ def instruction_label(instruction: Instruction) -> str:
 def instruction_symbol(instruction: Instruction) -> Symbol:
     detail = "ROOT " * instruction.is_root + instruction_label(instruction)
     kind = _KINDS.get(instruction.opcode, Kind.INSTRUCTION)
-    return Symbol(instruction.name, kind, detail, _extent(instruction), name_span(instruction).range)
+    return Symbol(instruction.name, kind, detail, line_range(_whole(instruction)), name_range(instruction))
 
 
 def computation_label(computation: Computation) -> str:
@@ -60,8 +62,7 @@ def computation_label(computation: Computation) -> str:
 
 
 def computation_symbol(computation: Computation, children: Sequence[Symbol] = ()) -> Symbol:
-    name, whole = name_span(computation).range, computation_range(computation)
-    whole = Range(min(whole.start, name.start), max(whole.end, name.end))
+    name, whole = name_range(computation), computation_range(computation)
     label = computation_label(computation)
     return Symbol(computation.name or "(unnamed)", Kind.COMPUTATION, label, whole, name, children)
 
@@ -79,16 +80,13 @@ def computation_range(computation: Computation) -> Range:
     instructions = computation.instructions
     first = computation.opening or instructions[0]
     last = computation.closing or (instructions[-1] if instructions else first)
-    if isinstance(first, Instruction) or not first.known_parts:
-        return Range(_extent(first).start, _extent(last).end)
-    return Range(first.known_parts.whole.range.start, _extent(last).end)
+    return Range(line_range(_whole(first)).start, line_range(_whole(last)).end)
 
 
-def _extent(statement: Statement) -> Range:
+def _whole(statement: Opening | Instruction | Closing) -> Span:
     if isinstance(statement, Closing):
-        return statement.whole.range
-    if isinstance(statement, Instruction) and statement.known_parts:
-        return statement.known_parts.whole.range
-    text = statement.text.rstrip()
-    start = Position(statement.line, statement.column)
-    return Range(start._replace(column=start.column + len(text) - len(text.lstrip())), start.after(text))
+        return statement.whole
+    if statement.known_parts:
+        return statement.known_parts.whole
+    text = statement.text
+    return Span(statement, len(text) - len(text.lstrip()), len(text.rstrip()))

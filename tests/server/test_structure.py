@@ -155,9 +155,7 @@ def test_folding(client, text, expected):
 @pytest.mark.parametrize("text", [TEXT, BROKEN])
 def test_callers_lens(client, text):
     uri = client.open(text)
-    commands = [
-        lens["command"] for lens in client.ask("codeLens", uri) if lens["range"]["start"]["line"] < 18
-    ]
+    commands = [lens["command"] for lens in client.ask("codeLens", uri) if "command" in lens]
     titles = [command["title"] for command in commands]
     assert titles == ["3 callers in 2 computations", "1 caller: condition of loop in main", "no callers"]
     assert commands[1]["command"] == "hlo.showLocations"

@@ -7,14 +7,15 @@ from lsprotocol import types
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide import code_lenses
 from hlo_lsp.ide.call_hierarchy import find_again
-from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.navigation import name_range
+from hlo_lsp.ide.peak_lens import has_peak_lens, peak_title
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 
 _MOST_FILLED_IN = 300
-_CALLERS = "callers"
+_CALLERS, _PEAK = "callers", "peak"
 
 
 def register(server: Server) -> None:
@@ -26,19 +27,26 @@ def register(server: Server) -> None:
         document = server.documents.get(str(data.get("uri")))
         if document is None:
             return lens
-        work = document.read(lambda view: _resolved(view, lens, data))
+        work = document.read(lambda view: _resolved(view, lens, data), analysis=_PEAK in data)
         return await server.guarded(types.CODE_LENS_RESOLVE, work) or lens
 
 
 def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
-    computations = code_lenses.with_callers_lens(view.document) if view.settings.code_lens.callers else []
-    if len(computations) > _MOST_FILLED_IN:
-        return [_unresolved(view, computation, _CALLERS) for computation in paced(computations)]
-    return [_callers(view, computation) for computation in computations]
+    wanted = view.settings.code_lens
+    entries = [module.entry for module in view.document.modules if wanted.peak and has_peak_lens(module)]
+    callees = code_lenses.with_callers_lens(view.document) if wanted.callers else []
+    lazily = len(callees) > _MOST_FILLED_IN
+    return [
+        *(
+            _unresolved(view, callee, _CALLERS) if lazily else _callers(view, callee)
+            for callee in paced(callees)
+        ),
+        *(_unresolved(view, entry, _PEAK) for entry in entries if entry),
+    ]
 
 
 def _place(view: View, computation: Computation) -> Json:
-    return view.json_range(name_span(computation).range)
+    return view.json_range(name_range(computation))
 
 
 def _unresolved(view: View, computation: Computation, kind: str) -> Json:
@@ -46,13 +54,18 @@ def _unresolved(view: View, computation: Computation, kind: str) -> Json:
 
 
 def _resolved(view: View, lens: types.CodeLens, data: Json) -> Json:
-    computation = find_again(view.document, str(data.get(_CALLERS)), view.position(lens.range.start))
-    if computation is None:
-        return {
-            "range": view.json_range(view.range(lens.range)),
-            "command": {"title": "removed", "command": ""},
+    place = view.range(lens.range)
+    computation = find_again(view.document, str(data.get(_PEAK, data.get(_CALLERS))), place.start)
+    if computation and _PEAK not in data:
+        return _callers(view, computation)
+    if computation and has_peak_lens(computation.module):
+        command = {
+            "title": peak_title(computation.module),
+            "command": "hlo.showMemory",
+            "arguments": [view.uri],
         }
-    return _callers(view, computation)
+        return {"range": _place(view, computation), "command": command}
+    return {"range": view.json_range(place), "command": {"title": "…", "command": ""}}  # An edit removed it.
 
 
 def _callers(view: View, computation: Computation) -> Json:

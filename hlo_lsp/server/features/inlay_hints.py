@@ -15,6 +15,7 @@ def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_INLAY_HINT)
     def inlay_hints(view: View, params: types.InlayHintParams) -> list[Json]:
         start, end = view.range(params.range)
+        found = hints(view.document, start.line, end.line, view.settings.inlay_hints)
         return [
             {
                 "position": {"line": line, "character": view.character(line, column)},
@@ -22,8 +23,6 @@ def register(server: Server) -> None:
                 "kind": _SIZE if is_size else _LAST_USE,
                 "paddingLeft": True,
             }
-            for line, column, label, is_size in paced(
-                hints(view.document, start.line, end.line, view.settings.inlay_hints)
-            )
-            if start <= (line, column) <= end
+            for line, column, label, is_size in paced(found)
+            if start.line < line < end.line or start <= (line, column) <= end
         ]

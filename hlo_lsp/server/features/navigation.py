@@ -69,5 +69,5 @@ def _followed(
     """A computation is no value, so its name leads to its definition."""
     target = navigation.subject_at(view.document, view.position(given))
     if isinstance(target, Instruction):
-        return _locations(view, (navigation.name_span(found).range for found in paced(follow(target))))
-    return [view.json_location(navigation.name_span(target).range)] if target else []
+        return _locations(view, (navigation.name_range(found) for found in paced(follow(target))))
+    return [view.json_location(navigation.name_range(target))] if target else []

@@ -1,15 +1,16 @@
 """Semantic tokens: of a range, of the whole document, or as a change to the last answer."""
 
-from array import array
-from bisect import bisect_left
-from itertools import count
-from operator import sub
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, compress, count
+from operator import ne, sub
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from lsprotocol import types
 
-from hlo_lsp.cancellation import checkpoint
-from hlo_lsp.ide.semantic_tokens import FLAGS, KINDS, WIDTH, tokens
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ide.semantic_tokens import FLAGS, KINDS, WIDTH, Run, Tokenizer
 from hlo_lsp.ir.document import Document
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
@@ -18,17 +19,30 @@ from hlo_lsp.server.view import View
 _LEGEND = types.SemanticTokensLegend(list(KINDS), list(FLAGS))
 
 
+class _Rows(NamedTuple):
+    steps: list[int]  # How many lines each run lies below the one before.
+    runs: list[Run]
+
+
+@dataclass
+class _History:
+    tokenizer: Tokenizer = field(default_factory=Tokenizer)
+    sent: tuple[str, _Rows] | None = None
+
+
 def register(server: Server) -> None:
-    sent: WeakKeyDictionary[Document, tuple[str, array[int]]] = WeakKeyDictionary()
+    histories: WeakKeyDictionary[Document, _History] = WeakKeyDictionary()
     numbers = count()
 
     def whole(view: View, previous_id: str | None) -> Json:
-        data = _encoded(view, 0, len(view.document.lines))
-        old_id, old = sent.get(view.document, ("", None))
-        new_id, new = sent[view.document] = str(next(numbers)), array("I", data)
-        if old is None or old_id != previous_id:
-            return {"resultId": new_id, "data": data}
-        return {"resultId": new_id, "edits": _edits(old, new)}
+        history = histories.setdefault(view.document, _History())
+        rows = _rows(view, history.tokenizer, 0, len(view.document.lines))
+        result_id, sent = str(next(numbers)), history.sent
+        answer = (
+            {"edits": _edits(sent[1], rows)} if sent and sent[0] == previous_id else {"data": _data(*rows)}
+        )
+        history.sent = result_id, rows
+        return {"resultId": result_id, **answer}
 
     @server.request(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
     def full(view: View, _: types.SemanticTokensParams) -> Json:
@@ -41,37 +55,63 @@ def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, _LEGEND)
     def in_range(view: View, params: types.SemanticTokensRangeParams) -> Json:
         start, end = view.range(params.range)
-        return {"data": _encoded(view, start.line, end.line - (end.line > start.line and not end.column))}
+        last_line = end.line - (end.line > start.line and not end.column)
+        return {"data": _data(*_rows(view, Tokenizer(), start.line, last_line))}
 
 
-def _encoded(view: View, first_line: int, last_line: int) -> list[int]:
-    """Each token's place becomes relative to the one before. Names are ASCII, so lengths stay."""
-    data = tokens(view.document, first_line, last_line)
-    lines, columns = data[0::WIDTH], data[1::WIDTH]
-    if not all(map(str.isascii, view.document.lines[first_line : last_line + 1])):
-        columns = list(map(view.character, lines, columns))
-    checkpoint()
-    data[0::WIDTH] = steps = list(map(sub, lines, [0, *lines]))
-    data[1::WIDTH] = [
-        column if step else column - before
-        for step, column, before in zip(steps, columns, [0, *columns], strict=False)
-    ]
+def _rows(view: View, tokenizer: Tokenizer, first_line: int, last_line: int) -> _Rows:
+    lines, runs = tokenizer.runs(view.document, first_line, last_line)
+    text = view.document.lines
+    if not all(map(str.isascii, text[first_line : last_line + 1])):
+        runs = [
+            run if text[line].isascii() else _recounted(view, line, run)
+            for line, run in zip(paced(lines), runs, strict=True)
+        ]
+    return _Rows(list(map(sub, lines, [0, *lines])), runs)
+
+
+def _recounted(view: View, line: int, run: Run) -> Run:
+    """In the client's encoding. Names are ASCII, so their lengths stay."""
+    columns = list(accumulate(run[::WIDTH]))
+    if view.character(line, columns[-1]) == columns[-1]:
+        return run
+    columns = [view.character(line, column) for column in paced(columns)]
+    recounted = list(run)
+    recounted[::WIDTH] = map(sub, columns, [0, *columns])
+    return tuple(recounted)
+
+
+def _data(steps: list[int], runs: list[Run]) -> list[int]:
+    """Each token gains a first number: how many lines down it is."""
+    flat: list[int] = []
+    downs: list[int] = []
+    for step, run in zip(paced(steps), runs, strict=True):
+        flat += run
+        downs.append(step)
+        downs += (0,) * (len(run) // WIDTH - 1)
+    data = [0] * (len(flat) + len(downs))
+    data[:: WIDTH + 1] = downs
+    for number in range(WIDTH):
+        data[number + 1 :: WIDTH + 1] = flat[number::WIDTH]
     return data
 
 
-def _edits(old: "array[int]", new: "array[int]") -> list[Json]:
-    """One edit, of whole tokens."""
-    if old == new:
-        return []
-    head = _common_length(old, new)
-    tail = _common_length(old[head:][::-1], new[head:][::-1])
-    return [
-        {"start": head, "deleteCount": len(old) - head - tail, "data": new[head : len(new) - tail].tolist()}
-    ]
+def _edits(old: _Rows, new: _Rows) -> list[Json]:
+    """One edit, which replaces the lines between those that are alike at both ends."""
+    shorter = min(len(old.runs), len(new.runs))
+    head = min(_alike(old.steps, new.steps), _alike(old.runs, new.runs))
+    tail = min(
+        _alike(old.steps[::-1], new.steps[::-1]), _alike(old.runs[::-1], new.runs[::-1]), shorter - head
+    )
+    removed, added = old.runs[head : len(old.runs) - tail], slice(head, len(new.runs) - tail)
+    data = _data(new.steps[added], new.runs[added])
+    edit = {"start": _size(old.runs[:head]), "deleteCount": _size(removed), "data": data}
+    return [edit] if removed or data else []
 
 
-def _common_length(first: "array[int]", second: "array[int]") -> int:
-    left, right = first.tobytes(), second.tobytes()
-    size = WIDTH * first.itemsize
-    ends = range(size, min(len(left), len(right)) + 1, size)
-    return WIDTH * bisect_left(ends, True, key=lambda end: left[:end] != right[:end])
+def _alike(first: Sequence[object], second: Sequence[object]) -> int:
+    return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
+
+
+def _size(runs: list[Run]) -> int:
+    return sum(map(len, runs)) // WIDTH * (WIDTH + 1)
