@@ -26,6 +26,7 @@ from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.syntax.shape import Index
 
 _NOT_PLAIN = ROUTING | STARTS | {UNKNOWN}
+_STRIDE = 512  # Steps between checkpoints.
 
 
 def liveness_of(module: Module) -> "Liveness":
@@ -120,14 +121,16 @@ class _Solver:
 
     def run(self, needs: list[Need]) -> None:
         self._pending += needs
-        while self._pending:
+        while self._pending or self._plain:
+            checkpoint()
             self._route()
             self._flood()
 
     def _route(self) -> None:
         flow, masks, pending = self._flow, self._flow.masks, self._pending
-        while pending:
-            checkpoint()
+        for _ in range(_STRIDE):
+            if not pending:
+                return
             node, bits = pending.pop()
             old = masks.get(node, 0)
             if not bits & ~old:
@@ -153,9 +156,10 @@ class _Solver:
     def _flood(self) -> None:
         """The path that nearly all instructions of a dump take."""
         whole, pending, plain = self._whole, self._pending, self._plain
-        for count, instruction in enumerate(plain):  # The list grows meanwhile.
-            if not count & 1023:
-                checkpoint()
+        for _ in range(_STRIDE):
+            if not plain:
+                return
+            instruction = plain.pop()
             for operand in instruction.operands:
                 if operand not in whole:
                     if operand.kind in _NOT_PLAIN:
@@ -163,15 +167,12 @@ class _Solver:
                     else:
                         whole.add(operand)
                         plain.append(operand)
-            for callee in instruction.callees:
-                self._apply(callee)
-        plain.clear()
+            if instruction.callees:
+                for callee in instruction.callees:
+                    self._apply(callee)
 
     def _apply(self, callee: Computation) -> None:
         """A reducer or the like is live. Dumps have thousands, nearly all with one caller."""
-        if callee in self._applied:
-            return
-        self._applied.add(callee)
         root = callee.root
         if (
             len(callee.callers) > 1
@@ -179,7 +180,9 @@ class _Solver:
             or root.kind in _NOT_PLAIN
             or callee in self._flow.pins.reasons
         ):
-            self._pending += whole_signature(callee)
+            if callee not in self._applied:
+                self._applied.add(callee)
+                self._pending += whole_signature(callee)
         else:
             self._flow.masks[callee] = full(root.shape)
             self._whole.update(callee.parameters)

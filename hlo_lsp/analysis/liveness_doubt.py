@@ -10,13 +10,15 @@ is missing altogether, it may be anything above.
 from bisect import bisect_right
 
 from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import OPCODES
-from hlo_lsp.ir.suggest import meant_computation, meant_instruction
-from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES
+from hlo_lsp.ir.suggest import closest, meant_computation, meant_instruction
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, names_in
 from hlo_lsp.syntax.statements import Header, Opening, Statement, TableRow
 
 _MOST_GUESSES = 10  # Each costs a millisecond and a pass over a computation.
+_MOST_COMPARED = 30
 _CALLING = frozenset(
     name for name, opcode in OPCODES.items() if set(CALLEE_ATTRIBUTES) & set(opcode.attributes)
 )
@@ -48,6 +50,9 @@ class _Doubt:
             self._instructions_above(computation, instruction.position)
         if _may_lack_callee(instruction):
             self._computations_above(computation.position)
+        for name in _names_in_unknown_attributes(instruction):
+            self.instructions += filter(None, [computation.names.get(name)])
+            self.computations += filter(None, [self._module.names.get(name)])
         for name in instruction.missing:
             self._guesses += 1
             if name in instruction.attributes.callees:
@@ -80,6 +85,7 @@ class _Doubt:
 
     def _add_ends(self, computation: Computation) -> None:
         """Without its ROOT, a computation that is not closed may be cut short."""
+        self.computations += [] if computation.closing else [computation]
         self.instructions += computation.roots if len(computation.roots) > 1 else []
         if not computation.roots and not self._module.bare:
             self._instructions_above(computation, len(computation.instructions))
@@ -97,8 +103,10 @@ class _Doubt:
         elif self._guesses > _MOST_GUESSES:
             self._instructions_above(computation, user.position)
         else:
-            self.instructions += filter(None, [meant_instruction(user, name)])
             above = computation.instructions[: user.position]
+            unread = [other.name for other in above if not other.users][-_MOST_COMPARED:]
+            guesses = [meant_instruction(user, name), computation.names.get(closest(name, unread) or "")]
+            self.instructions += filter(None, guesses)
             self.instructions += [other for other in above if other.name.startswith(name)]
 
     def _add_callee(self, caller: Instruction, name: str) -> None:
@@ -120,6 +128,14 @@ def _first_line(computation: Computation) -> int:
 
 def _has_entry(module: Module) -> bool:
     return bool(module.entry and module.entry.opening and module.entry.opening.is_entry)
+
+
+def _names_in_unknown_attributes(instruction: Instruction) -> list[str]:
+    """The attribute may be misspelt, or come from a newer XLA."""
+    known = OPCODES[instruction.opcode].attributes if instruction.opcode in OPCODES else COMMON_ATTRIBUTES
+    return [
+        name for key, value in instruction.attributes.items() if key not in known for name in names_in(value)
+    ]
 
 
 def _may_lack_operand(instruction: Instruction) -> bool:

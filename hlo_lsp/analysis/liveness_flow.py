@@ -11,6 +11,7 @@ from typing import NamedTuple
 from hlo_lsp.analysis.liveness_loops import passed_through
 from hlo_lsp.analysis.liveness_masks import WHOLE, full, nested, parts
 from hlo_lsp.analysis.liveness_pins import Pins, Reason
+from hlo_lsp.ir.attributes import flag
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Shape
 
@@ -62,19 +63,19 @@ class Flow:
             return True
         if instruction.kind == "get-tuple-element":
             return full(instruction.operands[0].shape) == WHOLE
+        if instruction.attributes and self._has_fixed_form(instruction):
+            return True
+        return WHOLE in [full(each.shape) for each in (instruction, *instruction.operands)]
+
+    def _has_fixed_form(self, instruction: Instruction) -> bool:
         attributes = instruction.attributes
+        if "sdy.sharding_per_value" in attributes.get("frontend_attributes", ""):
+            return True
         if instruction.kind == "fusion":
             # A backend matches a custom fusion by its signature. And XLA wants every fused
             # instruction to have a user, which a pinned one could be left without.
-            if attributes.get("kind") == "kCustom" or self.pins.reasons.get(instruction.callees[0]):
-                return True
-        elif attributes.get("is_composite") == "true" or (
-            instruction.kind == "while" and _is_uneven(instruction)
-        ):
-            return True
-        if "sdy.sharding_per_value" in attributes.get("frontend_attributes", ""):
-            return True
-        return any(full(each.shape) == WHOLE for each in (instruction, *instruction.operands))
+            return attributes.get("kind") == "kCustom" or instruction.callees[0] in self.pins.reasons
+        return _is_uneven(instruction) if instruction.kind == "while" else flag(instruction, "is_composite")
 
     def needs(self, node: Node, bits: int) -> Iterable[Need]:
         """What must be live once these bits of a computation or a flexible instruction are."""

@@ -10,6 +10,7 @@ An element's bit is never set without that of the tuple around it.
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate
 from weakref import WeakKeyDictionary
 
@@ -18,11 +19,12 @@ from hlo_lsp.syntax.shape import Index, Shape, tuple_of
 WHOLE = -1  # Every bit, of any shape.
 
 # Where shapes are left out, each line can double one. Larger shapes are never taken apart.
-_MAX_BITS = 2**20
+_MAX_BITS = 2**16
 
 _starts: WeakKeyDictionary[Shape, list[int]] = WeakKeyDictionary()
 
 
+@lru_cache(maxsize=256)  # Much quicker to ask than the weak dictionary.
 def starts(shape: Shape) -> list[int]:
     """The bit of each element of a tuple, and last the number of bits."""
     if known := _starts.get(shape):
@@ -43,6 +45,7 @@ def _size(shape: Shape) -> int:
     return starts(shape)[-1] if shape.is_tuple else 1
 
 
+@lru_cache(maxsize=256)
 def full(shape: Shape | None) -> int:
     """All of the shape's bits, or WHOLE if there are too many."""
     if shape is None or not shape.is_tuple:
@@ -76,8 +79,11 @@ def nested(shape: Shape, number: int, mask: int) -> int:
 
 
 def bits_of(mask: int) -> Iterator[int]:
-    digits = f"{mask:b}"[::-1]
-    return (bit for bit, digit in enumerate(digits) if digit == "1")
+    bit = -1
+    while mask:
+        step = (mask & -mask).bit_length()
+        bit, mask = bit + step, mask >> step
+        yield bit
 
 
 def bit_at(shape: Shape, index: Index) -> int:

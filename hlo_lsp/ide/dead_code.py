@@ -15,7 +15,7 @@ from hlo_lsp.ide.dead_notes import liveness_note, why_dead
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.rewrite.dead_code import remove
 from hlo_lsp.rewrite.dead_code import remove_all as fix_all
-from hlo_lsp.syntax.diagnostic import Diagnostic
+from hlo_lsp.syntax.diagnostic import Diagnostic, Span
 from hlo_lsp.verify.checked import Checked
 
 __all__ = ["actions", "diagnostics", "fix_all", "liveness_note"]
@@ -68,9 +68,17 @@ def _instructions(liveness: Liveness) -> Iterator[Diagnostic]:
         if not instruction.anonymous:
             code = "unused-parameter" if instruction.kind == "parameter" else "dead-instruction"
             message = f"'{instruction.name}' {why_dead(liveness, instruction)}"
-            yield Diagnostic(code, instruction.parts.whole, message, subject=instruction)
+            yield Diagnostic(code, _whole(instruction), message, subject=instruction)
     for parameter in paced(liveness.unread_inputs):
         if not parameter.anonymous:
             why = why_dead(liveness, parameter)
             message = f"'{parameter.name}' {why}; it stays, as part of the entry's signature"
             yield Diagnostic("unused-parameter", parameter.parts.whole, message)
+
+
+def _whole(instruction: Instruction) -> Span:
+    """`parts.whole`, but much quicker for a line without a comment. A dump may have thousands."""
+    text = instruction.text.rstrip()
+    if instruction.known_parts or "//" in text or text.endswith("*/"):
+        return instruction.parts.whole
+    return Span(instruction, len(text) - len(text.lstrip()), len(text))

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from hlo_lsp.analysis.liveness import Liveness, liveness_of
-from hlo_lsp.analysis.liveness_masks import missing
+from hlo_lsp.analysis.liveness_masks import full, missing
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ide.action import Action
 from hlo_lsp.ide.wording import counted, shortened, size_text
@@ -26,6 +26,7 @@ from hlo_lsp.verify.shape_spans import subshape_span
 _MOST_LISTED = 6
 # Every loop of a long chain may free the whole chain. Past this much searching, counts are left out.
 _MOST_STEPS = 100_000
+_STEPS_AN_ELEMENT = 8
 _NOUNS = {"while": "loop", "opt-barrier": "barrier"}
 _VERBS = {"while": "carries", "tuple": "holds", "opt-barrier": "holds"}
 
@@ -33,7 +34,10 @@ _Element = tuple[Index, int, Shape]
 
 
 def diagnostics(liveness: Liveness) -> Iterator[Diagnostic]:
-    steps = 0
+    # Building the graph to search is work too.
+    steps = _STEPS_AN_ELEMENT * sum(
+        (full(each.shape) & ~liveness.mask(each)).bit_count() for each in liveness.partial
+    )
     for owner in element_owners(dict.fromkeys(liveness.partial)):
         checkpoint()
         elements, freed = _dead_elements(owner), 0

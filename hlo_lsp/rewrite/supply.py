@@ -4,6 +4,7 @@ Mostly a tuple loses the same elements as its reader. But a loop may take its st
 parameter of the entry, which cannot change. It then gets a new tuple of the elements that stay.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from hlo_lsp.rewrite.tuple_attributes import new_numbers
 from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Shape, tuple_of
 
+_PERCENT_FIRST = re.compile(r"\s*+(?:ROOT\s++)?%")
 _LONGEST_NAME = 80  # Each level of a nested tuple adds to the name.
 
 
@@ -37,12 +39,19 @@ class Value(NamedTuple):
             raise Refused(
                 f"This fix must refer to an instruction nested in line {line}. Give it a name first."
             )
-        return with_percent(self.source.parts.name).text
+        return written_name(self.source)
 
 
 def with_percent(name: Span) -> Span:
     """A name, and the `%` before it if there is one."""
     return name._replace(start=name.start - name.anchor.text.endswith("%", 0, name.start))
+
+
+def written_name(instruction: Instruction) -> str:
+    """With `%` if it is defined so. Finding its `parts` would take as long as its shape is."""
+    if instruction.known_parts:
+        return with_percent(instruction.known_parts.name).text
+    return "%" * bool(_PERCENT_FIRST.match(instruction.text)) + instruction.name
 
 
 def host_of(instruction: Instruction) -> Instruction:
@@ -61,6 +70,7 @@ class Supply:
         self._names: set[str] = set()
         self._lines: list[str] = []
         self._made: dict[tuple[Value, int], Value] = {}
+        self._before_loops: dict[tuple[Instruction, int, int], Value] = {}
         self._numbers: dict[tuple[Shape, int], dict[int, int]] = {}
 
     def value(self, instruction: Instruction) -> Value:
@@ -81,8 +91,11 @@ class Supply:
     def past_loops(self, holder: Value, number: int, bits: int) -> Value:
         """The tuple that has an element: a loop's initial state, if the loop only passed it through."""
         wanted = nested(holder.shape, number, bits)
+        passed = []
         while wanted & ~holder.mask and holder.source and holder.source.kind == "while":
-            holder = self.value(holder.source.operands[0])
+            passed.append((holder.source, number, bits))
+            holder = self._before_loops.get(passed[-1]) or self.value(holder.source.operands[0])
+        self._before_loops.update(dict.fromkeys(passed, holder))
         return holder
 
     def operand_of(self, holder: Value, number: int) -> Value | None:
