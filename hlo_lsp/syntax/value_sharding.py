@@ -36,7 +36,7 @@ from hlo_lsp.syntax.value_notes import expect, expect_end, list_at, metadata_of
 
 _TILED = re.compile(
     rf"\{{devices=\[(?P<sizes>{COUNTS})\](?:<={IOTA}|(?P<devices>{COUNTS}))"
-    r"(?P<replicate> last_tile_dim_replicate)?\}"
+    r"(?P<replicate> last_tile_dim_replicate| last_tile_dims=\{(?P<kinds>manual(?:, replicated)?)\})?\}"
 )
 _MAXIMAL = re.compile(r"\{maximal device=([0-9]{1,18})\}")
 _BRACE = re.compile(rf"""(?:[^{{}}"'/]++|{STRING}|/\*(?s:.*?)\*/|//[^\r\n]*+)*+([{{}}])""")
@@ -98,7 +98,7 @@ def _single(text: str) -> Sharding:
         return Sharding("maximal", devices=(int(match[1]),))
     if match := _TILED.fullmatch(text):
         iota = matched_iota(match) if match["reshape"] else None
-        subgroups = ["replicated"] if match["replicate"] else []
+        subgroups = (match["kinds"] or "replicated").split(", ") if match["replicate"] else []
         return _tiled(plain_ints(match["sizes"]), subgroups, plain_ints(match["devices"] or ""), iota, whole)
     tree = parse_value("sharding", text)
     for metadata in tree.find_data("metadata"):
