@@ -46,6 +46,9 @@ class Link(NamedTuple):
         return self.target if self.source == value else self.source
 
 
+_Tree = dict[Value, tuple[int, Link | None]]  # Each value's distance from the first, and the link toward it.
+
+
 class Buffer:
     """Values that occupy the same memory. Buffers of one `Aliasing` compare by identity."""
 
@@ -68,6 +71,7 @@ class Aliasing:
             self.links.setdefault(link.source, []).append(link)
             self.links.setdefault(link.target, []).append(link)
         self._buffers: dict[Value, Buffer] = {}
+        self._trees: dict[Buffer, _Tree] = {}
         self.shared: list[Buffer] = []  # Those with several values.
         for value in self.links:
             if value not in self._buffers:
@@ -76,7 +80,7 @@ class Aliasing:
     def _add_buffer(self, value: Value) -> None:
         _, _, source, target = self.links[value][0]
         is_pair = len(self.links[source]) == len(self.links[target]) == 1
-        buffer = Buffer(sorted((source, target) if is_pair else self._search(value), key=_ORDER))
+        buffer = Buffer(sorted((source, target) if is_pair else self._spanning_tree(value), key=_ORDER))
         self.shared.append(buffer)
         for member in buffer.values:
             self._buffers[member] = buffer
@@ -85,27 +89,34 @@ class Aliasing:
         return self._buffers.get(value) or self._buffers.setdefault(value, Buffer([value]))
 
     def path(self, first: Value, second: Value) -> list[Link]:
-        """The fewest links that lead from one value to another in the same buffer."""
-        toward_second = self._search(second, first)
-        links = []
-        while link := toward_second[first]:
-            links.append(link)
-            first = link.other_than(first)
-        return links
+        """Links that lead from one value to another in the same buffer."""
+        buffer = self._buffers[first]
+        tree = self._trees.get(buffer) or self._trees.setdefault(
+            buffer, self._spanning_tree(buffer.values[0])
+        )
+        up: list[Link] = []
+        down: list[Link] = []
+        while first != second:
+            (depth, link), (other_depth, other_link) = tree[first], tree[second]
+            if link and depth >= other_depth:
+                up.append(link)
+                first = link.other_than(first)
+            elif other_link:
+                down.append(other_link)
+                second = other_link.other_than(second)
+        return up + down[::-1]
 
-    def _search(self, start: Value, goal: Value | None = None) -> dict[Value, Link | None]:
-        """The values linked to `start`, nearest first, each with the link that reached it."""
-        reached: dict[Value, Link | None] = {start: None}
+    def _spanning_tree(self, start: Value) -> _Tree:
+        tree: _Tree = {start: (0, None)}
         found = [start]
         for value in found:
             checkpoint()
-            for link in self.links.get(value, ()):
-                if (other := link.other_than(value)) not in reached:
-                    reached[other] = link
-                    if other == goal:
-                        return reached
+            depth = tree[value][0] + 1
+            for link in self.links[value]:
+                if (other := link.other_than(value)) not in tree:
+                    tree[other] = depth, link
                     found.append(other)
-        return reached
+        return tree
 
     def _join(self, cause: Cause, place: Place, sources: list[Place]) -> list[Link]:
         checkpoint()

@@ -17,7 +17,7 @@ ASYNC = frozenset({"async-start", "async-update", "async-done"})
 BODY, CONDITION = 0, 1  # In a while's `callees`.
 
 # A diamond of calls doubles at each level. Sites are merged once the expansion exceeds both.
-MAX_EXPANDED_INSTRUCTIONS = 200_000
+MAX_EXPANDED_INSTRUCTIONS = 100_000
 MAX_EXPANSION_FACTOR = 20
 
 

@@ -79,7 +79,9 @@ class _Search:
                 # Within a family, each update answers for its own operand only.
                 others = [v for v in rivals if families[v] != families[value] or v[:2] == value[:2]]
                 found = self._first_overwrite(value, updates, others[::-1])
-                live[-_MOST_RIVALS:] = [v for v in rivals if not found or v != found.victim]
+                # One copy saves the victim, unless another loop is to start from it.
+                saved = found.victim if found and found.need.purpose is not Purpose.INITIAL else None
+                live[-_MOST_RIVALS:] = [v for v in rivals if v != saved]
                 if found:
                     yield found
             live.append(value)

@@ -6,6 +6,9 @@
 With a schedule the data is overwritten. Without one XLA will insert a copy.
 """
 
+from collections.abc import Callable
+from functools import cache
+
 from hlo_lsp.analysis.aliasing import Cause
 from hlo_lsp.analysis.needs import Purpose
 from hlo_lsp.analysis.overwrites import Overwrite, overwrites
@@ -14,7 +17,7 @@ from hlo_lsp.cancellation import paced
 from hlo_lsp.ide.value_words import name_span, quoted, result_text
 from hlo_lsp.ide.wording import counted, size_text
 from hlo_lsp.ir.nodes import Instruction, Module
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Severity
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Severity, Span
 from hlo_lsp.syntax.shape import Index, index_text
 
 
@@ -27,10 +30,11 @@ def diagnostics(module: Module) -> list[Diagnostic]:
     for found in program.derived(overwrites):
         once.setdefault((found.link.place.instruction, found.link.place.path), found)
     ordered = sorted(once, key=lambda key: (key[0].line, key[0].column, key[1]))
-    return [_diagnostic(once[key], module.scheduled) for key in paced(ordered)]
+    span_of = cache(name_span)  # A wide loop's line is long, and may have a hazard for each element.
+    return [_diagnostic(once[key], module.scheduled, span_of) for key in paced(ordered)]
 
 
-def _diagnostic(found: Overwrite, scheduled: bool) -> Diagnostic:
+def _diagnostic(found: Overwrite, scheduled: bool, span_of: Callable[[Instruction], Span]) -> Diagnostic:
     link, victim, writer, need = found
     effect = (
         "Data is overwritten" if scheduled else f"In any order, XLA needs a copy of {_bytes(victim.bytes)}"
@@ -42,9 +46,9 @@ def _diagnostic(found: Overwrite, scheduled: bool) -> Diagnostic:
         (need.instruction, f"{quoted(victim)} is still needed here"),
     ]
     forcing = link.place.instruction
-    related = tuple(Related(name_span(at), note) for at, note in notes if at is not forcing)
+    related = tuple(Related(span_of(at), note) for at, note in notes if at is not forcing)
     level = None if scheduled else Severity.INFORMATION
-    return Diagnostic("interference", name_span(forcing), message, related, level=level)
+    return Diagnostic("interference", span_of(forcing), message, related, level=level)
 
 
 def _bytes(size: int) -> str:
@@ -72,5 +76,5 @@ def _need(found: Overwrite) -> str:
     if need.purpose is Purpose.INITIAL:
         return f"{reader} has yet to start from {victim}"
     if (need.frame, need.instruction) == found.writer[:2]:
-        return f"{need.instruction.opcode} cannot write over what it is reading"
+        return f"the {need.instruction.opcode} still reads {victim} as it writes"
     return f"{reader} has yet to read {victim}"

@@ -37,10 +37,11 @@ class Links:
         return markdown.link(shown, self._uri, opening.span(offset, offset).range.start)
 
 
-def listed(items: Sequence[T], show: Callable[[T], str], most: int = MOST_LISTED) -> str:
-    """`a, b and 7 more`. Only what is shown is formatted."""
-    shown = ", ".join(map(show, items[:most]))
-    return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
+def listed(items: Sequence[T], show: Callable[[T], str], most: int = MOST_LISTED, count: int = 0) -> str:
+    """`a, b and 7 more`. Only what is shown is formatted. Give `count` if `items` are just the first few."""
+    shown = list(map(show, items[:most]))
+    more = max(count, len(items)) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
 
 def bullet(title: str, text: str) -> list[str]:

@@ -13,6 +13,7 @@ from hlo_lsp.ide.value_words import result_text
 from hlo_lsp.ide.wording import size_text
 from hlo_lsp.ir.nodes import Instruction
 
+_MOST_EXAMINED = 200  # Of a value's positions; up to here, call sites that share a text count once.
 _CAUSES = {
     Cause.IN_PLACE: "in-place update",
     Cause.LOOP: "loop state",
@@ -87,8 +88,9 @@ class ValueFacts:
     def aliases(self) -> str:
         """The other places that hold the same value."""
         here, positions = self._place, self._program.dataflow.positions(self._value)
-        others = list({place[1:]: place for place in positions if place[1:] != here[1:]}.values())
-        return listed(others, self._links.place)
+        near = {place[1:]: place for place in positions[:_MOST_EXAMINED] if place[1:] != here[1:]}
+        count = len(near) if len(positions) <= _MOST_EXAMINED else len(positions) - 1
+        return listed(list(near.values()), self._links.place, count=count)
 
     def buffer_mates(self, most: int = MOST_LISTED) -> str:
         value, aliasing = self._value, self._program.aliasing
@@ -99,10 +101,9 @@ class ValueFacts:
         step, middle = value.order[0], bisect_right(mates, value.order, key=lambda other: other.order)
         near = [other for other in mates[max(0, middle - 1 - most) : middle + most] if other != value]
         near = nsmallest(most, near, key=lambda other: abs(other.order[0] - step))
-        shown = ", ".join(self._links.place(other) for other in sorted(near, key=lambda other: other.order))
-        more = f" and {len(mates) - len(near) - 1:,} more" if len(mates) > len(near) + 1 else ""
+        shown = listed(sorted(near, key=lambda other: other.order), self._links.place, most, len(mates) - 1)
         causes = dict.fromkeys(_CAUSES[link.cause] for link in aliasing.links[value])
-        return f"{shown}{more} ({', '.join(causes)})"
+        return f"{shown} ({', '.join(causes)})"
 
     def readers(self) -> list[Instruction]:
         """What reads the value, through any tuples and calls, in schedule order."""
