@@ -14,6 +14,7 @@ from hlo_lsp.syntax.value_shapes import EntryLayout
 from hlo_lsp.syntax.values import Alias, Donor
 from hlo_lsp.verify.attribute_list import check_list
 from hlo_lsp.verify.compatibility import brief, counted, difference, shortened
+from hlo_lsp.verify.findings import Proposal
 from hlo_lsp.verify.layouts import check_shape, layout_of, shape_fault
 from hlo_lsp.verify.shape_spans import shape_span, subshape_span
 
@@ -33,7 +34,8 @@ def disagreement(what: str, written: Shape, whole: Span, instruction: Instructio
     related = Related(shape_span(instruction, found.at), f"'{instruction.name}' is {real}{found.where}")
     text = str(actual.bare if written.bare is written else actual)
     fix = Replacement(f"Change to {brief(actual)}", whole, text)
-    return [Diagnostic("shape-mismatch", subshape_span(whole, found.at), message, (related,), (fix,))]
+    span, proposal = subshape_span(whole, found.at), Proposal(instruction, actual)
+    return [Diagnostic("shape-mismatch", span, message, (related,), (fix,), proposal)]
 
 
 @lru_cache(maxsize=8)  # A header never changes, and can be a megabyte long.
