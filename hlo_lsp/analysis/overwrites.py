@@ -119,7 +119,7 @@ class _Search:
     def _spoils(self, writer: Value, need: Need) -> bool:
         """For a need that is not before the writer in text order."""
         reader = need.frame, need.instruction
-        if need.use and (need.instruction.kind == UNKNOWN or _is_own_async_operand(writer, need.use)):
+        if need.use and (need.instruction.kind == UNKNOWN or self._is_own_async_operand(writer, need.use)):
             return False
         if need.use and reader == writer[:2]:
             return self._spoils_own_operand(writer, need.use)
@@ -130,6 +130,14 @@ class _Search:
             return True
         mutual = self._destroys_input((meeting.frame, meeting.second), (meeting.frame, meeting.first))
         return mutual or self._must_precede(writer, need)
+
+    def _is_own_async_operand(self, writer: Value, use: Use) -> bool:
+        """An async operation holds its operands until it is done, and may itself update them meanwhile."""
+        if use.path and use.instruction.kind.endswith(("-done", "async-update")):
+            state = use.frame, use.operand
+            if any(place[:2] == state for place in self._program.dataflow.positions(writer)):
+                return True
+        return is_inside(writer.frame, use[:2])
 
     def _spoils_own_operand(self, writer: Value, use: Use) -> bool:
         sharing, operand = self._program.sharing, Place(use.frame, use.operand, use.path)
@@ -210,12 +218,6 @@ class _Search:
 
 def _updates(link: Link, value: Value) -> bool:
     return link.cause is Cause.IN_PLACE and link.target == value and _time_of(link.source) < _time_of(value)
-
-
-def _is_own_async_operand(writer: Value, use: Use) -> bool:
-    """An async operation holds its operands until it is done, and may itself update them meanwhile."""
-    finishes = use.instruction.kind.endswith("-done") and (use.frame, use.operand) == writer[:2]
-    return (finishes and bool(use.path)) or is_inside(writer.frame, use[:2])
 
 
 def _any_between(times: list[int], start: int, end: int) -> bool:

@@ -1,27 +1,17 @@
 """The bytes live at each step. A buffer is as large as its largest value, and counts once."""
 
 from itertools import accumulate
-from typing import NamedTuple
 
-from hlo_lsp.analysis.aliasing import Aliasing, Buffer
+from hlo_lsp.analysis.aliasing import Aliasing
 from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.live_range import LiveRanges
 from hlo_lsp.analysis.values import Value
 from hlo_lsp.cancellation import paced
 
 
-class Occupancy(NamedTuple):
-    """A buffer is in use from `start` to `end`, both included. A shared buffer may have several."""
-
-    buffer: Buffer
-    start: int
-    end: int
-
-
 class Usage:
     def __init__(self, dataflow: Dataflow, aliasing: Aliasing, ranges: LiveRanges) -> None:
-        self._aliasing = aliasing
-        # A value of the buffer, its bytes, start and end: the peak needs no `Buffer` for each value.
+        # When buffers are in use: the first value, bytes, start and end. A shared one may have several.
         self.spans: list[tuple[Value, int, int, int]] = []
         for value in paced(dataflow.values()):
             if value not in aliasing.links:
@@ -39,17 +29,3 @@ class Usage:
         self.by_step: list[int] = list(accumulate(changes[:length]))
         self.peak_bytes: int = max(self.by_step, default=0)
         self.peak_step: int = self.by_step.index(self.peak_bytes) if length else 0  # The first such step.
-
-    @property
-    def occupancies(self) -> list[Occupancy]:
-        """Of every buffer. Made on each call."""
-        return [
-            Occupancy(self._aliasing.buffer_of(value), start, end)
-            for value, _, start, end in paced(self.spans)
-        ]
-
-    def live_at(self, step: int) -> list[Occupancy]:
-        """Largest first; their bytes add up to `by_step[step]`."""
-        live = [span for span in paced(self.spans) if span[2] <= step <= span[3]]
-        live.sort(key=lambda span: -span[1])
-        return [Occupancy(self._aliasing.buffer_of(value), start, end) for value, _, start, end in live]

@@ -12,6 +12,7 @@ from hlo_lsp.analysis.values import Value
 from hlo_lsp.cli import files
 from hlo_lsp.cli.output import complain, printable
 from hlo_lsp.cli.parallel import for_each
+from hlo_lsp.cli.tables import aligned
 from hlo_lsp.ide.value_report import interfering_pairs, listed_values, report
 from hlo_lsp.ide.wording import counted, shortened, size_text
 from hlo_lsp.ir.nodes import Module
@@ -21,7 +22,6 @@ from hlo_lsp.verify.compatibility import brief
 
 _HEADINGS = ("value", "line", "shape", "bytes", "buffer", "range", "last use", "notes")
 _NUMERIC = ("line", "bytes", "buffer")
-_WIDEST_COLUMN = 48  # A longer cell pushes the rest of its own row along.
 
 
 @dataclass
@@ -101,7 +101,7 @@ def _module_lines(path: str, module: Module) -> list[str]:
             lines.append("The module has no schedule: ranges and the peak are estimates, in text order.")
         if calls.merged:
             lines.append("Its calls are too many to count separately: call sites are merged.")
-    return [*lines, "", *_aligned(rows)]
+    return [*lines, "", *aligned(rows, _NUMERIC)]
 
 
 def _row(program: Program, value: Value, buffer: int) -> tuple[str, ...]:
@@ -123,14 +123,6 @@ def _row(program: Program, value: Value, buffer: int) -> tuple[str, ...]:
         "" if not last else "(result)" if last.purpose is Purpose.RESULT else last.instruction.name,
         ", ".join(note for note, applies in notes.items() if applies),
     )
-
-
-def _aligned(rows: list[tuple[str, ...]]) -> list[str]:
-    """By hand, because a table library takes a minute over a model's 30,000 rows."""
-    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
-    sides = [">" if heading in _NUMERIC else "<" for heading in _HEADINGS]
-    template = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
-    return [template.format(*row).rstrip() for row in rows]
 
 
 def _pair_lines(pairs: list[tuple[str, str]] | None) -> list[str]:

@@ -5,7 +5,8 @@ Neovim shows Markdown nearly as it is written, so this keeps to short bullets an
 
 from typing import NamedTuple
 
-from hlo_lsp.ide import markdown
+from hlo_lsp.analysis.assignment import Assignment
+from hlo_lsp.ide import markdown, memory_notes
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.explain import explain
 from hlo_lsp.ide.hover_instruction import InstructionHover
@@ -25,8 +26,10 @@ class Hover(NamedTuple):
     markdown: str
 
 
-def hover(document: Document, position: Position, sources: Sources) -> Hover | None:
-    """Links lead into `sources.dump_uri`."""
+def hover(
+    document: Document, position: Position, sources: Sources, assignment: Assignment | None = None
+) -> Hover | None:
+    """Links lead into `sources.dump_uri`. `assignment` is XLA's report, if one lies beside the dump."""
     named = name_at(document, position)
     if named is None:
         explanation = explain(document, position)
@@ -35,7 +38,9 @@ def hover(document: Document, position: Position, sources: Sources) -> Hover | N
     if isinstance(named.target, Computation):
         blocks = _of_computation(named.target, links)
     else:
-        blocks = InstructionHover(named.target, links).blocks(source_lines(named.target, sources))
+        notes = memory_notes.notes(named.target, sources, assignment)
+        more = [*(line for note in notes for line in bullet(*note)), *source_lines(named.target, sources)]
+        blocks = InstructionHover(named.target, links).blocks(more)
     return Hover(named.span, "\n\n".join(filter(None, blocks)))
 
 

@@ -28,12 +28,13 @@ class InstructionHover:
         callers = [] if self._program.is_entry else self._program.calls.root.computation.callers
         self._hosts = [caller for caller in callers if caller.opcode not in CONTROL_FLOW]
 
-    def blocks(self, source: list[str]) -> list[str]:
+    def blocks(self, more: list[str]) -> list[str]:
+        """`more` are further bullets."""
         instruction, shape = self._instruction, self._instruction.shape
         head = f"{shortened(instruction.name)} = {_shape_text(shape)} {shortened(instruction.opcode)}"
         lines = self._of_tuple() if shape and shape.is_tuple else self._of_array()
         lines += bullet("Status", self._status())
-        return [markdown.code_block(head), self._summary(), "\n".join([*lines, *source]), self._caveats()]
+        return [markdown.code_block(head), self._summary(), "\n".join([*lines, *more]), self._caveats()]
 
     def _summary(self) -> str:
         shape = self._instruction.shape

@@ -18,7 +18,7 @@ class Links:
         self._uri = uri
 
     def instruction(self, instruction: Instruction, text: str = "") -> str:
-        shown = markdown.text(text or shortened(instruction.name))
+        shown = link_label(text or shortened(instruction.name))
         return markdown.link(shown, self._uri, name_span(instruction).range.start)
 
     def place(self, place: Value | Place) -> str:
@@ -28,13 +28,18 @@ class Links:
         return self.instruction(instruction, f"line {instruction.line + 1}")
 
     def computation(self, computation: Computation) -> str:
-        shown = markdown.text(shortened(computation.name))
+        shown = link_label(shortened(computation.name))
         opening = computation.opening
         if opening is None:
             return shown
         # Not `name_span`, which reads a signature that may have thousands of parameters.
         offset = max(opening.text.find(opening.name, len("ENTRY") * opening.is_entry), 0)
         return markdown.link(shown, self._uri, opening.span(offset, offset).range.start)
+
+
+def link_label(name: str) -> str:
+    """Neovim shows the backslashes of `jit\\_\\_where`, but hides the backticks of a code span."""
+    return name if markdown.text(name) == name else markdown.code(name)
 
 
 def listed(items: Sequence[T], show: Callable[[T], str], most: int = MOST_LISTED, count: int = 0) -> str:

@@ -1,6 +1,7 @@
 """The end of a hover: the Python that made an instruction."""
 
 from hlo_lsp.ide import markdown
+from hlo_lsp.ide.hover_links import link_label
 from hlo_lsp.ide.python_source import Sources, position_of
 from hlo_lsp.ide.wording import counted, shortened
 from hlo_lsp.ir.nodes import Instruction
@@ -29,7 +30,7 @@ def source_lines(instruction: Instruction, sources: Sources) -> list[str]:
 
 def _frame_text(frame: Frame, sources: Sources) -> str:
     file = shortened(frame.file.replace("\\", "/").rpartition("/")[2])
-    text = markdown.text(f"{file}:{frame.line}" if frame.line else file)
+    text = link_label(f"{file}:{frame.line}" if frame.line else file)
     if uri := sources.uri(frame):
         text = markdown.link(text, uri, position_of(frame))
     return f"{text} in {markdown.code(shortened(frame.function))}" if frame.function else text
