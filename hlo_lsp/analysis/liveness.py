@@ -14,6 +14,7 @@ from hlo_lsp.analysis.liveness_flow import (
     STARTS,
     Flow,
     Need,
+    Node,
     shape_of,
     whole_inputs,
     whole_signature,
@@ -48,6 +49,7 @@ class Liveness:
         self.masks = self.flow.masks
         self.alive: set[Instruction] = set()
         self.unread_inputs: list[Instruction] = []  # Entry parameters, which stay regardless.
+        self._for_result: set[Node] | None = None  # None if that is all that is live.
         self._solve(computations)
         self.partial = self._partial()  # The live instructions that have a dead element.
         if self.partial:
@@ -64,6 +66,12 @@ class Liveness:
         if instruction not in self.masks or instruction.shape is None:
             return instruction in self.alive
         return bool(self.masks[instruction] >> bit_at(instruction.shape, index) & 1)
+
+    def is_only_pinned(self, instruction: Instruction) -> bool:
+        """Whether it is live only for a side effect, a control edge or the like, and not for the result."""
+        return (
+            self._for_result is not None and instruction in self.alive and instruction not in self._for_result
+        )
 
     def passes_through(self, loop: Instruction, index: Index) -> bool:
         return bool(loop.shape and self.flow.passed.get(loop, 0) >> bit_at(loop.shape, index) & 1)
@@ -83,7 +91,10 @@ class Liveness:
         solver = _Solver(self.flow, self.alive)
         entry = self.module.entry
         if entry and entry.root:
-            solver.run([(entry, WHOLE), (entry.root, WHOLE)])
+            solver.spread([(entry, WHOLE), (entry.root, WHOLE)])
+            if solver.pinned:
+                self._for_result = {*self.alive, *self.masks}
+            solver.run([])
         for computation in sorted(kept, key=lambda each: -each.position):
             if computation not in self.masks:
                 solver.run(whole_signature(computation))
@@ -115,11 +126,19 @@ class _Solver:
     def __init__(self, flow: Flow, whole: set[Instruction]) -> None:
         self._flow = flow
         self._whole = whole  # Live with all their elements.
+        self.pinned: list[Need] = []  # In the computations found live so far.
         self._applied: set[Computation] = set()
         self._pending: list[Need] = []
         self._plain: list[Instruction] = []  # Live, and their operands not yet visited.
 
     def run(self, needs: list[Need]) -> None:
+        self.spread(needs)
+        while self.pinned:
+            needs, self.pinned = self.pinned, []
+            self.spread(needs)
+
+    def spread(self, needs: list[Need]) -> None:
+        """Like `run`, but what is pinned is only collected."""
         self._pending += needs
         while self._pending or self._plain:
             checkpoint()
@@ -140,6 +159,11 @@ class _Solver:
             elif new := bits & full(shape_of(node)) & ~old:
                 masks[node] = old | new
                 pending += flow.needs(node, new)
+                if not old and isinstance(node, Computation):
+                    reasons = flow.pins.reasons.get(node, {}).items()
+                    self.pinned += [
+                        (each, 1 if reason is Reason.EFFECT else WHOLE) for each, reason in reasons
+                    ]
 
     def _add_whole(self, instruction: Instruction) -> None:
         if instruction in self._whole:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness_loops import passed_through
 from hlo_lsp.analysis.liveness_masks import WHOLE, full, nested, parts
-from hlo_lsp.analysis.liveness_pins import Pins, Reason
+from hlo_lsp.analysis.liveness_pins import Pins
 from hlo_lsp.ir.attributes import flag
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Shape
@@ -155,9 +155,6 @@ class Flow:
         for caller in self._live_callers(computation):
             if caller.kind != "while" or caller.callees[0] is computation:
                 yield caller, bits | 1
-        if bits & 1:
-            for pinned, reason in self.pins.reasons.get(computation, {}).items():
-                yield pinned, 1 if reason is Reason.EFFECT else WHOLE
 
     def _live_callers(self, computation: Computation) -> list[Instruction]:
         return flexible_callers(computation, self.masks)

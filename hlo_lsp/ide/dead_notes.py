@@ -27,7 +27,9 @@ def liveness_note(instruction: Instruction, index: Index = ()) -> str:
         return ""
     if instruction in liveness.unread_inputs:
         return "Unused, but kept: it is part of the entry's signature."
-    reason = "" if _has_reader(liveness, instruction) else _why_kept(liveness, instruction)
+    if _has_reader(liveness, instruction):
+        return _for_others(liveness, instruction)
+    reason = _why_kept(liveness, instruction)
     return f"Unused, but kept: {reason}." if reason else ""
 
 
@@ -35,15 +37,26 @@ def why_dead(liveness: Liveness, instruction: Instruction) -> str:
     """What follows its name in a sentence."""
     if not instruction.users:
         return "is never used"
-    if liveness.alive.isdisjoint(instruction.users):
+    user = next((user for user in instruction.users if user in liveness.alive), None)
+    if user is None:
         return "is only used by dead code"
     if instruction.kind == "while":
         return "is a loop that only passes through what is read of it"
-    return "only feeds a dead element or an unused parameter"
+    if user.kind in CALLERS:
+        return f"is only passed for an unused parameter of '{user.callees[0].name}'"
+    return "only feeds a dead element" + ("" if user.anonymous else f" of '{user.name}'")
 
 
 def _has_reader(liveness: Liveness, instruction: Instruction) -> bool:
     return instruction.kind not in STARTS and not liveness.alive.isdisjoint(instruction.users)
+
+
+def _for_others(liveness: Liveness, instruction: Instruction) -> str:
+    if not liveness.is_only_pinned(instruction) or liveness.pins.broken:
+        return ""
+    if liveness.pins.reason(instruction) in (Reason.EFFECT, Reason.CONTROL):
+        return f"The result does not depend on it, but it is kept: {_why_kept(liveness, instruction)}."
+    return "The result does not depend on it, but it is kept: a side effect or a control edge needs it."
 
 
 def _why_kept(liveness: Liveness, instruction: Instruction) -> str:
@@ -97,7 +110,7 @@ def _why_element_kept(liveness: Liveness, instruction: Instruction) -> str:
         return (
             ""
             if instruction in liveness.pins.broken
-            else f"a {instruction.opcode} makes all its results together"
+            else f"this {instruction.opcode} cannot lose one of its results"
         )
     if kind == "while":
         shared = any(len(callee.callers) > 1 for callee in instruction.callees)

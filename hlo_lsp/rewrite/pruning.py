@@ -7,7 +7,7 @@ from hlo_lsp.analysis.liveness import Liveness
 from hlo_lsp.analysis.liveness_flow import CALLERS, parameters_of, shape_of
 from hlo_lsp.analysis.liveness_masks import full, narrowed, part, parts
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.lists import drop_items, narrow_tuple
 from hlo_lsp.rewrite.removal import Holder, Removal
@@ -28,6 +28,7 @@ def prune(editor: Editor, liveness: Liveness, removal: Removal) -> None:
             and not (computation.opening and computation.opening.inline)
         ):
             editor.delete_paragraph(computation.parts.whole, computation.closing.whole)
+    _add_header(editor, liveness.module, gone)
     changed: defaultdict[Computation, list[Instruction]] = defaultdict(list)
     for instruction in paced(removal.instructions):
         if not instruction.anonymous:
@@ -46,6 +47,18 @@ def prune(editor: Editor, liveness: Liveness, removal: Removal) -> None:
     for computation, instructions in changed.items():
         if computation not in gone and not computation.implicit:
             _Pruning(editor, liveness, removal, gone, computation).run(instructions)
+
+
+def _add_header(editor: Editor, module: Module, gone: set[Holder]) -> None:
+    """XLA takes text that starts with a signature for a lone instruction."""
+    if module.header:
+        return
+    written = [each for each in module.computations if each.opening and not each.opening.inline]
+    first = next((each for each in written if each not in gone), None)
+    if not first or first is written[0] or not first.opening or first.opening.is_entry:
+        return
+    if (parts := first.parts) and parts.result:
+        editor.insert_before(parts.whole, [f"HloModule {module.name}"])
 
 
 class _Pruning:

@@ -65,7 +65,7 @@ class DeadGraph:
             self._add((instruction, 0), self._inputs(instruction))
         for computation in paced(liveness.dead_computations):
             callers = [each for each in computation.instructions if each.callees]
-            self._add((computation, 0), [need for caller in callers for need in whole_inputs(caller)])
+            self._add((computation, 0), [need for caller in callers for need in _kept_inputs(caller)])
         for holder, dead in self._dead_bits.items():
             self._add_elements(holder, dead)
         for holder, dead in self._dead_bits.items():
@@ -95,7 +95,7 @@ class DeadGraph:
             return flow.needs(instruction, full(instruction.shape))
         if instruction.kind == "parameter":
             return flow.arguments_of(instruction, full(instruction.shape))
-        return whole_inputs(instruction)
+        return _kept_inputs(instruction)
 
     def _add_elements(self, holder: Holder, dead: int) -> None:
         shape = shape_of(holder)
@@ -169,6 +169,12 @@ class DeadGraph:
             elif bit == 0 and isinstance(holder, Computation):
                 removal.computations.append(holder)
         return removal
+
+
+def _kept_inputs(instruction: Instruction) -> list[Need]:
+    """With those of the operation that a `fusion-start` or the like stands for."""
+    wrapped = [callee.root for callee in instruction.callees if callee.implicit and callee.root]
+    return [need for each in (instruction, *wrapped) for need in whole_inputs(each)]
 
 
 def _reshapes(piece: Piece) -> bool:

@@ -1,0 +1,125 @@
+import random
+from textwrap import dedent
+
+import pytest
+
+from hlo_lsp.refusal import Refused
+from hlo_lsp.rewrite.extract import extract
+from tests.support.modules import DATA, checked, module_of
+from tests.support.programs import random_module
+
+MODULE = """
+    HloModule m, num_partitions=2, input_output_alias={{}: (1, {})}
+    unrelated {
+      ROOT u = f32[] parameter(0)
+    }
+    sum (a: f32[], b: f32[]) -> f32[] {
+      a = f32[] parameter(0)
+      b = f32[] parameter(1)
+      ROOT s = f32[] add(a, b)
+    }
+    ENTRY main {
+      other = f32[] parameter(0)
+      x = f32[4] parameter(1)
+      y = f32[4] sine(x), sharding={replicated}
+      weights = f32[4] constant({...})
+      z = f32[4] add(y, weights), control-predecessors={other, y}, metadata={op_name="z"}
+      total = f32[] reduce(z, f32[] constant(0)), dimensions={0}, to_apply=sum
+      start = (f32[4], f32[4], u32[]) copy-start(z)
+      ROOT done = f32[4] copy-done(start)
+    }
+"""
+
+
+def extracted(name, depth=None, text=MODULE):
+    (module,) = checked(text).document.modules
+    return extract(module.names.get(name) or module.entry.names[name], depth)
+
+
+def check(name, depth, expected):
+    assert extracted(name, depth).text == dedent(expected).lstrip("\n")
+
+
+def test_callees_come_along_and_operands_become_parameters():
+    check(
+        "total",
+        0,
+        """
+        HloModule m.total, num_partitions=2
+
+        sum (a: f32[], b: f32[]) -> f32[] {
+          a = f32[] parameter(0)
+          b = f32[] parameter(1)
+          ROOT s = f32[] add(a, b)
+        }
+
+        ENTRY %main {
+          z = f32[4] parameter(0)
+          ROOT total = f32[] reduce(z, f32[] constant(0)), dimensions={0}, to_apply=sum
+        }
+        """,
+    )
+
+
+def test_parameters_are_renumbered_and_control_edges_to_the_outside_go():
+    check(
+        "z",
+        None,
+        """
+        HloModule m.z, num_partitions=2
+
+        ENTRY %main {
+          x = f32[4] parameter(0)
+          y = f32[4] sine(x), sharding={replicated}
+          weights = f32[4] constant({...})
+          ROOT z = f32[4] add(y, weights), control-predecessors={y}, metadata={op_name="z"}
+        }
+        """,
+    )
+
+
+def test_a_start_and_its_done_are_never_parted():
+    for name in ("start", "done"):
+        module = module_of(extracted(name, 0).text)
+        assert [each.opcode for each in module.instructions()] == ["parameter", "copy-start", "copy-done"]
+
+
+def test_a_computation_becomes_the_entry():
+    module = module_of(extracted("sum").text)
+    assert [(each.name, each.root.name) for each in module.computations] == [("sum", "s")]
+
+
+def test_a_buffer_is_pinned_from_a_parameter():
+    text = """
+        ENTRY main {
+          x = f32[4] parameter(0)
+          held = b(f32[4]) custom-call(x), custom_call_target="Pin", output_to_operand_aliasing={{}: (0, {})}
+          ROOT r = f32[4] custom-call(held), custom_call_target="Unpin",
+            output_to_operand_aliasing={{}: (0, {})}
+        }
+    """
+    assert [str(each.shape) for each in module_of(extracted("r", 0, text).text).entry.parameters] == [
+        "f32[4]"
+    ]
+
+
+def test_warnings():
+    assert extracted("total", 0).warnings == []
+    (warning,) = extracted("total", 1).warnings
+    assert "leaves out the data of 'weights'" in warning
+    broken = extracted("y", 0, MODULE.replace("y = f32[4]", "y = f32[5]"))
+    assert broken.has_errors
+    assert "has an error on line 5" in broken.warnings[0]
+    with pytest.raises(Refused, match="'y' has an error and no shape"):
+        extracted("z", 0, MODULE.replace("y = f32[4]", "y = f32[4"))
+
+
+def test_random_extracts_are_valid():
+    rng = random.Random(0)
+    dumps = [path.read_text() for path in sorted((DATA / "jax").glob("*optimizations.txt"))]
+    for text in [*dumps, *map(random_module, range(10))]:
+        module = module_of(text)
+        for target in [rng.choice(module.computations), *rng.sample(list(module.instructions()), 4)]:
+            result = extract(target, rng.choice([0, 1, 3, None]))
+            assert not result.has_errors, result.warnings
+            assert ("StackFrames" in result.text) == ("stack_frame_id" in result.text)
