@@ -34,7 +34,7 @@ def _check_next(link: Instruction, distant: Sequence[Instruction]) -> list[Diagn
         return []
     following = [user for user in link.users if user.opcode in LATER and user.operands[0] is link]
     for user in link.users:
-        if user.opcode in LATER and link not in user.operands[1:]:
+        if user.opcode == "async-done" or (user.opcode == "async-update" and link not in user.operands[1:]):
             continue
         if not is_carrier(user) and user.opcode not in _ALSO_READ_STATE:
             message = f"{quoted(link)} is not finished yet, so {user.opcode} cannot read it; read its done"

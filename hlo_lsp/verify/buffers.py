@@ -14,7 +14,9 @@ _WRITERS = frozenset({"custom-call", "while", "dynamic-update-slice", "call", "a
 def check_parameter_buffers(computation: Computation) -> list[Diagnostic]:
     found = []
     for parameter in computation.parameters:
-        if computation is computation.module.entry and parameter.shape:
+        if not parameter.shape or parameter.shape.is_array:
+            continue
+        if computation is computation.module.entry:
             for index in buffer_indices(parameter.shape)[:1]:
                 message = (
                     "an entry parameter cannot be a buffer; take an array, and Pin it with a custom-call"

@@ -7,17 +7,19 @@ from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.verify.findings import callee_name, finding, quoted
 
 _SAME_THREAD = ("fusion", "while", "conditional")
+_DEMANDING = frozenset({*_SAME_THREAD, "async-start"})
 _PLUMBING = frozenset({"parameter", "get-tuple-element"})
 
 
 def check_body(computation: Computation) -> list[Diagnostic]:
-    fusions = [caller for caller in computation.callers if caller.opcode == "fusion"]
+    callers = [caller for caller in computation.callers if caller.opcode in _DEMANDING]
+    if not callers:
+        return []
     found = _check_threads(computation)
-    if fusions:
+    if fusions := [caller for caller in callers if caller.opcode == "fusion"]:
         found += _check_one_fusion(computation, fusions) + _check_all_used(computation)
-    for caller in computation.callers:
-        if caller.opcode == "async-start":
-            return found + _check_async_body(computation, caller)
+    if starts := [caller for caller in callers if caller.opcode == "async-start"]:
+        found += _check_async_body(computation, starts[0])
     return found
 
 

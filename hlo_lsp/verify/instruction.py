@@ -118,6 +118,8 @@ def _origin(op: Operation, found: Difference) -> tuple[str, list[Related]]:
     if op.opcode == "get-tuple-element" and operands:
         index = integer(op.instruction, "index")
         return f"element {index} of {op.name(0)} is", [defined(operands[0], (index, *found.at))]
+    if op.opcode == "tuple":
+        return "its operands make", []
     return f"this {op.opcode} gives", op.definitions(*range(min(len(operands), 2)))
 
 

@@ -78,13 +78,13 @@ def _aliased_operand(op: Operation) -> Shape:
 
 def _pin(op: Operation) -> Shape:
     _aliased_operand(op)
-    return op.sized_exactly(buffer_of(op.array(0)))
+    return op.sized_exactly(buffer_of(op.array(0)), bounds_too=True)
 
 
 def _unpin(op: Operation) -> Shape:
     if _aliased_operand(op).element_type != "buffer":
         raise op.bad_operand(0, "a buffer to unpin")
-    return op.sized_exactly(contents(op.shapes[0]))
+    return op.sized_exactly(contents(op.shapes[0]), bounds_too=True)
 
 
 def _create_buffer(op: Operation) -> Shape:

@@ -1,9 +1,10 @@
 """Matrix products: dot, ragged-dot and scaled-dot."""
 
 from collections.abc import Sequence
+from itertools import starmap
 
 from hlo_lsp.ir.attributes import integers
-from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.syntax.shape import UNBOUNDED, Shape
 from hlo_lsp.verify.compatibility import same_size, widest
 from hlo_lsp.verify.rules.operation import Operation, Rule, axes_of, from_axes
 
@@ -79,6 +80,10 @@ def ragged_dot(op: Operation) -> Shape:
     return from_axes(product_type(op), axes_of(sizes)[-1:] + axes if ragged[0] in contracting else axes)
 
 
+def _divides(size: int, blocks: int) -> bool:
+    return size == UNBOUNDED or (blocks > 0 and size % blocks == 0)
+
+
 def scaled_dot(op: Operation) -> Shape:
     shapes = op.arrays()
     result = dot(op)
@@ -91,7 +96,7 @@ def scaled_dot(op: Operation) -> Shape:
         if is_bf16 and set(scale.dims) <= {1} and not set(operand.dims) <= {1}:
             continue  # A placeholder for "not scaled".
         pairs = zip(operand.dims, scale.dims, strict=False)
-        if scale.rank != operand.rank or any(blocks < 1 or size % blocks for size, blocks in pairs):
+        if scale.rank != operand.rank or not all(starmap(_divides, pairs)):
             raise op.bad_operand(side + 2, "a scale whose dimensions divide its operand's", side)
         name = f"{_SIDES[side]}_contracting_dims"
         if len(integers(op.instruction, name)) != 1:

@@ -154,7 +154,7 @@ def _check_updates(op: Operation, target: int, number: int, kept: list[int], bat
     for dimension, size in enumerate(updates.dims):
         if dimension in window:
             limit = op.shapes[target].dims[window[dimension]]
-            if limit != UNBOUNDED and size > limit:
+            if size > limit:  # Even where the limit is `?`, as in XLA.
                 need = f"dimension {dimension} of the updates to fit in the operand's {window[dimension]}"
                 raise op.bad_operand(number, need, target)
         elif not same_size(size, wanted := next(batch_sizes)):

@@ -70,7 +70,9 @@ def _features(op: Operation, vectors: int) -> Shape:
     feature = op.in_range("feature_index", integer(op.instruction, "feature_index", 0), 0)
     for number in range(1, vectors + 1):
         shape = op.array(number, FLOAT)
-        if shape.rank != 1 or not same_size(shape.dims[0], operand.dims[feature]):
+        # XLA looks only at the first dimension of the mean and variance that inference takes.
+        is_vector = shape.rank == 1 or (shape.rank > 1 and number > 2 and op.opcode == "batch-norm-inference")
+        if not is_vector or not same_size(shape.dims[0], operand.dims[feature]):
             raise op.bad_operand(number, f"a vector with an entry for each feature in dimension {feature}", 0)
     return from_axes(operand.element_type, [axes_of(operand)[feature]])
 

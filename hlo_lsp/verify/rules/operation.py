@@ -162,12 +162,12 @@ class Operation:
             raise self.bad_result("an array as its result")
         return self.written
 
-    def sized_exactly(self, result: Shape) -> Shape:
+    def sized_exactly(self, result: Shape, bounds_too: bool = False) -> Shape:
         """For the few opcodes where a declared `?` does not match any size."""
         if self.declared and compatible(self.declared, result, any_precision=True):
-            pairs = zip(self.declared.leaves(), result.leaves(), strict=True)
-            if any(contents(one).dims != contents(other).dims for (_, one), (_, other) in pairs):
-                raise self.bad_result(f"'?' just where {brief(result)} has it")
+            one, other = contents(self.declared), contents(result)
+            if one.dims != other.dims or (bounds_too and one.dynamic != other.dynamic):
+                raise self.bad_result(f"dynamic dimensions just where {brief(result)} has them")
         return result
 
     def same_types(self, first: int, second: int) -> None:

@@ -95,6 +95,8 @@ def _windowed(op: Operation, number: int, element_type: str) -> Shape:
 
 def reduce_window(op: Operation) -> Shape:
     count = len(_check_reduction(op))
+    if count > 1 and not op.declared:
+        raise op.shape_missing()
     return _like_reducer(op, [_windowed(op, n, op.shapes[count + n].element_type) for n in range(count)])
 
 
