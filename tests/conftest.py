@@ -1,6 +1,13 @@
+from pathlib import Path
+
 import pytest
 
 from tests.support.client import Client
+
+
+def pytest_addoption(parser):
+    parser.addoption("--xla", action="store_true", help="also compare with XLA itself (a 1.3 GB download)")
+    parser.addoption("--hlo-folder", type=Path, action="append", default=[], help="more modules for --xla")
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@
 
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ir.frame_tables import table_errors
-from hlo_lsp.ir.linking import implicit_parameter, link_computation
+from hlo_lsp.ir.linking import implicit_parameter
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.syntax.lexis import names_in
@@ -10,10 +10,8 @@ from hlo_lsp.syntax.parts import opening_parts
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Separator, Statement, TableRow
 
 
-def assemble(
-    statements: list[Statement], line_count: int, logged: bool
-) -> tuple[list[Module], list[Instruction]]:
-    """The modules, and their instructions that have a syntax or name error.
+def assemble(statements: list[Statement], line_count: int, logged: bool) -> list[Module]:
+    """The modules, not yet linked.
 
     In a log, a Markdown page or a PyTorch dump, whatever stands around the modules is passed over.
     """
@@ -30,16 +28,12 @@ def assemble(
             sections[-1].append(statement)
     if wrapped:
         sections = [_trimmed(section) for section in sections] if any(map(_trimmed, sections)) else sections
-    modules, troubled = [], []
-    for section in filter(None, sections):
-        builder = _Builder(section, wrapped)
-        modules.append(builder.module)
-        troubled += builder.troubled
+    modules = [_Builder(section, wrapped).module for section in sections if section]
     for module, following in zip(modules, [*modules[1:], None], strict=False):
         module.end_line = following.first_line if following else line_count
     if modules:
         modules[0].first_line = 0
-    return modules, troubled
+    return modules
 
 
 def _has_content(section: list[Statement]) -> bool:
@@ -73,7 +67,6 @@ class _Builder:
         header = next((s for s in statements if type(s) is not Junk), None)
         self.module = Module(header if isinstance(header, Header) else None)
         self.module.first_line = statements[0].line
-        self.troubled: list[Instruction] = []
         self._wrapped = wrapped
         self._open: list[Computation] = []
         self._closed: list[Computation] = []
@@ -143,6 +136,8 @@ class _Builder:
     def _stray_instruction(self, instruction: Instruction) -> None:
         previous = self._previous
         last = self._closed[-1] if self._closed else None
+        if last:
+            last.regrouped = True
         has_root = last and any(other.is_root for other in last.instructions)
         if (
             last
@@ -207,10 +202,6 @@ class _Builder:
                 self._without_opening(computation)
             elif not computation.instructions and computation.closing and not module.errors:
                 self._error(computation.name_span, f"'{computation.name}' needs at least one instruction")
-        for computation in module.computations:
-            if computation.opening and computation.opening.inline:
-                module.names[computation.name] = computation  # Made-up names repeat; the nearest is meant.
-            self.troubled += link_computation(computation)
 
     def _name_computations(self) -> None:
         module = self.module

@@ -2,14 +2,16 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from operator import attrgetter
 
 from hlo_lsp.ir.assembly import assemble
+from hlo_lsp.ir.changes import Changes
+from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.name_errors import instruction_errors, root_errors
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.patching import patch
 from hlo_lsp.ir.refusals import calls_too_deep, refusal_of_modules, refusal_of_text
+from hlo_lsp.ir.reuse import link_modules, note_troubled
 from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.source import Change, Source
 from hlo_lsp.syntax.statements import Closing, Opening, Separator, Statement
@@ -17,16 +19,6 @@ from hlo_lsp.syntax.text import Edit, Position, Range
 from hlo_lsp.syntax.wrappers import log_prefix
 
 _MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
-
-
-@dataclass
-class Changes:
-    """What must be checked again."""
-
-    everything: bool = False
-    instructions: list[Instruction] = field(default_factory=list)
-    removed: list[Instruction] = field(default_factory=list)
-    computations: dict[Computation, None] = field(default_factory=dict)
 
 
 class Document:
@@ -37,9 +29,9 @@ class Document:
         self.first_fence: Statement | None = None
         self._current: set[Module] = set()
         self._troubled: dict[Computation, list[Instruction]] = {}
-        self._changes = Changes(everything=True)
+        self._changes: dict[Module, Changes] = {}
         self._assembled = False
-        self._settle()
+        self._assemble()
 
     @property
     def lines(self) -> list[str]:
@@ -57,15 +49,16 @@ class Document:
             self._assembled = self._assembled and change is not None and self._patched(change)
             if self._assembled:
                 self._move_boundaries(min(edit.range).line, len(self.lines) - line_count)
-        self._settle()
+        if not self._assembled:
+            self._assemble()
 
     def hold(self, text: str) -> None:
         """Keep `text` without reading it. The next edit reads it afresh."""
         self.source = Source(text, Instruction)
-        self.modules, self._assembled = [], False
+        self.modules, self._current, self._troubled, self._assembled = [], set(), {}, False
 
-    def take_changes(self) -> Changes:
-        changes, self._changes = self._changes, Changes()
+    def take_changes(self) -> dict[Module, Changes]:
+        changes, self._changes = self._changes, {}
         return changes
 
     def module_at(self, line: int) -> Module | None:
@@ -109,36 +102,23 @@ class Document:
                         broken = [*broken[-_MOST_SUGGESTIONS:], instruction]
                 yield from root_errors(computation)
 
-    def _settle(self) -> None:
-        if not self._assembled:
-            self._assemble()
-        for module in self.modules:
-            if self._changes.everything or any(c.module is module for c in self._changes.computations):
-                module.forget_derived()
-
     def _assemble(self) -> None:
-        self._changes = Changes(everything=True)
-        self._troubled = {}
-        self.modules = []
+        previous, self._current, self.modules = self._current, set(), []
         self.refusal = refusal_of_text(self.lines)
-        if self.refusal:
-            return
-        self.source.read()
-        logged = any(log_prefix(self.lines[number]) for number in self.source.wrapped_lines())
-        statements = self.source.statements()
-        self.first_fence = next((s for s in statements if type(s) is Separator and s.text[0] in "`~"), None)
-        modules, troubled = assemble(statements, len(self.lines), logged)
-        self.refusal = refusal_of_modules(self.lines, modules, troubled)
-        if self.refusal:
-            return
-        self.modules, self._current = modules, set(modules)
-        for instruction in troubled:
-            self._troubled.setdefault(instruction.computation, []).append(instruction)
-        for module in modules:
-            for computation in module.computations:
-                if len(computation.roots) > 1:
-                    self._troubled.setdefault(computation, [])
-        self._assembled = True
+        if not self.refusal:
+            self.source.read()
+            logged = any(log_prefix(self.lines[number]) for number in self.source.wrapped_lines())
+            statements = self.source.statements()
+            self.first_fence = next(
+                (s for s in statements if type(s) is Separator and s.text[0] in "`~"), None
+            )
+            modules = assemble(statements, len(self.lines), logged)
+            modules = link_modules(modules, previous, self._troubled, self._changes)
+            self.refusal = refusal_of_modules(self.lines, modules, any(self._troubled.values()))
+            if not self.refusal:
+                self.modules, self._current, self._assembled = modules, set(modules), True
+                return
+        self._troubled = {}
 
     def _patched(self, change: Change) -> bool:
         """Follow an edit that stayed among one computation's instructions, if it did."""
@@ -154,7 +134,7 @@ class Document:
         computation = anchor.computation
         opening, closing = computation.opening, computation.closing
         module = computation.module
-        if module.errors or module.has_inline or not opening or not closing:
+        if computation.regrouped or module.has_inline or not opening or not closing:
             return False
         if not module.header and not opening.is_entry:  # Whether it is HLO at all may change.
             return False
@@ -167,14 +147,14 @@ class Document:
             return False
 
         start = before.position + 1 if isinstance(before, Instruction) else 0
-        callees = [callee for instruction in removed for callee in instruction.callees]
-        relinked, troubled = patch(computation, start, removed, added, self._troubled.pop(computation, []))
-        if troubled or len(computation.roots) > 1:
-            self._troubled[computation] = troubled
-        callees += [callee for instruction in added for callee in instruction.callees]
-        self._changes.instructions += relinked
-        self._changes.removed += removed
-        self._changes.computations.update(dict.fromkeys([computation, *callees]))
+        changes = self._changes.setdefault(module, Changes())
+        changes.computations.update(dict.fromkeys([computation, *(c for i in removed for c in called(i))]))
+        relinked, troubled = patch(computation, start, removed, added, self._troubled.get(computation, []))
+        note_troubled(self._troubled, computation, troubled)
+        changes.computations.update(dict.fromkeys(callee for i in added for callee in called(i)))
+        changes.instructions += relinked
+        changes.removed += removed
+        module.forget_derived()
         return not (any(instruction.callees for instruction in added) and calls_too_deep(module))
 
     def _is_linked(self, instruction: Instruction) -> bool:
@@ -183,9 +163,11 @@ class Document:
         return computation is not None and computation.module in self._current
 
     def _move_boundaries(self, line: int, shift: int) -> None:
-        for module in self.modules:
-            module.first_line += shift if module.first_line > line else 0
-            module.end_line += shift if module.end_line > line else 0
+        for module in self.modules if shift else ():
+            if module.end_line > line:
+                module.first_line += shift if module.first_line > line else 0
+                module.end_line += shift
+                module.forget_derived()  # It may hold line numbers.
 
 
 def _is_in(statement: Statement | None, computation: Computation) -> bool:

@@ -1,10 +1,11 @@
 """Resolves the names in a computation. As in XLA, a name must be defined above its uses."""
 
 from bisect import insort
+from collections.abc import Sequence
 from operator import attrgetter
 
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ir.nodes import UNKNOWN, Computation, ImplicitInstruction, Instruction
+from hlo_lsp.ir.nodes import UNKNOWN, Computation, ImplicitComputation, ImplicitInstruction, Instruction
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.lexis import COMMENT
 from hlo_lsp.syntax.shape import Shape
@@ -94,14 +95,30 @@ def unlink(instruction: Instruction) -> None:
         operand.users.remove(instruction)
     for predecessor in instruction.control_predecessors:
         predecessor.control_successors = [s for s in predecessor.control_successors if s is not instruction]
-    unlink_callees(instruction)
+    drop_calls([instruction])
 
 
-def unlink_callees(instruction: Instruction) -> None:
-    for callee in dict.fromkeys(instruction.callees):
-        callee.callers.remove(instruction)
-        if callee.implicit and callee.root:
-            unlink_callees(callee.root)
+def drop_calls(instructions: list[Instruction]) -> dict[Computation, None]:
+    """Take these off their callees' lists of callers, and return the callees."""
+    gone = {instruction for instruction in instructions if instruction.callees}
+    callees = dict.fromkeys(callee for i in instructions if i.callees for callee in called(i))
+    for callee in callees:
+        if len(instructions) == 1 and not instructions[0].wrapped:
+            callee.callers.remove(instructions[0])
+        else:
+            callee.callers = [caller for caller in callee.callers if written(caller) not in gone]
+    return callees
+
+
+def called(instruction: Instruction) -> Sequence[Computation]:
+    """The computations that its text names, also through async shorthand."""
+    callees = instruction.callees
+    return callees[0].instructions[-1].callees if callees and callees[0].implicit else callees
+
+
+def written(instruction: Instruction) -> Instruction:
+    """The instruction in the text that stands for this one."""
+    return instruction.host if isinstance(instruction, ImplicitInstruction) else instruction
 
 
 def _defined_above(instruction: Instruction, names: list[str]) -> list[Instruction]:
@@ -170,9 +187,7 @@ def _expand_shorthand(instruction: Instruction) -> None:
 
 
 def _wrapped_computation(start: Instruction) -> Computation:
-    outer = start.computation
-    computation = Computation(outer.module, f"{start.name}@wrapped", None)
-    computation.implicit, computation.position = True, outer.position
+    computation = ImplicitComputation(start)
     declared = start.declared
     for number in range(len(start.operand_names)):
         shape = declared and declared.at((0, number))

@@ -107,6 +107,7 @@ class Computation:
         "opening",
         "parameters",
         "position",
+        "regrouped",
         "root",
         "roots",
     )
@@ -118,6 +119,7 @@ class Computation:
         self.opening = opening  # None for bare instructions and for an implicit computation.
         self.closing: Closing | None = None
         self.implicit = False  # Made for async shorthand: not in `module.computations`.
+        self.regrouped = False  # Stray instructions follow it, so where it ends was a guess.
         self.instructions: list[Instruction] = []
         self.names: dict[str, Instruction] = {}  # The first of each name.
         self.parameters: list[Instruction] = []  # By number; callers are UNKNOWN if there are gaps.
@@ -137,6 +139,24 @@ class Computation:
 
     def __repr__(self) -> str:
         return f"<computation {self.name}>"
+
+
+class ImplicitComputation(Computation):
+    """The one that an asynchronous shorthand wraps. It stands where its host's computation does."""
+
+    __slots__ = ("host",)
+
+    def __init__(self, host: Instruction) -> None:
+        super().__init__(host.computation.module, f"{host.name}@wrapped", None)
+        self.host, self.implicit = host, True
+
+    @property
+    def position(self) -> int:
+        return self.host.computation.position
+
+    @position.setter
+    def position(self, _: int) -> None:
+        """It follows its host."""
 
 
 class Module:

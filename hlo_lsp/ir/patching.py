@@ -22,8 +22,7 @@ def patch(
     for instruction in removed:
         affected.pop(instruction, None)
     if len(affected) + len(removed) + len(added) > _MOST_ONE_BY_ONE:
-        for instruction in instructions:
-            linking.unlink_callees(instruction)
+        linking.drop_calls(instructions)
         instructions[start : start + len(removed)] = added
         return instructions, linking.link_computation(computation)
 

@@ -1,6 +1,6 @@
 """The two errors that stand for a whole file: `not-hlo` and `too-large`."""
 
-from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.foreign import UNKNOWN_KIND, foreign_kind, starts_module
 from hlo_lsp.syntax.lexis import MAX_CHARACTERS, MAX_DEPTH
@@ -29,10 +29,8 @@ def refusal_of_text(lines: list[str]) -> Diagnostic | None:
     return None
 
 
-def refusal_of_modules(
-    lines: list[str], modules: list[Module], troubled: list[Instruction]
-) -> Diagnostic | None:
-    errors = [error for holder in (*modules, *troubled) for error in holder.errors]
+def refusal_of_modules(lines: list[str], modules: list[Module], troubled: bool) -> Diagnostic | None:
+    errors = [error for module in modules for error in module.errors]
     if too_large := next((error for error in errors if error.code == "too-large"), None):
         return on_first_line("too-large", too_large.message, lines[0])
     if any(map(calls_too_deep, modules)):
@@ -40,7 +38,7 @@ def refusal_of_modules(
             f"This file nests calls more than {MAX_DEPTH:,} deep, which is the limit. Inline some of them."
         )
         return on_first_line("too-large", message, lines[0])
-    if errors and not any(map(_has_hlo, modules)):
+    if (errors or troubled) and not any(map(_has_hlo, modules)):
         return on_first_line("not-hlo", UNKNOWN_KIND, lines[0])
     return None
 

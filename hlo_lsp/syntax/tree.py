@@ -184,6 +184,9 @@ class TreeBuilder(Transformer[Token, Any]):
     def layout_arguments(self, *tokens: Token) -> list[Token]:
         return list(tokens[1:-1])
 
+    def unclosed_arguments(self, *tokens: Token) -> list[Token]:
+        return list(tokens[1:])
+
     def layout_attribute(self, name: Token, *groups: list[Token]) -> Any:
         return name, groups
 

@@ -31,7 +31,8 @@ _PREFIXES = (
 _KNOWN_PREFIX = re.compile(f"(?:{'|'.join(_PREFIXES)}){{1,6}}+")
 
 _HLO_LINE = (
-    rf"[ \t]*+(?:(?:HloModule|ENTRY|ROOT) |%?{NAME}(?: = [a-z(]| \((?:{NAME}: |\) ->)| \{{\s*+\Z)|\}}(?:,|\s*+\Z)"
+    r"[ \t]*+(?:(?:HloModule|ENTRY|ROOT) |\}(?:,|\s*+\Z)"
+    rf"|%?{NAME}(?: = [a-z(]| \((?:{NAME}: |\) ->)| \{{\s*+\Z)"
     r"|(?:FileNames|FunctionNames|FileLocations|StackFrames)\s*+\Z|[0-9]++ (?:\"|\{file_))"
 )
 _LOOKS_LIKE_HLO = re.compile(_HLO_LINE)

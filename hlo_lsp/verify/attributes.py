@@ -29,8 +29,6 @@ def check_attributes(instruction: Instruction) -> list[Diagnostic]:
         found += _check_constant(instruction, shape)
     if attributes or instruction.wrapped or OPCODES[instruction.opcode].required:
         found += _check_names_and_values(instruction)
-        if shape:
-            found += check_annotations(instruction, shape)
     return found
 
 

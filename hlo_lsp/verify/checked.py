@@ -51,18 +51,16 @@ class Checked:
         )
 
     def _verify(self) -> None:
-        changes = self.document.take_changes()
-        if changes.everything:
+        modules = self.document.modules
+        for module, changes in self.document.take_changes().items():
+            if module in self._verifiers and module is self.document.module_at(module.first_line):
+                self._verifiers[module].update(changes)
+        if list(self._verifiers) != modules:
             # Rules for shardings and collectives read the number of devices from the header.
-            keys = {
-                m: tuple(map(m.attributes.get, ("replica_count", "num_partitions")))
-                for m in self.document.modules
-            }
+            keys = {m: tuple(map(m.attributes.get, ("replica_count", "num_partitions"))) for m in modules}
             self._clean = {key: self._clean.get(key, set()) for key in keys.values()}
-            self._verifiers = {module: Verifier(module, self._clean[key]) for module, key in keys.items()}
-            return
-        for module in dict.fromkeys(computation.module for computation in changes.computations):
-            self._verifiers[module].update(changes)
+            known = self._verifiers
+            self._verifiers = {m: known.get(m) or Verifier(m, self._clean[key]) for m, key in keys.items()}
 
     def _of(self, module: Module) -> Iterator[Diagnostic]:
         """One mistake gets one diagnostic, so errors that may only follow from another are left out."""

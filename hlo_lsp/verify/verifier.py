@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from heapq import heappop, heappush
+from itertools import chain
 
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ir.document import Changes
-from hlo_lsp.ir.linking import position_of
+from hlo_lsp.ir.changes import Changes
+from hlo_lsp.ir.linking import position_of, written
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
@@ -54,14 +55,19 @@ class Verifier:
         self._check_wholes(module.computations, list(self._contextual))
 
     def update(self, changes: Changes) -> None:
-        for instruction in changes.removed:
+        for instruction in chain(changes.removed, *(c.instructions for c in changes.dropped)):
             self.of_instructions.pop(instruction, None)
             self.of_context.pop(instruction, None)
-        dirty: dict[Computation, set[Instruction]] = {
-            c: set() for c in changes.computations if c.module is self.module and not c.implicit
-        }
-        gone = set(changes.removed)
-        for instruction in changes.instructions:
+        for computation in changes.dropped:
+            for known in (self.of_computations, self._signatures, self._contextual):
+                known.pop(computation, None)
+        gone, dropped = set(changes.removed), set(changes.dropped)
+        # A finding may name or point at a first or last line, or the header.
+        doubted = [*self.of_instructions] if changes.regrouped else []
+        touched = [*changes.computations, *(self.of_computations if changes.regrouped else ())]
+        touched += [instruction.computation for instruction in doubted]
+        dirty: dict[Computation, set[Instruction]] = {c: set() for c in touched if c not in dropped}
+        for instruction in (*changes.instructions, *doubted):
             if instruction.computation in dirty and instruction not in gone:
                 dirty[instruction.computation].add(instruction)
         for computation, instructions in dirty.items():
@@ -74,17 +80,24 @@ class Verifier:
             computation = self.module.computations[heappop(pending)]
             self._spread(computation, dirty[computation])
             signature = _signature(computation)
-            if signature != self._signatures[computation]:
-                self._signatures[computation] = signature
-                for caller in map(_written, computation.callers):
+            changed, self._signatures[computation] = signature != self._signatures.get(computation), signature
+            for caller in map(written, computation.callers):
+                if changed or caller in self.of_instructions:  # A finding may point into the callee.
                     if caller.computation not in dirty:
                         heappush(pending, caller.computation.position)
                     dirty.setdefault(caller.computation, set()).add(caller)
-        callers = [_written(caller).computation for computation in dirty for caller in computation.callers]
-        self._check_wholes(list(dirty), list(dict.fromkeys([*dirty, *callers])))
+        callers = [written(caller).computation for computation in dirty for caller in computation.callers]
+        affected = self._contextual if changes.regrouped else dict.fromkeys([*dirty, *callers])
+        self._check_wholes(list(dirty), list(affected))
 
     def _spread(self, computation: Computation, dirty: set[Instruction]) -> None:
         """Check these, and the users of any whose shape is not simply what is written."""
+        if len(dirty) == len(computation.instructions):
+            for instruction in dirty:
+                instruction.kind, instruction.shape = UNKNOWN, instruction.declared
+                self.of_instructions.pop(instruction, None)
+            self._check_all(paced(computation.instructions))
+            return
         pending = sorted(instruction.position for instruction in dirty)
         while pending:
             instruction = computation.instructions[heappop(pending)]
@@ -136,7 +149,7 @@ class Verifier:
         passed = not has_error(found) and self._has_shapes(instruction)
         if passed:
             found = [*found, *check_shapes(instruction)]
-            if instruction.declared is None and instruction.shape and instruction.attributes:
+            if instruction.shape and instruction.attributes and not has_error(found):
                 found += check_annotations(instruction, instruction.shape)
             passed = not has_error(found) and instruction.shape is not None
         if found:
@@ -189,12 +202,6 @@ def _signature(computation: Computation) -> Signature | None:
 def _is_cacheable(instruction: Instruction) -> bool:
     size = len(instruction.literal) + len(instruction.attributes.pattern)
     return instruction.declared is not None and not instruction.wrapped and size <= _LONGEST_CACHED_TEXT
-
-
-def _written(instruction: Instruction) -> Instruction:
-    """The instruction in the text that stands for this one."""
-    computation = instruction.computation
-    return computation.callers[0] if computation.implicit else instruction
 
 
 def _set_kind(instruction: Instruction, kind: str) -> None:

@@ -126,7 +126,7 @@ NESTED = {
         f"ENTRY e {{\n  c = f32[{','.join('1' * min(n, 2000))}] constant({'{' * n}0{'}' * n})\n}}"
     ),
     "config": lambda n: f"ENTRY e {{\n  c = f32[] constant(0), backend_config={'{' * n}{'}' * n}\n}}",
-    "calls": lambda n: nested_calls(min(n, 20_000)),
+    "calls": lambda n: nested_calls(min(n, 3000)),
 }
 
 

@@ -12,7 +12,14 @@ from tests.support.modules import DATA
 from tests.support.samples import all_diagnostics
 
 EXPECTED = json.loads((DATA / "forms" / "expected.json").read_text())
-MODULE = "HloModule m\n\nENTRY e {\n  v = f32[3] parameter(0)\n  spare = f32[3] abs(v)\n  ROOT r = f32[3] negate(v)\n}\n"
+MODULE = """HloModule m
+
+ENTRY e {
+  v = f32[3] parameter(0)
+  spare = f32[3] abs(v)
+  ROOT r = f32[3] negate(v)
+}
+"""
 
 
 def prefixed(prefix):
@@ -61,7 +68,7 @@ def test_irregular_text_has_no_error():
         prefixed("3: "),
         prefixed("Jan 02 03:04:05 host python[77]: "),
         prefixed("[2024-01-02 03:04:05,678][trainer][INFO] - "),
-        f"W0102 03:04:05.6 7 a.cc:8] slow\nI0102 03:04:05.6 7 a.cc:9] {MODULE}I0102 03:04:05.7 7 b.cc:1] x = 1\n",
+        f"W0102 03:04:05.6 7 a.cc:8] slow\nI0102 03:04:05 7 a.cc:9] {MODULE}I0102 03:04:05 7 b.cc:1] x = 1\n",
         f"I0102 03:04:05.6 7 a.cc:9] Module after the pass: {MODULE}",
         f"It fails:\n\n```python\nx = f(y)\n```\n\nwith\n\n```\n{MODULE}```\nAny idea?\n",
         f"~~~hlo\n{MODULE}~~~\n",

@@ -8,6 +8,7 @@ from hlo_lsp.ide.settings import DiagnosticSettings
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.text import Edit, Position, Range
+from hlo_lsp.verify.checked import Checked
 from tests.support.modules import DATA
 
 # For a longer search: HLO_LSP_EFFORT=50 pytest tests/properties
@@ -103,3 +104,15 @@ def summary(checked):
             facts.append((c.name, _plain([c.root, c.parameters, c.callers, c.parts])))
             facts += map(_of_instruction, c.instructions)
     return facts
+
+
+def check_every_reading(text):
+    """By the fast path, by the grammar, and as an edit that puts back its middle."""
+    expected = summary(Checked(text))
+    assert summary(Checked(text, fast=False)) == expected
+    start, end = len(text) // 2, len(text) // 2 + len(text) % 40
+    _, inverse, shorter = as_edit(text, start, min(end, len(text)), "")
+    checked = Checked(shorter)
+    edit, _, restored = as_edit(shorter, *inverse)
+    checked.apply([edit])
+    assert restored != text or summary(checked) == expected

@@ -43,6 +43,11 @@ def test_refuses(text):
     assert parse_shape(text) is None
 
 
+def test_a_layout_attribute_may_lack_its_last_parenthesis_as_in_xla():
+    assert parse_shape("s4[8]{0:T(8,128E(4}") is parse_shape("s4[8]{0:T(8,128)E(4)}")
+    assert parse_shape("s4[8]{0:T(8,128(2,1)}") is None
+
+
 def test_equal_shapes_are_one_object():
     assert parse_shape("(f32[2],/*index=1*/ s32[ ])") is parse_shape("(f32[2], s32[])")
     assert parse_shape("(f32[2]{0})") is not parse_shape("(f32[2])")

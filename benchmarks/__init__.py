@@ -1,0 +1,1 @@
+"""Measures the server beside XLA. See docs/performance.md."""

@@ -1,0 +1,102 @@
+"""How long a user waits, as ratios to XLA parsing, verifying and alias-analysing the same text."""
+
+import random
+import re
+import statistics
+import time
+from collections.abc import Iterator
+
+from benchmarks.session import Session, seconds
+from tests.support.client import at, span
+from tests.xla.oracle import Oracle
+
+_REPEATS = 3
+
+
+def measure(xla: Oracle, text: str) -> dict[str, float]:
+    theirs = statistics.median(sum(xla.ask("time", text).values()) for _ in range(_REPEATS))
+    opens, starts = [], []
+    for _ in range(_REPEATS):
+        with Session(text) as session:
+            opens.append(session.open_seconds)
+            starts.append(session.start_seconds)
+    with Session(text) as session:
+        spots = session.operand_ends()
+        spots = random.Random(0).sample(spots, min(20, len(spots)))
+        times = {"Open to complete diagnostics": statistics.median(opens), **dict(_usual(session, spots))}
+        memory = session.megabytes() / (len(text) / 2**20)
+        times |= _awkward(session, spots[0])
+        times |= _typing(session, spots[0])
+    return {
+        "XLA, seconds": theirs,
+        "Start to the `initialize` reply, seconds": statistics.median(starts),
+        "Peak memory, MB for each MB of text": memory,
+        **{name: ours / theirs for name, ours in times.items()},
+    }
+
+
+def _p95(times: list[float]) -> float:
+    return statistics.quantiles(times, n=20, method="inclusive")[-1]
+
+
+def _usual(session: Session, spots: list[tuple[int, int]]) -> Iterator[tuple[str, float]]:
+    hovers = [seconds(lambda spot=spot: session.hover(spot[0], spot[1] - 1)) for spot in spots]
+    yield "Hover, median", statistics.median(hovers)
+    yield "Hover, slowest", max(hovers)
+    keys = [session.type(*spot, *change) for spot in spots for change in (("", "q"), ("q", ""))]
+    yield "Keystroke to its error, 95th percentile", _p95(keys)
+    settles = []
+    for line, _ in spots[:5]:
+        dead = re.sub(r"^\s*(ROOT )?\S+", "  added", session.lines[line]) + "\n"
+        session.settle()
+        settles.append(session.type(line, 0, "", dead) + seconds(session.settle))
+        session.send(line, 0, dead, "")
+    yield "Edit to complete diagnostics", statistics.median(settles)
+
+
+def _awkward(session: Session, spot: tuple[int, int]) -> dict[str, float]:
+    """Each edit is made and undone; the slower of the two counts."""
+    lines, line = session.lines, spot[0]
+    header = next(n for n, text in enumerate(lines) if text.startswith("HloModule"))
+    closing = lines.index("}")
+    entry = next(n for n, text in enumerate(lines) if text.startswith("ENTRY"))
+    longest = max(range(entry + 1, len(lines)), key=lambda n: lines[n].count("]"))
+    pasted = "pasted {\n" + "".join(f"  c{n} = f32[] constant({n})\n" for n in range(50)) + "}\n"
+    edits = {
+        "an instruction's name changed": (line, lines[line].index(" ="), "", "q"),
+        "a computation's name changed": (entry, len("ENTRY %m"), "", "q"),
+        "a deleted brace": (closing, 0, "}", ""),
+        "an unclosed quote": (line, len(lines[line]), "", ', backend_config="'),
+        "an unclosed comment": (line, 0, "", "/*"),
+        "a change in the header": (header, len("HloModule m"), "", "q"),
+        "a change in the widest tuple": (longest, lines[longest].index("]"), "", "1"),
+        "a pasted computation": (entry, 0, "", pasted),
+    }
+    times = {}
+    for name, (row, column, old, new) in edits.items():
+        session.settle()
+        times[f"Keystroke: {name}"] = max(
+            session.type(row, column, old, new), session.type(row, column, new, old)
+        )
+    rename = {"position": at(line, lines[line].index(" =") - 1), "newName": "renamed"}
+    times["Rename request"] = seconds(lambda: session.client.ask("rename", session.uri, **rename))
+    return times
+
+
+def _typing(session: Session, spot: tuple[int, int]) -> dict[str, float]:
+    """20 keystrokes a second, each followed by the requests that an editor sends."""
+    client, document = session.client, {"textDocument": {"uri": session.uri}}
+    screen = {**document, "range": span(max(spot[0] - 30, 0), 0, spot[0] + 30, 0)}
+    session.settle()
+    keys, requests = [], []
+    for n in range(60):
+        keys.append(session.type(*spot, *(("q", "") if n % 2 else ("", "q"))))
+        requests += [
+            client.start("textDocument/hover", {**document, "position": at(spot[0], spot[1] - 1)}),
+            client.start("textDocument/semanticTokens/range", screen),
+            client.start("textDocument/inlayHint", screen),
+        ]
+        time.sleep(max(0.05 - keys[-1], 0))
+    for number in requests:
+        client.reply(number)
+    return {"Keystroke at 20 a second with requests in flight, 95th percentile": _p95(keys)}

@@ -1,0 +1,121 @@
+"""Generated modules, each hard in one way. `size` is roughly the number of lines."""
+
+from collections.abc import Callable
+
+A = "f32[8,128]{1,0}"
+
+
+def _module(*lines: str, header: str = "") -> str:
+    return "\n".join([f"HloModule generated{header}", "", *lines, ""])
+
+
+def _entry(*lines: str) -> list[str]:
+    return ["ENTRY %main {", f"  %v0 = {A} parameter(0)", *lines, "}"]
+
+
+def _reducer(name: str) -> list[str]:
+    return [
+        f"%{name} (a: f32[], b: f32[]) -> f32[] {{",
+        "  %a = f32[] parameter(0)",
+        "  %b = f32[] parameter(1)",
+        "  ROOT %sum = f32[] add(%a, %b)",
+        "}",
+    ]
+
+
+def chain(size: int) -> str:
+    return _module(*_entry(*(f"  %v{n + 1} = {A} add(%v{n}, %v0)" for n in range(size))))
+
+
+def wide_loop(size: int) -> str:
+    """Each element of the state is computed from the next, and every other result is read."""
+    width = size // 3
+    state = f"(pred[], {', '.join([A] * width)})"
+    take = f"  %s = {state} parameter(0)", "  %go = pred[] get-tuple-element(%s), index=0"
+    return _module(
+        *("%condition {", *take, "}", "%body {", *take),
+        *(f"  %e{n} = {A} get-tuple-element(%s), index={n + 1}" for n in range(width)),
+        *(f"  %n{n} = {A} add(%e{n}, %e{n})" for n in range(width)),
+        f"  ROOT %next = {state} tuple(%go, {', '.join(f'%n{n}' for n in range(width))})",
+        "}",
+        *_entry(
+            "  %no = pred[] constant(false)",
+            *(f"  %c{n} = {A} copy(%v0)" for n in range(width)),
+            f"  %init = {state} tuple(%no, {', '.join(f'%c{n}' for n in range(width))})",
+            f"  ROOT %loop = {state} while(%init), condition=%condition, body=%body",
+        ),
+    )
+
+
+def small_computations(size: int) -> str:
+    count = size // 8
+    steps = [
+        line
+        for n in range(count)
+        for line in (
+            f"  %r{n} = f32[8]{{0}} reduce(%v{n}, %zero), dimensions={{1}}, to_apply=%sum{n}",
+            f"  %b{n} = {A} broadcast(%r{n}), dimensions={{0}}",
+            f"  %v{n + 1} = {A} add(%v{n}, %b{n})",
+        )
+    ]
+    reducers = [line for n in range(count) for line in _reducer(f"sum{n}")]
+    return _module(*reducers, *_entry("  %zero = f32[] constant(0)", *steps))
+
+
+def many_callers(size: int) -> str:
+    callee = ["%callee {", f"  %x = {A} parameter(0)", f"  ROOT %y = {A} add(%x, %x)", "}"]
+    return _module(
+        *callee, *_entry(*(f"  %v{n + 1} = {A} call(%v{n}), to_apply=%callee" for n in range(size)))
+    )
+
+
+def big_constant(size: int) -> str:
+    """A megabyte of text for each 10,000."""
+    count = size * 15
+    values = ", ".join(f"{n % 9000 / 1000:.3f}" for n in range(count))
+    shape = f"f32[{count}]{{0}}"
+    return _module(
+        "ENTRY %main {", f"  %c = {shape} constant({{{values}}})", f"  ROOT %r = {shape} add(%c, %c)", "}"
+    )
+
+
+def scheduled_fusions(size: int) -> str:
+    """Each fusion updates its operand in place."""
+    count = size // 8
+    fused = [
+        line
+        for n in range(count)
+        for line in (
+            f"%fused{n} {{",
+            f"  %p = {A} parameter(0)",
+            "  %at = s32[] constant(0)",
+            "  %one = f32[] constant(1)",
+            "  %row = f32[1,128]{1,0} broadcast(%one), dimensions={}",
+            f"  ROOT %update = {A} dynamic-update-slice(%p, %row, %at, %at)",
+            "}",
+        )
+    ]
+    steps = (f"  %v{n + 2} = {A} fusion(%v{n + 1}), kind=kLoop, calls=%fused{n}" for n in range(count))
+    return _module(*fused, *_entry(f"  %v1 = {A} add(%v0, %v0)", *steps), header=", is_scheduled=true")
+
+
+def all_errors(size: int) -> str:
+    faults = (f"{A} add(%v0, %nothing)", "s32[3] add(%v0, %v0)", f"{A} add(%v0, %v0", f"{A} ad(%v0, %v0)")
+    return _module(*_entry(*(f"  %v{n + 1} = {faults[n % 4]}" for n in range(size))))
+
+
+def all_dead(size: int) -> str:
+    dead = (f"  %v{n + 1} = {A} add(%v{n}, %v0)" for n in range(size))
+    return _module(*_entry(*dead, f"  ROOT %result = {A} negate(%v0)"))
+
+
+KINDS: list[Callable[[int], str]] = [
+    chain,
+    wide_loop,
+    small_computations,
+    many_callers,
+    big_constant,
+    scheduled_fusions,
+    all_errors,
+    all_dead,
+]

@@ -1,0 +1,67 @@
+"""A server with one document open, and a stopwatch."""
+
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from tests.support.client import Client, at, span
+
+
+def seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+class Session:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines = text.split("\n")
+        started = time.perf_counter()
+        self.client = Client()
+        self.start_seconds = time.perf_counter() - started
+        self.uri = ""
+        self.open_seconds = seconds(self.open)
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.client.__exit__()
+
+    def open(self) -> None:
+        self.uri = self.client.open(self.text)
+        self.settle()
+
+    def settle(self) -> None:
+        self.client.settle(self.uri)
+        self.client.notifications.clear()
+
+    def hover(self, line: int, column: int) -> Any:
+        return self.client.ask("hover", self.uri, position=at(line, column))
+
+    def send(self, line: int, column: int, old: str, new: str) -> None:
+        end = (line + old.count("\n"), len(old.rpartition("\n")[2]) + (0 if "\n" in old else column))
+        self.client.change(self.uri, (span(line, column, *end), new))
+
+    def type(self, line: int, column: int, old: str, new: str) -> float:
+        """Seconds from an edit to the first diagnostics for it."""
+
+        def edit() -> None:
+            self.send(line, column, old, new)
+            version = self.client.versions[self.uri]
+            self.client.wait_for(lambda message: (message.get("params") or {}).get("version") == version)
+
+        return seconds(edit)
+
+    def operand_ends(self) -> list[tuple[int, int]]:
+        """Where the last operand of each `add` or `multiply` ends."""
+        pattern = re.compile(r" (?:add|multiply)\([^()]*(?=\))")
+        return [(n, match.end()) for n, line in enumerate(self.lines) if (match := pattern.search(line))]
+
+    def megabytes(self, field: str = "VmHWM") -> float:
+        """The most that the server has held, or with `VmRSS` what it holds now. Linux only."""
+        status = Path(f"/proc/{self.client.process.pid}/status").read_text()
+        return int(status.partition(f"{field}:")[2].split()[0]) / 1024

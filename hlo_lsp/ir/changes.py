@@ -1,0 +1,16 @@
+"""What edits have changed, and so what must be checked again."""
+
+from dataclasses import dataclass, field
+
+from hlo_lsp.ir.nodes import Computation, Instruction
+
+
+@dataclass
+class Changes:
+    """Of one module that outlived the edits."""
+
+    instructions: list[Instruction] = field(default_factory=list)  # New, or linked again.
+    removed: list[Instruction] = field(default_factory=list)
+    computations: dict[Computation, None] = field(default_factory=dict)  # With other contents or callers.
+    dropped: list[Computation] = field(default_factory=list)
+    regrouped: bool = False  # Whether the header, or a computation's first or last line, may differ.

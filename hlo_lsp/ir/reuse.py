@@ -1,0 +1,130 @@
+"""Links freshly assembled modules, keeping the computations whose instructions did not change.
+
+Typing a new computation regroups the statements at every key. Grouping is quick; linking and
+verifying all the rest again would not be.
+"""
+
+from hlo_lsp.ir import linking
+from hlo_lsp.ir.changes import Changes
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+
+Troubled = dict[Computation, list[Instruction]]
+
+# What the rules for single instructions read from the header.
+_SETTINGS = ("replica_count", "num_partitions", "is_scheduled")
+
+
+def link_modules(
+    modules: list[Module], previous: set[Module], troubled: Troubled, changes: dict[Module, Changes]
+) -> list[Module]:
+    """Returns the modules to use, some of them previous ones, and updates `troubled` and `changes`."""
+    unclaimed = set(previous)
+    plans = [_Plan(module, unclaimed) for module in modules]
+    for plan in plans:  # All of them first: an instruction may have moved to another module.
+        plan.adopt(changes, troubled)
+    for computation in [c for c in troubled if c.module in unclaimed]:
+        del troubled[computation]
+    for plan in plans:
+        plan.link(troubled)
+    return [plan.module for plan in plans]
+
+
+def note_troubled(troubled: Troubled, computation: Computation, instructions: list[Instruction]) -> None:
+    if instructions or len(computation.roots) > 1:
+        troubled[computation] = instructions
+    else:
+        troubled.pop(computation, None)
+
+
+def _earlier_self(computation: Computation) -> Computation | None:
+    first = computation.instructions[0] if computation.instructions else None
+    earlier: Computation | None = getattr(first, "computation", None)
+    if earlier is None or earlier.instructions != computation.instructions:
+        return None
+    return earlier if _thread(earlier) == _thread(computation) else None
+
+
+def _thread(computation: Computation) -> str | None:
+    return computation.closing.attributes.get("execution_thread") if computation.closing else None
+
+
+def _can_continue(old: Module, new: Module) -> bool:
+    if old.has_inline or new.has_inline or old.bare or new.bare:
+        return False
+    return all(old.attributes.get(name) == new.attributes.get(name) for name in _SETTINGS)
+
+
+class _Plan:
+    def __init__(self, module: Module, unclaimed: set[Module]) -> None:
+        self.module = module
+        self._changes = Changes()
+        self._callers: list[Instruction] = []  # In kept computations, with callees to look up again.
+        earlier = {c: found for c in module.computations if (found := _earlier_self(c))}
+        candidates = (c.module for c in earlier.values() if c.module in unclaimed)
+        self._old = next((old for old in candidates if _can_continue(old, module)), None)
+        unclaimed.discard(self._old)
+        current = set(self._old.computations) if self._old else set()
+        self._kept = {new: old for new, old in earlier.items() if old in current}
+        self._fresh = [c for c in module.computations if c not in self._kept]
+
+    def adopt(self, all_changes: dict[Module, Changes], troubled: Troubled) -> None:
+        """Make the old module and the kept computations say what the new ones do."""
+        old, kept = self._old, self._kept
+        if old is None:
+            return
+        changes = self._changes = all_changes.setdefault(old, Changes())
+        changes.regrouped = True
+        survivors = set(kept.values())
+        dropped = [c for c in old.computations if c not in survivors]
+        changes.dropped += dropped
+        for computation in dropped:
+            troubled.pop(computation, None)
+            changes.computations.update(linking.drop_calls(computation.instructions))
+        for new, same in kept.items():
+            if (same.opening, same.closing) != (new.opening, new.closing):
+                changes.computations[same] = None
+            same.name, same.opening, same.closing = new.name, new.opening, new.closing
+            same.position, same.regrouped = new.position, new.regrouped
+
+        names, entry = old.names, old.entry
+        vars(old).update(vars(self.module))
+        self.module = old
+        old.computations = [kept.get(c, c) for c in old.computations]
+        old.names = {name: kept.get(c, c) for name, c in old.names.items()}
+        old.entry = old.entry and kept.get(old.entry, old.entry)
+        for computation in self._fresh:
+            computation.module = old
+        changes.computations.update(dict.fromkeys(c for c in (entry, old.entry) if c in survivors and c))
+
+        callers = [
+            caller for name, c in names.items() if old.names.get(name) is not c for caller in c.callers
+        ]
+        callers += [
+            i for c, found in troubled.items() if c in survivors for i in found if i.attributes.callees
+        ]
+        self._callers = list(dict.fromkeys(map(linking.written, callers)))
+
+    def link(self, troubled: Troubled) -> None:
+        changes = self._changes
+        for caller in self._callers:
+            changes.computations.update(dict.fromkeys([caller.computation, *linking.called(caller)]))
+            linking.unlink(caller)
+            linking.link(caller)
+        by_computation: Troubled = {}
+        for caller in self._callers:
+            by_computation.setdefault(caller.computation, []).append(caller)
+        for computation, callers in by_computation.items():
+            suspects = sorted({*troubled.get(computation, ()), *callers}, key=linking.position_of)
+            note_troubled(troubled, computation, list(filter(linking.is_troubled, suspects)))
+
+        for computation in self._fresh:
+            if computation.opening and computation.opening.inline:
+                self.module.names[computation.name] = computation  # Made-up names repeat: the nearest counts.
+            note_troubled(troubled, computation, linking.link_computation(computation))
+        if self._old:
+            linked = [*self._callers, *(i for computation in self._fresh for i in computation.instructions)]
+            changes.instructions += linked
+            changes.computations.update(dict.fromkeys(self._fresh))
+            changes.computations.update(
+                dict.fromkeys(c for i in linked if i.callees for c in linking.called(i))
+            )
