@@ -120,5 +120,5 @@ def _collision(copy: Copy, verdict: Verdict, style: Style) -> str:
     if verdict.reason is Reason.CANNOT_SHARE:
         return f"{opening}, but {second} cannot be written over {first} while reading it."
     if not verdict.use:
-        return f"{opening}, but both are live at once."
+        return f"{opening}, but neither is sure to be finished with before the other is written."
     return f"{opening}, but {reader} still needs {first} once {second} is written."

@@ -1,0 +1,100 @@
+import json
+import re
+import shutil
+
+import pytest
+
+from tests.cli.test_check import run
+from tests.support.modules import DATA, jax_dump
+
+RNN = jax_dump("*scan_rnn.cpu_after_optimizations.txt")
+TWO = "".join(
+    f"HloModule {name}\nENTRY e {{\n  ROOT x = f32[{size}] parameter(0)\n}}\n"
+    for name, size in (("a", 1), ("b", 2))
+)
+
+
+def test_text():
+    done = run("memory", RNN, "--top", "2")
+    assert (done.returncode, done.stderr) == (0, "")
+    for pattern in (
+        r"^Peak: 3.4 KiB \(3,532 bytes\)\n  at \S+ on line \d+, step 22 of \d+, from jax_programs.py:47$",
+        r"^  parameters 1.6 KiB, outputs 1 KiB, constants 4 B, temporaries 840 B$",
+        r"^XLA's buffer assignment: 3.8 KiB \(3,868 bytes\)$",
+        r"^ +1 KiB +29.0% +w.1 +\d+ +f32\[16,16\] +parameter +0-\d+ +w$",
+        r"^  and \d+ more, of .* together$",
+        r"^By Python line:$",
+        r"^Parameters that could be donated, to save up to 1 KiB:$",
+        r"^ +64 B +10 +copy.7 .* Without it, ",
+    ):
+        assert re.search(pattern, done.stdout, re.MULTILINE), pattern
+
+
+def test_padding():
+    output = run("memory", DATA / "forms" / "tpu-padding.hlo").stdout
+    assert "with padding 32 MiB" in output
+    assert re.search(r"256 KiB +32 MiB +100.0% +col.remat2", output)
+
+
+def test_an_estimate_says_why():
+    output = run("memory", jax_dump("*collectives.before_optimizations.txt")).stdout
+    assert re.search("Estimate: .*no schedule.*\nEstimate: .*not partitioned.*\n\nEstimated peak", output)
+
+
+def test_a_report_of_another_module_is_not_used(tmp_path):
+    shutil.copy(RNN, tmp_path / "dump.txt")
+    shutil.copy(jax_dump("*switch*-buffer-assignment.txt"), tmp_path / "dump-buffer-assignment.txt")
+    output = run("memory", tmp_path / "dump.txt").stdout
+    assert "Not using dump-buffer-assignment.txt: the module has no " in output
+    assert "XLA's buffer assignment" not in output
+
+
+@pytest.mark.parametrize(
+    ("options", "peaks"), [([], [4, 8]), (["--module", "b"], [8]), (["--module", "1"], [4])]
+)
+def test_json_has_a_line_a_module(options, peaks):
+    lines = run("memory", "-", "--format", "json", *options, given=TWO).stdout.splitlines()
+    assert [json.loads(line)["peak_bytes"] for line in lines] == peaks
+
+
+def test_the_page_of_several_modules_is_of_the_largest(tmp_path):
+    done = run("memory", "-", "--html", tmp_path / "out.html", given=TWO)
+    assert '"module":"b"' in (tmp_path / "out.html").read_text()
+    assert (done.returncode, "shows b" in done.stderr) == (0, True)
+
+
+def test_metadata_cannot_drive_the_terminal():
+    text = r'ENTRY e { ROOT x = f32[1] parameter(0), metadata={op_name="a\033[2J\nb{0}"} }'
+    assert "a\ufffd[2J\ufffdb{0}" in run("memory", "-", given=text).stdout
+
+
+def test_a_module_with_errors_still_gets_a_report():
+    done = run("memory", "-", given=TWO.replace("parameter(0)", "negate(y)", 1))
+    assert (done.returncode, done.stdout.count("Estimated peak")) == (1, 2)
+    assert "a has errors" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "given", "status", "message"),
+    [
+        (["nowhere.hlo"], None, 2, "cannot read"),
+        ([DATA], None, 2, "is a folder"),
+        ([DATA / "forms" / "stablehlo-as-hlo.hlo"], None, 1, "StableHLO"),
+        (["-"], "", 1, "no HLO module"),
+        (["-"], "HloModule m\n", 1, "no instruction"),
+        (["-", "--module", "c"], TWO, 2, "the file has 'a' and 'b'"),
+        (["-", "--top", "-1"], TWO, 2, "whole number"),
+        (["-", "--html", DATA], TWO, 2, "cannot write"),
+    ],
+)
+def test_refusals(arguments, given, status, message):
+    done = run("memory", *arguments, given=given)
+    assert (done.returncode, done.stdout) == (status, "")
+    assert message in done.stderr
+
+
+def test_the_page_never_replaces_the_dump(tmp_path):
+    dump = tmp_path / "dump.hlo"
+    dump.write_text(TWO)
+    assert run("memory", dump, "--html", dump).returncode == 2
+    assert dump.read_text() == TWO

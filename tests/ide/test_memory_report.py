@@ -1,0 +1,220 @@
+import re
+
+import pytest
+
+from hlo_lsp.analysis.assignment import Assignment
+from hlo_lsp.ide.memory_report import report
+from hlo_lsp.ide.peak_lens import peak_title
+from tests.support.modules import DATA, checked, jax_dump, module_of
+
+SPACES = """
+    HloModule m, is_scheduled=true
+    ENTRY e {
+      x = f32[256]{0} parameter(0)
+      big = f32[4,256]{1,0} broadcast(x), dimensions={1}
+      small = f32[1,256]{1,0} slice(big), slice={[0:1], [0:256]}
+      ROOT host = f32[1,256]{1,0:S(5)} copy(small)
+    }
+"""
+# The peak of the live ranges that XLA's HloLiveRange gives, and the total of its memory-usage report.
+XLA = {
+    "scan_rnn": (3532, 3868),
+    "dead_carry": (89, 205),
+    "nested_loops": (152, 572),
+    "switch": (100, 228),
+    "effects": (89, 256),
+    "collectives": (224, 248),
+}
+
+
+def report_of(text, assignment=None):
+    result = checked(text)
+    return report(result, result.document.modules[0], assignment and Assignment("report.txt", assignment))
+
+
+def compiled(name):
+    dump, assignment = (
+        jax_dump(f"*{name}.cpu_after_optimizations{end}.txt") for end in ("", "-buffer-assignment")
+    )
+    return dump.read_text(), assignment.read_text()
+
+
+def columns(rows, *keys):
+    return [tuple(row[key] for key in keys) for row in rows]
+
+
+@pytest.mark.parametrize("name", XLA)
+def test_figures_are_xlas(name):
+    data = report_of(*compiled(name))
+    assert (data["peak_bytes"], data["xla"]["total_bytes"]) == XLA[name]
+    assert data["estimate"] == []
+    for rows in (data["at_peak"], data["by_python_line"]):
+        sizes = [row["bytes"] for row in rows]
+        assert sizes == sorted(sizes, reverse=True)
+        assert sum(sizes) == data["peak_bytes"] == sum(data["split"].values())
+    assert all(buffer["allocation"] for buffer in data["at_peak"])
+    assert all(copy["why"] != "unknown" and copy["python"] for copy in data["copies"])
+
+
+def test_kinds_and_lifetimes():
+    data = report_of("""
+        HloModule m, is_scheduled=true, input_output_alias={ {1}: (1, {}) }
+        ENTRY e {
+          x = f32[8] parameter(0)
+          given = f32[2] parameter(1)
+          table = f32[3] constant({1, 2, 3})
+          wide = f32[16] concatenate(x, x), dimensions={0}
+          joined = f32[21] concatenate(wide, table, given), dimensions={0}
+          new = f32[2] negate(given)
+          ROOT t = (f32[21], f32[2]) tuple(joined, new)
+        }
+    """)
+    assert columns(data["at_peak"], "name", "bytes", "kind", "range") == [
+        ("e/joined{}", 84, "output", [4, 6]),
+        ("e/wide{}", 64, "temporary", [3, 4]),
+        ("e/x{}", 32, "parameter", [0, 6]),
+        ("e/table{}", 12, "constant", [2, 4]),
+        ("e/given{}", 8, "parameter", [0, 6]),
+    ]
+    assert data["split"] == {"parameter": 40, "output": 84, "constant": 12, "temporary": 64}
+    assert columns([data["peak_instruction"]], "name", "line") == [("e/joined", 7)]
+
+
+def test_a_loops_buffer_is_named_after_what_first_fills_it():
+    data = report_of(compiled("dead_carry")[0])
+    assert columns(data["at_peak"][:2], "name", "kind") == [
+        ("main.5/x.1{}", "parameter"),
+        ("main.5/copy.6{}", "output"),
+    ]
+
+
+def test_memory_spaces_have_peaks_of_their_own():
+    data = report_of(SPACES)
+    assert columns(data["spaces"], "space", "peak_bytes", "peak_step") == [(0, 6144, 2), (5, 1024, 3)]
+    assert columns(data["spaces"][1]["at_peak"], "name") == [("e/host{}",)]
+    assert peak_title(module_of(SPACES)) == "peak 6 KiB in main memory, 1 KiB in host memory S(5)"
+
+
+@pytest.mark.parametrize(
+    ("shape", "size", "padded"),
+    [
+        ("u32[65536,1]{1,0:T(8,128)}", 256 * 2**10, 32 * 2**20),
+        ("u32[65536,1]{0,1:T(8,128)}", 256 * 2**10, 2 * 2**20),
+        ("s4[1001]{0:E(4)}", 501, 501),
+        ("s4[1001]{0}", 1001, 1001),
+        ("u2[3,128]{1,0:T(8,128)(16,1)E(2)}", 96, 256),
+        ("f32[<=8]", 32, 32),
+    ],
+)
+def test_sizes(shape, size, padded):
+    data = report_of(f"ENTRY e {{ ROOT x = {shape} parameter(0) }}")
+    assert columns(data["at_peak"], "bytes", "padded_bytes") == [(size, padded)]
+    assert (data["padded_bytes"], data["padded_peak_bytes"]) == (padded, padded)
+
+
+def test_padding_can_move_the_peak():
+    text = """
+        HloModule m, is_scheduled=true
+        ENTRY e {
+          wide = f32[1024]{0} iota(), iota_dimension=0
+          one = f32[1]{0} slice(wide), slice={[0:1]}
+          ROOT column = f32[16,1]{1,0:T(8,128)} broadcast(one), dimensions={1}
+        }
+    """
+    keys = "peak_bytes", "peak_step", "padded_bytes", "padded_peak_bytes", "padded_peak_step"
+    assert columns([report_of(text)], *keys) == [(4100, 1, 4100, 8196, 2)]
+    assert peak_title(module_of(text)) == "peak 4 KiB (8 KiB padded) at one"
+
+
+def test_a_size_of_thousands_of_digits_is_capped():
+    data = report_of(f"ENTRY e {{ ROOT x = f32[{','.join(['999999999999999999'] * 400)}] parameter(0) }}")
+    assert data["peak_bytes"] == 2**63
+
+
+@pytest.mark.parametrize(
+    ("header", "entry", "line", "words"),
+    [
+        (", is_scheduled=true", "e", "f32[4] parameter(0)", []),
+        ("", "e", "f32[4] parameter(0)", ["no schedule"]),
+        (", num_partitions=2", "e", "f32[4] parameter(0)", ["no schedule", "not partitioned"]),
+        ("", "e", "f32[4] parameter(0), sharding={devices=[2]<=[2]}", ["no schedule", "not partitioned"]),
+        (", num_partitions=2", "e_spmd", "f32[4] parameter(0)", ["no schedule"]),
+        (", is_scheduled=true, num_partitions=2", "e", "f32[4] parameter(0)", []),
+        (", is_scheduled=true", "e", "f32[?] parameter(0)", ["without a bound"]),
+        (", is_scheduled=true", "e", "f32[4] negate(nothing)", ["has errors"]),
+    ],
+)
+def test_estimates_give_their_reason(header, entry, line, words):
+    reasons = report_of(f"HloModule m{header}\nENTRY {entry} {{\n  ROOT x = {line}\n}}")["estimate"]
+    assert all(word in reason for word, reason in zip(words, reasons, strict=True))
+
+
+def test_merged_call_sites_make_an_estimate():
+    assert "merged" in report_of((DATA / "forms" / "call-diamond.hlo").read_text())["estimate"][-1]
+
+
+def test_python_lines():
+    data = report_of("""
+        HloModule m, is_scheduled=true
+        fused {
+          p = f32[4] parameter(0)
+          ROOT n = f32[4] negate(p), metadata={op_name="neg" source_file="a.py" source_line=3}
+        }
+        ENTRY e {
+          x = f32[4] parameter(0), metadata={op_name="x"}
+          inner = f32[4] fusion(x), kind=kLoop, calls=fused
+          bare = f32[8] iota(), iota_dimension=0
+          all = f32[12] concatenate(bare, inner), dimensions={0}, metadata={source_file="b.py" source_line=9}
+        }
+    """)
+    lines = {row["name"]: row["python"] and tuple(row["python"].values()) for row in data["at_peak"]}
+    assert lines == {
+        "e/all{}": ("b.py", 9, "", False),
+        "e/bare{}": ("b.py", 9, "", True),
+        "e/x{}": None,
+        "e/inner{}": ("a.py", 3, "", False),
+    }
+    groups = [(g["kind"] or g["python"]["file"], g["bytes"], g["buffers"]) for g in data["by_python_line"]]
+    assert groups == [("b.py", 80, 2), ("parameter", 16, 1), ("a.py", 16, 1)]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "why"),
+    [
+        (r"copy\.6", "renamed", "the module has no 'copy.6'"),
+        (r"f32\[8\]", "f32[9]", "'wrapped_sine' has another shape there"),
+        (r"(  ROOT %while\.9)", r"  extra = f32[8] negate(x.1)\n\1", "it lacks 'extra'"),
+        (r"is_scheduled=true, ", "", "the module has no schedule, which XLA needs to assign buffers"),
+    ],
+)
+def test_the_assignment_of_another_module_gives_no_figure(pattern, replacement, why):
+    dump, assignment = compiled("dead_carry")
+    data = report_of(re.sub(pattern, replacement, dump), assignment)
+    assert data["xla"] == {"report": "report.txt", "mismatch": why}
+    assert not any(buffer["allocation"] for buffer in data["at_peak"])
+
+
+def test_a_cut_or_foreign_assignment_gives_no_figure():
+    dump, assignment = compiled("dead_carry")
+    assert report_of(dump, assignment.partition("allocation 5")[0])["xla"]["mismatch"].startswith("it lacks")
+    assert report_of(dump, dump)["xla"]["mismatch"] == "it lists no allocation"
+
+
+def test_an_older_assignment_with_colours():
+    assignment = """BufferAssignment:
+allocation 0: 0x5581e0, size 1024, parameter 0, shape |f32[256]| at ShapeIndex {}:
+ value: <0 x @0> (size=1024,offset=0): f32[256]{0}
+allocation 1: 0x5581f0, size 1024, color 5, output shape is |f32[1,256]|, maybe-live-out:
+ value: <3 host @5> (size=1024,offset=0): f32[1,256]{1,0:S(5)}
+allocation 2: 0x558200, size 5120, preallocated-temp:
+ value: <1 big{} @0> (size=4096,offset=1024): f32[4,256]{1,0}
+ value: <2 small @0> (size=1024,offset=0): f32[1,256]{1,0}
+
+Total bytes used: 7168 (7.0KiB)
+"""
+    data = report_of(SPACES, assignment)
+    assert data["xla"]["spaces"] == [
+        {"space": 0, "total_bytes": 6144, "split": {"parameter": 1024, "temporary": 5120}},
+        {"space": 5, "total_bytes": 1024, "split": {"output": 1024}},
+    ]
+    assert data["at_peak"][0]["allocation"] == {"number": 2, "offset": 1024}
