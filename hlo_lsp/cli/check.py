@@ -12,6 +12,7 @@ from hlo_lsp.cli.excerpts import Excerpts
 from hlo_lsp.cli.output import complain, wants_colour
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.ide import diagnostics
+from hlo_lsp.ide.code_actions import is_fixed_by_fix_all, quick_fixes
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ide.wording import counted
 from hlo_lsp.ir.refusals import TOO_LONG, on_first_line
@@ -26,6 +27,7 @@ class _Report:
     rows: list[str] = field(default_factory=list)  # One a diagnostic, ready to print.
     severities: Counter[Severity] = field(default_factory=Counter)
     complaints: list[str] = field(default_factory=list)
+    fixable: int = 0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -75,6 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
     for report in for_each(partial(_check, settings, as_json, wants_colour()), paths, "Checking"):
         total.severities += report.severities
         total.complaints += report.complaints
+        total.fixable += report.fixable
         if as_json:
             total.rows += report.rows
         else:
@@ -83,6 +86,8 @@ def run(arguments: argparse.Namespace) -> int:
         print("[" + ",\n".join(total.rows) + "]")
     elif len(total.complaints) < len(paths):
         print(_summary(total.severities, len(paths) - len(total.complaints)))
+        if total.fixable and not total.severities[Severity.ERROR]:
+            print("'hlo-lsp fix' removes the dead code.")
     for complaint in total.complaints:
         complain(complaint)
     return 2 if total.complaints else 1 if total.severities[Severity.ERROR] else 0
@@ -103,9 +108,8 @@ def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str)
     try:
         checked = Checked(files.read(path).text)
         found = diagnostics.local(checked, settings) + diagnostics.whole_module(checked, settings, on_bug)
-        lines = checked.document.lines
     except files.TooLarge:
-        found, lines = [on_first_line("too-large", TOO_LONG, "")], [""]
+        checked, found = Checked(""), [on_first_line("too-large", TOO_LONG, "")]
     except Refused as refusal:
         return _Report(complaints=[str(refusal)])
     found = diagnostics.in_text_order(found)
@@ -113,11 +117,15 @@ def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str)
     if as_json:
         report.rows = [_as_json(path, diagnostic) for diagnostic in found]
     else:
-        excerpts = Excerpts(path, lines, colour)
-        report.rows = [
-            excerpts.render(d, [fix.title for fix in d.replacements]) for d in diagnostics.capped(found)
-        ]
+        excerpts = Excerpts(path, checked.document.lines, colour)
+        report.rows = [excerpts.render(d, _fix_titles(checked, d)) for d in diagnostics.capped(found)]
+        report.fixable = sum(map(is_fixed_by_fix_all, found))
     return report
+
+
+def _fix_titles(checked: Checked, diagnostic: Diagnostic) -> list[str]:
+    """Dead code has one remedy, which the summary gives."""
+    return [] if is_fixed_by_fix_all(diagnostic) else [fix.title for fix in quick_fixes(checked, diagnostic)]
 
 
 def _as_json(path: str, diagnostic: Diagnostic) -> str:

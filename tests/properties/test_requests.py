@@ -79,11 +79,13 @@ AWKWARD = {
         f"level{n + 1} {{\n  p = f32[] parameter(0)\n  ROOT r = f32[] call(p), to_apply=level{n}\n}}\n"
         for n in range(999)
     ),
-    "recursive calls": "a {\n  ROOT r = f32[] call(), to_apply=b\n}\nENTRY b {\n  ROOT r = f32[] call(), to_apply=a\n}",
-    "cyclic operands": "ENTRY e {\n  a = f32[] negate(b), control-predecessors={b}\n  ROOT b = f32[] negate(a)\n}",
+    "recursive calls": "a {\n  ROOT r = f32[] call(), to_apply=b\n}\n"
+    "ENTRY b {\n  ROOT r = f32[] call(), to_apply=a\n}",
+    "cyclic operands": "ENTRY e {\n  a = f32[] negate(b), control-predecessors={b}\n"
+    "  ROOT b = f32[] negate(a)\n}",
     "huge dimensions": f"ENTRY e {{\n  p = {HUGE} parameter(0)\n  ROOT r = {HUGE} negate(p)\n}}",
-    "large dimensions": "ENTRY e {\n  p = f32[] parameter(0)\n  ROOT r = f32[1073741824,1073741824] broadcast(p), "
-    "dimensions={}\n}",
+    "large dimensions": "ENTRY e {\n  p = f32[] parameter(0)\n"
+    "  ROOT r = f32[1073741824,1073741824] broadcast(p), dimensions={}\n}",
     "lone surrogate": 'ENTRY e {\n  /* \ud800 */ p = f32[] parameter(0), metadata={op_name="\udc00"}\n}',
     "empty computation": "HloModule m\nf {\n}\nENTRY e {\n  r = f32[] call(), to_apply=f\n}",
     "header alone": "HloModule m, input_output_alias={ {}: (0, {}) }",
