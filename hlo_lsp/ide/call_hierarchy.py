@@ -28,10 +28,10 @@ def computation_at(document: Document, position: Position) -> Computation | None
 def find_again(document: Document, name: str, position: Position) -> Computation | None:
     """One that was listed with its name at `position`, perhaps before an edit."""
     there = computation_at(document, position)
-    module = document.module_at(position.line)
-    if there and there.name == name:
+    if there and (there.name == name or not there.name):
         return there
-    return module.names.get(name, None if there is None or there.name else there) if module else None
+    module = document.module_at(position.line)
+    return module.names.get(name) if module else None
 
 
 def callers(computation: Computation) -> list[Instruction]:

@@ -1,7 +1,7 @@
 """What may be typed at a position, likeliest first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple, TypeVar
 
@@ -15,10 +15,11 @@ from hlo_lsp.ide.symbols import instruction_label, shape_label
 from hlo_lsp.ide.vocabulary import attributes_of
 from hlo_lsp.ide.wording import shortened
 from hlo_lsp.ir import value_kinds as kinds
-from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
+from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.lexis import LITERAL_OPCODES, NAME
+from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Statement
 from hlo_lsp.syntax.text import Position, Range, split_lines, text_between
 from hlo_lsp.syntax.wrappers import unwrapped
@@ -28,13 +29,15 @@ T = TypeVar("T", bound=Instruction | Computation)
 MOST_NAMES = 100
 _LINES_BACK = 50  # Blank lines and comments that may lie between the cursor and its statement.
 _RECENT_SHAPES = 5
+_WIDE = 10  # A tuple this wide or deep is too long to offer.
 _KEY = re.compile(rf",\s*+({NAME})=")
 _REST_OF_WORD = re.compile(r"[\w.-]*+")
 _SHAPE_KINDS = (kinds.SHAPE, kinds.SHAPES, kinds.ENTRY_LAYOUT, kinds.LITERAL)
 
 
 class Completions(NamedTuple):
-    replaced: Range  # The word up to the cursor.
+    word: str  # Up to the cursor.
+    replaced: Range  # Where that word is.
     items: list[Item]
     incomplete: bool  # Typing on may bring up items that are not among these.
 
@@ -42,8 +45,9 @@ class Completions(NamedTuple):
 def complete(document: Document, position: Position) -> Completions:
     completer = _Completer(document, position)
     items = completer.items()
-    start = position._replace(column=position.column - len(completer.context.word))
-    return Completions(Range(start, position), items, completer.incomplete)
+    word = completer.context.word
+    start = position._replace(column=position.column - len(word))
+    return Completions(word, Range(start, position), items, completer.incomplete)
 
 
 class _Completer:
@@ -51,12 +55,7 @@ class _Completer:
         nearby = document.statements_between(max(position.line - _LINES_BACK, 0), position.line)
         self._above = [s for s in nearby if (s.line, s.column) <= position]
         last = self._above[-1] if self._above else None
-        start = (
-            Position(last.line, last.column)
-            if last and _may_go_on(last, position)
-            else Position(position.line, 0)
-        )
-        typed = text_between(document.lines, start, position)
+        typed = text_between(document.lines, _start(last, position), position)
         self.context: Context = context_after("".join(map(unwrapped, split_lines(typed))))
         self.incomplete = False
         self._rest = document.lines[position.line][position.column :].rstrip()
@@ -67,9 +66,8 @@ class _Completer:
         if context.slot is Slot.START and not context.previous:
             return self._keywords()
         if context.slot is Slot.SIGNATURE:
-            return (
-                self._types() if context.previous in (":", "->") or context.brackets[:2] == ["(", "("] else []
-            )
+            in_tuple = context.brackets[:2] == ["(", "("]
+            return self._types() if in_tuple or context.previous in (":", "->") else []
         if context.slot is Slot.SHAPE and (context.spaced or context.word or context.brackets):
             shapeless = self._opcodes() if context.word and not context.brackets else []
             return self._recent_shapes() + self._types() + shapeless
@@ -77,9 +75,14 @@ class _Completer:
             return self._opcodes()
         if context.slot is Slot.OPERAND:
             return self._arguments()
-        if context.slot in (Slot.ATTRIBUTE, Slot.VALUE):
-            return self._attributes()
-        return []
+        if context.slot is Slot.ATTRIBUTE and context.previous == ",":
+            written = [*context.attributes, *_KEY.findall(self._rest)]
+            return self._before("=", tables.attributes(self._known_attributes(), written))
+        return self._values() if context.slot is Slot.VALUE else []
+
+    def _before(self, mark: str, items: list[Item]) -> list[Item]:
+        """Where the mark already follows the word, the items come without it."""
+        return [item.bare() for item in items] if self._is_followed_by(mark) else items
 
     def _is_followed_by(self, mark: str) -> bool:
         return _REST_OF_WORD.sub("", self._rest, count=1).startswith(mark)
@@ -91,31 +94,26 @@ class _Completer:
         return [Item(word, Kind.KEYWORD, text=f"{word} ") for word in words]
 
     def _types(self) -> list[Item]:
-        if "[" in self.context.brackets or self.context.previous in ("]", "}", ")"):
+        context = self.context
+        brackets = context.brackets[1:] if context.slot is Slot.VALUE else context.brackets
+        if "[" in context.brackets or "{" in brackets or context.previous in ("]", "}", ")"):
             return []
-        if self.context.brackets[-1:] == ["{"] and (
-            self.context.slot is not Slot.VALUE or self.context.brackets[1:]
-        ):
-            return []
-        return (
-            [item.bare() for item in tables.element_types()]
-            if self._is_followed_by("[")
-            else tables.element_types()
-        )
+        return self._before("[", tables.element_types())
+
+    def _above_user(self) -> list[Instruction]:
+        return self._user.computation.instructions[: self._user.position] if self._user else []
 
     def _recent_shapes(self) -> list[Item]:
-        if not self._user or not self._types() or self._is_followed_by("["):
+        if not self._types() or self._is_followed_by("["):
             return []
-        above = self._user.computation.instructions[
-            max(self._user.position - _LINES_BACK, 0) : self._user.position
-        ]
-        owners = {other.shape: other for other in above if other.shape and len(other.shape.elements) < 10}
-        recent = sorted(owners.values(), key=lambda other: -other.position)[:_RECENT_SHAPES]
-        return [Item(str(other.shape), Kind.TYPE, f"as {shortened(other.name, 40)}") for other in recent]
+        owners: dict[Shape, str] = {}
+        for other in reversed(self._above_user()[-_LINES_BACK:]):
+            if other.shape and len(other.shape.elements) < _WIDE and other.shape.depth < _WIDE:
+                owners.setdefault(other.shape, shortened(other.name, 40))
+        return [Item(str(shape), Kind.TYPE, f"as {owners[shape]}") for shape in list(owners)[:_RECENT_SHAPES]]
 
     def _opcodes(self) -> list[Item]:
-        items = tables.opcodes(self._free_number())
-        return [item.bare() for item in items] if self._is_followed_by("(") else items
+        return self._before("(", tables.opcodes(self._free_number()))
 
     def _free_number(self) -> int:
         parameters = self._user.computation.parameters if self._user else []
@@ -134,20 +132,15 @@ class _Completer:
         types = [item for item in self._types() if typed and item.label.startswith(context.word)]
         return self._instructions() + types if context.previous in ("(", ",") else []
 
-    def _attributes(self) -> list[Item]:
+    def _known_attributes(self) -> Mapping[str, Attribute]:
+        opcode = self.context.opcode
+        return {HEADER: MODULE_ATTRIBUTES, CLOSING: COMPUTATION_ATTRIBUTES}.get(opcode) or attributes_of(
+            opcode
+        )
+
+    def _values(self) -> list[Item]:
         context = self.context
-        known = {HEADER: MODULE_ATTRIBUTES, CLOSING: COMPUTATION_ATTRIBUTES}.get(context.opcode)
-        table = known or attributes_of(context.opcode)
-        if context.slot is Slot.ATTRIBUTE:
-            items = tables.attributes(table, [*context.attributes, *_KEY.findall(self._rest)])
-            return (
-                []
-                if context.previous != ","
-                else [item.bare() for item in items]
-                if self._is_followed_by("=")
-                else items
-            )
-        attribute = table.get(context.attributes[-1])
+        attribute = self._known_attributes().get(context.attributes[-1])
         if not attribute or not (context.brackets or context.previous == "="):
             return []
         kind = attribute.kind
@@ -170,26 +163,23 @@ class _Completer:
         ]
 
     def _instructions(self) -> list[Item]:
-        above = self._user.computation.instructions[: self._user.position] if self._user else []
-        return [self._named(other, Kind.INSTRUCTION, instruction_label(other)) for other in self._best(above)]
+        best = self._best(self._above_user())
+        return [self._named(other, Kind.INSTRUCTION, instruction_label(other)) for other in best]
 
     def _computations(self) -> list[Item]:
-        home = self._user.computation if self._user else None
-        above = (
-            [c for c in home.module.computations[: home.position] if c is not home.module.entry]
-            if home
-            else []
-        )
+        if not self._user:
+            return []
+        home = self._user.computation
+        above = [c for c in home.module.computations[: home.position] if c is not home.module.entry]
         return [self._named(other, Kind.COMPUTATION, _signature(other)) for other in self._best(above)]
 
     def _best(self, above: Sequence[T]) -> list[T]:
         """Nearest first. A few are all offered, for the editor to filter."""
         nearest = above[::-1]
         self.incomplete = len(nearest) > MOST_NAMES
-        chosen = (
-            _matching(nearest, self.context.word.removeprefix("%").lower()) if self.incomplete else nearest
-        )
-        return [other for other in chosen if has_written_name(other)]
+        if self.incomplete:
+            nearest = _matching(nearest, self.context.word.removeprefix("%").lower())
+        return [other for other in nearest if has_written_name(other)]
 
     def _named(self, target: Instruction | Computation, kind: Kind, detail: str) -> Item:
         """With a `%` if one is typed, or the definition has one."""
@@ -198,9 +188,11 @@ class _Completer:
         return Item(target.name, kind, detail, "%" * percent + target.name)
 
 
-def _may_go_on(statement: Statement, position: Position) -> bool:
-    """Whether the cursor may be in it, or in what continues it on a later line."""
-    return statement.line == position.line or isinstance(statement, Instruction | Header | Closing)
+def _start(last: Statement | None, position: Position) -> Position:
+    """Of the statement that the cursor is in, or may be continuing on a later line."""
+    if last and (last.line == position.line or isinstance(last, Instruction | Header | Closing)):
+        return Position(last.line, last.column)
+    return Position(position.line, 0)
 
 
 def _matching(candidates: Sequence[T], word: str) -> list[T]:

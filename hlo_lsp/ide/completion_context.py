@@ -11,6 +11,7 @@ HEADER, CLOSING = "HloModule", "}"  # In place of an opcode.
 _TOKEN = re.compile(
     r"""(?P<comment>/\*.*?(?:\*/|(?P<open_comment>\Z))|//[^\r\n]*+(?P<line_comment>\Z)?)
       | "(?:[^"\\\r\n]++|\\.?)*+(?:"|(?P<open_string>\Z))?
+      | (?:[-+.0-9e]++,[ ]?){8,}+  # The bulk of a large literal, in one step.
       | -> | (?P<word>%?(?:[\w.]|-(?!>))++|%) | \S""",
     re.VERBOSE | re.DOTALL,
 )

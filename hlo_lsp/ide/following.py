@@ -19,17 +19,17 @@ from hlo_lsp.syntax.shape import Index
 def makers(instruction: Instruction) -> list[Instruction]:
     """Several where a loop, a conditional or a shared callee's callers each supply the value."""
     found = []
-    walk = _Walk(_everywhere(instruction, ()))
+    walk = _Walk(instruction, [()])
     for program, value in walk:
         maker, path = value.instruction, value.path
         if value.is_phi:
             walk.add_values(program, program.dataflow.inputs(value))
         elif maker.kind == "fusion" and (root := maker.callees[0].root):
-            walk.add(_everywhere(root, path))
+            walk.add_everywhere(root, path)
         elif maker.kind == "parameter" and (fusions := _fusions(maker.computation)):
             for fusion in fusions:
                 for operand in fusion.operands[maker.number : maker.number + 1]:
-                    walk.add(_everywhere(operand, path))
+                    walk.add_everywhere(operand, path)
         else:
             found.append(maker)
     return _in_text_order(found)
@@ -38,24 +38,24 @@ def makers(instruction: Instruction) -> list[Instruction]:
 def readers(instruction: Instruction) -> list[Instruction]:
     """Of a tuple, those of all its arrays."""
     found = []
-    paths = [index for index, _ in instruction.shape.leaves()] if instruction.shape else [()]
-    walk = _Walk(place for path in paths for place in _everywhere(instruction, path))
+    paths: list[Index] = [index for index, _ in instruction.shape.leaves()] if instruction.shape else [()]
+    walk = _Walk(instruction, paths)
     for program, value in walk:
         for use in program.needs.reads(value):
             if use.instruction.kind == "fusion":
                 for parameter in _parameter(use.instruction.callees[0], use.operand_number):
-                    walk.add(_everywhere(parameter, use.path))
+                    walk.add_everywhere(parameter, use.path)
             elif use.instruction.kind not in ASYNC:  # These only hold it for their callee.
                 found.append(use.instruction)
         positions, uses = program.dataflow.trace(value)
         for use in uses:
-            walk.add((program, place) for place in _entered(use))
+            walk.add_places(program, _entered(use))
         for frame, holder, path in positions:
             if holder is frame.computation.root:
                 found += [site.caller for site in frame.sites if _is_condition(site.caller, site.slot)]
-                walk.add((program, place) for place in _returned(frame, path))
+                walk.add_places(program, _returned(frame, path))
                 for fusion in _fusions(frame.computation):
-                    walk.add(_everywhere(fusion, path))
+                    walk.add_everywhere(fusion, path)
     return _in_text_order(found)
 
 
@@ -75,13 +75,23 @@ def other_names(instruction: Instruction, most: int) -> list[Instruction]:
 class _Walk:
     """Yields each value once, including those added on the way."""
 
-    def __init__(self, places: Iterable[tuple[Program, Place]]) -> None:
+    def __init__(self, instruction: Instruction, paths: list[Index]) -> None:
         self._pending: list[tuple[Program, Value]] = []
         self._seen: set[Value] = set()
-        self.add(places)
+        self._visited: set[tuple[Instruction, Index]] = set()
+        for path in paths:
+            self.add_everywhere(instruction, path)
 
-    def add(self, places: Iterable[tuple[Program, Place]]) -> None:
-        for program, place in places:
+    def add_everywhere(self, instruction: Instruction, path: Index) -> None:
+        """At each call site of its computation."""
+        if (instruction, path) not in self._visited:
+            self._visited.add((instruction, path))
+            program = program_around(instruction.computation)
+            frames = program.frames(instruction.computation)
+            self.add_places(program, (Place(frame, instruction, path) for frame in frames))
+
+    def add_places(self, program: Program, places: Iterable[Place]) -> None:
+        for place in places:
             self.add_values(program, program.dataflow.values_at(*place))
 
     def add_values(self, program: Program, values: Iterable[Value]) -> None:
@@ -95,12 +105,6 @@ class _Walk:
         while self._pending:
             checkpoint()
             yield self._pending.pop()
-
-
-def _everywhere(instruction: Instruction, path: Index) -> list[tuple[Program, Place]]:
-    """At each call site of its computation."""
-    program = program_around(instruction.computation)
-    return [(program, Place(frame, instruction, path)) for frame in program.frames(instruction.computation)]
 
 
 def _fusions(computation: Computation) -> list[Instruction]:

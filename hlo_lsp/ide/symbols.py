@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hlo_lsp.ide.navigation import name_range
 from hlo_lsp.ide.offsets import line_range
 from hlo_lsp.ide.wording import counted, shortened
-from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module
 from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Closing, Opening
@@ -78,7 +78,7 @@ def module_symbol(module: Module, children: Sequence[Symbol]) -> Symbol:
 def computation_range(computation: Computation) -> Range:
     """One that is never closed ends with its last instruction."""
     instructions = computation.instructions
-    first = computation.opening or instructions[0]
+    first = computation.opening or next(i for i in instructions if not isinstance(i, ImplicitInstruction))
     last = computation.closing or (instructions[-1] if instructions else first)
     return Range(line_range(_whole(first)).start, line_range(_whole(last)).end)
 

@@ -110,17 +110,22 @@ ENTRY e {
 @pytest.mark.parametrize(
     ("method", "before", "expected"),
     [
-        ("typeDefinition", "parameter(0), meta", ("file:///job/train.py", at(11, 4))),
-        ("typeDefinition", "p), kind", ("file:///job/train.py", at(11, 4))),
-        ("typeDefinition", "negate", ("file:///job/model.py", at(6, 0))),
-        ("typeDefinition", "fusion(", ("file:///job/model.py", at(6, 0))),
+        ("typeDefinition", "parameter(0), meta", ("train.py", at(11, 4))),
+        ("typeDefinition", "p), kind", ("train.py", at(11, 4))),
+        ("typeDefinition", "negate", ("model.py", at(6, 0))),
+        ("typeDefinition", "fusion(", ("model.py", at(6, 0))),
         ("typeDefinition", "HloModule", None),
-        ("definition", "stack_frame_id=2}", ("file:///job/train.py", at(11, 4))),
+        ("definition", "stack_frame_id=2}", ("train.py", at(11, 4))),
         ("definition", "negate", None),
     ],
 )
-def test_python_line(client, method, before, expected):
-    uri, position = client.open_at_cursor(TABLES.replace(before, "$0" + before))
+def test_python_line(client, tmp_path, method, before, expected):
+    for name in ("train.py", "model.py"):
+        (tmp_path / name).write_text("")
+    expected = expected and ((tmp_path / expected[0]).as_uri(), expected[1])
+    uri, position = client.open_at_cursor(
+        TABLES.replace(before, "$0" + before).replace("/job", tmp_path.as_posix())
+    )
     found = client.ask(method, uri, position=position)
     assert [(place["uri"], place["range"]["start"]) for place in found] == ([expected] if expected else [])
 
@@ -133,7 +138,7 @@ def test_python_line_is_mapped_to_a_file_that_exists(tmp_path):
         (found,) = client.ask("typeDefinition", uri, position=at(24, 2))
         assert found["uri"] == (tmp_path / "src" / "train.py").as_uri()
         assert not client.messages()
-        client.ask("typeDefinition", uri, position=at(20, 7))
+        assert client.ask("typeDefinition", uri, position=at(20, 7)) == []
         client.settle(uri)
         (message,) = client.messages()
-        assert "model.py is not on this machine" in message
+        assert "line 7 of src/model.py, which is not on this machine" in message

@@ -24,17 +24,11 @@ _ITEM = "text_document.completion.completion_item"
 def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=_TRIGGERS))
     def completion(view: View, params: types.CompletionParams) -> Json:
-        replaced, items, incomplete = complete(view.document, view.position(params.position))
+        word, replaced, items, incomplete = complete(view.document, view.position(params.position))
         snippets = view.client.supports(f"{_ITEM}.snippet_support")
         formats = view.client.capability(f"{_ITEM}.documentation_format") or ()
         markup = "markdown" if types.MarkupKind.Markdown in formats else "plaintext"
-        percent = (
-            "%"
-            if view.document.lines[replaced.start.line].startswith(
-                "%", replaced.start.column, replaced.end.column
-            )
-            else ""
-        )
+        percent = "%" * word.startswith("%")  # Editors filter by all that is replaced.
         place = view.json_range(replaced)
         listed = [
             _item(item, place, snippets, markup)

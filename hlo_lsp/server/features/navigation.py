@@ -8,7 +8,7 @@ from hlo_lsp.cancellation import paced
 from hlo_lsp.ide import following, navigation
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.highlights import highlights
-from hlo_lsp.ide.python_source import is_on_metadata
+from hlo_lsp.ide.python_source import frame_at, is_on_metadata
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.server.features.python_source import python_locations
 from hlo_lsp.server.positions import Json
@@ -35,7 +35,8 @@ def _definition(view: View, params: types.DefinitionParams) -> list[Json]:
     position = view.position(params.position)
     if place := navigation.definition(view.document, position):
         return [view.json_location(place)]
-    return python_locations(view, position) if is_on_metadata(view.document, position) else []
+    on_metadata = is_on_metadata(view.document, position)
+    return python_locations(view, frame_at(view.document, position)) if on_metadata else []
 
 
 def _references(view: View, params: types.ReferenceParams) -> list[Json]:

@@ -7,43 +7,42 @@ from lsprotocol import types
 
 from hlo_lsp.ide.python_source import Sources, frame_at, position_of
 from hlo_lsp.ide.wording import shortened
+from hlo_lsp.ir.source_map import Frame
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
-from hlo_lsp.syntax.text import Position
 
 
 def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_TYPE_DEFINITION)
     def type_definition(view: View, params: types.TypeDefinitionParams) -> list[Json]:
-        found = python_locations(view, view.position(params.position))
-        if found and not _exists(found[0]["uri"]):
+        frame = frame_at(view.document, view.position(params.position))
+        found = python_locations(view, frame)
+        if frame and not found:
             server.tell(
-                f"{shortened(_path(found[0]['uri']), 200)} is not on this machine. "
-                "The setting hlo-lsp.sourceMap maps the dump's paths to local ones."
+                f"This comes from line {frame.line} of {shortened(sources_of(view).path(frame), 200)}, "
+                "which is not on this machine. The setting hlo-lsp.sourceMap maps paths to local ones."
             )
         return found
 
 
 def sources_of(view: View) -> Sources:
-    return Sources(view.settings.source_map, view.uri, view.client.folders, _exists)
+    return Sources(view.settings.source_map, view.uri, view.client.folders, _may_exist)
 
 
-def python_locations(view: View, position: Position) -> list[Json]:
-    frame = frame_at(view.document, position)
+def python_locations(view: View, frame: Frame | None) -> list[Json]:
+    """None for a missing file, where editors would fail with an error of their own."""
     uri = frame and sources_of(view).uri(frame)
-    if not frame or not uri:
+    if not frame or not uri or not _may_exist(uri):
         return []
     line, column = position_of(frame)
     start = {"line": line, "character": column}
     return [{"uri": uri, "range": {"start": start, "end": start}}]
 
 
-def _path(uri: str) -> str:
-    path = unquote(uri.removeprefix("file://"))
-    return path.removeprefix("/") if os.name == "nt" else path
-
-
-def _exists(uri: str) -> bool:
+def _may_exist(uri: str) -> bool:
     """A path in a dump must not make us contact another host, so network shares are not looked at."""
-    return uri.startswith("file:///") and os.path.isfile(_path(uri))
+    if not uri.startswith("file:///"):
+        return True
+    path = unquote(uri.removeprefix("file://"))
+    return os.path.isfile(path.removeprefix("/") if os.name == "nt" else path)
