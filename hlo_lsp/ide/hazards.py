@@ -6,18 +6,17 @@
 With a schedule the data is overwritten. Without one XLA will insert a copy.
 """
 
-from collections.abc import Callable
-from functools import cache
 
 from hlo_lsp.analysis.aliasing import Cause
 from hlo_lsp.analysis.needs import Purpose
 from hlo_lsp.analysis.overwrites import Overwrite, overwrites
 from hlo_lsp.analysis.program import program_of
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide.value_words import name_span, quoted, result_text
+from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ide.wording import counted, size_text
 from hlo_lsp.ir.nodes import Instruction, Module
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Severity, Span
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.syntax.shape import Index, index_text
 
 
@@ -30,11 +29,10 @@ def diagnostics(module: Module) -> list[Diagnostic]:
     for found in program.derived(overwrites):
         once.setdefault((found.link.place.instruction, found.link.place.path), found)
     ordered = sorted(once, key=lambda key: (key[0].line, key[0].column, key[1]))
-    span_of = cache(name_span)  # A wide loop's line is long, and may have a hazard for each element.
-    return [_diagnostic(once[key], module.scheduled, span_of) for key in paced(ordered)]
+    return [_diagnostic(once[key], module.scheduled) for key in paced(ordered)]
 
 
-def _diagnostic(found: Overwrite, scheduled: bool, span_of: Callable[[Instruction], Span]) -> Diagnostic:
+def _diagnostic(found: Overwrite, scheduled: bool) -> Diagnostic:
     link, victim, writer, need = found
     effect = (
         "Data is overwritten" if scheduled else f"In any order, XLA needs a copy of {_bytes(victim.bytes)}"
@@ -46,9 +44,9 @@ def _diagnostic(found: Overwrite, scheduled: bool, span_of: Callable[[Instructio
         (need.instruction, f"{quoted(victim)} is still needed here"),
     ]
     forcing = link.place.instruction
-    related = tuple(Related(span_of(at), note) for at, note in notes if at is not forcing)
+    related = tuple(Related(name_span(at), note) for at, note in notes if at is not forcing)
     level = None if scheduled else Severity.INFORMATION
-    return Diagnostic("interference", span_of(forcing), message, related, level=level)
+    return Diagnostic("interference", name_span(forcing), message, related, level=level)
 
 
 def _bytes(size: int) -> str:

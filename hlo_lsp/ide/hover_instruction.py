@@ -86,16 +86,20 @@ class InstructionHover:
         return [*rows, *self._users()]
 
     def _row(self, index: Index, shape: Shape) -> list[str]:
+        """Two lines, as VS Code shows only a dozen before it scrolls."""
         everything = self._facts(index)
         title = f"**{shortened(index_text(index), 40)}** {markdown.code(_shape_text(shape))}"
         what = listed(everything, ValueFacts.definition).replace("defined here, ", "")
-        details = [f"live {facts.lifetime()}" for facts in everything[:1]]
-        if len(everything) == 1 and not self._hosts and (mates := everything[0].buffer_mates(2)):
-            details.append(f"shares its buffer with {mates}")
         note = liveness_note(self._instruction, index)
-        if note and note != liveness_note(self._instruction):
-            details.append(markdown.text(note))
-        return [f"- {title} {size_text(shape.byte_size)}: {what}", *(f"  - {detail}" for detail in details)]
+        if note == liveness_note(self._instruction):
+            note = ""
+        details = [f"Live: {facts.lifetime(say_if_unread=not note)}." for facts in everything[:1]]
+        if len(everything) == 1 and not self._hosts and not everything[0].is_phi:
+            mates = everything[0].buffer_mates(2)
+            details += [f"Shares its buffer with {mates}."] if mates else []
+        second = " ".join([*details, markdown.text(note)]).strip()
+        first = f"- {title} {size_text(shape.byte_size)} \N{MIDDLE DOT} {what}"
+        return [first, f"  - {second}"] if second else [first]
 
     def _users(self) -> list[str]:
         return bullet("Users", self._largest_first(self._instruction.users) or "none")

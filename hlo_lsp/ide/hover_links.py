@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from hlo_lsp.analysis.values import Place, Value
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.value_words import label, name_span
+from hlo_lsp.ide.navigation import name_range
+from hlo_lsp.ide.value_words import label
 from hlo_lsp.ide.wording import shortened
 from hlo_lsp.ir.nodes import Computation, Instruction
 
@@ -19,7 +20,7 @@ class Links:
 
     def instruction(self, instruction: Instruction, text: str = "") -> str:
         shown = link_label(text or shortened(instruction.name))
-        return markdown.link(shown, self._uri, name_span(instruction).range.start)
+        return markdown.link(shown, self._uri, name_range(instruction).start)
 
     def place(self, place: Value | Place) -> str:
         return self.instruction(place.instruction, label(place))
@@ -29,12 +30,9 @@ class Links:
 
     def computation(self, computation: Computation) -> str:
         shown = link_label(shortened(computation.name))
-        opening = computation.opening
-        if opening is None:
-            return shown
-        # Not `name_span`, which reads a signature that may have thousands of parameters.
-        offset = max(opening.text.find(opening.name, len("ENTRY") * opening.is_entry), 0)
-        return markdown.link(shown, self._uri, opening.span(offset, offset).range.start)
+        return (
+            markdown.link(shown, self._uri, name_range(computation).start) if computation.opening else shown
+        )
 
 
 def link_label(name: str) -> str:

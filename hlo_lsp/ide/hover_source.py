@@ -1,5 +1,7 @@
 """The end of a hover: the Python that made an instruction."""
 
+from hlo_lsp.analysis.attribution import Attribution
+from hlo_lsp.analysis.copies import copies_by
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.hover_links import link_label
 from hlo_lsp.ide.python_source import Sources, position_of
@@ -13,7 +15,7 @@ _OP_NAME_WIDTH = 100
 
 def source_lines(instruction: Instruction, sources: Sources) -> list[str]:
     """Innermost first. If the stack is long, the user's own frames are the ones kept."""
-    frames = stack(instruction)
+    frames = stack(instruction) or _of_fused(instruction)
     kept = sorted(sorted(range(len(frames)), key=lambda n: frames[n].in_library)[:_MOST_FRAMES])
     lines = [
         f"- {'called from' if n else '**Python:**'} {_frame_text(frames[number], sources)}"
@@ -26,6 +28,14 @@ def source_lines(instruction: Instruction, sources: Sources) -> list[str]:
         tail = name if len(name) <= _OP_NAME_WIDTH else f"…{name[-_OP_NAME_WIDTH:]}"
         lines.append(f"- **Operation:** {markdown.code(tail)}")
     return lines
+
+
+def _of_fused(fusion: Instruction) -> list[Frame]:
+    """A fusion that only copies is left out: its note names a neighbour's line."""
+    if fusion.kind != "fusion" or copies_by(fusion):
+        return []
+    origin = fusion.computation.module.derived(Attribution).of(fusion)
+    return [origin.frame] if origin.frame and not origin.lender else []
 
 
 def _frame_text(frame: Frame, sources: Sources) -> str:

@@ -30,6 +30,7 @@ class ValueFacts:
         self._place = place
         self._value = value
         self._links = links
+        self.is_phi = value.is_phi
 
     def definition(self) -> str:
         value, links = self._value, self._links
@@ -49,12 +50,14 @@ class ValueFacts:
             return f"a phi of {listed(inputs, show)}"
         return f"loop-carried: first {show(inputs[0])}, then {show(inputs[1])}"
 
-    def lifetime(self) -> str:
+    def lifetime(self, say_if_unread: bool = True) -> str:
         """To the real last use."""
         value, last = self._value, self._program.needs.last(self._value)
         start = self._start()
         if last is None:
-            return f"line {value.instruction.line + 1}, step {start}; never read"
+            return f"line {value.instruction.line + 1}, step {start}" + (
+                "; never read" if say_if_unread else ""
+            )
         lines = _between("line", value.instruction.line + 1, last.instruction.line + 1)
         return f"{lines}, {_between('step', start, max(start, last.step))}; {self._last_use(last)}"
 

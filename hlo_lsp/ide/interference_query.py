@@ -10,7 +10,8 @@ from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.analysis.values import Value
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ide.cursor import instruction_at, name_at
-from hlo_lsp.ide.value_words import name_span, quoted, result_text
+from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.refusal import Refused

@@ -2,17 +2,9 @@
 
 from hlo_lsp.analysis.calls import CONDITION, Frame
 from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.ide.navigation import name_span as name_span
 from hlo_lsp.ide.wording import shortened
-from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.diagnostic import Span
-from hlo_lsp.syntax.fast_path import INSTRUCTION
 from hlo_lsp.syntax.shape import index_text
-
-
-def name_span(instruction: Instruction) -> Span:
-    """`parts.name`, without finding the operands of what may be a tuple of thousands."""
-    match = None if instruction.known_parts else INSTRUCTION.match(instruction.text)
-    return Span(instruction, *match.span(2)) if match else instruction.parts.name
 
 
 def label(value: Value | Place) -> str:

@@ -7,8 +7,8 @@ from pygls.uris import to_fs_path
 
 from hlo_lsp.ide import interference_query
 from hlo_lsp.ide.hover import hover
-from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.server.assignments import assignment_beside
+from hlo_lsp.server.features.python_source import sources_of
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -19,10 +19,8 @@ _MARKUP = re.compile(r"\\(.)|^```.*\n?|\*\*|\[(?=(?:\\.|[^\\\[\]\n])*+\]\()|\]\(
 def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_HOVER, analysis=True)
     def on_hover(view: View, params: types.HoverParams) -> Json | None:
-        sources = Sources(view.settings.source_map, view.uri, view.client.folders)
-        found = hover(
-            view.document, view.position(params.position), sources, assignment_beside(to_fs_path(view.uri))
-        )
+        assignment = assignment_beside(to_fs_path(view.uri))
+        found = hover(view.document, view.position(params.position), sources_of(view), assignment)
         return found and {
             "contents": _contents(view, found.markdown),
             "range": view.json_range(found.span.range),

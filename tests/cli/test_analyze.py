@@ -1,0 +1,77 @@
+import json
+import re
+
+from tests.cli.test_check import run
+from tests.support.analysed import text_of
+from tests.support.modules import DATA
+
+OVERLAPPED = DATA / "liveness" / "overlapped_scheduled.hlo"
+
+
+def written(folder, text):
+    path = folder / "m.hlo"
+    path.write_text(text)
+    return path
+
+
+def test_json():
+    done = run("analyze", "--format", "json", "--interference", OVERLAPPED)
+    assert (done.returncode, done.stderr) == (0, "")
+    found = json.loads(done.stdout)
+    assert (found["path"], found["module"], found["scheduled"]) == (
+        str(OVERLAPPED),
+        "overlapped_scheduled",
+        True,
+    )
+    assert (found["peak_bytes"], found["peak_step"]) == (4 * 168, 3)
+    assert found["schedule"] == ["main/param", "main/negate", "main/exp", "main/add"]
+    assert found["values"]["main/negate{}"] == {
+        "phi": False,
+        "live_out": False,
+        "bytes": 168,
+        "buffer": 1,
+        "range": [1, 3],
+        "positions": ["main/negate{}"],
+        "uses": [["main/add", 0, []]],
+    }
+    assert found["interference"] == [["main/param{}", "main/negate{}"], ["main/negate{}", "main/exp{}"]]
+
+
+def test_one_line_a_module(tmp_path):
+    path = written(tmp_path, "// -----\n".join([text_of("ROOT x = V parameter(0)")] * 2))
+    lines = run("analyze", "--format", "json", path, OVERLAPPED).stdout.splitlines()
+    assert [json.loads(line)["module"] for line in lines] == ["m", "m", "overlapped_scheduled"]
+    assert "interference" not in json.loads(lines[0])
+
+
+def test_table():
+    text = run("analyze", "--interference", OVERLAPPED).stdout
+    assert "4 values in 4 buffers\nPeak: 672 B at step 3 of 4 (main/add)\n\n" in text
+    assert re.search(r"(?m)^main/param\{\} +9 +f32\[42\] +168 +0 +0-4 +exp +read-only$", text)
+    assert "Interference: 2 pairs\n  main/param{} with main/negate{}\n" in text
+
+
+def test_says_what_is_an_estimate():
+    text = run("analyze", DATA / "forms" / "call-diamond.hlo").stdout
+    assert "are estimates" in text
+    assert "call sites are merged" in text
+
+
+def test_a_module_with_errors_is_still_analysed(tmp_path):
+    done = run("analyze", written(tmp_path, text_of("x = V parameter(0)\n ROOT r = V negat(x)")))
+    assert done.returncode == 1
+    assert "main/r{}" in done.stdout
+    assert "has errors" in done.stderr
+
+
+def test_what_cannot_be_analysed_gets_one_line(tmp_path):
+    for path, status in ((DATA / "forms" / "stablehlo-as-hlo.hlo", 1), (tmp_path / "absent.hlo", 2)):
+        done = run("analyze", path)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1)
+
+
+def test_too_many_values_for_pairs(tmp_path):
+    chain = "v0 = V parameter(0)\n" + "".join(f"v{n + 1} = V negate(v{n})\n" for n in range(2000))
+    done = run("analyze", "--format", "json", "--interference", written(tmp_path, text_of(chain)))
+    assert (done.returncode, json.loads(done.stdout)["interference"]) == (2, None)
+    assert "2,001 values are too many" in done.stderr

@@ -1,0 +1,216 @@
+import re
+from textwrap import dedent
+
+import pytest
+
+from hlo_lsp.ide.hover import hover
+from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.python_source import Sources
+from hlo_lsp.verify.checked import Checked
+from tests.support.analysed import SUM, loop, text_of
+from tests.support.modules import DATA, jax_dump, with_cursor
+
+SOURCES = Sources({"/far": "/near"}, "file:///dump/m.hlo")
+SCHEDULED = "is_scheduled=true"
+CALLEE = "f {\n p = V parameter(0)\n ROOT r = V negate(p)\n}"
+
+
+def markdown(marked):
+    text, position = with_cursor(marked)
+    found = hover(Checked(text).document, position, SOURCES)
+    return found and found.markdown
+
+
+def shown(entry, callees="", header=SCHEDULED):
+    """As Neovim shows it: without the targets of links and the marks for bold."""
+    return re.sub(
+        r"\[([^\[\]]*)\]\(file:[^)]*\)|\*\*", lambda m: m[1] or "", markdown(text_of(entry, callees, header))
+    )
+
+
+def check(entry, *lines, callees="", header=SCHEDULED):
+    text = shown(entry, callees, header)
+    for line in lines:
+        assert line in text
+
+
+def test_an_array():
+    entry = """\
+        x = V parameter(0)
+        $0a = V{0} sine(x), metadata={op_name="jit(f)/sin" source_file="/far/net.py" source_line=7}
+        t = (V) tuple(a)
+        g = V get-tuple-element(t), index=0
+        wide = f32[8] concatenate(g, x), dimensions={0}
+        ROOT r = f32[8] negate(wide)"""
+    lines = [line for line in shown(entry).split("\n") if not line.startswith("- Peak")]
+    assert "\n".join(lines) == dedent(
+        """\
+        ```hlo
+        a = f32[4]{0} sine
+        ```
+
+        16 B · in main
+
+        - Value: defined here
+        - Live: lines 5\N{EN DASH}8, steps 1\N{EN DASH}4; last read by wide
+        - Aliases: t{0}, g
+        - Users: t
+        - Read by: wide
+        - Interferes with: wide (32 B), x (16 B)
+        - Python: net.py:7
+        - Operation: `jit(f)/sin`"""
+    )
+    assert "[wide](file:///dump/m.hlo#L8,1)" in markdown(text_of(entry))
+    assert "[net.py:7](file:///near/net.py#L7,1)" in markdown(text_of(entry))
+
+
+def test_a_use_shows_what_its_definition_does():
+    entry = "x = V parameter(0)\n{0}a = V sine(x)\nROOT r = V negate({1}a)"
+    assert shown(entry.format("$0", "")) == shown(entry.format("", "$0"))
+
+
+def test_a_loop_carried_value():
+    body = loop(
+        "$0old = V get-tuple-element(state), index=0\n new = V negate(old)\n ROOT t = (V) tuple(new)", "(V)"
+    )
+    check(
+        "x = V parameter(0)\n a = V sine(x)\n init = (V) tuple(a)\n"
+        "ROOT w = (V) while(init), body=body, condition=body_test",
+        "Value: state{0} on line 3, loop-carried: first a, then new",
+        "Shares its buffer with: a, tested{0}, new, w{0} (loop state)",
+        "for the values that share it",
+        callees=body,
+    )
+
+
+@pytest.mark.parametrize(
+    ("entry", "line"),
+    [
+        (
+            "$0x = V parameter(0)\n a = V sine(x)\n ROOT r = V negate(a)",
+            "held to the end, because the parameter is not donated",
+        ),
+        ("x = V parameter(0)\n ROOT $0r = V negate(x)", "Status: Live out"),
+        ("x = V parameter(0)\n $0spare = V sine(x)\n ROOT r = V negate(x)", "Status: Dead"),
+        (
+            "x = V parameter(0)\n"
+            '$0log = () custom-call(x), custom_call_target="log", custom_call_has_side_effect=true\n'
+            "ROOT r = V negate(x)",
+            "it has a side effect",
+        ),
+        (
+            "x = V parameter(0)\n $0a = V sine(x)\n b = V abs(x)\n"
+            "c = V cosine(b)\n t = (V) tuple(a)\n ROOT r = V negate(c)",
+            "held until line 8",
+        ),
+        ("x = V parameter(0)\n $0a = V sin(x)\n ROOT r = V negate(a)", "It could not be checked"),
+        ("$0x = V parameter(0)\n a = V add(x, \n ROOT r = V negate(a)", "Users: a"),
+        ("x = V parameter(0)\n $0jit__f = V sine(x)\n ROOT _r_ = V negate(jit__f)", "Users: `_r_`"),
+    ],
+)
+def test_says(entry, line):
+    check(entry, line)
+
+
+def test_an_unscheduled_module_is_an_estimate():
+    entry = "ROOT $0x = V parameter(0)"
+    assert "estimates" in shown(entry, header="")
+    assert "estimates" not in shown(entry)
+
+
+def test_a_tuple_has_a_row_an_element_and_a_wide_one_its_largest():
+    check(
+        "x = V parameter(0)\n a = f32[] constant(1)\n"
+        "inner = (f32[]) tuple(a)\n ROOT $0t = (V, (f32[])) tuple(x, inner)",
+        "20 B in 2 elements",
+        "- {0} `f32[4]` 16 B · x on line 4\n  - Live: lines",
+        "- {1,0} `f32[]` 4 B · a on line 5",
+        "an output of the program",
+    )
+    text = shown(f"ROOT $0p = ({', '.join(f'f32[{n}]' for n in range(1, 41))}) parameter(0)")
+    assert re.findall(r"^- \{(\d+)\}", text, re.MULTILINE) == [str(n) for n in range(39, 29, -1)]
+    assert "and 30 more elements" in text
+
+
+def test_long_lists_are_cut_short_largest_first():
+    users = "".join(f"b{n} = f32[{n}] broadcast(x)\n" for n in range(1, 9))
+    check("$0x = f32[] parameter(0)\n" + users, "Users: b8, b7, b6, b5, b4 and 3 more")
+
+
+def test_several_values_behind_a_tuple_select():
+    check(
+        "c = pred[] parameter(0)\n a = (V) parameter(1)\n"
+        "b = (V) parameter(2)\n s = (V) tuple-select(c, a, b)\n"
+        "ROOT $0g = V get-tuple-element(s), index=0",
+        "Value: one of 2\n  - a{0} on line 5",
+        "  - b{0} on line 6",
+    )
+
+
+def test_a_shared_callee_shows_its_first_site_and_links_the_others():
+    check(
+        "x = V parameter(0)\n a = V call(x), to_apply=f\n ROOT b = V call(a), to_apply=f",
+        "Value: x on line 7 in main",
+        "Shown for the first of 2 calls, from a; also called by b.",
+        callees=CALLEE.replace("p =", "$0p ="),
+    )
+
+
+@pytest.mark.parametrize(
+    ("entry", "callee", "line"),
+    [
+        ("ROOT y = V fusion(x), kind=kLoop, calls=f", CALLEE.replace("p =", "$0p ="), "the fusion passes x"),
+        (
+            "z = f32[] constant(0)\n ROOT y = f32[] reduce(x, z), dimensions={0}, to_apply=sum",
+            SUM.replace("total", "$0total"),
+            "Runs inside y",
+        ),
+        ("", CALLEE.replace("p =", "$0p ="), "The entry does not reach this computation"),
+        (
+            "ROOT y = V call(x), to_apply=$0f",
+            CALLEE,
+            "f (f32[4]) -> f32[4]\n```\n\n2 instructions\n\n- Root: r\n- Called by: y (call)",
+        ),
+    ],
+)
+def test_other_computations(entry, callee, line):
+    check(f"x = V parameter(0)\n{entry}", line, callees=callee)
+
+
+def test_merged_call_sites_are_said_to_be():
+    text = (DATA / "forms" / "call-diamond.hlo").read_text()
+    assert "call sites are merged" in markdown(text.replace("ROOT r", "ROOT $0r", 1))
+
+
+def test_metadata_stays_text():
+    text = markdown(
+        text_of(
+            "ROOT $0x = V parameter(0), "
+            'metadata={op_name="`[a](b)<img>" source_file="<b>[c](d).py" source_line=1}'
+        )
+    )
+    assert "`` `[a](b)<img> ``" in text
+    assert "`<b>[c](d).py:1`" in text
+
+
+def test_a_fusion_without_a_source_takes_its_bodys():
+    callee = CALLEE.replace("negate(p)", 'negate(p), metadata={source_file="net.py" source_line=3}')
+    check(
+        "x = V parameter(0)\n ROOT $0y = V fusion(x), kind=kLoop, calls=f", "Python: net.py:3", callees=callee
+    )
+
+
+def test_anything_else_is_explained():
+    assert "negate" in markdown(text_of("x = V parameter(0)\n ROOT r = V neg$0ate(x)"))
+    assert markdown("$0\n" + text_of("ROOT x = V parameter(0)")) is None
+
+
+@pytest.mark.parametrize(
+    "name", ["*nested_loops.before*", "*switch.cpu_after_optimizations.txt", "*effects.before*"]
+)
+def test_every_instruction_of_a_dump_has_one(name):
+    document = Checked(jax_dump(name).read_text()).document
+    for instruction in document.modules[0].instructions():
+        assert (
+            f"{instruction.name} = " in hover(document, name_span(instruction).range.start, SOURCES).markdown
+        )
