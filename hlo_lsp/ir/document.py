@@ -160,7 +160,12 @@ class Document:
     def _is_linked(self, instruction: Instruction) -> bool:
         """Text around the modules of a log may look like an instruction, and belongs to none."""
         computation: Computation | None = getattr(instruction, "computation", None)
-        return computation is not None and computation.module in self._current
+        if computation is None or computation.module not in self._current:
+            return False
+        # It may have belonged to one before an edit.
+        return computation.module.computations[computation.position : computation.position + 1] == [
+            computation
+        ]
 
     def _move_boundaries(self, line: int, shift: int) -> None:
         for module in self.modules if shift else ():

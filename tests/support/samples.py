@@ -98,6 +98,7 @@ def summary(checked):
         (d.code, d.range, d.message, _plain(d.related), _plain(d.replacements))
         for d in all_diagnostics(checked)
     ]
+    facts.append([s.line for s in checked.document.statements_between(0, len(checked.document.lines))])
     for module in checked.document.modules:
         facts.append((module.name, module.first_line, module.end_line, module.entry and module.entry.name))
         for c in module.computations:

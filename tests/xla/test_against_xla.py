@@ -84,7 +84,7 @@ def facts(values, keys):
         name: [
             first_of[value["buffer"]],
             *(sorted(without_computations(value[key])) for key in ("positions", "uses")),
-            *(value[key] for key in keys),
+            *(without_computations(value[key]) for key in keys),
         ]
         for name, value in named.items()
     }
