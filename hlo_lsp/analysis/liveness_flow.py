@@ -13,6 +13,7 @@ from hlo_lsp.analysis.liveness_masks import WHOLE, full, nested, parts
 from hlo_lsp.analysis.liveness_pins import Pins
 from hlo_lsp.ir.attributes import flag
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcodes import has_side_effect
 from hlo_lsp.syntax.shape import Shape
 
 CALLERS = frozenset({"call", "fusion", "conditional"})
@@ -73,8 +74,9 @@ class Flow:
             return True
         if instruction.kind == "fusion":
             # A backend matches a custom fusion by its signature. And XLA wants every fused
-            # instruction to have a user, which a pinned one could be left without.
-            return attributes.get("kind") == "kCustom" or instruction.callees[0] in self.pins.reasons
+            # instruction to have a user or an effect, which a pinned one could be left without.
+            pinned = self.pins.reasons.get(instruction.callees[0], ())
+            return attributes.get("kind") == "kCustom" or not all(map(has_side_effect, pinned))
         return _is_uneven(instruction) if instruction.kind == "while" else flag(instruction, "is_composite")
 
     def needs(self, node: Node, bits: int) -> Iterable[Need]:

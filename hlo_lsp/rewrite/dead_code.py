@@ -1,6 +1,5 @@
 """The fixes for dead code. Each result is parsed and verified before it is handed out."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -9,19 +8,16 @@ from hlo_lsp.analysis.liveness_masks import missing
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.editor import Editor
+from hlo_lsp.rewrite.file_check import spared_names
 from hlo_lsp.rewrite.pass_through import pass_through
 from hlo_lsp.rewrite.pruning import prune
 from hlo_lsp.rewrite.removal import Piece, Removal, dead_graph, element_owners, everything_dead
 from hlo_lsp.rewrite.splices import Splice, as_edits, chained, spliced
 from hlo_lsp.syntax.diagnostic import Severity
-from hlo_lsp.syntax.lexis import NAMES
 from hlo_lsp.syntax.shape import index_text
 from hlo_lsp.syntax.text import Edit
-from hlo_lsp.syntax.wrappers import unwrapped
 from hlo_lsp.verify.checked import Checked
 
-# FileCheck's directives: `// CHECK:`, `// CHECK-NEXT:`, `// GPU-CHECK:`.
-_CHECK = re.compile(r"//[ \t]*+(?=[\w-]{0,80}CHECK)[\w-]++(.*)")
 _MOST_ROUNDS = 50  # One is the rule; removing code can show that a loop passes more through.
 
 
@@ -41,7 +37,7 @@ def clean_up(checked: Checked) -> Cleanup:
     """Remove dead code until there is none, but for what a `// CHECK` comment names."""
     document = checked.document
     cleanup = Cleanup(document.text)
-    spared = [_checked_names(document.lines, module) for module in document.modules]
+    spared = [spared_names(document.lines, module) for module in document.modules]
     for _ in range(_MOST_ROUNDS):
         editor = Editor(checked.document.lines)
         for module, names in zip(checked.document.modules, spared, strict=True):
@@ -52,13 +48,11 @@ def clean_up(checked: Checked) -> Cleanup:
                 _record(cleanup, removal)
         splices = editor.splices()
         if not splices:
-            return cleanup
+            break
         cleanup.splices = chained(cleanup.splices, splices, editor.text)
         cleanup.text = spliced(editor.text, splices)
         checked = _verified(checked, cleanup.text)
-    raise Refused(
-        f"The fix was withheld: dead code is still left after {_MOST_ROUNDS} rounds. Please report this."
-    )
+    return cleanup
 
 
 def remove_all(checked: Checked) -> list[Edit]:
@@ -105,20 +99,6 @@ def _signature(module: Module) -> list[object]:
     entry = module.entry
     ends = [*entry.parameters, entry.root] if entry and entry.root else []
     return [end.shape and end.shape.bare for end in ends]
-
-
-def _checked_names(lines: list[str], module: Module) -> set[str]:
-    """Every word of the module's CHECK comments, including those just above its first line."""
-    first = module.first_line
-    while first and _is_note(unwrapped(lines[first - 1]).strip()):
-        first -= 1
-    comments = (_CHECK.search(line) for line in lines[first : module.end_line] if "CHECK" in line)
-    words = {word for comment in comments if comment for word in NAMES.findall(comment[1])}
-    return words | {word.rstrip(".") for word in words}
-
-
-def _is_note(line: str) -> bool:
-    return not line or (line.startswith("//") and "-----" not in line)
 
 
 def _record(cleanup: Cleanup, removal: Removal) -> None:

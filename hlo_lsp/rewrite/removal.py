@@ -26,9 +26,6 @@ class Removal:
     computations: list[Computation] = field(default_factory=list)
     masks: dict[Holder, int] = field(default_factory=dict)  # What is left of those that lose elements.
 
-    def __bool__(self) -> bool:
-        return bool(self.instructions or self.computations or self.masks)
-
     @property
     def instruction_count(self) -> int:
         return len(self.instructions) + sum(len(each.instructions) for each in self.computations)

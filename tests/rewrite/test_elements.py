@@ -114,6 +114,24 @@ def test_a_fusion_loses_an_output_with_its_operand_and_its_alias(before, after):
     """)
 
 
+def test_a_fusion_keeps_a_side_effect_but_not_its_unread_output():
+    check("""
+         fused {
+           a = f32[2] parameter(0)
+           log = f32[2] custom-call(a), custom_call_target="log", custom_call_has_side_effect=true
+        -  ROOT t = (f32[2], f32[2]) tuple(log, a)
+        +  ROOT t = (f32[2]) tuple(a)
+         }
+         ENTRY main {
+           x = f32[2] parameter(0)
+        -  f = (f32[2], f32[2]) fusion(x), kind=kLoop, calls=fused
+        -  ROOT r = f32[2] get-tuple-element(f), index=1
+        +  f = (f32[2]) fusion(x), kind=kLoop, calls=fused
+        +  ROOT r = f32[2] get-tuple-element(f), index=0
+         }
+    """)
+
+
 def test_nested_tuples_behind_a_barrier():
     check("""
          ENTRY main {

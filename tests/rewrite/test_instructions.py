@@ -180,6 +180,10 @@ def test_fix_all_spares_what_a_check_comment_names():
          helper {
            ROOT p = f32[2] parameter(0)
          }
+         holds_a_directive {
+           // CHECK-NOT: copy
+           ROOT q = f32[2] parameter(0)
+         }
          ENTRY main {
            x = f32[2] parameter(0)
            feeds = f32[2] sine(x)
