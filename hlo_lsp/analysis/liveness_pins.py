@@ -6,14 +6,16 @@ from enum import Enum, auto
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import MAY_HAVE_SIDE_EFFECT, has_side_effect
+from hlo_lsp.verify.async_trace import PRODUCERS, is_carrier
 
-_WATCHED = MAY_HAVE_SIDE_EFFECT | {UNKNOWN, "while", "async-start"}
+_WATCHED = MAY_HAVE_SIDE_EFFECT | PRODUCERS | {UNKNOWN, "while", "async-done"}
 
 
 class Reason(Enum):
     EFFECT = auto()
     CONTROL = auto()
     SHARDING = auto()  # A `Sharding` custom call, which annotates its operand.
+    IN_FLIGHT = auto()  # It is on the way from an async start to a done that is elsewhere.
     NESTED = auto()  # A parameter or a side effect is written inside it.
     BROKEN = auto()  # It has an error, or text with an error may be meant to read it.
     SPARED = auto()
@@ -29,6 +31,7 @@ class Pins:
         self.broken: list[Instruction] = []
         self.rigid: set[Instruction] = set()  # What is written inside them could not be rearranged.
         self.wrapped: set[Computation] = set()  # Run asynchronously: XLA allows them a root and no more.
+        self._carriers: set[Instruction] = set()
         for instruction in paced(_watched(module)):
             self._inspect(instruction)
 
@@ -52,6 +55,8 @@ class Pins:
             self.wrapped.update(instruction.callees)
         elif kind == "custom-call" and _is_kept_annotation(instruction):
             self.add(instruction, Reason.SHARDING)
+        if kind in PRODUCERS or kind == "async-done":
+            self._inspect_async(instruction)
         has_effect = has_side_effect(instruction) or _wraps_effect(instruction)
         if has_effect:
             self._add_effect(instruction)
@@ -72,6 +77,20 @@ class Pins:
             if instruction.computation not in self.effects:
                 self.effects[instruction.computation] = effect
                 pending += instruction.computation.callers
+
+    def _inspect_async(self, link: Instruction) -> None:
+        """XLA traces the state through tuples and loops, and wants the whole way to stay."""
+        is_distant = not link.kind.endswith("-start") and link.operands[0].kind not in PRODUCERS
+        pending = list(filter(is_carrier, link.users)) if link.kind in PRODUCERS else []
+        if is_distant or pending:
+            self.add(link, Reason.IN_FLIGHT)
+        while pending:
+            carrier = pending.pop()
+            if carrier not in self._carriers:
+                self._carriers.add(carrier)
+                self.rigid.add(carrier)
+                self.add(carrier, Reason.IN_FLIGHT)
+                pending += filter(is_carrier, carrier.users)
 
     def _inspect_nested(self, instruction: Instruction, must_stay: bool) -> None:
         is_odd_tuple = instruction.kind != "tuple" and instruction.shape and instruction.shape.is_tuple

@@ -8,6 +8,7 @@ from hlo_lsp.syntax.shape import Index
 
 _PINNED = {
     Reason.SHARDING: "it sets the sharding of its operand",
+    Reason.IN_FLIGHT: "it is on the way from the start of an async operation to its done",
     Reason.NESTED: "a parameter or a side effect is written inside it",
     Reason.BROKEN: "text with an error may be meant to use it",
 }

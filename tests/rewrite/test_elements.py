@@ -229,6 +229,19 @@ def test_a_send_keeps_its_place_in_a_tuple():
     """)
 
 
+def test_the_way_from_an_async_start_to_a_distant_done_stays():
+    check("""
+        ENTRY main {
+          ROOT x = f32[4] parameter(0)
+          start = (f32[4], f32[4]) all-gather-start(x), dimensions={0}
+          both = tuple(x, start)
+          held = (f32[4], (f32[4], f32[4])) opt-barrier(both)
+          state = get-tuple-element(held), index=1
+          done = f32[4] all-gather-done(state)
+        }
+    """)
+
+
 def test_calls_nested_a_thousand_deep():
     def module(shape, operands, index):
         inputs = "".join(f"  {name} = f32[] parameter({number})\n" for number, name in enumerate(operands))
