@@ -8,6 +8,7 @@ syntax iskeyword @,48-57,_,.,-
 syntax match hloName /%\=\<\h\k*/
 syntax match hloNumber /\<-\=\d\+\%(\.\d*\)\=\%([eE][-+]\=\d\+\)\=/
 syntax match hloOpcode /\<\l[a-z0-9-]*\ze(/
+syntax match hloOpcode /\%([]})] \)\@2<=\l[a-z0-9-]*$/
 syntax match hloType /\<\%(pred\|token\|opaque\|[suc]\d\+\|b\=f\d[a-z0-9]*\)\ze\[/
 syntax match hloAttribute /\<\h\k*=/ nextgroup=hloChoice
 syntax match hloChoice /\h\k*/ contained

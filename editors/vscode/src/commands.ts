@@ -2,23 +2,25 @@
 
 import * as vscode from "vscode";
 import type * as lsp from "vscode-languageclient";
+import { Interference } from "./interference";
 import { MemoryView } from "./memoryView";
-import { reasonOf, showNewDocument, warn, withoutIcons, withoutLinks } from "./messages";
-import { fromPosition, placeOf, toLocation, toPosition, type Place } from "./protocol";
+import { peek, reasonOf, showNewDocument, warn, withoutIcons } from "./messages";
+import { placeOf, toLocation, type Place } from "./protocol";
 import type { Server } from "./server";
 
 export function registerCommands(server: Server): vscode.Disposable {
+  const interference = new Interference(server);
   const commands: Record<string, (...args: never[]) => unknown> = {
     "hlo.fixAll": () => vscode.commands.executeCommand("editor.action.fixAll"),
     "hlo.goToOrigin": () => goTo("Declaration", "No value here"),
     "hlo.goToReaders": () => goTo("Implementation", "Nothing reads this value"),
     "hlo.goToPython": () => goTo("TypeDefinition", "No Python line found. If the file has moved, set hlo-lsp.sourceMap"),
-    "hlo.interference": () => askInterference(server),
+    "hlo.interference": () => interference.ask(activeEditor()),
     "hlo.liveAtPeak": () => listLive(server, { ...placeOf(activeEditor()), atPeak: true }),
     "hlo.liveAtCursor": () => listLive(server, placeOf(activeEditor())),
     "hlo.showMemory": async (uri?: string | vscode.Uri) => MemoryView.show(server, await editorOf(uri)),
     "hlo.extract": (place?: Place | vscode.Uri) => extract(server, place),
-    "hlo.showLocations": (uri: string, at: lsp.Position, locations: lsp.Location[]) => peek(uri, at, locations),
+    "hlo.showLocations": peek,
     "hlo.restart": () => server.restart(),
     "hlo.showLog": () => {
       server.log.show();
@@ -33,7 +35,7 @@ export function registerCommands(server: Server): vscode.Disposable {
       }
     }),
   );
-  return vscode.Disposable.from(...registered);
+  return vscode.Disposable.from(interference, ...registered);
 }
 
 function activeEditor(): vscode.TextEditor {
@@ -66,57 +68,6 @@ async function goTo(provider: string, ifNone: string): Promise<void> {
     "targetUri" in each ? new vscode.Location(each.targetUri, each.targetSelectionRange ?? each.targetRange) : each,
   );
   await vscode.commands.executeCommand("editor.action.goToLocations", ...from, locations, "peek", ifNone);
-}
-
-async function peek(uri: string, at: lsp.Position, locations: lsp.Location[]): Promise<void> {
-  const from = [vscode.Uri.parse(uri), toPosition(at)];
-  await vscode.commands.executeCommand("editor.action.showReferences", ...from, locations.map(toLocation));
-}
-
-/** Of the instructions at two cursors, or at the cursor and one picked from a list. */
-async function askInterference(server: Server): Promise<void> {
-  const editor = activeEditor();
-  const { uri, position: first } = placeOf(editor);
-  const other = editor.selections[1]?.active ?? (await pickInstruction(editor.document));
-  if (!other) {
-    return;
-  }
-  const answer = await server.execute<{ message: string; locations: lsp.Location[] }>("interference", {
-    uri,
-    first,
-    second: fromPosition(other),
-  });
-  const buttons = answer.locations.length > 0 ? ["Show Why"] : [];
-  if (await vscode.window.showInformationMessage(withoutLinks(answer.message), ...buttons)) {
-    await peek(uri, first, answer.locations);
-  }
-}
-
-async function pickInstruction(document: vscode.TextDocument): Promise<vscode.Position | undefined> {
-  const items = vscode.commands
-    .executeCommand<vscode.DocumentSymbol[] | undefined>("vscode.executeDocumentSymbolProvider", document.uri)
-    .then((symbols) => instructionItems(symbols ?? []));
-  const picked = await vscode.window.showQuickPick(items, {
-    title: "Does the instruction at the cursor interfere with...",
-    placeHolder: "The other instruction",
-  });
-  return picked?.position;
-}
-
-/** The outline's leaves. It is three levels deep at most: module, computation, instruction. */
-function instructionItems(
-  symbols: vscode.DocumentSymbol[],
-  parent?: vscode.DocumentSymbol,
-): (vscode.QuickPickItem & { position: vscode.Position })[] {
-  return symbols.flatMap((symbol) =>
-    symbol.children.length > 0
-      ? instructionItems(symbol.children, symbol)
-      : {
-          label: withoutIcons(symbol.name),
-          description: withoutIcons(`${symbol.detail} in ${parent?.name ?? "the module"}`),
-          position: symbol.selectionRange.start,
-        },
-  );
 }
 
 async function listLive(server: Server, at: Place & { atPeak?: boolean }): Promise<void> {

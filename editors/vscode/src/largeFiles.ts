@@ -38,7 +38,8 @@ async function offerCommandLine(path: string, extensionPath: string): Promise<vo
   const message =
     `${basename(path)} is over ${LIMIT_MIB} MiB, so VS Code does not let extensions read it: there are no ` +
     "diagnostics or hovers. hlo-lsp can still report its memory, or extract a part that is small enough.";
-  const choice = await vscode.window.showWarningMessage(withoutLinks(message), REPORT, EXTRACT);
+  // An error stays on the screen. A warning can be gone before such a file has loaded.
+  const choice = await vscode.window.showErrorMessage(withoutLinks(message), REPORT, EXTRACT);
   if (choice === REPORT) {
     await showOutput(extensionPath, ["memory", path], "plaintext");
   } else if (choice === EXTRACT) {

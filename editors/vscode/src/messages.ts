@@ -1,6 +1,8 @@
 // What the user is shown. Text from a file, or a file's name, must not turn into links or icons.
 
 import * as vscode from "vscode";
+import type * as lsp from "vscode-languageclient";
+import { toLocation, toPosition } from "./protocol";
 
 /** For a notification, where `[label](command:...)` would be a link. */
 export function withoutLinks(text: string): string {
@@ -22,4 +24,9 @@ export function warn(text: string): void {
 
 export async function showNewDocument(content: string, language: string): Promise<void> {
   await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content, language }));
+}
+
+export async function peek(uri: string, at: lsp.Position, locations: lsp.Location[]): Promise<void> {
+  const from = [vscode.Uri.parse(uri), toPosition(at)];
+  await vscode.commands.executeCommand("editor.action.showReferences", ...from, locations.map(toLocation));
 }

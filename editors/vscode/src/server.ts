@@ -1,5 +1,7 @@
 // The life of the language server: started for the first HLO document, and again when its program changes.
 
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import * as vscode from "vscode";
 import {
   CloseAction,
@@ -108,6 +110,7 @@ export class Server {
         documentSelector: [{ language: "hlo" }],
         initializationOptions: settings,
         outputChannel: this.log,
+        stdioOptions: { stdout: copyToLog, stderr: copyToLog },
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         errorHandler: this.crashHandler(),
         initializationFailedHandler: () => false,
@@ -138,6 +141,13 @@ export class Server {
       this.log.show();
     }
   }
+}
+
+/** The library would mark every line of the server's log as an error. */
+function copyToLog(input: Readable, log: vscode.LogOutputChannel): void {
+  createInterface({ input }).on("line", (line) => {
+    log.info(line);
+  });
 }
 
 function settings(): object {

@@ -1,0 +1,321 @@
+"""The plug-in in real, headless Neovim. Each test is what a user does, in Lua; `user.lua` has its words."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.editors.programs import DATA, PATIENCE, REPOSITORY, missing, path_without_server, program
+
+SLIP = "HloModule m\n\nENTRY e {\n  value = f32[] parameter(0)\n  ROOT r = f32[] negate(valeu)\n}\n"
+
+
+@pytest.fixture(scope="module")
+def executable():
+    found = program("nvim")
+    version = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < (0, 12):
+        missing("Neovim is older than 0.12")
+    return found
+
+
+@pytest.fixture
+def nvim(executable, tmp_path):
+    def run(file, lua, *, init=None, server=True):
+        init = init or f"vim.opt.runtimepath:prepend([[{REPOSITORY}]])"
+        (tmp_path / "init.lua").write_text(init)
+        scripts = [str(Path(sys.executable).parent)] if server else []
+        environment = os.environ | {
+            "PATH": os.pathsep.join([*scripts, os.environ["PATH"] if server else path_without_server()]),
+            "HLO_TEST": lua,
+            "HLO_RESULT": str(tmp_path / "result.json"),
+            "HLO_PATIENCE": str(PATIENCE),
+            **{f"XDG_{kind}_HOME": str(tmp_path / kind) for kind in ("CONFIG", "DATA", "STATE", "CACHE")},
+        }
+        user = Path(__file__).with_name("user.lua")
+        start = f"autocmd VimEnter * ++nested lua dofile([[{user}]])"
+        command = [executable, "--headless", "-n", "-i", "NONE", "-u", "init.lua", "-c", start, file]
+        subprocess.run(command, env=environment, cwd=tmp_path, stdin=subprocess.DEVNULL, timeout=3 * PATIENCE)
+        outcome = json.loads((tmp_path / "result.json").read_text())
+        assert outcome["passed"], outcome["result"]
+        assert not outcome["error"]
+        return outcome.get("result")
+
+    return run
+
+
+def written(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def test_dumps_are_hlo_and_the_reports_beside_them_are_not(nvim, tmp_path):
+    expected = {
+        str(path): "hlo" if path.name.endswith("optimizations.txt") else "text"
+        for path in (DATA / "jax").glob("*dead_carry*")
+    }
+    for name, text, kind in [
+        ("empty.hlo", "", "hlo"),
+        ("commented.txt", f"// A note.\n\n{SLIP}", "hlo"),
+        ("bare", SLIP, "hlo"),
+        ("notes.txt", f"See this module:\n{SLIP}", "text"),
+        ("CMakeLists.txt", "project(x)\n", "cmake"),
+        ("script", "#!/bin/sh\n", "sh"),
+    ]:
+        expected[str(written(tmp_path / name, text))] = kind
+    lua = f"""
+        local kinds = {{}}
+        for path in pairs(vim.json.decode([[{json.dumps(expected)}]])) do
+          vim.cmd.edit(vim.fn.fnameescape(path))
+          kinds[path] = vim.bo.filetype
+        end
+        return kinds
+    """
+    assert nvim("init.lua", lua) == expected
+
+
+def test_a_dead_element_is_flagged_and_its_quick_fix_applies(nvim, dump):
+    line, fixed = nvim(
+        dump,
+        """
+        local found = diagnostic('dead-element')
+        vim.fn.cursor(found.lnum + 1, found.col + 1)
+        local line = vim.api.nvim_get_current_line()
+        choose('Remove')
+        return { line, change('gra', text) }
+        """,
+    )
+    assert "%while.7 =" in line
+    assert "(s32[], f32[8]{0}, f32[5,8]{1,0}, f32[])" not in fixed
+    assert "%sin.1 =" in fixed
+
+
+def test_a_slip_is_flagged_as_it_is_typed_and_mended(nvim, tmp_path):
+    good = SLIP.replace("valeu", "value")
+    found, fixed = nvim(
+        written(tmp_path / "a.hlo", good),
+        """
+        client()
+        at('value)')
+        keys('ciwvaleu<Esc>')
+        local found = diagnostic('undefined-name')
+        choose('value')
+        return { found, change('gra', text) }
+        """,
+    )
+    assert (found["lnum"], found["col"], found["end_col"]) == (4, 24, 29)
+    assert fixed == good.rstrip()
+
+
+def test_hover_has_links_to_follow_but_no_addresses(nvim, dump):
+    shown, landed, back = nvim(
+        dump,
+        """
+        client()
+        at('%sin.1 =')
+        local shown = hover()
+        change('K', vim.api.nvim_get_current_win)
+        at('tuple.1')
+        return { shown, jump('<CR>'), jump('<C-o>') }
+        """,
+    )
+    assert "f32[8]" in shown
+    assert "32 B" in shown
+    assert "file://" not in shown
+    assert re.match(r"(ROOT )?%(arg_)?tuple\.1 =", landed)
+    assert back.startswith("%sin.1 =")
+
+
+def test_only_real_links_lose_their_addresses(nvim):
+    link = "[a](file:///a#L1,1)"
+    kept = [f"`{link}`", f"`` ` {link} ``", r"\[a\](file:///a#L1,1)", f"````hlo\n```\n{link}\n````"]
+    given = [*kept, f"f32[8] {link}, [b\\]](file:///b#L2,3) `"]
+    lua = f"return vim.tbl_map(require('hlo.hover').shorten, vim.json.decode([=[{json.dumps(given)}]=]))"
+    assert nvim("init.lua", lua) == [*kept, "f32[8] a, b\\] `"]
+
+
+def test_jumps(nvim, dump):
+    definition, origin, readers, python = nvim(
+        dump,
+        """
+        client()
+        at('%region_0.3,')
+        local definition = jump('<C-]>')
+        at('%get-tuple-element.5)')
+        local origin = quickfix(':Hlo origin<CR>')
+        vim.cmd.cclose()
+        at('%constant.15 =')
+        local readers = jump(':Hlo readers<CR>')
+        at('%sin.1 =')
+        return { definition, origin, readers, jump(':Hlo python<CR>') }
+        """,
+    )
+    assert definition.startswith("%region_0.3 (")
+    assert {item["line"].split()[0] for item in origin["items"]} == {"%sin.1", "%x.1"}
+    assert readers.startswith("%broadcast_in_dim.3 =")
+    assert python == "line_55 = 0"
+
+
+def test_fix_removes_all_dead_code_as_one_change(nvim, dump):
+    fixed, undone = nvim(
+        dump,
+        """
+        client()
+        local fixed = change(':Hlo fix<CR>', text)
+        keys(':Hlo fix<CR>')
+        message('no dead code')
+        return { fixed, change('u', text) }
+        """,
+    )
+    assert "%while.7 = (s32[], f32[8]{0}) while(" in fixed
+    assert undone == dump.read_text().removesuffix("\n")
+
+
+def test_interference_of_two_picked_instructions(nvim):
+    answer = nvim(
+        DATA / "forms" / "in-place-needs-copy.hlo",
+        """
+        client()
+        at('table =')
+        keys(':Hlo interfere<CR>')
+        message('marked')
+        at('updated =')
+        return quickfix(':Hlo interfere<CR>')
+        """,
+    )
+    assert re.search("table.*updated.* interfere", answer["title"])
+    assert any(item["line"].startswith("ROOT both") for item in answer["items"])
+
+
+def test_live_buffers_fill_the_quickfix_list(nvim):
+    peak, here = nvim(
+        DATA / "forms" / "copy-in-loop.hlo",
+        """
+        client()
+        local peak = quickfix(':Hlo peak<CR>')
+        vim.cmd.cclose()
+        at('%zero =')
+        return { peak, quickfix(':Hlo live<CR>') }
+        """,
+    )
+    assert "peak" in peak["title"].lower()
+    assert "16 KiB" in peak["items"][0]["text"]
+    assert any(item["line"].startswith("%saved =") for item in peak["items"][:2])
+    assert any(item["line"].startswith("%a =") for item in here["items"])
+    assert not any(item["line"].startswith("%saved =") for item in here["items"])
+
+
+@pytest.mark.parametrize("keys", [":Hlo extract 1<CR>", "gra"])
+def test_a_reproducer_opens_in_a_new_buffer(nvim, dump, keys):
+    text, kind = nvim(
+        dump,
+        f"""
+        client()
+        at('%sin.1 =')
+        choose('Extract')
+        change('{keys}', vim.api.nvim_get_current_buf)
+        client()
+        return {{ text(), vim.bo.filetype }}
+        """,
+    )
+    assert re.search(r"ROOT %?sin\.1 = ", text)
+    assert "cosine" not in text and "while(" not in text
+    assert kind == "hlo"
+
+
+def test_hints_are_on_and_lenses_run(nvim, dump):
+    hints, caller, peak = nvim(
+        dump,
+        """
+        local hints = wait('hints', function()
+          local all = vim.lsp.inlay_hint.get({ bufnr = 0 })
+          return all[1] and vim.inspect(all)
+        end)
+        at('%region_0.3 (')
+        local caller = jump('grx')
+        at('ENTRY')
+        return { hints, caller, quickfix('grx') }
+        """,
+    )
+    assert "160 B" in hints
+    assert caller.startswith("%while.7 =")
+    assert peak["items"]
+
+
+def test_restart_takes_new_settings_and_the_log_opens(nvim, dump):
+    codes, clients, log = nvim(
+        dump,
+        """
+        diagnostic('dead-element')
+        local first = client().id
+        local severity = { ['dead-element'] = 'off', ['dead-instruction'] = 'error' }
+        vim.lsp.config('hlo_lsp', { settings = { ['hlo-lsp'] = { diagnostics = { severity = severity } } } })
+        keys(':Hlo restart<CR>')
+        wait('the new severity', function()
+          local errors = vim.diagnostic.count(0)[vim.diagnostic.severity.ERROR]
+          return errors and not vim.lsp.get_client_by_id(first)
+        end)
+        local codes = codes()
+        keys(':Hlo log<CR>')
+        return { codes, #vim.lsp.get_clients(), text() }
+        """,
+    )
+    assert "dead-element" not in codes
+    assert clients == 1
+    assert "hlo-lsp" in log
+
+
+def test_colours_comments_and_completion_of_commands(nvim, dump):
+    groups, commented, completed = nvim(
+        dump,
+        """
+        local groups = {}
+        for word in ('ENTRY main.5 f32[5 sine( direction LT region_0.3, "x"'):gmatch('%S+') do
+          at(word)
+          table.insert(groups, vim.fn.synIDattr(vim.fn.synID(vim.fn.line('.'), vim.fn.col('.'), 1), 'name'))
+        end
+        at('%sin.1 =')
+        return { groups, jump('gcc'), vim.fn.getcompletion('Hlo re', 'cmdline') }
+        """,
+    )
+    kinds = "Keyword Computation Type Opcode Attribute Choice Computation String"
+    assert groups == [f"hlo{kind}" for kind in kinds.split()]
+    assert commented.startswith("// %sin.1 =")
+    assert completed == ["readers", "restart"]
+
+
+HEALTH = "vim.cmd.checkhealth('hlo') return wait('the report', function() return text():match('.*Log: ') end)"
+
+
+def test_health(nvim, dump):
+    report = nvim(dump, f"client() {HEALTH}")
+    assert "OK hlo-lsp 0." in report
+    assert "OK Attached to" in report
+
+
+def test_a_missing_server_is_explained(nvim, dump):
+    report = nvim(dump, f"keys(':Hlo fix<CR>') message('pipx install') {HEALTH}", server=False)
+    assert f"pipx install {REPOSITORY}`" in report
+
+
+def test_help_tags_are_up_to_date(nvim, tmp_path):
+    source = REPOSITORY / "editors" / "nvim" / "doc"
+    copy = shutil.copytree(source, tmp_path / "doc")
+    assert nvim("init.lua", "vim.cmd('helptags doc | help :Hlo') return vim.fn.expand('%:t')") == "hlo.txt"
+    assert (copy / "tags").read_text() == (source / "tags").read_text()
+
+
+def test_one_line_installs_it_with_vim_pack(nvim, dump, tmp_path):
+    origin = tmp_path / "hlo-lsp"
+    for part in ("plugin", "editors/nvim"):
+        shutil.copytree(REPOSITORY / part, origin / part)
+    git = [program("git"), "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for words in (["init", "-q"], ["add", "."], ["commit", "-q", "--no-gpg-sign", "-m", "The plug-in"]):
+        subprocess.run([*git, *words], check=True)
+    init = f"vim.pack.add({{ '{origin.as_uri()}' }}, {{ confirm = false }})"
+    assert nvim(dump, "return diagnostic('dead-element').source", init=init) == "hlo-lsp"

@@ -1,0 +1,298 @@
+"""The built extension in real VS Code, in an untrusted workspace, with Python but no hlo-lsp on PATH."""
+
+import json
+import re
+import shutil
+import sys
+
+import pytest
+
+from tests.editors.programs import DATA
+from tests.editors.vscode import expect, place, started, wait_for
+
+SLIP = "HloModule m\n\nENTRY e {\n  value = f32[] parameter(0)\n  ROOT r = f32[] negate(valeu)\n}\n"
+MARKUP = "<img src=x onerror='document.title=1'><b>bold</b> [link](command:hlo.showLog) **stars**"
+MARKED_UP = f"""HloModule m, is_scheduled=true
+
+ENTRY e {{
+  x = f32[256] parameter(0)
+  wide = f32[256,256] broadcast(x), dimensions={{0}}, metadata={{op_name="{MARKUP}"}}
+  row = f32[1,256] slice(wide), slice={{[0:1], [0:256]}}
+  ROOT flat = f32[256] reshape(row)
+}}
+"""
+
+
+@pytest.fixture(scope="module")
+def _shared(tmp_path_factory):
+    with started(tmp_path_factory.mktemp("vscode")) as editor:
+        yield editor
+
+
+@pytest.fixture
+def code(_shared):
+    yield _shared
+    _shared.configure({})
+    _shared.close_all()
+
+
+@pytest.fixture
+def tmp_path(_shared, request):
+    """Inside the workspace. A fresh one for each test, as VS Code remembers things by path."""
+    folder = _shared.workspace / re.sub(r"\W", "_", request.node.name)
+    folder.mkdir()
+    return folder
+
+
+def written(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def served(code, dump):
+    """Opens the dump, and waits for its diagnostics."""
+    editor = code.open(dump)
+    code.go(dump, "%while.7 =")
+    expect(editor.locator(".squiggly-warning").first).to_be_attached()
+    return editor
+
+
+def expect_slip(code, tmp_path):
+    editor = code.open(written(tmp_path / "slip.hlo", SLIP))
+    expect(editor.locator(".squiggly-error")).to_have_count(1)
+    return editor
+
+
+def test_a_dump_gets_a_diagnostic_whose_quick_fix_applies(code, dump):
+    editor = served(code, dump)
+    expect(code.language).to_have_text("HLO")
+    expect(editor.locator(".squiggly-inline-unnecessary").first).to_be_attached()
+    code.code_action("Remove")
+    fixed = code.saved(dump)
+    assert "(s32[], f32[8]{0}, f32[5,8]{1,0}, f32[])" not in fixed
+    assert "%sin.1 =" in fixed
+
+
+def test_hover_links_and_jumps(code, dump):
+    editor = served(code, dump)
+    hover = code.hover(dump, "%get-tuple-element.5 =")
+    expect(hover).to_contain_text("32 B")
+    hover.get_by_role("link", name="x.1", exact=True).first.click()
+    code.expect_line(place(dump, "%x.1 =")[0])
+    expect(editor.locator(".view-lines")).to_contain_text("160 B")  # An inlay hint.
+
+    code.go(dump, "%region_0.3,")
+    code.press("F12")
+    code.expect_line(place(dump, "%region_0.3 (")[0])
+
+    code.go(dump, "%constant.15 =")
+    code.command("HLO: Go to Value's Readers")
+    code.expect_line(place(dump, "%broadcast_in_dim.3 =")[0])
+
+    code.go(dump, "%get-tuple-element.5)")
+    code.command("HLO: Go to Value's Origin")
+    expect(editor.locator(".peekview-widget .ref-tree")).to_contain_text("%x.1")
+    code.press("Escape")
+
+    code.go(dump, "%sin.1 =")
+    code.command("HLO: Go to Python Line")
+    expect(code.language).to_have_text("Python")
+    code.expect_line(55)
+
+
+def test_text_files_are_told_apart_by_content(code, tmp_path):
+    code.open(written(tmp_path / "any name.txt", f"// A note.\n{SLIP}"))
+    expect(code.language).to_have_text("HLO")
+    expect(code.group.locator(".squiggly-error")).to_have_count(1)
+    reports = sorted((DATA / "jax").glob("*dead_carry*-*.txt"))
+    assert reports
+    for report in reports:
+        code.open(shutil.copyfile(report, tmp_path / report.name))
+        expect(code.language).to_have_text("Plain Text")
+
+
+def test_a_slip_is_flagged_as_it_is_typed_and_mended(code, tmp_path):
+    good = SLIP.replace("valeu", "value")
+    path = written(tmp_path / "a.hlo", good)
+    editor = code.open(path)
+    code.go(path, "value)")
+    code.press("Backspace")
+    expect(editor.locator(".squiggly-error")).to_have_count(1)
+    code.code_action("value")
+    expect(editor.locator(".squiggly-error")).to_have_count(0)
+    assert code.saved(path) == good
+
+
+def test_fix_all(code, dump):
+    editor = served(code, dump)
+    code.command("HLO: Remove All Dead Code")
+    assert "%while.7 = (s32[], f32[8]{0}) while(" in code.saved(dump)
+    expect(editor.locator(".squiggly-warning")).to_have_count(0)
+
+
+def test_interference_of_two_picked_instructions(code, tmp_path):
+    path = shutil.copyfile(DATA / "forms" / "in-place-needs-copy.hlo", tmp_path / "a.hlo")
+    editor = code.open(path)
+    code.go(path, "table =")
+    code.command("HLO: Do These Two Interfere?")
+    prompt = code.page.locator(".statusbar-item", has_text="is marked")
+    expect(prompt).to_be_visible()
+    code.go(path, "updated =")
+    prompt.click()
+    expect(code.notifications).to_contain_text(re.compile("table.*updated.* interfere"))
+    code.notifications.get_by_role("button", name="Show Where").click()
+    expect(editor.locator(".peekview-widget .ref-tree")).to_contain_text("add(updated")
+
+
+def test_live_buffers_are_listed_and_lead_to_their_instructions(code, tmp_path):
+    path = written(tmp_path / "a.hlo", MARKED_UP)
+    code.open(path)
+    code.command("HLO: List Buffers Live at the Peak")
+    expect(code.picker).to_contain_text("256 KiB")
+    code.pick("wide")
+    code.expect_line(5)
+    code.go(path, "ROOT")
+    code.command("HLO: List Buffers Live at the Cursor")
+    expect(code.picker).to_contain_text("f32[1,256]")
+    expect(code.picker).not_to_contain_text("f32[256,256]")
+
+
+def test_a_reproducer_opens_by_command_and_by_action(code, dump):
+    served(code, dump)
+    code.go(dump, "%sin.1 =")
+    code.command("HLO: Extract a Reproducer")
+    expect(code.picker).to_contain_text("levels of operands")
+    code.type("0\n")
+    expect(code.group.locator(".tab.active")).to_contain_text("Untitled")
+    expect(code.group.locator(".view-lines")).to_contain_text(re.compile(r"ROOT\s%?sin\.1"))
+    expect(code.language).to_have_text("HLO")
+
+    code.open(dump)
+    code.go(dump, "%lt.3 =")
+    code.code_action("Extract")
+    expect(code.group.locator(".tab.active")).to_contain_text("Untitled")
+    expect(code.group.locator(".view-lines")).to_contain_text(re.compile(r"ROOT\s%?lt\.3"))
+
+
+def test_a_lens_shows_a_computations_callers(code, dump):
+    editor = served(code, dump)
+    code.go(dump, "%region_3.4 (")
+    editor.locator(".codelens-decoration a", has_text="condition").first.click()
+    expect(editor.locator(".peekview-widget .ref-tree")).to_contain_text("region_3.4")
+
+
+def test_markup_in_a_name_stays_text_in_the_hover(code, tmp_path):
+    path = written(tmp_path / "a.hlo", MARKED_UP)
+    code.open(path)
+    hover = code.hover(path, "wide =")
+    expect(hover).to_contain_text(MARKUP)
+    expect(hover.locator("img, b, a[data-href^='command:']")).to_have_count(0)
+
+
+def test_the_memory_view_follows_the_editor_and_leads_back_to_it(code, tmp_path):
+    path = written(tmp_path / "a.hlo", MARKED_UP)
+    editor, view = code.open(path), code.webview
+    editor.locator(".codelens-decoration a", has_text="peak").click()
+    expect(view.locator("#peak")).to_contain_text("258 KiB")
+    expect(view.locator("#rows")).to_contain_text(MARKUP)
+    expect(view.locator("img, #rows b, a[href^='command:']")).to_have_count(0)
+
+    code.go(path, "ROOT")
+    expect(view.locator("#picked")).to_contain_text("flat")
+    code.go(path, "wide =")
+    expect(view.locator("#picked")).to_contain_text("wide")
+
+    code.press("Control+Enter")
+    code.page.keyboard.insert_text("twice = f32[256,256] negate(wide)")
+    expect(view.locator("#peak")).to_contain_text("513 KiB")
+
+    view.locator("#rows").get_by_role("button", name="x", exact=True).click()
+    code.expect_line(4)
+
+
+def test_a_module_pasted_into_a_new_file_is_served(code):
+    code.new_file()
+    code.page.keyboard.insert_text(MARKED_UP.replace(MARKUP, "f"))
+    expect(code.language).to_have_text("HLO")
+    code.command("HLO: Show Memory View")
+    expect(code.webview.locator("#peak")).to_contain_text("258 KiB")
+
+
+def test_settings_apply_without_a_restart(code, dump):
+    editor = served(code, dump)
+    expect(editor.locator(".view-lines")).to_contain_text("160 B")
+    code.configure(
+        {"hlo-lsp.diagnostics.severity": {"dead-element": "error"}, "hlo-lsp.inlayHints.sizes": False}
+    )
+    expect(editor.locator(".squiggly-error").first).to_be_attached()
+    expect(editor.locator(".squiggly-warning")).to_have_count(0)
+    expect(editor.locator(".view-lines")).not_to_contain_text("160 B")
+
+
+def script(path, body):
+    written(path, f"#!/bin/sh\n{body}\n").chmod(0o755)
+    return str(path)
+
+
+def test_a_setting_picks_another_server(code, tmp_path):
+    editor = expect_slip(code, tmp_path)
+    code.configure({"hlo-lsp.serverCommand": ["no-such-server"]})
+    expect(code.notifications).to_contain_text("did not start: no-such-server")
+    expect(editor.locator(".squiggly-error")).to_have_count(0)
+    log = tmp_path / "log"
+    code.configure({"hlo-lsp.serverCommand": [sys.executable, "-m", "hlo_lsp", "--log-file", str(log)]})
+    expect(editor.locator(".squiggly-error")).to_have_count(1)
+    assert "started" in log.read_text()
+
+
+def test_a_missing_or_old_python_is_explained(code, tmp_path):
+    editor = expect_slip(code, tmp_path)
+    code.configure({"hlo-lsp.python": script(tmp_path / "old", "echo Python 3.10.4")})
+    expect(code.notifications).to_contain_text("is Python 3.10. Set hlo-lsp.python to Python 3.11 or newer")
+    python = code.home / "bin" / "python3"
+    hidden = python.rename(tmp_path / "hidden")
+    try:
+        code.configure({})
+        expect(code.notifications).to_contain_text("there is none on PATH")
+    finally:
+        hidden.rename(python)
+    expect(editor.locator(".squiggly-error")).to_have_count(0)
+    code.command("HLO: Restart Server")
+    expect(editor.locator(".squiggly-error")).to_have_count(1)
+    code.command("HLO: Show Log")
+    expect(code.page.locator(".part.panel")).to_contain_text(re.compile(r"hlo-lsp\s\S+\sstarted"))
+    code.command("View: Toggle Panel Visibility")
+
+
+def test_an_untrusted_workspace_cannot_choose_the_program(code, tmp_path):
+    chosen = script(tmp_path / "chosen", f"echo > '{tmp_path}/ran'")
+    editor = expect_slip(code, tmp_path)
+    (code.workspace / ".vscode").mkdir()
+    settings = {
+        "hlo-lsp.python": chosen,
+        "hlo-lsp.serverCommand": [chosen],
+        "hlo-lsp.diagnostics.severity": {"undefined-name": "warning"},  # Shows that the file was read.
+    }
+    try:
+        written(code.workspace / ".vscode" / "settings.json", json.dumps(settings))
+        expect(editor.locator(".squiggly-warning")).to_have_count(1)
+        # Nor through a setting of the user's that points into it.
+        python = script(tmp_path / "python", f"echo > '{tmp_path}/restarted'; exec python3 \"$@\"")
+        inside = f"${{workspaceFolder}}/{tmp_path.name}/chosen"
+        code.configure({"hlo-lsp.serverCommand": [inside], "hlo-lsp.python": python})
+        wait_for("a restart", (tmp_path / "restarted").exists)
+        expect(editor.locator(".squiggly-warning")).to_have_count(1)
+        assert not (tmp_path / "ran").exists()
+    finally:
+        shutil.rmtree(code.workspace / ".vscode")
+
+
+def test_a_file_too_large_to_hand_over_is_explained_and_can_be_cut_down(code, tmp_path):
+    padding = f"// {'x' * 1020}\n" * 52 * 1024
+    code.open(written(tmp_path / "large.txt", MARKED_UP + padding))
+    expect(code.notifications).to_contain_text("large.txt is over 50 MiB")
+    code.notifications.get_by_role("button", name="Extract a Part").click()
+    expect(code.picker).to_contain_text("to extract")
+    code.type("row\n")
+    expect(code.group.locator(".tab.active")).to_contain_text("Untitled")
+    expect(code.group.locator(".view-lines")).to_contain_text(re.compile(r"ROOT\srow"))

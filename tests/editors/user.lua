@@ -1,0 +1,110 @@
+-- What a user does in Neovim, for test_nvim.py. Runs the Lua in $HLO_TEST and writes its result to $HLO_RESULT.
+
+local said = {}
+vim.notify = function(message)
+  table.insert(said, message)
+end
+
+local user = setmetatable({}, { __index = _G })
+
+function user.wait(what, get)
+  local value
+  local arrived = vim.wait(tonumber(vim.env.HLO_PATIENCE) * 1000, function()
+    value = get()
+    return value and true or false
+  end, 20)
+  return arrived and value or error(('Never saw %s. Messages: %s'):format(what, vim.inspect(said)))
+end
+
+function user.keys(keys)
+  vim.api.nvim_feedkeys(vim.keycode(keys), 'mtx', false)
+end
+
+function user.at(text)
+  vim.fn.cursor(1, 1)
+  assert(vim.fn.search('\\V' .. text, 'c') > 0, text .. ' is not in the buffer')
+end
+
+function user.lines(buffer)
+  return vim.api.nvim_buf_get_lines(buffer or 0, 0, -1, false)
+end
+
+function user.text()
+  return table.concat(user.lines(), '\n')
+end
+
+function user.codes()
+  return vim.tbl_map(function(diagnostic)
+    return diagnostic.code
+  end, vim.diagnostic.get(0))
+end
+
+function user.diagnostic(code)
+  return user.wait(code, function()
+    return vim.iter(vim.diagnostic.get(0)):find(function(diagnostic)
+      return diagnostic.code == code
+    end)
+  end)
+end
+
+function user.client()
+  return user.wait('a server', function()
+    return vim.lsp.get_clients({ bufnr = 0 })[1]
+  end)
+end
+
+function user.message(part)
+  return user.wait(part, function()
+    return vim.iter(said):find(function(message)
+      return message:find(part, 1, true)
+    end)
+  end)
+end
+
+--- Types `keys`, and waits until `get` gives something new.
+function user.change(keys, get)
+  local before = get()
+  user.keys(keys)
+  return user.wait('a change after ' .. keys, function()
+    local now = get()
+    return not vim.deep_equal(now, before) and now
+  end)
+end
+
+--- Types `keys`, and gives the line that the cursor jumps to.
+function user.jump(keys)
+  return vim.trim(user.change(keys, vim.api.nvim_get_current_line))
+end
+
+--- Types `keys`, and gives the quickfix list that they make.
+function user.quickfix(keys)
+  return user.change(keys, function()
+    local list = vim.fn.getqflist({ id = 0, title = true, items = true })
+    list.items = vim.tbl_map(function(item)
+      return { text = item.text, line = vim.trim(user.lines(item.bufnr)[item.lnum]) }
+    end, list.items)
+    return list
+  end)
+end
+
+function user.hover()
+  local window = user.change('K', function()
+    return vim.b.lsp_floating_preview
+  end)
+  return table.concat(user.lines(vim.api.nvim_win_get_buf(window)), '\n')
+end
+
+--- In the next menu, picks the first item whose label has `part`.
+function user.choose(part)
+  vim.ui.select = function(items, options, on_choice)
+    on_choice(vim.iter(items):find(function(item)
+      return options.format_item(item):find(part, 1, true)
+    end))
+  end
+end
+
+local passed, result = xpcall(function()
+  return setfenv(assert(loadstring(vim.env.HLO_TEST)), user)()
+end, debug.traceback)
+vim.fn.writefile({ vim.json.encode({ passed = passed, result = result, error = vim.v.errmsg }) }, vim.env.HLO_RESULT)
+vim.cmd('qall!')

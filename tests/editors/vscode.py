@@ -1,0 +1,228 @@
+"""Drives real VS Code: code-server with the built extension, in Chromium."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from urllib.parse import quote
+
+from tests.editors.programs import PATIENCE, REPOSITORY, missing, program
+
+try:
+    from playwright.sync_api import expect, sync_playwright
+except ImportError:
+    expect = sync_playwright = None
+
+EXTENSION = REPOSITORY / "editors" / "vscode"
+# All that is on VS Code's PATH, beside a bare Python: what code-server's own scripts need.
+_TOOLS = ("bash", "basename", "dirname", "env", "node", "readlink", "sh", "uname")
+_SERVER_FLAGS = (
+    "--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check"
+    " --disable-getting-started-override --reconnection-grace-time 5"
+)
+_BROWSER_FLAGS = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
+# The workspace is never trusted, so every test also shows that the extension works in such a one.
+_SETTINGS = {
+    "chat.disableAIFeatures": True,
+    "editor.minimap.enabled": False,
+    "editor.stickyScroll.enabled": False,
+    "files.autoSave": "off",
+    "security.workspace.trust.banner": "never",
+    "security.workspace.trust.startupPrompt": "never",
+    "window.dialogStyle": "custom",
+    "workbench.editorLargeFileConfirmation": 1024,
+    "workbench.reduceMotion": "on",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+    "workbench.tips.enabled": False,
+}
+# Quicker than the command palette.
+_KEYS = [
+    {"key": "f4", "command": "workbench.action.files.newUntitledFile"},
+    {"key": "f6", "command": "editor.action.showHover", "args": {"focus": "autoFocusImmediately"}},
+    {"key": "f7", "command": "workbench.action.revertAndCloseActiveEditor"},
+    {"key": "f9", "command": "notifications.clearAll"},
+]
+
+
+def _package():
+    """The .vsix, built again if a source is newer. $HLO_LSP_VSIX names another to test."""
+    if given := os.environ.get("HLO_LSP_VSIX"):
+        return given
+    if not (EXTENSION / "node_modules").is_dir():
+        missing("`npm ci` has not been run in editors/vscode")
+    package = EXTENSION / "hlo-lsp.vsix"
+    sources = [*REPOSITORY.glob("hlo_lsp/**/*.py"), *REPOSITORY.glob("grammar/*"), EXTENSION / "package.json"]
+    sources += [path for name in ("src", "language", "server") for path in (EXTENSION / name).iterdir()]
+    if not package.exists() or package.stat().st_mtime < max(path.stat().st_mtime for path in sources):
+        subprocess.run([program("npm"), "run", "package"], cwd=EXTENSION, check=True)
+    return package
+
+
+def _write_json(path, data):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(data))
+
+
+def wait_for(what, get):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := get()):
+        assert time.monotonic() < deadline, f"Never saw {what}"
+        time.sleep(0.1)
+    return value
+
+
+@contextmanager
+def _code_server(home, executable, package):
+    """Yields its address."""
+    (home / "bin").mkdir()
+    for tool in _TOOLS:
+        found = shutil.which(tool, path=os.path.dirname(executable)) or shutil.which(tool)
+        if found:
+            (home / "bin" / tool).symlink_to(found)
+    (home / "bin" / "python3").symlink_to(os.path.realpath(sys.executable))
+    # VSCODE_CLI keeps it from taking a login shell's PATH.
+    environment = {
+        "PATH": str(home / "bin"),
+        "HOME": str(home),
+        "VSCODE_CLI": "1",
+        "EXTENSIONS_GALLERY": "{}",
+    }
+    command = [executable, "--user-data-dir", home / "data", "--extensions-dir", home / "extensions"]
+    subprocess.run([*command, "--install-extension", package], env=environment, check=True)
+    with (home / "log").open("w") as log:
+        process = subprocess.Popen(
+            [*command, *_SERVER_FLAGS.split()],
+            env=environment,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    try:
+        listening = re.compile(r"listening on http://(127\.0\.0\.1:\d+)")
+        yield wait_for("code-server's address", lambda: listening.search((home / "log").read_text()))[1]
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextmanager
+def started(home, **page_options):
+    """VS Code on the folder `home/workspace`."""
+    code_server, chromium = program("code-server"), program("chromium", "chromium-browser", "google-chrome")
+    if not sync_playwright:
+        missing("Python's playwright is not installed")
+    expect.set_options(timeout=PATIENCE * 1000)
+    _write_json(home / "data" / "User" / "settings.json", _SETTINGS)
+    _write_json(home / "data" / "User" / "keybindings.json", _KEYS)
+    with _code_server(home, code_server, _package()) as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=_BROWSER_FLAGS.split())
+        page = browser.new_page(**{"viewport": {"width": 1500, "height": 900}} | page_options)
+        page.set_default_timeout(PATIENCE * 1000)
+        editor = VSCode(page, home)
+        editor.configure({})
+        editor.workspace.mkdir(exist_ok=True)
+        page.goto(f"http://{address}/?folder={quote(str(editor.workspace))}")
+        page.locator(".explorer-folders-view").wait_for()
+        editor.press("Control+b")
+        yield editor
+
+
+class VSCode:
+    def __init__(self, page, home):
+        self.page, self.home, self.workspace = page, home, home / "workspace"
+        self.press, self.type = page.keyboard.press, page.keyboard.type
+        self.group = page.locator(".editor-group-container.active")
+        self.language = page.locator('[id="status.editor.mode"]')
+        self.position = page.locator('[id="status.editor.selection"]')
+        self.notifications = page.locator(".notifications-toasts")
+        self.picker = page.locator(".quick-input-widget")
+        self.webview = page.frame_locator("iframe.webview.ready").frame_locator("#active-frame")
+
+    def configure(self, settings):
+        """Replaces the user's settings for this machine: the file that code-server watches."""
+        _write_json(self.home / "data" / "Machine" / "settings.json", settings)
+
+    def pick(self, typed, label=None):
+        """In the open list, once the item is the focused one."""
+        self.picker.locator("input[type=text]").fill(typed)
+        expect(self.picker.locator(".monaco-list-row.focused")).to_contain_text(label or typed)
+        self.press("Enter")
+
+    def command(self, title):
+        self.press("F1")
+        self.pick(f">{title}", title)
+
+    def open(self, path):
+        self.press("Control+p")
+        self.pick(str(path), path.name)
+        expect(self.editor(path)).to_be_visible()
+        return self.editor(path)
+
+    def new_file(self):
+        self.press("F4")
+        expect(self.group.locator(".monaco-editor.focused[data-uri^='untitled:']")).to_be_visible()
+
+    def editor(self, path):
+        return self.page.locator(f'.monaco-editor[data-uri$="/{quote(path.name)}"]').first
+
+    def go(self, path, text):
+        """Puts the cursor inside the first `text`, as saved."""
+        line, column = place(path, text)
+        self.press("Control+g")
+        self.pick(f":{line}:{column + 1}", str(line))
+        self.expect_line(line)
+
+    def expect_line(self, line):
+        expect(self.position).to_contain_text(f"Ln {line},")
+
+    def hover(self, path, text):
+        self.go(path, text)
+        self.press("F6")
+        hover = self.editor(path).locator(".monaco-hover:visible")
+        expect(hover).to_be_visible()
+        return hover
+
+    def code_action(self, title):
+        """The first one offered at the cursor whose title has `title`."""
+        rows = self.page.locator(".action-widget .monaco-list-row.action")
+
+        # VS Code drops the request if its own, for the light bulb, starts meanwhile.
+        def offered():
+            self.press("Escape")
+            self.press("Control+.")
+            expect(rows.or_(self.page.locator(".monaco-editor-overlaymessage")).first).to_be_visible()
+            return rows.filter(has_text=title).count()
+
+        wait_for(f"the action {title}", offered)
+        for _ in range(next(index for index, row in enumerate(rows.all_inner_texts()) if title in row)):
+            self.press("ArrowDown")
+        self.press("Enter")
+
+    def saved(self, path):
+        """The text, once it has been changed."""
+        tab = self.group.locator(".tab.active.dirty")
+        expect(tab).to_be_visible()
+        self.press("Control+s")
+        expect(tab).to_be_hidden()
+        return path.read_text()
+
+    def close_all(self):
+        self.press("Escape")
+        self.press("F9")
+        tabs = self.page.locator(".tabs-container .tab")
+        while count := tabs.count():
+            self.press("F7")
+            expect(tabs).not_to_have_count(count)
+
+
+def place(path, text):
+    """The line and column, from 1, at which `text` first starts."""
+    before = path.read_text().partition(text)[0]
+    return before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1
