@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.syntax.shape import Index
 
 CONTROL_FLOW = frozenset({"call", "while", "conditional", "async-start"})
 ASYNC = frozenset({"async-start", "async-update", "async-done"})
@@ -163,16 +164,32 @@ class CallTree:
 def async_chain(start: Instruction) -> list[Instruction]:
     """An async-start, its updates, and its done if that is in the same computation."""
     chain = [start]
-    while chain[-1].kind != "async-done":
-        following = (
-            user
-            for user in chain[-1].users
-            if user.kind in ("async-update", "async-done") and user.operands[0] is chain[-1]
-        )
-        if (link := next(following, None)) is None:
-            break
+    while chain[-1].kind != "async-done" and (link := _next_link(chain[-1])):
         chain.append(link)
     return chain
+
+
+def _next_link(link: Instruction) -> Instruction | None:
+    """The state may travel there in tuples. Through a loop it is followed like any other value."""
+    holders: list[tuple[Instruction, Index]] = [(link, ())]
+    seen = {link}
+    for holder, index in holders:
+        checkpoint()
+        for user in holder.users:
+            if user.kind in ("async-update", "async-done") and user.operands[0] is holder and not index:
+                return user
+            if user.kind == "tuple":
+                inner = (user.operands.index(holder), *index)
+            elif user.kind == "get-tuple-element" and index[:1] == (user.number,):
+                inner = index[1:]
+            elif user.kind in ("opt-barrier", "copy"):
+                inner = index
+            else:
+                continue
+            if user not in seen:
+                seen.add(user)
+                holders.append((user, inner))
+    return None
 
 
 def arguments(caller: Instruction, slot: int) -> list[Instruction]:

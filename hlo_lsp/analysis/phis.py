@@ -19,10 +19,12 @@ def simplify(
         checkpoint()
         node = pending.pop()
         if node not in inputs:
-            inputs[node] = [known.get(value, value) for value in inputs_of(node)]
-            for value in inputs[node]:
-                users.setdefault(value, []).append(node)
-                if value.is_phi and value not in known:
+            inputs[node] = []
+            for value in inputs_of(node):
+                settled = known.get(value)  # Read once: another thread may be adding to it.
+                inputs[node].append(settled or value)
+                users.setdefault(settled or value, []).append(node)
+                if value.is_phi and not settled:
                     pending.append(value)
     replaced = _with_one_source(inputs, users)
     _replace_trivial(inputs, users, replaced)

@@ -8,6 +8,7 @@ from hlo_lsp.syntax.shape import Index, Shape, index_text
 
 # `make(Value, (frame, instruction, (), False))` is twice as quick as calling the class. For hot loops.
 make = tuple.__new__
+_MOST_BYTES = 2**63  # XLA refuses a larger array, and Python would not print a much larger number.
 
 
 def shape_at(instruction: Instruction, index: Index) -> Shape | None:
@@ -62,7 +63,7 @@ class Value(NamedTuple):
     @property
     def bytes(self) -> int:
         shape = shape_at(self.instruction, self.path)
-        return shape.byte_size if shape else 0
+        return min(shape.byte_size, _MOST_BYTES) if shape else 0
 
     @property
     def is_input(self) -> bool:

@@ -6,7 +6,6 @@
 With a schedule the data is overwritten. Without one XLA will insert a copy.
 """
 
-
 from hlo_lsp.analysis.aliasing import Cause
 from hlo_lsp.analysis.needs import Purpose
 from hlo_lsp.analysis.overwrites import Overwrite, overwrites

@@ -45,6 +45,11 @@ def test_order(lines, unscheduled, scheduled):
         ("ROOT b = V fusion(a), kind=kLoop, calls=mirror", False),
         ('ROOT b = V custom-call(a), custom_call_target="k"', False),
         ('ROOT b = V custom-call(a), custom_call_target="k", output_to_operand_aliasing={{}: (0, {})}', True),
+        (
+            "s = ((V), V) async-start(a), calls=wrapped\n t = (((V), V)) tuple(s)\n"
+            "g = ((V), V) get-tuple-element(t), index=0\n ROOT d = V async-done(g)",
+            True,
+        ),
         ("s = ((V), V) async-start(a), calls=wrapped\n ROOT d = V async-done(s)", True),
     ],
 )

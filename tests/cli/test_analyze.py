@@ -64,6 +64,12 @@ def test_a_module_with_errors_is_still_analysed(tmp_path):
     assert "has errors" in done.stderr
 
 
+def test_an_array_too_large_for_xla(tmp_path):
+    shape = f"f32[{','.join(['999999999999'] * 600)}]"
+    done = run("analyze", "--format", "json", written(tmp_path, text_of(f"ROOT x = {shape} parameter(0)")))
+    assert (done.returncode, json.loads(done.stdout)["peak_bytes"]) == (1, 2**63)
+
+
 def test_what_cannot_be_analysed_gets_one_line(tmp_path):
     for path, status in ((DATA / "forms" / "stablehlo-as-hlo.hlo", 1), (tmp_path / "absent.hlo", 2)):
         done = run("analyze", path)

@@ -11,6 +11,7 @@ from hlo_lsp.ide.dead_code import fix_all
 from hlo_lsp.ide.value_report import interfering_pairs, report
 from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.syntax.text import apply_edits
+from hlo_lsp.verify.async_trace import reaches_loop
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import DATA
 from tests.support.programs import random_module
@@ -90,6 +91,14 @@ def facts(values, keys):
     }
 
 
+def is_known_to_differ(module, theirs):
+    """See "Differences from XLA" in docs/analyses.md."""
+    if any(i.kind == "async-start" and reaches_loop(i) for i in module.instructions()):
+        return True
+    ours = set(without_computations(list(report(module)["values"])))
+    return ours < theirs.keys() and all(theirs[name]["phi"] for name in theirs.keys() - ours)
+
+
 @pytest.mark.parametrize("header", ["", ", is_scheduled=true"])
 def test_analyses(xla, valid, header):
     wrong, compared = [], 0
@@ -100,8 +109,10 @@ def test_analyses(xla, valid, header):
         theirs = xla.ask("analyze", text)
         if "values" not in theirs:
             continue
-        compared += 1
         (module,) = Checked(text).document.modules
+        if is_known_to_differ(module, theirs["values"]):
+            continue
+        compared += 1
         keys = ["phi", "bytes", "live_out", *["range"] * bool(theirs["schedule"])]
         if facts(report(module)["values"], keys) != facts(theirs["values"], keys):
             wrong.append(f"values of {label}")
