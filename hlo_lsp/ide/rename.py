@@ -50,7 +50,7 @@ def _check(target: navigation.Target, name: str) -> None:
 
 
 def _scheduling_name(target: navigation.Target) -> list[Range]:
-    """After scheduling, XLA's GPU compiler checks that this field of the metadata is still the name."""
+    """XLA's verifier can be set to check that this field of the metadata is still the name."""
     field = f'scheduling_name="{target.name}"'
     if not isinstance(target, Instruction) or field not in target.metadata:
         return []
