@@ -8,6 +8,7 @@ import pytest
 
 REPOSITORY = Path(__file__).parents[2]
 DATA = REPOSITORY / "tests" / "data"
+EXTENSION = REPOSITORY / "editors" / "vscode"
 PATIENCE = 90  # Seconds to wait for anything. Only a failing test waits that long.
 
 

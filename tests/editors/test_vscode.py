@@ -214,6 +214,13 @@ def test_a_module_pasted_into_a_new_file_is_served(code):
     code.new_file()
     code.page.keyboard.insert_text(MARKED_UP.replace(MARKUP, "f"))
     expect(code.language).to_have_text("HLO")
+    expect(code.group.locator(".view-lines")).to_contain_text("256 KiB")  # A hint, so the server is there.
+    code.press("Control+g")
+    code.pick(":5:1", "5")
+    code.press("Home")
+    code.press("F6")
+    code.group.locator(".monaco-hover").get_by_role("link", name="row", exact=True).first.click()
+    code.expect_line(6)
     code.command("HLO: Show Memory View")
     expect(code.webview.locator("#peak")).to_contain_text("258 KiB")
 
@@ -294,5 +301,7 @@ def test_a_file_too_large_to_hand_over_is_explained_and_can_be_cut_down(code, tm
     code.notifications.get_by_role("button", name="Extract a Part").click()
     expect(code.picker).to_contain_text("to extract")
     code.type("row\n")
+    expect(code.picker).to_contain_text("levels of operands")
+    code.type("1\n")
     expect(code.group.locator(".tab.active")).to_contain_text("Untitled")
     expect(code.group.locator(".view-lines")).to_contain_text(re.compile(r"ROOT\srow"))

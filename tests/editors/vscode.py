@@ -11,14 +11,13 @@ import time
 from contextlib import contextmanager, suppress
 from urllib.parse import quote
 
-from tests.editors.programs import PATIENCE, REPOSITORY, missing, program
+from tests.editors.programs import EXTENSION, PATIENCE, REPOSITORY, missing, program
 
 try:
     from playwright.sync_api import expect, sync_playwright
 except ImportError:
     expect = sync_playwright = None
 
-EXTENSION = REPOSITORY / "editors" / "vscode"
 # All that is on VS Code's PATH, beside a bare Python: what code-server's own scripts need.
 _TOOLS = ("bash", "basename", "dirname", "env", "node", "readlink", "sh", "uname")
 _SERVER_FLAGS = (
@@ -69,11 +68,11 @@ def _write_json(path, data):
     path.write_text(json.dumps(data))
 
 
-def wait_for(what, get):
+def wait_for(what, get, pause=0.1):
     deadline = time.monotonic() + PATIENCE
     while not (value := get()):
         assert time.monotonic() < deadline, f"Never saw {what}"
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
 
 
@@ -131,6 +130,9 @@ def started(home, **page_options):
         page.goto(f"http://{address}/?folder={quote(str(editor.workspace))}")
         page.locator(".explorer-folders-view").wait_for()
         editor.press("Control+b")
+        # Keys are lost until start-up is over.
+        wait_for("a new file", lambda: editor.tabs.count() or editor.press("F4"), pause=1)
+        editor.close_all()
         yield editor
 
 
@@ -139,6 +141,7 @@ class VSCode:
         self.page, self.home, self.workspace = page, home, home / "workspace"
         self.press, self.type = page.keyboard.press, page.keyboard.type
         self.group = page.locator(".editor-group-container.active")
+        self.tabs = page.locator(".tabs-container .tab")
         self.language = page.locator('[id="status.editor.mode"]')
         self.position = page.locator('[id="status.editor.selection"]')
         self.notifications = page.locator(".notifications-toasts")
@@ -216,10 +219,9 @@ class VSCode:
     def close_all(self):
         self.press("Escape")
         self.press("F9")
-        tabs = self.page.locator(".tabs-container .tab")
-        while count := tabs.count():
+        while count := self.tabs.count():
             self.press("F7")
-            expect(tabs).not_to_have_count(count)
+            expect(self.tabs).not_to_have_count(count)
 
 
 def place(path, text):

@@ -2,9 +2,10 @@
 
 import * as vscode from "vscode";
 import type * as lsp from "vscode-languageclient";
+import { FOLLOW_LINK, followLink } from "./hoverLinks";
 import { Interference } from "./interference";
 import { MemoryView } from "./memoryView";
-import { peek, reasonOf, showNewDocument, warn, withoutIcons } from "./messages";
+import { askDepth, peek, reasonOf, showNewDocument, warn, withoutIcons } from "./messages";
 import { placeOf, toLocation, type Place } from "./protocol";
 import type { Server } from "./server";
 
@@ -21,6 +22,7 @@ export function registerCommands(server: Server): vscode.Disposable {
     "hlo.showMemory": async (uri?: string | vscode.Uri) => MemoryView.show(server, await editorOf(uri)),
     "hlo.extract": (place?: Place | vscode.Uri) => extract(server, place),
     "hlo.showLocations": peek,
+    [FOLLOW_LINK]: followLink,
     "hlo.restart": () => server.restart(),
     "hlo.showLog": () => {
       server.log.show();
@@ -84,19 +86,12 @@ async function listLive(server: Server, at: Place & { atPeak?: boolean }): Promi
 
 /** A code action gives the place; otherwise it is the cursor, and the user is asked for the depth. */
 async function extract(server: Server, given?: Place | vscode.Uri): Promise<void> {
-  const request = given && "position" in given ? given : await askDepth(placeOf(activeEditor()));
-  if (request) {
-    const { text, warnings } = await server.execute<{ text: string; warnings: string[] }>("extract", request);
-    await showNewDocument(text, "hlo");
-    warnings.forEach(warn);
+  const named = given && "position" in given;
+  const place = named ? given : placeOf(activeEditor());
+  const limit = named ? {} : await askDepth();
+  if (limit) {
+    const reproducer = await server.execute<{ text: string; warnings: string[] }>("extract", { ...place, ...limit });
+    await showNewDocument(reproducer.text, "hlo");
+    reproducer.warnings.forEach(warn);
   }
-}
-
-async function askDepth(place: Place): Promise<(Place & { depth?: number }) | undefined> {
-  const depth = await vscode.window.showInputBox({
-    title: "Extract a reproducer",
-    prompt: "How many levels of operands to keep, or nothing for the default. The rest become parameters.",
-    validateInput: (text) => (/^\d{0,9}$/.test(text) ? undefined : "A whole number, or nothing"),
-  });
-  return depth === undefined ? undefined : { ...place, depth: depth ? Number(depth) : undefined };
 }

@@ -5,7 +5,7 @@ import { open } from "node:fs/promises";
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { HEAD_LENGTH, startsModule } from "./detection";
-import { reasonOf, showNewDocument, warn, withoutLinks } from "./messages";
+import { askDepth, reasonOf, showNewDocument, warn, withoutLinks } from "./messages";
 import { findProgram } from "./program";
 
 const MIB = 1024 * 1024;
@@ -47,8 +47,10 @@ async function offerCommandLine(path: string, extensionPath: string): Promise<vo
       prompt: "The instruction or computation to extract",
       ignoreFocusOut: true,
     });
-    if (name) {
-      await showOutput(extensionPath, ["extract", "--", path, name.trim()], "hlo");
+    const limit = name ? await askDepth() : undefined;
+    if (name && limit) {
+      const depth = limit.depth === undefined ? [] : [`--depth=${limit.depth}`];
+      await showOutput(extensionPath, ["extract", ...depth, "--", path, name.trim()], "hlo");
     }
   }
 }
@@ -72,8 +74,7 @@ async function showOutput(extensionPath: string, words: string[], language: stri
   const progress = { location: vscode.ProgressLocation.Notification, title: "Reading the module", cancellable: true };
   const output = await vscode.window.withProgress(progress, (_, token) => {
     return new Promise<string | undefined>((resolve, reject) => {
-      const all = [...args.filter((word) => word !== "--stdio"), ...words];
-      const child = execFile(command, all, { cwd, maxBuffer: 512 * MIB }, (error, stdout, stderr) => {
+      const child = execFile(command, [...args, ...words], { cwd, maxBuffer: 512 * MIB }, (error, stdout, stderr) => {
         if (token.isCancellationRequested) {
           resolve(undefined);
         } else if (error && !stdout) {

@@ -30,3 +30,13 @@ export async function peek(uri: string, at: lsp.Position, locations: lsp.Locatio
   const from = [vscode.Uri.parse(uri), toPosition(at)];
   await vscode.commands.executeCommand("editor.action.showReferences", ...from, locations.map(toLocation));
 }
+
+/** Undefined if the user cancels. */
+export async function askDepth(): Promise<{ depth?: number } | undefined> {
+  const depth = await vscode.window.showInputBox({
+    title: "Extract a reproducer",
+    prompt: "How many levels of operands to keep, or nothing for all. The rest become parameters.",
+    validateInput: (text) => (/^\d{0,9}$/.test(text) ? undefined : "A whole number, or nothing"),
+  });
+  return depth === undefined ? undefined : { depth: depth ? Number(depth) : undefined };
+}

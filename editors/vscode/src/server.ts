@@ -2,6 +2,7 @@
 
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import {
   CloseAction,
@@ -13,10 +14,12 @@ import {
   State,
   type ErrorHandler,
 } from "vscode-languageclient/node";
+import { linkByCommand } from "./hoverLinks";
 import { reasonOf, withoutLinks } from "./messages";
 import { findProgram, PROGRAM_SETTINGS, type Program } from "./program";
 
 const MOST_CRASHES = 3;
+const START_SECONDS = 60;
 
 export class Server {
   readonly log = vscode.window.createOutputChannel("HLO", { log: true });
@@ -52,10 +55,7 @@ export class Server {
   }
 
   async stop(): Promise<void> {
-    const client = await this.client;
-    await client?.dispose().catch((error: unknown) => {
-      this.log.warn(`The server did not stop cleanly: ${reasonOf(error)}`);
-    });
+    await this.discard(await this.client);
   }
 
   async running(): Promise<LanguageClient> {
@@ -71,6 +71,12 @@ export class Server {
     const client = await this.running();
     const params = { command: `hlo-lsp.${command}`, arguments: [argument] };
     return (await client.sendRequest(ExecuteCommandRequest.type, params, token)) as Reply;
+  }
+
+  private async discard(client: LanguageClient | undefined): Promise<void> {
+    await client?.dispose().catch((error: unknown) => {
+      this.log.debug(`The server did not stop cleanly: ${reasonOf(error)}`);
+    });
   }
 
   private async sendSettings(): Promise<void> {
@@ -90,18 +96,21 @@ export class Server {
     }
     const commandLine = [program.command, ...program.args].join(" ");
     this.log.info(`Starting ${commandLine}`);
-    const client = this.clientFor(program);
+    let started = false;
+    const client = this.clientFor(program, () => started);
     try {
-      await client.start();
+      await Promise.race([client.start(), silence()]);
+      started = true;
       return client;
     } catch (error) {
       this.log.error(reasonOf(error));
+      await this.discard(client);
       void this.report(`The HLO server did not start: ${commandLine}. Check hlo-lsp.serverCommand and the log.`);
       return undefined;
     }
   }
 
-  private clientFor({ command, args, cwd }: Program): LanguageClient {
+  private clientFor({ command, args, cwd }: Program, hasStarted: () => boolean): LanguageClient {
     return new QuietClient(
       "hlo-lsp",
       "HLO",
@@ -109,20 +118,29 @@ export class Server {
       {
         documentSelector: [{ language: "hlo" }],
         initializationOptions: settings,
+        middleware: {
+          provideHover: async (document, position, token, next) => {
+            const hover = await next(document, position, token);
+            return hover && document.isUntitled ? linkByCommand(hover) : hover;
+          },
+        },
         outputChannel: this.log,
         stdioOptions: { stdout: copyToLog, stderr: copyToLog },
         revealOutputChannelOn: RevealOutputChannelOn.Never,
-        errorHandler: this.crashHandler(),
+        errorHandler: this.crashHandler(hasStarted),
         initializationFailedHandler: () => false,
       },
     );
   }
 
-  private crashHandler(): ErrorHandler {
+  private crashHandler(hasStarted: () => boolean): ErrorHandler {
     let crashes = 0;
     return {
       error: () => ({ action: ErrorAction.Continue, handled: true }),
       closed: () => {
+        if (!hasStarted()) {
+          return { action: CloseAction.DoNotRestart, handled: true };
+        }
         if (++crashes < MOST_CRASHES) {
           return { action: CloseAction.Restart, handled: true };
         }
@@ -141,6 +159,12 @@ export class Server {
       this.log.show();
     }
   }
+}
+
+/** A program that never answers would otherwise hold up every restart. */
+async function silence(): Promise<never> {
+  await setTimeout(START_SECONDS * 1000, undefined, { ref: false });
+  throw new Error(`The server gave no answer in ${START_SECONDS} s.`);
 }
 
 /** The library would mark every line of the server's log as an error. */
