@@ -101,13 +101,16 @@ class Liveness:
         if entry:
             self.unread_inputs = [p for p in entry.parameters if p not in self.alive and p not in self.masks]
             solver.run(whole_signature(entry))
-        self.alive.update([node for node in self.masks if type(node) is Instruction])
+        self.alive.update([node for node in self.masks if isinstance(node, Instruction)])
 
     def _partial(self) -> list[Instruction]:
         found = [
             node
             for node, mask in self.masks.items()
-            if type(node) is Instruction and node.shape and node.shape.is_tuple and mask != full(node.shape)
+            if isinstance(node, Instruction)
+            and node.shape
+            and node.shape.is_tuple
+            and mask != full(node.shape)
         ]
         return sorted(found, key=lambda each: (each.computation.position, each.position))
 

@@ -15,6 +15,7 @@ from hlo_lsp.rewrite.supply import host_of, with_percent, written_name
 from hlo_lsp.syntax.diagnostic import Severity
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.verify.async_trace import PRODUCERS, is_carrier
 from hlo_lsp.verify.checked import Checked
 
 # The other attributes of a header describe the old entry's parameters and results.
@@ -37,51 +38,78 @@ def extract(target: Instruction | Computation, depth: int | None = None) -> Extr
         root, inside = target.root, target.instructions
     else:
         target = host_of(target)
-        root = _completion(target)
-        inside = _cone(root, target, depth)
-    home, body = root.computation, _cut_out(inside, root)
-    module, callees = home.module, _callees(inside)
-    paragraphs = [_callee_text(callee) for callee in callees if _is_written_apart(callee)]
-    name = home.name.replace("@", ".") or "main"
-    paragraphs.append(_computation_text(f"ENTRY %{name} {{", body, home))
-    if any("stack_frame_id" in paragraph for paragraph in paragraphs):
-        paragraphs[:0] = _tables(module)
-    text = "\n\n".join([_header(module, target), *paragraphs]) + "\n"
+        root, inside = _completion(target), _cone(target, depth)
+    callees = _callees(inside)
+    if root.computation.module.bare:  # XLA reads a lone instruction as a module already.
+        text = root.parts.whole.text + "\n"
+    else:
+        text = _module_text(target, root.computation, _cut_out(inside, root), callees)
     everything = [*inside, *(instruction for callee in callees for instruction in callee.instructions)]
     errors = _error_warning(text)
     return Extract(text, _elided_warning(everything) + errors, bool(errors))
 
 
+def _module_text(
+    target: Instruction | Computation, home: Computation, body: list[str], callees: list[Computation]
+) -> str:
+    paragraphs = [_callee_text(callee) for callee in callees if _is_written_apart(callee)]
+    name = home.name.replace("@", ".") or "main"
+    paragraphs.append(_computation_text(f"ENTRY %{name} {{", body, home))
+    if any("stack_frame_id" in paragraph for paragraph in paragraphs):
+        paragraphs[:0] = _tables(home.module)
+    return "\n\n".join([_header(home.module, target), *paragraphs]) + "\n"
+
+
+def _is_start(instruction: Instruction) -> bool:
+    return instruction.opcode in STARTS or instruction.opcode in PRODUCERS
+
+
+def _follows_start(instruction: Instruction) -> bool:
+    return instruction.opcode.endswith(("-done", "-update"))
+
+
 def _completion(instruction: Instruction) -> Instruction:
-    """XLA refuses a start without its done."""
-    while instruction.opcode in STARTS or instruction.opcode.endswith("-start"):
-        later = [user for user in instruction.users if user.opcode != "custom-call"]
-        if not later:
-            break
-        instruction = later[0]
+    """For a start, the done that has its result."""
+    while _is_start(instruction) and (later := next(filter(_follows_start, instruction.users), None)):
+        instruction = later
     return host_of(instruction)
 
 
-def _cone(root: Instruction, target: Instruction, depth: int | None) -> list[Instruction]:
-    levels = {root: 0, target: 0}
+def _cone(target: Instruction, depth: int | None) -> list[Instruction]:
+    in_flight = _in_flight(target.computation)
+    levels = {target: 0}
     queue = deque(levels)
     while queue:
         checkpoint()
         user = queue.popleft()
-        for operand in user.operands:
-            is_part = _is_inseparable(operand, user)
+        # XLA refuses a start without its done, so what reads a start comes along too.
+        readers = user.users if user in in_flight else []
+        for other in (
+            *user.operands,
+            *(each for each in readers if each in in_flight or _follows_start(each)),
+        ):
+            is_part = other in in_flight or other.position > user.position or _is_inseparable(other, user)
             level = levels[user] + (not is_part)
-            if level < levels.get(operand, level + 1) and (depth is None or level <= depth):
-                levels[operand] = level
-                queue.appendleft(operand) if is_part else queue.append(operand)
+            if level < levels.get(other, level + 1) and (depth is None or level <= depth):
+                levels[other] = level
+                (queue.appendleft if is_part else queue.append)(other)
     return sorted(levels, key=position_of)
+
+
+def _in_flight(computation: Computation) -> set[Instruction]:
+    """Starts, and the tuples and the like that carry them on."""
+    found: set[Instruction] = set()
+    for each in paced(computation.instructions):
+        if _is_start(each) or (is_carrier(each) and not found.isdisjoint(each.operands)):
+            found.add(each)
+    return found
 
 
 def _is_inseparable(operand: Instruction, user: Instruction) -> bool:
     """Whether a parameter could not stand in for it."""
     if operand.anonymous or operand.opcode in ("constant", "parameter"):
         return True
-    return user.opcode.endswith(("-done", "-update")) and operand is user.operands[0]
+    return _follows_start(user) and operand is user.operands[0]
 
 
 def _cut_out(inside: list[Instruction], root: Instruction) -> list[str]:

@@ -84,6 +84,24 @@ def test_a_start_and_its_done_are_never_parted():
         assert [each.opcode for each in module.instructions()] == ["parameter", "copy-start", "copy-done"]
 
 
+def test_the_way_from_a_start_to_its_done_comes_along():
+    text = MODULE.replace("copy-start", "negate-start").replace("f32[4], f32[4], u32[]", "(f32[4]), f32[4]")
+    way = "held = tuple(start) ROOT done = f32[4] negate-done(held#0)"
+    for name in ("start", "held", "done"):
+        module = module_of(extracted(name, 0, text.replace("ROOT done = f32[4] copy-done(start)", way)).text)
+        assert [each.name for each in module.instructions() if not each.anonymous] == [
+            "z",
+            "start",
+            "held",
+            "done",
+        ]
+
+
+def test_a_lone_instruction_is_its_own_extract():
+    text = "f32[4] add(f32[4] left, f32[4])\n"
+    assert extracted("add", 0, text).text == text
+
+
 def test_a_computation_becomes_the_entry():
     module = module_of(extracted("sum").text)
     assert [(each.name, each.root.name) for each in module.computations] == [("sum", "s")]

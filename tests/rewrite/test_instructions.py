@@ -214,6 +214,10 @@ def test_a_harmful_result_is_withheld(monkeypatch, old, new, message, title):
         fixed(sides(SPARE)[0], title)
 
 
+def test_a_lone_instruction_has_nothing_dead():
+    check("f32[4] add(f32[4] left, f32[4])")
+
+
 def test_a_long_dead_chain():
     chain = "".join(f"  x{n + 1} = f32[] negate(x{n})\n" for n in range(5000))
     text = "ENTRY main {\n  ROOT x0 = f32[] parameter(0)\n%s}\n"

@@ -139,7 +139,8 @@ def test_fixes_keep_the_result_and_remove_what_xla_does(xla, valid):
         left = xla.ask("print", after)
         if "failed" in left or left["effects"] < xla.ask("dce", text).get("effects", 0):
             wrong.append(f"{label} is broken")
-        elif left["work"] > xla.ask("prune", text).get("work", left["work"]):
+        elif left["work"] > xla.ask("prune", text).get("work", left["work"]) and "control-" not in text:
+            # XLA's passes lose some control edges, and then remove what those kept. Fixes never do.
             wrong.append(f"{label} keeps dead code")
         elif can_run(text) and "result" in (result := xla.ask("evaluate", text)):
             wrong += [f"{label} gives another result"] * (xla.ask("evaluate", after) != result)
