@@ -177,7 +177,7 @@ def test_a_reproducer_opens_by_command_and_by_action(code, dump):
 def test_a_lens_shows_a_computations_callers(code, dump):
     editor = served(code, dump)
     code.go(dump, "%region_3.4 (")
-    editor.locator(".codelens-decoration a", has_text="condition").first.click()
+    code.run_lens("condition", editor.locator(".peekview-widget"))
     expect(editor.locator(".peekview-widget .ref-tree")).to_contain_text("region_3.4")
 
 
@@ -191,8 +191,9 @@ def test_markup_in_a_name_stays_text_in_the_hover(code, tmp_path):
 
 def test_the_memory_view_follows_the_editor_and_leads_back_to_it(code, tmp_path):
     path = written(tmp_path / "a.hlo", MARKED_UP)
-    editor, view = code.open(path), code.webview
-    editor.locator(".codelens-decoration a", has_text="peak").click()
+    view = code.webview
+    code.open(path)
+    code.run_lens("peak", code.tabs.filter(has_text="Memory: a.hlo"))
     expect(view.locator("#peak")).to_contain_text("258 KiB")
     expect(view.locator("#rows")).to_contain_text(MARKUP)
     expect(view.locator("img, #rows b, a[href^='command:']")).to_have_count(0)

@@ -164,7 +164,8 @@ class VSCode:
 
     def open(self, path):
         self.press("Control+p")
-        self.pick(str(path), path.name)
+        # Until the search ends, the list shows earlier tests' files of the same name.
+        self.pick(str(path), re.compile(f"{re.escape(path.name)}.*{re.escape(path.parent.name)}"))
         expect(self.editor(path)).to_be_visible()
         return self.editor(path)
 
@@ -173,7 +174,7 @@ class VSCode:
         expect(self.group.locator(".monaco-editor.focused[data-uri^='untitled:']")).to_be_visible()
 
     def editor(self, path):
-        return self.page.locator(f'.monaco-editor[data-uri$="/{quote(path.name)}"]').first
+        return self.page.locator(f'.monaco-editor[data-uri$="/{path.parent.name}/{quote(path.name)}"]').first
 
     def go(self, path, text):
         """Puts the cursor inside the first `text`, as saved."""
@@ -207,6 +208,11 @@ class VSCode:
         for _ in range(next(index for index, row in enumerate(rows.all_inner_texts()) if title in row)):
             self.press("ArrowDown")
         self.press("Enter")
+
+    def run_lens(self, title, outcome):
+        """A lens that is being replaced ignores a click, so it is clicked until `outcome` shows."""
+        lens = self.group.locator(".codelens-decoration a", has_text=title).first
+        wait_for(f"the lens {title} run", lambda: outcome.count() or lens.click(), pause=2)
 
     def saved(self, path):
         """The text, once it has been changed."""
