@@ -129,7 +129,8 @@ class Computation:
 
     @property
     def parts(self) -> OpeningParts | None:
-        return self.opening and (self.opening.known_parts or opening_parts(self.opening))
+        opening = self.opening
+        return (opening.known_parts or opening_parts(opening)) if opening else None
 
     @property
     def name_span(self) -> Span:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from functools import lru_cache
 
 from hlo_lsp.ir.nodes import Computation, Instruction
 
@@ -11,7 +12,12 @@ _NEARBY = 30  # How many names above are compared in full. A computation may hav
 
 
 def closest(word: str, candidates: Iterable[str]) -> str | None:
-    matches = get_close_matches(word[:_LONGEST], list(candidates), 1)
+    return _closest(word[:_LONGEST], tuple(candidates))
+
+
+@lru_cache(maxsize=256)  # A dump from a newer XLA has the same unknown opcode thousands of times.
+def _closest(word: str, candidates: tuple[str, ...]) -> str | None:
+    matches = get_close_matches(word, candidates, 1)
     return matches[0] if matches else None
 
 

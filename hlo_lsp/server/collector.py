@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_pauses: list[None] = []  # One for each thread inside `paused`.
+
 
 def tune() -> None:
     gc.set_threshold(50_000, 3, 3)
@@ -11,14 +13,24 @@ def tune() -> None:
 
 
 @contextmanager
-def building() -> Iterator[None]:
-    """What is made inside is long-lived."""
+def paused() -> Iterator[None]:
+    """Collecting while a structure grows walks it again and again."""
+    _pauses.append(None)
     gc.disable()
     try:
         yield
     finally:
+        _pauses.pop()
+        if not _pauses:
+            gc.enable()
+
+
+@contextmanager
+def building() -> Iterator[None]:
+    """What is made inside is long-lived."""
+    with paused():
+        yield
         gc.freeze()
-        gc.enable()
 
 
 def reclaim() -> None:

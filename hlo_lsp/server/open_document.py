@@ -17,7 +17,7 @@ from lsprotocol import types
 from hlo_lsp.cancellation import Cancelled, stopped_by
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.server import collector
-from hlo_lsp.server.positions import Json, Positions
+from hlo_lsp.server.positions import Positions
 from hlo_lsp.server.publishing import Batch
 from hlo_lsp.server.view import Client, View
 from hlo_lsp.syntax.diagnostic import Diagnostic
@@ -41,9 +41,9 @@ class Closed(Exception):
 class Host(Protocol):
     client: Client
 
-    def publish(self, uri: str, version: int | None, items: list[Json]) -> None: ...
+    def publish(self, uri: str, version: int | None, batches: list[Batch]) -> None: ...
     def report_bug(self, what: str, error: Exception) -> None: ...
-    def progress(self, title: str) -> AbstractAsyncContextManager[None]: ...
+    def working_on(self, title: str) -> AbstractAsyncContextManager[None]: ...
     def reclaim_soon(self) -> None: ...
 
 
@@ -113,7 +113,7 @@ class OpenDocument:
         stop, view = threading.Event(), self._view
 
         def stoppable() -> tuple[T] | None:
-            with suppress(Cancelled), stopped_by(stop):
+            with suppress(Cancelled), stopped_by(stop), collector.paused():
                 return None if stop.is_set() else (work(view),)
             return None
 
@@ -139,7 +139,7 @@ class OpenDocument:
             await asyncio.wait(list(self._readers))
         while True:
             changes, self._changes, version = self._changes, [], self.version
-            async with self._host.progress("Reading HLO"):
+            async with self._host.working_on("Reading HLO"):
                 await asyncio.get_running_loop().run_in_executor(self._pool, self._apply, version, changes)
             if (
                 not self._changes
@@ -214,13 +214,13 @@ class OpenDocument:
                 await asyncio.wait_for(self._wanted.wait(), _PAUSE)
         started = time.monotonic()
         try:
-            async with self._host.progress("Analysing HLO"):
+            async with self._host.working_on("Analysing HLO"):
                 batch = await self._run(self._whole_module, self._analysis_lane)
         except Cancelled:
             return
         finally:
             self._analysis_seconds = max(time.monotonic() - started, self._analysis_seconds / 2)
-        changed, self._whole = batch.sent != self._whole.sent, batch
+        changed, self._whole = batch.encoded != self._whole.encoded, batch
         if changed:
             self._publish()
 
@@ -234,7 +234,7 @@ class OpenDocument:
             return Batch()
 
     def _publish(self) -> None:
-        self._host.publish(self.uri, self._view.version, self._local.sent + self._whole.sent)
+        self._host.publish(self.uri, self._view.version, [self._local, self._whole])
 
 
 def _is_whole(change: Change) -> bool:

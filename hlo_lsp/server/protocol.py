@@ -24,6 +24,11 @@ class Protocol(LanguageServerProtocol):
     def send_json(self, **message: object) -> None:
         self._send_data({"jsonrpc": "2.0", **message})
 
+    def notify_encoded(self, method: str, params: str) -> None:
+        body = f'{{"jsonrpc": "2.0", "method": "{method}", "params": {params}}}'.encode()
+        if self.writer:
+            self.writer.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+
     def send_error(self, request_id: object, code: int, message: str) -> None:
         self.send_json(id=request_id, error={"code": code, "message": message})
 

@@ -1,5 +1,7 @@
 """Diagnostics as the client receives them."""
 
+import json
+
 from hlo_lsp.ide.diagnostics import capped
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.view import View
@@ -31,15 +33,24 @@ class Batch:
 
     def __init__(self, view: View | None = None, found: list[Diagnostic] | None = None) -> None:
         self.found = found or []
-        self.sent = [as_json(view, diagnostic) for diagnostic in capped(self.found)] if view else []
+        self._sent = [as_json(view, diagnostic) for diagnostic in capped(self.found)] if view else []
+        self._encoded: str | None = json.dumps(self._sent)[1:-1]
+
+    @property
+    def encoded(self) -> str:
+        """The items of a JSON array. Kept, as encoding them is half the cost of a keystroke."""
+        if self._encoded is None:
+            self._encoded = json.dumps(self._sent)[1:-1]
+        return self._encoded
 
     def follow_edit(self, first: int, last: int, shift: int) -> None:
         """Keep showing these until new ones are known, after lines `first` to `last` were replaced."""
         self.found = []
         if not shift:
             return
-        self.sent = [item for item in self.sent if not first <= item["range"]["start"]["line"] < last]
-        for item in self.sent:
+        self._encoded = None
+        self._sent = [item for item in self._sent if not first <= item["range"]["start"]["line"] < last]
+        for item in self._sent:
             for place in (item, *(other["location"] for other in item.get("relatedInformation", ()))):
                 for position in place["range"].values():
                     if position["line"] >= last:

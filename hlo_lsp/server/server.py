@@ -1,10 +1,10 @@
 """The server's state, and the ways in which a feature registers with it."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
-from json import JSONDecodeError
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -17,6 +17,7 @@ from hlo_lsp.server import collector, progress
 from hlo_lsp.server.open_document import Closed, OpenDocument
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.protocol import Protocol
+from hlo_lsp.server.publishing import Batch
 from hlo_lsp.server.view import Client, View
 
 T = TypeVar("T")
@@ -100,7 +101,7 @@ class Server(LanguageServer):
     async def guarded(self, what: str, work: Awaitable[T]) -> T | None:
         """Show progress for `work`, and turn its failures into proper replies."""
         try:
-            async with self.progress("hlo-lsp is working", cancellable=True):
+            async with self.working_on("hlo-lsp is working", cancellable=True):
                 return await work
         except Refused as refusal:
             raise _failure(str(refusal)) from None
@@ -112,11 +113,14 @@ class Server(LanguageServer):
             self.report_bug(what, error)
             return None
 
-    def publish(self, uri: str, version: int | None, items: list[Json]) -> None:
-        params = {"uri": uri, "diagnostics": items} | ({} if version is None else {"version": version})
-        self.protocol.send_json(method=types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params=params)
+    def publish(self, uri: str, version: int | None, batches: list[Batch]) -> None:
+        fields = json.dumps({"uri": uri} | ({} if version is None else {"version": version}))[1:-1]
+        items = ", ".join(batch.encoded for batch in batches if batch.encoded)
+        self.protocol.notify_encoded(
+            types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, f'{{{fields}, "diagnostics": [{items}]}}'
+        )
 
-    def progress(self, title: str, cancellable: bool = False) -> AbstractAsyncContextManager[None]:
+    def working_on(self, title: str, cancellable: bool = False) -> AbstractAsyncContextManager[None]:
         if not self.client.supports("window.work_done_progress"):
             return nullcontext()
         return progress.shown(self, title, cancellable)
@@ -136,7 +140,7 @@ class Server(LanguageServer):
             )
 
     def report_server_error(self, error: Exception, source: object) -> None:
-        if isinstance(error, JSONDecodeError | UnicodeDecodeError | RecursionError):
+        if isinstance(error, json.JSONDecodeError | UnicodeDecodeError | RecursionError):
             self.protocol.send_error(None, types.ErrorCodes.ParseError, "The message is not valid JSON")
         elif not isinstance(error, JsonRpcException):
             self.report_bug("the protocol", error)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.server.positions import Json, Positions
@@ -22,7 +21,10 @@ class Client:
 
     def capability(self, path: str) -> Any:
         """As in `capability("text_document.hover.content_format")`; None if not given."""
-        return get_capability(self.capabilities, path)
+        found: Any = self.capabilities
+        for name in path.split("."):
+            found = getattr(found, name, None)
+        return found
 
     def supports(self, path: str) -> bool:
         return bool(self.capability(path))

@@ -121,7 +121,8 @@ class Reading:
 
     def _is_opcode(self, name: Token) -> bool:
         """A computation may be called `constant` too."""
-        return name.type == "NAME" and "LITERAL" in self._parser.choices()
+        state = self._parser.parser_state
+        return name.type == "NAME" and "LITERAL" in state.parse_conf.states[state.position]
 
     def _read_value(self, attribute: Token) -> None:
         window, name = self.window, attribute[:-1]

@@ -17,7 +17,7 @@ _BLANK_REST = re.compile(r"(?:[ \t]++|/\*(?:[^*\r\n]++|\*(?!/))*+\*/)*+(?://[^\r
 _INDENT = re.compile(r"[ \t]*+")
 _LONE_BRACE = re.compile(r"\}(?:[ \t]*+(?![^\r\n])|[ \t]*+//|, execution_thread)")
 _TABLE_ROW = re.compile(r'[0-9]++ (?:"|\{file_)')
-_CONTINUATION = re.compile(rf"[,{{<]|{NAME}=")
+_CONTINUATION = re.compile(rf"[,{{<:0-9-]|{NAME}=")
 
 
 class Continues(Exception):

@@ -58,6 +58,7 @@ class Shape:
         "is_array",
         "is_tuple",
         "layout",
+        "subshape_count",
     )
 
     def __init__(
@@ -76,6 +77,7 @@ class Shape:
         self.is_tuple = element_type == "tuple"
         self.is_array = element_type in ELEMENT_BITS
         self.depth: int = 1 + max((element.depth for element in elements), default=-1)
+        self.subshape_count: int = 1 + sum(element.subshape_count for element in elements)
         self.byte_size: int = self._byte_size()  # XLA's ByteSizeOf: of a tuple, only its pointers.
         self.bare: Shape = self
         if layout or any(element.bare is not element for element in elements):
@@ -133,7 +135,7 @@ class Shape:
             elif item.is_tuple or item.elements:
                 pieces.append("(" if item.is_tuple else "b(")
                 separated = [part for element in item.elements for part in (", ", element)]
-                pending += [")", *separated[:0:-1]]  # type: ignore[list-item]
+                pending += [")", *separated[:0:-1]]
             else:
                 dims = ",".join(map(_dimension_text, item.dims, item.dynamic))
                 pieces.append(f"{item.element_type}[{dims}]{item.layout or ''}")

@@ -10,6 +10,7 @@ from hlo_lsp.ir.linking import position_of, written
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
+from hlo_lsp.syntax.lexis import MAX_DEPTH
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.attributes import check_annotations, check_attributes
 from hlo_lsp.verify.context import CONTEXTUAL, check_callee, check_context, check_together, needs_context
@@ -21,6 +22,11 @@ Signature = tuple[Shape | None, ...]
 
 _MOST_VERDICTS = 100_000
 _LONGEST_CACHED_TEXT = 2000
+_MOST_INFERRED_SUBSHAPES = 100_000
+_TOO_LARGE = (
+    f"This shape would have over {_MOST_INFERRED_SUBSHAPES:,} elements or nest over {MAX_DEPTH:,} deep, "
+    "which is the limit for one that is not written out"
+)
 # XLA works these instructions' shapes out, whatever is written.
 _SHAPE_IGNORED = frozenset(
     {"send", "send-done", "recv", "recv-done", "infeed", "outfeed", "after-all", "add-dependency"}
@@ -149,6 +155,9 @@ class Verifier:
         passed = not has_error(found) and self._has_shapes(instruction)
         if passed:
             found = [*found, *check_shapes(instruction)]
+            if instruction.declared is None and instruction.shape and _is_too_large(instruction.shape):
+                instruction.shape = None
+                found = [Diagnostic("too-large", instruction.parts.opcode, _TOO_LARGE)]
             if instruction.shape and instruction.attributes and not has_error(found):
                 found += check_annotations(instruction, instruction.shape)
             passed = not has_error(found) and instruction.shape is not None
@@ -197,6 +206,11 @@ def _signature(computation: Computation) -> Signature | None:
         return None
     signature = (*[parameter.shape for parameter in parameters], root.shape)
     return None if None in signature else signature
+
+
+def _is_too_large(inferred: Shape) -> bool:
+    """Written shapes are bounded by the text. Inferred ones can double on every line."""
+    return inferred.depth > MAX_DEPTH or inferred.subshape_count > _MOST_INFERRED_SUBSHAPES
 
 
 def _is_cacheable(instruction: Instruction) -> bool:

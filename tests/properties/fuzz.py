@@ -11,7 +11,7 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["hlo_lsp"]):
+with atheris.instrument_imports(include=["hlo_lsp.syntax", "hlo_lsp.ir", "hlo_lsp.verify"]):
     from tests.support.samples import check_every_reading, sample_texts
 
 

@@ -50,7 +50,8 @@ def register(server: Server) -> None:
         if document is None:
             raise _outdated()
         edit = await server.guarded(
-            "a quick fix", document.read_settled(lambda *now: _resolved(*now, action.title, data))
+            "a quick fix",
+            document.read_settled(lambda view, found: _resolved(view, found, action.title, data)),
         )
         return {"title": action.title, "kind": action.kind, "data": data} | ({"edit": edit} if edit else {})
 
