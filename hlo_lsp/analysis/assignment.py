@@ -19,7 +19,7 @@ _ALLOCATION = re.compile(
 )
 _VALUE = re.compile(
     r" value: <[0-9]++ ([^\s{>]++)(?:\{((?:[0-9]{1,9},?)*+)\})?[^>]*+> "
-    rf"\(size={_NUMBER},offset={_NUMBER}\): (.*+)"
+    rf"\(size=[0-9]{{1,19}},offset={_NUMBER}\): (.*+)"
 )
 ROLES = ("parameter", "output", "constant", "temporary", "thread-local")
 # The first that fits names the allocation: a donated parameter is live out as well.
@@ -41,7 +41,6 @@ class Allocation(NamedTuple):
 class Slot(NamedTuple):
     allocation: Allocation
     offset: int
-    bytes: int
     shape: str
 
 
@@ -52,9 +51,9 @@ class Assignment:
         self.slots: dict[tuple[str, Index], Slot] = {}  # XLA's names are unique in the whole module.
         for line in paced(text.splitlines()):
             if (match := _VALUE.match(line)) and self.allocations:
-                name, path, size, offset, shape = match.groups("")
+                name, path, offset, shape = match.groups("")
                 index = tuple(int(step) for step in path.split(",") if step)
-                self.slots[name, index] = Slot(self.allocations[-1], int(offset), int(size), shape)
+                self.slots[name, index] = Slot(self.allocations[-1], int(offset), shape)
             elif match := _ALLOCATION.match(line):
                 role = next((role for mark, role in _MARKS.items() if mark in match[4]), "temporary")
                 self.allocations.append(Allocation(int(match[1]), int(match[2]), int(match[3] or 0), role))

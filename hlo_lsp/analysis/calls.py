@@ -29,6 +29,10 @@ class Site(NamedTuple):
     caller: Instruction
     slot: int
 
+    @property
+    def is_condition(self) -> bool:
+        return self.caller.kind == "while" and self.slot == CONDITION
+
 
 class Frame:
     """A computation as one call site runs it."""

@@ -8,9 +8,9 @@ from functools import partial
 from typing import NamedTuple
 
 from hlo_lsp.analysis.dataflow import Dataflow
-from hlo_lsp.analysis.padding import memory_space, padded_bytes
 from hlo_lsp.analysis.partitioning import is_unpartitioned
 from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.sizes import memory_space, padded_bytes
 from hlo_lsp.analysis.values import Place, Value
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ir.attributes import buffer_donors, entry_layout, input_output_aliases

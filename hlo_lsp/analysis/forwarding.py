@@ -49,11 +49,11 @@ class Route(NamedTuple):
         return self.extent is Extent.WHOLE or bool(rest)
 
 
-def _keeps_operands(instruction: Instruction, extent: Extent = Extent.LEAVES) -> list[Route]:
+def _keeps_operands(instruction: Instruction) -> list[Route]:
     """The state of an async operation holds its operands at {0}."""
     if len(instruction.operands) == 1:
-        return [Route(0, (), (0,), extent)]
-    return [Route(n, (), (0, n), extent) for n in range(len(instruction.operands))]
+        return [Route(0, (), (0,), Extent.LEAVES)]
+    return _lists_operands(instruction)
 
 
 def permutes_in_place(instruction: Instruction) -> bool:
@@ -67,7 +67,7 @@ def _permute_start(instruction: Instruction) -> list[Route]:
     return _keeps_operands(instruction)
 
 
-def _async_start(instruction: Instruction) -> list[Route]:
+def _lists_operands(instruction: Instruction) -> list[Route]:
     return [Route(n, (), (0, n), Extent.LEAVES) for n in range(len(instruction.operands))]
 
 
@@ -93,7 +93,7 @@ ROUTES: dict[str, Callable[[Instruction], list[Route]]] = {
     "all-gather-start": _keeps_operands,
     "all-reduce-done": _SAME,
     "async-done": _RESULT,
-    "async-start": _async_start,
+    "async-start": _lists_operands,
     "async-update": _async_update,
     "bitcast": _SAME,
     "collective-permute-done": _RESULT,

@@ -11,13 +11,11 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from hlo_lsp.analysis.aliasing import Buffer
-from hlo_lsp.analysis.padding import memory_space, padded_bytes
 from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.sizes import MOST_BYTES, capped, memory_space, padded_bytes
 from hlo_lsp.analysis.values import Value, indices
 from hlo_lsp.cancellation import paced
 from hlo_lsp.syntax.shape import Shape
-
-_LARGEST = 2**63
 
 
 class Kind(StrEnum):
@@ -102,11 +100,6 @@ def peaks(program: Program) -> dict[int, Peak]:
     return {space: Peak(t.peak_bytes, t.peak_step, t.padded_peak[0]) for space, t in spaces.items()}
 
 
-def capped(size: int) -> int:
-    """XLA refuses a larger shape, whose size may have too many digits to print."""
-    return min(size, _LARGEST)
-
-
 def output_buffers(program: Program) -> set[Buffer]:
     """Use through `Program.derived`."""
     frame = program.calls.root
@@ -126,7 +119,7 @@ def _holdings(program: Program) -> list[Holding]:
         if shape is not None and shape not in layouts:
             layouts[shape] = memory_space(shape), padded_bytes(shape)
         space, padded = layouts[shape]
-        if padded < size or padded > _LARGEST:
+        if padded < size or padded > MOST_BYTES:
             size, padded = capped(size), capped(max(size, padded))
         is_constant = value.instruction.kind == "constant" and value not in program.aliasing.links
         kind = kinds.get(leader, Kind.CONSTANT if is_constant else Kind.TEMPORARY)

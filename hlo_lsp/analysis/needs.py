@@ -7,7 +7,7 @@ where it waits for the next iteration. Hover and hazards go by these instead.
 from enum import Enum, auto
 from typing import NamedTuple
 
-from hlo_lsp.analysis.calls import CONDITION, Frame
+from hlo_lsp.analysis.calls import Frame
 from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.forwarding import TRANSPARENT
 from hlo_lsp.analysis.hops import FORWARDING
@@ -102,7 +102,8 @@ class Needs:
                 found.append(Need(time, Purpose.READ, frame, user, use))
         results = [frame for frame, holder, _ in positions if holder is frame.computation.root]
         results = [frame for frame in results if _keeps_result(frame)]
-        if value.is_phi and value.instruction.kind == "parameter" and _is_condition(value.frame):
+        site = value.frame.site
+        if value.is_phi and value.instruction.kind == "parameter" and site and site.is_condition:
             results.append(value.frame)  # The body goes on with the same state.
         for frame in dict.fromkeys(results):
             assert frame.computation.root
@@ -122,7 +123,3 @@ def _reads(use: Use) -> bool:
 def _keeps_result(frame: Frame) -> bool:
     """The result of a call just goes on to the call's users."""
     return frame.site is None or frame.site.caller.kind in ("while", "conditional")
-
-
-def _is_condition(frame: Frame) -> bool:
-    return frame.site is not None and frame.site.caller.kind == "while" and frame.site.slot == CONDITION

@@ -4,11 +4,12 @@ from hlo_lsp.analysis.calls import CallTree
 from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.hops import FORWARDING
 from hlo_lsp.analysis.in_place import InPlace
+from hlo_lsp.analysis.sizes import layout_of
 from hlo_lsp.analysis.values import Place, Use, Value, shape_at
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import ELEMENTWISE
-from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Layout, Shape
+from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Shape
 
 _SHARED_OPERAND = {"dynamic-update-slice": 0, "scatter": 0, "set-dimension-size": 0, "triangular-solve": 1}
 _MOVING = frozenset({"concatenate", "convolution", "dot", "gather", "pad", "reverse", "transpose"})
@@ -103,17 +104,13 @@ def same_memory(first: Shape | None, second: Shape | None) -> bool:
     if first is second:
         return True
     leaves = zip(first.leaves(), second.leaves(), strict=True)
-    return all(_layout(one) == _layout(other) for (_, one), (_, other) in leaves)
+    return all(layout_of(one) == layout_of(other) for (_, one), (_, other) in leaves)
 
 
 def _fused_parameter(fusion: Instruction, number: int) -> Instruction | None:
     """XLA lets a fusion have more operands than parameters."""
     parameters = fusion.callees[0].parameters
     return parameters[number] if number < len(parameters) else None
-
-
-def _layout(shape: Shape) -> Layout:
-    return shape.layout or Layout(tuple(reversed(range(shape.rank))))
 
 
 def _is_elementwise_on(user: Instruction, number: int) -> bool:

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import Frame
+from hlo_lsp.analysis.sizes import MOST_BYTES
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 
 # `make(Value, (frame, instruction, (), False))` is twice as quick as calling the class. For hot loops.
 make = tuple.__new__
-_MOST_BYTES = 2**63  # XLA refuses a larger array, and Python would not print a much larger number.
 
 
 def shape_at(instruction: Instruction, index: Index) -> Shape | None:
@@ -63,7 +63,7 @@ class Value(NamedTuple):
     @property
     def bytes(self) -> int:
         shape = shape_at(self.instruction, self.path)
-        return min(shape.byte_size, _MOST_BYTES) if shape else 0
+        return min(shape.byte_size, MOST_BYTES) if shape else 0
 
     @property
     def is_input(self) -> bool:

@@ -14,11 +14,11 @@ from hlo_lsp.cli.output import complain, printable
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.cli.tables import aligned
 from hlo_lsp.ide.value_report import interfering_pairs, listed_values, report
-from hlo_lsp.ide.wording import counted, shortened, size_text
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.refusal import Refused
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.compatibility import brief
+from hlo_lsp.wording import counted, shortened, size_text
 
 _HEADINGS = ("value", "line", "shape", "bytes", "buffer", "range", "last use", "notes")
 _NUMERIC = ("line", "bytes", "buffer")

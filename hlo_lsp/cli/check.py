@@ -14,12 +14,12 @@ from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.code_actions import is_fixed_by_fix_all, quick_fixes
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
-from hlo_lsp.ide.wording import counted
 from hlo_lsp.ir.refusals import TOO_LONG, on_first_line
 from hlo_lsp.ir.suggest import closest
 from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.diagnostic import SEVERITIES, Diagnostic, Severity
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.wording import counted
 
 
 @dataclass

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hlo_lsp.cli.output import complain
 from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.foreign import foreign_kind, starts_module
 from hlo_lsp.syntax.lexis import MAX_CHARACTERS
@@ -87,7 +88,7 @@ def expand(paths: list[str]) -> list[str]:
         if path != STDIN and os.path.isdir(path):
             inside = list(_hlo_files(path))
             if not inside:
-                print(f"hlo-lsp: no HLO text in {path}", file=sys.stderr)
+                complain(f"no HLO text in {path}")
             found += inside
         else:
             found.append(path)

@@ -13,11 +13,11 @@ from hlo_lsp.cli import files
 from hlo_lsp.cli.diff import unified_diff
 from hlo_lsp.cli.output import complain, printable
 from hlo_lsp.cli.parallel import for_each
-from hlo_lsp.ide.wording import counted, shortened
 from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.dead_code import Cleanup, clean_up
 from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.wording import counted, shortened
 
 _MOST_NAMES = 8
 

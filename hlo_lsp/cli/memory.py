@@ -12,12 +12,11 @@ from hlo_lsp.cli.output import complain, printable
 from hlo_lsp.ide.memory_page import page_data, page_html
 from hlo_lsp.ide.memory_report import report
 from hlo_lsp.ide.memory_words import measured
-from hlo_lsp.ide.vocabulary import listed
-from hlo_lsp.ide.wording import shortened
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.refusal import Refused
 from hlo_lsp.server.assignments import assignment_beside
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.wording import listed, shortened
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from hlo_lsp.cli.tables import aligned
 from hlo_lsp.ide.memory_report import Data
-from hlo_lsp.ide.memory_words import line_text, space_text
-from hlo_lsp.ide.wording import shortened, size_text
+from hlo_lsp.ide.memory_words import space_text
+from hlo_lsp.ide.python_source import line_text
 from hlo_lsp.syntax.shape import index_text
+from hlo_lsp.wording import shortened, size_text
 
 _NUMERIC = ("size", "padded", "share", "line", "buffers", "parameter", "runs")
 _PLURALS = {"temporary": "temporaries", "thread-local": "thread-local"}

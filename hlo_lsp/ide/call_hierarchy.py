@@ -6,7 +6,8 @@ from hlo_lsp.cancellation import paced
 from hlo_lsp.ide.cursor import computation_of, name_at
 from hlo_lsp.ide.navigation import mentions, name_range
 from hlo_lsp.ir.document import Document
-from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction
+from hlo_lsp.ir.linking import written
+from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.statements import Opening
 from hlo_lsp.syntax.text import Position, Range
 
@@ -36,9 +37,7 @@ def find_again(document: Document, name: str, position: Position) -> Computation
 
 def callers(computation: Computation) -> list[Instruction]:
     """As written: async shorthand stands for the computation that XLA wraps around its call."""
-    return [
-        caller.host if isinstance(caller, ImplicitInstruction) else caller for caller in computation.callers
-    ]
+    return list(map(written, computation.callers))
 
 
 def call_places(caller: Instruction, callee: Computation) -> list[Range]:

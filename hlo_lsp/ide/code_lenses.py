@@ -3,11 +3,11 @@
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide.call_hierarchy import call_places, callers
 from hlo_lsp.ide.navigation import has_written_name
-from hlo_lsp.ide.wording import counted, shortened
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.syntax.lexis import names_in
 from hlo_lsp.syntax.text import Range
+from hlo_lsp.wording import counted, shortened
 
 
 def with_callers_lens(document: Document) -> list[Computation]:

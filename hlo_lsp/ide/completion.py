@@ -13,7 +13,6 @@ from hlo_lsp.ide.navigation import has_written_name, name_span
 from hlo_lsp.ide.symbol_search import scattered_pattern
 from hlo_lsp.ide.symbols import instruction_label, shape_label
 from hlo_lsp.ide.vocabulary import attributes_of
-from hlo_lsp.ide.wording import shortened
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
 from hlo_lsp.ir.document import Document
@@ -23,6 +22,7 @@ from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Statement
 from hlo_lsp.syntax.text import Position, Range, split_lines, text_between
 from hlo_lsp.syntax.wrappers import unwrapped
+from hlo_lsp.wording import shortened
 
 T = TypeVar("T", bound=Instruction | Computation)
 

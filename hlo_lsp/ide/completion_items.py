@@ -7,9 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.explain import opcode_lines
-from hlo_lsp.ide.explain_values import word_meaning
-from hlo_lsp.ide.vocabulary import type_meaning
+from hlo_lsp.ide.vocabulary import opcode_lines, type_meaning, word_meaning
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import Attribute
 from hlo_lsp.ir.opcodes import OPCODES, Opcode

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.copies import Copy, Why, loops_around
 from hlo_lsp.analysis.interference import Reason, Verdict
-from hlo_lsp.analysis.padding import memory_space
+from hlo_lsp.analysis.sizes import layout_of, memory_space
 from hlo_lsp.analysis.values import Place, Value
 from hlo_lsp.ide.memory_words import space_text
 from hlo_lsp.ide.value_words import quoted, result_text
-from hlo_lsp.ide.wording import counted, shortened, size_text
-from hlo_lsp.syntax.shape import Layout, Shape
+from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.wording import counted, shortened, size_text
 
 _MOST_RUNS = 2**63
 
@@ -88,7 +88,7 @@ def _relayout(copy: Copy, style: Style) -> str:
 
 
 def _layout_text(shape: Shape) -> str:
-    return shortened(str(shape.layout or Layout(tuple(reversed(range(shape.rank))))))
+    return shortened(str(layout_of(shape)))
 
 
 def _read_only(copy: Copy, style: Style) -> str:

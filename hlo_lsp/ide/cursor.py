@@ -56,6 +56,18 @@ def name_at(document: Document, position: Position) -> Named | None:
     return Named(name, statement, None) if touches(name, position) else None
 
 
+def subject_at(document: Document, position: Position) -> Instruction | Computation | None:
+    """What is named there, or else the instruction that is written there."""
+    named = name_at(document, position)
+    return named.target if named else instruction_at(document, position)
+
+
+def instruction_meant(document: Document, position: Position) -> Instruction | None:
+    """As `subject_at`, but on a callee's name it is the caller."""
+    subject = subject_at(document, position)
+    return subject if isinstance(subject, Instruction) else instruction_at(document, position)
+
+
 def _in_opening(document: Document, opening: Opening, position: Position) -> Named | None:
     computation = computation_of(document, opening)
     parts = computation and computation.parts

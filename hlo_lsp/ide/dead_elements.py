@@ -13,7 +13,6 @@ from hlo_lsp.analysis.liveness import Liveness, liveness_of
 from hlo_lsp.analysis.liveness_masks import full, missing
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ide.action import Action
-from hlo_lsp.ide.wording import counted, shortened, size_text
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.dead_code import pass_elements_through, remove
 from hlo_lsp.rewrite.pass_through import passable
@@ -22,6 +21,7 @@ from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.shape_spans import subshape_span
+from hlo_lsp.wording import counted, shortened, size_text
 
 _MOST_LISTED = 6
 # Every loop of a long chain may free the whole chain. Past this much searching, counts are left out.

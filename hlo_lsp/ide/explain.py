@@ -8,12 +8,10 @@ from hlo_lsp.ide import markdown
 from hlo_lsp.ide.explain_shapes import layout_lines, shape_lines, type_lines
 from hlo_lsp.ide.explain_values import value_lines
 from hlo_lsp.ide.offsets import Offsets
-from hlo_lsp.ide.vocabulary import attributes_of, opcode_named
-from hlo_lsp.ide.wording import counted, shortened
+from hlo_lsp.ide.vocabulary import attributes_of, opcode_lines, opcode_named
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.opcodes import Opcode
 from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.parts import opening_parts
 from hlo_lsp.syntax.shape import ELEMENT_TYPES, Index, Shape, index_text
@@ -21,6 +19,7 @@ from hlo_lsp.syntax.shape_parser import parse_shape
 from hlo_lsp.syntax.statements import AttributeParts, Closing, Header, Opening, Statement, TableRow
 from hlo_lsp.syntax.text import Position
 from hlo_lsp.verify.shape_spans import subshape_span
+from hlo_lsp.wording import shortened
 
 _ARRAY = re.compile(r"(?<![\w.-])([a-z0-9]++)(\[[^\[\]]*+\])?(\{[^{}]*+\})?")
 _WORD = re.compile(r"[A-Za-z]++")
@@ -58,14 +57,6 @@ def explain(document: Document, position: Position) -> Explanation | None:
     if isinstance(statement, Closing):
         return _in_attributes(statement.attribute_parts, COMPUTATION_ATTRIBUTES, None, at)
     return _keyword(statement, 0, at) if isinstance(statement, TableRow) else None
-
-
-def opcode_lines(opcode: Opcode) -> list[str]:
-    takes = [] if opcode.arity is None else [counted(opcode.arity, "operand")] if opcode.arity else []
-    takes += map(markdown.code, opcode.required)
-    traits = [f"Takes {', '.join(takes)}."] if takes else []
-    traits += ["Has a side effect, so it is kept even if unused."] if opcode.side_effect else []
-    return [opcode.doc, " ".join(traits)] if traits else [opcode.doc]
 
 
 def _explanation(span: Span, lines: Iterable[str], title: str = "") -> Explanation:

@@ -1,24 +1,12 @@
 """What a shape, an element type or a layout says, as paragraphs of Markdown."""
 
-from hlo_lsp.analysis.padding import padded_bytes
+from hlo_lsp.analysis.sizes import HOST_SPACE, data_bytes, padded_bytes
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.vocabulary import listed, type_meaning
-from hlo_lsp.ide.wording import counted, shortened, size_text
+from hlo_lsp.ide.vocabulary import type_meaning
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, UNBOUNDED, Layout, Shape
+from hlo_lsp.wording import counted, listed, shortened, size_text
 
 _EXACT_BELOW = 2**70
-
-
-def data_bytes(shape: Shape) -> int:
-    """Of all its arrays, without a tuple's pointers."""
-    total, pending = 0, [shape]
-    while pending:
-        shape = pending.pop()
-        if shape.is_tuple:
-            pending += shape.elements
-        else:
-            total += shape.byte_size
-    return total
 
 
 def type_lines(element_type: str) -> list[str]:
@@ -105,6 +93,6 @@ def _storage(shape: Shape, layout: Layout) -> list[str]:
     if layout.tail_padding > 1:
         found.append(f"Its length is rounded up to a multiple of {layout.tail_padding:,} elements.")
     if layout.memory_space:
-        where = "host memory" if layout.memory_space == 5 else "not the device's main memory"
+        where = "host memory" if layout.memory_space == HOST_SPACE else "not the device's main memory"
         found.append(f"It lives in memory space {layout.memory_space} ({where}).")
     return found

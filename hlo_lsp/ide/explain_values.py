@@ -5,8 +5,7 @@ from itertools import islice
 from typing import Any
 
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.vocabulary import listed
-from hlo_lsp.ide.wording import counted, shortened, size_text
+from hlo_lsp.ide.vocabulary import word_meaning
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import Attribute
 from hlo_lsp.ir.attributes import span_in
@@ -18,24 +17,9 @@ from hlo_lsp.syntax.value_devices import ReplicaGroups
 from hlo_lsp.syntax.value_grammar import Malformed
 from hlo_lsp.syntax.value_sharding import Sharding, Shardings
 from hlo_lsp.syntax.values import Alias, DimLabels, Padding, Slice, WindowDimension
+from hlo_lsp.wording import counted, listed, shortened, size_text
 
 _HUGE = 2**63
-_WORDS = {
-    "direction": {
-        "EQ": "equal",
-        "NE": "not equal",
-        "LT": "less than",
-        "LE": "less than or equal",
-        "GT": "greater than",
-        "GE": "greater than or equal",
-    },
-    "kind": {
-        "kLoop": "one loop over the output, which computes each element on its own",
-        "kInput": "built around its root, usually a reduction, with the producers fused in",
-        "kOutput": "built around an inner operation, usually a dot, with the consumers fused in",
-        "kCustom": "handed to a special emitter, which the backend configuration names",
-    },
-}
 _WHOLE_SHARDINGS = {
     "replicated": "Replicated: every device holds all of it.",
     "manual": "Manual: the shape is already one device's piece, and XLA does not split it.",
@@ -57,10 +41,6 @@ _OPERAND_DIMENSIONS = {
     "start_index_map": 0,
     "dimensions": 0,
 }
-
-
-def word_meaning(attribute: str, word: str) -> str:
-    return _WORDS.get(attribute, {}).get(word, "")
 
 
 def value_lines(

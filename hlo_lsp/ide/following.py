@@ -1,18 +1,18 @@
 """Follows a value back to what really made it, and on to what really reads it.
 
-`analysis.dataflow` sees through tuples and control flow, but stops at a phi and at a fusion.
+`Dataflow` sees through tuples and control flow, but stops at a phi and at a fusion.
 These walks go on through both.
 """
 
 from collections.abc import Iterable, Iterator
 
-from hlo_lsp.analysis.calls import ASYNC, CONDITION, Frame, arguments
+from hlo_lsp.analysis.calls import ASYNC, Frame, arguments
 from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.analysis.values import Place, Use, Value
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ide.navigation import has_written_name
-from hlo_lsp.ir.linking import text_order
-from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction
+from hlo_lsp.ir.linking import text_order, written
+from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Index
 
 
@@ -52,7 +52,7 @@ def readers(instruction: Instruction) -> list[Instruction]:
             walk.add_places(program, _entered(use))
         for frame, holder, path in positions:
             if holder is frame.computation.root:
-                found += [site.caller for site in frame.sites if _is_condition(site.caller, site.slot)]
+                found += [site.caller for site in frame.sites if site.is_condition]
                 walk.add_places(program, _returned(frame, path))
                 for fusion in _fusions(frame.computation):
                     walk.add_everywhere(fusion, path)
@@ -115,10 +115,6 @@ def _parameter(computation: Computation, number: int) -> list[Instruction]:
     return computation.parameters[number : number + 1]
 
 
-def _is_condition(caller: Instruction, slot: int) -> bool:
-    return caller.kind == "while" and slot == CONDITION
-
-
 def _entered(use: Use) -> Iterator[Place]:
     """The callees' parameters that get the operand. A loop that never runs returns it."""
     frame, caller, _, path = use
@@ -135,13 +131,13 @@ def _entered(use: Use) -> Iterator[Place]:
 
 def _returned(frame: Frame, path: Index) -> Iterator[Place]:
     """Where a callee's result goes. That of a loop's body also starts the next iteration."""
-    for outer, caller, slot in frame.sites:
-        if caller.kind != "async-start" and not _is_condition(caller, slot):
+    for site in frame.sites:
+        outer, caller, _ = site
+        if caller.kind != "async-start" and not site.is_condition:
             yield Place(outer, caller, path)
             for child in outer.children[caller] if caller.kind == "while" else ():
                 yield from (Place(child, parameter, path) for parameter in _parameter(child.computation, 0))
 
 
 def _in_text_order(instructions: list[Instruction]) -> list[Instruction]:
-    written = (i.host if isinstance(i, ImplicitInstruction) else i for i in instructions)
-    return sorted(dict.fromkeys(written), key=text_order)
+    return sorted(dict.fromkeys(map(written, instructions)), key=text_order)

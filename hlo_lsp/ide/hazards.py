@@ -13,10 +13,10 @@ from hlo_lsp.analysis.program import program_of
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide.navigation import name_span
 from hlo_lsp.ide.value_words import quoted, result_text
-from hlo_lsp.ide.wording import counted, size_text
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.syntax.shape import Index, index_text
+from hlo_lsp.wording import counted, size_text
 
 
 def diagnostics(module: Module) -> list[Diagnostic]:

@@ -10,15 +10,15 @@ from hlo_lsp.ide import markdown, memory_notes
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.explain import explain
 from hlo_lsp.ide.hover_instruction import InstructionHover
-from hlo_lsp.ide.hover_links import Links, bullet, listed
+from hlo_lsp.ide.hover_links import Links, bullet, first_few
 from hlo_lsp.ide.hover_source import source_lines
 from hlo_lsp.ide.python_source import Sources
-from hlo_lsp.ide.wording import counted, shortened
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.text import Position
 from hlo_lsp.verify.compatibility import brief
+from hlo_lsp.wording import counted, shortened
 
 
 class Hover(NamedTuple):
@@ -52,9 +52,11 @@ def _of_computation(computation: Computation, links: Links) -> list[str]:
         return f"{links.instruction(caller)} ({markdown.text(shortened(caller.opcode))})"
 
     is_entry, root = computation is computation.module.entry, computation.root
-    signature = f"({listed(computation.parameters, shape_of)}) -> {shape_of(root)}"
+    signature = f"({first_few(computation.parameters, shape_of)}) -> {shape_of(root)}"
     lines = bullet("Root", links.instruction(root) if root else "")
-    lines += bullet("Called by", listed(computation.callers, caller_text) or ("" if is_entry else "nothing"))
+    lines += bullet(
+        "Called by", first_few(computation.callers, caller_text) or ("" if is_entry else "nothing")
+    )
     return [
         markdown.code_block(f"{'ENTRY ' if is_entry else ''}{shortened(computation.name)} {signature}"),
         counted(len(computation.instructions), "instruction"),

@@ -4,15 +4,16 @@ from heapq import nlargest
 
 from hlo_lsp.analysis.calls import CONTROL_FLOW
 from hlo_lsp.analysis.program import program_around
+from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.analysis.values import Place
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.dead_code import liveness_note
-from hlo_lsp.ide.hover_links import Links, bullet, listed
+from hlo_lsp.ide.hover_links import Links, bullet, first_few
 from hlo_lsp.ide.hover_values import ValueFacts
-from hlo_lsp.ide.wording import counted, shortened, size_text
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.compatibility import brief
+from hlo_lsp.wording import counted, shortened, size_text
 
 _MOST_ROWS = 10
 
@@ -38,9 +39,7 @@ class InstructionHover:
 
     def _summary(self) -> str:
         shape = self._instruction.shape
-        size = (
-            f"**{size_text(sum(leaf.byte_size for _, leaf in self._leaves))}**" if shape else "Unknown size"
-        )
+        size = f"**{size_text(data_bytes(shape))}**" if shape else "Unknown size"
         if shape and shape.is_tuple:
             size += f" in {counted(len(shape.elements), 'element')}"
         return f"{size} \N{MIDDLE DOT} in {self._links.computation(self._instruction.computation)}"
@@ -89,7 +88,7 @@ class InstructionHover:
         """Two lines, as VS Code shows only a dozen before it scrolls."""
         everything = self._facts(index)
         title = f"**{shortened(index_text(index), 40)}** {markdown.code(_shape_text(shape))}"
-        what = listed(everything, ValueFacts.definition).replace("defined here, ", "")
+        what = first_few(everything, ValueFacts.definition).replace("defined here, ", "")
         note = liveness_note(self._instruction, index)
         if note == liveness_note(self._instruction):
             note = ""
@@ -106,7 +105,7 @@ class InstructionHover:
 
     def _largest_first(self, instructions: list[Instruction]) -> str:
         sized = sorted(instructions, key=lambda other: -(other.shape.byte_size if other.shape else 0))
-        return listed(sized, self._links.instruction)
+        return first_few(sized, self._links.instruction)
 
     def _status(self) -> str:
         instruction, notes = self._instruction, []
@@ -120,7 +119,7 @@ class InstructionHover:
         """What the figures rest on."""
         program, notes = self._program, [self._call_sites()]
         if self._hosts:
-            hosts = listed(self._hosts, self._links.instruction, 3)
+            hosts = first_few(self._hosts, self._links.instruction, 3)
             notes.append(f"Runs inside {hosts}, so it has no buffer, and its steps count from 0.")
         elif not program.is_entry:
             notes.append("The entry does not reach this computation, so its steps count from 0.")
@@ -137,8 +136,8 @@ class InstructionHover:
         first, *others = dict.fromkeys(callers)
         link = self._links.instruction
         if self._program.calls.merged:
-            return f"Called by {listed([first, *others], link)}."
-        also = f"; also called by {listed(others, link)}" if others else ""
+            return f"Called by {first_few([first, *others], link)}."
+        also = f"; also called by {first_few(others, link)}" if others else ""
         return f"Shown for the first of {len(callers):,} calls, from {link(first)}{also}."
 
 

@@ -7,8 +7,8 @@ from hlo_lsp.analysis.values import Place, Value
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.navigation import name_range
 from hlo_lsp.ide.value_words import label
-from hlo_lsp.ide.wording import shortened
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.wording import shortened
 
 T = TypeVar("T")
 MOST_LISTED = 5
@@ -40,8 +40,8 @@ def link_label(name: str) -> str:
     return name if markdown.text(name) == name else markdown.code(name)
 
 
-def listed(items: Sequence[T], show: Callable[[T], str], most: int = MOST_LISTED, count: int = 0) -> str:
-    """`a, b and 7 more`. Only what is shown is formatted. Give `count` if `items` are just the first few."""
+def first_few(items: Sequence[T], show: Callable[[T], str], most: int = MOST_LISTED, count: int = 0) -> str:
+    """`a, b, c`, or `a, b and 7 more`. Formats only those shown. Give `count` if `items` are not all."""
     shown = list(map(show, items[:most]))
     more = max(count, len(items)) - len(shown)
     return ", ".join(shown) + (f" and {more:,} more" if more else "")

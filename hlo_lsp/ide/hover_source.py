@@ -4,10 +4,10 @@ from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.copies import copies_by
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.hover_links import link_label
-from hlo_lsp.ide.python_source import Sources, position_of
-from hlo_lsp.ide.wording import counted, shortened
+from hlo_lsp.ide.python_source import Sources, line_text, position_of
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import Frame, op_name, stack
+from hlo_lsp.wording import counted, shortened
 
 _MOST_FRAMES = 5
 _OP_NAME_WIDTH = 100
@@ -39,8 +39,7 @@ def _of_fused(fusion: Instruction) -> list[Frame]:
 
 
 def _frame_text(frame: Frame, sources: Sources) -> str:
-    file = shortened(frame.file.replace("\\", "/").rpartition("/")[2])
-    text = link_label(f"{file}:{frame.line}" if frame.line else file)
+    text = link_label(line_text(frame.file, frame.line))
     if uri := sources.uri(frame):
         text = markdown.link(text, uri, position_of(frame))
     return f"{text} in {markdown.code(shortened(frame.function))}" if frame.function else text

@@ -8,10 +8,10 @@ from hlo_lsp.analysis.needs import Need, Purpose
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.rivals import rivals
 from hlo_lsp.analysis.values import Place, Value
-from hlo_lsp.ide.hover_links import MOST_LISTED, Links, listed
+from hlo_lsp.ide.hover_links import MOST_LISTED, Links, first_few
 from hlo_lsp.ide.value_words import result_text
-from hlo_lsp.ide.wording import size_text
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.wording import size_text
 
 _MOST_EXAMINED = 200  # Of a value's positions; up to here, call sites that share a text count once.
 _CAUSES = {
@@ -47,7 +47,7 @@ class ValueFacts:
         site = value.frame.site if value.instruction.kind == "parameter" else None
         caller = site.caller if site else value.instruction
         if caller.kind != "while" or (site and len(value.frame.sites) > 1) or len(inputs) != 2:
-            return f"a phi of {listed(inputs, show)}"
+            return f"a phi of {first_few(inputs, show)}"
         return f"loop-carried: first {show(inputs[0])}, then {show(inputs[1])}"
 
     def lifetime(self, say_if_unread: bool = True) -> str:
@@ -93,7 +93,7 @@ class ValueFacts:
         here, positions = self._place, self._program.dataflow.positions(self._value)
         near = {place[1:]: place for place in positions[:_MOST_EXAMINED] if place[1:] != here[1:]}
         count = len(near) if len(positions) <= _MOST_EXAMINED else len(positions) - 1
-        return listed(list(near.values()), self._links.place, count=count)
+        return first_few(list(near.values()), self._links.place, count=count)
 
     def buffer_mates(self, most: int = MOST_LISTED) -> str:
         value, aliasing = self._value, self._program.aliasing
@@ -104,7 +104,9 @@ class ValueFacts:
         step, middle = value.order[0], bisect_right(mates, value.order, key=lambda other: other.order)
         near = [other for other in mates[max(0, middle - 1 - most) : middle + most] if other != value]
         near = nsmallest(most, near, key=lambda other: abs(other.order[0] - step))
-        shown = listed(sorted(near, key=lambda other: other.order), self._links.place, most, len(mates) - 1)
+        shown = first_few(
+            sorted(near, key=lambda other: other.order), self._links.place, most, len(mates) - 1
+        )
         causes = dict.fromkeys(_CAUSES[link.cause] for link in aliasing.links[value])
         return f"{shown} ({', '.join(causes)})"
 
@@ -115,7 +117,7 @@ class ValueFacts:
     def interference(self) -> str:
         found, complete = rivals(self._program, self._value, MOST_LISTED)
         found = list({other[1:]: other for other in found}.values())  # Call sites share their text.
-        shown = listed(found, lambda other: f"{self._links.place(other)} ({size_text(other.bytes)})")
+        shown = first_few(found, lambda other: f"{self._links.place(other)} ({size_text(other.bytes)})")
         if complete:
             return shown or "no other array"
         return f"{shown}, among others" if len(found) >= MOST_LISTED else shown or "none found nearby"

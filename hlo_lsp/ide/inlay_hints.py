@@ -5,16 +5,14 @@ from functools import lru_cache
 from hlo_lsp.analysis.calls import Frame
 from hlo_lsp.analysis.hops import FORWARDING
 from hlo_lsp.analysis.needs import Purpose
-from hlo_lsp.analysis.padding import padded_bytes
 from hlo_lsp.analysis.program import Program, program_of
+from hlo_lsp.analysis.sizes import data_bytes, padded_bytes
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide.explain_shapes import data_bytes
 from hlo_lsp.ide.settings import InlayHintSettings
-from hlo_lsp.ide.vocabulary import listed
-from hlo_lsp.ide.wording import shortened, size_text
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
 from hlo_lsp.syntax.shape import Shape, index_text
+from hlo_lsp.wording import listed, shortened, size_text
 
 _READS_NOTHING = frozenset({UNKNOWN, "tuple", "get-tuple-element"})
 _HANDS_ON = FORWARDING - {"copy"}  # That of an array is a new value.

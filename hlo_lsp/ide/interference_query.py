@@ -9,7 +9,7 @@ from hlo_lsp.analysis.interference import Reason, Verdict
 from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.analysis.values import Value
 from hlo_lsp.cancellation import checkpoint
-from hlo_lsp.ide.cursor import instruction_at, name_at
+from hlo_lsp.ide.cursor import instruction_meant
 from hlo_lsp.ide.navigation import name_span
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.document import Document
@@ -46,9 +46,7 @@ def answer(document: Document, first: Position, second: Position) -> Answer:
 
 
 def _instruction(document: Document, position: Position) -> Instruction:
-    named = name_at(document, position)
-    found = named.target if named and isinstance(named.target, Instruction) else None
-    if found := found or instruction_at(document, position):
+    if found := instruction_meant(document, position):
         return found
     raise Refused(f"There is no instruction on line {position.line + 1}; put the cursor on one")
 

@@ -5,19 +5,19 @@ from bisect import bisect_right
 from hlo_lsp.analysis.assignment import Assignment
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.copies import Copy, copies_by
-from hlo_lsp.analysis.memory import capped, peaks
-from hlo_lsp.analysis.padding import memory_space, padded_bytes
+from hlo_lsp.analysis.memory import peaks
 from hlo_lsp.analysis.program import Program, program_of
+from hlo_lsp.analysis.sizes import capped, memory_space, padded_bytes
 from hlo_lsp.analysis.values import Value
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide import copy_words, markdown
-from hlo_lsp.ide.hover_links import Links, listed
+from hlo_lsp.ide.hover_links import Links, first_few
 from hlo_lsp.ide.memory_words import python_text, space_text
 from hlo_lsp.ide.python_source import Sources, position_of
-from hlo_lsp.ide.wording import size_text
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import stack
 from hlo_lsp.syntax.shape import Index, index_text
+from hlo_lsp.wording import size_text
 
 _MOST_SHOWN = 3
 _MOST_ELEMENTS = 200  # Of a wide tuple, the largest so many are looked at.
@@ -80,7 +80,7 @@ def _at_peak(program: Program, elements: list[_Element], links: Links) -> str:
     start, end = program.live_ranges.of(value)
     subject = "" if start <= peak.step <= end else "its buffer is "
     if index:
-        subject = listed(live, lambda element: index_text(element[0])) + " "
+        subject = first_few(live, lambda element: index_text(element[0])) + " "
     share = capped(sum(buffer.bytes for buffer in buffers)) / peak.bytes
     which = "peak" if program.module.scheduled else "estimated peak"
     where = f" of {space_text(space)}" if len(spaces) > 1 else ""
@@ -102,7 +102,7 @@ def _allocations(assignment: Assignment, elements: list[_Element]) -> str:
         for index, value in elements
         if (slot := assignment.slot_of(value))
     ]
-    return listed(texts, str, _MOST_SHOWN)
+    return first_few(texts, str, _MOST_SHOWN)
 
 
 def _borrowed_line(instruction: Instruction, sources: Sources, links: Links) -> str:

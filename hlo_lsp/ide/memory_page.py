@@ -17,10 +17,10 @@ from hlo_lsp.analysis.program import Program
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide.memory_report import Data, assigned
 from hlo_lsp.ide.memory_words import estimate_reasons, measured, python_text, shape_text, space_text
-from hlo_lsp.ide.wording import shortened
 from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.syntax.shape import Shape, index_text
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.wording import shortened
 
 _KINDS = {kind: number for number, kind in enumerate(Kind)}
 _LONGEST_TEXT = 400

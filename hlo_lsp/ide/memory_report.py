@@ -7,8 +7,9 @@ from hlo_lsp.analysis.assignment import ROLES, Assignment
 from hlo_lsp.analysis.attribution import Attribution, Origin
 from hlo_lsp.analysis.copies import Copy, all_copies
 from hlo_lsp.analysis.donation import Match, donatable
-from hlo_lsp.analysis.memory import Holding, Kind, Memory, Timeline, capped
+from hlo_lsp.analysis.memory import Holding, Kind, Memory, Timeline
 from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.sizes import capped
 from hlo_lsp.analysis.values import Place
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide import copy_words

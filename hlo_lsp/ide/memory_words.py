@@ -4,15 +4,15 @@ from hlo_lsp.analysis.attribution import Origin
 from hlo_lsp.analysis.memory import Memory
 from hlo_lsp.analysis.partitioning import is_unpartitioned
 from hlo_lsp.analysis.program import Program, program_of
+from hlo_lsp.analysis.sizes import HOST_SPACE
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide.wording import shortened
+from hlo_lsp.ide.python_source import line_text
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.compatibility import brief
-
-_HOST = 5
+from hlo_lsp.wording import shortened
 
 
 def measured(module: Module) -> Program:
@@ -24,7 +24,9 @@ def measured(module: Module) -> Program:
 
 
 def space_text(space: int) -> str:
-    return {0: "main memory", _HOST: f"host memory S({_HOST})"}.get(space, f"memory space S({space})")
+    if space == HOST_SPACE:
+        return f"host memory S({space})"
+    return f"memory space S({space})" if space else "main memory"
 
 
 def shape_text(shape: Shape | None) -> str:
@@ -32,12 +34,6 @@ def shape_text(shape: Shape | None) -> str:
     if shape is None:
         return "?"
     return shortened(str(shape)) if shape.layout and shape.layout.attributes else brief(shape)
-
-
-def line_text(path: str, line: int) -> str:
-    """`model.py:12`"""
-    file = shortened(path.replace("\\", "/").rpartition("/")[2])
-    return f"{file}:{line}" if line else file
 
 
 def python_text(origin: Origin) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hlo_lsp.cancellation import checkpoint, paced
-from hlo_lsp.ide.cursor import instruction_at, name_at
+from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.offsets import Offsets, line_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -17,12 +17,6 @@ from hlo_lsp.syntax.text import Position, Range
 Target = Instruction | Computation
 
 _CALLEE = re.compile(rf""", (?:{"|".join(CALLEE_ATTRIBUTES)})=%?({NAME})|"|//""")
-
-
-def subject_at(document: Document, position: Position) -> Target | None:
-    """What is named there, or else the instruction that is written there."""
-    named = name_at(document, position)
-    return named.target if named else instruction_at(document, position)
 
 
 def definition(document: Document, position: Position) -> Range | None:

@@ -2,8 +2,8 @@
 
 from hlo_lsp.analysis.memory import peaks
 from hlo_lsp.ide.memory_words import measured, space_text
-from hlo_lsp.ide.wording import shortened, size_text
 from hlo_lsp.ir.nodes import Module
+from hlo_lsp.wording import shortened, size_text
 
 _MOST_SPACES = 3
 

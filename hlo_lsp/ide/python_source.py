@@ -10,11 +10,11 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from hlo_lsp.analysis.attribution import Attribution
-from hlo_lsp.ide.cursor import instruction_at, name_at
+from hlo_lsp.ide.cursor import instruction_at, instruction_meant
 from hlo_lsp.ir.document import Document
-from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import Frame
 from hlo_lsp.syntax.text import Position
+from hlo_lsp.wording import shortened
 
 _DRIVE = re.compile(r"/?[A-Za-z]:/")
 _LAST_LINE = 2**31 - 1  # LSP's largest number.
@@ -61,11 +61,15 @@ def position_of(frame: Frame) -> Position:
     return Position(min(max(frame.line - 1, 0), _LAST_LINE), min(frame.column, _LAST_LINE))
 
 
+def line_text(path: str, line: int) -> str:
+    """`model.py:12`"""
+    file = shortened(_slashed(path).rpartition("/")[2])
+    return f"{file}:{line}" if line else file
+
+
 def frame_at(document: Document, position: Position) -> Frame | None:
     """Of the instruction that is named or written there, or failing that of a neighbour."""
-    named = name_at(document, position)
-    instruction = named.target if named and isinstance(named.target, Instruction) else None
-    instruction = instruction or instruction_at(document, position)
+    instruction = instruction_meant(document, position)
     return instruction.computation.module.derived(Attribution).of(instruction).frame if instruction else None
 
 

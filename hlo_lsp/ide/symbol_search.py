@@ -9,10 +9,10 @@ from typing import NamedTuple
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide.navigation import Target, has_written_name
 from hlo_lsp.ide.symbols import Symbol, computation_symbol, instruction_symbol
-from hlo_lsp.ide.wording import shortened
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import op_name
+from hlo_lsp.wording import shortened
 
 MOST_RESULTS = 200
 _EXACT, _PREFIX, _INSIDE, _OP_NAME, _SCATTERED = range(5)

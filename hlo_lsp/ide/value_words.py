@@ -1,10 +1,9 @@
 """Values, and why they are kept or shared, in the words that diagnostics and answers use."""
 
-from hlo_lsp.analysis.calls import CONDITION, Frame
+from hlo_lsp.analysis.calls import Frame
 from hlo_lsp.analysis.values import Place, Value
-from hlo_lsp.ide.navigation import name_span as name_span
-from hlo_lsp.ide.wording import shortened
 from hlo_lsp.syntax.shape import index_text
+from hlo_lsp.wording import shortened
 
 
 def label(value: Value | Place) -> str:
@@ -23,8 +22,6 @@ def result_text(frame: Frame) -> str:
         return "an output of the program" if is_entry else "a result of its computation"
     if frame.site.caller.kind == "while":
         return (
-            "needed after the loop's condition"
-            if frame.site.slot == CONDITION
-            else "kept for the next iteration"
+            "needed after the loop's condition" if frame.site.is_condition else "kept for the next iteration"
         )
     return "a result of the branch" if frame.site.caller.kind == "conditional" else "a result of the call"

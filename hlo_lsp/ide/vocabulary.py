@@ -1,11 +1,13 @@
-"""Opcodes and element types as users write them, with what each means."""
+"""Opcodes, attributes' words and element types as users write them, with what each means."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+from hlo_lsp.ide import markdown
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, Attribute
 from hlo_lsp.ir.opcodes import OPCODES, Opcode
 from hlo_lsp.syntax.shape import ELEMENT_BITS
+from hlo_lsp.wording import counted
 
 _SMALL_FLOAT = re.compile(r"f[0-9]e([0-9])m([0-9])(?:b([0-9]+))?(fn)?(uz|u)?")
 _TYPES = {
@@ -24,6 +26,22 @@ _STEPS = {
     "update": "A step between the start and the end of an asynchronous `{}`.",
     "done": "Waits for an asynchronous `{}`, and gives its result.",
 }
+_WORDS = {
+    "direction": {
+        "EQ": "equal",
+        "NE": "not equal",
+        "LT": "less than",
+        "LE": "less than or equal",
+        "GT": "greater than",
+        "GE": "greater than or equal",
+    },
+    "kind": {
+        "kLoop": "one loop over the output, which computes each element on its own",
+        "kInput": "built around its root, usually a reduction, with the producers fused in",
+        "kOutput": "built around an inner operation, usually a dot, with the consumers fused in",
+        "kCustom": "handed to a special emitter, which the backend configuration names",
+    },
+}
 
 
 def opcode_named(written: str) -> Opcode | None:
@@ -40,9 +58,21 @@ def opcode_named(written: str) -> Opcode | None:
     return OPCODES[name]._replace(name=written, doc=doc, attributes=own | OPCODES[name].attributes)
 
 
+def opcode_lines(opcode: Opcode) -> list[str]:
+    takes = [] if opcode.arity is None else [counted(opcode.arity, "operand")] if opcode.arity else []
+    takes += map(markdown.code, opcode.required)
+    traits = [f"Takes {', '.join(takes)}."] if takes else []
+    traits += ["Has a side effect, so it is kept even if unused."] if opcode.side_effect else []
+    return [opcode.doc, " ".join(traits)] if traits else [opcode.doc]
+
+
 def attributes_of(written: str) -> Mapping[str, Attribute]:
     opcode = opcode_named(written)
     return opcode.attributes if opcode else COMMON_ATTRIBUTES
+
+
+def word_meaning(attribute: str, word: str) -> str:
+    return _WORDS.get(attribute, {}).get(word, "")
 
 
 def type_meaning(element_type: str) -> str:
@@ -59,9 +89,3 @@ def type_meaning(element_type: str) -> str:
     if element_type[0] == "u":
         return f"unsigned {bits}-bit integer, 0 to {2**bits - 1:,}"
     return f"signed {bits}-bit integer, {-(2 ** (bits - 1)):,} to {2 ** (bits - 1) - 1:,}"
-
-
-def listed(items: Sequence[str], most: int = 6) -> str:
-    """`a, b and c`, or `a, b and 7 more`."""
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items
-    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)

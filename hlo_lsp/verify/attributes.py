@@ -15,10 +15,10 @@ from hlo_lsp.syntax.shape import Shape, index_text
 from hlo_lsp.syntax.value_grammar import Malformed
 from hlo_lsp.verify.attribute_guesses import likely_value
 from hlo_lsp.verify.attribute_list import check_list, is_clean, removal
-from hlo_lsp.verify.compatibility import counted, shortened
 from hlo_lsp.verify.layouts import check_shape, is_always_refused, shape_fault
 from hlo_lsp.verify.shape_spans import shape_span
 from hlo_lsp.verify.shardings import check_sharding
+from hlo_lsp.wording import abridged, counted
 
 
 def check_attributes(instruction: Instruction) -> list[Diagnostic]:
@@ -73,7 +73,7 @@ def _missing(instruction: Instruction, missing: list[Attribute]) -> Diagnostic:
         message += f": {missing[0].doc[0].lower()}{missing[0].doc[1:-1]}"
     text = "".join(f", {attribute.name}={likely_value(instruction, attribute)}" for attribute in missing)
     after = Span(parts.arguments.anchor, parts.arguments.end + 1, parts.arguments.end + 1)
-    fix = Replacement(f"Add {shortened(text[2:])}", after, text)
+    fix = Replacement(f"Add {abridged(text[2:])}", after, text)
     return Diagnostic("invalid-attribute", parts.opcode, message, (), (fix,))
 
 
@@ -151,7 +151,7 @@ def _leaf_faults(instruction: Instruction, shape: Shape) -> Iterator[tuple[str, 
     if origins is not None and (odd := leaves.symmetric_difference(origins)):
         index = min(odd)
         sides = ("shape", "origin") if index in leaves else ("origin", "shape")
-        where = shortened(index_text(index))
+        where = abridged(index_text(index))
         yield (
             "origin",
             f"The {sides[0]} has an array at tuple index {where}, but the {sides[1]} has none there",

@@ -6,6 +6,7 @@ Layouts never count, nor does whether a dimension is dynamic. `?` matches any si
 from typing import NamedTuple
 
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Index, Shape, index_text
+from hlo_lsp.wording import abridged, counted
 
 FLOATS = frozenset(name for name in ELEMENT_BITS if name[0] in "fb")
 COMPLEX = frozenset({"c64", "c128"})
@@ -26,7 +27,7 @@ class Difference(NamedTuple):
 
     @property
     def where(self) -> str:
-        return f" at tuple index {shortened(index_text(self.at))}" if self.at else ""
+        return f" at tuple index {abridged(index_text(self.at))}" if self.at else ""
 
     @property
     def texts(self) -> tuple[str, str]:
@@ -39,18 +40,10 @@ def _tuple_of(shape: Shape) -> str:
     return f"a tuple of {counted(len(shape.elements), 'element')}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= 2 * _BRIEF_LENGTH else f"{text[:_BRIEF_LENGTH]}...{text[-8:]}"
-
-
 def brief(shape: Shape, depth: int = _BRIEF_DEPTH) -> str:
     """The shape without layouts, cut short to fit in a message."""
     if not shape.is_tuple:
-        return shortened(str(shape.bare))
+        return abridged(str(shape.bare))
     shown: list[str] = []
     for element in shape.elements:
         if not depth or sum(map(len, shown)) > _BRIEF_LENGTH:

@@ -13,10 +13,11 @@ from hlo_lsp.syntax.statements import Header
 from hlo_lsp.syntax.value_shapes import EntryLayout
 from hlo_lsp.syntax.values import Alias, Donor
 from hlo_lsp.verify.attribute_list import check_list
-from hlo_lsp.verify.compatibility import brief, counted, difference, shortened
+from hlo_lsp.verify.compatibility import brief, difference
 from hlo_lsp.verify.findings import Proposal
 from hlo_lsp.verify.layouts import check_shape, layout_of, shape_fault
 from hlo_lsp.verify.shape_spans import shape_span, subshape_span
+from hlo_lsp.wording import abridged, counted
 
 _LAYOUT = "entry_computation_layout"
 _PROPAGATION = [name for name in MODULE_ATTRIBUTES if name.startswith("allow_spmd")]
@@ -127,13 +128,13 @@ def _check_aliases(header: Header, parameters: tuple[Shape, ...], result: Shape)
 
 
 def _at(index: Index) -> str:
-    return f" at index {shortened(index_text(index))}" if index else ""
+    return f" at index {abridged(index_text(index))}" if index else ""
 
 
 def _index_fault(what: str, shape: Shape, index: Index) -> str:
     part = shape.at(index)
     if not part:
-        return f"{what} is {brief(shape)}, which has no index {shortened(index_text(index))}"
+        return f"{what} is {brief(shape)}, which has no index {abridged(index_text(index))}"
     return "" if part.is_array else f"{what}{_at(index)} is {brief(part)}, but only arrays can share a buffer"
 
 
@@ -161,6 +162,6 @@ def _output_fault(
         and source
         and (output.bare, layout_of(output)) != (source.bare, layout_of(source))
     ):
-        shapes = f"the output is {shortened(str(output))} and the parameter {shortened(str(source))}"
+        shapes = f"the output is {abridged(str(output))} and the parameter {abridged(str(source))}"
         return f"'must-alias' needs the same shape and layout, but {shapes}", entry.output_extent
     return None

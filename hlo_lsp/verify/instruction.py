@@ -10,13 +10,14 @@ from hlo_lsp.ir.suggest import closest
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Severity
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.attributes import check_attributes
-from hlo_lsp.verify.compatibility import Difference, counted, difference, shortened
+from hlo_lsp.verify.compatibility import Difference, difference
 from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, invalid, quoted
 from hlo_lsp.verify.precision import EXACT, check_precision
 from hlo_lsp.verify.rules import RULES, transfers
 from hlo_lsp.verify.rules.calls import changed_state
 from hlo_lsp.verify.rules.operation import Operation, ShapeOf, own_shape
 from hlo_lsp.verify.shape_spans import subshape_span
+from hlo_lsp.wording import abridged, counted
 
 # XLA's parser does not infer the shapes of these.
 NEEDS_SHAPE = frozenset(
@@ -130,7 +131,7 @@ def _check_typed_operands(op: Operation, written: tuple[Shape | None, ...]) -> N
             span = subshape_span(whole.shape or whole.name, found.at)
             here, there = found.texts
             message = f"{op.name(number)} is written {here}{found.where} here, but is {there}"
-            fix = Replacement(f"Write {shortened(str(found.second))} here", span, str(found.second))
+            fix = Replacement(f"Write {abridged(str(found.second))} here", span, str(found.second))
             related, proposal = defined(operand, found.at), Proposal(operand, actual)
             raise invalid("shape-mismatch", span, message, related, subject=proposal, replacement=fix)
 
@@ -182,7 +183,7 @@ def unknown_opcode(instruction: Instruction) -> Diagnostic:
     if suffix:
         current += [name + suffix for name in current if f"{name}-done" not in OPCODES]
     meant = closest(span.text, current)
-    message = f"'{shortened(span.text)}' is not an opcode in {XLA_VERSION}"
+    message = f"'{abridged(span.text)}' is not an opcode in {XLA_VERSION}"
     if not meant:
         return finding("undefined-name", span, message)
     fix = Replacement(f"Change to '{meant}'", span, meant)

@@ -10,8 +10,9 @@ from itertools import pairwise
 
 from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement, Span
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Index, Layout, Shape
-from hlo_lsp.verify.compatibility import brief, shortened
+from hlo_lsp.verify.compatibility import brief
 from hlo_lsp.verify.shape_spans import subshape_span
+from hlo_lsp.wording import abridged
 
 _SPLITS = re.compile(r"SC((?:\([^)]*+\))++)")
 _ORDER = re.compile(r"\{([^:}]*+)")
@@ -56,7 +57,7 @@ def check_shape(shape: Shape, whole: Span) -> list[Diagnostic]:
         if not _is_permutation(array):
             usual = ",".join(map(str, layout_of(array.bare).minor_to_major))
             numbers = Span(span.anchor, start + 1, span.start + order.end())
-            fixes = (Replacement(f"Use the row-major layout {{{shortened(usual)}}}", numbers, usual),)
+            fixes = (Replacement(f"Use the row-major layout {{{abridged(usual)}}}", numbers, usual),)
         span = span._replace(start=start)
     return [Diagnostic("invalid-attribute", span, reason, (), fixes)]
 

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.fast_path import INSTRUCTION
@@ -40,17 +41,9 @@ def _extents(text: str) -> dict[Index, tuple[int, int]]:
     return extents
 
 
-def subshape_spans(whole: Span) -> dict[Index, Span]:
-    return {index: _within(whole, extent) for index, extent in _extents(whole.text).items()}
-
-
-def _within(whole: Span, extent: tuple[int, int]) -> Span:
-    return Span(whole.anchor, whole.start + extent[0], whole.start + extent[1])
-
-
 def subshape_span(whole: Span, index: Index) -> Span:
     extent = _extents(whole.text).get(index) if index else None
-    return _within(whole, extent) if extent else whole
+    return span_in(whole, extent) if extent else whole
 
 
 def shape_span(instruction: Instruction, index: Index = ()) -> Span:

@@ -9,8 +9,9 @@ from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.syntax.value_devices import Iota, amount, product
 from hlo_lsp.syntax.value_sharding import Sharding, Shardings
-from hlo_lsp.verify.compatibility import brief, contents, counted, shortened
+from hlo_lsp.verify.compatibility import brief, contents
 from hlo_lsp.verify.shape_spans import shape_span
+from hlo_lsp.wording import abridged, counted
 
 _MOST_COMPARED = 2**16  # Devices. An iota may stand for any number.
 
@@ -52,7 +53,7 @@ def _fault(one: Sharding, array: Shape, index: Index) -> str:
     if one.kind == "tiled" and one.device_count == 1:
         return "A sharding of one tile cuts nothing; write {replicated} or {maximal device=0}"
     if one.kind == "tiled" and len(one.tiles) != array.rank:
-        where = f" at tuple index {shortened(index_text(index))}" if index else ""
+        where = f" at tuple index {abridged(index_text(index))}" if index else ""
         cut = counted(len(one.tiles), "dimension")
         return f"The sharding tiles {cut}, but {brief(array)}{where} has {array.rank}"
     if one.devices and min(one.devices) < 0:

@@ -9,7 +9,7 @@ import pytest
 
 from hlo_lsp.ide import call_hierarchy, code_lenses, following, navigation, python_source
 from hlo_lsp.ide.completion import complete
-from hlo_lsp.ide.cursor import name_at
+from hlo_lsp.ide.cursor import name_at, subject_at
 from hlo_lsp.ide.explain import explain
 from hlo_lsp.ide.folding import folds
 from hlo_lsp.ide.highlights import highlights
@@ -71,7 +71,7 @@ def check_position(document, position):
     assert replaced.end == position and replaced.start.column >= 0
     python_source.frame_at(document, position)
     highlights(document, position)
-    if isinstance(subject := navigation.subject_at(document, position), Instruction):
+    if isinstance(subject := subject_at(document, position), Instruction):
         for found in following.makers(subject) + following.readers(subject):
             assert found.computation.module is subject.computation.module
     if computation := call_hierarchy.computation_at(document, position):

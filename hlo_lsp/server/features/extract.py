@@ -3,7 +3,7 @@
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from hlo_lsp.ide.cursor import instruction_at, name_at
+from hlo_lsp.ide.cursor import subject_at
 from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.server.positions import Json
@@ -18,8 +18,7 @@ def register(server: Server) -> None:
         depth = argument.get("depth")
         if depth is not None and (type(depth) is not int or depth < 0):
             raise JsonRpcInvalidParams("The depth must be a whole number from 0 up")
-        named = name_at(view.document, position)
-        target = named.target if named else instruction_at(view.document, position)
+        target = subject_at(view.document, position)
         if target is None:
             raise Refused("Put the cursor on an instruction, or on a computation's name")
         result = extract(target, depth)

@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide import following, navigation
-from hlo_lsp.ide.cursor import name_at
+from hlo_lsp.ide.cursor import name_at, subject_at
 from hlo_lsp.ide.highlights import highlights
 from hlo_lsp.ide.python_source import frame_at, is_on_metadata
 from hlo_lsp.ir.nodes import Instruction
@@ -68,7 +68,7 @@ def _followed(
     view: View, given: types.Position, follow: Callable[[Instruction], list[Instruction]]
 ) -> list[Json]:
     """A computation is no value, so its name leads to its definition."""
-    target = navigation.subject_at(view.document, view.position(given))
+    target = subject_at(view.document, view.position(given))
     if isinstance(target, Instruction):
         return _locations(view, (navigation.name_range(found) for found in paced(follow(target))))
     return [view.json_location(navigation.name_range(target))] if target else []

@@ -16,15 +16,14 @@ from hlo_lsp.verify.compatibility import (
     brief,
     compatible,
     contents,
-    counted,
     difference,
     same_dims,
     same_type,
-    shortened,
 )
 from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, invalid, quoted
 from hlo_lsp.verify.layouts import layout_of
 from hlo_lsp.verify.shape_spans import shape_span
+from hlo_lsp.wording import abridged, counted
 
 ShapeOf = Callable[[Instruction], Shape]
 own_shape: ShapeOf = attrgetter("shape")
@@ -183,7 +182,7 @@ class Operation:
         one, other = (Layout(layout_of(self.shapes[number]).minor_to_major) for number in (first, second))
         if one != other:
             facts = f"{self.name(first)} has {one} and {self.name(second)} has {other}"
-            message = f"'{self.opcode}' needs operands with one layout, but {shortened(facts)}"
+            message = f"'{self.opcode}' needs operands with one layout, but {abridged(facts)}"
             raise invalid(
                 "shape-mismatch", self.operand_span(second), message, *self.definitions(second, first)
             )

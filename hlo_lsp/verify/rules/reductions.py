@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hlo_lsp.ir.attributes import integer, window
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array, tuple_of
-from hlo_lsp.verify.compatibility import brief, compatible, counted, same_type
+from hlo_lsp.verify.compatibility import brief, compatible, same_type
 from hlo_lsp.verify.rules.operation import (
     PRED,
     Operation,
@@ -16,6 +16,7 @@ from hlo_lsp.verify.rules.operation import (
     resized,
     retyped,
 )
+from hlo_lsp.wording import counted
 
 
 def _receives_element(op: Operation, callee: Computation, position: int, operand: int) -> None:

@@ -2,8 +2,9 @@
 
 from hlo_lsp.ir.attributes import integer
 from hlo_lsp.syntax.shape import Shape, tuple_of
-from hlo_lsp.verify.compatibility import compatible, counted
+from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.rules.operation import PRED, Operation, Rule
+from hlo_lsp.wording import counted
 
 
 def unchanged(op: Operation) -> Shape:

@@ -1,8 +1,32 @@
-"""Where an array's layout puts it, and the bytes that it really takes once padded."""
+"""The bytes that a shape takes, with and without padding, and where its layout puts them."""
 
 from math import prod
 
-from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Shape
+from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Layout, Shape
+
+HOST_SPACE = 5
+MOST_BYTES = 2**63  # XLA refuses a larger array, and Python would not print a much larger number.
+
+
+def capped(size: int) -> int:
+    return min(size, MOST_BYTES)
+
+
+def data_bytes(shape: Shape) -> int:
+    """Of all its arrays, without a tuple's pointers."""
+    total, pending = 0, [shape]
+    while pending:
+        shape = pending.pop()
+        if shape.is_tuple:
+            pending += shape.elements
+        else:
+            total += shape.byte_size
+    return total
+
+
+def layout_of(shape: Shape) -> Layout:
+    """Row-major if none is written."""
+    return shape.layout or Layout(tuple(reversed(range(shape.rank))))
 
 
 def memory_space(shape: Shape | None) -> int:
