@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import BODY, Frame
 from hlo_lsp.analysis.dataflow import Dataflow
-from hlo_lsp.analysis.hops import passes_through
+from hlo_lsp.analysis.dataflow.hops import passes_through
 from hlo_lsp.analysis.in_place import MAY_BE_IN_PLACE, InPlace, Pair
 from hlo_lsp.analysis.values import Place, Value, indices, make, shape_at
 from hlo_lsp.cancellation import checkpoint, paced

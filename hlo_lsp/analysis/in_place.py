@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC
-from hlo_lsp.analysis.forwarding import permutes_in_place
+from hlo_lsp.analysis.dataflow.forwarding import permutes_in_place
 from hlo_lsp.analysis.values import shape_at
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ir.attributes import operand_aliases

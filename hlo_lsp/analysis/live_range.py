@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hlo_lsp.analysis.aliasing import Aliasing, Buffer
 from hlo_lsp.analysis.calls import BODY, Frame, async_chain
 from hlo_lsp.analysis.dataflow import Dataflow
-from hlo_lsp.analysis.hops import FORWARDING
+from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.values import Use, Value
 from hlo_lsp.cancellation import paced
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import Frame
 from hlo_lsp.analysis.dataflow import Dataflow
-from hlo_lsp.analysis.forwarding import TRANSPARENT
-from hlo_lsp.analysis.hops import FORWARDING
+from hlo_lsp.analysis.dataflow.forwarding import TRANSPARENT
+from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.analysis.values import Use, Value
 from hlo_lsp.ir.nodes import Instruction

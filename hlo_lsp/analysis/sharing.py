@@ -2,7 +2,7 @@
 
 from hlo_lsp.analysis.calls import CallTree
 from hlo_lsp.analysis.dataflow import Dataflow
-from hlo_lsp.analysis.hops import FORWARDING
+from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.in_place import InPlace
 from hlo_lsp.analysis.sizes import layout_of
 from hlo_lsp.analysis.values import Place, Use, Value, shape_at

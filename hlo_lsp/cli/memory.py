@@ -4,14 +4,14 @@ import argparse
 import json
 import os
 
-from hlo_lsp.analysis.assignment import Assignment
+from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.analysis.program import program_of
 from hlo_lsp.cli import files
 from hlo_lsp.cli.memory_text import report_lines
 from hlo_lsp.cli.output import complain, printable
-from hlo_lsp.ide.memory_page import page_data, page_html
-from hlo_lsp.ide.memory_report import report
-from hlo_lsp.ide.memory_words import measured
+from hlo_lsp.ide.memory.page import page_data, page_html
+from hlo_lsp.ide.memory.report import report
+from hlo_lsp.ide.memory.words import measured
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.refusal import Refused
 from hlo_lsp.server.assignments import assignment_beside

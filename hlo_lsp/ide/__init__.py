@@ -1,1 +1,1 @@
-"""One module a feature, returning plain data to the server and the command line."""
+"""One module or package a feature, returning plain data to the server and the command line."""

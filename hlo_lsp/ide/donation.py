@@ -7,7 +7,7 @@ ENTRY main {
 }
 """
 
-from hlo_lsp.analysis.donation import Unused, unused_donors
+from hlo_lsp.analysis.memory.donation import Unused, unused_donors
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide.navigation import name_span
 from hlo_lsp.ir.attributes import buffer_donors, header_span, span_in

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from hlo_lsp.analysis.calls import Frame
-from hlo_lsp.analysis.hops import FORWARDING
+from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.needs import Purpose
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.sizes import data_bytes, padded_bytes

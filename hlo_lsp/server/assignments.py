@@ -3,7 +3,7 @@
 import os
 from functools import lru_cache
 
-from hlo_lsp.analysis.assignment import Assignment
+from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.syntax.lexis import MAX_CHARACTERS
 
 _SUFFIX = "-buffer-assignment.txt"

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from hlo_lsp.analysis.ordering.reachability import Reachability
 from hlo_lsp.analysis.program import program_of
-from hlo_lsp.analysis.reachability import Reachability
 from hlo_lsp.syntax.text import Edit, Position, Range
 from tests.support.analysed import SUM, program, text_of
 from tests.support.modules import checked

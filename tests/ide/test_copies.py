@@ -1,7 +1,7 @@
 import pytest
 
-from hlo_lsp.analysis.copies import copies_by
-from hlo_lsp.ide.copy_words import PLAIN, loop_cost, reason
+from hlo_lsp.analysis.memory.copies import copies_by
+from hlo_lsp.ide.memory.copy_words import PLAIN, loop_cost, reason
 from tests.support.modules import DATA, jax_dump, module_of
 
 UPDATE = "dynamic-update-slice({}, patch, at)"

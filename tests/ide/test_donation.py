@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_lsp.analysis.donation import donatable
+from hlo_lsp.analysis.memory.donation import donatable
 from hlo_lsp.analysis.program import program_of
 from hlo_lsp.ide.donation import diagnostics
 from tests.support.modules import checked, module_of

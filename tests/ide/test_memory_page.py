@@ -2,7 +2,7 @@
 
 import pytest
 
-from hlo_lsp.ide.memory_page import page_data, page_html
+from hlo_lsp.ide.memory.page import page_data, page_html
 from tests.editors.programs import missing, program
 from tests.support.modules import checked
 

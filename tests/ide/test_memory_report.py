@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from hlo_lsp.analysis.assignment import Assignment
-from hlo_lsp.ide.memory_report import report
-from hlo_lsp.ide.peak_lens import peak_title
+from hlo_lsp.analysis.memory.assignment import Assignment
+from hlo_lsp.ide.memory.peak_lens import peak_title
+from hlo_lsp.ide.memory.report import report
 from tests.support.modules import DATA, checked, jax_dump, module_of
 
 SPACES = """

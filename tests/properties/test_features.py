@@ -7,19 +7,20 @@ from itertools import accumulate
 
 import pytest
 
-from hlo_lsp.ide import call_hierarchy, code_lenses, following, navigation, python_source
+from hlo_lsp.ide import code_lenses, navigation, python_source
 from hlo_lsp.ide.completion import complete
 from hlo_lsp.ide.cursor import name_at, subject_at
 from hlo_lsp.ide.explain import explain
 from hlo_lsp.ide.folding import folds
-from hlo_lsp.ide.highlights import highlights
 from hlo_lsp.ide.inlay_hints import hints
-from hlo_lsp.ide.outline import outline
-from hlo_lsp.ide.rename import rename
+from hlo_lsp.ide.navigation import call_hierarchy, following
+from hlo_lsp.ide.navigation.highlights import highlights
+from hlo_lsp.ide.navigation.rename import rename
 from hlo_lsp.ide.semantic_tokens import WIDTH, Tokenizer
 from hlo_lsp.ide.settings import InlayHintSettings
-from hlo_lsp.ide.symbol_search import search
 from hlo_lsp.ide.symbols import computation_symbol
+from hlo_lsp.ide.symbols.outline import outline
+from hlo_lsp.ide.symbols.search import search
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.lexis import NAME

@@ -2,8 +2,8 @@
 
 import pytest
 
-from hlo_lsp.ide.outline import MOST_INSTRUCTIONS
-from hlo_lsp.ide.symbol_search import MOST_RESULTS
+from hlo_lsp.ide.symbols.outline import MOST_INSTRUCTIONS
+from hlo_lsp.ide.symbols.search import MOST_RESULTS
 from tests.support.client import Client, at, span, text_in
 from tests.support.marks import in_entry
 

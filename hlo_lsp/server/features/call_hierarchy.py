@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide import call_hierarchy
+from hlo_lsp.ide.navigation import call_hierarchy
 from hlo_lsp.ide.symbols import computation_symbol
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.server.features.symbols import symbol_json

@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from hlo_lsp.ide.completion import complete
-from hlo_lsp.ide.completion_items import Item, Kind
+from hlo_lsp.ide.completion.tables import Item, Kind
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View

@@ -6,8 +6,8 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from hlo_lsp.ide.cursor import instruction_at
-from hlo_lsp.ide.live_buffers import live_buffers
-from hlo_lsp.ide.memory_page import page_data, page_html
+from hlo_lsp.ide.memory.live_buffers import live_buffers
+from hlo_lsp.ide.memory.page import page_data, page_html
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.refusal import Refused
 from hlo_lsp.server.assignments import assignment_beside

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from lsprotocol import types
 
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide import following, navigation
+from hlo_lsp.ide import navigation
 from hlo_lsp.ide.cursor import name_at, subject_at
-from hlo_lsp.ide.highlights import highlights
+from hlo_lsp.ide.navigation import following
+from hlo_lsp.ide.navigation.highlights import highlights
 from hlo_lsp.ide.python_source import frame_at, is_on_metadata
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.server.features.python_source import python_locations

@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from hlo_lsp.ide import rename
+from hlo_lsp.ide.navigation import rename
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View

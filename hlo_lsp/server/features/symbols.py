@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from lsprotocol import types
 
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide.outline import outline
-from hlo_lsp.ide.symbol_search import MOST_RESULTS, search
 from hlo_lsp.ide.symbols import Kind, Symbol
+from hlo_lsp.ide.symbols.outline import outline
+from hlo_lsp.ide.symbols.search import MOST_RESULTS, search
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View

@@ -8,10 +8,10 @@ Memos only ever receive finished results, so work may be cancelled or shared bet
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hlo_lsp.analysis import phis
 from hlo_lsp.analysis.calls import CallTree, Frame
-from hlo_lsp.analysis.forwarding import TRANSPARENT, holds_nothing
-from hlo_lsp.analysis.hops import FORWARDING, Hops, may_be_phi, returned
+from hlo_lsp.analysis.dataflow import phis
+from hlo_lsp.analysis.dataflow.forwarding import TRANSPARENT, holds_nothing
+from hlo_lsp.analysis.dataflow.hops import FORWARDING, Hops, may_be_phi, returned
 from hlo_lsp.analysis.values import Place, Use, Value, indices, make
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Instruction

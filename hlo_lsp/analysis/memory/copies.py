@@ -17,11 +17,11 @@ from hlo_lsp.analysis.aliasing import Buffer
 from hlo_lsp.analysis.calls import Frame
 from hlo_lsp.analysis.interference import Interference, Verdict
 from hlo_lsp.analysis.memory import output_buffers
+from hlo_lsp.analysis.memory.trip_counts import trip_count
 from hlo_lsp.analysis.ordering import Ordering
 from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.analysis.sharing import same_memory
 from hlo_lsp.analysis.sizes import memory_space
-from hlo_lsp.analysis.trip_counts import trip_count
 from hlo_lsp.analysis.values import Place, Value
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Instruction

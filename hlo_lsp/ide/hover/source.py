@@ -1,9 +1,9 @@
 """The end of a hover: the Python that made an instruction."""
 
 from hlo_lsp.analysis.attribution import Attribution
-from hlo_lsp.analysis.copies import copies_by
+from hlo_lsp.analysis.memory.copies import copies_by
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.hover_links import link_label
+from hlo_lsp.ide.hover.links import link_label
 from hlo_lsp.ide.python_source import Sources, line_text, position_of
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import Frame, op_name, stack

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.explain_shapes import layout_lines, shape_lines, type_lines
-from hlo_lsp.ide.explain_values import value_lines
+from hlo_lsp.ide.explain.shapes import layout_lines, shape_lines, type_lines
+from hlo_lsp.ide.explain.values import value_lines
 from hlo_lsp.ide.offsets import Offsets
 from hlo_lsp.ide.vocabulary import attributes_of, opcode_lines, opcode_named
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute

@@ -8,8 +8,8 @@ from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.analysis.values import Place
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.dead_code import liveness_note
-from hlo_lsp.ide.hover_links import Links, bullet, first_few
-from hlo_lsp.ide.hover_values import ValueFacts
+from hlo_lsp.ide.hover.links import Links, bullet, first_few
+from hlo_lsp.ide.hover.values import ValueFacts
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.compatibility import brief

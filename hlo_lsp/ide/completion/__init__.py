@@ -6,12 +6,12 @@ from itertools import count
 from typing import NamedTuple, TypeVar
 
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide import completion_items as tables
-from hlo_lsp.ide.completion_context import CLOSING, HEADER, Context, Slot, context_after
-from hlo_lsp.ide.completion_items import Item, Kind
+from hlo_lsp.ide.completion import tables
+from hlo_lsp.ide.completion.context import CLOSING, HEADER, Context, Slot, context_after
+from hlo_lsp.ide.completion.tables import Item, Kind
 from hlo_lsp.ide.navigation import has_written_name, name_span
-from hlo_lsp.ide.symbol_search import scattered_pattern
 from hlo_lsp.ide.symbols import instruction_label, shape_label
+from hlo_lsp.ide.symbols.search import scattered_pattern
 from hlo_lsp.ide.vocabulary import attributes_of
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute

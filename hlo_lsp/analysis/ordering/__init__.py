@@ -6,7 +6,7 @@ A scheduled module runs in text order. In any other, only dependencies order ins
 from enum import Enum, auto
 
 from hlo_lsp.analysis.calls import ASYNC, CONDITION, Frame
-from hlo_lsp.analysis.reachability import Reachability
+from hlo_lsp.analysis.ordering.reachability import Reachability
 from hlo_lsp.analysis.values import Value
 from hlo_lsp.ir.nodes import Computation, Instruction
 

@@ -2,17 +2,18 @@
 
 from bisect import bisect_right
 
-from hlo_lsp.analysis.assignment import Assignment
 from hlo_lsp.analysis.attribution import Attribution
-from hlo_lsp.analysis.copies import Copy, copies_by
 from hlo_lsp.analysis.memory import peaks
+from hlo_lsp.analysis.memory.assignment import Assignment
+from hlo_lsp.analysis.memory.copies import Copy, copies_by
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.sizes import capped, memory_space, padded_bytes
 from hlo_lsp.analysis.values import Value
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide import copy_words, markdown
-from hlo_lsp.ide.hover_links import Links, first_few
-from hlo_lsp.ide.memory_words import python_text, space_text
+from hlo_lsp.ide import markdown
+from hlo_lsp.ide.hover.links import Links, first_few
+from hlo_lsp.ide.memory import copy_words
+from hlo_lsp.ide.memory.words import python_text, space_text
 from hlo_lsp.ide.python_source import Sources, position_of
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import stack

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from hlo_lsp.analysis.dataflow import Dataflow
-from hlo_lsp.analysis.partitioning import is_unpartitioned
+from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import memory_space, padded_bytes
 from hlo_lsp.analysis.values import Place, Value

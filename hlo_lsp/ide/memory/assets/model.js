@@ -1,6 +1,6 @@
 "use strict";
 // The figures behind the page. The scripts of this folder are joined into one, in the order
-// that memory_page.py gives, which is also where the data's columns are described.
+// that ../page.py gives, which is also where the data's columns are described.
 
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 

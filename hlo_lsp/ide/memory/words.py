@@ -2,7 +2,7 @@
 
 from hlo_lsp.analysis.attribution import Origin
 from hlo_lsp.analysis.memory import Memory
-from hlo_lsp.analysis.partitioning import is_unpartitioned
+from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.sizes import HOST_SPACE
 from hlo_lsp.cancellation import paced

@@ -8,7 +8,7 @@ from hlo_lsp.analysis.needs import Need, Purpose
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.rivals import rivals
 from hlo_lsp.analysis.values import Place, Value
-from hlo_lsp.ide.hover_links import MOST_LISTED, Links, first_few
+from hlo_lsp.ide.hover.links import MOST_LISTED, Links, first_few
 from hlo_lsp.ide.value_words import result_text
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.wording import size_text

@@ -6,7 +6,7 @@ from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.memory import Holding, Memory
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.cancellation import checkpoint, paced
-from hlo_lsp.ide.memory_words import measured, python_text, shape_text, space_text
+from hlo_lsp.ide.memory.words import measured, python_text, shape_text, space_text
 from hlo_lsp.ide.navigation import name_span
 from hlo_lsp.ide.value_words import label
 from hlo_lsp.ir.nodes import Instruction, Module

@@ -1,7 +1,7 @@
 """Single hops of dataflow: where the contents of a place come from, and where an operand's go next."""
 
 from hlo_lsp.analysis.calls import ASYNC, BODY, Frame, Site, arguments, async_chain
-from hlo_lsp.analysis.forwarding import ROUTES, TRANSPARENT, Route
+from hlo_lsp.analysis.dataflow.forwarding import ROUTES, TRANSPARENT, Route
 from hlo_lsp.analysis.values import Place, Use, make, shape_at
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction

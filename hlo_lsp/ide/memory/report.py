@@ -3,17 +3,17 @@
 from collections import Counter
 from typing import Any
 
-from hlo_lsp.analysis.assignment import ROLES, Assignment
 from hlo_lsp.analysis.attribution import Attribution, Origin
-from hlo_lsp.analysis.copies import Copy, all_copies
-from hlo_lsp.analysis.donation import Match, donatable
 from hlo_lsp.analysis.memory import Holding, Kind, Memory, Timeline
+from hlo_lsp.analysis.memory.assignment import ROLES, Assignment
+from hlo_lsp.analysis.memory.copies import Copy, all_copies
+from hlo_lsp.analysis.memory.donation import Match, donatable
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import capped
 from hlo_lsp.analysis.values import Place
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide import copy_words
-from hlo_lsp.ide.memory_words import estimate_reasons, measured, shape_text
+from hlo_lsp.ide.memory import copy_words
+from hlo_lsp.ide.memory.words import estimate_reasons, measured, shape_text
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.verify.checked import Checked
 

@@ -5,13 +5,14 @@ Neovim shows Markdown nearly as it is written, so this keeps to short bullets an
 
 from typing import NamedTuple
 
-from hlo_lsp.analysis.assignment import Assignment
-from hlo_lsp.ide import markdown, memory_notes
+from hlo_lsp.analysis.memory.assignment import Assignment
+from hlo_lsp.ide import markdown
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.explain import explain
-from hlo_lsp.ide.hover_instruction import InstructionHover
-from hlo_lsp.ide.hover_links import Links, bullet, first_few
-from hlo_lsp.ide.hover_source import source_lines
+from hlo_lsp.ide.hover import memory_notes
+from hlo_lsp.ide.hover.instruction import InstructionHover
+from hlo_lsp.ide.hover.links import Links, bullet, first_few
+from hlo_lsp.ide.hover.source import source_lines
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction

@@ -1,4 +1,4 @@
-"""One self-contained HTML page of a module's memory. Its markup, style and script are in `page/`.
+"""One self-contained HTML page of a module's memory. Its markup, style and script are in `assets/`.
 
 The dump's text reaches the page only as JSON, and the script only ever writes it as text.
 """
@@ -10,13 +10,13 @@ from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
-from hlo_lsp.analysis.assignment import Assignment
 from hlo_lsp.analysis.attribution import Attribution, Origin
 from hlo_lsp.analysis.memory import Holding, Kind, Memory
+from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.cancellation import paced
-from hlo_lsp.ide.memory_report import Data, assigned
-from hlo_lsp.ide.memory_words import estimate_reasons, measured, python_text, shape_text, space_text
+from hlo_lsp.ide.memory.report import Data, assigned
+from hlo_lsp.ide.memory.words import estimate_reasons, measured, python_text, shape_text, space_text
 from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.syntax.shape import Shape, index_text
 from hlo_lsp.verify.checked import Checked
@@ -108,7 +108,7 @@ def _inner_lines(program: Program) -> list[tuple[int, int, int]]:
 
 @cache
 def _asset(name: str) -> str:
-    return (files("hlo_lsp.ide") / "page" / name).read_text(encoding="utf-8")
+    return (files("hlo_lsp.ide.memory") / "assets" / name).read_text(encoding="utf-8")
 
 
 def _hash(text: str) -> str:

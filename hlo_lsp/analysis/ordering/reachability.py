@@ -6,7 +6,7 @@ last link of the computation's longest chain that precedes it and the first that
 answers most questions at once and prunes the search for the rest.
 """
 
-from hlo_lsp.analysis.channels import Graph, dependency_graph
+from hlo_lsp.analysis.ordering.channels import Graph, dependency_graph
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction
 
