@@ -1,8 +1,8 @@
 import json
 import re
 
-from tests.cli.test_check import run
 from tests.support.analysed import text_of
+from tests.support.commands import run
 from tests.support.modules import DATA
 
 OVERLAPPED = DATA / "liveness" / "overlapped_scheduled.hlo"

@@ -8,20 +8,11 @@ import sys
 import pytest
 
 from hlo_lsp import __version__
+from tests.support.commands import run
 from tests.support.modules import DATA, ROOT
 
 DEAD = "ENTRY e {\n  v = f32[3] parameter(0)\n  spare = f32[3] abs(v)\n  ROOT r = f32[3] negate(v)\n}\n"
 BROKEN = DEAD.replace("spare", "v")
-
-
-def run(*arguments, given=None, **options):
-    command = [sys.executable, "-m", "hlo_lsp", *map(str, arguments)]
-    done = subprocess.run(
-        command, input=given, capture_output=True, text=True, cwd=ROOT, timeout=120, **options
-    )
-    assert "Traceback" not in done.stderr
-    assert "internal error" not in done.stderr
-    return done
 
 
 def found(*arguments, **options):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.cli.test_check import run
+from tests.support.commands import run
 from tests.support.modules import DATA, jax_dump
 
 RNN = jax_dump("*scan_rnn.cpu_after_optimizations.txt")

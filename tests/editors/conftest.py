@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.editors.programs import DATA
+from tests.support.modules import DATA
 
 
 @pytest.fixture

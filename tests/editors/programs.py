@@ -1,26 +1,12 @@
-"""Finds the programs that the editors' tests need."""
+"""What the tests of both editors share."""
 
 import os
 import shutil
-from pathlib import Path
 
-import pytest
+from tests.support.modules import ROOT
 
-REPOSITORY = Path(__file__).parents[2]
-DATA = REPOSITORY / "tests" / "data"
-EXTENSION = REPOSITORY / "editors" / "vscode"
+EXTENSION = ROOT / "editors" / "vscode"
 PATIENCE = 90  # Seconds to wait for anything. Only a failing test waits that long.
-
-
-def missing(what):
-    reason = f"{what}; see docs/editors.md"
-    if os.environ.get("HLO_LSP_REQUIRE_EDITORS") == "1":
-        pytest.fail(reason, pytrace=False)
-    pytest.skip(reason)
-
-
-def program(*names):
-    return next(filter(None, map(shutil.which, names)), None) or missing(f"{names[0]} is not on PATH")
 
 
 def path_without_server():

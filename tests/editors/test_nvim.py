@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.editors.programs import DATA, PATIENCE, REPOSITORY, missing, path_without_server, program
+from tests.editors.programs import PATIENCE, path_without_server
+from tests.support.installed import missing, program
+from tests.support.modules import DATA, ROOT
 
 SLIP = "HloModule m\n\nENTRY e {\n  value = f32[] parameter(0)\n  ROOT r = f32[] negate(valeu)\n}\n"
 
@@ -27,7 +29,7 @@ def executable():
 @pytest.fixture
 def nvim(executable, tmp_path):
     def run(file, lua, *, init=None, server=True):
-        init = init or f"vim.opt.runtimepath:prepend([[{REPOSITORY}]])"
+        init = init or f"vim.opt.runtimepath:prepend([[{ROOT}]])"
         (tmp_path / "init.lua").write_text(init)
         scripts = [str(Path(sys.executable).parent)] if server else []
         environment = os.environ | {
@@ -300,11 +302,11 @@ def test_health(nvim, dump):
 
 def test_a_missing_server_is_explained(nvim, dump):
     report = nvim(dump, f"keys(':Hlo fix<CR>') message('pipx install') {HEALTH}", server=False)
-    assert f"pipx install {REPOSITORY}`" in report
+    assert f"pipx install {ROOT}`" in report
 
 
 def test_help_tags_are_up_to_date(nvim, tmp_path):
-    source = REPOSITORY / "editors" / "nvim" / "doc"
+    source = ROOT / "editors" / "nvim" / "doc"
     copy = shutil.copytree(source, tmp_path / "doc")
     assert nvim("init.lua", "vim.cmd('helptags doc | help :Hlo') return vim.fn.expand('%:t')") == "hlo.txt"
     assert (copy / "tags").read_text() == (source / "tags").read_text()
@@ -313,7 +315,7 @@ def test_help_tags_are_up_to_date(nvim, tmp_path):
 def test_one_line_installs_it_with_vim_pack(nvim, dump, tmp_path):
     origin = tmp_path / "hlo-lsp"
     for part in ("plugin", "editors/nvim"):
-        shutil.copytree(REPOSITORY / part, origin / part)
+        shutil.copytree(ROOT / part, origin / part)
     git = [program("git"), "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.com"]
     for words in (["init", "-q"], ["add", "."], ["commit", "-q", "--no-gpg-sign", "-m", "The plug-in"]):
         subprocess.run([*git, *words], check=True)

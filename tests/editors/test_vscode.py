@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from tests.editors.programs import DATA
 from tests.editors.vscode import expect, place, started, wait_for
+from tests.support.modules import DATA
 
 SLIP = "HloModule m\n\nENTRY e {\n  value = f32[] parameter(0)\n  ROOT r = f32[] negate(valeu)\n}\n"
 MARKUP = "<img src=x onerror='document.title=1'><b>bold</b> [link](command:hlo.showLog) **stars**"

@@ -11,12 +11,14 @@ import time
 from contextlib import contextmanager, suppress
 from urllib.parse import quote
 
-from tests.editors.programs import EXTENSION, PATIENCE, REPOSITORY, missing, program
+from tests.editors.programs import EXTENSION, PATIENCE
+from tests.support.installed import chromium, missing, program
+from tests.support.modules import ROOT
 
 try:
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import expect
 except ImportError:
-    expect = sync_playwright = None
+    expect = None
 
 # All that is on VS Code's PATH, beside a bare Python: what code-server's own scripts need.
 _TOOLS = ("bash", "basename", "dirname", "env", "node", "readlink", "sh", "uname")
@@ -24,7 +26,6 @@ _SERVER_FLAGS = (
     "--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check"
     " --disable-getting-started-override --reconnection-grace-time 5"
 )
-_BROWSER_FLAGS = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 # The workspace is never trusted, so every test also shows that the extension works in such a one.
 _SETTINGS = {
     "chat.disableAIFeatures": True,
@@ -56,7 +57,7 @@ def _package():
     if not (EXTENSION / "node_modules").is_dir():
         missing("`npm ci` has not been run in editors/vscode")
     package = EXTENSION / "hlo-lsp.vsix"
-    sources = [*REPOSITORY.glob("hlo_lsp/**/*.py"), *REPOSITORY.glob("grammar/*"), EXTENSION / "package.json"]
+    sources = [*ROOT.glob("hlo_lsp/**/*.py"), *ROOT.glob("grammar/*"), EXTENSION / "package.json"]
     sources += [path for name in ("src", "language", "server") for path in (EXTENSION / name).iterdir()]
     if not package.exists() or package.stat().st_mtime < max(path.stat().st_mtime for path in sources):
         subprocess.run([program("npm"), "run", "package"], cwd=EXTENSION, check=True)
@@ -114,14 +115,11 @@ def _code_server(home, executable, package):
 @contextmanager
 def started(home, **page_options):
     """VS Code on the folder `home/workspace`."""
-    code_server, chromium = program("code-server"), program("chromium", "chromium-browser", "google-chrome")
-    if not sync_playwright:
-        missing("Python's playwright is not installed")
-    expect.set_options(timeout=PATIENCE * 1000)
+    code_server = program("code-server")
     _write_json(home / "data" / "User" / "settings.json", _SETTINGS)
     _write_json(home / "data" / "User" / "keybindings.json", _KEYS)
-    with _code_server(home, code_server, _package()) as address, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=_BROWSER_FLAGS.split())
+    with chromium() as browser, _code_server(home, code_server, _package()) as address:
+        expect.set_options(timeout=PATIENCE * 1000)
         page = browser.new_page(**{"viewport": {"width": 1500, "height": 900}} | page_options)
         page.set_default_timeout(PATIENCE * 1000)
         editor = VSCode(page, home)

@@ -3,7 +3,7 @@
 import pytest
 
 from hlo_lsp.ide.memory.page import page_data, page_html
-from tests.editors.programs import missing, program
+from tests.support.installed import chromium
 from tests.support.modules import checked
 
 MARKUP = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1><!-- **b** [l](x) $data &lt;"
@@ -34,13 +34,8 @@ def data_of(text):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = program("chromium", "chromium-browser", "google-chrome")
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        missing("Python's playwright is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture

@@ -1,0 +1,32 @@
+"""Finds the programs that some tests need. Without one, the test is skipped; in CI it fails."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+_QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
+
+
+def missing(what):
+    reason = f"{what}; see docs/editors.md"
+    if os.environ.get("HLO_LSP_REQUIRE_EDITORS") == "1":
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+def program(*names):
+    return next(filter(None, map(shutil.which, names)), None) or missing(f"{names[0]} is not on PATH")
+
+
+@contextmanager
+def chromium():
+    """A Playwright browser."""
+    path = program("chromium", "chromium-browser", "google-chrome")
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        missing("Python's playwright is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_QUIET.split())
