@@ -4,12 +4,12 @@ from hlo_lsp.analysis.calls import CallTree
 from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.in_place import InPlace
-from hlo_lsp.analysis.sizes import layout_of
 from hlo_lsp.analysis.values import Place, Use, Value, shape_at
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import ELEMENTWISE
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Shape
+from hlo_lsp.verify.layouts import layout_of
 
 _SHARED_OPERAND = {"dynamic-update-slice": 0, "scatter": 0, "set-dimension-size": 0, "triangular-solve": 1}
 _MOVING = frozenset({"concatenate", "convolution", "dot", "gather", "pad", "reverse", "transpose"})

@@ -1,8 +1,8 @@
-"""The bytes that a shape takes, with and without padding, and where its layout puts them."""
+"""The bytes that a shape takes, with and without padding, and the memory space that holds them."""
 
 from math import prod
 
-from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Layout, Shape
+from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Shape
 
 HOST_SPACE = 5
 MOST_BYTES = 2**63  # XLA refuses a larger array, and Python would not print a much larger number.
@@ -22,11 +22,6 @@ def data_bytes(shape: Shape) -> int:
         else:
             total += shape.byte_size
     return total
-
-
-def layout_of(shape: Shape) -> Layout:
-    """Row-major if none is written."""
-    return shape.layout or Layout(tuple(reversed(range(shape.rank))))
 
 
 def memory_space(shape: Shape | None) -> int:
