@@ -1,11 +1,10 @@
-"""Hover, and the command that says whether two instructions interfere."""
+"""Hover, as Markdown or as plain text."""
 
 import re
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from hlo_lsp.ide import interference_query
 from hlo_lsp.ide.hover import hover
 from hlo_lsp.server.assignments import assignment_beside
 from hlo_lsp.server.features.python_source import sources_of
@@ -25,15 +24,6 @@ def register(server: Server) -> None:
             "contents": _contents(view, found.markdown),
             "range": view.json_range(found.span.range),
         }
-
-    @server.document_command("hlo-lsp.interference", analysis=True)
-    def on_interference(view: View, argument: Json) -> Json:
-        first, second = (
-            view.position(server.structure(argument.get(key), types.Position)) for key in ("first", "second")
-        )
-        interfere, message, spans = interference_query.answer(view.document, first, second)
-        locations = [view.json_location(span.range) for span in spans]
-        return {"interfere": interfere, "message": message, "locations": locations}
 
 
 def _contents(view: View, markdown: str) -> Json:
