@@ -41,18 +41,28 @@ def _has_content(section: list[Statement]) -> bool:
 
 
 def _trimmed(section: list[Statement]) -> list[Statement]:
-    """From the first statement that surely is HLO to the last."""
-    starts = (
-        n for n, s in enumerate(section) if isinstance(s, Header) or (isinstance(s, Opening) and not s.errors)
-    )
-    first = next(starts, len(section))
-    last = next((n for n in reversed(range(first, len(section))) if _surely_hlo(section[n])), first)
-    cut_off = last < len(section) and not isinstance(section[last], Closing)
-    return section[first : last + 1 + cut_off]
+    """From the first statement that surely is HLO to the end of the last computation that is."""
+    sure = [number for number, statement in enumerate(section) if _surely_hlo(statement)]
+    if not sure:
+        return []
+    first, last = sure[0], sure[-1]
+    if isinstance(section[first], Instruction):
+        first = next((n for n in reversed(range(first)) if isinstance(section[n], Opening)), first)
+    for number in range(last + 1, len(section)):
+        if isinstance(section[number], Closing):
+            return section[first : number + 1]
+        if isinstance(section[number], Opening):
+            break
+    return section[first : last + 1]
 
 
 def _surely_hlo(statement: Statement) -> bool:
-    return not statement.errors and not isinstance(statement, TableRow)
+    """A log's `options {` reads as an opening, and its `x = 1` as a broken instruction."""
+    if isinstance(statement, Instruction):
+        return statement.declared is not None or statement.is_root
+    if isinstance(statement, Opening):
+        return statement.is_entry or statement.result is not None
+    return isinstance(statement, Header)
 
 
 def _whole(statement: Statement) -> Span:
@@ -67,7 +77,7 @@ class _Builder:
         header = next((s for s in statements if type(s) is not Junk), None)
         self.module = Module(header if isinstance(header, Header) else None)
         self.module.first_line = statements[0].line
-        self._wrapped = wrapped
+        self.module.wrapped = wrapped
         self._open: list[Computation] = []
         self._closed: list[Computation] = []
         self._previous: Statement | None = None
@@ -89,7 +99,7 @@ class _Builder:
 
     def _other(self, statement: Statement) -> None:
         between = not self._open
-        if self._wrapped and between and statement.errors and isinstance(statement, Junk | Instruction):
+        if self.module.wrapped and between and statement.errors and isinstance(statement, Junk | Instruction):
             return
         if isinstance(statement, Instruction):
             self._stray_instruction(statement)
@@ -126,7 +136,7 @@ class _Builder:
     def _table_row(self, row: TableRow) -> None:
         tables = self.module.tables
         if self._open or self._closed:
-            if not isinstance(self._previous, TableRow) and not self._wrapped:
+            if not isinstance(self._previous, TableRow) and not self.module.wrapped:
                 self._error(_whole(row), "Stack-frame tables go between the header and the first computation")
         elif tables or row.text == "FileNames" or self.module.errors:
             tables.append(row)

@@ -136,7 +136,8 @@ class Document:
         module = computation.module
         if computation.regrouped or module.has_inline or not opening or not closing:
             return False
-        if not module.header and not opening.is_entry:  # Whether it is HLO at all may change.
+        # Otherwise the edit may change whether this is taken for HLO at all.
+        if not (opening.is_entry or (module.header and (opening.result or not module.wrapped))):
             return False
         if len(computation.instructions) - len(removed) + len(added) == 0:
             return False

@@ -173,6 +173,7 @@ class Module:
         self.bare = False  # A single instruction, whose typed operands are made into parameters.
         self.fragment = False  # Cut off, or lacking its start: what is not there may explain anything.
         self.cut: Instruction | None = None  # The last one, if the text ends before its computation does.
+        self.wrapped = False  # Found in a log or a page, whose other text was passed over.
         self.has_inline = False  # Whether a computation is written inside an instruction.
         self.has_nameless = False  # Whether a computation's name may be missing or cut short.
         self.first_line = 0

@@ -2,7 +2,7 @@
 
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.diagnostic import Diagnostic
-from hlo_lsp.syntax.foreign import UNKNOWN_KIND, foreign_kind, starts_module
+from hlo_lsp.syntax.foreign import QUOTED_IN_CODE, UNKNOWN_KIND, foreign_kind, opens_string, starts_module
 from hlo_lsp.syntax.lexis import MAX_CHARACTERS, MAX_DEPTH
 from hlo_lsp.syntax.statements import Junk
 from hlo_lsp.syntax.wrappers import unwrapped
@@ -23,10 +23,13 @@ def refusal_of_text(lines: list[str]) -> Diagnostic | None:
     if sum(map(len, lines)) > MAX_CHARACTERS:
         return on_first_line("too-large", TOO_LONG, lines[0])
     message = foreign_kind(map(unwrapped, lines))
+    starts = (n for n, line in enumerate(lines) if "HloModule" in line and starts_module(unwrapped(line)))
+    start = next(starts, None)
+    above = next((line for line in reversed(lines[: start or 0]) if line.strip()), "")
+    if opens_string(above) and not any(line.startswith("```") for line in lines):
+        return on_first_line("not-hlo", QUOTED_IN_CODE, lines[0])
     # An error report may quote a whole module further down.
-    if message and not any("HloModule" in line and starts_module(unwrapped(line)) for line in lines):
-        return on_first_line("not-hlo", message, lines[0])
-    return None
+    return on_first_line("not-hlo", message, lines[0]) if message and start is None else None
 
 
 def refusal_of_modules(lines: list[str], modules: list[Module], troubled: bool) -> Diagnostic | None:

@@ -33,6 +33,11 @@ _KINDS = (
         "one of XLA's buffer or memory reports",
         "The module is the file beside it whose name ends in after_optimizations.txt.",
     ),
+    (
+        r"HloModule [^\s\\]++[^\r\n]*\\n",
+        "a quoted string, with its line ends escaped",
+        "Print the string, rather than its repr or JSON.",
+    ),
     (r"^\{ lambda .*; ", "a jaxpr", "In JAX, jax.jit(f).lower(...).as_text('hlo') gives HLO."),
     (r"^(?:; ModuleID = |target (?:triple|datalayout) = |define .*@)", "LLVM IR", _GET_HLO),
     (r"^\.version \d|^\.target sm_", "PTX", _GET_HLO),
@@ -41,6 +46,7 @@ _KINDS = (
 _MATCHERS = [(re.compile(pattern), kind, advice) for pattern, kind, advice in _KINDS]
 _BINARY = re.compile("[\x00-\x08\x0e-\x1a\ufffd\udc80-\udcff]")
 _SURELY_HLO = re.compile(r"\s*+(?:HloModule\s++%?[A-Za-z_]|ENTRY\s++%?[A-Za-z_][\w.-]*+\s*+[({])")
+_OPENS_STRING = re.compile(r"""(?:R"\w*+\(|[=(]\s*+[rf]?(?:"{3}|'{3})\\?)\s*+\Z""")
 _HEAD_LINES = 60
 _HEAD_COLUMNS = 400
 
@@ -49,6 +55,16 @@ UNKNOWN_KIND = f"This is not HLO text: it has no module, computation or instruct
 
 def starts_module(line: str) -> bool:
     return bool(_SURELY_HLO.match(line))
+
+
+QUOTED_IN_CODE = (
+    "This is source code that quotes a module, not HLO text. Copy the module into a file of its own."
+)
+
+
+def opens_string(line: str) -> bool:
+    """Whether a C++ or Python string of several lines starts here."""
+    return not line.lstrip().startswith("//") and bool(_OPENS_STRING.search(line[:_HEAD_COLUMNS]))
 
 
 def foreign_kind(lines: Iterable[str]) -> str:

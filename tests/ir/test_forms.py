@@ -71,6 +71,10 @@ def test_irregular_text_has_no_error():
         f"W0102 03:04:05.6 7 a.cc:8] slow\nI0102 03:04:05 7 a.cc:9] {MODULE}I0102 03:04:05 7 b.cc:1] x = 1\n",
         f"I0102 03:04:05.6 7 a.cc:9] Module after the pass: {MODULE}",
         f"It fails:\n\n```python\nx = f(y)\n```\n\nwith\n\n```\n{MODULE}```\nAny idea?\n",
+        "".join(
+            "INFO:root:" + line
+            for line in f"options {{\n  a: 1\n}}\n{MODULE}stats {{\n  b: 2\n}}\n".splitlines(True)
+        ),
         f"~~~hlo\n{MODULE}~~~\n",
         MODULE.replace("  ", "\xa0 "),
     ],
@@ -105,6 +109,9 @@ def test_each_module_of_a_file_stands_alone(between):
         ("RESOURCE_EXHAUSTED: Out of memory while trying to allocate 8 bytes.\n", "out-of-memory"),
         ("BufferAssignment:\nallocation 0: size 32, parameter 0\n", "report"),
         ("{ lambda ; a:f32[3]. let b:f32[3] = sin a in (b,) }\n", "jaxpr"),
+        (f'TEST(A, B) {{\n  const char* text = R"(\n{MODULE})";\n}}\n', "source code"),
+        (f'import jax\ntext = """\n{MODULE}"""\n', "source code"),
+        (repr(MODULE), "escaped"),
         ("; ModuleID = '__compute_module'\n", "LLVM"),
         ("import jax\n\nx = jax.numpy.ones(3)\nprint(x)\n", "not HLO"),
         ("Dear colleague,\nplease find the dump attached.\n", "not HLO"),
