@@ -62,7 +62,7 @@ def serve(log_file: str | None) -> int:
         logging.basicConfig(filename=log_file, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     except OSError as error:
         raise Refused(f"cannot write {log_file}: {error.strerror}") from None
-    logging.getLogger("hlo_lsp").setLevel(logging.INFO if log_file else logging.WARNING)
+    logging.getLogger("hlo_lsp").setLevel(logging.INFO)
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It logs every refusal with a traceback.
     if sys.stdin.isatty():
         print(
