@@ -2,16 +2,14 @@
 
 import argparse
 import os
-import stat
 import sys
-import tempfile
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
 from hlo_lsp.cli import files
 from hlo_lsp.cli.diff import unified_diff
 from hlo_lsp.cli.output import complain, printable
+from hlo_lsp.cli.overwrite import overwrite
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.dead_code import Cleanup, clean_up
@@ -46,9 +44,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     paths = files.expand(arguments.paths)
-    by_target = {
-        os.path.realpath(path): path for path in reversed(paths)
-    }  # Two links to a file are one file.
+    # Two links to a file are one file.
+    by_target = {os.path.realpath(path): path for path in reversed(paths)}
     paths = [path for path in paths if by_target[os.path.realpath(path)] == path]
     writes = not (arguments.diff or arguments.check)
     # Standard output is for the diff or the fixed text, if there is one.
@@ -88,7 +85,7 @@ def _fix(writes: bool, as_diff: bool, path: str) -> _Report:
         report.output = file.encode(cleanup.text)
     elif writes and cleanup.splices:
         try:
-            _replace(path, file.encode(cleanup.text))
+            overwrite(path, file.encode(cleanup.text))
         except OSError as error:
             return _Report(complaints=[f"cannot write {path}: {error.strerror or error}"], status=2)
     elif as_diff:
@@ -126,27 +123,3 @@ def _summary(path: str, cleanup: Cleanup, done: bool) -> list[str]:
             listed = ", ".join(map(shortened, names[:_MOST_NAMES])) + ", ..." * (len(names) > _MOST_NAMES)
             lines.append(f"  {counted(len(names), noun)}: {listed}")
     return lines
-
-
-def _replace(path: str, data: bytes) -> None:
-    """Write beside the file that `path` leads to, and then rename, so that none is ever half written."""
-    target = os.path.realpath(path)
-    before = os.stat(target)
-    if not stat.S_ISREG(before.st_mode):
-        raise OSError("it is not a regular file")
-    if not os.access(target, os.W_OK):  # Renaming would get round that.
-        raise OSError("it is read-only")
-    handle, temporary = tempfile.mkstemp(prefix=".hlo-lsp-", dir=os.path.dirname(target))
-    try:
-        with open(handle, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(handle)
-        if hasattr(os, "chown"):
-            with suppress(PermissionError):
-                os.chown(temporary, before.st_uid, before.st_gid)
-        os.chmod(temporary, stat.S_IMODE(before.st_mode))
-        os.replace(temporary, target)
-    except BaseException:
-        os.unlink(temporary)
-        raise

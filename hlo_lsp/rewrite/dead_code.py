@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hlo_lsp.analysis.liveness import Liveness, liveness_of
-from hlo_lsp.analysis.liveness_masks import missing
+from hlo_lsp.analysis.liveness.masks import missing
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.editor import Editor

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
-from hlo_lsp.analysis.liveness_flow import STARTS
+from hlo_lsp.analysis.liveness.flow import STARTS
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from hlo_lsp.analysis.liveness_masks import full, parts
+from hlo_lsp.analysis.liveness.masks import full, parts
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.syntax.diagnostic import Span

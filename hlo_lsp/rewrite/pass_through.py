@@ -1,7 +1,7 @@
 """Makes a loop hand dead elements on unchanged, which leaves every shape as it is."""
 
 from hlo_lsp.analysis.liveness import liveness_of
-from hlo_lsp.analysis.liveness_masks import full, part, starts
+from hlo_lsp.analysis.liveness.masks import full, part, starts
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.pruning import prune

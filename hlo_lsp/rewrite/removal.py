@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hlo_lsp.analysis.liveness import Liveness, liveness_of
-from hlo_lsp.analysis.liveness_flow import AfterLoop, Need, shape_of, whole_inputs
-from hlo_lsp.analysis.liveness_masks import WHOLE, bits_of, full, parent_bits
+from hlo_lsp.analysis.liveness.flow import AfterLoop, Need, shape_of, whole_inputs
+from hlo_lsp.analysis.liveness.masks import WHOLE, bits_of, full, parent_bits
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from hlo_lsp.analysis.liveness_flow import STARTS
-from hlo_lsp.analysis.liveness_masks import full, narrowed, nested, part, parts
+from hlo_lsp.analysis.liveness.flow import STARTS
+from hlo_lsp.analysis.liveness.masks import full, narrowed, nested, part, parts
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.refusal import Refused

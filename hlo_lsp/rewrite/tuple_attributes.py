@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate
 
-from hlo_lsp.analysis.liveness_masks import full, part, parts
+from hlo_lsp.analysis.liveness.masks import full, part, parts
 from hlo_lsp.ir.attributes import operand_aliases, span_in
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.editor import Editor

@@ -10,7 +10,7 @@ Reading such an element after the loop is reading its initial value.
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from hlo_lsp.analysis.liveness_masks import full, parts, starts
+from hlo_lsp.analysis.liveness.masks import full, parts, starts
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Shape

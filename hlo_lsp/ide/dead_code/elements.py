@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from hlo_lsp.analysis.liveness import Liveness, liveness_of
-from hlo_lsp.analysis.liveness_masks import full, missing
+from hlo_lsp.analysis.liveness.masks import full, missing
+from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ide.action import Action
 from hlo_lsp.ir.nodes import Instruction
@@ -21,7 +22,7 @@ from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.shape_spans import subshape_span
-from hlo_lsp.wording import counted, shortened, size_text
+from hlo_lsp.wording import counted, listed, shortened, size_text
 
 _MOST_LISTED = 6
 # Every loop of a long chain may free the whole chain. Past this much searching, counts are left out.
@@ -54,12 +55,12 @@ def actions(checked: Checked, owner: Instruction) -> list[Action]:
     module, elements = owner.computation.module, _dead_elements(owner)
 
     def removing(some: list[_Element], preferred: bool) -> Action:
-        title = f"Remove {_listed([index for index, _, _ in some])} of '{owner.name}'"
+        title = f"Remove {_names([index for index, _, _ in some])} of '{owner.name}'"
         return Action(title, partial(remove, checked, module, _pieces(owner, some)), preferred)
 
     found = [removing(elements, preferred=True)]
     if owner.kind == "while" and (numbers := passable(owner)):
-        title = f"Pass {_listed([(number,) for number in numbers])} of '{owner.name}' through unchanged"
+        title = f"Pass {_names([(number,) for number in numbers])} of '{owner.name}' through unchanged"
         found.append(Action(title, partial(pass_elements_through, checked, owner, numbers)))
     if 1 < len(elements) <= _MOST_LISTED:
         found += [removing([element], preferred=False) for element in elements]
@@ -79,26 +80,24 @@ def _name(index: Index) -> str:
     return str(index[0]) if len(index) == 1 else shortened(index_text(index), 24)
 
 
-def _listed(indices: list[Index]) -> str:
+def _names(indices: list[Index]) -> str:
     """`element 2`, `elements 2, 3 and {4,0}`"""
-    names = list(map(_name, indices[:_MOST_LISTED]))
-    if len(indices) > _MOST_LISTED:
-        names.append(f"{len(indices) - _MOST_LISTED:,} more")
-    return f"elements {', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else f"element {names[0]}"
+    noun = "elements" if len(indices) > 1 else "element"
+    return f"{noun} {listed(list(map(_name, indices)), _MOST_LISTED)}"
 
 
 def _finding(liveness: Liveness, owner: Instruction, elements: list[_Element]) -> str:
-    listed = _listed([index for index, _, _ in elements]).capitalize()
+    subject = _names([index for index, _, _ in elements]).capitalize()
     passed = liveness.flow.passed.get(owner, 0)
     how_many_passed = sum(passed >> bit & 1 for _, bit, _ in elements)
     how = "only passed through" if how_many_passed == len(elements) else "never used"
     if 0 < how_many_passed < len(elements):
         how += " or only passed through"
-    return f"{listed} of '{owner.name}' {'are' if len(elements) > 1 else 'is'} {how}"
+    return f"{subject} of '{owner.name}' {'are' if len(elements) > 1 else 'is'} {how}"
 
 
 def _gain(owner: Instruction, elements: list[_Element], freed: int) -> str:
-    size = size_text(sum(_bytes(shape) for _, _, shape in elements))
+    size = size_text(sum(data_bytes(shape) for _, _, shape in elements))
     held = f"{size} that the {_NOUNS.get(owner.kind, owner.kind)} {_VERBS.get(owner.kind, 'returns')}"
     instructions = f"{counted(freed, 'instruction')} and " if freed else ""
     return f"Removing {'them' if len(elements) > 1 else 'it'} saves {instructions}{held}"
@@ -109,10 +108,6 @@ def _related(owner: Instruction, elements: list[_Element]) -> tuple[Related, ...
     if written is None:
         return ()
     return tuple(
-        Related(subshape_span(written, index), f"Element {_name(index)}, {size_text(_bytes(shape))}")
+        Related(subshape_span(written, index), f"Element {_name(index)}, {size_text(data_bytes(shape))}")
         for index, _, shape in elements[:_MOST_LISTED]
     )
-
-
-def _bytes(shape: Shape) -> int:
-    return sum(leaf.byte_size for _, leaf in shape.leaves())

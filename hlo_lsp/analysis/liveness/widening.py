@@ -10,15 +10,8 @@ and an operand of a `tuple`, is always worth removing.
 
 from collections import deque
 
-from hlo_lsp.analysis.liveness_flow import (
-    CALLERS,
-    Flow,
-    Node,
-    arguments_for,
-    flexible_callers,
-    parameters_of,
-)
-from hlo_lsp.analysis.liveness_masks import WHOLE, full, part, parts, starts
+from hlo_lsp.analysis.liveness.flow import CALLERS, Flow, Node, arguments_for, flexible_callers, parameters_of
+from hlo_lsp.analysis.liveness.masks import WHOLE, full, part, parts, starts
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Computation, Instruction
 

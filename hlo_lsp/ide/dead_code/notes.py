@@ -1,8 +1,8 @@
 """Says why something is dead, or why it is kept although nothing reads it."""
 
 from hlo_lsp.analysis.liveness import Liveness, liveness_of
-from hlo_lsp.analysis.liveness_flow import CALLERS, STARTS
-from hlo_lsp.analysis.liveness_pins import Reason
+from hlo_lsp.analysis.liveness.flow import CALLERS, STARTS
+from hlo_lsp.analysis.liveness.pins import Reason
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
 

@@ -8,8 +8,8 @@ has one shape for all of its callers, so what any of them needs is live for all.
 from collections.abc import Container, Sequence
 from itertools import filterfalse
 
-from hlo_lsp.analysis.liveness_doubt import doubtful
-from hlo_lsp.analysis.liveness_flow import (
+from hlo_lsp.analysis.liveness.doubt import doubtful
+from hlo_lsp.analysis.liveness.flow import (
     ROUTING,
     STARTS,
     Flow,
@@ -19,9 +19,9 @@ from hlo_lsp.analysis.liveness_flow import (
     whole_inputs,
     whole_signature,
 )
-from hlo_lsp.analysis.liveness_masks import WHOLE, bit_at, full
-from hlo_lsp.analysis.liveness_pins import Pins, Reason
-from hlo_lsp.analysis.liveness_widening import widen
+from hlo_lsp.analysis.liveness.masks import WHOLE, bit_at, full
+from hlo_lsp.analysis.liveness.pins import Pins, Reason
+from hlo_lsp.analysis.liveness.widening import widen
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.syntax.shape import Index

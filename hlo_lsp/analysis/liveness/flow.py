@@ -8,9 +8,9 @@ A computation's mask is that of its result, which all of its callers share.
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
-from hlo_lsp.analysis.liveness_loops import passed_through
-from hlo_lsp.analysis.liveness_masks import WHOLE, full, nested, parts
-from hlo_lsp.analysis.liveness_pins import Pins
+from hlo_lsp.analysis.liveness.loops import passed_through
+from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, parts
+from hlo_lsp.analysis.liveness.pins import Pins
 from hlo_lsp.ir.attributes import flag
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import has_side_effect
@@ -184,9 +184,8 @@ def whole_inputs(instruction: Instruction) -> list[Need]:
     needs: list[Need] = [(operand, WHOLE) for operand in instruction.operands]
     for user in instruction.users if instruction.kind in STARTS else ():
         mask = WHOLE
-        if (
-            user.kind == "tuple" and user.shape and full(user.shape) != WHOLE
-        ):  # It is completed after a loop's turn.
+        # In a tuple, it is completed after a loop's turn.
+        if user.kind == "tuple" and user.shape and full(user.shape) != WHOLE:
             mask = nested(user.shape, user.operands.index(instruction), full(instruction.shape))
         needs.append((user, mask))
     return needs + [need for callee in instruction.callees for need in whole_signature(callee)]
