@@ -31,9 +31,11 @@ def memory_space(shape: Shape | None) -> int:
 def padded_bytes(shape: Shape) -> int:
     """As in XLA, only the outermost tile pads. Without tiles or tail padding, this is `byte_size`."""
     layout = shape.layout
-    if not layout or not shape.is_array or sorted(layout.minor_to_major) != list(range(shape.rank)):
+    if not layout or not shape.is_array or not shape.byte_size:
         return shape.byte_size
-    sizes = [abs(shape.dims[dimension]) for dimension in layout.minor_to_major]
+    if sorted(layout.minor_to_major) != list(range(shape.rank)):
+        return shape.byte_size
+    sizes = [shape.dims[dimension] for dimension in layout.minor_to_major]
     tile = layout.tiles[0][::-1] if layout.tiles else ()
     sizes += [1] * (len(tile) - len(sizes))
     rounded = 0

@@ -6,7 +6,6 @@ from hlo_lsp.ir.linking import implicit_parameter
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.syntax.lexis import names_in
-from hlo_lsp.syntax.parts import opening_parts
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Separator, Statement, TableRow
 
 
@@ -188,7 +187,7 @@ class _Builder:
         end = _whole(last)
         fix = Replacement("Insert '}'", end._replace(start=end.end), "\n}")
         message = f"A '}}' is missing after this, to end '{computation.name}'"
-        opened = Related(opening_name(computation.opening), "It starts here")
+        opened = Related(computation.name_span, "It starts here")
         self.module.errors.append(
             Diagnostic("syntax", end._replace(start=end.end - 1), message, (opened,), (fix,))
         )
@@ -268,10 +267,6 @@ class _Builder:
                 "This instruction is outside any computation: put a line such as 'ENTRY main {' above it"
             )
             self._error(written[0].parts.name, message)
-
-
-def opening_name(opening: Opening) -> Span:
-    return (opening.known_parts or opening_parts(opening)).name
 
 
 def _add_parameters(computation: Computation) -> None:

@@ -63,8 +63,8 @@ def integer_lists(owner: Owner, name: str) -> tuple[tuple[int, ...], ...]:
     return value(owner, name, kinds.INTEGER_LISTS, ())
 
 
-def flag(owner: Owner, name: str, default: bool = False) -> bool:
-    return value(owner, name, kinds.FLAG, default)
+def flag(owner: Owner, name: str) -> bool:
+    return value(owner, name, kinds.FLAG, False)
 
 
 def string(owner: Owner, name: str, default: str = "") -> str:

@@ -13,10 +13,11 @@ from hlo_lsp.ir.patching import patch
 from hlo_lsp.ir.refusals import calls_too_deep, refusal_of_modules, refusal_of_text
 from hlo_lsp.ir.reuse import link_modules, note_troubled
 from hlo_lsp.syntax.diagnostic import Diagnostic
+from hlo_lsp.syntax.foreign import foreign_kind
 from hlo_lsp.syntax.source import Change, Source
 from hlo_lsp.syntax.statements import Closing, Opening, Separator, Statement
 from hlo_lsp.syntax.text import Edit, Position, Range
-from hlo_lsp.syntax.wrappers import log_prefix
+from hlo_lsp.syntax.wrappers import log_prefix, unwrapped
 
 _MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
 
@@ -138,6 +139,8 @@ class Document:
             return False
         # Otherwise the edit may change whether this is taken for HLO at all.
         if not (opening.is_entry or (module.header and (opening.result or not module.wrapped))):
+            return False
+        if foreign_kind(map(unwrapped, self.lines)):
             return False
         if len(computation.instructions) - len(removed) + len(added) == 0:
             return False

@@ -15,6 +15,7 @@ from hlo_lsp.rewrite.supply import Supply, Value, host_of, with_percent
 from hlo_lsp.rewrite.tuple_attributes import narrow_aliases, narrow_result
 from hlo_lsp.syntax.shape import Layout, Shape
 from hlo_lsp.syntax.statements import OperandParts
+from hlo_lsp.verify.layouts import layout_of
 
 _ROOT = re.compile(r"ROOT[ \t]*+")
 
@@ -221,6 +222,4 @@ def _operand_places(user: Instruction) -> list[OperandParts]:
 
 def _laid_out(shape: Shape) -> list[tuple[Shape, Layout]]:
     """Equal for shapes that differ only in whether default layouts are written."""
-    return [
-        (leaf.bare, leaf.layout or Layout(tuple(reversed(range(leaf.rank))))) for _, leaf in shape.leaves()
-    ]
+    return [(leaf.bare, layout_of(leaf)) for _, leaf in shape.leaves()]

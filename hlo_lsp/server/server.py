@@ -125,10 +125,12 @@ class Server(LanguageServer):
             return nullcontext()
         return progress.shown(self, title, cancellable)
 
-    def tell(self, message: str, level: types.MessageType = types.MessageType.Warning) -> None:
+    def tell(self, message: str) -> None:
         """Show the user a message. May be called from any thread."""
         if self.loop:
-            self.loop.call_soon_threadsafe(self.window_show_message, types.ShowMessageParams(level, message))
+            self.loop.call_soon_threadsafe(
+                self.window_show_message, types.ShowMessageParams(types.MessageType.Warning, message)
+            )
 
     def report_bug(self, what: str, error: Exception) -> None:
         """Once for each place where it happens. May be called from any thread."""

@@ -40,9 +40,6 @@ class View(Positions):
         self.client = client
         self.settings = client.settings
 
-    def location(self, place: Range) -> types.Location:
-        return types.Location(self.uri, self.lsp_range(place))
-
     def json_location(self, place: Range) -> Json:
         return {"uri": self.uri, "range": self.json_range(place)}
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Shape
-from hlo_lsp.syntax.value_grammar import BLANK, Extent, Malformed, clipped, expected, int64, skip_blank
+from hlo_lsp.syntax.value_grammar import BLANK, Extent, Malformed, expected, int64, skip_blank
 from hlo_lsp.syntax.value_notes import expect, expect_end
+from hlo_lsp.wording import shortened
 
 _F32_MAX = 2.0**128 - 2.0**104
 # The largest finite value, and the least that no longer rounds to it. Types not here saturate.
@@ -134,7 +135,7 @@ class LiteralReader:
             elif item.is_array and UNBOUNDED not in item.dims:
                 position = self._array(item, position)
             else:
-                raise Malformed(f"there are no constants of shape {clipped(str(item))}", (0, len(text)))
+                raise Malformed(f"there are no constants of shape {shortened(str(item))}", (0, len(text)))
         return position
 
     def _array(self, shape: Shape, position: int) -> int:
@@ -161,7 +162,7 @@ class LiteralReader:
                     depth = (
                         f"has only {len(dims)} levels of braces" if dims else "is a scalar, without braces"
                     )
-                    raise Malformed(f"{clipped(str(shape.bare))} {depth}", extent)
+                    raise Malformed(f"{shortened(str(shape.bare))} {depth}", extent)
                 self._count(seen, shape, extent)
                 opened.append(extent[0])
                 seen.append(0)
@@ -182,13 +183,13 @@ class LiteralReader:
                     self._count(seen, shape, extent)
                 elif seen or mark:
                     raise Malformed(
-                        f"expected '{{': {clipped(str(shape.bare))} nests {len(dims)} deep", extent
+                        f"expected '{{': {shortened(str(shape.bare))} nests {len(dims)} deep", extent
                     )
                 elif capacity > 1:
                     self.lone_value = self.lone_value or extent
                 values += 1
                 if values > capacity:
-                    raise Malformed(f"{clipped(str(shape.bare))} has no room for this value", extent)
+                    raise Malformed(f"{shortened(str(shape.bare))} has no room for this value", extent)
                 if not values % 512:
                     checkpoint()
             elif mark != ",":
@@ -230,7 +231,9 @@ class LiteralReader:
 
 def _miscount(shape: Shape, dimension: int, found: str) -> str:
     size = shape.dims[dimension]
-    return f"dimension {dimension} of {clipped(str(shape.bare))} has size {size}, but the literal has {found}"
+    return (
+        f"dimension {dimension} of {shortened(str(shape.bare))} has size {size}, but the literal has {found}"
+    )
 
 
 def _check_scalar(word: str, kind: str, extent: Extent) -> None:
@@ -240,11 +243,11 @@ def _check_scalar(word: str, kind: str, extent: Extent) -> None:
     elif kind == "pred" or kind[0] in "su":
         if not _INTEGER.fullmatch(word):
             wanted = "'true', 'false' or an integer" if kind == "pred" else "an integer"
-            raise Malformed(f"a value of type {kind} is {wanted}, not '{clipped(word)}'", extent)
+            raise Malformed(f"a value of type {kind} is {wanted}, not '{shortened(word)}'", extent)
         value = int64(word, extent)
         low, high = (value, value) if kind == "pred" else _integer_range(kind)
         if not low <= value <= high:
-            raise Malformed(f"{clipped(word)} does not fit in {kind}, which holds {low} to {high}", extent)
+            raise Malformed(f"{shortened(word)} does not fit in {kind}, which holds {low} to {high}", extent)
     elif "(" in word:
         payload = int(word[word.index("(") + 1 : -1], 16)
         if payload != _QUIET_NAN and not 0 < payload < 1 << _NAN_PAYLOAD_BITS.get(kind, 0):
@@ -257,6 +260,8 @@ def _check_float(word: str, kind: str, extent: Extent) -> None:
     value = float(int64(word, extent) if _INTEGER.fullmatch(word) else word)
     largest, limit = _FLOAT_LIMITS.get(kind, (1.7976931348623157e308, inf))
     if abs(value) >= limit:
-        raise Malformed(f"{clipped(word)} does not fit in {kind}, whose largest value is {largest:g}", extent)
+        raise Malformed(
+            f"{shortened(word)} does not fit in {kind}, whose largest value is {largest:g}", extent
+        )
     if kind == "f8e8m0fnu" and value <= 0:
         raise Malformed("f8e8m0fnu holds only positive values", extent)

@@ -11,7 +11,6 @@ from hlo_lsp.syntax.value_grammar import (
     Extent,
     Malformed,
     Node,
-    clipped,
     extent_of,
     ints_of,
     nodes_of,
@@ -22,6 +21,7 @@ from hlo_lsp.syntax.value_grammar import (
     unquote,
 )
 from hlo_lsp.syntax.values import read_integer_lists
+from hlo_lsp.wording import shortened
 
 COUNTS = r"[0-9]{1,18}+(?:,[0-9]{1,18}+)*+"
 IOTA = rf"\[(?P<reshape>{COUNTS})\](?:T\((?P<order>{COUNTS})\))?"
@@ -75,7 +75,7 @@ def checked_iota(sizes: tuple[int, ...], order: tuple[int, ...], extent: Extent)
     if len(order) != len(sizes) or not all(0 <= number < len(sizes) for number in order):
         example = ",".join(map(str, reversed(range(len(sizes)))))
         message = (
-            f"an iota of {len(sizes)} dimensions needs their order after it, such as T({clipped(example)})"
+            f"an iota of {len(sizes)} dimensions needs their order after it, such as T({shortened(example)})"
         )
         raise Malformed(message, extent)
     return Iota(sizes, order)
@@ -107,7 +107,7 @@ def mesh_of(node: Node) -> Mesh:
     for axis in nodes_of(node, "mesh_axis"):
         name = _name(tokens_of(axis)[0])
         if name in axes:
-            raise Malformed(f"the mesh has two axes named '{clipped(name)}'", extent_of(axis))
+            raise Malformed(f"the mesh has two axes named '{shortened(name)}'", extent_of(axis))
         [axes[name]] = ints_of(axis)
     if not axes:
         return Mesh(axes, next(iter(ints_of(node)), None))
@@ -141,7 +141,7 @@ def axes_of(node: Node, mesh: Mesh, may_be_open: bool = False) -> list[Axis]:
         number = numbers.get(_name(token))
         if number is None:
             choices = (f"'{name}'" for name in mesh.axes)
-            raise Malformed(f"the mesh has no axis {clipped(token)}", extent_of(token), choices)
+            raise Malformed(f"the mesh has no axis {shortened(token)}", extent_of(token), choices)
         factor = ints_of(axis)
         before, size = factor or (1, sizes[number])
         if factor and (before < 1 or not 1 < size < sizes[number] or sizes[number] % (before * size)):

@@ -8,6 +8,7 @@ from typing import cast
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from hlo_lsp.syntax.grammar import grammar_text
+from hlo_lsp.wording import shortened
 
 Node = Tree[Token]
 Extent = tuple[int, int]
@@ -62,16 +63,12 @@ def expected(what: str, text: str, start: int, end: int | None = None) -> Malfor
     if start >= len(text):
         return Malformed(f"expected {what} after this", (max(len(text) - 1, 0), len(text)), syntax=True)
     end = end or start + 1
-    return Malformed(f"expected {what}, found '{clipped(text[start:end])}'", (start, end), syntax=True)
+    return Malformed(f"expected {what}, found '{shortened(text[start:end])}'", (start, end), syntax=True)
 
 
 def repeatable(pattern: re.Pattern[str]) -> str:
     """Its text without capturing groups, which Python 3.11 gets wrong in a possessive repeat."""
     return re.sub(r"(?<!\\)\((?!\?)", "(?:", pattern.pattern)
-
-
-def clipped(text: str, limit: int = 60) -> str:
-    return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
 def one_of(options: Iterable[str]) -> str:
@@ -158,7 +155,9 @@ def unquote(quoted: str, start: int = 0) -> str:
             if (short or long) and code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
                 return chr(code)
         extent = (start + 1 + escape.start(), start + 1 + escape.end())
-        raise Malformed(f"'{clipped(escape[0])}' is not a valid escape; write '\\\\' for a backslash", extent)
+        raise Malformed(
+            f"'{shortened(escape[0])}' is not a valid escape; write '\\\\' for a backslash", extent
+        )
 
     contents = _ESCAPE.sub(replace, quoted[1:-1].encode(errors="replace").decode())
     return contents.encode(errors="surrogateescape").decode(errors="replace")

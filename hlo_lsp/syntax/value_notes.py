@@ -13,7 +13,6 @@ from hlo_lsp.syntax.value_grammar import (
     Extent,
     Malformed,
     Node,
-    clipped,
     expected,
     extent_of,
     ints_of,
@@ -24,6 +23,7 @@ from hlo_lsp.syntax.value_grammar import (
     tokens_of,
     unquote,
 )
+from hlo_lsp.wording import shortened
 
 T = TypeVar("T")
 
@@ -84,7 +84,7 @@ def metadata_of(node: Node) -> Metadata:
             continue
         if name not in METADATA_FIELDS:
             choices = (f"{known}=" for known in METADATA_FIELDS)
-            raise Malformed(f"there is no field '{clipped(name)}'", extent_of(key), choices)
+            raise Malformed(f"there is no field '{shortened(name)}'", extent_of(key), choices)
         found = _TOKEN_KINDS.get(value.type) if isinstance(value, Token) else "a list of integers"
         if found != METADATA_FIELDS[name]:
             raise Malformed(f"'{key}' takes {METADATA_FIELDS[name]}", extent_of(field))

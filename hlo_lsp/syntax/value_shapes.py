@@ -6,8 +6,9 @@ from typing import NamedTuple
 from hlo_lsp.syntax.literals import LiteralReader
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.shape_parser import parse_shape
-from hlo_lsp.syntax.value_grammar import BLANK, Extent, Malformed, clipped, expected, skip_blank
+from hlo_lsp.syntax.value_grammar import BLANK, Extent, Malformed, expected, skip_blank
 from hlo_lsp.syntax.value_notes import expect, expect_end, list_at
+from hlo_lsp.wording import shortened
 
 # A layout is told from a literal by what follows its brace; a scalar's can only be `{}` or `{:...}`.
 _ARRAY = re.compile(
@@ -43,7 +44,7 @@ def _shape_at(text: str, start: int) -> tuple[tuple[Shape, Extent], int]:
     end = _shape_end(text, start)
     shape = parse_shape(text[start:end])
     if shape is None:
-        raise Malformed(f"'{clipped(text[start:end])}' is not a valid shape", (start, end))
+        raise Malformed(f"'{shortened(text[start:end])}' is not a valid shape", (start, end))
     return (shape, (start, end)), end
 
 

@@ -17,7 +17,6 @@ from hlo_lsp.syntax.value_grammar import (
     Extent,
     Malformed,
     Node,
-    clipped,
     extent_of,
     ints_of,
     nodes_of,
@@ -28,6 +27,7 @@ from hlo_lsp.syntax.value_grammar import (
     tokens_of,
     unquote,
 )
+from hlo_lsp.wording import shortened
 
 _FLOAT_MAX = 3.4028234663852886e38
 _LIST = rf"\{{(?:{INTS})?\}}"
@@ -170,7 +170,7 @@ def _choice(word: Token, choices: Sequence[str], any_case: bool) -> str:
         if word == choice or (any_case and word.lower() == choice.lower()):
             return choice
     wanted = one_of(f"'{choice}'" for choice in choices)
-    raise Malformed(f"expected {wanted}, found '{clipped(word)}'", extent_of(word), choices)
+    raise Malformed(f"expected {wanted}, found '{shortened(word)}'", extent_of(word), choices)
 
 
 def read_integers(text: str) -> tuple[int, ...]:
@@ -275,10 +275,10 @@ def _labelled(labels: str, letters: str, start: int) -> tuple[int, int, tuple[in
     for n, label in enumerate(labels):
         extent = (start + n, start + n + 1)
         if label != "?" and labels.index(label) < n:
-            raise Malformed(f"'{label}' labels two dimensions of '{clipped(labels)}'", extent)
+            raise Malformed(f"'{label}' labels two dimensions of '{shortened(labels)}'", extent)
         if label.isdigit() and int(label) >= spatial:
             raise Malformed(
-                f"number the spatial dimensions of '{clipped(labels)}' from 0, without gaps", extent
+                f"number the spatial dimensions of '{shortened(labels)}' from 0, without gaps", extent
             )
     first, second = (max(labels.find(letter), 0) for letter in letters)
     return first, second, tuple(labels.index(str(n)) for n in range(spatial))

@@ -12,8 +12,9 @@ from hlo_lsp.ir.opcodes import XLA_VERSION
 from hlo_lsp.ir.suggest import closest
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.syntax.statements import AttributeParts, Attributes
-from hlo_lsp.syntax.value_grammar import Malformed, clipped
+from hlo_lsp.syntax.value_grammar import Malformed
 from hlo_lsp.syntax.value_notes import Metadata
+from hlo_lsp.wording import shortened
 
 _MOST_CHECKED = 100  # No valid list is half as long, so a longer one gets its error all the same.
 _OF_SOME_OPCODE = frozenset(attribute.name for attribute in OPCODE_ATTRIBUTES.values())
@@ -60,12 +61,12 @@ def removal(part: AttributeParts) -> tuple[Replacement, ...]:
     if not before.rstrip().endswith(","):  # A comment is in the way.
         return ()
     start = name.start - len(before) + len(before.rstrip()) - 1
-    return (Replacement(f"Remove '{clipped(name.text)}'", Span(name.anchor, start, value.end), ""),)
+    return (Replacement(f"Remove '{shortened(name.text)}'", Span(name.anchor, start, value.end), ""),)
 
 
 def _unknown(part: AttributeParts, owner: str, unused: list[Attribute]) -> Diagnostic:
     name = part.name.text
-    message = f"{owner} has no attribute '{clipped(name)}' in {XLA_VERSION}"
+    message = f"{owner} has no attribute '{shortened(name)}' in {XLA_VERSION}"
     meant = _meant_attribute(part, unused)
     if not meant:
         return Diagnostic("invalid-attribute", part.name, message, (), removal(part))
@@ -101,7 +102,7 @@ def _malformed(attribute: Attribute, whole: Span, problem: Malformed) -> Diagnos
     name, kind = attribute.name, attribute.kind
     span = span_in(whole, problem.extent)
     if meant := _meant_word(span.text, problem.choices):
-        wrong, right = (word.strip("'") for word in (clipped(span.text), meant))
+        wrong, right = (word.strip("'") for word in (shortened(span.text), meant))
         message = f"In '{name}', there is no '{wrong}'; did you mean '{right}'?"
         fix = Replacement(f"Change to '{right}'", span, meant)
         return Diagnostic("invalid-attribute", span, message, (), (fix,))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hlo_lsp.syntax.text import Edit, Position, Range
 from hlo_lsp.verify.checked import Checked
 from tests.support.samples import check_every_reading
 
@@ -15,6 +16,12 @@ FINDINGS = {
 @pytest.mark.parametrize("name", FINDINGS)
 def test_every_reading_agrees(name):
     check_every_reading(FINDINGS[name])
+
+
+def test_an_edit_among_instructions_can_make_the_file_binary():
+    checked = Checked("HloModule ?\nsum (a: f32[]) -> f32[] {\n  a = f32[] parameter(0)\n}\n")
+    checked.apply([Edit(Range(Position(2, 4), Position(2, 4)), "\0\0\0")])
+    assert [found.code for found in checked.diagnostics()] == ["not-hlo"]
 
 
 def test_inferred_shapes_that_double_on_every_line_are_refused():

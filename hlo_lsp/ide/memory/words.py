@@ -56,6 +56,8 @@ def estimate_reasons(checked: Checked, program: Program) -> list[str]:
             is_unpartitioned(module)
         ),
         "Its calls are too many to count separately, so call sites are merged.": program.calls.merged,
-        "A dimension without a bound counts as 1.": any(s and UNBOUNDED in s.dims for s in shapes),
+        "An array with a dimension without a bound counts as 0 B.": any(
+            s and UNBOUNDED in s.dims for s in shapes
+        ),
     }
     return [reason for reason, applies in reasons.items() if applies]
