@@ -14,7 +14,10 @@ _REPEATS = 3
 
 
 def measure(xla: Oracle, text: str) -> dict[str, float]:
-    theirs = statistics.median(sum(xla.ask("time", text).values()) for _ in range(_REPEATS))
+    replies = [xla.ask("time", text) for _ in range(_REPEATS)]
+    if "failed" in replies[0]:
+        raise SystemExit(f"XLA gives no time to compare with: {replies[0]['message']}")
+    theirs = statistics.median(sum(reply.values()) for reply in replies)
     opens, starts = [], []
     for _ in range(_REPEATS):
         with Session(text) as session:

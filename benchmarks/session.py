@@ -54,6 +54,7 @@ class Session:
             version = self.client.versions[self.uri]
             self.client.wait_for(lambda message: (message.get("params") or {}).get("version") == version)
 
+        self.client.notifications.clear()  # Or this process's own garbage collector would be measured.
         return seconds(edit)
 
     def operand_ends(self) -> list[tuple[int, int]]:
