@@ -153,7 +153,7 @@ class OpenDocument:
         self._current.set()
 
     def _apply(self, version: int, changes: list[Change]) -> None:
-        with suppress(Cancelled), stopped_by(self._closed):
+        with suppress(Cancelled), stopped_by(self._closed), collector.paused():
             self._view = view = View(self.uri, version, self._edited(changes), self._host.client)
             try:
                 self._local = Batch(view, diagnostics.local(view.checked, view.settings.diagnostics))

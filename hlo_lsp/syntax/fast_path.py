@@ -17,7 +17,7 @@ _SHAPE = r"[a-z0-9]++\[[^ /]*+|\((?:[^)\r\n]++|\)(?! [%A-Za-z_{]))*+\)"
 _DEFINED = rf"(?!__){NAME}"
 INSTRUCTION = re.compile(
     rf"[ \t]*+(ROOT )?%?({_DEFINED}) = ({_SHAPE}) ([a-z][a-z0-9-]++)\("
-    rf"(?:(%?{NAME}(?:, %?{NAME})*+|[0-9]{{1,9}}+)\))?+([^\r\n]*+)"
+    rf"(?:(%?{NAME}(?:, %?{NAME})*+|[0-9]{{1,9}}+)\))?+"
 )
 OPERAND = re.compile(rf"(?:/\*index=[0-9]++\*/)?(?:({_SHAPE}) )?(%?({NAME}))(?:, |(?=\)))")
 _LITERAL = re.compile(r"""[^()"'/\r\n]*+(?=\))""")
@@ -44,6 +44,8 @@ _METADATA_FIELDS = {
 PLAIN_METADATA = re.compile(
     r"\{" + "".join(f"(?:{field}={value} ?+)?+" for field, value in _METADATA_FIELDS.items()) + r"\}"
 )
+# The same within one line that has no backslash, and twice as quick.
+_UNESCAPED_METADATA = re.compile(PLAIN_METADATA.pattern.replace(_TEXT, '"[^"]*+"'))
 _ATTRIBUTE = re.compile(rf", ({NAME})=")
 _WORD_ATTRIBUTE = re.compile(rf"({NAME})=((?!mesh)%?[A-Za-z0-9_.-]++)")
 _LINE_TAIL = re.compile(r"[ \t]*+(?://[^\r\n]*+)?[\r\n]*+\Z")
@@ -59,7 +61,8 @@ def instruction(line: str, number: int, kind: type[InstructionText]) -> Instruct
     match = INSTRUCTION.match(line)
     if not match:
         return None
-    root, name, shape_text, opcode, arguments, tail = match.groups()
+    root, name, shape_text, opcode, arguments = match.groups()
+    tail = line[match.end() :].rstrip("\r\n")
     shape = known_shapes.get(shape_text) or parse_shape(shape_text)
     if not shape or name in RESERVED:
         return None
@@ -87,7 +90,7 @@ def instruction(line: str, number: int, kind: type[InstructionText]) -> Instruct
     else:
         before, key, after = tail.partition(_METADATA_KEY)
         if key:
-            metadata = PLAIN_METADATA.match(after)
+            metadata = (PLAIN_METADATA if "\\" in after else _UNESCAPED_METADATA).match(after)
             rest = after[metadata.end() :] if metadata else "?"
             if metadata and rest[:1] in ("", ",") and (not before or _is_whole(before)):
                 made.metadata = metadata[0]
