@@ -83,7 +83,7 @@ def instruction(line: str, number: int, kind: type[InstructionText]) -> Instruct
     elif arguments[0] <= "9" and arguments[0] != "%":
         return None
     else:
-        made.operand_names = arguments.replace("%", "").split(", ")
+        made.operand_names = tuple(arguments.replace("%", "").split(", "))
 
     if not tail:
         made.attributes = NO_ATTRIBUTES
@@ -192,8 +192,8 @@ def _scanned_pairs(tail: str) -> list[tuple[str, str]] | None:
         return None
     if not _LINE_TAIL.match(tail, offsets[-1][2] if offsets else 0):
         return None
-    if len(tail) <= _CACHED_LENGTH and "//" not in tail and "device_ids" not in tail:
-        _known_pairs.update({"=".join(pair): pair for pair in pairs if not pair[1].startswith("mesh")})
+    if len(tail) <= _CACHED_LENGTH and "//" not in tail and "mesh" not in tail:  # A mesh holds a comma.
+        _known_pairs.update({"=".join(pair): pair for pair in pairs})
     return pairs
 
 

@@ -213,7 +213,7 @@ def _wrapped_among(lines: list[str], first: int) -> list[int]:
     return [
         number
         for number, line in enumerate(lines, first)
-        if not (line[:1] in " %}\n" and line.isascii()) and unwrapped(line) is not line
+        if line and not (line[0] in " %}\n" and line.isascii()) and unwrapped(line) is not line
     ]
 
 

@@ -28,26 +28,24 @@ class Attributes(dict[str, str]):
         self.repeated = len(self) != len(pairs)
         self.callees: tuple[str, ...] = ()  # Names, in the order of `Instruction.callees`.
         self.predecessors = tuple(names_in(self[CONTROL_ATTRIBUTE])) if CONTROL_ATTRIBUTE in self else ()
-        if called := _CALLEE_ATTRIBUTES.intersection(self):
-            ordered = sorted(called, key=CALLEE_ATTRIBUTES.index)
-            self.callees = tuple(name for attribute in ordered for name in names_in(self[attribute]))
+        called = _CALLEE_ATTRIBUTES.intersection(self)
+        for attribute in sorted(called, key=CALLEE_ATTRIBUTES.index) if len(called) > 1 else called:
+            self.callees += tuple(names_in(self[attribute]))
         self.refers = bool(called or self.predecessors)
         # Equal for attributes that differ only in which computation or channel they name.
         self.pattern = "\0".join(
-            [name if _is_identity(name, value) else f"{name}={value}" for name, value in pairs]
+            [
+                name if name in _IDENTITIES and _IDENTITIES[name](value) else f"{name}={value}"
+                for name, value in pairs
+            ]
         )
 
 
 _CALLEE_ATTRIBUTES = frozenset(CALLEE_ATTRIBUTES)
-_ONE_NAME = re.compile(f"%?{NAME}")
-_CHANNEL = re.compile("[1-9][0-9]{0,9}")
-
-
-def _is_identity(name: str, value: str) -> bool:
-    if name == "channel_id":
-        return bool(_CHANNEL.fullmatch(value))
-    return name in _CALLEE_ATTRIBUTES and bool(_ONE_NAME.fullmatch(value))
-
+_IDENTITIES = {
+    **dict.fromkeys(CALLEE_ATTRIBUTES, re.compile(f"%?{NAME}").fullmatch),
+    "channel_id": re.compile("[1-9][0-9]{0,9}").fullmatch,
+}
 
 NO_ATTRIBUTES = Attributes()
 
