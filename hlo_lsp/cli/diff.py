@@ -51,7 +51,7 @@ def _changes(text: str, lines: list[str], splices: list[Splice]) -> Iterator[_Ch
     ends: list[int] = []
     for splice in splices:
         first, last = (min(bisect_right(starts, offset), len(lines)) - 1 for offset in splice[:2])
-        if not ends or first > ends[-1]:
+        if not ends or first >= ends[-1]:
             groups.append((first, []))
             ends.append(0)
         groups[-1][1].append(splice)

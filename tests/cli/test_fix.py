@@ -42,6 +42,13 @@ def test_check_and_diff_write_nothing(path):
     assert path.read_bytes() == DEAD.encode()
 
 
+def test_the_diff_leaves_a_line_between_two_removed_ones_alone(path):
+    path.write_text(DEAD.replace("}", "  other = f32[3] sine(v)\n}"))
+    _, diff, _ = fix("--diff", path)
+    changed = [line for line in diff.splitlines()[3:] if line[0] != " "]
+    assert changed == ["-  spare = f32[3] abs(v)", "-  other = f32[3] sine(v)"]
+
+
 @pytest.mark.skipif(not shutil.which("patch"), reason="needs the patch program")
 def test_patch_applies_the_diff(tmp_path):
     texts = [random_module(seed) for seed in range(8)] + ["\ufeff" + DEAD.replace("\n", "\r\n").rstrip()]
