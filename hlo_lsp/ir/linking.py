@@ -3,13 +3,15 @@
 from bisect import insort
 from collections.abc import Sequence
 from operator import attrgetter
+from typing import TypeVar
 
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, ImplicitComputation, ImplicitInstruction, Instruction
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.lexis import COMMENT
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.syntax.statements import Attributes
+
+Node = TypeVar("Node", Instruction, Computation)
 
 _ASYNC = ("async-start", "async-update", "async-done")
 _PLAIN_OPCODES = frozenset(OPCODES) - {"get-tuple-element", *_ASYNC}
@@ -83,7 +85,7 @@ def link(instruction: Instruction) -> None:
     instruction.number = _number(instruction.literal) if instruction.opcode == "parameter" else -1
     instruction.wrapped = ""
     instruction.callees = instruction.missing = instruction.control_predecessors = ()
-    instruction.operands = _defined_above(instruction, list(instruction.operand_names))
+    instruction.operands = _instructions_above(instruction, instruction.operand_names)
     for operand in dict.fromkeys(instruction.operands):
         insort(operand.users, instruction, key=position_of)
     _link_rest(instruction)
@@ -121,14 +123,19 @@ def written(instruction: Instruction) -> Instruction:
     return instruction.host if isinstance(instruction, ImplicitInstruction) else instruction
 
 
-def _defined_above(instruction: Instruction, names: list[str]) -> list[Instruction]:
+def _instructions_above(instruction: Instruction, names: Sequence[str]) -> list[Instruction]:
+    return _resolved(instruction, names, instruction.computation.names, instruction.position)
+
+
+def _resolved(user: Instruction, names: Sequence[str], scope: dict[str, Node], limit: int) -> list[Node]:
+    """Those that `scope` defines before position `limit`. The others are noted as missing."""
     found = []
     for name in names:
-        other = instruction.computation.names.get(name)
-        if other is not None and other.position < instruction.position:
+        other = scope.get(name)
+        if other is not None and other.position < limit:
             found.append(other)
-        elif len(instruction.missing) < _MOST_MISSING:
-            instruction.missing += (name,)
+        elif len(user.missing) < _MOST_MISSING:
+            user.missing += (name,)
     return found
 
 
@@ -145,7 +152,7 @@ def _link_rest(instruction: Instruction) -> None:
         _expand_shorthand(instruction)
     if attributes.predecessors:
         instruction.control_predecessors = list(
-            dict.fromkeys(_defined_above(instruction, [*attributes.predecessors]))
+            dict.fromkeys(_instructions_above(instruction, attributes.predecessors))
         )
         for predecessor in instruction.control_predecessors:
             successors = predecessor.control_successors
@@ -154,18 +161,10 @@ def _link_rest(instruction: Instruction) -> None:
     if instruction.wrapped and instruction.opcode == "async-start":
         _set_callees(instruction, [_wrapped_computation(instruction)])
     elif attributes.callees:
-        _set_callees(instruction, _callees_above(instruction, attributes))
-
-
-def _callees_above(instruction: Instruction, attributes: Attributes) -> list[Computation]:
-    caller, found = instruction.computation, []
-    for name in attributes.callees:
-        callee = caller.module.names.get(name)
-        if callee is not None and callee.position < caller.position:
-            found.append(callee)
-        elif len(instruction.missing) < _MOST_MISSING:
-            instruction.missing += (name,)
-    return found
+        caller = instruction.computation
+        _set_callees(
+            instruction, _resolved(instruction, attributes.callees, caller.module.names, caller.position)
+        )
 
 
 def _set_callees(instruction: Instruction, callees: list[Computation]) -> None:
@@ -180,8 +179,8 @@ def _set_callees(instruction: Instruction, callees: list[Computation]) -> None:
 
 def _expand_shorthand(instruction: Instruction) -> None:
     """`fusion-start` is an `async-start` that wraps a fusion."""
-    written = instruction.parts.opcode.text if instruction.opcode in _ASYNC else instruction.opcode
-    wrapped, _, step = written.rpartition("-")
+    spelling = instruction.parts.opcode.text if instruction.opcode in _ASYNC else instruction.opcode
+    wrapped, _, step = spelling.rpartition("-")
     if f"async-{step}" in _ASYNC and wrapped in _WRAPPABLE:
         instruction.opcode, instruction.wrapped = f"async-{step}", wrapped
 

@@ -25,16 +25,13 @@ def paused() -> Iterator[None]:
             gc.enable()
 
 
-@contextmanager
-def building() -> Iterator[None]:
-    """What is made inside is long-lived."""
-    with paused():
-        yield
-        gc.freeze()
+def set_aside() -> None:
+    """What exists now is long-lived."""
+    gc.freeze()
 
 
 def reclaim() -> None:
-    """Free graphs that were set aside by `building` and are no longer used."""
+    """Free graphs that were set aside and are no longer used."""
     gc.unfreeze()
     gc.collect()
     gc.freeze()

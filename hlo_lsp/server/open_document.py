@@ -185,10 +185,10 @@ class OpenDocument:
 
     def _read_afresh(self, text: str) -> Checked:
         try:
-            if len(text) < _BIG:
-                return Checked(text)
-            with collector.building():
-                return Checked(text)
+            checked = Checked(text)
+            if len(text) >= _BIG:
+                collector.set_aside()
+            return checked
         except Exception as error:
             self._host.report_bug("reading a document", error)
             blank = Checked("")  # Holds the text alone, so that later edits still apply to it.
