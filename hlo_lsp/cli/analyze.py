@@ -16,6 +16,7 @@ from hlo_lsp.cli.tables import aligned
 from hlo_lsp.ide.value_report import interfering_pairs, listed_values, report
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.refusal import Refused
+from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.compatibility import brief
 from hlo_lsp.wording import counted, shortened, size_text
@@ -58,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _analyze(as_json: bool, with_pairs: bool, path: str) -> _Result:
     result = _Result()
     try:
-        checked = Checked(files.read(path).text)
+        checked = Checked(files.read(path).text, is_dump=is_dump_name(path))
     except Refused as refusal:
         result.fail(1 if isinstance(refusal, files.TooLarge) else 2, str(refusal))
         return result

@@ -18,6 +18,7 @@ from hlo_lsp.ir.refusals import TOO_LONG, on_first_line
 from hlo_lsp.ir.suggest import closest
 from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.diagnostic import SEVERITIES, Diagnostic, Severity
+from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.wording import counted
 
@@ -106,7 +107,7 @@ def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str)
         report.complaints.append(f"{path}: internal error in {what}: {error!r}")
 
     try:
-        checked = Checked(files.read(path).text)
+        checked = Checked(files.read(path).text, is_dump=is_dump_name(path))
         found = diagnostics.local(checked, settings) + diagnostics.whole_module(checked, settings, on_bug)
     except files.TooLarge:
         checked, found = Checked(""), [on_first_line("too-large", TOO_LONG, "")]

@@ -10,6 +10,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.suggest import closest
 from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.extract import extract
+from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
 
 _MOST_CANDIDATES = 5000  # For "did you mean".
@@ -35,7 +36,7 @@ def _depth(text: str) -> int:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    document = Checked(files.read(arguments.file).text).document
+    document = Checked(files.read(arguments.file).text, is_dump=is_dump_name(arguments.file)).document
     if document.refusal:
         complain(f"{arguments.file}: {document.refusal.message}")
         return 1

@@ -14,6 +14,7 @@ from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.dead_code import Cleanup, clean_up
 from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
+from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.wording import counted, shortened
 
@@ -73,7 +74,7 @@ def _fix(writes: bool, as_diff: bool, path: str) -> _Report:
         file = files.read(path)
     except Refused as refusal:
         return _Report(complaints=[str(refusal)], status=1 if isinstance(refusal, files.TooLarge) else 2)
-    checked = Checked(file.text)
+    checked = Checked(file.text, is_dump=is_dump_name(path))
     report = _Report(complaints=[_left_alone(path, error) for error in _first_errors(checked)])
     try:
         cleanup = clean_up(checked)

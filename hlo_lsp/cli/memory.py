@@ -15,6 +15,7 @@ from hlo_lsp.ide.memory.words import measured
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.refusal import Refused
 from hlo_lsp.server.assignments import assignment_beside
+from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.wording import listed, shortened
 
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     if os.path.isdir(path):
         raise Refused(f"{path} is a folder; give one dump in it, such as a *after_optimizations.txt")
     try:
-        checked = Checked(files.read(path).text)
+        checked = Checked(files.read(path).text, is_dump=is_dump_name(path))
     except files.TooLarge as refusal:
         complain(str(refusal))
         return 1

@@ -23,7 +23,8 @@ _MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
 
 
 class Document:
-    def __init__(self, text: str, fast: bool = True) -> None:
+    def __init__(self, text: str, fast: bool = True, is_dump: bool = False) -> None:
+        self.is_dump = is_dump
         self.source = Source(text, Instruction, fast)
         self.modules: list[Module] = []
         self.refusal: Diagnostic | None = None  # `not-hlo` or `too-large`; there are no modules then.
@@ -114,6 +115,8 @@ class Document:
                 (s for s in statements if type(s) is Separator and s.text[0] in "`~"), None
             )
             modules = assemble(statements, len(self.lines), logged)
+            for module in modules:
+                module.is_dump = self.is_dump
             modules = link_modules(modules, previous, self._troubled, self._changes)
             self.refusal = refusal_of_modules(self.lines, modules, any(self._troubled.values()))
             if not self.refusal:

@@ -79,7 +79,7 @@ def _edits(checked: Checked, rewrite: Callable[[Editor], None]) -> list[Edit]:
 
 
 def _verified(before: Checked, text: str) -> Checked:
-    after = Checked(text)
+    after = Checked(text, is_dump=before.document.is_dump)
     if list(map(_signature, after.document.modules)) != list(map(_signature, before.document.modules)):
         raise Refused("The fix was withheld: it would change the entry's signature.")
     for old, new in zip(before.document.modules, after.document.modules, strict=True):

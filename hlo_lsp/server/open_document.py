@@ -21,6 +21,7 @@ from hlo_lsp.server.positions import Positions
 from hlo_lsp.server.publishing import Batch
 from hlo_lsp.server.view import Client, View
 from hlo_lsp.syntax.diagnostic import Diagnostic
+from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.syntax.text import Edit, Position, Range, replace_lines
 from hlo_lsp.verify.checked import Checked
 
@@ -185,7 +186,7 @@ class OpenDocument:
 
     def _read_afresh(self, text: str) -> Checked:
         try:
-            checked = Checked(text)
+            checked = Checked(text, is_dump=is_dump_name(self.uri))
             if len(text) >= _BIG:
                 collector.set_aside()
             return checked

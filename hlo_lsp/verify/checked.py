@@ -15,8 +15,8 @@ _EDITS_WORTH_A_FRESH_READ = 1 / 50  # Of the number of lines.
 
 
 class Checked:
-    def __init__(self, text: str, fast: bool = True) -> None:
-        self.document = Document(text, fast)
+    def __init__(self, text: str, fast: bool = True, is_dump: bool = False) -> None:
+        self.document = Document(text, fast, is_dump)
         self._clean: dict[object, set[object]] = {}
         self._verifiers: dict[Module, Verifier] = {}
         self._verify()
