@@ -228,7 +228,9 @@ OPCODES = {opcode.name: opcode for opcode in _TABLE}
 ELEMENTWISE = frozenset(opcode.name for opcode in _TABLE if opcode.elementwise)
 
 _ALWAYS = frozenset({UNKNOWN, *(opcode.name for opcode in _TABLE if opcode.side_effect)})
-_BY_CHANNEL = frozenset({"all-gather", "all-reduce", "all-to-all", "reduce-scatter", "collective-permute"})
+_BY_CHANNEL = frozenset(
+    {"all-gather", "all-reduce", "all-to-all", "reduce-scatter", "collective-permute", "collective-reduce"}
+)
 MAY_HAVE_SIDE_EFFECT = _ALWAYS | _BY_CHANNEL | {"custom-call"}
 """The only kinds for which `has_side_effect` can be true."""
 
