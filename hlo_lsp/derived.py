@@ -1,0 +1,26 @@
+"""Remembers analyses, for readers that run side by side."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+class Derived:
+    """Each analysis runs once. A thread waits only for one that it would otherwise run itself.
+
+    If an analysis fails or is cancelled, nothing is kept, and the next thread to ask runs it.
+    """
+
+    def __init__(self) -> None:
+        self._results: dict[object, Any] = {}
+        self._locks: dict[object, threading.Lock] = {}
+
+    def get(self, analysis: Callable[[S], T], subject: S) -> T:
+        if analysis not in self._results:
+            with self._locks.setdefault(analysis, threading.Lock()):
+                if analysis not in self._results:
+                    self._results[analysis] = analysis(subject)
+        return cast(T, self._results[analysis])
