@@ -2,7 +2,6 @@
 
 import random
 import re
-from contextlib import suppress
 from itertools import accumulate
 
 import pytest
@@ -22,7 +21,6 @@ from hlo_lsp.ide.symbols import computation_symbol
 from hlo_lsp.ide.symbols.outline import outline
 from hlo_lsp.ide.symbols.search import search
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.lexis import NAME
 from hlo_lsp.syntax.text import Position, apply_edits, clamp, text_between
 from hlo_lsp.verify.checked import Checked
@@ -115,13 +113,18 @@ def test_short_cuts_agree_with_the_grammar(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_rename_changes_no_diagnostic(seed):
-    rng = random.Random(seed)
+def test_a_rename_changes_the_name_and_no_diagnostic(seed):
+    rng, renames = random.Random(seed), 0
     for text in rng.sample(TEXTS, 8):
         checked = Checked(text)
         codes = [found.code for found in checked.diagnostics()]
-        for _ in range(0 if "duplicate-name" in codes else 15):
-            with suppress(Refused):
-                edits = rename(checked.document, somewhere(checked.document, rng), "fresh")
-                renamed = Checked(apply_edits(checked.document.lines, edits))
-                assert [found.code for found in renamed.diagnostics()] == codes
+        named = [i for m in checked.document.modules for i in m.instructions() if not i.anonymous]
+        named = [i for i in named if navigation.has_written_name(i) and "duplicate-name" not in codes]
+        for target in rng.sample(named, min(len(named), 10)):
+            target = rng.choice([target, *filter(navigation.has_written_name, target.callees)])
+            start = navigation.name_range(target).start
+            renamed = Checked(apply_edits(checked.document.lines, rename(checked.document, start, "fresh")))
+            assert "fresh" in renamed.document.lines[start.line]
+            assert [found.code for found in renamed.diagnostics()] == codes
+            renames += 1
+    assert renames
