@@ -6,14 +6,14 @@ from hlo_lsp.syntax.lexis import MAX_DEPTH, SEPARATOR, STATEMENT_START, Mistake,
 
 _SPACE = re.compile(r"[ \t\r\n]*+")
 _REST_OF_LINE = re.compile(r"[^\r\n]*+")
-_STRINGS = {q: re.compile(rf"{q}(?:[^{q}\\]++|\\.)*+{q}", re.DOTALL) for q in "\"'"}
+_STRINGS = {q: re.compile(rf"{q}(?>[^{q}\\]++|\\.)*+{q}", re.DOTALL) for q in "\"'"}
 _CLOSERS = {"{": "}", "(": ")", "[": "]"}
 _STOPS = {opener: re.compile(rf"""[\{opener}\{closer}"'\n\r]|/[*/]""") for opener, closer in _CLOSERS.items()}
 _JSON_STOPS = re.compile(r'[{}"\n\r]')
-_WORD = re.compile(r"""(?:[^\s,(){}\[\]"'/]++|/(?![*/]))++""")
+_WORD = re.compile(r"""(?>[^\s,(){}\[\]"'/]++|/(?![*/]))++""")
 # What may follow a space inside one value, as in `[2,2] <= [4]` or `s32[2] {1, 2}`.
 _MORE = re.compile(
-    r"(?:[ \t]++|/\*[^*\r\n]*+\*/)*+"
+    r"(?>[ \t]++|/\*[^*\r\n]*+\*/)*+"
     r"(?:(?=[\[(0-9-]|T ?\(|(?:true|false|inf|nan)(?![\w.-]))|[ \t\r\n]*+(?=[{<]))"
 )
 _DEVICE_IDS = re.compile(r"[ \t\r\n]*+,[ \t\r\n]*+(?=device_ids=)")

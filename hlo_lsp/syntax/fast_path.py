@@ -13,21 +13,21 @@ from hlo_lsp.syntax.shape import ELEMENT_BITS, Shape
 from hlo_lsp.syntax.shape_parser import known_shapes, parse_shape
 from hlo_lsp.syntax.statements import NO_ATTRIBUTES, Attributes, InstructionText, Opening
 
-_SHAPE = r"[a-z0-9]++\[[^ /]*+|\((?:[^)\r\n]++|\)(?! [%A-Za-z_{]))*+\)"
+_SHAPE = r"[a-z0-9]++\[[^ /]*+|\((?>[^)\r\n]++|\)(?! [%A-Za-z_{]))*+\)"
 _DEFINED = rf"(?!__){NAME}"
 INSTRUCTION = re.compile(
     rf"[ \t]*+(ROOT )?%?({_DEFINED}) = ({_SHAPE}) ([a-z][a-z0-9-]++)\("
-    rf"(?:(%?{NAME}(?:, %?{NAME})*+|[0-9]{{1,9}}+)\))?+"
+    rf"(?>(%?{NAME}(?>, %?{NAME})*+|[0-9]{{1,9}}+)\))?+"
 )
 OPERAND = re.compile(rf"(?:/\*index=[0-9]++\*/)?(?:({_SHAPE}) )?(%?({NAME}))(?:, |(?=\)))")
 _LITERAL = re.compile(r"""[^()"'/\r\n]*+(?=\))""")
 
-_PLAIN_ARRAY = rf"(?:{'|'.join(ELEMENT_BITS)})\[(?:[0-9]{{1,18}}+(?:,[0-9]{{1,18}}+){{0,63}}+)?\]"
+_PLAIN_ARRAY = rf"(?:{'|'.join(ELEMENT_BITS)})\[(?:[0-9]{{1,18}}+(?>,[0-9]{{1,18}}+){{0,63}}+)?\]"
 OPENING = re.compile(rf"[ \t]*+(ENTRY )?%?({NAME})(?: \(([^\r\n]*?)\) -> ({_SHAPE}))? \{{[ \t]*+[\r\n]*+\Z")
-_PLAIN_PARAMETERS = re.compile(rf"{NAME}: {_PLAIN_ARRAY}(?:, {NAME}: {_PLAIN_ARRAY})*+")
+_PLAIN_PARAMETERS = re.compile(rf"{NAME}: {_PLAIN_ARRAY}(?>, {NAME}: {_PLAIN_ARRAY})*+")
 PARAMETER = re.compile(rf"({NAME}): ([^ /]*+(?<!,)|[^:]*?)(?:, (?={NAME}:)|\Z)")
 
-_TEXT = r'"(?:[^"\\\r\n]++|\\["\'\\nt]|\\[0-3][0-7][0-7])*+"'
+_TEXT = r'"(?>[^"\\\r\n]++|\\["\'\\nt]|\\[0-3][0-7][0-7])*+"'
 _NUMBER = r"[0-9]{1,9}+"
 _METADATA_FIELDS = {
     "op_type": _TEXT,
@@ -42,7 +42,7 @@ _METADATA_FIELDS = {
     "stack_frame_id": _NUMBER,
 }
 PLAIN_METADATA = re.compile(
-    r"\{" + "".join(f"(?:{field}={value} ?+)?+" for field, value in _METADATA_FIELDS.items()) + r"\}"
+    r"\{" + "".join(f"(?>{field}={value} ?+)?+" for field, value in _METADATA_FIELDS.items()) + r"\}"
 )
 # The same within one line that has no backslash, and twice as quick.
 _UNESCAPED_METADATA = re.compile(PLAIN_METADATA.pattern.replace(_TEXT, '"[^"]*+"'))

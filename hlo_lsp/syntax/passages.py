@@ -13,7 +13,7 @@ from hlo_lsp.syntax.text import LINE_END, Position
 from hlo_lsp.syntax.wrappers import unwrapped
 
 _FIRST_WINDOW = 4  # Lines.
-_BLANK_REST = re.compile(r"(?:[ \t]++|/\*(?:[^*\r\n]++|\*(?!/))*+\*/)*+(?://[^\r\n]*+)?(?:\r\n?|\n|\Z)")
+_BLANK_REST = re.compile(r"(?>[ \t]++|/\*(?>[^*\r\n]++|\*(?!/))*+\*/)*+(?://[^\r\n]*+)?(?:\r\n?|\n|\Z)")
 _INDENT = re.compile(r"[ \t]*+")
 _LONE_BRACE = re.compile(r"\}(?:[ \t]*+(?![^\r\n])|[ \t]*+//|, execution_thread)")
 _TABLE_ROW = re.compile(r'[0-9]++ (?:"|\{file_)')

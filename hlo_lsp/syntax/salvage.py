@@ -28,7 +28,7 @@ _INSTRUCTION = re.compile(
 _NAME_ALONE = re.compile(rf"(ROOT\b\s*+)?%?({NAME})\s*+")
 _OPENING = re.compile(rf"(ENTRY\b\s*+)?%?({NAME}|)(?(1)|\s*+(?:\((?:{NAME}:|\))|[^\r\n]*(?:->|\{{\s*+\Z)))")
 _OPERATION = re.compile(
-    r"(?:([a-z0-9]++\[\S*+|\((?:[^)]++|\)(?!\s++[a-z]))*+\))\s*+)?([a-z][a-z0-9-]*+|)(\(?)"
+    r"(?:([a-z0-9]++\[\S*+|\((?>[^)]++|\)(?!\s++[a-z]))*+\))\s*+)?([a-z][a-z0-9-]*+|)(\(?)"
 )
 # Strings, comments and element types are matched only to be passed over.
 _MENTION = re.compile(

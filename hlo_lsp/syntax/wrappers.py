@@ -28,7 +28,7 @@ _PREFIXES = (
     r">(?: |(?![^\r\n]))",
     r"\x1b\[[0-9;]*+m ?",
 )
-_KNOWN_PREFIX = re.compile(f"(?:{'|'.join(_PREFIXES)}){{1,6}}+")
+_KNOWN_PREFIX = re.compile(f"(?>{'|'.join(_PREFIXES)}){{1,6}}+")
 
 _HLO_LINE = (
     r"[ \t]*+(?:(?:HloModule|ENTRY|ROOT) |\}(?:,|\s*+\Z)"
@@ -42,7 +42,7 @@ _OTHER_PREFIX = re.compile(
     rf"(?:(?!//)[^\"\r\n]){{0,300}}?"
     rf"(?:(?:[\]:|>)-] |[\]:|\t]|{_LEVEL} )(?={_HLO_LINE})|(?:[\]-] |[:|] ?)(?![^\r\n]))"
 )
-_STRING_OR_ODD_SPACE = re.compile('"(?:[^"\\\\]|\\\\.)*+"?|([\xa0\u2007\u202f\u200b\ufeff])')
+_STRING_OR_ODD_SPACE = re.compile('"(?>[^"\\\\]|\\\\.)*+"?|([\xa0\u2007\u202f\u200b\ufeff])')
 _ODD_SPACE = re.compile("[\xa0\u2007\u202f\u200b\ufeff]")
 
 
