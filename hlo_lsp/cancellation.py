@@ -1,7 +1,8 @@
 """Lets the server stop long work on another thread.
 
 Nodes are edited in place, so an edit waits for running work to stop. Any loop that grows
-with the module calls `checkpoint` every millisecond or so.
+with the module calls `checkpoint` every millisecond or so. Readers run side by side and may
+be stopped at any checkpoint, so a cache may only ever receive finished results.
 """
 
 import threading

@@ -30,5 +30,10 @@ def code_block(plain: str) -> str:
 
 
 def link(label: str, uri: str, position: Position) -> str:
-    """`label` is Markdown already."""
-    return f"[{label}]({quote(uri, safe=':/%@+=,;')}#L{position.line + 1},{position.column + 1})"
+    """`label` is Markdown already. The position goes in the fragment, unless the URI has one of its own."""
+    rest, _, fragment = uri.partition("#")
+    path, mark, query = rest.partition("?")
+    fragment = fragment or f"L{position.line + 1},{position.column + 1}"
+    # No part keeps both `&` and `;`, so Markdown finds no entity in it.
+    query, fragment = (quote(part, safe=":/%@+=,?&") for part in (query, fragment))
+    return f"[{label}]({quote(path, safe=':/%@+=,;')}{mark}{query}#{fragment})"

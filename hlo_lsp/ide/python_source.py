@@ -46,7 +46,7 @@ class Sources(NamedTuple):
             return []
         if _is_absolute(path):
             return [_file_uri(path)]
-        folders = [self.dump_uri.rpartition("/")[0], *self.workspace_uris]
+        folders = [re.split("[?#]", self.dump_uri)[0].rpartition("/")[0], *self.workspace_uris]
         bases = [_path_of(folder) for folder in folders if folder.startswith("file://")]
         return list(dict.fromkeys(_file_uri(posixpath.join(base, path)) for base in bases))
 

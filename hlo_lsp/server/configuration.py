@@ -80,6 +80,14 @@ def adopt(server: Server, data: Any) -> None:
         server.workspace_code_lens_refresh(None)
 
 
+def subscribe(server: Server) -> None:
+    """Some clients tell of changed settings only if they are asked to."""
+    if server.client.supports("workspace.did_change_configuration.dynamic_registration"):
+        method = types.WORKSPACE_DID_CHANGE_CONFIGURATION
+        wanted = types.Registration(method, method, {"section": SECTION})
+        server.client_register_capability(types.RegistrationParams([wanted]))
+
+
 async def pull(server: Server) -> None:
     if server.client.supports("workspace.configuration"):
         with suppress(JsonRpcException):

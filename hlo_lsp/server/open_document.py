@@ -1,25 +1,25 @@
 """An open document: applies its edits, publishes its diagnostics, and runs requests against it.
 
-All work happens on threads, so the event loop is always free. Nodes are edited in place, so an
-edit first stops whatever is reading them; a request that was stopped runs again on the new text.
+An edit has the document to itself, and everything else reads it side by side. Nodes are edited in
+place, so an edit first stops the readers; a request that was stopped runs again on the new text.
 """
 
 import asyncio
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
-from typing import Any, Protocol, TypeVar
+from functools import partial
+from typing import Protocol, TypeVar
 
 from lsprotocol import types
 
-from hlo_lsp.cancellation import Cancelled, stopped_by
+from hlo_lsp.cancellation import Cancelled
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.server import collector
+from hlo_lsp.server.jobs import Jobs
 from hlo_lsp.server.positions import Positions
 from hlo_lsp.server.publishing import Batch
-from hlo_lsp.server.view import Client, View
+from hlo_lsp.server.view import Client, View, uri_path
 from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.syntax.text import Edit, Position, Range, replace_lines
@@ -45,7 +45,7 @@ class Host(Protocol):
     def publish(self, uri: str, version: int | None, batches: list[Batch]) -> None: ...
     def report_bug(self, what: str, error: Exception) -> None: ...
     def working_on(self, title: str) -> AbstractAsyncContextManager[None]: ...
-    def reclaim_soon(self) -> None: ...
+    def discarded(self, lines: int) -> None: ...
 
 
 class OpenDocument:
@@ -57,14 +57,16 @@ class OpenDocument:
         self._changes: list[Change] = [types.TextDocumentContentChangeWholeDocument(text)]
         self._current = asyncio.Event()  # Set while no edit waits or runs.
         self._wanted = asyncio.Event()  # Set when a request waits for the analyses.
-        self._closed = threading.Event()
-        self._readers: dict[asyncio.Future[Any], threading.Event] = {}
-        self._pool = ThreadPoolExecutor(3, "document")
-        self._analysis_lane = ThreadPoolExecutor(1, "analysis")  # Analyses fill their caches lazily.
+        self._closed = False
+        self._jobs = Jobs()
         self._local, self._whole = Batch(), Batch()
         self._analysis_seconds = 0.0
         self._analysis: asyncio.Task[None] | None = None
         self._updating = asyncio.create_task(self._update())
+
+    @property
+    def line_count(self) -> int:
+        return len(self._view.document.lines)
 
     def edit(self, version: int, changes: Sequence[Change]) -> None:
         """With no changes, only works the diagnostics out again."""
@@ -72,24 +74,24 @@ class OpenDocument:
         self._changes += changes
         if self._current.is_set():
             self._current.clear()
+            if self._analysis:
+                self._analysis.cancel()
             self._updating = asyncio.create_task(self._update())
 
     def close(self) -> None:
-        self._closed.set()
+        self._closed = True
         self._current.set()
         for task in filter(None, (self._updating, self._analysis)):
             task.cancel()
-        for stop in self._readers.values():
-            stop.set()
-        for executor in (self._pool, self._analysis_lane):
-            executor.shutdown(wait=False)
+        self._updating = asyncio.create_task(self._jobs.stop())
+        self._updating.add_done_callback(lambda _: self._host.discarded(self.line_count))
 
-    async def read(self, work: Callable[[View], T], analysis: bool = False) -> T:
-        """Run `work` on the current text. Pass `analysis` if it uses the lazy analyses."""
+    async def read(self, work: Callable[[View], T]) -> T:
+        """Run `work` on the current text."""
         while True:
             await self._until_current()
             with suppress(Cancelled):
-                return await self._run(work, self._analysis_lane if analysis else self._pool)
+                return await self._read_now(work)
 
     async def read_settled(self, work: Callable[[View, list[Diagnostic]], T]) -> T:
         """Like `read`, once this version's complete diagnostics are published."""
@@ -99,49 +101,33 @@ class OpenDocument:
             assert analysis
             self._wanted.set()
             await asyncio.wait([analysis])
-            if self._current.is_set() and analysis is self._analysis and not self._closed.is_set():
-                found = self._local.found + self._whole.found
+            if analysis is self._analysis:
                 with suppress(Cancelled):
-                    return await self._run(lambda view: work(view, found), self._analysis_lane)  # noqa: B023
+                    return await self._read_now(
+                        lambda view: work(view, self._local.found + self._whole.found)
+                    )
 
     async def _until_current(self) -> None:
         while not self._current.is_set():
             await self._current.wait()
-        if self._closed.is_set():
+        if self._closed:
             raise Closed
 
-    async def _run(self, work: Callable[[View], T], executor: Executor) -> T:
-        stop, view = threading.Event(), self._view
-
-        def stoppable() -> tuple[T] | None:
-            with suppress(Cancelled), stopped_by(stop), collector.paused():
-                return None if stop.is_set() else (work(view),)
-            return None
-
-        future = asyncio.get_running_loop().run_in_executor(executor, stoppable)
-        self._readers[future] = stop
-        future.add_done_callback(self._readers.pop)
-        try:
-            result = await asyncio.shield(future)  # Even if cancelled, an edit must wait for the thread.
-        finally:
-            stop.set()
-        if result is None:
+    async def _read_now(self, work: Callable[[View], T]) -> T:
+        """Every reader starts here, so none can start while an edit waits or runs."""
+        if self._closed or not self._current.is_set():
             raise Cancelled
-        return result[0]
+        return await self._jobs.run(lambda: work(self._view))
 
     async def _update(self) -> None:
-        if self._analysis:
-            self._analysis.cancel()
-        if self._readers:
-            await asyncio.wait(list(self._readers), timeout=_GRACE)
-        for stop in self._readers.values():
-            stop.set()
-        if self._readers:
-            await asyncio.wait(list(self._readers))
+        await self._jobs.stop(_GRACE)
         while True:
             changes, self._changes, version = self._changes, [], self.version
+            before, lines = self._view.checked, self.line_count
             async with self._host.working_on("Reading HLO"):
-                await asyncio.get_running_loop().run_in_executor(self._pool, self._apply, version, changes)
+                await self._jobs.run(partial(self._apply, version, changes))
+            if self._view.checked is not before and lines > 1:
+                self._host.discarded(lines)
             if (
                 not self._changes
                 and version == self.version
@@ -154,13 +140,12 @@ class OpenDocument:
         self._current.set()
 
     def _apply(self, version: int, changes: list[Change]) -> None:
-        with suppress(Cancelled), stopped_by(self._closed), collector.paused():
-            self._view = view = View(self.uri, version, self._edited(changes), self._host.client)
-            try:
-                self._local = Batch(view, diagnostics.local(view.checked, view.settings.diagnostics))
-            except Exception as error:
-                self._local = Batch()
-                self._host.report_bug("reporting errors", error)
+        self._view = view = View(self.uri, version, self._edited(changes), self._host.client)
+        try:
+            self._local = Batch(view, diagnostics.local(view.checked, view.settings.diagnostics))
+        except Exception as error:
+            self._local = Batch()
+            self._host.report_bug("reporting errors", error)
 
     def _edited(self, changes: list[Change]) -> Checked:
         checked = self._view.checked
@@ -180,13 +165,11 @@ class OpenDocument:
             for edit in edits:
                 replace_lines(lines, edit)
             text = "".join(lines)
-        if len(lines) > 1:
-            self._host.reclaim_soon()
         return self._read_afresh(text)
 
     def _read_afresh(self, text: str) -> Checked:
         try:
-            checked = Checked(text, is_dump=is_dump_name(self.uri))
+            checked = Checked(text, is_dump=is_dump_name(uri_path(self.uri)))
             if len(text) >= _BIG:
                 collector.set_aside()
             return checked
@@ -212,11 +195,12 @@ class OpenDocument:
     async def _analyse(self) -> None:
         if self._analysis_seconds > _QUICK_ANALYSIS:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._wanted.wait(), _PAUSE)
+                async with asyncio.timeout(_PAUSE):  # `wait_for` can swallow a cancellation.
+                    await self._wanted.wait()
         started = time.monotonic()
         try:
             async with self._host.working_on("Analysing HLO"):
-                batch = await self._run(self._whole_module, self._analysis_lane)
+                batch = await self._read_now(self._whole_module)
         except Cancelled:
             return
         finally:

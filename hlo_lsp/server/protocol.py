@@ -2,16 +2,31 @@
 
 import logging
 import os
+from enum import Enum
 from typing import TYPE_CHECKING, Any
 
+from cattrs import Converter
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.protocol import LanguageServerProtocol, default_converter, lsp_method
 
 if TYPE_CHECKING:
     from hlo_lsp.server.server import Server
 
 _log = logging.getLogger(__name__)
+
+
+def tolerant_converter() -> Converter:
+    """LSP says that an enumeration may gain values. One that we do not know stays plain data."""
+
+    def member(value: object, kind: type[Enum]) -> object:
+        return next((each for each in kind if each.value == value), value)
+
+    converter: Converter = default_converter()  # type: ignore[no-untyped-call]
+    for kind in vars(types).values():
+        if isinstance(kind, type) and issubclass(kind, Enum):
+            converter.register_structure_hook(kind, member)
+    return converter
 
 
 class _Answered:
@@ -44,6 +59,9 @@ class Protocol(LanguageServerProtocol):
             return data
         method, is_request = data.get("method"), "id" in data
         if method is None:
+            if (asked := self._request_futures.get(data.get("id", ""))) and asked.cancelled():
+                del self._request_futures[data["id"]]  # Older versions of pygls fail on a late reply.
+                return _Answered()
             return super().structure_message(data) if "error" in data else _PlainResponse(data)
         if not isinstance(method, str):
             refusal = (types.ErrorCodes.InvalidRequest, "The method must be a string")
@@ -59,6 +77,9 @@ class Protocol(LanguageServerProtocol):
             and method != types.CANCEL_REQUEST
         ):
             refusal = (types.ErrorCodes.MethodNotFound, f"hlo-lsp does not handle {method}")
+        elif method == types.CODE_ACTION_RESOLVE and is_request:
+            # Left as plain data, so that fields which lsprotocol does not know go back too.
+            return types.CodeActionResolveRequest(data["id"], data.get("params", {}))
         else:
             try:
                 return super().structure_message(data)

@@ -16,7 +16,7 @@ from hlo_lsp.refusal import Refused
 from hlo_lsp.server import collector, progress
 from hlo_lsp.server.open_document import Closed, OpenDocument
 from hlo_lsp.server.positions import Json
-from hlo_lsp.server.protocol import Protocol
+from hlo_lsp.server.protocol import Protocol, tolerant_converter
 from hlo_lsp.server.publishing import Batch
 from hlo_lsp.server.view import Client, View
 
@@ -24,7 +24,8 @@ T = TypeVar("T")
 Handler = TypeVar("Handler", bound=Callable[[View, Any], Any])
 
 _log = logging.getLogger(__name__)
-_RECLAIM_DELAY = 0.2  # Seconds: lets the threads that still hold a closed document finish.
+_RECLAIM_DELAY = 0.2  # Seconds: lets the requests that still hold a closed document finish.
+_MOST_GARBAGE = 1 / 8  # As a share of the open documents' lines.
 
 
 def _document_uri(params: Any) -> str:
@@ -35,26 +36,25 @@ class Server(LanguageServer):
     protocol: Protocol
 
     def __init__(self) -> None:
-        super().__init__("hlo-lsp", __version__, protocol_cls=Protocol)
+        super().__init__("hlo-lsp", __version__, protocol_cls=Protocol, converter_factory=tolerant_converter)
         self.client = Client()
         self.documents: dict[str, OpenDocument] = {}
         self.loop: asyncio.AbstractEventLoop | None = None  # Known from `initialize` on.
-        self._commands: dict[str, tuple[Callable[[View, Json], Any], bool]] = {}
+        self._commands: dict[str, Callable[[OpenDocument, Json], Awaitable[Any]]] = {}
         self._reported: set[str] = set()
-        self._reclaiming = False
+        self._discarded_lines = 0
 
     def request(
         self,
         method: str,
         options: object = None,
         *,
-        analysis: bool = False,
         uri: Callable[[Any], str] = _document_uri,
     ) -> Callable[[Handler], Handler]:
         """Answer `method` with `handler(view, params)`, run on a thread against the current text.
 
-        The answer is null for a document that is not open. Pass `analysis` if the handler uses
-        the `analysis` layer. It may return plain JSON data, and may raise `Refused`.
+        The answer is null for a document that is not open. The handler may return plain JSON data,
+        and may raise `Refused`.
         """
 
         def register(handler: Handler) -> Handler:
@@ -62,22 +62,26 @@ class Server(LanguageServer):
                 document = self.documents.get(uri(params))
                 if document is None:
                     return None
-                return await self.guarded(method, document.read(lambda view: handler(view, params), analysis))
+                return await self.guarded(method, document.read(lambda view: handler(view, params)))
 
             self.feature(method, options)(answer)
             return handler
 
         return register
 
-    def document_command(self, name: str, *, analysis: bool = False) -> Callable[[Handler], Handler]:
+    def document_command(self, name: str) -> Callable[[Handler], Handler]:
         """Like `request`, for a command whose one argument is an object with a `uri`."""
 
         def register(handler: Handler) -> Handler:
-            self._commands[name] = (handler, analysis)
-            self.command(name)(lambda: None)  # Lists it among the capabilities; `execute` runs it.
+            self.add_command(name, lambda document, given: document.read(lambda view: handler(view, given)))
             return handler
 
         return register
+
+    def add_command(self, name: str, run: Callable[[OpenDocument, Json], Awaitable[Any]]) -> None:
+        """Like `document_command`, but `run` starts on the event loop."""
+        self._commands[name] = run
+        self.command(name)(lambda: None)  # Lists it among the capabilities; `execute` runs it.
 
     def structure(self, data: object, kind: type[T]) -> T:
         """A part of a command's argument, as in `structure(argument.get("position"), types.Position)`."""
@@ -94,8 +98,7 @@ class Server(LanguageServer):
             raise JsonRpcInvalidParams(f"{params.command} takes one object, with a uri")
         if argument["uri"] not in self.documents:
             raise _failure("That document is not open")
-        handler, analysis = self._commands[params.command]
-        work = self.documents[argument["uri"]].read(lambda view: handler(view, argument), analysis)
+        work = self._commands[params.command](self.documents[argument["uri"]], argument)
         return await self.guarded(params.command, work)
 
     async def guarded(self, what: str, work: Awaitable[T]) -> T | None:
@@ -147,16 +150,19 @@ class Server(LanguageServer):
         elif not isinstance(error, JsonRpcException):
             self.report_bug("the protocol", error)
 
-    def reclaim_soon(self) -> None:
-        """A document's graph has become garbage. May be called from any thread."""
+    def discarded(self, lines: int) -> None:
+        """A graph of so many lines has become garbage.
 
-        def reclaim() -> None:
-            self._reclaiming = False
+        Freeing it walks every open document, so that waits until there is enough to free.
+        """
+        self._discarded_lines += lines
+        asyncio.get_running_loop().call_later(_RECLAIM_DELAY, self._reclaim)
+
+    def _reclaim(self) -> None:
+        kept = sum(document.line_count for document in self.documents.values())
+        if self._discarded_lines > kept * _MOST_GARBAGE:
+            self._discarded_lines = 0
             collector.reclaim()
-
-        if self.loop and not self._reclaiming:
-            self._reclaiming = True
-            self.loop.call_soon_threadsafe(self.loop.call_later, _RECLAIM_DELAY, reclaim)
 
 
 def _failure(message: str) -> JsonRpcException:

@@ -1,13 +1,21 @@
 """What a request's handler sees: one version of one document."""
 
+import re
 from typing import Any
+from urllib.parse import unquote
 
 from lsprotocol import types
+from pygls.uris import to_fs_path
 
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.server.positions import Json, Positions
 from hlo_lsp.syntax.text import Edit, Range
 from hlo_lsp.verify.checked import Checked
+
+
+def uri_path(uri: str) -> str:
+    """What follows the scheme, less any query and fragment, as in `git:/a.hlo?ref=HEAD`."""
+    return unquote(re.split("[?#]", uri.partition(":")[2])[0])
 
 
 class Client:
@@ -39,6 +47,14 @@ class View(Positions):
         self.document = checked.document
         self.client = client
         self.settings = client.settings
+
+    @property
+    def file(self) -> str | None:
+        """Its path on disk, if it has one."""
+        try:
+            return to_fs_path(self.uri)
+        except ValueError:
+            return None
 
     def json_location(self, place: Range) -> Json:
         return {"uri": self.uri, "range": self.json_range(place)}

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.client import CAPABILITIES, Client, ResponseError, at, span
+from tests.support.client import CAPABILITIES, Client, ResponseError, at, patched_server, span
 
 MODULE = "ENTRY e {\n  v = f32[3] parameter(0)\n  spare = f32[3] abs(v)\n  ROOT r = f32[3] negate(v)\n}\n"
 
@@ -192,10 +192,6 @@ def test_settings_are_pulled_where_the_client_allows():
         client.wait_for(lambda _: [item["severity"] for item in client.diagnostics.get(uri, [])] == [1])
 
 
-def patched_server(patch):
-    return ("-c", f"{patch}\nfrom hlo_lsp.cli.main import main\nmain([])")
-
-
 def test_a_bug_in_one_analysis_is_reported_once_and_the_rest_goes_on():
     patch = "import hlo_lsp.ide.hazards as h; h.diagnostics = lambda module: 1 / 0"
     with Client(command=patched_server(patch)) as client:
@@ -229,25 +225,46 @@ def test_long_work_shows_progress():
         assert (begin["value"]["kind"], end["params"]["value"]["kind"]) == ("begin", "end")
 
 
-def test_closing_a_document_frees_it():
-    patch = """
-import gc, hlo_lsp.server.app as app
+COUNTING = """
+import gc, hlo_lsp.server.app as app, hlo_lsp.server.server as s
 from hlo_lsp.ir.nodes import Instruction
-create = app.create
+s._RECLAIM_DELAY = 0.01
+create, collect, collections = app.create, gc.collect, []
+gc.collect = lambda: collections.append(collect())
 def counting():
     server = create()
     @server.feature("count")
     def count(_):
         gc.unfreeze()
         return sum(type(o) is Instruction for o in gc.get_objects())
+    @server.feature("collections")
+    async def later(_):
+        await s.asyncio.sleep(10 * s._RECLAIM_DELAY)
+        return len(collections)
     return server
 app.create = counting"""
-    with Client(command=patched_server(patch)) as client:
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_closing_or_replacing_a_document_frees_it(replaced):
+    with Client(command=patched_server(COUNTING)) as client:
         uri = client.open(long_module(10_000))
         client.ask("hover", uri, position=at(1, 3))
         assert client.request("count", {}) > 10_000
-        client.close(uri)
-        assert any(client.request("count", {}) < 100 for _ in range(3000))
+        client.change(uri, (None, long_module(4000))) if replaced else client.close(uri)
+        assert any(client.request("count", {}) < (4100 if replaced else 100) for _ in range(3000))
+
+
+def test_closing_a_small_document_does_not_walk_the_large_ones():
+    with Client(command=patched_server(COUNTING)) as client:
+        small, large, other = map(client.open, [MODULE, long_module(5000), long_module(5000)])
+        for uri in (small, large, other):
+            client.settle(uri)
+        client.close(small)
+        assert client.request("collections", {}) == 0
+        client.close(large)
+        assert any(client.request("collections", {}) for _ in range(100))
+        assert client.request("count", {}) < 5100
 
 
 def test_requests_before_initialize_and_after_shutdown():

@@ -18,7 +18,11 @@ CAPABILITIES = {
         "hover": {"contentFormat": ["markdown"]},
         "completion": {"completionItem": {"snippetSupport": True}},
         "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
-        "codeAction": {"dataSupport": True, "resolveSupport": {"properties": ["edit"]}},
+        "codeAction": {
+            "codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}},
+            "dataSupport": True,
+            "resolveSupport": {"properties": ["edit"]},
+        },
     },
     "workspace": {"workspaceEdit": {"documentChanges": True}},
 }
@@ -70,6 +74,11 @@ def apply_edit(text, workspace_edit):
     return text
 
 
+def patched_server(patch):
+    """The `command` of a server that first runs some Python."""
+    return ("-c", f"{patch}\nfrom hlo_lsp.cli.main import main\nmain([])")
+
+
 class Client:
     """`notifications` holds all that the server has sent of its own accord, requests too."""
 
@@ -84,6 +93,7 @@ class Client:
         self.texts = {}
         self.versions = {}
         self.answers = {}  # What to reply to the server's requests, by method.
+        self.unanswered = set()  # The methods to which a test replies by itself.
         self._replies = {}
         self._ids = itertools.count(1)
         self._inbox = queue.Queue()
@@ -130,7 +140,7 @@ class Client:
                 self.notifications.append(message)
                 if message["method"] == "textDocument/publishDiagnostics":
                     self.diagnostics[message["params"]["uri"]] = message["params"]["diagnostics"]
-                elif "id" in message:
+                elif "id" in message and message["method"] not in self.unanswered:
                     self.send(id=message["id"], result=self.answers.get(message["method"]))
             if wanted(message):
                 return message

@@ -11,6 +11,7 @@ from hlo_lsp.ide.action import Action
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.refusal import Refused
 from hlo_lsp.server import publishing
+from hlo_lsp.server.open_document import OpenDocument
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -18,6 +19,7 @@ from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.wording import shortened
 
 _QUICK_FIX, _FIX_ALL, _EXTRACT = "quickfix", "source.fixAll", "refactor.extract"
+_APPLY = "hlo-lsp.applyFix"
 _MOST_DIAGNOSTICS = 20  # With a large selection.
 _NO_DIAGNOSTIC = -1
 
@@ -40,20 +42,35 @@ def register(server: Server) -> None:
         return await server.guarded("code actions", work)
 
     @server.feature(types.CODE_ACTION_RESOLVE)
-    async def resolve(action: types.CodeAction) -> Any:
-        data = action.data
+    async def resolve(action: Any) -> Any:
+        if not isinstance(action, dict):
+            raise JsonRpcInvalidParams("Expected a code action")
+        data = action.get("data")
         if data is None:
             return action
-        if not isinstance(data, dict) or not isinstance(data.get("diagnostic"), int):
-            raise JsonRpcInvalidParams("This code action is not one of hlo-lsp's")
-        document = server.documents.get(str(data.get("uri")))
+        document = server.documents.get(str(_checked(data).get("uri")))
         if document is None:
             raise _outdated()
-        edit = await server.guarded(
-            "a quick fix",
-            document.read_settled(lambda view, found: _resolved(view, found, action.title, data)),
-        )
-        return {"title": action.title, "kind": action.kind, "data": data} | ({"edit": edit} if edit else {})
+        work = document.read_settled(lambda view, found: _resolved(view, found, action.get("title"), data))
+        edit = await server.guarded("a quick fix", work)
+        return action | ({"edit": edit} if edit else {})
+
+    async def apply(document: OpenDocument, data: Json) -> None:
+        title = _checked(data).get("title")
+        edit = await document.read_settled(lambda view, found: _resolved(view, found, title, data))
+        params = server.structure({"label": title, "edit": edit}, types.ApplyWorkspaceEditParams)
+        answer: Any = await server.workspace_apply_edit_async(params)
+        if isinstance(answer, dict) and not answer.get("applied"):
+            reason = answer.get("failureReason", "it gave no reason")
+            raise Refused(f"The editor did not apply the fix: {reason}")
+
+    server.add_command(_APPLY, apply)
+
+
+def _checked(data: object) -> Json:
+    if not isinstance(data, dict) or not isinstance(data.get("diagnostic"), int):
+        raise JsonRpcInvalidParams("This code action is not one of hlo-lsp's")
+    return data
 
 
 def _outdated() -> JsonRpcException:
@@ -108,24 +125,28 @@ def _offers(view: View, found: list[Diagnostic], params: types.CodeActionParams)
 def _listed(
     server: Server, view: View, found: list[Diagnostic], params: types.CodeActionParams
 ) -> list[Json]:
-    support = view.client.capability("text_document.code_action.resolve_support.properties")
-    lazily = "edit" in (support or ())
+    client = view.client
+    resolved = client.capability("text_document.code_action.resolve_support.properties") or ()
+    literals = bool(resolved) or client.supports("text_document.code_action.code_action_literal_support")
     listed = []
     for action, kind, index in _offers(view, found, params):
+        data = {"uri": view.uri, "version": view.version, "diagnostic": index}
         item: Json = {"title": action.title, "kind": kind, "isPreferred": action.preferred}
         if index != _NO_DIAGNOSTIC:
             item["diagnostics"] = [publishing.as_json(view, found[index])]
-        if lazily:
-            item["data"] = {"uri": view.uri, "version": view.version, "diagnostic": index}
-        else:
+        command = {"title": action.title, "command": _APPLY, "arguments": [data | {"title": action.title}]}
+        if "edit" in resolved:
+            listed.append(item | {"data": data})
+        elif not literals and client.supports("workspace.apply_edit"):
+            listed.append(command)
+        else:  # A client that declares neither literals nor `applyEdit` may use either form.
             try:
-                item["edit"] = view.workspace_edit(action.edits())
+                edit = view.workspace_edit(action.edits())
+                listed.append(item | {"edit": edit} | ({} if literals else command))
             except Refused as refusal:
                 if params.context.trigger_kind is not types.CodeActionTriggerKind.Automatic:
                     server.tell(str(refusal))
-                continue
-        listed.append(item)
-    return listed + _extractions(view, params)
+    return listed + [item if literals else item["command"] for item in _extractions(view, params)]
 
 
 def _extractions(view: View, params: types.CodeActionParams) -> list[Json]:
@@ -140,7 +161,7 @@ def _extractions(view: View, params: types.CodeActionParams) -> list[Json]:
     return [{"title": title, "kind": _EXTRACT, "command": command}]
 
 
-def _resolved(view: View, found: list[Diagnostic], title: str, data: Json) -> Json:
+def _resolved(view: View, found: list[Diagnostic], title: object, data: Json) -> Json:
     index = data["diagnostic"]
     if data.get("version") != view.version or not _NO_DIAGNOSTIC <= index < len(found):
         raise _outdated()

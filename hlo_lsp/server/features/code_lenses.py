@@ -27,7 +27,7 @@ def register(server: Server) -> None:
         document = server.documents.get(str(data.get("uri")))
         if document is None:
             return lens
-        work = document.read(lambda view: _resolved(view, lens, data), analysis=_PEAK in data)
+        work = document.read(lambda view: _resolved(view, lens, data))
         return await server.guarded(types.CODE_LENS_RESOLVE, work) or lens
 
 

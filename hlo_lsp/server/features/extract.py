@@ -12,7 +12,7 @@ from hlo_lsp.server.view import View
 
 
 def register(server: Server) -> None:
-    @server.document_command("hlo-lsp.extract", analysis=True)
+    @server.document_command("hlo-lsp.extract")
     def extract_at(view: View, argument: Json) -> Json:
         position = view.position(server.structure(argument.get("position"), types.Position))
         depth = argument.get("depth")

@@ -3,7 +3,6 @@
 import re
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from hlo_lsp.ide.hover import hover
 from hlo_lsp.server.assignments import assignment_beside
@@ -16,9 +15,9 @@ _MARKUP = re.compile(r"\\(.)|^```.*\n?|\*\*|\[(?=(?:\\.|[^\\\[\]\n])*+\]\()|\]\(
 
 
 def register(server: Server) -> None:
-    @server.request(types.TEXT_DOCUMENT_HOVER, analysis=True)
+    @server.request(types.TEXT_DOCUMENT_HOVER)
     def on_hover(view: View, params: types.HoverParams) -> Json | None:
-        assignment = assignment_beside(to_fs_path(view.uri))
+        assignment = assignment_beside(view.file)
         found = hover(view.document, view.position(params.position), sources_of(view), assignment)
         return found and {
             "contents": _contents(view, found.markdown),

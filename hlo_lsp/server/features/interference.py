@@ -9,7 +9,7 @@ from hlo_lsp.server.view import View
 
 
 def register(server: Server) -> None:
-    @server.document_command("hlo-lsp.interference", analysis=True)
+    @server.document_command("hlo-lsp.interference")
     def on_interference(view: View, argument: Json) -> Json:
         first, second = (
             view.position(server.structure(argument.get(key), types.Position)) for key in ("first", "second")

@@ -37,7 +37,15 @@ def register(server: Server) -> None:
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:
+        configuration.subscribe(server)
         start(configuration.pull(server))
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+    def did_change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
+        added = [folder.uri for folder in params.event.added]
+        dropped = {folder.uri.rstrip("/") for folder in (*params.event.removed, *params.event.added)}
+        kept = [uri for uri in server.client.folders if uri.rstrip("/") not in dropped]
+        server.client.folders = kept + added
 
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def did_change_configuration(params: types.DidChangeConfigurationParams) -> None:
@@ -68,7 +76,6 @@ def register(server: Server) -> None:
     def forget(uri: str) -> None:
         if document := server.documents.pop(uri, None):
             document.close()
-            server.reclaim_soon()
 
 
 def _is_running(process: int) -> bool:

@@ -1,9 +1,6 @@
 """The commands behind the memory page and the list of live buffers."""
 
-from urllib.parse import unquote
-
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from hlo_lsp.ide.cursor import instruction_at
 from hlo_lsp.ide.memory.live_buffers import live_buffers
@@ -13,7 +10,7 @@ from hlo_lsp.refusal import Refused
 from hlo_lsp.server.assignments import assignment_beside
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
-from hlo_lsp.server.view import View
+from hlo_lsp.server.view import View, uri_path
 from hlo_lsp.syntax.text import Position
 
 
@@ -22,14 +19,14 @@ def register(server: Server) -> None:
         given = argument.get("position")
         return None if given is None else view.position(server.structure(given, types.Position))
 
-    @server.document_command("hlo-lsp.memoryPage", analysis=True)
+    @server.document_command("hlo-lsp.memoryPage")
     def on_memory_page(view: View, argument: Json) -> Json:
         module = _module_at(view, position_in(view, argument))
-        name = unquote(view.uri.rpartition("/")[2])
-        data = page_data(view.checked, module, name, assignment_beside(to_fs_path(view.uri)))
+        name = uri_path(view.uri).rpartition("/")[2]
+        data = page_data(view.checked, module, name, assignment_beside(view.file))
         return {"data": data} if argument.get("dataOnly") else {"html": page_html(data), "data": data}
 
-    @server.document_command("hlo-lsp.liveBuffers", analysis=True)
+    @server.document_command("hlo-lsp.liveBuffers")
     def on_live_buffers(view: View, argument: Json) -> Json:
         position, instruction = position_in(view, argument), None
         module = _module_at(view, position)

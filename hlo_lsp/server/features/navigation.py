@@ -24,8 +24,8 @@ def register(server: Server) -> None:
     server.request(types.TEXT_DOCUMENT_DEFINITION)(_definition)
     server.request(types.TEXT_DOCUMENT_REFERENCES)(_references)
     server.request(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)(_highlights)
-    server.request(types.TEXT_DOCUMENT_DECLARATION, analysis=True)(_makers)
-    server.request(types.TEXT_DOCUMENT_IMPLEMENTATION, analysis=True)(_readers)
+    server.request(types.TEXT_DOCUMENT_DECLARATION)(_makers)
+    server.request(types.TEXT_DOCUMENT_IMPLEMENTATION)(_readers)
 
 
 def _locations(view: View, places: Iterable[Range]) -> list[Json]:
