@@ -1,4 +1,4 @@
-"""`wrapped-text`: the module was pasted with log prefixes, a Markdown fence or no-break spaces.
+"""`wrapped-text`: the module was pasted from a log, a web page or a Python session.
 
     I0102 03:04:05.6 77 dump.cc:8] HloModule m
 
@@ -9,9 +9,10 @@ from hlo_lsp.ide.action import Action
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.diagnostic import Diagnostic
+from hlo_lsp.syntax.quoting import escaped, printed_lines, strings_in
 from hlo_lsp.syntax.statements import Junk, Statement
-from hlo_lsp.syntax.text import Edit, Position, Range
-from hlo_lsp.syntax.wrappers import log_prefix, stripped, unwrapped
+from hlo_lsp.syntax.text import LINE_END, Edit, Position, Range
+from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, stripped, unwrapped
 from hlo_lsp.verify.checked import Checked
 
 CODE = "wrapped-text"
@@ -25,15 +26,34 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     for number in document.source.wrapped_lines():
         line = lines[number].removeprefix("\ufeff")
         if unwrapped(line) is not line and not line.lstrip().startswith("//"):
-            found.append((number, "log prefixes" if log_prefix(line) else "no-break spaces"))
+            found.append((number, _wrapping(line)))
             break
     if not found:
         return []
     number = min(found)[0]
     text = lines[number].rstrip()
-    prefix = log_prefix(text)
+    prefix = strings_in(text)[0].start + len("HloModule") if is_quoted(text) else log_prefix(text)
     message = f"Read through {' and '.join(what for _, what in found)}, which XLA itself would refuse"
     return [Diagnostic(CODE, Junk(text, number, 0).span(0, prefix or len(text)), message)]
+
+
+def _wrapping(line: str) -> str:
+    if is_of_session(line):
+        return "a doctest or a Python session"
+    if is_quoted(line):
+        return "a string with escaped line ends"
+    return "log prefixes" if log_prefix(line) else "no-break spaces"
+
+
+def in_place(document: Document, edits: list[Edit]) -> list[Edit]:
+    """The edits, with their text escaped where it goes inside a quoted module."""
+    lines = document.lines
+    return [
+        Edit(place, escaped(text, lines[place.start.line], place.start.column))
+        if place.start.line < len(lines) and is_quoted(lines[place.start.line])
+        else Edit(place, text)
+        for place, text in edits
+    ]
 
 
 def actions(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
@@ -54,10 +74,12 @@ def _strip(document: Document) -> list[Edit]:
     own = [lines for lines in map(_own_lines, document.modules) if lines]
     inside = {number for lines in own for number in lines}
     headless = {_own_lines(module).start for module in document.modules[1:] if not module.header}
-    edits = []
+    edits, line_end = [], LINE_END.search(document.lines[0])
     for number, line in enumerate(document.lines):
         new = stripped(line)
-        if number not in inside or (log_prefix(line) and _is_noise(document, number)):
+        if is_quoted(line):
+            new = _printed(line, line_end[0] if line_end else "\n")
+        elif number not in inside or (log_prefix(line) and _is_noise(document, number)):
             if new.lstrip().startswith(("```", "~~~")):
                 new = "// -----" + new[len(new.rstrip("\r\n")) :] if number + 1 in headless else ""
             elif new.strip() and not new.lstrip().startswith("//"):
@@ -65,6 +87,20 @@ def _strip(document: Document) -> list[Edit]:
         if new != line:
             edits.append(Edit(Range(Position(number, 0), Position(number, 0).after(line)), new))
     return edits
+
+
+def _printed(line: str, line_end: str) -> str:
+    """The strings as `print` shows them. Words around them stay as comments."""
+    new, at = [], 0
+    for string in strings_in(line):
+        new += _as_comment(line[at : max(string.start - len(string.quote) - string.is_bytes, at)])
+        new += printed_lines(line, string)
+        at = string.end + len(string.quote)
+    return "".join(text + line_end for text in [*new, *_as_comment(line[at:])])
+
+
+def _as_comment(text: str) -> list[str]:
+    return [f"// {text.strip()}"] if any(map(str.isalnum, text)) else []
 
 
 def _is_noise(document: Document, line: int) -> bool:

@@ -1,6 +1,8 @@
 """Groups statements into modules and computations, making the best of missing and extra braces."""
 
 from hlo_lsp.cancellation import paced
+from hlo_lsp.ir import excerpts
+from hlo_lsp.ir.excerpts import is_gap
 from hlo_lsp.ir.frame_tables import table_errors
 from hlo_lsp.ir.linking import implicit_parameter
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
@@ -49,9 +51,16 @@ def _trimmed(section: list[Statement]) -> list[Statement]:
         first = next((n for n in reversed(range(first)) if isinstance(section[n], Opening)), first)
     for number in range(last + 1, len(section)):
         if isinstance(section[number], Closing):
-            return section[first : number + 1]
-        if isinstance(section[number], Opening):
+            last = number
+        if isinstance(section[number], Opening | Closing):
             break
+    # A `...` beside it counts where it may stand for the start or the end of the module.
+    before = first - 2 if first and isinstance(section[first - 1], Closing) else first - 1
+    if before >= 0 and is_gap(section[before]) and not isinstance(section[first], Header):
+        first = before
+    has_end = isinstance(section[last], Closing) and any(type(s) is Opening and s.is_entry for s in section)
+    if not has_end and any(map(is_gap, section[last + 1 : last + 2])):
+        last += 1
     return section[first : last + 1]
 
 
@@ -80,6 +89,7 @@ class _Builder:
         self._open: list[Computation] = []
         self._closed: list[Computation] = []
         self._previous: Statement | None = None
+        self._has_gap = self._is_at_end = False
         self._group(statements)
         self._finish(statements[-1])
 
@@ -91,6 +101,8 @@ class _Builder:
         for number, statement in enumerate(paced(statements)):
             if current is not None and type(statement) is Instruction:
                 current.append(statement)
+                if statement.errors:
+                    self._has_gap |= is_gap(statement)
                 continue
             self._previous = statements[number - 1] if number else None
             self._other(statement)
@@ -98,8 +110,13 @@ class _Builder:
 
     def _other(self, statement: Statement) -> None:
         between = not self._open
+        if type(statement) is Junk and is_gap(statement):
+            self._has_gap = True
+            self.module.errors += statement.errors
+            return
         if self.module.wrapped and between and statement.errors and isinstance(statement, Junk | Instruction):
             return
+        self._has_gap |= is_gap(statement)
         if isinstance(statement, Instruction):
             self._stray_instruction(statement)
             return
@@ -164,13 +181,16 @@ class _Builder:
                 return
             last.closing = None
             self._open.append(self._closed.pop())
-        elif instruction.errors and (self.module.header or last):
+        elif instruction.errors and (self.module.header or last) and not is_gap(previous):
             self.module.errors += instruction.errors
             return
         else:
             names = (
                 names_in(previous.text)
-                if previous and previous.errors and previous is not self.module.header
+                if previous
+                and previous.errors
+                and previous is not self.module.header
+                and not is_gap(previous)
                 else []
             )
             self._open.append(Computation(self.module, names[0] if names else "", None))
@@ -187,6 +207,8 @@ class _Builder:
         end = _whole(last)
         fix = Replacement("Insert '}'", end._replace(start=end.end), "\n}")
         message = f"A '}}' is missing after this, to end '{computation.name}'"
+        if not any(instruction.is_root for instruction in computation.instructions) and self._is_at_end:
+            message += ", or the file is cut off and this is only part of a module"
         opened = Related(computation.name_span, "It starts here")
         self.module.errors.append(
             Diagnostic("syntax", end._replace(start=end.end - 1), message, (opened,), (fix,))
@@ -194,14 +216,21 @@ class _Builder:
 
     def _finish(self, last: Statement) -> None:
         module = self.module
-        self._previous = last
+        self._previous, self._is_at_end = last, True
         module.fragment = any(c.opening and not any(i.is_root for i in c.instructions) for c in self._open)
         module.fragment |= bool(self._open and self._open[-1].opening and last.errors)
         if isinstance(last, Instruction) and self._open and self._open[-1].opening:
             module.cut = last
+        is_cut = bool(self._open and self._open[-1].opening)
+        earlier = len(module.errors)
         while self._open:
             self._unclosed()
+        unclosed, module.errors = module.errors[earlier:], module.errors[:earlier]
         self._name_computations()
+        if self._is_excerpt(last, is_cut):
+            module.fragment = True
+        else:
+            module.errors[earlier:earlier] = unclosed
         if not module.errors:
             module.errors += table_errors(module.tables)
         if not self._closed and not module.errors and module.header:
@@ -211,6 +240,27 @@ class _Builder:
                 self._without_opening(computation)
             elif not computation.instructions and computation.closing and not module.errors:
                 self._error(computation.name_span, f"'{computation.name}' needs at least one instruction")
+
+    def _is_excerpt(self, last: Statement, is_cut: bool) -> bool:
+        """Adds the error that says so, unless a gap or a computation without its opening does."""
+        module, entry = self.module, self.module.entry
+        if self._has_gap:
+            return True
+        if module.header:
+            if not excerpts.lacks_promised_entry(module) or any(not c.opening for c in self._closed):
+                return False
+            ends_early = is_cut or (bool(last.errors) and not isinstance(last, Closing | Header))
+            if ends_early or (entry and not module.errors and excerpts.is_other_than_entry(module, entry)):
+                self._error(_whole(last), excerpts.CUT_OFF)
+                return True
+            return False
+        if module.errors or module.has_inline:
+            return False
+        if module.has_nameless:
+            return len(self._closed) > 1 and not self._closed[0].opening
+        error = excerpts.absent_callees(module)
+        module.errors += [error] if error else []
+        return bool(error)
 
     def _name_computations(self) -> None:
         module = self.module
@@ -256,7 +306,8 @@ class _Builder:
         alone = not module.header and all(
             c is computation or (c.opening and c.opening.inline) for c in self._closed
         )
-        module.bare = alone and len(written) == 1 and not computation.closing
+        module.bare = alone and len(written) == 1 and not computation.closing and not self._has_gap
+        module.bare = module.bare and not _needs_context(written[0], module)
         module.fragment |= not module.bare and (alone or not computation.name)
         if alone:
             computation.name = computation.name or module.name
@@ -266,7 +317,18 @@ class _Builder:
             message = (
                 "This instruction is outside any computation: put a line such as 'ENTRY main {' above it"
             )
-            self._error(written[0].parts.name, message)
+            self._error(written[0].parts.name, message if module.header else excerpts.NO_COMPUTATION)
+
+
+def _needs_context(instruction: Instruction, module: Module) -> bool:
+    """XLA reads a lone instruction only if its operands have shapes and it calls nothing by name."""
+    if instruction.errors or not instruction.declared:
+        return False
+    shapes = instruction.operand_shapes or [None] * len(instruction.operand_names)
+    typed = {name for name, shape in zip(instruction.operand_names, shapes, strict=False) if shape}
+    return any("@" not in name and name not in typed for name in instruction.operand_names) or (
+        bool(instruction.attributes.callees) and not module.has_inline
+    )
 
 
 def _add_parameters(computation: Computation) -> None:

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from hlo_lsp.ir.assembly import assemble
 from hlo_lsp.ir.changes import Changes
+from hlo_lsp.ir.excerpts import is_gap, lacks_promised_entry, own_errors
 from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.name_errors import instruction_errors, root_errors
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
@@ -17,7 +18,7 @@ from hlo_lsp.syntax.foreign import foreign_kind
 from hlo_lsp.syntax.source import Change, Source
 from hlo_lsp.syntax.statements import Closing, Opening, Separator, Statement
 from hlo_lsp.syntax.text import Edit, Position, Range
-from hlo_lsp.syntax.wrappers import log_prefix, unwrapped
+from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, unwrapped
 
 _MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
 
@@ -92,6 +93,10 @@ class Document:
 
     def diagnostics(self, module: Module) -> Iterator[Diagnostic]:
         """Of syntax and names."""
+        errors = self._errors(module)
+        return own_errors(module, errors) if module.fragment else errors
+
+    def _errors(self, module: Module) -> Iterator[Diagnostic]:
         yield from module.errors
         count = 0
         for computation in sorted(self._troubled, key=attrgetter("position")):
@@ -109,7 +114,8 @@ class Document:
         self.refusal = refusal_of_text(self.lines)
         if not self.refusal:
             self.source.read()
-            logged = any(log_prefix(self.lines[number]) for number in self.source.wrapped_lines())
+            wrapped = (self.lines[number] for number in self.source.wrapped_lines())
+            logged = any(is_quoted(line) or is_of_session(line) or log_prefix(line) for line in wrapped)
             statements = self.source.statements()
             self.first_fence = next(
                 (s for s in statements if type(s) is Separator and s.text[0] in "`~"), None
@@ -118,7 +124,7 @@ class Document:
             for module in modules:
                 module.is_dump = self.is_dump
             modules = link_modules(modules, previous, self._troubled, self._changes)
-            self.refusal = refusal_of_modules(self.lines, modules, any(self._troubled.values()))
+            self.refusal = refusal_of_modules(self.lines, modules, any(self._troubled.values()), logged)
             if not self.refusal:
                 self.modules, self._current, self._assembled = modules, set(modules), True
                 return
@@ -142,6 +148,8 @@ class Document:
             return False
         # Otherwise the edit may change whether this is taken for HLO at all.
         if not (opening.is_entry or (module.header and (opening.result or not module.wrapped))):
+            return False
+        if _may_change_what_is_missing(computation, [*removed, *added]):
             return False
         if foreign_kind(map(unwrapped, self.lines)):
             return False
@@ -180,6 +188,16 @@ class Document:
                 module.first_line += shift if module.first_line > line else 0
                 module.end_line += shift
                 module.forget_derived()  # It may hold line numbers.
+
+
+def _may_change_what_is_missing(computation: Computation, edited: list[Instruction]) -> bool:
+    """Whether the module may become an excerpt, or stop being one."""
+    module = computation.module
+    if module.fragment or any(map(is_gap, edited)):
+        return True
+    if module.header:
+        return computation is module.entry and lacks_promised_entry(module)
+    return any(name not in module.names for i in edited for name in i.attributes.callees)
 
 
 def _is_in(statement: Statement | None, computation: Computation) -> bool:

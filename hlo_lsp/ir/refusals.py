@@ -2,7 +2,14 @@
 
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.diagnostic import Diagnostic
-from hlo_lsp.syntax.foreign import QUOTED_IN_CODE, UNKNOWN_KIND, foreign_kind, opens_string, starts_module
+from hlo_lsp.syntax.foreign import (
+    LOG_WITHOUT_HLO,
+    QUOTED_IN_CODE,
+    UNKNOWN_KIND,
+    foreign_kind,
+    opens_string,
+    starts_module,
+)
 from hlo_lsp.syntax.lexis import MAX_CHARACTERS, MAX_DEPTH
 from hlo_lsp.syntax.statements import Junk
 from hlo_lsp.syntax.wrappers import unwrapped
@@ -32,7 +39,9 @@ def refusal_of_text(lines: list[str]) -> Diagnostic | None:
     return on_first_line("not-hlo", message, lines[0]) if message and start is None else None
 
 
-def refusal_of_modules(lines: list[str], modules: list[Module], troubled: bool) -> Diagnostic | None:
+def refusal_of_modules(
+    lines: list[str], modules: list[Module], troubled: bool, logged: bool
+) -> Diagnostic | None:
     errors = [error for module in modules for error in module.errors]
     if too_large := next((error for error in errors if error.code == "too-large"), None):
         return on_first_line("too-large", too_large.message, lines[0])
@@ -41,8 +50,9 @@ def refusal_of_modules(lines: list[str], modules: list[Module], troubled: bool) 
             f"This file nests calls more than {MAX_DEPTH:,} deep, which is the limit. Inline some of them."
         )
         return on_first_line("too-large", message, lines[0])
-    if (errors or troubled) and not any(map(_has_hlo, modules)):
-        return on_first_line("not-hlo", UNKNOWN_KIND, lines[0])
+    passed_over = logged or any(module.wrapped for module in modules)
+    if (errors or troubled or passed_over) and not any(map(_has_hlo, modules)):
+        return on_first_line("not-hlo", LOG_WITHOUT_HLO if logged else UNKNOWN_KIND, lines[0])
     return None
 
 

@@ -90,7 +90,7 @@ class Reading:
 
     def _token(self, at: int) -> Token:
         text = self.window.text
-        match = None if self.window.is_separator(at) else _tokens().match(text, at)
+        match = None if self.window.is_separator(at) or self.window.is_gap(at) else _tokens().match(text, at)
         if not match:
             return Token("NOTHING", "", at)
         previous = self._previous

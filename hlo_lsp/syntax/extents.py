@@ -2,7 +2,7 @@
 
 import re
 
-from hlo_lsp.syntax.lexis import MAX_DEPTH, SEPARATOR, STATEMENT_START, Mistake, too_deep
+from hlo_lsp.syntax.lexis import GAP, MAX_DEPTH, SEPARATOR, STATEMENT_START, Mistake, too_deep
 
 _SPACE = re.compile(r"[ \t\r\n]*+")
 _REST_OF_LINE = re.compile(r"[^\r\n]*+")
@@ -14,7 +14,7 @@ _WORD = re.compile(r"""(?>[^\s,(){}\[\]"'/]++|/(?![*/]))++""")
 # What may follow a space inside one value, as in `[2,2] <= [4]` or `s32[2] {1, 2}`.
 _MORE = re.compile(
     r"(?>[ \t]++|/\*[^*\r\n]*+\*/)*+"
-    r"(?:(?=[\[(0-9-]|T ?\(|(?:true|false|inf|nan)(?![\w.-]))|[ \t\r\n]*+(?=[{<]))"
+    rf"(?:(?=[\[(0-9-]|T ?\(|(?:true|false|inf|nan)(?![\w.-]))|[ \t\r\n]*+(?=[{{<])(?!{GAP.pattern}))"
 )
 _DEVICE_IDS = re.compile(r"[ \t\r\n]*+,[ \t\r\n]*+(?=device_ids=)")
 _IN_COMPUTATION = re.compile(r"[,}]|ROOT\b|%?[\w.-]++\s*+=")
@@ -49,6 +49,9 @@ class Window:
         if not SEPARATOR.match(self.text, at):
             return False
         return not self.text[self.line_start(at) : at].strip()
+
+    def is_gap(self, at: int) -> bool:
+        return bool(GAP.match(self.text, at)) and not self.text[self.line_start(at) : at].strip()
 
     def skip_space(self, at: int) -> int:
         """Past white space and comments, but not past a line that separates modules."""

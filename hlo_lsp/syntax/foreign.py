@@ -35,7 +35,7 @@ _KINDS = (
     ),
     (
         r"HloModule [^\s\\]++[^\r\n]*\\n",
-        "a quoted string, with its line ends escaped",
+        "a string in pieces, with its line ends escaped",
         "Print the string, rather than its repr or JSON.",
     ),
     (r"^\{ lambda .*; ", "a jaxpr", "In JAX, jax.jit(f).lower(...).as_text('hlo') gives HLO."),
@@ -50,6 +50,7 @@ _OPENS_STRING = re.compile(r"""(?:R"\w*+\(|[=(]\s*+[rf]?(?:"{3}|'{3})\\?)\s*+\Z"
 _HEAD_LINES = 60
 _HEAD_COLUMNS = 400
 
+LOG_WITHOUT_HLO = f"This is a log or a session with no HLO text in it. {_GET_HLO}"
 UNKNOWN_KIND = f"This is not HLO text: it has no module, computation or instruction. {_GET_HLO}"
 
 

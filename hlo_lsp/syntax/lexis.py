@@ -44,6 +44,18 @@ SEPARATOR = re.compile(
     r"[ \t]*+(?://[ \t]*+-----[ \t]*+|## (?:BEGIN|END)_GRAPH[ \t]*+|(?:```|~~~)[^\r\n]*+)(?![^\r\n])"
 )
 
+ELLIPSIS = re.compile(r"\.\.\.|\. \. \.|[\u2026\u22ee\u22ef]")
+_OMISSION = (
+    r"(?i:(?:[0-9,]++ )?(?:(?:many|more|other|lines?|instructions?|output|rest) ){0,3}"
+    r"(?:snip(?:ped)?|cut|omitted|elided|truncated|skipped|removed))"
+)
+# A line that stands for lines left out: `...`, `[... 30 more ...]`, `<snip>`, `(12 lines omitted)`.
+GAP = re.compile(
+    rf"(?:(?:[\[<(] ?)?(?:{ELLIPSIS.pattern})"
+    rf"|(?:[\[<]|\((?=[0-9])|--++) ?{_OMISSION}\b)[^\r\n={{}}]*+(?![^\r\n])"
+)
+LEFT_OUT = "Something is left out here, so this is only an excerpt of a module"
+
 # How a line starts if it surely begins a statement. After a mistake, reading goes on from there.
 STATEMENT_START = re.compile(
     rf"""[ \t]*+(?:

@@ -5,7 +5,7 @@ import re
 from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement
 from hlo_lsp.syntax.driver import Reading
 from hlo_lsp.syntax.extents import NeedsMore, Window
-from hlo_lsp.syntax.lexis import NAME, STATEMENT_START, Mistake
+from hlo_lsp.syntax.lexis import ELLIPSIS, GAP, LEFT_OUT, NAME, STATEMENT_START, Mistake
 from hlo_lsp.syntax.lowering import Lowering
 from hlo_lsp.syntax.salvage import salvage
 from hlo_lsp.syntax.statements import InstructionText, Junk, Passage, Separator, Statement
@@ -74,6 +74,11 @@ class _PassageReader:
         if window.is_separator(start):
             end = window.line_end(start)
             return [Separator(text[start:end], *self._position(start))], end
+        if window.is_gap(start):
+            end = window.line_end(start)
+            gap = Junk(text[start:end].rstrip(), *self._position(start))
+            gap.errors = (Diagnostic("syntax", gap.span(0, len(gap.text)), LEFT_OUT),)
+            return [gap], end
         if may_continue and _CONTINUATION.match(text, start):
             raise Continues
         position = self._position(start)
@@ -107,6 +112,8 @@ class _PassageReader:
         end = max(end, start + 1)
         if mistake.start >= end and mistake.code == "syntax":  # It ran on into the next statement.
             mistake = self._cut_short(start, end) or mistake
+        if mistake.code == "syntax" and (dots := ELLIPSIS.match(text, mistake.start, end)):
+            mistake = Mistake(LEFT_OUT, *dots.span())
         broken = text[start:end]
         made = (
             Junk(broken, *position) if mistake.code == "too-large" else salvage(broken, position, self._kind)
@@ -134,7 +141,7 @@ class _PassageReader:
             closes = _LONE_BRACE.match(text, first) and (depth < indent or not (depth or reading.has_inline))
             if closes or STATEMENT_START.match(text, at) or _TABLE_ROW.match(text, first):
                 return at
-            if depth <= indent and text.startswith("//", first):
+            if GAP.match(text, first) or (depth <= indent and text.startswith("//", first)):
                 return at
         window.reached_end()
         return len(text)

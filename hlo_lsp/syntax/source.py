@@ -3,24 +3,28 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
 from hlo_lsp.cancellation import checkpoint
 from hlo_lsp.syntax import fast_path
 from hlo_lsp.syntax.lexis import SEPARATOR
+from hlo_lsp.syntax.parts import instruction_parts, opening_parts
 from hlo_lsp.syntax.passages import Continues, read_passage
+from hlo_lsp.syntax.quoting import padded_lines, strings_in
 from hlo_lsp.syntax.statements import (
     Closing,
     InstructionText,
     Junk,
+    Opening,
     Passage,
     Separator,
     Statement,
     TableRow,
 )
 from hlo_lsp.syntax.text import Edit, replace_lines, split_lines
-from hlo_lsp.syntax.wrappers import unwrapped
+from hlo_lsp.syntax.wrappers import PLAIN_START, is_quoted, unwrapped
 
 _line_of = attrgetter("line")
 _TABLE_ROW = re.compile(r'[0-9]++ (?:"[^"\\\r\n]*+"|\{[a-z_0-9= ]*+\})[\r\n]*+\Z')
@@ -69,7 +73,7 @@ class Source:
             self._is_read = True
 
     def wrapped_lines(self) -> list[int]:
-        """The lines that have a log prefix or a no-break space."""
+        """The lines that `unwrapped` changes."""
         return self._wrapped
 
     def statements(self) -> list[Statement]:
@@ -177,6 +181,9 @@ class Source:
 
     def _read_other(self, number: int, made: list[Statement]) -> int:
         """Add the block at this line, if there is one, and return the line after it."""
+        if is_quoted(self.lines[number]):
+            made.append(self._quoted(number))
+            return number + 1
         line = unwrapped(self.lines[number])
         statement = self._one_line(line, number)
         if self._fast and not statement:
@@ -196,6 +203,25 @@ class Source:
         made.append(passage)
         return _end_line(passage)
 
+    def _quoted(self, number: int) -> Passage:
+        """A string's lines are read as a text of their own, and then moved to where they stand."""
+        line, passage = self.lines[number], Passage("", number, 0)
+        passage.statements, passage.line_count, passage.reach = [], 1, 1
+        for string in strings_in(line):
+            inner = Source("".join(padded_lines(line, string)), self._kind, self._fast)
+            inner.read()
+            columns = list(accumulate(map(len, inner.lines), initial=string.start))
+            for statement in inner.statements():
+                # Only a statement that fills its line may leave its parts to be found later.
+                if isinstance(statement, InstructionText):
+                    statement.known_parts = statement.known_parts or instruction_parts(statement)
+                elif isinstance(statement, Opening):
+                    statement.known_parts = statement.known_parts or opening_parts(statement)
+                statement.text = statement.text.replace("\n", " ")
+                statement.line, statement.column = number, columns[statement.line] + statement.column
+                passage.statements.append(statement)
+        return passage
+
     def _one_line(self, line: str, number: int) -> Statement | None:
         content = line.strip(" \t\r\n")
         if SEPARATOR.match(content):
@@ -210,10 +236,11 @@ class Source:
 
 
 def _wrapped_among(lines: list[str], first: int) -> list[int]:
+    is_plain = PLAIN_START.match
     return [
         number
         for number, line in enumerate(lines, first)
-        if line and not (line[0] in " %}\n" and line.isascii()) and unwrapped(line) is not line
+        if line and not (is_plain(line) and line.isascii()) and unwrapped(line) is not line
     ]
 
 

@@ -1,8 +1,9 @@
-"""What logs and web pages put around HLO. It is blanked out, so that columns stay as they are."""
+"""What logs, web pages and Python sessions put around HLO. It is blanked out, so columns hold."""
 
 import re
 
 from hlo_lsp.syntax.lexis import NAME
+from hlo_lsp.syntax.quoting import flattened, strings_in
 
 _TIME = r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]++)?"
 _DATE_TIME = rf"[0-9]{{4}}[-/][0-9]{{2}}[-/][0-9]{{2}}[T ]{_TIME}(?:Z|[+-][0-9]{{2}}:?[0-9]{{2}})?"
@@ -24,6 +25,8 @@ _PREFIXES = (
     # MPI and Ray: `[1,0]<stderr>:`, `(Worker pid=12)`
     r"\[[0-9]++,[0-9]++\]<std(?:out|err)>:",
     r"\([\w.]++ pid=[0-9]++(?:, ip=[0-9.]++)?\) ?",
+    # IPython's result.
+    r"Out ?\[[0-9]++\]: ?",
     # A quotation in mail or Markdown, and a terminal's colours.
     r">(?: |(?![^\r\n]))",
     r"\x1b\[[0-9;]*+m ?",
@@ -42,6 +45,10 @@ _OTHER_PREFIX = re.compile(
     rf"(?:(?!//)[^\"\r\n]){{0,300}}?"
     rf"(?:(?:[\]:|>)-] |[\]:|\t]|{_LEVEL} )(?={_HLO_LINE})|(?:[\]-] |[:|] ?)(?![^\r\n]))"
 )
+_PROMPT = re.compile(r"[ \t]*+(?=>>>(?:\s|\Z)|In \[[0-9 ]++\]:)")
+_BLANK_LINE = re.compile(r"[ \t]*+<BLANKLINE>(?=\s*+\Z)")
+# Nearly every line of a dump, unless it has a no-break space.
+PLAIN_START = re.compile(r" ++[\w%]|[%}\n]")
 _STRING_OR_ODD_SPACE = re.compile('"(?>[^"\\\\]|\\\\.)*+"?|([\xa0\u2007\u202f\u200b\ufeff])')
 _ODD_SPACE = re.compile("[\xa0\u2007\u202f\u200b\ufeff]")
 
@@ -56,8 +63,25 @@ def log_prefix(line: str) -> int:
     return max(end, other.end()) if other else end
 
 
+def is_quoted(line: str) -> bool:
+    """Whether it holds a module as a string, with its line ends escaped."""
+    return not PLAIN_START.match(line) and bool(strings_in(line)) and not _PROMPT.match(line)
+
+
+def is_of_session(line: str) -> bool:
+    """Whether it is Python typed at a prompt, or a doctest's blank line."""
+    return bool(_PROMPT.match(line) or _BLANK_LINE.match(line))
+
+
 def unwrapped(line: str) -> str:
-    """The line with spaces for its log prefix and no-break spaces; the same object if it has none."""
+    """The line as HLO, at the same columns; the same object if nothing is wrapped around it."""
+    if not PLAIN_START.match(line):
+        if prompt := _PROMPT.match(line):
+            return f"{prompt[0]}//{line[prompt.end() + 2 :]}"
+        if blank := _BLANK_LINE.match(line):
+            return " " * blank.end() + line[blank.end() :]
+        if strings_in(line):
+            return flattened(line)
     if not line.isascii() and _ODD_SPACE.search(line):
         plain = _STRING_OR_ODD_SPACE.sub(lambda match: " " if match[1] else match[0], line)
         line = line if plain == line else plain
@@ -66,5 +90,9 @@ def unwrapped(line: str) -> str:
 
 
 def stripped(line: str) -> str:
-    """The line as it was before it was wrapped."""
+    """The line as it was before it was wrapped. What was typed at a prompt becomes a comment."""
+    if _PROMPT.match(line):
+        return "// " + line.lstrip(" \t")
+    if _BLANK_LINE.match(line):
+        return line[len(line.rstrip("\r\n")) :]
     return unwrapped(line)[log_prefix(line) or line.startswith("\ufeff") :]

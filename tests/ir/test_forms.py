@@ -1,6 +1,7 @@
 """Files as people really have them."""
 
 import json
+import pprint
 import re
 
 import pytest
@@ -111,7 +112,10 @@ def test_each_module_of_a_file_stands_alone(between):
         ("{ lambda ; a:f32[3]. let b:f32[3] = sin a in (b,) }\n", "jaxpr"),
         (f'TEST(A, B) {{\n  const char* text = R"(\n{MODULE})";\n}}\n', "source code"),
         (f'import jax\ntext = """\n{MODULE}"""\n', "source code"),
-        (repr(MODULE), "escaped"),
+        (pprint.pformat(MODULE.splitlines(True)), "escaped"),
+        ("I0102 03:04:05.6 7 a.cc:8] Service started\nI0102 03:04:05.7 7 a.cc:9] Done\n", "log"),
+        (">>> print(x)\n3\n", "no HLO"),
+        ("It fails:\n```\nTraceback\n```\n", "not HLO"),
         ("; ModuleID = '__compute_module'\n", "LLVM"),
         ("import jax\n\nx = jax.numpy.ones(3)\nprint(x)\n", "not HLO"),
         ("Dear colleague,\nplease find the dump attached.\n", "not HLO"),

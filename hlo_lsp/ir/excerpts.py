@@ -1,0 +1,92 @@
+"""Recognises a module of which only a part is there. It gets one error, and none that follow from it."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+
+from hlo_lsp.ir.attributes import entry_layout
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.syntax.diagnostic import Anchor, Diagnostic
+from hlo_lsp.syntax.lexis import LEFT_OUT
+from hlo_lsp.syntax.statements import Statement
+from hlo_lsp.wording import counted, shortened
+
+NO_COMPUTATION = (
+    "This is an excerpt: its instructions are outside any computation. "
+    "To check it as a module, put 'ENTRY main {' above them and define their operands"
+)
+CUT_OFF = "The file is cut off here, before its ENTRY computation, so this is only part of a module"
+_LAYOUT = "entry_computation_layout"
+
+
+def is_gap(statement: Statement | None) -> bool:
+    """Whether it is, or holds, a `...` for something left out."""
+    return bool(statement and statement.errors and statement.errors[0].message == LEFT_OUT)
+
+
+def lacks_promised_entry(module: Module) -> bool:
+    """XLA prints the entry's layout in the header, and then always writes ENTRY too."""
+    entry = module.entry
+    return _LAYOUT in module.attributes and not (entry and entry.opening and entry.opening.is_entry)
+
+
+def is_other_than_entry(module: Module, last: Computation) -> bool:
+    """Without ENTRY, XLA takes the last computation. This one is further from the header than a slip is."""
+    layout = entry_layout(module)
+    if not layout or not last.opening or not last.instructions or any(i.errors for i in last.instructions):
+        return False
+    root = next((i for i in last.instructions if i.is_root), last.instructions[-1])
+    result = last.opening.result or root.declared
+    parameters = [i.declared for i in last.instructions if i.opcode == "parameter"]
+    other_parameters = {p and p.bare for p in parameters} != {p.bare for p in layout.parameters}
+    other_result = bool(result and result.bare is not layout.result.bare)
+    if len(parameters) != len(layout.parameters):
+        return True
+    if last.opening.result:
+        return other_result or other_parameters
+    return other_result and other_parameters
+
+
+def absent_callees(module: Module) -> Diagnostic | None:
+    """For computations copied out of a dump without those they call. One absent name may be a slip."""
+    callers: dict[str, Instruction] = {}
+    for instruction in module.instructions():
+        for name in instruction.attributes.callees:
+            if name not in module.names and not instruction.errors:
+                callers.setdefault(name, instruction)
+    if len(callers) < 2:
+        return None
+    name, caller = next(iter(callers.items()))
+    others = counted(len(callers) - 1, "other computation")
+    message = f"This is an excerpt: it calls '{shortened(name)}' and {others}, which are not in it"
+    return Diagnostic("undefined-name", caller.parts.name, message)
+
+
+def own_errors(module: Module, errors: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """The errors of an excerpt that do not follow from what it lacks."""
+    errors = list(errors)
+    gaps = sorted(_place(error.span.anchor) for error in errors if error.message == LEFT_OUT)
+    cut = next((error.span.anchor for error in module.errors if error.message == CUT_OFF), None)
+    notes = [error for error in errors if error.message in (LEFT_OUT, NO_COMPUTATION, CUT_OFF)]
+    if notes:
+        yield min(notes, key=lambda note: (note.message != LEFT_OUT, _place(note.span.anchor)))
+    for error in errors:
+        anchor = error.span.anchor
+        if error.message in (LEFT_OUT, NO_COMPUTATION, CUT_OFF) or anchor is cut:
+            continue
+        if not (gaps and isinstance(anchor, Instruction) and _follows_gap(error, anchor, gaps)):
+            yield error
+
+
+def _follows_gap(error: Diagnostic, instruction: Instruction, gaps: list[tuple[int, int]]) -> bool:
+    """A gap may hide any definition, and the end of one computation with the start of the next."""
+    above = bisect_left(gaps, _place(instruction))
+    if not above or error in instruction.errors:
+        return False
+    if error.code == "undefined-name" and error.span.text in instruction.attributes.callees:
+        return True
+    computation = getattr(instruction, "computation", None)
+    return not computation or not computation.opening or gaps[above - 1] >= _place(computation.opening)
+
+
+def _place(statement: Anchor) -> tuple[int, int]:
+    return statement.line, statement.column
