@@ -90,7 +90,10 @@ class _Builder:
         self._closed: list[Computation] = []
         self._previous: Statement | None = None
         self._has_gap = self._is_at_end = False
-        self._group(statements)
+        if len(statements) > 1 and excerpts.starts_midway(statements[0]):
+            self._has_gap = True
+            self._error(_whole(statements[0]), excerpts.NO_START)
+        self._group(statements[1:] if self._has_gap else statements)
         self._finish(statements[-1])
 
     def _error(self, span: Span, message: str, code: str = "syntax", *related: Related) -> None:
@@ -324,6 +327,8 @@ def _needs_context(instruction: Instruction, module: Module) -> bool:
     """XLA reads a lone instruction only if its operands have shapes and it calls nothing by name."""
     if instruction.errors or not instruction.declared:
         return False
+    if instruction.opcode == "parameter":
+        return instruction.literal.isdigit() and bool(instruction.literal.strip("0"))
     shapes = instruction.operand_shapes or [None] * len(instruction.operand_names)
     typed = {name for name, shape in zip(instruction.operand_names, shapes, strict=False) if shape}
     return any("@" not in name and name not in typed for name in instruction.operand_names) or (

@@ -7,7 +7,7 @@ from hlo_lsp.ir.attributes import entry_layout
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.diagnostic import Anchor, Diagnostic
 from hlo_lsp.syntax.lexis import LEFT_OUT
-from hlo_lsp.syntax.statements import Statement
+from hlo_lsp.syntax.statements import Closing, Statement, TableRow
 from hlo_lsp.wording import counted, shortened
 
 NO_COMPUTATION = (
@@ -15,12 +15,21 @@ NO_COMPUTATION = (
     "To check it as a module, put 'ENTRY main {' above them and define their operands"
 )
 CUT_OFF = "The file is cut off here, before its ENTRY computation, so this is only part of a module"
+NO_START = "The text starts midway through a module, so this is only an excerpt"
+_NOTES = (LEFT_OUT, NO_COMPUTATION, CUT_OFF, NO_START)
 _LAYOUT = "entry_computation_layout"
 
 
 def is_gap(statement: Statement | None) -> bool:
     """Whether it is, or holds, a `...` for something left out."""
     return bool(statement and statement.errors and statement.errors[0].message == LEFT_OUT)
+
+
+def starts_midway(first: Statement) -> bool:
+    """Whether a module cannot start with this, but a part of one may."""
+    return not first.errors and (
+        type(first) is Closing or (type(first) is TableRow and first.text != "FileNames")
+    )
 
 
 def lacks_promised_entry(module: Module) -> bool:
@@ -47,17 +56,20 @@ def is_other_than_entry(module: Module, last: Computation) -> bool:
 
 
 def absent_callees(module: Module) -> Diagnostic | None:
-    """For computations copied out of a dump without those they call. One absent name may be a slip."""
+    """For computations copied out of a dump without those they call."""
+    # One absent name is more likely a slip, unless XLA printed the text and its entry is missing too.
+    last = module.entry and module.entry.opening
+    fewest = 1 if last and last.result and not last.is_entry else 2
     callers: dict[str, Instruction] = {}
     for instruction in module.instructions():
         for name in instruction.attributes.callees:
             if name not in module.names and not instruction.errors:
                 callers.setdefault(name, instruction)
-    if len(callers) < 2:
+    if len(callers) < fewest:
         return None
     name, caller = next(iter(callers.items()))
-    others = counted(len(callers) - 1, "other computation")
-    message = f"This is an excerpt: it calls '{shortened(name)}' and {others}, which are not in it"
+    others = f" and {counted(len(callers) - 1, 'other computation')}" if len(callers) > 1 else ""
+    message = f"This is an excerpt: it calls '{shortened(name)}'{others}, which it does not define"
     return Diagnostic("undefined-name", caller.parts.name, message)
 
 
@@ -66,12 +78,12 @@ def own_errors(module: Module, errors: Iterable[Diagnostic]) -> Iterator[Diagnos
     errors = list(errors)
     gaps = sorted(_place(error.span.anchor) for error in errors if error.message == LEFT_OUT)
     cut = next((error.span.anchor for error in module.errors if error.message == CUT_OFF), None)
-    notes = [error for error in errors if error.message in (LEFT_OUT, NO_COMPUTATION, CUT_OFF)]
+    notes = [error for error in errors if error.message in _NOTES]
     if notes:
         yield min(notes, key=lambda note: (note.message != LEFT_OUT, _place(note.span.anchor)))
     for error in errors:
         anchor = error.span.anchor
-        if error.message in (LEFT_OUT, NO_COMPUTATION, CUT_OFF) or anchor is cut:
+        if error.message in _NOTES or anchor is cut:
             continue
         if not (gaps and isinstance(anchor, Instruction) and _follows_gap(error, anchor, gaps)):
             yield error

@@ -99,14 +99,19 @@ def test_a_file_may_be_cut_anywhere_before_its_entry():
 def test_any_lines_from_the_middle(typed):
     text = re.sub(r"(?<=[( ])(%[pexfym][,)])", r"f32[8]{0} \1", DUMP) if typed else DUMP
     lines = text.splitlines(keepends=True)
-    for first in (4, 5, 10, 11, 16, 17, 18):
+    for first in (4, 5, 6, 10, 11, 12, 16, 17, 18):
         for end in range(first + 2, len(lines) + 1):
-            the_error("".join(lines[first:end]))
+            if any(" = " in line for line in lines[first:end]):
+                the_error("".join(lines[first:end]))
 
 
-@pytest.mark.parametrize("line", [17, 18, 20])
+@pytest.mark.parametrize("line", [16, 17, 18, 20])
 def test_one_line_that_needs_others(line):
     the_error(LINES[line])
+
+
+def test_an_excerpt_may_start_in_the_stack_frame_tables():
+    the_error('2 "b.py"\n\nFunctionNames\n1 "f"\n\n' + "".join(LINES[2:10]))
 
 
 def test_an_entry_without_its_callees():
