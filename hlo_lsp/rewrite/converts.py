@@ -24,7 +24,7 @@ def insert_converts(editor: Editor, instruction: Instruction, operand_types: dic
         shapes[operand] = shape = _converted(own_shape(operand), element_type)
         if (operand, element_type) not in names:
             stem = "converted" if operand.anonymous else operand.name
-            names[operand, element_type] = name = _fresh(instruction, f"{stem}.{element_type}", taken)
+            names[operand, element_type] = name = fresh_name(instruction, f"{stem}.{element_type}", taken)
             lines.append(f"{name} = {shape} convert({place.whole.text})")
         if place.shape and not operand.anonymous:
             write_shape(editor, place.shape, shape)
@@ -40,7 +40,7 @@ def _convert_result(editor: Editor, instruction: Instruction, result: Shape, tak
     """The convert takes over the name, and `ROOT`, so that nothing else has to change."""
     parts = instruction.parts
     assert parts.shape
-    inner = _fresh(instruction, f"{instruction.name}.{result.element_type}", taken)
+    inner = fresh_name(instruction, f"{instruction.name}.{result.element_type}", taken)
     head = Span(parts.whole.anchor, parts.whole.start, parts.name.end)
     editor.replace(head, inner)
     declare(editor, instruction, result)
@@ -52,7 +52,7 @@ def _converted(shape: Shape, element_type: str) -> Shape:
     return array(element_type, shape.dims, shape.dynamic, layout)
 
 
-def _fresh(model: Instruction, stem: str, taken: set[str]) -> str:
+def fresh_name(model: Instruction, stem: str, taken: set[str]) -> str:
     """An unused name, with a `%` if the model's has one."""
     candidates = (f"{stem}.{number}" if number else stem for number in count())
     name = next(name for name in candidates if name not in model.computation.names and name not in taken)

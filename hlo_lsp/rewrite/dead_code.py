@@ -51,7 +51,7 @@ def clean_up(checked: Checked) -> Cleanup:
             break
         cleanup.splices = chained(cleanup.splices, splices, editor.text)
         cleanup.text = spliced(editor.text, splices)
-        checked = _verified(checked, cleanup.text)
+        checked = verified(checked, cleanup.text)
     return cleanup
 
 
@@ -74,11 +74,11 @@ def _edits(checked: Checked, rewrite: Callable[[Editor], None]) -> list[Edit]:
     editor = Editor(lines)
     rewrite(editor)
     splices = editor.splices()
-    _verified(checked, spliced(editor.text, splices))
+    verified(checked, spliced(editor.text, splices))
     return as_edits(lines, splices)
 
 
-def _verified(before: Checked, text: str) -> Checked:
+def verified(before: Checked, text: str) -> Checked:
     after = Checked(text, is_dump=before.document.is_dump)
     if list(map(_signature, after.document.modules)) != list(map(_signature, before.document.modules)):
         raise Refused("The fix was withheld: it would change the entry's signature.")

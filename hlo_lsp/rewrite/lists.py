@@ -13,7 +13,7 @@ from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.text import LINE_END
 
 _TOKEN = re.compile(
-    rf"""({COMMENT.pattern})|"(?:[^"\\]++|\\.)*+"|[(){{}}\[\],]|[^\s(){{}}\[\],/"]++""", re.DOTALL
+    rf"""({COMMENT.pattern})|"(?>[^"\\]++|\\.)*+"|[(){{}}\[\],]|[^\s(){{}}\[\],/"]++""", re.DOTALL
 )
 _INDEX_COMMENT = re.compile(r"/\* ?index ?= ?([0-9]++) ?\*/[ \t]*+\Z")
 _COMMENT_EVERY = 5  # XLA numbers every fifth item.

@@ -12,7 +12,7 @@ from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.lists import drop_items, narrow_tuple
 from hlo_lsp.rewrite.removal import Holder, Removal
 from hlo_lsp.rewrite.supply import Supply, Value, host_of, with_percent
-from hlo_lsp.rewrite.tuple_attributes import narrow_aliases, narrow_result
+from hlo_lsp.rewrite.tuple_attributes import narrow_result
 from hlo_lsp.syntax.shape import Layout, Shape
 from hlo_lsp.syntax.statements import OperandParts
 from hlo_lsp.verify.layouts import layout_of
@@ -127,8 +127,6 @@ class _Pruning:
         for operand, place, mask in zip(user.operands, places, wanted, strict=True):
             if mask and operand.shape:
                 self._pass(place, operand, self._supply.exactly(self._supply.value(operand), mask))
-        if user.kind == "fusion":
-            narrow_aliases(self._editor, user, self._kept(user), wanted)
 
     def _pass(self, place: OperandParts, old: Instruction, new: Value) -> None:
         if new.source is not old:
@@ -165,6 +163,8 @@ class _Pruning:
         """Whether the reader says nothing of its own, so that its users can read `initial` directly."""
         assert reader.shape and initial.source
         if self._liveness.pins.reason(reader) or _laid_out(reader.shape) != _laid_out(initial.shape):
+            return False
+        if any(key in reader.attributes for key in ("frontend_attributes", "backend_config")):
             return False
         sharding = reader.attributes.get("sharding")
         is_inner = reader is not self._computation.root

@@ -1,16 +1,13 @@
 """Keeps right the attributes that list a tuple's elements or hold an index into it."""
 
 import re
-from collections.abc import Sequence
-from itertools import accumulate
 
-from hlo_lsp.analysis.liveness.masks import full, part, parts
-from hlo_lsp.ir.attributes import operand_aliases, span_in
+from hlo_lsp.analysis.liveness.masks import full, parts
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.lists import drop_items, items_of, narrow_tuple
 from hlo_lsp.syntax.diagnostic import Span
-from hlo_lsp.syntax.shape import Index, Shape, index_text
+from hlo_lsp.syntax.shape import Shape
 
 # A loop's backend configuration is JSON, perhaps inside a string.
 _TUPLE_INDEX = re.compile(r'tuple_index\\?"\s*+:\s*+(?:\\?")?([0-9]{1,9})')
@@ -65,47 +62,3 @@ def _renumber_variables(editor: Editor, config: Span, numbers: dict[int, int]) -
     for match in found:
         if int(match[1]) in numbers:
             editor.replace(Span(anchor, *match.span(1)), str(numbers[int(match[1])]))
-
-
-def narrow_aliases(editor: Editor, instruction: Instruction, mask: int, operand_masks: Sequence[int]) -> None:
-    """A pair goes if either of its ends does. An operand that is dropped has the mask 0."""
-    aliases = operand_aliases(instruction)
-    if not aliases or instruction.shape is None:
-        return
-    value = instruction.attribute_span("output_to_operand_aliasing")
-    operand_numbers = list(accumulate(map(bool, operand_masks), initial=0))
-    keep = []
-    for alias in aliases:
-        shape = instruction.operands[alias.number].shape
-        assert shape
-        output, output_mask = _moved(instruction.shape, mask, alias.output)
-        at, operand_mask = _moved(shape, operand_masks[alias.number], alias.at)
-        keep.append(output_mask == operand_mask != 0)
-        if keep[-1]:
-            editor.replace(span_in(value, alias.number_extent), str(operand_numbers[alias.number]))
-            for old, new, extent in (
-                (alias.output, output, alias.output_extent),
-                (alias.at, at, alias.at_extent),
-            ):
-                if new != old:
-                    editor.replace(span_in(value, extent), index_text(new))
-    if any(keep):
-        drop_items(editor, value.start + 1, items_of(value), keep)
-    else:
-        _drop_attribute(editor, instruction, value)
-
-
-def _moved(shape: Shape, mask: int, index: Index) -> tuple[Index, int]:
-    """Where an element ends up, and what is left of it."""
-    new = []
-    for number in index:
-        new.append(new_numbers(shape, mask).get(number, 0))
-        shape, mask = shape.elements[number], part(shape, mask, number)
-    return tuple(new), mask
-
-
-def _drop_attribute(editor: Editor, instruction: Instruction, value: Span) -> None:
-    written = instruction.parts
-    operation = written.whole._replace(end=written.arguments.end + 1)
-    items = [operation, *(key._replace(end=each.end) for key, each in written.attributes)]
-    drop_items(editor, operation.start, items, [item.end != value.end for item in items])

@@ -84,17 +84,9 @@ def test_all_branches_lose_an_element_and_keep_their_parameter():
     """)
 
 
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ("{{0}: (0, {}), {1}: (1, {})}", ", output_to_operand_aliasing={{0}: (0, {})}"),
-        ("{{0}: (1, {})}", ""),
-        ("{{1}: (0, {})}", ""),
-    ],
-)
-def test_a_fusion_loses_an_output_with_its_operand_and_its_alias(before, after):
-    check(f"""
-         fused {{
+def test_a_fusion_loses_an_output_with_its_operand():
+    check("""
+         fused {
         -  a = f32[2] parameter(0)
         -  b = f32[2] parameter(1)
         -  s = f32[2] sine(a)
@@ -102,31 +94,13 @@ def test_a_fusion_loses_an_output_with_its_operand_and_its_alias(before, after):
            c = f32[2] cosine(b)
         -  ROOT t = (f32[2], f32[2]) tuple(s, c)
         +  ROOT t = (f32[2]) tuple(c)
-         }}
-         ENTRY main {{
-           x = f32[2] parameter(0)
-           y = f32[2] parameter(1)
-        -  f = (f32[2], f32[2]) fusion(x, y), kind=kLoop, output_to_operand_aliasing={before}, calls=fused
-        -  ROOT r = f32[2] get-tuple-element(f), index=1
-        +  f = (f32[2]) fusion(y), kind=kLoop{after}, calls=fused
-        +  ROOT r = f32[2] get-tuple-element(f), index=0
-         }}
-    """)
-
-
-def test_a_fusion_keeps_a_side_effect_but_not_its_unread_output():
-    check("""
-         fused {
-           a = f32[2] parameter(0)
-           log = f32[2] custom-call(a), custom_call_target="log", custom_call_has_side_effect=true
-        -  ROOT t = (f32[2], f32[2]) tuple(log, a)
-        +  ROOT t = (f32[2]) tuple(a)
          }
          ENTRY main {
            x = f32[2] parameter(0)
-        -  f = (f32[2], f32[2]) fusion(x), kind=kLoop, calls=fused
+           y = f32[2] parameter(1)
+        -  f = (f32[2], f32[2]) fusion(x, y), kind=kLoop, calls=fused
         -  ROOT r = f32[2] get-tuple-element(f), index=1
-        +  f = (f32[2]) fusion(x), kind=kLoop, calls=fused
+        +  f = (f32[2]) fusion(y), kind=kLoop, calls=fused
         +  ROOT r = f32[2] get-tuple-element(f), index=0
          }
     """)
@@ -136,8 +110,9 @@ def test_nested_tuples_behind_a_barrier():
     check("""
          ENTRY main {
            x = f32[] parameter(0)
+           y = f32[] parameter(1)
         -  inner = (f32[], f32[]) tuple(x, x)
-        -  outer = (f32[], (f32[], f32[])) tuple(x, inner)
+        -  outer = (f32[], (f32[], f32[])) tuple(y, inner)
         -  held = (f32[], (f32[], f32[])) opt-barrier(outer), sharding={{manual}, {unknown}, {replicated}}
         -  part = (f32[], f32[]) get-tuple-element(held), index=1
         -  ROOT r = f32[] get-tuple-element(part), index=1

@@ -8,7 +8,7 @@ has one shape for all of its callers, so what any of them needs is live for all.
 from collections.abc import Container, Sequence
 from itertools import filterfalse
 
-from hlo_lsp.analysis.liveness.doubt import doubtful
+from hlo_lsp.analysis.liveness.doubt import doubtful, named_in_unknown_attributes
 from hlo_lsp.analysis.liveness.flow import (
     ROUTING,
     STARTS,
@@ -19,8 +19,9 @@ from hlo_lsp.analysis.liveness.flow import (
     whole_inputs,
     whole_signature,
 )
+from hlo_lsp.analysis.liveness.keep_rules import Reason
 from hlo_lsp.analysis.liveness.masks import WHOLE, bit_at, full
-from hlo_lsp.analysis.liveness.pins import Pins, Reason
+from hlo_lsp.analysis.liveness.pins import Pins
 from hlo_lsp.analysis.liveness.widening import widen
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
@@ -43,6 +44,9 @@ class Liveness:
         instructions, computations = doubtful(module, self.pins.broken)
         for instruction in instructions:
             self.pins.add(instruction, Reason.BROKEN)
+        named, applied = named_in_unknown_attributes(self.pins.newer)
+        for instruction in named:
+            self.pins.add(instruction, Reason.NAMED)
         if spared:
             computations += self._spare(spared)
         self.flow = Flow(self.pins)
@@ -50,7 +54,7 @@ class Liveness:
         self.alive: set[Instruction] = set()
         self.unread_inputs: list[Instruction] = []  # Entry parameters, which stay regardless.
         self._for_result: set[Node] | None = None  # None if that is all that is live.
-        self._solve(computations)
+        self._solve(computations, applied)
         self.partial = self._partial()  # The live instructions that have a dead element.
         if self.partial:
             widen(self.flow, self.alive, self.partial)
@@ -87,7 +91,8 @@ class Liveness:
                 computations.append(computation)
         return computations
 
-    def _solve(self, kept: Sequence[Computation]) -> None:
+    def _solve(self, kept: Sequence[Computation], applied: Sequence[Computation]) -> None:
+        """Both stay, and the `applied` ones keep their signatures whoever else calls them."""
         solver = _Solver(self.flow, self.alive)
         entry = self.module.entry
         if entry and entry.root:
@@ -95,6 +100,8 @@ class Liveness:
             if solver.pinned:
                 self._for_result = {*self.alive, *self.masks}
             solver.run([])
+        for computation in applied:
+            solver.run(whole_signature(computation))
         for computation in sorted(kept, key=lambda each: -each.position):
             if computation not in self.masks:
                 solver.run(whole_signature(computation))

@@ -50,9 +50,9 @@ class _Doubt:
             self._instructions_above(computation, instruction.position)
         if _may_lack_callee(instruction):
             self._computations_above(computation.position)
-        for name in _names_in_unknown_attributes(instruction):
-            self.instructions += filter(None, [computation.names.get(name)])
-            self.computations += filter(None, [self._module.names.get(name)])
+        instructions, computations = named_in_unknown_attributes([instruction])
+        self.instructions += instructions
+        self.computations += computations
         for name in instruction.missing:
             self._guesses += 1
             if name in instruction.attributes.callees:
@@ -130,12 +130,17 @@ def _has_entry(module: Module) -> bool:
     return bool(module.entry and module.entry.opening and module.entry.opening.is_entry)
 
 
-def _names_in_unknown_attributes(instruction: Instruction) -> list[str]:
+def named_in_unknown_attributes(owners: list[Instruction]) -> tuple[list[Instruction], list[Computation]]:
     """The attribute may be misspelt, or come from a newer XLA."""
-    known = OPCODES[instruction.opcode].attributes if instruction.opcode in OPCODES else COMMON_ATTRIBUTES
-    return [
-        name for key, value in instruction.attributes.items() if key not in known for name in names_in(value)
-    ]
+    instructions: list[Instruction] = []
+    computations: list[Computation] = []
+    for owner in paced(owners):
+        known = OPCODES[owner.opcode].attributes if owner.opcode in OPCODES else COMMON_ATTRIBUTES
+        for key, value in owner.attributes.items():
+            for name in () if key in known else names_in(value):
+                instructions += filter(None, [owner.computation.names.get(name)])
+                computations += filter(None, [owner.computation.module.names.get(name)])
+    return instructions, computations
 
 
 def _may_lack_operand(instruction: Instruction) -> bool:

@@ -8,12 +8,11 @@ A computation's mask is that of its result, which all of its callers share.
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
+from hlo_lsp.analysis.liveness.keep_rules import held_elements, why_fixed
 from hlo_lsp.analysis.liveness.loops import passed_through
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, parts
 from hlo_lsp.analysis.liveness.pins import Pins
-from hlo_lsp.ir.attributes import flag
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.ir.opcodes import has_side_effect
 from hlo_lsp.syntax.shape import Shape
 
 CALLERS = frozenset({"call", "fusion", "conditional"})
@@ -62,22 +61,21 @@ class Flow:
     def _is_rigid(self, instruction: Instruction) -> bool:
         if instruction.computation in self.pins.wrapped or instruction in self.pins.rigid:
             return True
+        if instruction.attributes and self.why_fixed(instruction):
+            return True
         if instruction.kind == "get-tuple-element":
             return full(instruction.operands[0].shape) == WHOLE
-        if instruction.attributes and self._has_fixed_form(instruction):
-            return True
         return WHOLE in [full(each.shape) for each in (instruction, *instruction.operands)]
 
-    def _has_fixed_form(self, instruction: Instruction) -> bool:
-        attributes = instruction.attributes
-        if "sdy.sharding_per_value" in attributes.get("frontend_attributes", ""):
-            return True
-        if instruction.kind == "fusion":
-            # A backend matches a custom fusion by its signature. And XLA wants every fused
-            # instruction to have a user or an effect, which a pinned one could be left without.
-            pinned = self.pins.reasons.get(instruction.callees[0], ())
-            return attributes.get("kind") == "kCustom" or not all(map(has_side_effect, pinned))
-        return _is_uneven(instruction) if instruction.kind == "while" else flag(instruction, "is_composite")
+    def why_fixed(self, instruction: Instruction) -> str:
+        """Why a fix may not reshape an instruction that only routes values; "" if no keep-rule says so."""
+        if instruction.kind not in ROUTING:
+            return ""
+        callees = instruction.callees
+        return why_fixed(instruction, holds_pin=bool(callees and self.pins.reasons.get(callees[0])))
+
+    def held(self, instruction: Instruction) -> int:
+        return held_elements(instruction, self.pins.effects)
 
     def needs(self, node: Node, bits: int) -> Iterable[Need]:
         """What must be live once these bits of a computation or a flexible instruction are."""
@@ -94,7 +92,7 @@ class Flow:
             if kind == "while":
                 return self._state_of(node, bits)
             if kind == "opt-barrier":
-                return [self._read(node.operands[0], bits)]
+                return [self._read(node.operands[0], bits), (node, self.held(node) if bits & 1 else 0)]
             return self._callees_of(node, bits)
         if isinstance(node, Computation):
             return self._result_of(node, bits)
@@ -125,6 +123,7 @@ class Flow:
                 yield loop, WHOLE if node in self.rigid_parameters else self.masks.get(node, 0)
         if bits & 1:
             yield condition, WHOLE
+            yield loop, self.held(loop)
 
     def _callees_of(self, caller: Instruction, bits: int) -> Iterator[Need]:
         for callee in caller.callees:
@@ -160,12 +159,6 @@ class Flow:
 
     def _live_callers(self, computation: Computation) -> list[Instruction]:
         return flexible_callers(computation, self.masks)
-
-
-def _is_uneven(loop: Instruction) -> bool:
-    """XLA's verifier lets a body return another shape than it takes."""
-    ends = [loop, loop.operands[0], loop.callees[0].root, *(callee.parameters[0] for callee in loop.callees)]
-    return len({end.shape.bare if end and end.shape else None for end in ends}) > 1
 
 
 def flexible_callers(computation: Computation, masks: Container[Node]) -> list[Instruction]:

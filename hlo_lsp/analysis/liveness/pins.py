@@ -1,24 +1,20 @@
-"""Finds what stays although nothing reads it, and why."""
+"""Finds the instructions that stay although nothing reads them. `keep_rules.py` says why."""
 
 from collections import defaultdict
-from enum import Enum, auto
 
+from hlo_lsp.analysis.liveness.keep_rules import (
+    MAY_BE_PINNED,
+    Reason,
+    prefetches_across_runs,
+    unknown_attributes,
+    why_pinned,
+)
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
-from hlo_lsp.ir.opcodes import MAY_HAVE_SIDE_EFFECT, has_side_effect
+from hlo_lsp.ir.opcodes import MAY_HAVE_SIDE_EFFECT, OPCODES, has_side_effect
 from hlo_lsp.verify.async_trace import PRODUCERS, is_carrier
 
-_WATCHED = MAY_HAVE_SIDE_EFFECT | PRODUCERS | {UNKNOWN, "while", "async-done"}
-
-
-class Reason(Enum):
-    EFFECT = auto()
-    CONTROL = auto()
-    SHARDING = auto()  # A `Sharding` custom call, which annotates its operand.
-    IN_FLIGHT = auto()  # It is on the way from an async start to a done that is elsewhere.
-    NESTED = auto()  # A parameter or a side effect is written inside it.
-    BROKEN = auto()  # It has an error, or text with an error may be meant to read it.
-    SPARED = auto()
+_WATCHED = MAY_HAVE_SIDE_EFFECT | MAY_BE_PINNED | PRODUCERS | {UNKNOWN, "async-done", "copy-start"}
 
 
 class Pins:
@@ -29,11 +25,18 @@ class Pins:
         self.effects: dict[Computation, Instruction] = {}  # One side effect that running it has.
         self.loops: list[Instruction] = []  # Inner loops first.
         self.broken: list[Instruction] = []
+        self.newer = _newer(module) if module.is_dump else []
         self.rigid: set[Instruction] = set()  # What is written inside them could not be rearranged.
         self.wrapped: set[Computation] = set()  # Run asynchronously: XLA allows them a root and no more.
         self._carriers: set[Instruction] = set()
-        for instruction in paced(_watched(module)):
+        for instruction in self.newer:
+            self.add(instruction, Reason.NEWER)
+            self._add_effect(instruction)
+        watched = _watched(module)
+        for instruction in paced(watched):
             self._inspect(instruction)
+        for copy in prefetches_across_runs(each for each in watched if each.kind == "copy-start"):
+            self.add(copy, Reason.PREFETCH)
 
     def add(self, instruction: Instruction, reason: Reason) -> None:
         reasons = self.reasons[instruction.computation]
@@ -46,15 +49,16 @@ class Pins:
 
     def _inspect(self, instruction: Instruction) -> None:
         kind = instruction.kind
-        if kind == UNKNOWN:
+        if kind == UNKNOWN and self.reason(instruction) is not Reason.NEWER:
             self.broken.append(instruction)
             self.add(instruction, Reason.BROKEN)
         elif kind == "while":
             self.loops.append(instruction)
         elif kind == "async-start":
             self.wrapped.update(instruction.callees)
-        elif kind == "custom-call" and _is_kept_annotation(instruction):
-            self.add(instruction, Reason.SHARDING)
+        # Callees and operands come earlier, so their side effects are known by now.
+        if reason := why_pinned(instruction, self.effects):
+            self.add(instruction, reason)
         if kind in PRODUCERS or kind == "async-done":
             self._inspect_async(instruction)
         has_effect = has_side_effect(instruction) or _wraps_effect(instruction)
@@ -117,9 +121,22 @@ def _wraps_effect(instruction: Instruction) -> bool:
     return root is not None and has_side_effect(root)
 
 
-def _is_kept_annotation(call: Instruction) -> bool:
-    """XLA drops an unread one only together with its operand."""
-    if call.attributes.get("custom_call_target") != '"Sharding"' or call.users or not call.operands:
+def _newer(module: Module) -> list[Instruction]:
+    """The instructions of a dump that are whole, but have an opcode or attribute that the tables lack."""
+    tables = {name: opcode.attributes.keys() for name, opcode in OPCODES.items()}
+    return [
+        each
+        for computation in paced(module.computations)
+        for each in computation.instructions
+        if each.kind == UNKNOWN
+        or (each.attributes and not each.attributes.keys() <= tables[each.kind] and unknown_attributes(each))
+        if _is_whole(each)
+    ]
+
+
+def _is_whole(instruction: Instruction) -> bool:
+    """A dump can be edited too, and then be half typed."""
+    opcode = OPCODES.get(instruction.opcode)
+    if opcode and opcode.arity not in (None, len(instruction.operands)):
         return False
-    operand = call.operands[0]
-    return operand is call.computation.root or operand.kind == "parameter" or len(operand.users) > 1
+    return instruction.shape is not None and not instruction.errors and not instruction.missing

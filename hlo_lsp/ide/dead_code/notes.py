@@ -2,16 +2,10 @@
 
 from hlo_lsp.analysis.liveness import Liveness, liveness_of
 from hlo_lsp.analysis.liveness.flow import CALLERS, STARTS
-from hlo_lsp.analysis.liveness.pins import Reason
+from hlo_lsp.analysis.liveness.keep_rules import Reason, why_held
+from hlo_lsp.analysis.liveness.masks import bit_at
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
-
-_PINNED = {
-    Reason.SHARDING: "it sets the sharding of its operand",
-    Reason.IN_FLIGHT: "it is on the way from the start of an async operation to its done",
-    Reason.NESTED: "a parameter or a side effect is written inside it",
-    Reason.BROKEN: "text with an error may be meant to use it",
-}
 
 
 def liveness_note(instruction: Instruction, index: Index = ()) -> str:
@@ -55,9 +49,12 @@ def _has_reader(liveness: Liveness, instruction: Instruction) -> bool:
 def _for_others(liveness: Liveness, instruction: Instruction) -> str:
     if not liveness.is_only_pinned(instruction) or liveness.pins.broken:
         return ""
-    if liveness.pins.reason(instruction) in (Reason.EFFECT, Reason.CONTROL):
+    if liveness.pins.reason(instruction) not in (None, Reason.NESTED):
         return f"The result does not depend on it, but it is kept: {_why_kept(liveness, instruction)}."
-    return "The result does not depend on it, but it is kept: a side effect or a control edge needs it."
+    reasons = {reason for pinned in liveness.pins.reasons.values() for reason in pinned.values()}
+    is_usual = reasons <= {Reason.EFFECT, Reason.CONTROL, Reason.IN_FLIGHT, Reason.NESTED}
+    needer = "a side effect or a control edge" if is_usual else "an instruction that must stay"
+    return f"The result does not depend on it, but it is kept: {needer} needs it."
 
 
 def _why_kept(liveness: Liveness, instruction: Instruction) -> str:
@@ -65,21 +62,28 @@ def _why_kept(liveness: Liveness, instruction: Instruction) -> str:
     if reason is Reason.EFFECT:
         effect = next((effects[callee] for callee in instruction.callees if callee in effects), None)
         if effect and not effect.anonymous:
-            return f"'{effect.name}' in '{effect.computation.name}' has a side effect"
-        return "it has a side effect"
+            has = "may have" if liveness.pins.reason(effect) is Reason.NEWER else "has"
+            return f"'{effect.name}' in '{effect.computation.name}' {has} a side effect"
     if reason is Reason.CONTROL:
         if instruction.control_successors:
             return f"a control edge makes '{instruction.control_successors[0].name}' wait for it"
         return f"a control edge makes it wait for '{instruction.control_predecessors[0].name}'"
     if reason and not (reason is Reason.BROKEN and instruction in liveness.pins.broken):
-        return _PINNED[reason]
+        return reason.value
     if instruction.kind == "parameter":
         callers = [caller for caller in instruction.computation.callers if caller in liveness.alive]
         fixed = next(
             (c for c in callers if c.kind in ("while", "conditional") or c not in liveness.masks), None
         )
-        return f"the {fixed.opcode} '{fixed.name}' fixes this computation's signature" if fixed else ""
+        if not fixed:
+            return ""
+        why = liveness.flow.why_fixed(fixed)
+        return f"the {fixed.opcode} '{fixed.name}' fixes this computation's signature" + f", as {why}" * bool(
+            why
+        )
     if instruction.operands and instruction.operands[0].kind in STARTS:
+        if liveness.pins.reason(instruction.operands[0]) is Reason.PREFETCH:
+            return Reason.PREFETCH.value
         return f"it completes '{instruction.operands[0].name}'"
     return ""
 
@@ -97,22 +101,26 @@ def _element_note(liveness: Liveness, instruction: Instruction, index: Index) ->
         return ""
     if not readers or any(user.kind != "get-tuple-element" or user.number == index[0] for user in readers):
         return ""
-    reason = _why_element_kept(liveness, instruction)
+    reason = _why_element_kept(liveness, instruction, index)
     return f"Unread here, but kept: {reason}." if reason else ""
 
 
-def _why_element_kept(liveness: Liveness, instruction: Instruction) -> str:
+def _why_element_kept(liveness: Liveness, instruction: Instruction, index: Index) -> str:
     kind = instruction.kind
     if liveness.pins.reason(instruction) is Reason.CONTROL:
         return "the instruction has a control edge"
     if kind == "parameter" and instruction.computation is liveness.module.entry:
         return "it is part of the entry's signature"
+    if reason := liveness.flow.why_fixed(instruction):
+        return reason
     if instruction not in liveness.masks:
         return (
             ""
             if instruction in liveness.pins.broken
             else f"this {instruction.opcode} cannot lose one of its results"
         )
+    if instruction.shape and liveness.flow.held(instruction) >> bit_at(instruction.shape, index) & 1:
+        return why_held(instruction)
     if kind == "while":
         shared = any(len(callee.callers) > 1 for callee in instruction.callees)
         return (

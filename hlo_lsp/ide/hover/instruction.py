@@ -33,6 +33,10 @@ class InstructionHover:
         """`more` are further bullets."""
         instruction, shape = self._instruction, self._instruction.shape
         head = f"{shortened(instruction.name)} = {_shape_text(shape)} {shortened(instruction.opcode)}"
+        if instruction.computation.module.fragment:
+            users = bullet("Users shown", self._largest_first(instruction.users))
+            caveat = "Part of the module is missing, so its live range and buffer are not known."
+            return [markdown.code_block(head), self._summary(), "\n".join([*users, *more]), caveat]
         lines = self._of_tuple() if shape and shape.is_tuple else self._of_array()
         lines += bullet("Status", self._status())
         return [markdown.code_block(head), self._summary(), "\n".join([*lines, *more]), self._caveats()]

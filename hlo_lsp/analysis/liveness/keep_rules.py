@@ -1,0 +1,261 @@
+"""What stays although nothing reads it, each with the reason that hover gives.
+
+XLA's verifier would accept the removal of nearly all of these, but a later pass or the runtime
+relies on them. There are three strengths:
+
+- `why_pinned`: the instruction stays, with all its elements.
+- `why_fixed`: it may go as a whole, but its operands, shape and callees' signatures may not change.
+- `held_elements`: some of its elements stay for as long as it does.
+
+Side effects and control edges spread from one instruction to others, so `pins.py` follows those.
+"""
+
+import json
+import re
+from collections.abc import Container, Iterable
+from enum import Enum
+
+from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, starts
+from hlo_lsp.ir.attributes import backend_config, flag, frontend_attributes, sharding, string
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcodes import OPCODES, has_side_effect
+from hlo_lsp.syntax.shape import Index
+
+Effectful = Container[Computation]  # Those that have a side effect when they run.
+
+
+class Reason(Enum):
+    """Why an instruction is pinned. Each value completes "It is kept: ..."."""
+
+    EFFECT = "it has a side effect"
+    CONTROL = "it has a control edge"
+    SHARDING = "it sets the sharding of its operand"
+    IN_FLIGHT = "it is on the way from the start of an async operation to its done"
+    AFTER_EFFECT = "it joins the token of a side effect, and XLA keeps such an after-all"
+    PROTECTED = "a frontend attribute protects this loop from dead-code removal"
+    PREFETCH = "it prefetches a parameter for the program's next run"
+    MANUAL = "it is the body of a shard_map, which Shardy expects between the two changes of shape"
+    NEWER = "it has syntax that this version does not know, so it may have a side effect"
+    NAMED = "an attribute that this version does not know may refer to it"
+    NESTED = "a parameter or a side effect is written inside it"
+    BROKEN = "text with an error may be meant to use it"
+    SPARED = "a CHECK comment names it"
+
+
+MAY_BE_PINNED = frozenset({"custom-call", "while", "after-all", "call"})
+
+_NO_DCE = re.compile(r"_?xla[._]disable_while_loop_dce")
+_NO_COPIES = re.compile(r"_?xla[._]disable_while_loop_copies")
+_SHARDY = re.compile(r"(?:xla\.)?sdy\.|mhlo\.")
+_MANUAL_BODY = re.compile(r"shmap_body|manual_computation_body")
+_DIGIT = re.compile(r"[0-9]")
+_PLAIN_FUSIONS = frozenset({"kLoop", "kInput", "kOutput"})
+# These hold no tuple index, or one that a fix renumbers.
+_LOOP_SETTINGS = frozenset(
+    {
+        "known_trip_count",
+        "known_init_step",
+        "known_induction_variable",
+        "dynamic_variables",
+        "dynamic_variable_tuple_indices",
+    }
+)
+
+
+def why_pinned(instruction: Instruction, effectful: Effectful) -> Reason | None:
+    kind = instruction.kind
+    if kind == "custom-call" and _is_kept_annotation(instruction):
+        return Reason.SHARDING
+    if kind == "after-all" and any(_comes_from_effect(each, effectful) for each in instruction.operands):
+        return Reason.AFTER_EFFECT
+    if kind == "while" and _is_switched_on(instruction, _NO_DCE):
+        return Reason.PROTECTED
+    if kind == "call" and _is_manual(instruction) and any(map(_enters_manual, instruction.operands)):
+        return Reason.MANUAL
+    return None
+
+
+def prefetches_across_runs(copies: Iterable[Instruction]) -> list[Instruction]:
+    """Of these `copy-start`s, all that read what a cross-program prefetch reads.
+
+    A program that reuses the fast memory fills it again at its end, and the next run relies on that.
+    """
+    sources = {copy: _behind_views(copy.operands[0]) for copy in copies}
+    marked = {source for copy, source in sources.items() if "cross_program_prefetch_index" in copy.attributes}
+    return [copy for copy, source in sources.items() if source in marked]
+
+
+def unknown_attributes(instruction: Instruction) -> list[str]:
+    # The attributes of `fusion-start` and the like are those of two opcodes.
+    known = [
+        OPCODES[name].attributes for name in (instruction.opcode, instruction.wrapped) if name in OPCODES
+    ]
+    return [key for key in instruction.attributes if not any(key in table for table in known)]
+
+
+def why_fixed(instruction: Instruction, holds_pin: bool) -> str:
+    """For an instruction that only routes values; "" if a fix may reshape it.
+
+    `holds_pin` says whether its first callee has an instruction that is pinned.
+    """
+    kind, attributes = instruction.kind, instruction.attributes
+    if kind in ("parameter", "get-tuple-element") and not (instruction.shape and instruction.shape.is_tuple):
+        return ""  # Its attributes describe one array, and stay true wherever that ends up.
+    if reason := _why_callee_is_fixed(instruction, holds_pin):
+        return reason
+    if "backend_config" in attributes and not _is_understood(instruction):
+        return "its backend_config may refer to operands and results by number"
+    if "sharding" in attributes and sharding(instruction) is None:
+        return "its sharding has a form that this version does not know"
+    if unknown := unknown_attributes(instruction):
+        return f"its attribute '{unknown[0]}' may refer to operands and results by number"
+    return _why_frontend_fixes(instruction) if "frontend_attributes" in attributes else ""
+
+
+def held_elements(instruction: Instruction, effectful: Effectful) -> int:
+    """The mask of what a live barrier or loop keeps, read or not."""
+    if instruction.kind == "opt-barrier":
+        return _awaited(instruction, effectful)
+    return _induction_variable(instruction) if instruction.kind == "while" else 0
+
+
+def why_held(instruction: Instruction) -> str:
+    if instruction.kind == "while":
+        return "its backend_config names this element as the induction variable"
+    return "the barrier makes the other elements wait for it"
+
+
+def _is_kept_annotation(call: Instruction) -> bool:
+    """XLA drops an unread one only together with its operand."""
+    if call.users or not call.operands or string(call, "custom_call_target") != "Sharding":
+        return False
+    operand = call.operands[0]
+    return operand is call.computation.root or operand.kind == "parameter" or len(operand.users) > 1
+
+
+def _comes_from_effect(value: Instruction, effectful: Effectful) -> bool:
+    source, _ = _behind_views(value)
+    return has_side_effect(source) or any(callee in effectful for callee in source.callees)
+
+
+def _behind_views(value: Instruction) -> tuple[Instruction, Index]:
+    index = []
+    while value.kind in ("get-tuple-element", "bitcast"):
+        if value.kind == "get-tuple-element":
+            index.append(value.number)
+        value = value.operands[0]
+    return value, tuple(reversed(index))
+
+
+def _is_switched_on(instruction: Instruction, key: re.Pattern[str]) -> bool:
+    return any(
+        key.fullmatch(name) and text != "false" for name, text in frontend_attributes(instruction).items()
+    )
+
+
+def _is_manual(call: Instruction) -> bool:
+    """XLA too knows the body of a shard_map by its name."""
+    return bool(_MANUAL_BODY.search(call.callees[0].name))
+
+
+def _enters_manual(operand: Instruction) -> bool:
+    source, _ = _behind_views(operand)
+    return string(source, "custom_call_target") == "xla.sdy.GlobalToLocalShape" and has_side_effect(source)
+
+
+def _why_callee_is_fixed(caller: Instruction, holds_pin: bool) -> str:
+    if caller.kind == "fusion":
+        if caller.attributes.get("kind") not in _PLAIN_FUSIONS:
+            return "a backend matches a custom fusion by its signature"
+        if caller.attributes.get("output_to_operand_aliasing", "").strip("{ }"):
+            return "its outputs share buffers with its operands, so an unread one may still be written"
+        if holds_pin:
+            return "it holds an instruction that must stay, and a backend only emits what leads to an output"
+    elif caller.kind == "call":
+        if flag(caller, "is_composite"):
+            return "a backend matches a composite by its signature"
+        if _is_manual(caller):
+            return "it is the body of a shard_map, whose shardings list each operand and result"
+    elif caller.kind == "while":
+        if _is_switched_on(caller, _NO_DCE):
+            return Reason.PROTECTED.value
+        if _is_switched_on(caller, _NO_COPIES):
+            return "a frontend attribute has XLA use its state's buffers as they are, without copies"
+        if _is_uneven(caller):
+            return "its body returns another shape than it takes"
+    return ""
+
+
+def _is_uneven(loop: Instruction) -> bool:
+    """XLA's verifier allows that."""
+    ends = [loop, loop.operands[0], loop.callees[0].root, *(callee.parameters[0] for callee in loop.callees)]
+    return len({end.shape.bare if end and end.shape else None for end in ends}) > 1
+
+
+def _why_frontend_fixes(instruction: Instruction) -> str:
+    for key, text in frontend_attributes(instruction).items():
+        if key == "inlineable" and text not in ("true", "xla_early"):
+            return "it is marked not to be inlined, so a later pass may rely on its signature"
+        if key == "_xla_compute_type":
+            return "it is compiled apart, for another processor"
+        if _SHARDY.match(key) or _DIGIT.search(text):
+            return f"its frontend attribute '{key}' may refer to operands and results by position"
+    return ""
+
+
+def _settings(instruction: Instruction) -> dict[str, object] | None:
+    """Its `backend_config`, or None if that is no JSON object."""
+    try:
+        config = json.loads(backend_config(instruction) or "{}")
+    except (ValueError, RecursionError):
+        return None
+    return config if isinstance(config, dict) else None
+
+
+def _is_understood(instruction: Instruction) -> bool:
+    if instruction.kind != "while":
+        return backend_config(instruction).strip() in ("", "{}")
+    settings = _settings(instruction)
+    return settings is not None and all(key in _LOOP_SETTINGS or not settings[key] for key in settings)
+
+
+def _induction_variable(loop: Instruction) -> int:
+    """With a known trip count, a backend may count in it whatever the condition reads."""
+    variable = (_settings(loop) or {}).get("known_induction_variable")
+    if not isinstance(variable, dict) or not loop.shape:
+        return 0
+    written = str(variable.get("tuple_index", 0))  # JSON leaves out an index of 0.
+    for number, element in enumerate(loop.shape.elements):
+        if str(number) == written:
+            return nested(loop.shape, number, full(element))
+    return 0
+
+
+def _awaited(barrier: Instruction, effectful: Effectful) -> int:
+    """What goes into a barrier and would be computed without it: it is there to come before the rest."""
+    mask = 0
+    pending = [(barrier.operands[0], 0, 1)]  # A value, its bit, and those of the tuples around it.
+    while pending:
+        value, bit, around = pending.pop()
+        if full(value.shape) == WHOLE:
+            return WHOLE
+        if _exists_anyway(value, effectful):
+            mask |= full(value.shape) << bit | around
+        elif value.kind == "tuple" and value.shape:
+            inner = around | 1 << bit
+            pending += [
+                (operand, bit + start, inner)
+                for operand, start in zip(value.operands, starts(value.shape), strict=False)
+            ]
+    return mask
+
+
+def _exists_anyway(value: Instruction, effectful: Effectful) -> bool:
+    computation = value.computation
+    if len(value.users) > 1 or value is computation.root or _comes_from_effect(value, effectful):
+        return True
+    if value.control_predecessors or value.control_successors:
+        return True
+    # XLA inlines calls first, and the argument may then have other users.
+    is_argument = _behind_views(value)[0].kind == "parameter"
+    return is_argument and any(caller.kind == "call" for caller in computation.callers)
