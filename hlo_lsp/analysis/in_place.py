@@ -55,6 +55,25 @@ class InPlace:
             self._by_output[instruction] = by_output
         return self._by_output[instruction].get(index, [])
 
+    def hands_back(self, instruction: Instruction, index: Index) -> bool:
+        """Whether this output of a fusion is the very operand that it aliases, so that nothing is written."""
+        root = instruction.callees[0].root if instruction.kind == "fusion" else None
+        if root is None:
+            return False
+        source, inner = _behind(root, index)
+        return source.kind == "parameter" and (source.number, inner, index) in self.into(instruction, index)
+
+    def are_one_output(self, instruction: Instruction, first: Index, second: Index) -> bool:
+        """Whether two outputs are two names for one operand's buffer, of which at most one is a write.
+
+        A TPU fusion that carries a collective in flight returns the half-filled result both as it came
+        in and as the collective's output. A kernel that declares the same is taken at its word.
+        """
+        operands = [{pair[:2] for pair in self.into(instruction, index)} for index in (first, second)]
+        if operands[0].isdisjoint(operands[1]):
+            return False
+        return instruction.kind != "fusion" or any(self.hands_back(instruction, i) for i in (first, second))
+
     def _of_body(self, body: Computation) -> list[Pair]:
         """A fusion is in place where an in-place instruction leads from a parameter to the root."""
         if body.root is None or body.root.kind not in _LEADS_TO_IN_PLACE:

@@ -15,7 +15,7 @@ from hlo_lsp.analysis.calls import Frame
 from hlo_lsp.analysis.needs import Need, Purpose
 from hlo_lsp.analysis.ordering import Meeting, Point, is_inside
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.analysis.sharing import moves_elements
+from hlo_lsp.analysis.sharing import backend_may_share, moves_elements
 from hlo_lsp.analysis.values import Place, Use, Value, indices
 from hlo_lsp.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
@@ -52,6 +52,7 @@ class _Search:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._aliasing = program.aliasing
+        self._in_place = program.in_place
         self._needs = program.needs
         self._ordering = program.ordering
         self._merged: set[Frame] = set()  # Their values stand for several, so they prove nothing.
@@ -72,12 +73,14 @@ class _Search:
         live: list[Value] = []
         for value in paced(sorted(buffer.values, key=_time_of)):
             updates = [link for link in self._aliasing.links[value] if _updates(link, value)]
-            families[value] = families.get(updates[0].source, value) if updates else value
-            if not value.is_phi:
+            writes = self._writes(value)
+            families[value] = families.get(updates[0].source, value) if updates and writes else value
+            if writes:
                 now = _time_of(value)
                 rivals = [v for v in live[-_MOST_RIVALS:] if self._outlasts(v, now)]
                 # Within a family, each update answers for its own operand only.
                 others = [v for v in rivals if families[v] != families[value] or v[:2] == value[:2]]
+                others = [v for v in others if not self._are_one_output(v, value)]
                 found = self._first_overwrite(value, updates, others[::-1])
                 # One copy saves the victim, unless another loop is to start from it.
                 saved = found.victim if found and found.need.purpose is not Purpose.INITIAL else None
@@ -85,6 +88,16 @@ class _Search:
                 if found:
                     yield found
             live.append(value)
+
+    def _writes(self, value: Value) -> bool:
+        """Without a schedule XLA has yet to add copies, and then it takes every alias for a write."""
+        if value.is_phi:
+            return False
+        return not (self._ordering.scheduled and self._in_place.hands_back(value.instruction, value.path))
+
+    def _are_one_output(self, first: Value, second: Value) -> bool:
+        same_instruction = first[:2] == second[:2]
+        return same_instruction and self._in_place.are_one_output(first.instruction, first.path, second.path)
 
     def _is_plain_handover(self, buffer: Buffer) -> bool:
         """The usual donated parameter, of which a model has thousands: done with before its successor."""
@@ -143,9 +156,9 @@ class _Search:
         sharing, operand = self._program.sharing, Place(use.frame, use.operand, use.path)
         if sharing.is_in_place(operand, writer):
             return False
-        if self._ordering.scheduled:  # A backend may allow more than XLA's default rules do.
+        if self._ordering.scheduled:  # The backend has had its say, and may allow more than the defaults.
             return moves_elements(use.instruction, use.operand_number)
-        return not sharing.can_share(operand, writer)
+        return not (sharing.can_share(operand, writer) or backend_may_share(use, writer))
 
     def _must_precede(self, value: Value, need: Need) -> bool:
         """Whether every order defines the value before the need is met."""

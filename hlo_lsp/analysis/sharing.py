@@ -6,6 +6,7 @@ from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.in_place import InPlace
 from hlo_lsp.analysis.values import Place, Use, Value, shape_at
 from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import ELEMENTWISE
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Shape
@@ -13,6 +14,14 @@ from hlo_lsp.verify.layouts import layout_of
 
 _SHARED_OPERAND = {"dynamic-update-slice": 0, "scatter": 0, "set-dimension-size": 0, "triangular-solve": 1}
 _MOVING = frozenset({"concatenate", "convolution", "dot", "gather", "pad", "reverse", "transpose"})
+# Library calls that may write over one operand. Older GPU dumps do not declare it.
+_OVERWRITTEN_OPERAND = {
+    "__cublas$gemm": 2,
+    "__cublas$lt$matmul": 2,
+    "__cublas$triangularSolve": 1,
+    "__cusolver$cholesky": 0,
+    "__cudnn$convBiasActivationForward": 3,
+}
 
 
 class Sharing:
@@ -80,6 +89,14 @@ class Sharing:
         if parameter not in self._elementwise:
             self._elementwise[parameter] = _feeds_only_elementwise(parameter, kind in ("kLoop", "kInput"))
         return self._elementwise[parameter]
+
+
+def backend_may_share(use: Use, output: Value) -> bool:
+    """Whether a GPU lets the user write over this operand, though XLA's default rules do not."""
+    user, number = use.instruction, use.operand_number
+    if user.kind == "custom-call":
+        return _OVERWRITTEN_OPERAND.get(string(user, "custom_call_target")) == number
+    return user.kind == "all-reduce" and output.path in ((), (number,))
 
 
 def moves_elements(user: Instruction, number: int) -> bool:

@@ -1,16 +1,20 @@
 """Gathers a document's diagnostics, and applies the user's settings to them."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from hlo_lsp.ide import dead_code, donation, hazards, wrapped_text
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
+from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
 from hlo_lsp.verify.checked import Checked
 
 MOST_OF_A_CODE = 1000
+# A scheduled dump is the compiler's last word: its backend took the precision, and chose what to carry.
+_IN_A_SCHEDULED_DUMP = {"dead-element": Severity.HINT.value, "mixed-precision": OFF}
 
 # Each analysis, and the codes that it gives.
 _ANALYSES: list[tuple[Callable[[Module], list[Diagnostic]], tuple[str, ...]]] = [
@@ -22,7 +26,8 @@ _ANALYSES: list[tuple[Callable[[Module], list[Diagnostic]], tuple[str, ...]]] = 
 
 def local(checked: Checked, settings: DiagnosticSettings) -> list[Diagnostic]:
     """Of syntax, names and shapes: known as soon as an edit is applied."""
-    return _configured([*wrapped_text.diagnostics(checked.document), *checked.diagnostics()], settings)
+    found = [*wrapped_text.diagnostics(checked.document), *checked.diagnostics()]
+    return _configured(checked.document, found, settings)
 
 
 def whole_module(
@@ -39,7 +44,7 @@ def whole_module(
                     found += module.derived(analysis)
             except Exception as error:
                 on_bug(f"the analysis behind {codes[0]}", error)
-    return _configured(found, settings)
+    return _configured(checked.document, found, settings)
 
 
 def capped(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
@@ -64,12 +69,20 @@ def in_text_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(diagnostics, key=lambda d: (d.span.anchor.line, d.span.anchor.column, d.span.start))
 
 
-def _configured(diagnostics: list[Diagnostic], settings: DiagnosticSettings) -> list[Diagnostic]:
-    chosen = settings.severity
-    return in_text_order(
-        replace(diagnostic, level=Severity(chosen[diagnostic.code]))
-        if diagnostic.code in chosen
-        else diagnostic
-        for diagnostic in diagnostics
-        if chosen.get(diagnostic.code) != OFF
-    )
+def _configured(
+    document: Document, diagnostics: list[Diagnostic], settings: DiagnosticSettings
+) -> list[Diagnostic]:
+    kept = []
+    for diagnostic in diagnostics:
+        chosen = settings.severity.get(diagnostic.code) or _severity_in_dump(document, diagnostic)
+        if chosen != OFF:
+            kept.append(replace(diagnostic, level=Severity(chosen)) if chosen else diagnostic)
+    return in_text_order(kept)
+
+
+def _severity_in_dump(document: Document, diagnostic: Diagnostic) -> str | None:
+    if not document.is_dump or diagnostic.code not in _IN_A_SCHEDULED_DUMP:
+        return None
+    modules = document.modules
+    module = modules[bisect_right(modules, diagnostic.span.anchor.line, key=lambda m: m.first_line) - 1]
+    return _IN_A_SCHEDULED_DUMP[diagnostic.code] if module.scheduled else None

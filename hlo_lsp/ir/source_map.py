@@ -1,15 +1,14 @@
 """Where an instruction came from: its `op_name`, and the Python stack that made it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.syntax.value_grammar import Malformed, unquote
+from hlo_lsp.syntax.value_notes import read_metadata
 
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
-_FIELD = re.compile(rf"([a-z_]++)=\s*+({_STRING}|-?[0-9]{{1,18}})|{_STRING}|\w++", re.DOTALL)
-_ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
-_ESCAPED = {b"n": b"\n", b"t": b"\t", b"r": b"\r"}
+_ROW_FIELD = re.compile(r"(?<!\w)([a-z_]+)=\s*([0-9]{1,18})(?![0-9])")
 _LIBRARY = re.compile(r"[/\\](?:site|dist)-packages[/\\]|^<|[/\\]lib[/\\]python3[.0-9]*[/\\]")
 
 
@@ -24,30 +23,32 @@ class Frame(NamedTuple):
         return bool(_LIBRARY.search(self.file))
 
 
-def _unquoted(text: str) -> str:
-    body = text[1:-1]
-    if "\\" not in body:
-        return body
-
-    def byte(match: re.Match[bytes]) -> bytes:
-        if match[3]:
-            return _ESCAPED.get(match[3], match[3])
-        return bytes([int(match[1], 8) if match[1] else int(match[2], 16)])
-
-    return _ESCAPE.sub(byte, body.encode("utf-8", "replace")).decode("utf-8", "replace")
+def _metadata(instruction: Instruction) -> Mapping[str, str | int]:
+    """Empty if it is malformed, which the verifier reports."""
+    try:
+        return read_metadata(instruction.metadata).fields if instruction.metadata else {}
+    except Malformed:
+        return {}
 
 
-def _fields(text: str) -> dict[str, str]:
-    return {key: _unquoted(value) if value[0] == '"' else value for key, value in _FIELD.findall(text) if key}
+def _name(row: str) -> str:
+    try:
+        return unquote(row)
+    except Malformed:
+        return row[1:-1]
 
 
-def _number(fields: dict[str, str], key: str) -> int:
-    value = fields.get(key, "")
-    return int(value) if value.isascii() and value.isdigit() and len(value) < 19 else 0
+def _numbers(row: str) -> dict[str, int]:
+    return {key: int(digits) for key, digits in _ROW_FIELD.findall(row)}
+
+
+def _number(fields: Mapping[str, str | int], key: str) -> int:
+    value = fields.get(key)
+    return max(value, 0) if isinstance(value, int) else 0
 
 
 def op_name(instruction: Instruction) -> str:
-    return _fields(instruction.metadata).get("op_name", "") if "op_name" in instruction.metadata else ""
+    return str(_metadata(instruction).get("op_name", ""))
 
 
 class _Tables:
@@ -70,21 +71,21 @@ class _Tables:
         seen = set()
         while frame_id not in seen and (row := self._row("StackFrames", frame_id)):
             seen.add(frame_id)
-            frame = _fields(row)
-            location = _fields(self._row("FileLocations", _number(frame, "file_location_id")))
-            if file := _unquoted(self._row("FileNames", _number(location, "file_name_id"))):
-                function = _unquoted(self._row("FunctionNames", _number(location, "function_name_id")))
+            frame = _numbers(row)
+            location = _numbers(self._row("FileLocations", _number(frame, "file_location_id")))
+            if file := _name(self._row("FileNames", _number(location, "file_name_id"))):
+                function = _name(self._row("FunctionNames", _number(location, "function_name_id")))
                 yield Frame(file, _number(location, "line"), _number(location, "column"), function)
             frame_id = _number(frame, "parent_frame_id") - 1  # XLA prints the parent plus 1.
 
 
 def stack(instruction: Instruction) -> list[Frame]:
     """Innermost first."""
-    fields = _fields(instruction.metadata)
+    fields = _metadata(instruction)
     tables = instruction.computation.module.derived(_Tables)
     if frames := list(tables.frames(_number(fields, "stack_frame_id"))):
         return frames
-    file = fields.get("source_file")
+    file = str(fields.get("source_file", ""))
     return [Frame(file, _number(fields, "source_line"), _number(fields, "source_column"), "")] if file else []
 
 

@@ -11,6 +11,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from hlo_lsp.analysis.aliasing import Buffer
+from hlo_lsp.analysis.memory.concatenations import concatenations, spans_counted_once
+from hlo_lsp.analysis.memory.spaces import spaces_in_header
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import MOST_BYTES, capped, memory_space, padded_bytes
 from hlo_lsp.analysis.values import Value, indices
@@ -93,7 +95,8 @@ def peaks(program: Program) -> dict[int, Peak]:
     """By memory space. Quicker than `Memory` where no layout names a space or pads. Use through `derived`."""
     shapes = {i.shape for c in paced(list(program.calls.frames_of)) for i in c.instructions}
     layouts = (leaf.layout for shape in paced(list(shapes)) if shape for _, leaf in shape.leaves())
-    if not any(layout and layout.attributes for layout in layouts):
+    is_plain = not any(layout and layout.attributes for layout in layouts)
+    if is_plain and not program.derived(spaces_in_header) and not program.derived(concatenations):
         size = capped(program.usage.peak_bytes)
         return {0: Peak(size, program.usage.peak_step, size)}
     spaces = program.derived(Memory).spaces
@@ -113,12 +116,14 @@ def _holdings(program: Program) -> list[Holding]:
     last, kinds, firsts = program.calls.length - 1, _kinds(program), _first_values(program)
     layouts: dict[Shape | None, tuple[int, int]] = {None: (0, 0)}
     holdings = []
-    for leader, size, start, end in paced(program.usage.spans):
+    in_header = program.derived(spaces_in_header)
+    for leader, size, start, end in paced(spans_counted_once(program)):
         value = firsts.get((leader, start), leader)
         shape = value.shape
         if shape is not None and shape not in layouts:
             layouts[shape] = memory_space(shape), padded_bytes(shape)
         space, padded = layouts[shape]
+        space = space or in_header.get(leader, 0)
         if padded < size or padded > MOST_BYTES:
             size, padded = capped(size), capped(max(size, padded))
         is_constant = value.instruction.kind == "constant" and value not in program.aliasing.links

@@ -1,10 +1,12 @@
 """What one attribute's value says, for those whose notation is hard to read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
+from hlo_lsp.analysis.memory.partitioning import is_partitioned
 from hlo_lsp.ide import markdown
+from hlo_lsp.ide.explain.groups import group_lines
 from hlo_lsp.ide.vocabulary import word_meaning
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import Attribute
@@ -52,7 +54,9 @@ def value_lines(
     if isinstance(value, Malformed):
         return span, [f"Takes {markdown.text(kind.name)}, such as {markdown.code(kind.example)}."]
     if isinstance(value, Shardings):
-        return _shardings(value, span, owner.shape if owner else None, at)
+        return _shardings(value, span, owner, at)
+    if isinstance(value, ReplicaGroups) and owner:
+        return span, group_lines(owner)
     if kind in _READINGS:
         return span, [line for line in [_READINGS[kind](value)] if line]
     if meaning := word_meaning(attribute.name, span.text):
@@ -76,18 +80,20 @@ def _dimensions(numbers: tuple[int, ...], owner: Instruction, operand: int) -> l
     return [f"In {markdown.code(shortened(str(shape.bare)))}, {subject} {listed(sizes)}."]
 
 
-def _shardings(value: Shardings, span: Span, shape: Shape | None, at: int) -> tuple[Span, list[str]]:
+def _shardings(value: Shardings, span: Span, owner: Instruction | None, at: int) -> tuple[Span, list[str]]:
+    shape = owner.shape if owner else None
+    per_device = owner is not None and is_partitioned(owner.computation.module)
     if not value.is_tuple:
-        return span, [_sharding(value.elements[0], shape)]
+        return span, [_sharding(value.elements[0], shape, per_device)]
     for number, (start, end) in enumerate(value.extents):
         if start <= at - span.start < end:
             index, leaf = next(islice(shape.leaves(), number, None), ((), None)) if shape else ((), None)
             where = f"Element {markdown.code(shortened(index_text(index)))}. " if index else ""
-            return span_in(span, (start, end)), [where + _sharding(value.elements[number], leaf)]
+            return span_in(span, (start, end)), [where + _sharding(value.elements[number], leaf, per_device)]
     return span, [f"One sharding for each of the tuple's {counted(len(value.elements), 'array')}."]
 
 
-def _sharding(sharding: Sharding, shape: Shape | None) -> str:
+def _sharding(sharding: Sharding, shape: Shape | None, per_device: bool) -> str:
     if sharding.kind == "maximal":
         return f"Maximal: all of it is on device {sharding.devices[0]}."
     if (
@@ -102,20 +108,22 @@ def _sharding(sharding: Sharding, shape: Shape | None) -> str:
     lines = [f"Over {counted(sharding.device_count, 'device')}, {listed(cuts) or 'no dimension is split'}."]
     lines += [_SUBGROUPS[kind].format(size) for kind, size in sharding.subgroups if kind in _SUBGROUPS]
     if shape and shape.is_array and shape.rank == len(sharding.tiles) and UNBOUNDED not in shape.dims:
-        sizes = [-(-size // ways) for size, ways in zip(shape.dims, sharding.tiles, strict=True)]
-        piece = array(shape.element_type, sizes)
-        lines.append(f"A device holds {markdown.code(shortened(str(piece)))}, {size_text(piece.byte_size)}.")
+        lines.append(_pieces(shape, sharding.tiles, per_device))
     return " ".join(lines)
 
 
-def _groups(groups: ReplicaGroups) -> str:
-    if not groups.group_count:
-        return "All devices form one group."
-    if max(groups.group_count, groups.group_size) >= _HUGE:
-        return ""
-    if groups.listed and any(len(group) != groups.group_size for group in groups.listed):
-        return f"{counted(groups.group_count, 'group')} of different sizes."
-    return f"{counted(groups.group_count, 'group')} of {counted(groups.group_size, 'device')}."
+def _pieces(shape: Shape, tiles: tuple[int, ...], per_device: bool) -> str:
+    def sized(sizes: Iterable[int]) -> str:
+        result = array(shape.element_type, sizes)
+        return f"{markdown.code(shortened(str(result)))}, {size_text(result.byte_size)}"
+
+    cuts = list(zip(shape.dims, tiles, strict=True))
+    if not per_device:
+        return f"A device holds {sized(-(-size // ways) for size, ways in cuts)}."
+    return (
+        f"The module is partitioned, so the shape is already one device's piece: {sized(shape.dims)}. "
+        f"Together the pieces make {sized(size * ways for size, ways in cuts)}."
+    )
 
 
 def _by_dimension(phrases: Sequence[str], otherwise: str = "") -> str:
@@ -174,7 +182,6 @@ def _aliases(aliases: Sequence[Alias], source: str) -> str:
 
 
 _READINGS: dict[Kind[Any], Callable[[Any], str]] = {
-    kinds.REPLICA_GROUPS: _groups,
     kinds.SLICES: _slices,
     kinds.PADDING: _paddings,
     kinds.WINDOW: lambda window: _by_dimension([_window_dimension(dimension) for dimension in window]),

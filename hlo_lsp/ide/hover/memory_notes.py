@@ -6,8 +6,9 @@ from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.memory import peaks
 from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.analysis.memory.copies import Copy, copies_by
+from hlo_lsp.analysis.memory.spaces import space_of
 from hlo_lsp.analysis.program import Program, program_of
-from hlo_lsp.analysis.sizes import capped, memory_space, padded_bytes
+from hlo_lsp.analysis.sizes import capped, padded_bytes
 from hlo_lsp.analysis.values import Value
 from hlo_lsp.cancellation import paced
 from hlo_lsp.ide import markdown
@@ -71,9 +72,9 @@ def _at_peak(program: Program, elements: list[_Element], links: Links) -> str:
     """Each memory space has a peak of its own; this speaks of the largest element's."""
     if not elements:
         return ""
-    spaces, space = program.derived(peaks), memory_space(elements[0][1].shape)
+    spaces, space = program.derived(peaks), space_of(program, elements[0][1])
     peak = spaces.get(space)
-    here = [element for element in elements if memory_space(element[1].shape) == space]
+    here = [element for element in elements if space_of(program, element[1]) == space]
     live = [(index, value) for index, value in here if peak and _is_held(program, value, peak.step)]
     if not peak or not live:
         return ""

@@ -1,0 +1,134 @@
+"""Which devices take part in a collective together: XLA's GetParticipatingFlattenedIdGroups.
+
+What the numbers in `replica_groups` stand for depends on `channel_id` and `use_global_device_ids`.
+With 2 replicas of 2 partitions, where a device's number is `replica * 2 + partition`:
+
+    all-reduce(x), replica_groups={{0,1}}                   // replicas: devices {0,2} and {1,3}
+    all-to-all(x), replica_groups={{0,1}}, channel_id=1     // partitions: {0,1} and {2,3}
+    all-reduce(x), replica_groups={{0,1}}, channel_id=1     // replicas, with all their partitions: {0,1,2,3}
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from itertools import pairwise
+from math import prod
+from typing import NamedTuple
+
+from hlo_lsp.ir.attributes import flag, integer, partition_count, replica_groups
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.syntax.value_devices import Iota, axes_of, iota_of, mesh_of
+from hlo_lsp.syntax.value_grammar import Node, ints_of, nodes_of, parse_value
+
+Groups = list[tuple[int, ...]]
+
+MOST_DEVICES = 2**20  # A few characters can name any number of devices, so no more are written out.
+_TAKE_GLOBAL_IDS = ("all-gather", "all-reduce", "reduce-scatter", "collective-reduce")
+
+
+class GroupMode(Enum):
+    """XLA's CollectiveOpGroupMode."""
+
+    CROSS_REPLICA = auto()  # The numbers are replicas, and each partition has groups of its own.
+    CROSS_PARTITION = auto()  # They are partitions, and each replica has groups of its own.
+    CROSS_REPLICA_AND_PARTITION = auto()  # They are replicas, and each brings all its partitions.
+    FLATTENED_ID = auto()  # They are devices.
+
+
+class DeviceGroups(NamedTuple):
+    mode: GroupMode
+    group_count: int
+    group_size: int  # Of the largest group, in devices.
+    devices: Groups | None  # None if there are too many.
+
+
+def group_mode(collective: Instruction) -> GroupMode:
+    if "channel_id" not in collective.attributes:
+        return GroupMode.CROSS_REPLICA
+    if not (collective.wrapped or collective.opcode).startswith(_TAKE_GLOBAL_IDS):
+        return GroupMode.CROSS_PARTITION
+    if flag(collective, "use_global_device_ids"):
+        return GroupMode.FLATTENED_ID
+    return GroupMode.CROSS_REPLICA_AND_PARTITION
+
+
+def written_groups(collective: Instruction, most: int = MOST_DEVICES) -> Groups | None:
+    """The attribute as lists of numbers, whatever its form. Empty for `{}`; None past `most` numbers."""
+    groups = replica_groups(collective)
+    if groups.listed is not None:
+        return list(groups.listed)
+    if min(groups.group_count, groups.group_size) < 1:
+        return []
+    if groups.group_count * groups.group_size > most:
+        return None
+    first, second = nodes_of(parse_value("replica_groups", collective.attributes["replica_groups"]))
+    numbers = _counted(iota_of(second)) if first.data == "sizes" else _along_axes(first, second)
+    return [tuple(numbers[at : at + groups.group_size]) for at in range(0, len(numbers), groups.group_size)]
+
+
+def device_groups(collective: Instruction, most: int = MOST_DEVICES) -> DeviceGroups:
+    """The groups with their mode applied. A count that the header leaves out is 1, as in XLA."""
+    module, mode, groups = collective.computation.module, group_mode(collective), replica_groups(collective)
+    replicas, partitions = max(integer(module, "replica_count", 1), 1), max(partition_count(module), 1)
+    # How many numbers `{}` stands for, how often the groups repeat, and how many devices a number is.
+    everyone, repeats, width = {
+        GroupMode.CROSS_REPLICA: (replicas, partitions, 1),
+        GroupMode.CROSS_PARTITION: (partitions, replicas, 1),
+        GroupMode.CROSS_REPLICA_AND_PARTITION: (replicas, 1, partitions),
+        GroupMode.FLATTENED_ID: (replicas * partitions, 1, 1),
+    }[mode]
+    largest = max(map(len, groups.listed)) if groups.listed else groups.group_size
+    count, size = (groups.group_count or 1) * repeats, (largest if groups.group_count else everyone) * width
+    written = written_groups(collective, most) if count * max(size, 1) <= most else None
+    if written is None:
+        return DeviceGroups(mode, count, size, None)
+    written = written or [tuple(range(size // width))]
+    return DeviceGroups(mode, count, size, _as_devices(written, mode, replicas, partitions))
+
+
+def _as_devices(groups: Groups, mode: GroupMode, replicas: int, partitions: int) -> Groups:
+    match mode:
+        case GroupMode.CROSS_REPLICA:
+            return [tuple(r * partitions + p for r in group) for group in groups for p in range(partitions)]
+        case GroupMode.CROSS_PARTITION:
+            return [tuple(r * partitions + p for p in group) for group in groups for r in range(replicas)]
+        case GroupMode.CROSS_REPLICA_AND_PARTITION:
+            return [tuple(r * partitions + p for r in group for p in range(partitions)) for group in groups]
+    return groups
+
+
+def _counted(iota: Iota) -> list[int]:
+    """The numbers from 0, reshaped, transposed and flattened again."""
+    strides, stride = [], 1
+    for size in reversed(iota.sizes):
+        strides.append(stride)
+        stride *= size
+    return _offsets([(iota.sizes[dimension], strides[-1 - dimension]) for dimension in iota.order])
+
+
+def _offsets(dimensions: Sequence[tuple[int, int]]) -> list[int]:
+    """Of every element of an array with these sizes and strides, the last dimension moving fastest."""
+    offsets = [0]
+    for size, stride in dimensions:
+        if size != 1:
+            offsets = [offset + step * stride for offset in offsets for step in range(size)]
+    return offsets
+
+
+def _along_axes(mesh_node: Node, axes_node: Node) -> list[int]:
+    """The mesh's devices, with the named axes moving fastest."""
+    mesh = mesh_of(mesh_node)
+    total, ahead = prod(mesh.axes.values()), [1]
+    for size in mesh.axes.values():
+        ahead.append(ahead[-1] * size)
+    # An axis, or a factor of one, is a stretch of the mesh's size: the products before it and through it.
+    starts = [(ahead[axis.number] * axis.before, axis.size) for axis in axes_of(axes_node, mesh)]
+    named = [(start, start * size) for start, size in starts]
+    cuts = sorted({1, total, *(cut for stretch in named for cut in stretch)})
+    others = sorted(set(pairwise(cuts)).difference(named))
+    places = _offsets([(end // start, total // end) for start, end in [*others, *named]])
+    devices: Sequence[int] = range(total)
+    for iota in nodes_of(mesh_node, "iota"):
+        devices = _counted(iota_of(iota))
+    for listed in nodes_of(mesh_node, "devices"):
+        devices = ints_of(listed)
+    return [devices[place] for place in places]
