@@ -8,7 +8,7 @@ program.usage.peak_bytes
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
 from hlo_lsp.analysis.aliasing import Aliasing
 from hlo_lsp.analysis.calls import CallTree, Frame, outermost_caller
@@ -20,6 +20,7 @@ from hlo_lsp.analysis.needs import Needs
 from hlo_lsp.analysis.ordering import Ordering
 from hlo_lsp.analysis.peak import Usage
 from hlo_lsp.analysis.sharing import Sharing
+from hlo_lsp.derived import Derived
 from hlo_lsp.ir.nodes import Computation, Module
 
 T = TypeVar("T")
@@ -30,7 +31,8 @@ class Program:
 
     def __init__(self, outermost: Computation) -> None:
         self.module = outermost.module
-        self.is_entry = outermost is self.module.entry  # If not, its values have no real buffers.
+        # Outside the entry of a whole module, values have no real buffers.
+        self.is_entry = outermost is self.module.entry and not self.module.fragment
         self.calls = CallTree(outermost)
         self.dataflow = Dataflow(self.calls)
         self.in_place = InPlace()
@@ -38,17 +40,15 @@ class Program:
         self.needs = Needs(self.dataflow, self.sharing)
         self.ordering = Ordering(self.module.scheduled)
         self.interference = Interference(self.dataflow, self.ordering, self.sharing)
-        self._derived: dict[Callable[[Program], Any], Any] = {}
+        self._derived = Derived()
 
     def frames(self, computation: Computation) -> list[Frame]:
         """One for each call site, in schedule order; none if control flow does not reach it."""
         return self.calls.frames_of.get(computation, [])
 
     def derived(self, analysis: Callable[["Program"], T]) -> T:
-        """`analysis(self)`, remembered. Threads that race get the same result."""
-        if analysis not in self._derived:
-            self._derived.setdefault(analysis, analysis(self))
-        return cast(T, self._derived[analysis])
+        """`analysis(self)`, remembered."""
+        return self._derived.get(analysis, self)
 
     @property
     def aliasing(self) -> Aliasing:
@@ -86,8 +86,9 @@ def _program_from(outermost: Computation) -> Program:
 
 
 def program_of(module: Module) -> Program | None:
-    """The entry's. None if the module has no entry, or an empty one."""
-    return _program_from(module.entry) if module.entry and module.entry.root else None
+    """The entry's. None if the module is only an excerpt, or has no entry, or an empty one."""
+    entry = module.entry
+    return _program_from(entry) if entry and entry.root and not module.fragment else None
 
 
 def program_around(computation: Computation) -> Program:

@@ -9,7 +9,7 @@ _MOST_SPACES = 3
 
 
 def has_peak_lens(module: Module) -> bool:
-    return bool(module.entry and module.entry.root) and not module.bare
+    return bool(module.entry and module.entry.root) and not module.bare and not module.fragment
 
 
 def peak_title(module: Module) -> str:
@@ -25,5 +25,5 @@ def peak_title(module: Module) -> str:
         if len(spaces) == 1:
             text += f" at {shortened(program.calls.at(peak.step).instruction.name, 40)}"
         parts.append(text)
-    is_exact = module.scheduled and not module.fragment and not program.calls.merged
+    is_exact = module.scheduled and not program.calls.merged
     return f"{'peak' if is_exact else 'estimated peak'} {', '.join(parts)}"

@@ -18,6 +18,8 @@ from hlo_lsp.wording import shortened
 def measured(module: Module) -> Program:
     if program := program_of(module):
         return program
+    if module.fragment:
+        raise Refused("Part of the module is missing, so there is no peak to give.")
     raise Refused(
         f"'{shortened(module.name)}' has no instruction in its entry computation, so nothing to measure"
     )
@@ -48,7 +50,6 @@ def estimate_reasons(checked: Checked, program: Program) -> list[str]:
         "The module has errors, and an instruction with an error is taken to make a new buffer.": (
             checked.has_errors(module)
         ),
-        "Part of the module is missing.": module.fragment,
         "The module has no schedule, so text order stands in for one; XLA will fuse and reorder it.": (
             not module.scheduled
         ),
