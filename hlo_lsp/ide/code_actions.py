@@ -36,4 +36,5 @@ def fix_all(checked: Checked) -> Action:
 
 def _edits(checked: Checked, replacement: Replacement) -> list[Edit]:
     line_end = LINE_END.search(checked.document.lines[0])
-    return [Edit(replacement.span.range, LINE_END.sub(line_end[0] if line_end else "\n", replacement.text))]
+    text = LINE_END.sub(line_end[0] if line_end else "\n", replacement.text)
+    return wrapped_text.in_place(checked.document, [Edit(replacement.span.range, text)])

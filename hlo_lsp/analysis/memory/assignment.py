@@ -18,7 +18,7 @@ _ALLOCATION = re.compile(
     rf"allocation {_NUMBER}: (?:0x[0-9a-f]++, )?size {_NUMBER}(?:, color {_NUMBER})?(.*+)"
 )
 _VALUE = re.compile(
-    r" value: <[0-9]++ ([^\s{>]++)(?:\{((?:[0-9]{1,9},?)*+)\})?[^>]*+> "
+    r" value: <[0-9]++ ([^\s{>]++)(?:\{((?>[0-9]{1,9},?)*+)\})?[^>]*+> "
     rf"\(size=[0-9]{{1,19}},offset={_NUMBER}\): (.*+)"
 )
 ROLES = ("parameter", "output", "constant", "temporary", "thread-local")
