@@ -123,8 +123,8 @@ def test_a_rename_changes_the_name_and_no_diagnostic(seed):
         for target in rng.sample(named, min(len(named), 10)):
             target = rng.choice([target, *filter(navigation.has_written_name, target.callees)])
             start = navigation.name_range(target).start
-            renamed = Checked(apply_edits(checked.document.lines, rename(checked.document, start, "fresh")))
-            assert "fresh" in renamed.document.lines[start.line]
+            renamed = Checked(apply_edits(checked.document.lines, rename(checked.document, start, "novel")))
+            assert "novel" in renamed.document.lines[start.line]
             assert [found.code for found in renamed.diagnostics()] == codes
             renames += 1
     assert renames
