@@ -15,6 +15,7 @@ from tests.support.installed import missing, program
 from tests.support.modules import DATA, ROOT
 
 SLIP = "HloModule m\n\nENTRY e {\n  value = f32[] parameter(0)\n  ROOT r = f32[] negate(valeu)\n}\n"
+SPARE = SLIP.replace("valeu", "value").replace("  ROOT", "  spare = f32[] abs(value)\n  ROOT")
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def executable():
 
 @pytest.fixture
 def nvim(executable, tmp_path):
-    def run(file, lua, *, init=None, server=True):
+    def run(file, lua, *, init=None, server=True, given=""):
         init = init or f"vim.opt.runtimepath:prepend([[{ROOT}]])"
         (tmp_path / "init.lua").write_text(init)
         scripts = [str(Path(sys.executable).parent)] if server else []
@@ -42,7 +43,7 @@ def nvim(executable, tmp_path):
         user = Path(__file__).with_name("user.lua")
         start = f"autocmd VimEnter * ++nested lua dofile([[{user}]])"
         command = [executable, "--headless", "-n", "-i", "NONE", "-u", "init.lua", "-c", start, file]
-        subprocess.run(command, env=environment, cwd=tmp_path, stdin=subprocess.DEVNULL, timeout=3 * PATIENCE)
+        subprocess.run(command, env=environment, cwd=tmp_path, input=given.encode(), timeout=3 * PATIENCE)
         outcome = json.loads((tmp_path / "result.json").read_text())
         assert outcome["passed"], outcome["result"]
         assert not outcome["error"]
@@ -176,6 +177,76 @@ def test_fix_removes_all_dead_code_as_one_change(nvim, dump):
     )
     assert "%while.7 = (s32[], f32[8]{0}) while(" in fixed
     assert undone == dump.read_text().removesuffix("\n")
+
+
+def test_standard_input_is_checked_fixed_and_navigated(nvim, dump):
+    definition, fixed = nvim(
+        "-",
+        """
+        diagnostic('dead-element')
+        at('%region_0.3,')
+        return { jump('<C-]>'), change(':Hlo fix<CR>', text) }
+        """,
+        given=dump.read_text(),
+    )
+    assert definition.startswith("%region_0.3 (")
+    assert "%while.7 = (s32[], f32[8]{0}) while(" in fixed
+
+
+def test_unnamed_buffers_are_told_apart(nvim):
+    lua = f"""
+        local function scratch(module, code)
+          vim.cmd.new()
+          vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split(module, '\\n'))
+          vim.cmd.setfiletype('hlo')
+          diagnostic(code)
+          return vim.api.nvim_get_current_buf()
+        end
+        local first = scratch([[{SLIP}]], 'undefined-name')
+        scratch([[{SPARE}]], 'dead-instruction')
+        return {{ codes(), change(':Hlo fix<CR>', text), table.concat(lines(first), '\\n') }}
+    """
+    assert nvim("init.lua", lua) == [["dead-instruction"], SLIP.replace("valeu", "value"), SLIP]
+
+
+def test_an_unnamed_buffer_takes_the_name_that_it_is_written_to(nvim, tmp_path):
+    name, modified = nvim(
+        "-",
+        """
+        diagnostic('dead-instruction')
+        keys(':edit!<CR>')
+        client()
+        keys(':write<CR>')
+        message('has no file')
+        keys(':write kept.hlo<CR>')
+        local modified = vim.bo.modified
+        change(':Hlo fix<CR>', text)
+        wait('the hint to go', function() return #codes() == 0 end)
+        vim.cmd.write()
+        return { vim.fn.expand('%'), modified }
+        """,
+        given=SPARE,
+    )
+    assert (name, modified) == ("kept.hlo", False)
+    assert (tmp_path / name).read_text() == SLIP.replace("valeu", "value")
+
+
+def test_a_missing_python_file_is_named_each_time(nvim, dump):
+    dump.with_name("jax_programs.py").unlink()
+    said = nvim(
+        dump,
+        """
+        client()
+        at('%sin.1 =')
+        return { last_message(':Hlo python<CR>'), last_message(':Hlo python<CR>') }
+        """,
+    )
+    assert all("line 55 of jax_programs.py" in message for message in said)
+
+
+def test_an_instruction_without_a_python_line_says_so(nvim, tmp_path):
+    lua = "client() at('spare') return last_message(':Hlo python<CR>')"
+    assert "names no Python line" in nvim(written(tmp_path / "a.hlo", SPARE), lua)
 
 
 def test_interference_of_two_picked_instructions(nvim):

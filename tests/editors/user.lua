@@ -71,6 +71,18 @@ function user.change(keys, get)
   end)
 end
 
+--- Types `keys`, and gives the message that is left in sight once the server has answered.
+function user.last_message(keys)
+  user.change(keys, function()
+    return #said
+  end)
+  user.wait('the answer', function()
+    return not next(user.client().requests)
+  end)
+  vim.wait(100)
+  return said[#said]
+end
+
 --- Types `keys`, and gives the line that the cursor jumps to.
 function user.jump(keys)
   return vim.trim(user.change(keys, vim.api.nvim_get_current_line))

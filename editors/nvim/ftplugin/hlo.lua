@@ -12,5 +12,6 @@ vim.opt_local.iskeyword:append({ '.', '-' })
 vim.b.undo_ftplugin = 'setlocal commentstring< comments< expandtab< shiftwidth< iskeyword<'
 
 if vim.fn.has('nvim-0.12') == 1 then
+  require('hlo.unnamed').give_name(vim.api.nvim_get_current_buf())
   require('hlo.attach').prepare()
 end

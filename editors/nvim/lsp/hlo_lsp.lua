@@ -8,6 +8,7 @@ return {
   root_dir = function(_, on_dir)
     on_dir(vim.fn.getcwd())
   end,
+  handlers = { ['window/showMessage'] = require('hlo.server').show_message },
   -- The commands that the server's lenses and actions name.
   commands = {
     ['hlo.showLocations'] = function(command, context)

@@ -59,10 +59,7 @@ end
 
 function M.extract(argument, buffer)
   server.execute('extract', argument, buffer, function(reproducer)
-    -- The server needs a name for each buffer, so that several reproducers are told apart.
     vim.cmd.new()
-    local name = vim.fn.tempname() .. '-reproducer.hlo'
-    vim.api.nvim_buf_set_name(0, name)
     vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split(reproducer.text:gsub('\r?\n$', ''), '\r?\n'))
     vim.bo.swapfile, vim.bo.modified, vim.bo.filetype = false, false, 'hlo'
     for _, warning in ipairs(reproducer.warnings) do
@@ -74,12 +71,13 @@ end
 local function go_to(method, title, if_none)
   return function(client, buffer)
     local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
+    local heard = server.messages_shown
     server.request(client, method, params, buffer, function(found)
       local locations = found and (vim.islist(found) and found or { found }) or {}
-      if #locations == 0 then
-        server.say(if_none)
-      else
+      if #locations > 0 then
         M.show_locations(title, locations, buffer)
+      elseif server.messages_shown == heard then -- Otherwise the server has said why, and that must stay in sight.
+        server.say(if_none)
       end
     end)
   end
@@ -139,7 +137,7 @@ local attached = {
   interfere = interfere,
   origin = go_to('textDocument/declaration', 'Origins', 'no value here.'),
   readers = go_to('textDocument/implementation', 'Readers', 'nothing reads this value.'),
-  python = go_to('textDocument/typeDefinition', 'Python', 'no Python line found. See :help hlo-settings.'),
+  python = go_to('textDocument/typeDefinition', 'Python', 'the module names no Python line for this.'),
   peak = function(client, buffer)
     list_live(vim.tbl_extend('error', place(client), { atPeak = true }), buffer)
   end,

@@ -9,6 +9,16 @@ function M.say(message, level)
   vim.notify('hlo: ' .. message, level or vim.log.levels.INFO)
 end
 
+M.messages_shown = 0
+
+--- Shows what the server has to tell the user.
+---@param params lsp.ShowMessageParams
+function M.show_message(_, params)
+  local levels = { vim.log.levels.ERROR, vim.log.levels.WARN }
+  M.messages_shown = M.messages_shown + 1
+  M.say(params.message, levels[params.type])
+end
+
 --- The configured command line, unless the user starts the server with a function.
 ---@return string[]?
 function M.command()
