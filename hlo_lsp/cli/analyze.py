@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         for text in result.modules:
             print(gap + text)
             gap = "" if as_json else "\n"
-        sys.stdout.flush()
+        sys.stdout.flush()  # A complaint follows its file's figures.
         for complaint in result.complaints:
             complain(complaint)
         status = max(status, result.status)
@@ -61,11 +61,15 @@ def _analyze(as_json: bool, with_pairs: bool, path: str) -> _Result:
     try:
         checked = Checked(files.read(path).text, is_dump=is_dump_name(path))
     except Refused as refusal:
-        result.fail(1 if isinstance(refusal, files.TooLarge) else 2, str(refusal))
+        result.fail(1 if isinstance(refusal, files.Unfit) else 2, str(refusal))
         return result
     if checked.document.refusal:
         result.fail(1, f"{path}: {checked.document.refusal.message}")
     for module in checked.document.modules:
+        if module.fragment:
+            fault = "is only part of a module, so it has no live ranges"
+            result.fail(1, f"{path}: {shortened(module.name)} {fault}; see `hlo-lsp check`")
+            continue
         if checked.has_errors(module):
             result.fail(
                 1, f"{path}: {module.name} has errors, so these figures may be off; see `hlo-lsp check`"

@@ -2,19 +2,20 @@
 
 import argparse
 import json
-import sys
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 
-from hlo_lsp.cli import files
-from hlo_lsp.cli.excerpts import Excerpts
+from hlo_lsp.cli import files, stages
+from hlo_lsp.cli.excerpts import Excerpts, with_footnote
 from hlo_lsp.cli.output import complain, wants_colour
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.code_actions import is_fixed_by_fix_all, quick_fixes
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
-from hlo_lsp.ir.refusals import TOO_LONG, on_first_line
+from hlo_lsp.ir.refusals import on_first_line
 from hlo_lsp.ir.suggest import closest
 from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.diagnostic import SEVERITIES, Diagnostic, Severity
@@ -25,10 +26,9 @@ from hlo_lsp.wording import counted
 
 @dataclass
 class _Report:
-    rows: list[str] = field(default_factory=list)  # One a diagnostic, ready to print.
-    severities: Counter[Severity] = field(default_factory=Counter)
+    path: str
+    findings: list[stages.Finding] = field(default_factory=list)
     complaints: list[str] = field(default_factory=list)
-    fixable: int = 0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -72,36 +72,47 @@ def _severity(text: str) -> dict[str, str]:
 def run(arguments: argparse.Namespace) -> int:
     levels = {code: level for given in arguments.severity for code, level in given.items()}
     settings = DiagnosticSettings(levels | dict.fromkeys(arguments.ignore, OFF))
-    as_json = arguments.format == "json"
+    as_json, colour = arguments.format == "json", wants_colour()
     paths = files.expand(arguments.paths)
-    total = _Report()
-    for report in for_each(partial(_check, settings, as_json, wants_colour()), paths, "Checking"):
-        total.severities += report.severities
-        total.complaints += report.complaints
-        total.fixable += report.fixable
-        if as_json:
-            total.rows += report.rows
-        else:
-            sys.stdout.writelines(row + "\n" for row in report.rows)
+    rows: list[str] = []
+    complaints: list[str] = []
+    severities: Counter[Severity] = Counter()
+    repeats, is_fixable = 0, False
+    reports = for_each(partial(_check, settings, as_json, colour), paths, "Checking")
+    for _, group in groupby(reports, lambda each: each.path if as_json else stages.module_of(each.path)):
+        module = list(group)
+        complaints += [complaint for report in module for complaint in report.complaints]
+        shown = list(stages.once_each({report.path: report.findings for report in module}))
+        repeats += sum(len(report.findings) for report in module) - len(shown)
+        for finding, others in shown:
+            severities[finding.severity] += 1
+            is_fixable |= finding.is_fixable
+            if as_json:
+                rows.append(finding.text)
+            elif finding.text:
+                print(with_footnote(finding.text, "also", others, colour) if others else finding.text)
     if as_json:
-        print("[" + ",\n".join(total.rows) + "]")
-    elif len(total.complaints) < len(paths):
-        print(_summary(total.severities, len(paths) - len(total.complaints)))
-        if total.fixable and not total.severities[Severity.ERROR]:
+        print("[" + ",\n".join(rows) + "]")
+    elif len(complaints) < len(paths):
+        print(_summary(severities, len(paths) - len(complaints), repeats))
+        if is_fixable and not severities[Severity.ERROR]:
             print("'hlo-lsp fix' removes the dead code.")
-    for complaint in total.complaints:
+    for complaint in complaints:
         complain(complaint)
-    return 2 if total.complaints else 1 if total.severities[Severity.ERROR] else 0
+    return 2 if complaints else 1 if severities[Severity.ERROR] else 0
 
 
-def _summary(severities: Counter[Severity], file_count: int) -> str:
+def _summary(severities: Counter[Severity], file_count: int, repeats: int) -> str:
     nouns = {Severity.INFORMATION: "note"}
     counts = [counted(severities[level], nouns.get(level, level)) for level in Severity if severities[level]]
-    return f"Checked {counted(file_count, 'file')}: {', '.join(counts) or 'nothing to report'}."
+    summary = f"Checked {counted(file_count, 'file')}: {', '.join(counts) or 'nothing to report'}"
+    if not repeats:
+        return f"{summary}."
+    return f"{summary}, and {counted(repeats, 'repeat')} in other stages, which --format json lists."
 
 
 def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str) -> _Report:
-    report = _Report()
+    report = _Report(path)
 
     def on_bug(what: str, error: Exception) -> None:
         report.complaints.append(f"{path}: internal error in {what}: {error!r}")
@@ -109,19 +120,27 @@ def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str)
     try:
         checked = Checked(files.read(path).text, is_dump=is_dump_name(path))
         found = diagnostics.local(checked, settings) + diagnostics.whole_module(checked, settings, on_bug)
-    except files.TooLarge:
-        checked, found = Checked(""), [on_first_line("too-large", TOO_LONG, "")]
+    except files.Unfit as unfit:
+        checked, found = Checked(""), [on_first_line(unfit.code, unfit.message, "")]
     except Refused as refusal:
-        return _Report(complaints=[str(refusal)])
+        return _Report(path, complaints=[str(refusal)])
     found = diagnostics.in_text_order(found)
-    report.severities.update(diagnostic.severity for diagnostic in found)
-    if as_json:
-        report.rows = [_as_json(path, diagnostic) for diagnostic in found]
-    else:
-        excerpts = Excerpts(path, checked.document.lines, colour)
-        report.rows = [excerpts.render(d, _fix_titles(checked, d)) for d in diagnostics.capped(found)]
-        report.fixable = sum(map(is_fixed_by_fix_all, found))
+    texts = (_as_json(path, each) for each in found) if as_json else _as_text(path, checked, found, colour)
+    for diagnostic, identity, text in zip(found, stages.identities(found), texts, strict=True):
+        finding = stages.Finding(identity, diagnostic.severity, text, is_fixed_by_fix_all(diagnostic))
+        report.findings.append(finding)
     return report
+
+
+def _as_text(path: str, checked: Checked, found: list[Diagnostic], colour: bool) -> Iterator[str]:
+    """One for each diagnostic: empty for those past the most of their code."""
+    excerpts = Excerpts(path, checked.document.lines, colour)
+    kept = iter(diagnostics.capped(found))
+    seen: Counter[str] = Counter()
+    for diagnostic in found:
+        seen[diagnostic.code] += 1
+        shown = next(kept) if seen[diagnostic.code] <= diagnostics.MOST_OF_A_CODE else None
+        yield excerpts.render(shown, _fix_titles(checked, shown)) if shown else ""
 
 
 def _fix_titles(checked: Checked, diagnostic: Diagnostic) -> list[str]:

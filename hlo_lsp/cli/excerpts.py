@@ -22,6 +22,17 @@ def _columns(text: str) -> int:
     return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 
+def _paint(text: str, code: str, colour: bool) -> str:
+    return f"\x1b[{code}m{text}\x1b[0m" if colour else text
+
+
+def with_footnote(rendered: str, title: str, note: str, colour: bool) -> str:
+    """A rendered diagnostic with one more line, under its gutter."""
+    width = rendered.split("\n", 2)[1].partition("-->")[0].count(" ")
+    equals = _paint(" " * width + " =", _GUTTER, colour)
+    return f"{rendered}{equals} {_paint(title, '1', colour)}: {printable(note)}\n"
+
+
 class Excerpts:
     def __init__(self, path: str, lines: list[str], colour: bool) -> None:
         self._path = printable(path)
@@ -52,9 +63,10 @@ class Excerpts:
             underline = f"{mark * length} {printable(label)}".rstrip()
             rows.append(f"{bar} {' ' * indent}{self._paint(underline, mark_colour)}")
             previous, previous_text = line, text
-        equals = self._paint(" " * width + " =", _GUTTER)
-        rows += [f"{equals} {self._paint('fix', '1')}: {printable(title)}" for title in fixes]
-        return "\n".join(rows) + "\n"
+        text = "\n".join(rows) + "\n"
+        for title in fixes:
+            text = with_footnote(text, "fix", title, self._colour)
+        return text
 
     def _excerpt(self, place: Range) -> tuple[str, int, int]:
         """The text to show, and the column and width of its underline."""
@@ -75,4 +87,4 @@ class Excerpts:
         )
 
     def _paint(self, text: str, code: str) -> str:
-        return f"\x1b[{code}m{text}\x1b[0m" if self._colour else text
+        return _paint(text, code, self._colour)

@@ -1,13 +1,15 @@
 """Finds, reads and decodes the files that a command is given."""
 
-import codecs
 import gc
+import json
 import os
-import sys
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from hlo_lsp.cli.output import complain
+from hlo_lsp.ir.refusals import TOO_LONG
 from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.foreign import foreign_kind, starts_module
 from hlo_lsp.syntax.lexis import MAX_CHARACTERS
@@ -15,44 +17,46 @@ from hlo_lsp.syntax.text import split_lines
 from hlo_lsp.syntax.wrappers import unwrapped
 
 STDIN = "-"
-_MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
-_SNIFFED_BYTES = 256 * 1024
+BYTE_ORDER_MARK = "\N{ZERO WIDTH NO-BREAK SPACE}"
+GZIP_SUFFIX = ".gz"
+_GZIP_START = b"\x1f\x8b"
+_CHUNK_BYTES = 256 * 1024  # Also how much of a file is read to tell whether it holds HLO.
 _COLLECT_AFTER = 200_000  # Allocated objects.
 
 
-class TooLarge(Refused):
-    """The file is past the size limit, and was not read."""
+class Unfit(Refused):
+    """The fault is in what the file holds, so it counts as an error with a diagnostic's code."""
+
+    def __init__(self, path: str, code: str, message: str) -> None:
+        super().__init__(f"{path}: {message}")
+        self.code, self.message = code, message
 
 
 @dataclass(frozen=True)
 class TextFile:
-    path: str
     text: str
     encoding: str
-    mark: bytes  # Its byte-order mark, which `text` lacks.
+    first_byte: bytes  # It shows the byte order, which the names "utf-16" and "utf-32" leave open.
+    is_compressed: bool
 
     def encode(self, text: str) -> bytes:
         """In this file's own form. Bytes that were not valid text come back as they were."""
-        return self.mark + text.encode(self.encoding, _errors(self.encoding))
+        encoding = self.encoding
+        if encoding in ("utf-16", "utf-32"):
+            text, encoding = (
+                BYTE_ORDER_MARK + text,
+                encoding + ("-le" if self.first_byte == b"\xff" else "-be"),
+            )
+        data = text.encode(encoding, _errors(encoding))
+        if not self.is_compressed:
+            return data
+        import gzip
+
+        return gzip.compress(data, compresslevel=6, mtime=0)
 
 
 def _errors(encoding: str) -> str:
-    return "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-
-
-def _decode(path: str, data: bytes) -> TextFile:
-    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
-    if not mark and len(data) >= 8:  # UTF-16 without a mark starts with ASCII and zeros by turns.
-        for zeros, letters, name in (
-            (data[1:8:2], data[0:8:2], "utf-16-le"),
-            (data[0:8:2], data[1:8:2], "utf-16-be"),
-        ):
-            if not any(zeros) and all(letters):
-                encoding = name
-    try:
-        return TextFile(path, data[len(mark) :].decode(encoding, _errors(encoding)), encoding, mark)
-    except UnicodeDecodeError:  # UTF-16 with half a character at its end.
-        return TextFile(path, data[len(mark) : -1].decode(encoding, _errors(encoding)), encoding, mark)
+    return "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
 
 
 def read(path: str) -> TextFile:
@@ -60,25 +64,39 @@ def read(path: str) -> TextFile:
     if gc.get_count()[0] > _COLLECT_AFTER:  # The last file's graph is garbage by now.
         gc.collect()
     try:
-        if path == STDIN:
-            data = sys.stdin.buffer.read(MAX_CHARACTERS + 1)
-        elif os.path.isfile(path):
-            if os.path.getsize(path) > MAX_CHARACTERS:
-                raise _too_large(path)
-            with open(path, "rb") as file:
-                data = file.read()
-        else:
-            with open(path, "rb") as file:
-                data = file.read(MAX_CHARACTERS + 1)
+        if path != STDIN and os.path.getsize(path) > MAX_CHARACTERS:
+            raise Unfit(path, "too-large", TOO_LONG)
+        data, is_compressed = _contents(path, MAX_CHARACTERS + 1)
     except OSError as error:
         raise Refused(f"cannot read {path}: {error.strerror or error}") from None
     if len(data) > MAX_CHARACTERS:
-        raise _too_large(path)
-    return _decode(path, data)
+        raise Unfit(path, "too-large", TOO_LONG)
+    encoding = json.detect_encoding(data)  # Like JSON, HLO is Unicode text that starts with ASCII.
+    try:
+        return TextFile(data.decode(encoding, _errors(encoding)), encoding, bytes(data[:1]), is_compressed)
+    except UnicodeDecodeError as error:
+        message = f"This is a binary file, or damaged {encoding.upper()} ({error.reason}), not HLO text."
+        raise Unfit(path, "not-hlo", message) from None
 
 
-def _too_large(path: str) -> TooLarge:
-    return TooLarge(f"{path} is over {MAX_CHARACTERS >> 20} MB, which is the limit")
+def _contents(path: str, enough: int) -> tuple[bytearray, bool]:
+    """The bytes, up to the chunk that makes them `enough`, and whether they were compressed."""
+    data = bytearray()
+    with ExitStack() as opened:
+        file = opened.enter_context(open(0 if path == STDIN else path, "rb", closefd=path != STDIN))
+        read_bytes: Callable[[int], bytes] = file.read
+        if is_compressed := file.peek().startswith(_GZIP_START):
+            import gzip
+
+            read_bytes = opened.enter_context(gzip.GzipFile(fileobj=file)).read
+        try:
+            while len(data) < enough and (chunk := read_bytes(_CHUNK_BYTES)):
+                data += chunk
+        except (OSError, EOFError, zlib.error) as error:
+            if is_compressed and not getattr(error, "errno", None):
+                raise OSError(f"its gzip data is damaged or cut short ({error})") from None
+            raise
+    return data, is_compressed
 
 
 def expand(paths: list[str]) -> list[str]:
@@ -105,19 +123,20 @@ def _hlo_files(folder: str) -> Iterator[str]:
 
 
 def _holds_hlo(path: str) -> bool:
+    name = path.removesuffix(GZIP_SUFFIX)
     try:
-        with open(path, "rb") as file:
-            lines = [unwrapped(line) for line in split_lines(_decode(path, file.read(_SNIFFED_BYTES)).text)]
+        head, _ = _contents(path, _CHUNK_BYTES)
     except OSError:
-        return path.endswith((".hlo", ".txt"))
+        return name.endswith((".hlo", ".txt"))
+    lines = [unwrapped(line) for line in split_lines(head.decode(json.detect_encoding(head), "replace"))]
     if foreign_kind(lines):
         return False
-    if path.endswith(".hlo"):
+    if name.endswith(".hlo"):
         return True
     content = (line for line in lines if line.strip() and not line.lstrip().startswith("//"))
     # Source code and manuals quote modules too, so elsewhere the module must come first.
     return (
         any(map(starts_module, content))
-        if path.endswith((".txt", ".log"))
+        if name.endswith((".txt", ".log"))
         else starts_module(next(content, ""))
     )

@@ -2,8 +2,9 @@
 
 import argparse
 import os
+import stat
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from hlo_lsp.cli import files
@@ -23,8 +24,11 @@ _MOST_NAMES = 8
 
 @dataclass
 class _Report:
+    path: str
     changed: bool = False
     output: bytes = b""  # A diff, or the fixed text of standard input.
+    contents: bytes | None = None  # To write to the file.
+    version: tuple[int, int] | None = None  # Of the file, when it was read.
     summary: list[str] = field(default_factory=list)
     complaints: list[str] = field(default_factory=list)
     status: int = 0
@@ -52,9 +56,9 @@ def run(arguments: argparse.Namespace) -> int:
     # Standard output is for the diff or the fixed text, if there is one.
     notes = sys.stderr if arguments.diff or (writes and files.STDIN in paths) else sys.stdout
     status = changed = 0
-    for report in for_each(partial(_fix, writes, arguments.diff), paths, "Fixing"):
-        sys.stdout.flush()
+    for report in for_each(partial(_fix, writes, arguments.diff), paths, "Fixing", _write):
         sys.stdout.buffer.write(report.output)
+        sys.stdout.flush()
         notes.writelines(printable(line) + "\n" for line in report.summary)
         for complaint in report.complaints:
             complain(complaint)
@@ -70,12 +74,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _fix(writes: bool, as_diff: bool, path: str) -> _Report:
+    version = _version(path)
     try:
         file = files.read(path)
     except Refused as refusal:
-        return _Report(complaints=[str(refusal)], status=1 if isinstance(refusal, files.TooLarge) else 2)
+        return _Report(path, complaints=[str(refusal)], status=1 if isinstance(refusal, files.Unfit) else 2)
     checked = Checked(file.text, is_dump=is_dump_name(path))
-    report = _Report(complaints=[_left_alone(path, error) for error in _first_errors(checked)])
+    report = _Report(path, complaints=[_left_alone(path, error) for error in _first_errors(checked)])
     try:
         cleanup = clean_up(checked)
     except Refused as refusal:
@@ -85,17 +90,38 @@ def _fix(writes: bool, as_diff: bool, path: str) -> _Report:
     if writes and path == files.STDIN:
         report.output = file.encode(cleanup.text)
     elif writes and cleanup.splices:
-        try:
-            overwrite(path, file.encode(cleanup.text))
-        except OSError as error:
-            return _Report(complaints=[f"cannot write {path}: {error.strerror or error}"], status=2)
+        report.contents, report.version = file.encode(cleanup.text), version
     elif as_diff:
-        mark = file.mark.decode() if file.encoding == "utf-8" else ""
+        mark = files.BYTE_ORDER_MARK if file.encoding == "utf-8-sig" else ""
         diff = unified_diff(path, mark, file.text, cleanup.splices)
-        report.output = diff.encode(errors="surrogateescape" if file.encoding == "utf-8" else "replace")
+        report.output = diff.encode(
+            errors="surrogateescape" if file.encoding.startswith("utf-8") else "replace"
+        )
     if cleanup.splices:
         report.changed, report.summary = True, _summary(path, cleanup, writes)
     return report
+
+
+def _write(report: _Report) -> _Report:
+    path = report.path
+    if report.contents is None:
+        return report
+    try:
+        if _version(path) != report.version:
+            raise OSError("it has changed since it was read")
+        overwrite(path, report.contents)
+    except OSError as error:
+        return _Report(path, complaints=[f"cannot write {path}: {error.strerror or error}"], status=2)
+    return replace(report, contents=None)
+
+
+def _version(path: str) -> tuple[int, int] | None:
+    """None unless it is a regular file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return (status.st_mtime_ns, status.st_size) if stat.S_ISREG(status.st_mode) else None
 
 
 def _first_errors(checked: Checked) -> list[Diagnostic]:

@@ -4,12 +4,15 @@ import argparse
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
-from io import TextIOWrapper
 
 from hlo_lsp import __version__
-from hlo_lsp.cli.output import complain
+from hlo_lsp.cli.output import complain, drop_unwritten, prepare_streams
+from hlo_lsp.cli.signals import Signalled, catch_signals, stop_if_signalled
 from hlo_lsp.refusal import Refused
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
 
 # Each is a module of this package, imported only when it is asked for.
 _COMMANDS = {
@@ -25,7 +28,8 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="hlo-lsp",
         description="A language server for XLA's HLO text. Without a command, it serves an editor.",
-        epilog="Exit status: 0; 1 if there are errors; 2 for a bad call or an unreadable file.",
+        epilog="Exit status: 0; 1 if there are errors; 2 for a bad call or a file that cannot be "
+        "read or written; over 128 if a signal or a closed pipe cut the run short.",
     )
     parser.add_argument("--version", action="version", version=f"hlo-lsp {__version__}")
     parser.add_argument(
@@ -44,35 +48,48 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def _run(words: list[str]) -> int:
-    arguments = _parser(next((word for word in words if word in _COMMANDS), None)).parse_args(words)
+    prepare_streams()
+    try:
+        arguments = _parser(next((word for word in words if word in _COMMANDS), None)).parse_args(words)
+    finally:
+        sys.stdout.flush()  # Of --help and --version, which exit at once.
     if arguments.command is None:
         from hlo_lsp.server.app import serve
 
         return serve(arguments.log_file)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    catch_signals()
     gc.disable()  # Collecting while a graph grows doubles the time. `files.read` collects between files.
     status: int = import_module(f"hlo_lsp.cli.{arguments.command}").run(arguments)
     sys.stdout.flush()
+    stop_if_signalled()
     gc.freeze()  # Spares the interpreter a last collection on its way out.
     return status
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, Refused):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError):  # Only the standard streams have no name.
+        return f"{error.filename or 'cannot write the output'}: {error.strerror or error}"
+    if os.environ.get("HLO_LSP_TRACEBACK"):
+        raise error
+    return f"internal error: {error!r}. Set HLO_LSP_TRACEBACK=1 to see where."
 
 
 def main(words: list[str] | None = None) -> int:
     try:
         return _run(sys.argv[1:] if words is None else words)
-    except Refused as refusal:
-        complain(str(refusal))
     except BrokenPipeError:  # As in `hlo-lsp check | head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        status = _PIPE_CLOSED
+    except Signalled as signalled:
+        status = signalled.status
     except KeyboardInterrupt:
-        return 130
-    except MemoryError:
-        complain("out of memory")
+        status = _INTERRUPTED
     except Exception as error:
-        if os.environ.get("HLO_LSP_TRACEBACK"):
-            raise
-        complain(f"internal error: {error!r}. Set HLO_LSP_TRACEBACK=1 to see where.")
-    return 2
+        status, reason = 2, _reason(error)
+        with suppress(OSError):
+            complain(reason)
+    drop_unwritten()
+    return status

@@ -9,6 +9,7 @@ from hlo_lsp.analysis.program import program_of
 from hlo_lsp.cli import files
 from hlo_lsp.cli.memory_text import report_lines
 from hlo_lsp.cli.output import complain, printable
+from hlo_lsp.cli.overwrite import overwrite
 from hlo_lsp.ide.memory.page import page_data, page_html
 from hlo_lsp.ide.memory.report import report
 from hlo_lsp.ide.memory.words import measured
@@ -50,15 +51,15 @@ def run(arguments: argparse.Namespace) -> int:
         raise Refused(f"{path} is a folder; give one dump in it, such as a *after_optimizations.txt")
     try:
         checked = Checked(files.read(path).text, is_dump=is_dump_name(path))
-    except files.TooLarge as refusal:
+    except files.Unfit as refusal:
         complain(str(refusal))
         return 1
     if checked.document.refusal:
         complain(f"{path}: {checked.document.refusal.message}")
         return 1
     chosen = _chosen(checked.document.modules, arguments.module)
-    modules = [module for module in chosen if program_of(module)]
-    assignment = assignment_beside(None if path == files.STDIN else path)
+    modules = [module for module in chosen if not module.fragment and program_of(module)]
+    assignment = None if path == files.STDIN else _assignment(path)
     if arguments.html and modules:
         _write_page(arguments, checked, modules, assignment)
     for module in modules:
@@ -68,13 +69,31 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             lines = report_lines(data, arguments.top or None)
             print("\n" * (module is not modules[0]) + "\n".join(map(printable, lines)))
-    faulty = [module for module in chosen if checked.has_errors(module) or not program_of(module)]
+    faulty = [each for each in chosen if checked.has_errors(each) or each.fragment or not program_of(each)]
     for module in faulty:
-        fault = "has errors" if program_of(module) else "has no instruction in an entry computation"
-        complain(f"{path}: {shortened(module.name)} {fault}; see `hlo-lsp check`")
+        complain(f"{path}: {shortened(module.name)} {_fault(module)}; see `hlo-lsp check`")
     if not chosen:
         complain(f"{path} holds no HLO module")
     return 1 if faulty or not chosen else 0
+
+
+def _fault(module: Module) -> str:
+    if module.fragment:
+        return "is only part of a module, so it has no peak"
+    return "has errors" if program_of(module) else "has no instruction in an entry computation"
+
+
+def _assignment(path: str) -> Assignment | None:
+    """XLA's report beside the dump. Either of the two may be compressed."""
+    path = path.removesuffix(files.GZIP_SUFFIX)
+    compressed = f"{os.path.splitext(path)[0]}-buffer-assignment.txt{files.GZIP_SUFFIX}"
+    found = assignment_beside(path)
+    if found is None and os.path.isfile(compressed):
+        try:
+            return Assignment(os.path.basename(compressed), files.read(compressed).text)
+        except Refused as refusal:
+            complain(str(refusal))
+    return found
 
 
 def _chosen(modules: list[Module], wanted: str | None) -> list[Module]:
@@ -95,10 +114,13 @@ def _write_page(
     if os.path.exists(out) and os.path.exists(arguments.path) and os.path.samefile(out, arguments.path):
         raise Refused(f"{out} is the dump itself; give --html another file")
     name = "" if arguments.path == files.STDIN else os.path.basename(arguments.path)
-    page = page_html(page_data(checked, module, name, assignment))
+    page = page_html(page_data(checked, module, name, assignment)).encode(errors="replace")
     try:
-        with open(out, "w", encoding="utf-8") as file:
-            file.write(page)
+        if os.path.exists(out) and not os.path.isfile(out):  # A pipe or device has no old page to keep.
+            with open(out, "wb") as file:
+                file.write(page)
+        else:
+            overwrite(out, page)
     except OSError as error:
         raise Refused(f"cannot write {out}: {error.strerror or error}") from None
     if len(modules) > 1:

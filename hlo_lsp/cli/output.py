@@ -1,10 +1,34 @@
-"""Writing to a terminal."""
+"""Writing to standard output and error."""
 
 import os
 import re
 import sys
+from contextlib import suppress
+from io import RawIOBase, TextIOWrapper
+
+from hlo_lsp.refusal import Refused
 
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def prepare_streams() -> None:
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        raise Refused("cannot write the output: standard output is closed")
+    if isinstance(getattr(sys.stdout, "buffer", None), RawIOBase):
+        # Under PYTHONUNBUFFERED, a write that a full disk or closed pipe cuts short would pass as whole.
+        sys.stdout = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def drop_unwritten() -> None:
+    """Python would try to write it on its way out, and then block, or complain and exit with 120."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def printable(text: str) -> str:

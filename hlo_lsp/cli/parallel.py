@@ -1,40 +1,53 @@
 """Runs one function on many files, on every core, with a progress bar on a terminal."""
 
-import gc
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from typing import TypeVar
 
-from hlo_lsp.cli.files import STDIN
+from hlo_lsp.cli.files import GZIP_SUFFIX, STDIN
+from hlo_lsp.cli.signals import stop_if_signalled
 
 T = TypeVar("T")
 _WORTH_PROCESSES = 500_000  # Bytes in all. Below this, starting workers takes longer than the work.
+_USUAL_COMPRESSION = 10
+_MOST_WORKERS_ON_WINDOWS = 61  # It cannot wait for more handles at once.
 
 
-def for_each(work: Callable[[str], T], paths: list[str], title: str) -> Iterator[T]:
-    """Results in the order of `paths`. `work` and its results must pickle."""
-    size = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
-    if len(paths) < 2 or size < _WORTH_PROCESSES:
-        yield from map(work, paths)
-        return
+def for_each(
+    work: Callable[[str], T], paths: list[str], title: str, finish: Callable[[T], T] = lambda result: result
+) -> Iterator[T]:
+    """Results in the order of `paths`.
+
+    `work` may run in a process that is killed at any moment: it only reads, and it and its results
+    must pickle. `finish` takes each result in this process, and may write.
+    """
+    is_long = len(paths) > 1 and sum(map(_size, paths)) >= _WORTH_PROCESSES
+    count = worker_count(len(paths)) if is_long and STDIN not in paths else 1
+    with ExitStack() as running:
+        results: Iterator[T] = map(work, paths)
+        if count > 1:
+            from hlo_lsp.cli.workers import in_workers
+
+            results = running.enter_context(in_workers(work, paths, count))
+        finished = map(finish, results)
+        for result in _with_progress(finished, len(paths), title) if is_long else finished:
+            stop_if_signalled()
+            yield result
+            sys.stdout.flush()  # A closed pipe ends the run now, and a signal loses no printed report.
+
+
+def worker_count(file_count: int) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if cores < 2 or STDIN in paths:
-        yield from _with_progress(map(work, paths), len(paths), title)
-        return
-    from concurrent.futures import ProcessPoolExecutor
+    return min(cores, file_count, _MOST_WORKERS_ON_WINDOWS if sys.platform == "win32" else cores)
 
-    pool = ProcessPoolExecutor(min(cores, len(paths)), initializer=_prepare_worker)
+
+def _size(path: str) -> int:
     try:
-        yield from _with_progress(pool.map(work, paths), len(paths), title)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _prepare_worker() -> None:
-    gc.disable()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Die without a traceback; the parent reports.
+        return os.path.getsize(path) * (_USUAL_COMPRESSION if path.endswith(GZIP_SUFFIX) else 1)
+    except OSError:  # Reading it will say what is wrong.
+        return 0
 
 
 def _with_progress(results: Iterator[T], total: int, title: str) -> Iterator[T]:
