@@ -5,8 +5,9 @@ works out in `Module.derived`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
+from hlo_lsp.derived import Derived
 from hlo_lsp.syntax.diagnostic import Diagnostic, Span
 from hlo_lsp.syntax.parts import instruction_parts, opening_parts
 from hlo_lsp.syntax.shape import Shape
@@ -180,7 +181,7 @@ class Module:
         self.first_line = 0
         self.end_line = 0  # One past its last line. Modules tile the document.
         self.errors: list[Diagnostic] = []  # Of syntax, and of how statements nest.
-        self._derived: dict[Callable[[Module], Any], Any] = {}
+        self._derived = Derived()
 
     def instructions(self) -> Iterator[Instruction]:
         for computation in self.computations:
@@ -188,9 +189,7 @@ class Module:
 
     def derived(self, analysis: Callable[["Module"], T]) -> T:
         """`analysis(self)`, remembered until the next edit."""
-        if analysis not in self._derived:
-            self._derived.setdefault(analysis, analysis(self))
-        return cast(T, self._derived[analysis])
+        return self._derived.get(analysis, self)
 
     def forget_derived(self) -> None:
-        self._derived = {}
+        self._derived = Derived()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from math import prod
+from threading import Lock
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -149,6 +150,7 @@ def _dimension_text(size: int, dynamic: bool) -> str:
 
 
 _shapes: WeakValueDictionary[object, Shape] = WeakValueDictionary()
+_adding = Lock()  # The weak dictionary's `setdefault` is not atomic, and equal shapes must be one object.
 
 
 def _intern(
@@ -159,7 +161,11 @@ def _intern(
     elements: tuple[Shape, ...],
 ) -> Shape:
     key = (element_type, dims, dynamic, layout, elements)
-    return _shapes.get(key) or _shapes.setdefault(key, Shape(*key))
+    if known := _shapes.get(key):
+        return known
+    made = Shape(*key)  # Outside the lock, since it interns its bare form.
+    with _adding:
+        return _shapes.setdefault(key, made)
 
 
 def array(
