@@ -7,7 +7,7 @@ from hlo_lsp.syntax.extents import Window
 from hlo_lsp.syntax.lexis import MAX_DEPTH, Mistake
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Layout, Shape, array, tuple_of
 
-_NUMBERS = r"[0-9]{1,18}+(?:,[0-9]{1,18}+){0,63}+"
+_NUMBERS = r"[0-9]{1,18}+(?>,[0-9]{1,18}+){0,63}+"
 _PLAIN_ARRAY = re.compile(rf"([a-z0-9]++)\[({_NUMBERS})?\](?:\{{({_NUMBERS})\}})?")
 _TUPLE_PIECE = re.compile(
     r"(?:/\*index=[0-9]++\*/)?(\(*+)([a-z0-9]++\[[^\[\]{}() ]*+\](?:\{[^{} ]*+\})?)(\)*+)(?:, |\Z)"

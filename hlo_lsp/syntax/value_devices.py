@@ -23,7 +23,7 @@ from hlo_lsp.syntax.value_grammar import (
 from hlo_lsp.syntax.values import read_integer_lists
 from hlo_lsp.wording import shortened
 
-COUNTS = r"[0-9]{1,18}+(?:,[0-9]{1,18}+)*+"
+COUNTS = r"[0-9]{1,18}+(?>,[0-9]{1,18}+)*+"
 IOTA = rf"\[(?P<reshape>{COUNTS})\](?:T\((?P<order>{COUNTS})\))?"
 _IOTA_GROUPS = re.compile(rf"\[(?P<sizes>{COUNTS})\]<={IOTA}")
 

@@ -14,11 +14,11 @@ Node = Tree[Token]
 Extent = tuple[int, int]
 """Offsets in a value's text."""
 
-BLANK = r"(?:[ \t\r\n]++|/\*(?s:.*?)\*/|//[^\r\n]*+)*+"
-STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+BLANK = r"(?>[ \t\r\n]++|/\*(?s:.*?)\*/|//[^\r\n]*+)*+"
+STRING = r""""(?>[^"\\]++|\\.)*+"|'(?>[^'\\]++|\\.)*+'"""
 # Building blocks of the fast paths. These integers always fit in 64 bits.
 INT = r"-?[0-9]{1,18}+"
-INTS = rf"{INT}(?:, ?{INT})*+"
+INTS = rf"{INT}(?>, ?{INT})*+"
 
 _STARTS = """integer number flag string word padding dim_labels integers integer_lists flags flag_or_flags
     words slices window result_accuracy sparsity block_scaling metadata operand_aliases parameter_aliases

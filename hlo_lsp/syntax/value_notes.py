@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from lark import Token
@@ -49,12 +50,13 @@ _PROFILE_TYPES = range(4)
 _KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*+=")
 _STRING = re.compile(STRING)
 _NUMBER = re.compile(r"-?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?|nan)")
-_JSON_MARK = re.compile(r"""(?:[^{}"]++|"(?:[^"\\]++|\\.)*+")*+([{}])""")
+_JSON_MARK = re.compile(r"""(?>[^{}"]++|"(?>[^"\\]++|\\.)*+")*+([{}])""")
 _METADATA_FIELD = re.compile(
-    rf'({_TEXT_FIELDS.replace(" ", "|")})=("[^"\\]*+")|({_NUMBER_FIELDS.replace(" ", "|")})=([0-9]{{1,9}}+)'
+    rf'({_TEXT_FIELDS.replace(" ", "|")})=("(?>[^"\\]++|\\.)*+")'
+    rf"|({_NUMBER_FIELDS.replace(' ', '|')})=([0-9]{{1,9}}+)"
 )
-_METADATA = re.compile(rf"\{{(?:(?:{repeatable(_METADATA_FIELD)}) ?)*+\}}")
-_ARRAY_ORIGIN = re.compile(r'\{\{"[^"\\]*+"(?: \{(?:[0-9]{1,9}+,?)*+\})?\}(?:,\["[^"\\]++"\])?\}')
+_METADATA = re.compile(rf"\{{(?>(?:{repeatable(_METADATA_FIELD)}) ?)*+\}}")
+_ARRAY_ORIGIN = re.compile(r'\{\{"[^"\\]*+"(?: \{(?>[0-9]{1,9}+,?)*+\})?\}(?:,\["[^"\\]++"\])?\}')
 
 
 class Metadata(NamedTuple):
@@ -62,16 +64,17 @@ class Metadata(NamedTuple):
     legacy: tuple[Extent, ...]  # The fields that only older XLA reads.
 
 
-def read_metadata(text: str) -> Metadata:
+def read_metadata(text: str, skip_unknown: bool = False) -> Metadata:
     if _METADATA.fullmatch(text):
         found = _METADATA_FIELD.findall(text)
-        fields = {name or key: quoted[1:-1] if name else int(digits) for name, quoted, key, digits in found}
-        if len(fields) == len(found):
-            return Metadata(fields, ())
-    return metadata_of(parse_value("metadata", text))
+        with suppress(Malformed):  # The grammar's tokens say where the bad escape is.
+            fields = {name or key: unquote(quoted) if name else int(n) for name, quoted, key, n in found}
+            if len(fields) == len(found):
+                return Metadata(fields, ())
+    return metadata_of(parse_value("metadata", text), skip_unknown)
 
 
-def metadata_of(node: Node) -> Metadata:
+def metadata_of(node: Node, skip_unknown: bool = False) -> Metadata:
     fields: dict[str, str | int] = {}
     legacy = []
     for field in nodes_of(node):
@@ -83,6 +86,8 @@ def metadata_of(node: Node) -> Metadata:
             legacy.append(extent_of(field))
             continue
         if name not in METADATA_FIELDS:
+            if skip_unknown:
+                continue
             choices = (f"{known}=" for known in METADATA_FIELDS)
             raise Malformed(f"there is no field '{shortened(name)}'", extent_of(key), choices)
         found = _TOKEN_KINDS.get(value.type) if isinstance(value, Token) else "a list of integers"

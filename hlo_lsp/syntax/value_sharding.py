@@ -39,7 +39,7 @@ _TILED = re.compile(
     r"(?P<replicate> last_tile_dim_replicate| last_tile_dims=\{(?P<kinds>manual(?:, replicated)?)\})?\}"
 )
 _MAXIMAL = re.compile(r"\{maximal device=([0-9]{1,18})\}")
-_BRACE = re.compile(rf"""(?:[^{{}}"'/]++|{STRING}|/\*(?s:.*?)\*/|//[^\r\n]*+)*+([{{}}])""")
+_BRACE = re.compile(rf"""(?>[^{{}}"'/]++|{STRING}|/\*(?s:.*?)\*/|//[^\r\n]*+)*+([{{}}])""")
 _DOMAIN_KEY = re.compile(r"(kind|entry|exit)=")
 _STRING = re.compile(STRING)
 

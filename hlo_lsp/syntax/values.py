@@ -32,28 +32,28 @@ from hlo_lsp.wording import shortened
 _FLOAT_MAX = 3.4028234663852886e38
 _LIST = rf"\{{(?:{INTS})?\}}"
 _RANGE = rf"\[{INT}:{INT}(?::{INT})?\]"
-_SIZES = r"[0-9]{1,18}+(?:x[0-9]{1,18}+)*+"
+_SIZES = r"[0-9]{1,18}+(?>x[0-9]{1,18}+)*+"
 _EDGES = rf"{INT}_{INT}(?:_[0-9]{{1,18}}+)?"
-_PADS = rf"{_EDGES}(?:x{_EDGES})*+"
+_PADS = rf"{_EDGES}(?>x{_EDGES})*+"
 _FIELD = rf"(?:(?:size|stride|[lr]hs_dilate|rhs_reversal)={_SIZES}|pad={_PADS})"
-_INDEX = r"\{(?:[0-9]{1,18}+(?:, ?[0-9]{1,18}+)*+)?\}"
+_INDEX = r"\{(?:[0-9]{1,18}+(?>, ?[0-9]{1,18}+)*+)?\}"
 _TARGET = rf"\(([0-9]{{1,18}}+), ({_INDEX})"
 
 _INTEGER = re.compile(INT)
 _INTEGERS = re.compile(_LIST)
-_INTEGER_LISTS = re.compile(rf"\{{(?:{_LIST}(?:, ?{_LIST})*+)?\}}")
-_FLAGS = re.compile(r"\{(?:true|false)(?:, ?(?:/\*index=[0-9]++\*/)?(?:true|false))*+\}")
+_INTEGER_LISTS = re.compile(rf"\{{(?:{_LIST}(?>, ?{_LIST})*+)?\}}")
+_FLAGS = re.compile(r"\{(?:true|false)(?>, ?(?:/\*index=[0-9]++\*/)?(?:true|false))*+\}")
 _NUMBER = re.compile(r"-?[0-9]{1,18}+(?:\.[0-9]*+)?(?:e[+-]?[0-9]++)?")
 _STRING = re.compile(STRING)
-_SLICES = re.compile(rf"\{{(?:{_RANGE}(?:, ?{_RANGE})*+)?\}}")
+_SLICES = re.compile(rf"\{{(?:{_RANGE}(?>, ?{_RANGE})*+)?\}}")
 _PADDING = re.compile(_PADS)
-_WINDOW = re.compile(rf"\{{(?:{_FIELD}(?: {_FIELD})*+)?\}}")
+_WINDOW = re.compile(rf"\{{(?:{_FIELD}(?> {_FIELD})*+)?\}}")
 _WINDOW_FIELD = re.compile(r"(\w+)=([^ }]+)")
 _DIM_LABELS = re.compile(r"[0-9bf?]{2,}+_[0-9io?]{2,}+->[0-9bf?]{2,}+")
 _ALIAS = re.compile(rf"({_INDEX}): {_TARGET}(?:, (may|must)-alias)?\)")
-_ALIASES = re.compile(rf"\{{ ?(?:{repeatable(_ALIAS)}(?:, {repeatable(_ALIAS)})*+)? ?\}}")
+_ALIASES = re.compile(rf"\{{ ?(?:{repeatable(_ALIAS)}(?>, {repeatable(_ALIAS)})*+)? ?\}}")
 _DONOR = re.compile(rf"{_TARGET}\)")
-_DONORS = re.compile(rf"\{{ ?(?:{repeatable(_DONOR)}(?:, {repeatable(_DONOR)})*+)? ?\}}")
+_DONORS = re.compile(rf"\{{ ?(?:{repeatable(_DONOR)}(?>, {repeatable(_DONOR)})*+)? ?\}}")
 
 
 class Slice(NamedTuple):

@@ -14,7 +14,7 @@ from hlo_lsp.verify.compatibility import brief
 from hlo_lsp.verify.shape_spans import subshape_span
 from hlo_lsp.wording import abridged
 
-_SPLITS = re.compile(r"SC((?:\([^)]*+\))++)")
+_SPLITS = re.compile(r"SC((?>\([^)]*+\))++)")
 _ORDER = re.compile(r"\{([^:}]*+)")
 
 

@@ -10,9 +10,9 @@ HEADER, CLOSING = "HloModule", "}"  # In place of an opcode.
 
 _TOKEN = re.compile(
     r"""(?P<comment>/\*.*?(?:\*/|(?P<open_comment>\Z))|//[^\r\n]*+(?P<line_comment>\Z)?)
-      | "(?:[^"\\\r\n]++|\\.?)*+(?:"|(?P<open_string>\Z))?
-      | (?:[-+.0-9e]++,[ ]?){8,}+  # The bulk of a large literal, in one step.
-      | -> | (?P<word>%?(?:[\w.]|-(?!>))++|%) | \S""",
+      | "(?>[^"\\\r\n]++|\\.?)*+(?:"|(?P<open_string>\Z))?
+      | (?>[-+.0-9e]++,[ ]?){8,}+  # The bulk of a large literal, in one step.
+      | -> | (?P<word>%?(?>[\w.]|-(?!>))++|%) | \S""",
     re.VERBOSE | re.DOTALL,
 )
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
