@@ -38,7 +38,7 @@ def test_the_page_has_every_code_with_its_severity():
 
 @pytest.mark.parametrize("code", SECTIONS)
 def test_the_example_gets_its_diagnostic(code):
-    found = found_in(Checked(example(code, "-")))
+    found = found_in(Checked(example(code, "-"), is_dump=code == "newer-syntax"))
     # What only fed a dead element is dead too.
     found = [each for each in found if (code, each.code) != ("dead-element", "dead-instruction")]
     assert [(each.code, each.severity) for each in found] == [(code, SEVERITIES[code])]

@@ -1,5 +1,6 @@
 """Every attribute, with its kind of value and a line of documentation. `opcodes` says who takes which."""
 
+import re
 from typing import Any, NamedTuple
 
 from hlo_lsp.ir import value_kinds as kinds
@@ -20,7 +21,8 @@ def _table(*rows: tuple[str, Kind[Any], str]) -> dict[str, Attribute]:
 
 _DOT_ALGORITHMS = """unset dot_any_f8_any_f8_f32 dot_any_f8_any_f8_f32_fast_accum dot_f16_f16_f16
     dot_f16_f16_f32 dot_bf16_bf16_bf16 dot_bf16_bf16_f32 dot_bf16_bf16_f32_x3 dot_bf16_bf16_f32_x6
-    dot_bf16_bf16_f32_x9 dot_tf32_tf32_f32 dot_tf32_tf32_f32_x3 dot_f32_f32_f32 dot_f64_f64_f64"""
+    dot_bf16_bf16_f32_x9 dot_tf32_tf32_f32 dot_tf32_tf32_f32_x3 dot_f32_f32_f32 dot_f64_f64_f64
+    dot_bf16_bf16_fp8x3 dot_bf16_bf16_fp8x4"""
 _API_VERSIONS = """API_VERSION_TYPED_FFI API_VERSION_ORIGINAL API_VERSION_STATUS_RETURNING
     API_VERSION_STATUS_RETURNING_UNIFIED"""
 _GROUP_MODES = "cross_replica cross_partition cross_replica_and_partition flattened_id"
@@ -51,12 +53,14 @@ MODULE_ATTRIBUTES = _table(
     ("allow_spmd_sharding_propagation_to_output", kinds.FLAG_OR_FLAGS,
      "For each output, whether XLA may choose its sharding."),
     ("frontend_attributes", kinds.FRONTEND_ATTRIBUTES, "Hints from the framework to compiler passes."),
+    ("backend_config", kinds.CONFIG, "Settings that only the backend reads, usually JSON."),
     ("origin_recovery_table", kinds.RECOVERY_TABLE, "How to get back values that were optimised away."),
     ("debug_attributes", kinds.DEBUG_TABLE, "Which values of the unoptimised module to log."),
 )
 
 COMPUTATION_ATTRIBUTES = _table(
     ("execution_thread", STRING, 'The thread that runs this computation; "main" if left out.'),
+    ("backend_config", kinds.CONFIG, "Settings that only the backend reads, usually JSON."),
 )
 
 OPCODE_ATTRIBUTES = _table(
@@ -82,6 +86,9 @@ OPCODE_ATTRIBUTES = _table(
     ("dimensions:transpose", INTEGERS, "For each result dimension, the operand dimension it comes from."),
     ("dimensions:reduce", INTEGERS, "The dimensions that are reduced away."),
     ("dimensions:reverse", INTEGERS, "The dimensions whose order is reversed."),
+    ("dimensions:shuffle", INTEGERS, "The dimensions along which elements move."),
+    ("mode:shuffle", choice("rotate"), "How the elements move."),
+    ("shifts", INTEGERS, "For each of the dimensions, by how many places to rotate."),
     ("dimensions:map", INTEGERS, "The dimensions to map over: all of them, in order."),
     ("dimensions:join", _ONE, "The dimension along which the pieces are joined."),
     ("dimensions:split", _ONE, "The dimension that is split among the devices."),
@@ -96,7 +103,7 @@ OPCODE_ATTRIBUTES = _table(
     # Arithmetic.
     ("direction", choice("EQ NE LT LE GT GE"), "The comparison to make."),
     ("type", choice("FLOAT TOTALORDER SIGNED UNSIGNED"), "How to order values; TOTALORDER ranks NaN too."),
-    ("order", choice("TOTAL PARTIAL"), "Whether NaN and signed zeros have a place in the order."),
+    ("order", choice("TOTAL PARTIAL WEAK"), "Whether NaN and signed zeros have a place in the order."),
     ("result_accuracy", kinds.RESULT_ACCURACY, "How close to the exact result it must be."),
     ("exponent_bits", INTEGER, "The exponent bits to keep."),
     ("mantissa_bits", INTEGER, "The mantissa bits to keep."),
@@ -135,7 +142,7 @@ OPCODE_ATTRIBUTES = _table(
     ("batch_group_count", INTEGER, "Into how many groups the batch is split."),
     ("convolution_kind", choice("fprop dgrad wgrad unset"), "Forward pass, or data or weight gradient."),
     ("sparsity_config", kinds.SPARSITY, "The structured sparsity of an operand."),
-    ("block_scaling_config", kinds.BLOCK_SCALING, "The operands that scale blocks of the input or kernel."),
+    ("block_scaling_config", kinds.BLOCK_SCALING, "The operands that scale blocks of the first two."),
     # Gather and scatter.
     ("offset_dims", INTEGERS, "The result dimensions that run within a slice."),
     ("collapsed_slice_dims", INTEGERS, "The operand dimensions sliced to size 1 and dropped."),
@@ -192,4 +199,10 @@ LEGACY_ATTRIBUTES = {
     "barrier": "all-reduce all-to-all",
     "sparsity": "dot",
     "opaque": "custom-call",
+}
+
+# Values that older XLA or a vendor's printed: the part that today's refuses, and that can be left out.
+LEGACY_VALUES = {
+    "api_version": re.compile(r"\AAPI_VERSION_UNSPECIFIED\Z"),
+    "sharding": re.compile(r"(?<=\{)[a-z]++[0-9]*+\[[0-9,]*+\] (?=devices=)"),  # The shape of a tile.
 }

@@ -6,7 +6,7 @@ from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, OPCODE_ATTRIBUTES, Att
 from hlo_lsp.ir.attributes import flag, partition_count
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 
-XLA_VERSION = "the XLA of TensorFlow 2.22"
+XLA_VERSION = "the XLA of JAX 0.12.1"
 
 
 class Opcode(NamedTuple):
@@ -37,6 +37,16 @@ def _approximate(name: str, doc: str) -> Opcode:
 
 
 _EACH, _EFFECT, _OLD = "elementwise", "side effect", "legacy"
+OLD_COMPARISONS = {
+    "equal-to": "EQ",
+    "not-equal-to": "NE",
+    "less-than": "LT",
+    "less-than-or-equal-to": "LE",
+    "greater-than": "GT",
+    "greater-than-or-equal-to": "GE",
+}
+"""The opcodes that `compare` replaced in 2019, with the direction of each."""
+
 _GROUPS = "replica_groups channel_id"
 _GLOBAL = f"{_GROUPS} use_global_device_ids constrain_layout"
 _ALL_GATHER = f"dimensions:join! {_GLOBAL}"
@@ -45,9 +55,10 @@ _PERMUTE = "source_target_pairs! channel_id slice_sizes:permute"
 _TRANSFER = "channel_id is_host_transfer"
 _ALIASING = "output_to_operand_aliasing"
 _DOT = "lhs_batch_dims lhs_contracting_dims rhs_batch_dims rhs_contracting_dims operand_precision"
+_PACKING = "sparsity_config block_scaling_config"
 _NORM = "epsilon! feature_index!"
 _WINDOWED = "window feature_group_count batch_group_count operand_precision"
-_CONVOLUTION = f"dim_labels! {_WINDOWED} algorithm convolution_kind sparsity_config block_scaling_config"
+_CONVOLUTION = f"dim_labels! {_WINDOWED} algorithm convolution_kind {_PACKING}"
 _GATHER = """offset_dims! collapsed_slice_dims! start_index_map! index_vector_dim! slice_sizes!
     operand_batching_dims start_indices_batching_dims indices_are_sorted"""
 _SCATTER = """update_window_dims! inserted_window_dims! scatter_dims_to_operand_dims! index_vector_dim!
@@ -78,6 +89,8 @@ _TABLE = (
           "exponent_bits! mantissa_bits!"),
     _approximate("exponential", "e to the power of each element."),
     _approximate("exponential-minus-one", "exp(x) - 1, accurate near zero."),
+    _approximate("exp2", "2 to the power of each element."),
+    _approximate("log2", "The base-2 logarithm of each element."),
     _approximate("log", "The natural logarithm of each element."),
     _approximate("log-plus-one", "log(1 + x), accurate near zero."),
     _approximate("logistic", "The sigmoid, 1 / (1 + exp(-x))."),
@@ -115,6 +128,9 @@ _TABLE = (
     _each("shift-right-logical", 2, "Shifts each integer right, filling with zeros."),
     _each("stochastic-convert", 2, "Converts each element, rounding up or down by the given random bits."),
     _each("compare", 2, "Compares each pair of elements, giving preds.", "direction! type order"),
+    *(_opcode(name, 2, "", f"Today, a compare with direction={direction}.", f"{_EACH}, {_OLD}")
+      for name, direction in OLD_COMPARISONS.items()),
+    _each("fma", 3, "a * b + c for each three elements, rounded only once."),
     _each("select", 3, "Each element from the second operand where the first is true, else from the third."),
     _each("clamp", 3, "Holds each element of the second operand between the first and the third."),
     # Sources.
@@ -134,6 +150,8 @@ _TABLE = (
     _opcode("bitcast", 1, "", "The operand's own buffer, seen as another shape; it costs nothing."),
     _opcode("transpose", 1, "dimensions:transpose!", "Reorders the dimensions."),
     _opcode("reverse", 1, "dimensions:reverse!", "Reverses the elements along some dimensions."),
+    _opcode("shuffle", 1, "dimensions:shuffle! mode:shuffle! shifts!",
+            "Moves the elements round along some dimensions, keeping the shape."),
     _opcode("concatenate", None, "dimensions:join!", "Joins arrays along one dimension."),
     _opcode("pad", 2, "padding!", "Puts a value around and between the elements; negative edges trim."),
     _opcode("slice", 1, "slice!", "A box of the operand, at fixed bounds."),
@@ -154,6 +172,7 @@ _TABLE = (
     _opcode("after-all", None, "", "A token that is ready once all the given tokens are."),
     _opcode("add-dependency", 2, "", "The first operand, but only once the second is ready."),
     _opcode("opt-barrier", 1, "", "Its operand; no optimisation moves work across it."),
+    # JAX's XLA has dropped this one, but TensorFlow's still reads it.
     _opcode("domain", 1, "domain!", "Its operand; marks where one sharding ends and another begins."),
     # Calls and control flow.
     _opcode("call", None, "to_apply! is_composite", "Runs a computation on the operands."),
@@ -181,7 +200,10 @@ _TABLE = (
             "Sorts arrays together along one dimension."),
     _opcode("topk", 1, "k! largest is_stable", "The k largest along the last dimension, and their indices."),
     # Linear algebra.
-    _opcode("dot", 2, f"{_DOT} algorithm", "A matrix product, over any contracting and batch dimensions."),
+    _opcode("dot", 2, f"{_DOT} algorithm {_PACKING}",
+            "A matrix product, over any contracting and batch dimensions."),
+    _opcode("dot-general", None, f"{_DOT} algorithm {_PACKING}",
+            "A dot of sparse or block-scaled operands, whose masks and scales are further operands."),
     _opcode("ragged-dot", 3, f"{_DOT} lhs_ragged_dims rhs_group_dims",
             "A dot in groups, whose sizes the third operand gives."),
     _opcode("scaled-dot", 4, f"{_DOT} algorithm", "A dot of two operands, each scaled block by block."),
@@ -245,5 +267,5 @@ def has_side_effect(instruction: Instruction) -> bool:
         awaited = (
             "channel_id" in instruction.attributes and partition_count(instruction.computation.module) == 1
         )
-        return awaited or flag(instruction, "constrain_layout")
+        return awaited or flag(instruction, "constrain_layout") or "all_reduce_id" in instruction.attributes
     return kind in _ALWAYS or flag(instruction, "custom_call_has_side_effect")

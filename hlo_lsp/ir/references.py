@@ -25,11 +25,16 @@ def references(instruction: Instruction) -> Iterator[Reference]:
         yield Reference(operand.name, name, "operand")
     for key, value in parts.attributes if instruction.attributes.refers else ():
         role, text = key.text, value.text
-        if role == CONTROL_ATTRIBUTE or (role in CALLEE_ATTRIBUTES and not holds_inline(role, text)):
+        if role == CONTROL_ATTRIBUTE or (role in CALLEE_ATTRIBUTES and not _is_inline(role, text)):
             for match in NAMES.finditer(COMMENT.sub(lambda comment: " " * len(comment[0]), text)):
                 yield Reference(
                     Span(value.anchor, value.start + match.start(), value.start + match.end()), match[0], role
                 )
+
+
+def _is_inline(attribute: str, text: str) -> bool:
+    """A name in braces, `to_apply={f}`, only starts as an inline computation does."""
+    return holds_inline(attribute, text) and "=" in COMMENT.sub("", text)
 
 
 def target(instruction: Instruction, reference: Reference) -> Instruction | Computation | None:

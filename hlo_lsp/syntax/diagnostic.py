@@ -25,6 +25,7 @@ SEVERITIES = {
     "too-large": Severity.ERROR,
     "mixed-precision": Severity.WARNING,
     "legacy-syntax": Severity.WARNING,
+    "newer-syntax": Severity.WARNING,
     "dead-element": Severity.WARNING,
     "interference": Severity.WARNING,
     "unused-donation": Severity.INFORMATION,
@@ -74,6 +75,7 @@ class Replacement(NamedTuple):
     title: str
     span: Span
     text: str
+    is_guess: bool = False  # It may change what is computed, so an editor must not pick it unasked.
 
 
 @dataclass(frozen=True, slots=True)

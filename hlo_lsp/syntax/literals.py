@@ -38,6 +38,7 @@ _DECIMAL = r"-?(?:[0-9]++\.?[0-9]*+|(?<=-)\.[0-9]++)(?:[eE][+-]?[0-9]++)?"
 _NUMBER = rf"{_DECIMAL}|-?(?:inf|nan(?:\(0x[0-9a-fA-F]++\))?)"
 _TOKEN = re.compile(rf"{BLANK}(?:([{{}}(),]|\.\.\.)|({_NUMBER}|true|false)(?![A-Za-z_])|([\w.+-]++|\S|\Z))")
 _INTEGER = re.compile(r"-?[0-9]+")
+_SHAPE_START = re.compile(r"[(]{0,16}+[a-z]++[0-9]*+\[")
 _COMMENT = re.compile(r"/\*[^*]*+\*/")
 _BRACKETS = str.maketrans("{}(),", "     ")
 _NOT_SKELETON = bytes(set(range(128)) - set(b"{}(),"))
@@ -50,24 +51,25 @@ _PLAIN = {
     "f": r"-?(?:[0-9]{1,18}+(?:\.[0-9]*+)?(?:e[+-]?[0-9]{1,2}+)?|inf|nan)",
 }
 _PLAIN |= {"u": _PLAIN["s"], "b": _PLAIN["f"], "c": _PLAIN["f"]}
-_LISTING = r"(?:[{( \r\n]*+(?:%s)[}) \r\n]*+(?:,|\Z))++"
-_RUN = r"(?: ?(?:%s),){1,512}+"
+_LISTING = r"(?>[{( \r\n]*+(?:%s)[}) \r\n]*+(?:,|\Z))++"
+_RUN = r"(?> ?(?:%s),){1,512}+"
 
 
-class Gaps(NamedTuple):
-    """Where a literal that XLA accepts leaves elements without a value."""
+class Oddities(NamedTuple):
+    """What deserves a note in a literal that is no error."""
 
     elision: Extent | None = None  # The first `...`.
     lone_value: Extent | None = None  # The first value that stands, without braces, for many.
+    shapes: tuple[Extent, ...] = ()  # Those that XLA wrote before the values until 2019.
 
 
-def check_literal(text: str, shape: Shape) -> Gaps:
+def check_literal(text: str, shape: Shape) -> Oddities:
     """Raises `Malformed`."""
     if is_regular(text, shape):
-        return Gaps()
+        return Oddities()
     reader = LiteralReader(text)
     expect_end(text, reader.read(shape, 0))
-    return Gaps(reader.elision, reader.lone_value)
+    return Oddities(reader.elision, reader.lone_value, tuple(reader.shapes))
 
 
 def is_regular(text: str, shape: Shape) -> bool:
@@ -114,6 +116,7 @@ class LiteralReader:
         self.text = text
         self.elision: Extent | None = None
         self.lone_value: Extent | None = None
+        self.shapes: list[Extent] = []
 
     def read(self, shape: Shape, position: int) -> int:
         """Check the literal at `position`, and return the offset after it."""
@@ -122,6 +125,8 @@ class LiteralReader:
         while pending:
             item = pending.pop()
             position = skip_blank(text, position)
+            if isinstance(item, Shape) and _SHAPE_START.match(text, position):
+                position = self._after_shape(item, position)
             if item == ",":
                 position += text.startswith(",", position)  # XLA does without it.
             elif isinstance(item, str):
@@ -137,6 +142,14 @@ class LiteralReader:
             else:
                 raise Malformed(f"there are no constants of shape {shortened(str(item))}", (0, len(text)))
         return position
+
+    def _after_shape(self, shape: Shape, start: int) -> int:
+        written = str(shape.bare)
+        if not (shape.dims or shape.elements) or not self.text.startswith(written, start):
+            return start
+        end = skip_blank(self.text, start + len(written))
+        self.shapes.append((start, end))
+        return end
 
     def _array(self, shape: Shape, position: int) -> int:
         dims = shape.dims

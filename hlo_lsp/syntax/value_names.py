@@ -2,7 +2,7 @@
 
 import re
 
-from hlo_lsp.syntax.lexis import NAME, holds_inline
+from hlo_lsp.syntax.lexis import COMMENT, NAME, holds_inline
 from hlo_lsp.syntax.value_grammar import Malformed, expected
 from hlo_lsp.syntax.value_notes import expect_end, list_at
 
@@ -16,8 +16,10 @@ def _name_at(text: str, start: int) -> tuple[str, int]:
 
 
 def read_computation(text: str) -> None:
-    if not text.startswith("{"):  # One that is written inline has been parsed already.
+    if not text.startswith("{"):
         expect_end(text, _name_at(text, 0)[1])
+    elif "=" not in COMMENT.sub("", text):  # One that is written inline has been parsed already.
+        raise Malformed("write the name of one computation, without braces", (0, len(text)))
 
 
 def read_computations(text: str) -> None:

@@ -13,9 +13,9 @@ from hlo_lsp.wording import shortened
 # A layout is told from a literal by what follows its brace; a scalar's can only be `{}` or `{:...}`.
 _ARRAY = re.compile(
     rf"\w++\s*+\[\](?:\s*+\{{(?::[^{{}}]*+)?\}})?"
-    rf"|\w++\s*+\[[^\]]*+\](?:{BLANK}\{{(?={BLANK}[0-9:-])(?:[^{{}}]|\{{[^{{}}]*+\}})*+\}})?"
+    rf"|\w++\s*+\[[^\]]*+\](?:{BLANK}\{{(?={BLANK}[0-9:-])(?>[^{{}}]|\{{[^{{}}]*+\}})*+\}})?"
 )
-_PARENTHESIS = re.compile(r"(?:[^()/]++|/\*(?s:.*?)\*/|//[^\r\n]*+)*+([()])")
+_PARENTHESIS = re.compile(r"(?>[^()/]++|/\*(?s:.*?)\*/|//[^\r\n]*+)*+([()])")
 
 
 class EntryLayout(NamedTuple):
@@ -44,7 +44,7 @@ def _shape_at(text: str, start: int) -> tuple[tuple[Shape, Extent], int]:
     end = _shape_end(text, start)
     shape = parse_shape(text[start:end])
     if shape is None:
-        raise Malformed(f"'{shortened(text[start:end])}' is not a valid shape", (start, end))
+        raise Malformed(f"'{shortened(text[start:end])}' is not a valid shape", (start, end), syntax=True)
     return (shape, (start, end)), end
 
 
@@ -81,7 +81,10 @@ def read_typed_literal(text: str) -> None:
             depth, position = depth - 1, position + 1
         else:
             (shape, _), position = _shape_at(text, position)
-            position = LiteralReader(text).read(shape, position)
+            reader = LiteralReader(text)
+            position = reader.read(shape, position)
+            if reader.shapes:
+                raise expected("a value", text, *reader.shapes[0])
         if not depth:
             return expect_end(text, position)
         position = skip_blank(text, position)

@@ -6,7 +6,7 @@ Instructions, module headers and the ends of computations all have such a list.
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from hlo_lsp.ir import value_kinds as kinds
-from hlo_lsp.ir.attribute_table import OPCODE_ATTRIBUTES, Attribute
+from hlo_lsp.ir.attribute_table import LEGACY_VALUES, OPCODE_ATTRIBUTES, Attribute
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.opcodes import XLA_VERSION
 from hlo_lsp.ir.suggest import closest
@@ -14,10 +14,21 @@ from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.syntax.statements import AttributeParts, Attributes
 from hlo_lsp.syntax.value_grammar import Malformed
 from hlo_lsp.syntax.value_notes import Metadata
+from hlo_lsp.verify.newer import Lack, newer
 from hlo_lsp.wording import shortened
 
 _MOST_CHECKED = 100  # No valid list is half as long, so a longer one gets its error all the same.
 _OF_SOME_OPCODE = frozenset(attribute.name for attribute in OPCODE_ATTRIBUTES.values())
+_SETTLED = (  # Numbers and names have no other form to come.
+    *(kinds.INTEGER, kinds.INT32, kinds.INTEGERS, kinds.ONE_DIMENSION),
+    *(kinds.COMPUTATION, kinds.COMPUTATIONS, kinds.INSTRUCTIONS),
+)
+_NO_BEARING_ON_SHAPES = frozenset(
+    {
+        *("kind", "algorithm", "operand_precision", "result_accuracy", "convolution_kind"),
+        *("direction", "type", "order", "api_version", "schedule"),
+    }
+)
 
 
 def is_clean(attributes: Attributes, table: Mapping[str, Attribute]) -> bool:
@@ -32,7 +43,11 @@ def is_clean(attributes: Attributes, table: Mapping[str, Attribute]) -> bool:
 
 
 def check_list(
-    parts: Sequence[AttributeParts], table: Mapping[str, Attribute], owner: str, legacy: Collection[str] = ()
+    parts: Sequence[AttributeParts],
+    table: Mapping[str, Attribute],
+    owner: str,
+    is_dump: bool,
+    legacy: Collection[str] = (),
 ) -> Iterator[Diagnostic]:
     """`owner` is the subject of a message, such as "'add'"."""
     written = {key.text for key, _ in parts}
@@ -47,12 +62,13 @@ def check_list(
             )
         elif name in table:
             seen[name] = part.name
-            yield from _check_value(table[name], part.value)
+            yield from _check_value(table[name], part, is_dump)
         elif name in legacy:
             message = f"Only older XLA reads '{name}'; {XLA_VERSION} refuses it"
             yield Diagnostic("legacy-syntax", part.name, message, (), removal(part))
         else:
-            yield _unknown(part, owner, unused)
+            error = _unknown(part, owner, unused)
+            yield newer(error, f"The attribute '{shortened(name)}'", Lack.ATTRIBUTE) if is_dump else error
 
 
 def removal(part: AttributeParts) -> tuple[Replacement, ...]:
@@ -68,9 +84,10 @@ def _unknown(part: AttributeParts, owner: str, unused: list[Attribute]) -> Diagn
     name = part.name.text
     message = f"{owner} has no attribute '{shortened(name)}' in {XLA_VERSION}"
     meant = _meant_attribute(part, unused)
+    removals = tuple(fix._replace(is_guess=True) for fix in removal(part))
     if not meant:
-        return Diagnostic("invalid-attribute", part.name, message, (), removal(part))
-    fixes = (Replacement(f"Change to '{meant}'", part.name, meant), *removal(part))
+        return Diagnostic("invalid-attribute", part.name, message, (), removals)
+    fixes = (Replacement(f"Change to '{meant}'", part.name, meant), *removals)
     return Diagnostic("undefined-name", part.name, f"{message}; did you mean '{meant}'?", (), fixes)
 
 
@@ -84,10 +101,18 @@ def _meant_attribute(part: AttributeParts, unused: list[Attribute]) -> str | Non
     return meant or (required[0] if len(required) == 1 else None)
 
 
-def _check_value(attribute: Attribute, whole: Span) -> Iterator[Diagnostic]:
+def _check_value(attribute: Attribute, part: AttributeParts, is_dump: bool) -> Iterator[Diagnostic]:
+    whole = part.value
     value = attribute.kind.read(whole.text)
     if isinstance(value, Malformed):
-        yield _malformed(attribute, whole, value)
+        error = _malformed(attribute, whole, value)
+        if old := _legacy_value(attribute, part):
+            yield old
+        elif is_dump and _may_be_newer(attribute, value):
+            what = f"'{shortened(error.span.text)}' in '{attribute.name}'"
+            yield newer(error, what, Lack.NOTE if _is_note(attribute) else Lack.MEANING)
+        else:
+            yield error
     elif isinstance(value, Metadata):
         for extent in value.legacy:
             span = span_in(whole, extent)
@@ -98,13 +123,36 @@ def _check_value(attribute: Attribute, whole: Span) -> Iterator[Diagnostic]:
             )
 
 
+def _legacy_value(attribute: Attribute, part: AttributeParts) -> Diagnostic | None:
+    whole, pattern = part.value, LEGACY_VALUES.get(attribute.name)
+    if not pattern or not (old := pattern.search(whole.text)):
+        return None
+    rest, span = pattern.sub("", whole.text), span_in(whole, old.span())
+    if rest and isinstance(attribute.kind.read(rest), Malformed):
+        return None
+    word = shortened(old[0].strip())
+    message = f"Only older XLA or a vendor's reads '{word}' in '{attribute.name}'; {XLA_VERSION} refuses it"
+    fixes = (Replacement(f"Remove '{word}'", whole, rest),) if rest else removal(part)
+    return Diagnostic("legacy-syntax", span, message, (), fixes)
+
+
+def _may_be_newer(attribute: Attribute, problem: Malformed) -> bool:
+    """A word or form that we lack may be. Numbers that do not add up are a mistake in any XLA."""
+    return attribute.kind not in _SETTLED and (problem.syntax or bool(problem.choices))
+
+
+def _is_note(attribute: Attribute) -> bool:
+    """Whether the shape rules and analyses can do without its value."""
+    return attribute.name not in _OF_SOME_OPCODE or attribute.name in _NO_BEARING_ON_SHAPES
+
+
 def _malformed(attribute: Attribute, whole: Span, problem: Malformed) -> Diagnostic:
     name, kind = attribute.name, attribute.kind
     span = span_in(whole, problem.extent)
     if meant := _meant_word(span.text, problem.choices):
         wrong, right = (word.strip("'") for word in (shortened(span.text), meant))
         message = f"In '{name}', there is no '{wrong}'; did you mean '{right}'?"
-        fix = Replacement(f"Change to '{right}'", span, meant)
+        fix = Replacement(f"Change to '{right}'", span, meant, is_guess=wrong.lower() != right.lower())
         return Diagnostic("invalid-attribute", span, message, (), (fix,))
     message = f"In '{name}', {problem.message}"
     if problem.syntax:
@@ -124,7 +172,9 @@ def _rewrapped(attribute: Attribute, whole: Span) -> tuple[Replacement, ...]:
     inner = text[1:-1] if text[:1] in "{[(\"'" else text
     quoted = attribute.kind in (kinds.STRING, kinds.CONFIG)
     guesses = [f'"{inner}"'] if quoted else [f"{{{inner}}}", inner, f"{{{text}}}"]
-    for guess in guesses if len(text) <= 60 and attribute.kind is not kinds.COMPUTATION else ():
+    if attribute.kind is kinds.COMPUTATION:
+        guesses = [inner.strip()] if text.startswith("{") else []
+    for guess in guesses if len(text) <= 60 else ():
         if guess and not isinstance(attribute.kind.read(guess), Malformed):
             return (Replacement(f"Change to {guess}", whole, guess),)
     return ()

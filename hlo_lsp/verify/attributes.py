@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import LEGACY_ATTRIBUTES, Attribute
 from hlo_lsp.ir.attributes import span_in, value
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.opcodes import OPCODES
+from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Severity, Span
 from hlo_lsp.syntax.literals import check_literal
 from hlo_lsp.syntax.shape import Shape, index_text
@@ -16,9 +17,10 @@ from hlo_lsp.syntax.value_grammar import Malformed
 from hlo_lsp.verify.attribute_guesses import likely_value
 from hlo_lsp.verify.attribute_list import check_list, is_clean, removal
 from hlo_lsp.verify.layouts import check_shape, is_always_refused, shape_fault
+from hlo_lsp.verify.newer import Lack, lacks, newer
 from hlo_lsp.verify.shape_spans import shape_span
 from hlo_lsp.verify.shardings import check_sharding
-from hlo_lsp.wording import abridged, counted
+from hlo_lsp.wording import abridged, counted, shortened
 
 
 def check_attributes(instruction: Instruction) -> list[Diagnostic]:
@@ -48,8 +50,16 @@ def _check_names_and_values(instruction: Instruction) -> list[Diagnostic]:
     if not is_clean(attributes, table):
         legacy = [n for n, of in LEGACY_ATTRIBUTES.items() if not of or instruction.opcode in of.split()]
         parts = instruction.parts
-        found += check_list(parts.attributes, table, f"'{parts.opcode.text}'", legacy)
+        is_dump = instruction.computation.module.is_dump
+        found += check_list(parts.attributes, table, f"'{parts.opcode.text}'", is_dump, legacy)
     if missing := [each for name, each in table.items() if each.required and name not in attributes]:
+        if lacks(found, Lack.ATTRIBUTE):  # A newer XLA may have renamed it.
+            return [
+                newer(each, f"The attribute '{shortened(each.span.text)}'", Lack.MEANING)
+                if each.subject is Lack.ATTRIBUTE
+                else each
+                for each in found
+            ]
         # A misspelt attribute may be the missing one, and a malformed one may have swallowed it.
         meant = {fix.text for diagnostic in found for fix in diagnostic.replacements}
         values = " ".join(attributes.values()) if found else ""
@@ -99,12 +109,14 @@ def _check_layouts(instruction: Instruction) -> list[Diagnostic]:
 
 def _check_constant(instruction: Instruction, shape: Shape) -> list[Diagnostic]:
     try:
-        elision, lone_value = check_literal(instruction.literal, shape)
+        elision, lone_value, shapes = check_literal(instruction.literal, shape)
     except Malformed as problem:
         message = f"In this constant, {problem.message}"
         related = (Related(shape_span(instruction), "The constant's shape"),)
         code = "syntax" if problem.syntax else "shape-mismatch"
         return [Diagnostic(code, _in_literal(instruction, problem.extent), message, related)]
+    if shapes:
+        return [_typed_literal(instruction, shapes)]
     if lone_value:
         message = (
             "XLA gives this value to the array's first element alone; to fill the array, broadcast a scalar"
@@ -118,6 +130,13 @@ def _check_constant(instruction: Instruction, shape: Shape) -> list[Diagnostic]:
         "To keep them, dump with --xla_dump_large_constants=true"
     )
     return [Diagnostic("elided-constant", _in_literal(instruction, elision), message)]
+
+
+def _typed_literal(constant: Instruction, shapes: tuple[tuple[int, int], ...]) -> Diagnostic:
+    between = "".join(constant.literal[before[1] : after[0]] for before, after in pairwise(shapes))
+    fix = Replacement("Remove the shape", _in_literal(constant, (shapes[0][0], shapes[-1][1])), between)
+    message = f"Only older XLA repeats the shape before a constant's values; {XLA_VERSION} refuses it"
+    return Diagnostic("legacy-syntax", _in_literal(constant, shapes[0]), message, (), (fix,))
 
 
 def _in_literal(instruction: Instruction, extent: tuple[int, int]) -> Span:

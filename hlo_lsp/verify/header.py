@@ -40,8 +40,8 @@ def disagreement(what: str, written: Shape, whole: Span, instruction: Instructio
 
 
 @lru_cache(maxsize=8)  # A header never changes, and can be a megabyte long.
-def check_header_alone(header: Header) -> tuple[Diagnostic, ...]:
-    found = list(check_list(header.attribute_parts, MODULE_ATTRIBUTES, "A module"))
+def check_header_alone(header: Header, is_dump: bool) -> tuple[Diagnostic, ...]:
+    found = list(check_list(header.attribute_parts, MODULE_ATTRIBUTES, "A module", is_dump))
     if layout := value(header, _LAYOUT, kinds.ENTRY_LAYOUT, None):
         whole = value_span(header, _LAYOUT)
         extents = (*layout.parameter_extents, layout.result_extent)

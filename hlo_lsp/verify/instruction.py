@@ -7,15 +7,18 @@ from hlo_lsp.ir.attributes import integer
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION
 from hlo_lsp.ir.suggest import closest
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Severity
+from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Severity, Span
 from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.verify import legacy
 from hlo_lsp.verify.attributes import check_attributes
 from hlo_lsp.verify.compatibility import Difference, difference
 from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, invalid, quoted
+from hlo_lsp.verify.newer import Lack, newer, rules_apply
 from hlo_lsp.verify.precision import EXACT, check_precision
 from hlo_lsp.verify.rules import RULES, transfers
 from hlo_lsp.verify.rules.calls import changed_state
 from hlo_lsp.verify.rules.operation import Operation, ShapeOf, own_shape
+from hlo_lsp.verify.rules.packing import extra_operands
 from hlo_lsp.verify.shape_spans import subshape_span
 from hlo_lsp.wording import abridged, counted
 
@@ -87,7 +90,7 @@ def _is_checkable(instruction: Instruction) -> bool:
         and not (instruction.errors or instruction.missing)
         and all(operand.shape for operand in instruction.operands)
         and all(c.root and c.root.shape and all(p.shape for p in c.parameters) for c in callees)
-        and not any(found.severity is Severity.ERROR for found in check_attributes(instruction))
+        and rules_apply(check_attributes(instruction))
     )
 
 
@@ -136,14 +139,9 @@ def _check_typed_operands(op: Operation, written: tuple[Shape | None, ...]) -> N
             raise invalid("shape-mismatch", span, message, related, subject=proposal, replacement=fix)
 
 
-def _legacy_opcode(op: Operation) -> list[Diagnostic]:
-    message = f"'{op.opcode}' is not in {XLA_VERSION}; use a conditional, or a select for each element"
-    return [finding("legacy-syntax", op.instruction.parts.opcode, message)]
-
-
 def _spare_operands(op: Operation) -> list[Diagnostic]:
     arity = OPCODES[op.opcode].arity or 0
-    if len(op.shapes) == arity:
+    if len(op.shapes) == arity + len(extra_operands(op)):
         return []
     message = f"'{op.opcode}' takes {counted(arity, 'operand')}; XLA ignores the rest"
     return [finding("shape-mismatch", op.operand_span(arity), message, level=Severity.WARNING)]
@@ -156,7 +154,7 @@ def _changing_state(op: Operation) -> list[Diagnostic]:
 
 _WARNINGS: dict[str, Callable[[Operation], list[Diagnostic]]] = {
     **dict.fromkeys(_LENIENT, _spare_operands),
-    "tuple-select": _legacy_opcode,
+    **legacy.WARNINGS,
     "while": _changing_state,
 }
 
@@ -177,7 +175,13 @@ def may_follow_from(instruction: Instruction, is_faulty: Callable[[Instruction],
 
 
 def unknown_opcode(instruction: Instruction) -> Diagnostic:
-    span = instruction.parts.opcode
+    error = _misspelt_opcode(instruction.parts.opcode)
+    if instruction.computation.module.is_dump:
+        return newer(error, f"The opcode '{abridged(error.span.text)}'", Lack.MEANING)
+    return error
+
+
+def _misspelt_opcode(span: Span) -> Diagnostic:
     suffix = next((suffix for suffix in _ASYNC_SUFFIXES if span.text.endswith(suffix)), "")
     current = [name for name, opcode in OPCODES.items() if not opcode.legacy]
     if suffix:
@@ -186,5 +190,5 @@ def unknown_opcode(instruction: Instruction) -> Diagnostic:
     message = f"'{abridged(span.text)}' is not an opcode in {XLA_VERSION}"
     if not meant:
         return finding("undefined-name", span, message)
-    fix = Replacement(f"Change to '{meant}'", span, meant)
+    fix = Replacement(f"Change to '{meant}'", span, meant, is_guess=True)
     return finding("undefined-name", span, f"{message}; did you mean '{meant}'?", replacements=(fix,))

@@ -33,7 +33,7 @@ _SAME_OPERANDS = frozenset(
             "remainder",
         ),
         *("subtract", "shift-left", "shift-right-arithmetic", "shift-right-logical", "select", "clamp"),
-        *("concatenate", "pad", "dynamic-update-slice", "select-and-scatter"),
+        *("fma", "concatenate", "pad", "dynamic-update-slice", "select-and-scatter"),
         *("batch-norm-training", "batch-norm-inference", "batch-norm-grad"),
     }
 )

@@ -21,12 +21,13 @@ def check_computation(computation: Computation) -> list[Diagnostic]:
     if not _well_numbered(computation):
         found += _check_numbers(computation)
     if computation.closing and computation.closing.attribute_parts:
-        found += check_list(computation.closing.attribute_parts, COMPUTATION_ATTRIBUTES, "A computation")
+        parts = computation.closing.attribute_parts
+        found += check_list(parts, COMPUTATION_ATTRIBUTES, "A computation", computation.module.is_dump)
     return found
 
 
 def check_module(module: Module) -> list[Diagnostic]:
-    found = list(check_header_alone(module.header)) if module.header else []
+    found = list(check_header_alone(module.header, module.is_dump)) if module.header else []
     if entry := module.entry:
         found += [_fused_entry(caller) for caller in entry.callers if caller.opcode == "fusion"]
         if entry.root and _well_numbered(entry) and all(map(_shape_of, entry.parameters)):

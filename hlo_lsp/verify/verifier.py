@@ -15,6 +15,8 @@ from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.attributes import check_annotations, check_attributes
 from hlo_lsp.verify.context import CONTEXTUAL, check_callee, check_context, check_together, needs_context
 from hlo_lsp.verify.instruction import check_shapes, unknown_opcode
+from hlo_lsp.verify.legacy import unchecked_form
+from hlo_lsp.verify.newer import Lack, lacks, rules_apply
 from hlo_lsp.verify.structure import check_computation, check_module
 
 Signature = tuple[Shape | None, ...]
@@ -147,14 +149,21 @@ class Verifier:
 
     def _check(self, instruction: Instruction) -> bool:
         """Whether it passed without any finding."""
+        if old := unchecked_form(instruction):
+            self.of_instructions[instruction] = old
+            return False
         found = (
             [unknown_opcode(instruction)]
             if instruction.opcode not in OPCODES
             else check_attributes(instruction)
         )
-        passed = not has_error(found) and self._has_shapes(instruction)
+        passed = rules_apply(found) and self._has_shapes(instruction)
         if passed:
-            found = [*found, *check_shapes(instruction)]
+            of_shapes = check_shapes(instruction)
+            if has_error(of_shapes) and lacks(found, Lack.ATTRIBUTE) and instruction.declared:
+                self.of_instructions[instruction] = found
+                return False
+            found = [*found, *of_shapes]
             if instruction.declared is None and instruction.shape and _is_too_large(instruction.shape):
                 instruction.shape = None
                 found = [Diagnostic("too-large", instruction.parts.opcode, _TOO_LARGE)]

@@ -1,4 +1,5 @@
-"""Every opcode's rule, against the modules in tests/data/opcodes.
+"""Every opcode's rule, against the modules in tests/data/opcodes,
+and in tests/data/newest for what only JAX's XLA has.
 
 A comment under a line marks each expected diagnostic: `// ^^^ severity code: message`.
 XLA refuses just the modules that have an error, and those with a `legacy-syntax` warning.
@@ -16,7 +17,7 @@ from tests.support.modules import DATA
 
 CASES = {
     f"{path.stem}-{number}": text
-    for path in sorted((DATA / "opcodes").glob("*.hlo"))
+    for path in sorted([*DATA.glob("opcodes/*.hlo"), *DATA.glob("newest/*.hlo")])
     for number, text in enumerate(path.read_text().split("// -----\n"))
 }
 MARK = re.compile(r"// *\^.*\n")

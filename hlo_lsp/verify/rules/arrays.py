@@ -87,6 +87,14 @@ def reverse(op: Operation) -> Shape:
     return operand
 
 
+def shuffle(op: Operation) -> Shape:
+    operand = op.array(0)
+    if not op.dimensions("dimensions", 0):
+        raise op.bad_attribute("dimensions", "needs at least one entry")
+    op.same_length("dimensions", "shifts")
+    return operand
+
+
 def concatenate(op: Operation) -> Shape:
     op.at_least(1)
     shapes = op.arrays()
@@ -156,5 +164,6 @@ RULES: dict[str, Rule] = {
     "reshape": reshape,
     "reverse": reverse,
     "set-dimension-size": set_dimension_size,
+    "shuffle": shuffle,
     "transpose": transpose,
 }

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from hlo_lsp.ir.attributes import flag, integer, integer_lists
-from hlo_lsp.syntax.shape import UNBOUNDED, Index, Shape, array, tuple_of
+from hlo_lsp.syntax.shape import TOKEN, UNBOUNDED, Index, Shape, array, tuple_of
 from hlo_lsp.verify.rules.groups import devices_of, group_size
 from hlo_lsp.verify.rules.operation import U32, Operation, Rule, axes_of, one_or_tuple, resized
 from hlo_lsp.verify.rules.tuples import unchanged
@@ -40,11 +40,24 @@ def collective_broadcast(op: Operation) -> Shape:
     return op.array(0)
 
 
+def ordering_operands(op: Operation) -> list[Shape]:
+    """PyTorch/XLA orders its collectives by a last operand, a scalar or a token, that passes through."""
+    if len(op.shapes) < 2 or op.opcode == "all-gather-start":
+        return []
+    last = op.shapes[-1]
+    is_marker = last is TOKEN or (last.is_array and not last.dims)
+    return [last] if is_marker and op.shapes[0].dims else []
+
+
+def _data(op: Operation) -> list[Shape]:
+    return [op.array(number) for number in range(len(op.shapes) - len(ordering_operands(op)))]
+
+
 def _sharding(op: Operation, at: Index, gathers: bool) -> tuple[int, int]:
     """The dimension that is joined or split, and into how many shards. `at` is where the result is."""
     op.at_least(1)
     dimension = op.only_dimension()
-    for number in range(len(op.arrays())):
+    for number in range(len(_data(op))):
         op.in_range("dimensions", dimension, number)
     shards, before = group_size(op, has_global_ids=True), op.shapes[0].dims[dimension]
     first = op.written.at((*at, 0) if len(op.shapes) > 1 else at)
@@ -59,10 +72,10 @@ def _sharding(op: Operation, at: Index, gathers: bool) -> tuple[int, int]:
 def _gathered(op: Operation, at: Index) -> Shape:
     dimension, shards = _sharding(op, at, gathers=True)
     results = []
-    for shape in op.shapes:
+    for shape in _data(op):
         size = shape.dims[dimension]
         results.append(shape if size == UNBOUNDED else resized(shape, dimension, size * shards))
-    return one_or_tuple(results)
+    return one_or_tuple(results + ordering_operands(op))
 
 
 def all_gather(op: Operation) -> Shape:
@@ -82,11 +95,11 @@ def second_of_start(op: Operation) -> Shape:
 def reduce_scatter(op: Operation) -> Shape:
     dimension, shards = _sharding(op, (), gathers=False)
     results = []
-    for number, shape in enumerate(op.shapes):
+    for number, shape in enumerate(_data(op)):
         _check_divisible(op, number, dimension, shards)
         size, dynamic = axes_of(shape)[dimension]
         results.append(resized(shape, dimension, UNBOUNDED if dynamic else size // shards, dynamic))
-    return one_or_tuple(results)
+    return one_or_tuple(results + ordering_operands(op))
 
 
 def _check_divisible(op: Operation, number: int, dimension: int, shards: int) -> None:

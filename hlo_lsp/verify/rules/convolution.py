@@ -1,11 +1,12 @@
 """Convolution."""
 
 from hlo_lsp.ir.attributes import dim_labels, integer, value, window
-from hlo_lsp.ir.value_kinds import BLOCK_SCALING, SPARSITY
+from hlo_lsp.ir.value_kinds import SPARSITY
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.values import DimLabels
 from hlo_lsp.verify.rules.dots import product_type
 from hlo_lsp.verify.rules.operation import Operation, Rule, from_axes
+from hlo_lsp.verify.rules.packing import extra_operands
 from hlo_lsp.verify.rules.reductions import window_sizes
 from hlo_lsp.wording import counted
 
@@ -15,7 +16,7 @@ def convolution(op: Operation) -> Shape:
     image, kernel, labels = op.array(0), op.array(1), dim_labels(op.instruction)
     assert labels
     _check_labels(op, labels)
-    _check_extra_operands(op)
+    extra_operands(op)
     batch_groups = _check_groups(op, labels)
     spans = [span.size for span in window(op.instruction)]
     if spans != (kernel_sizes := [kernel.dims[dimension] for dimension in labels.kernel_spatial]):
@@ -70,19 +71,6 @@ def _check_groups(op: Operation, labels: DimLabels) -> int:
         groups = f", in each of {feature_groups} groups" if feature_groups > 1 else ""
         raise op.bad_operand(1, f"the kernel's {features} input features to be the input's{groups}", 0)
     return batch_groups
-
-
-def _check_extra_operands(op: Operation) -> None:
-    """Sparsity masks, scales and zero points are further operands, which the attributes name by number."""
-    for name, kind, required, optional in (
-        ("sparsity_config", SPARSITY, "idx", ""),
-        ("block_scaling_config", BLOCK_SCALING, "scale_idx", "zero_idx"),
-    ):
-        for side, fields in (value(op.instruction, name, kind, None) or {}).items():
-            for field in (required, optional) if optional in fields else (required,):
-                if not 2 <= fields.get(field, (0,))[0] < len(op.shapes):
-                    problem = f"needs '{field}' of {side} to be the number of an operand after the first two"
-                    raise op.bad_attribute(name, problem)
 
 
 def _kernel_block_size(op: Operation) -> int:

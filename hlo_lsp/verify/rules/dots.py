@@ -1,4 +1,4 @@
-"""Matrix products: dot, ragged-dot and scaled-dot."""
+"""Matrix products: dot, dot-general, ragged-dot and scaled-dot."""
 
 from collections.abc import Sequence
 from itertools import starmap
@@ -7,13 +7,12 @@ from hlo_lsp.ir.attributes import integers
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape
 from hlo_lsp.verify.compatibility import same_size, widest
 from hlo_lsp.verify.rules.operation import Operation, Rule, axes_of, from_axes
-
-_SIDES = ("lhs", "rhs")
+from hlo_lsp.verify.rules.packing import SIDES, check_scales, dense_size, extra_operands
 
 
 def _free_dimensions(op: Operation, side: int) -> list[int]:
     """Those that are neither batch nor contracting."""
-    batch, contracting = f"{_SIDES[side]}_batch_dims", f"{_SIDES[side]}_contracting_dims"
+    batch, contracting = f"{SIDES[side]}_batch_dims", f"{SIDES[side]}_contracting_dims"
     rank = op.array(side).rank
     batched, contracted = set(op.dimensions(batch, side)), set(op.dimensions(contracting, side))
     if both := batched & contracted:
@@ -28,7 +27,10 @@ def _check_pairs(op: Operation, kind: str) -> None:
     op.same_length(left, right)
     lhs, rhs = op.shapes[:2]
     for one, other in zip(integers(op.instruction, left), integers(op.instruction, right), strict=True):
-        if not same_size(lhs.dims[one], rhs.dims[other]):
+        sizes = lhs.dims[one], rhs.dims[other]
+        if kind == "contracting":
+            sizes = dense_size(op, 0, one), dense_size(op, 1, other)
+        if not same_size(*sizes):
             need = f"{kind} dimension {one} of the left operand to match dimension {other} of the right"
             raise op.bad_operand(1, need, 0)
 
@@ -50,8 +52,22 @@ def product_type(op: Operation) -> str:
 
 
 def dot(op: Operation) -> Shape:
+    extra_operands(op)
     axes = _result_axes(op)
     return from_axes(product_type(op), axes)
+
+
+def dot_general(op: Operation) -> Shape:
+    op.at_least(2)
+    if len(op.shapes) == 2:
+        raise op.bad_count("a sparsity mask or a scale after its two operands (else write a dot)")
+    named = extra_operands(op)
+    for number in range(2, len(op.shapes)):
+        if number not in named:
+            need = "'sparsity_config' or 'block_scaling_config' to name each further operand"
+            raise op.bad_operand(number, need)
+    check_scales(op)
+    return dot(op)
 
 
 def ragged_dot(op: Operation) -> Shape:
@@ -98,7 +114,7 @@ def scaled_dot(op: Operation) -> Shape:
         pairs = zip(operand.dims, scale.dims, strict=False)
         if scale.rank != operand.rank or not all(starmap(_divides, pairs)):
             raise op.bad_operand(side + 2, "a scale whose dimensions divide its operand's", side)
-        name = f"{_SIDES[side]}_contracting_dims"
+        name = f"{SIDES[side]}_contracting_dims"
         if len(integers(op.instruction, name)) != 1:
             raise op.bad_attribute(name, "of a scaled operand needs one entry")
     if not shapes[2].dims and not shapes[3].dims:
@@ -106,4 +122,9 @@ def scaled_dot(op: Operation) -> Shape:
     return result
 
 
-RULES: dict[str, Rule] = {"dot": dot, "ragged-dot": ragged_dot, "scaled-dot": scaled_dot}
+RULES: dict[str, Rule] = {
+    "dot": dot,
+    "dot-general": dot_general,
+    "ragged-dot": ragged_dot,
+    "scaled-dot": scaled_dot,
+}

@@ -3,6 +3,7 @@
 from functools import partial
 
 from hlo_lsp.ir.attributes import integer
+from hlo_lsp.ir.opcodes import OLD_COMPARISONS
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Shape, array
 from hlo_lsp.verify.compatibility import COMPLEX, FLOATS, INTEGERS, SIGNED, UNSIGNED, widest
 from hlo_lsp.verify.rules.operation import (
@@ -77,6 +78,15 @@ def compare(op: Operation) -> Shape:
     return retyped(shape, "pred")
 
 
+def fma(op: Operation) -> Shape:
+    shapes = [op.array(number, FLOAT) for number in range(3)]
+    for first, second in ((0, 1), (0, 2), (1, 2)):
+        _joined(op, first, second)
+    # The sizes are the first operand's, and are dynamic where any operand's is.
+    dynamic = map(any, zip(*(shape.dynamic for shape in shapes), strict=True))
+    return array(widest(*(shape.element_type for shape in shapes)), shapes[0].dims, list(dynamic))
+
+
 def select(op: Operation) -> Shape:
     op.arrays()
     shape = _joined(op, 1, 2)
@@ -143,7 +153,7 @@ def _each(opcodes: str, rule: Rule) -> dict[str, Rule]:
 RULES: dict[str, Rule] = {
     **_each("cbrt ceil erf floor round-nearest-afz round-nearest-even", partial(unary, FLOAT)),
     **_each("acos acosh asin asinh atanh cosh cosine sine sinh tan tanh", partial(unary, INEXACT)),
-    **_each("exponential exponential-minus-one log log-plus-one", partial(unary, INEXACT)),
+    **_each("exponential exponential-minus-one exp2 log log2 log-plus-one", partial(unary, INEXACT)),
     **_each("logistic rsqrt sqrt", partial(unary, INEXACT)),
     **_each("count-leading-zeros popcnt", partial(unary, INTEGER)),
     **_each("real imag", partial(component, INEXACT)),
@@ -161,6 +171,8 @@ RULES: dict[str, Rule] = {
     "compare": compare,
     "complex": make_complex,
     "convert": convert,
+    **dict.fromkeys(OLD_COMPARISONS, compare),
+    "fma": fma,
     "is-finite": is_finite,
     "reduce-precision": reduce_precision,
     "select": select,

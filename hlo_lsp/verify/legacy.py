@@ -1,0 +1,139 @@
+"""`legacy-syntax` for whole operations: those that older XLA or a vendor's printed, and today's refuses."""
+
+from collections.abc import Callable
+
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcodes import OLD_COMPARISONS, XLA_VERSION
+from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement
+from hlo_lsp.syntax.shape import TOKEN
+from hlo_lsp.verify.findings import finding
+from hlo_lsp.verify.rules.collectives import ordering_operands
+from hlo_lsp.verify.rules.operation import U32, Operation
+
+_RENAMED_OPCODES = {
+    "cross-replica-sum": "all-reduce",
+    "all-reduce-scatter": "reduce-scatter",
+    "generate-token": "after-all",
+}
+_DROPPED_OPCODES = ("host-compute", "trace")
+_GATHER_ATTRIBUTES = {
+    "output_window_dims": "offset_dims",
+    "elided_window_dims": "collapsed_slice_dims",
+    "gather_dims_to_operand_dims": "start_index_map",
+    "window_bounds": "slice_sizes",
+}
+
+
+def _warning(instruction: Instruction, message: str, *fixes: Replacement) -> list[Diagnostic]:
+    return [finding("legacy-syntax", instruction.parts.opcode, message, replacements=fixes)]
+
+
+def _gone(opcode: str) -> str:
+    return f"'{opcode}' is not in {XLA_VERSION}"
+
+
+def _tuple_select(op: Operation) -> list[Diagnostic]:
+    return _warning(op.instruction, f"{_gone(op.opcode)}; use a conditional, or a select for each element")
+
+
+def _comparison(op: Operation) -> list[Diagnostic]:
+    parts, direction = op.instruction.parts, f"direction={OLD_COMPARISONS[op.opcode]}"
+    call = parts.opcode._replace(end=parts.arguments.end + 1)
+    text = f"compare{call.text[len(parts.opcode.text) :]}, {direction}"
+    # A nested instruction cannot have attributes, and async shorthand has another opcode.
+    has_room = not op.instruction.anonymous and op.opcode == op.instruction.opcode
+    fixes = [Replacement(f"Change to compare with {direction}", call, text)] if has_room else []
+    return _warning(op.instruction, f"{_gone(op.opcode)}; write compare with {direction}", *fixes)
+
+
+def _ordered_collective(op: Operation) -> list[Diagnostic]:
+    if not ordering_operands(op):
+        return []
+    message = (
+        f"PyTorch/XLA passes {op.name(len(op.shapes) - 1)} through this {op.opcode} to order its "
+        f"collectives; {XLA_VERSION} refuses such an operand"
+    )
+    return _warning(op.instruction, message)
+
+
+WARNINGS: dict[str, Callable[[Operation], list[Diagnostic]]] = {
+    **dict.fromkeys(OLD_COMPARISONS, _comparison),
+    "all-gather": _ordered_collective,
+    "reduce-scatter": _ordered_collective,
+    "tuple-select": _tuple_select,
+}
+"""For the forms that have a shape rule, and are analysed like any other."""
+
+
+def unchecked_form(instruction: Instruction) -> list[Diagnostic]:
+    """A warning if it is an old form that no rule covers. Its declared shape is then taken on trust."""
+    opcode = instruction.opcode
+    if not instruction.declared:
+        return []
+    if modern := _RENAMED_OPCODES.get(opcode):
+        fix = Replacement(f"Change to '{modern}'", instruction.parts.opcode, modern)
+        return _warning(instruction, f"{_gone(opcode)}, which calls it '{modern}'", fix)
+    if opcode in _DROPPED_OPCODES:
+        return _warning(instruction, _gone(opcode))
+    if opcode == "gather" and instruction.attributes.keys() >= _GATHER_ATTRIBUTES.keys():
+        message = f"This gather has the attribute names of 2018, which {XLA_VERSION} refuses"
+        return _warning(instruction, message, _renamed_attributes(instruction))
+    if opcode in _OLD_SIGNATURES:
+        is_old, how = _OLD_SIGNATURES[opcode]
+        if is_old(instruction):
+            return _warning(instruction, f"Only older XLA reads '{opcode}' {how}; {XLA_VERSION} refuses it")
+    return []
+
+
+def _renamed_attributes(gather: Instruction) -> Replacement:
+    names = [part.name for part in gather.parts.attributes if part.name.text in _GATHER_ATTRIBUTES]
+    text, position = "", names[0].start
+    for name in names:
+        text += name.anchor.text[position : name.start] + _GATHER_ATTRIBUTES[name.text]
+        position = name.end
+    return Replacement("Use today's attribute names", names[0]._replace(end=position), text)
+
+
+def _lacks_token(transfer: Instruction) -> bool:
+    """Both among its operands and in its result: a token that is missing from just one is a slip."""
+    shape = transfer.declared
+    if not shape or len(transfer.operands) != (transfer.opcode in ("send", "outfeed")):
+        return False
+    if transfer.opcode in ("send", "recv") and [part.bare for part in shape.elements[1:]] != [U32]:
+        return False
+    return all(leaf is not TOKEN for _, leaf in shape.leaves())
+
+
+def _follows_old_start(done: Instruction) -> bool:
+    starts = done.operands
+    return len(starts) == 1 and f"{starts[0].opcode}-done" == done.opcode and _lacks_token(starts[0])
+
+
+def _selects_tuples(select: Instruction) -> bool:
+    shapes = [operand.shape and operand.shape.bare for operand in select.operands]
+    result = select.declared
+    return bool(result and result.is_tuple and shapes[1:] == [result.bare, result.bare])
+
+
+def _is_printed_the_old_way(instruction: Instruction) -> bool:
+    """Tells an old form from a slip like it: XLA then wrote each operand's shape, and no entry layout."""
+    module, written = instruction.computation.module, instruction.operand_shapes
+    has_old_header = module.header is not None and "entry_computation_layout" not in module.attributes
+    return bool(written and all(written)) and has_old_header
+
+
+def _sorts_by_key(sort: Instruction) -> bool:
+    return sort.attributes.keys() <= {"dimensions", "sharding"} and _is_printed_the_old_way(sort)
+
+
+def _gives_unsigned_size(size: Instruction) -> bool:
+    return size.declared is U32 and _is_printed_the_old_way(size)
+
+
+_OLD_SIGNATURES: dict[str, tuple[Callable[[Instruction], bool], str]] = {
+    **dict.fromkeys(("send", "recv", "infeed", "outfeed"), (_lacks_token, "without a token")),
+    **dict.fromkeys(("send-done", "recv-done"), (_follows_old_start, "without a token")),
+    "get-dimension-size": (_gives_unsigned_size, "with a u32 result"),
+    "select": (_selects_tuples, "of tuples"),
+    "sort": (_sorts_by_key, "without a comparator in 'to_apply'"),
+}
