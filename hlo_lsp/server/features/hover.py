@@ -11,7 +11,7 @@ from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 
-_MARKUP = re.compile(r"\\(.)|^```.*\n?|\*\*|\[(?=(?:\\.|[^\\\[\]\n])*+\]\()|\]\([^()\s]*+\)", re.MULTILINE)
+_MARKUP = re.compile(r"\\(.)|^```.*\n?|\*\*|\[(?=(?>\\.|[^\\\[\]\n])*+\]\()|\]\([^()\s]*+\)", re.MULTILINE)
 
 
 def register(server: Server) -> None:
