@@ -14,6 +14,7 @@ from hlo_lsp.wording import counted
 _MODULE = re.compile(r".*?module_\d+\.[^.]*")
 _PASS_NUMBER = re.compile(r"\.(\d{4,})\.")
 _NAME = re.compile(r"\s*(?:(?:ROOT|ENTRY)\s+)?%?([\w.-]*)")
+_ENDS = ("after_optimizations", "before_optimizations")
 _LEVELS = list(Severity)
 _MOST_LISTED = 6
 
@@ -62,14 +63,19 @@ def once_each(stages: dict[str, list[Finding]]) -> Iterator[tuple[Finding, str]]
 
 
 def _home(found: dict[str, Finding]) -> str:
-    """The first of the most severe, so that no warning hides behind a hint."""
-    return min(found, key=lambda path: (_LEVELS.index(found[path].severity), not found[path].text))
+    """An error never hides. Otherwise the module's two ends matter more than the passes between them."""
+
+    def rank(path: str) -> tuple[bool, bool, bool, int]:
+        severity, is_end = found[path].severity, _stem(path).endswith(_ENDS)
+        return (severity is not Severity.ERROR, not found[path].text, not is_end, _LEVELS.index(severity))
+
+    return min(found, key=rank)
 
 
-def _usefulness(path: str) -> tuple[bool, bool, str]:
+def _usefulness(path: str) -> tuple[list[bool], str]:
     """What runs, then what the user wrote, then the earliest pass, which brought the finding in."""
     name = _stem(path)
-    return (not name.endswith("after_optimizations"), not name.endswith("before_optimizations"), name)
+    return [not name.endswith(end) for end in _ENDS], name
 
 
 def _stem(path: str) -> str:
