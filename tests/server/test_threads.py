@@ -3,6 +3,7 @@
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -13,6 +14,7 @@ from hlo_lsp.ide.hover import hover
 from hlo_lsp.ide.memory.page import page_data
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ide.settings import Settings
+from hlo_lsp.syntax import shape
 from hlo_lsp.verify.checked import Checked
 from tests.support.client import Client, at, patched_server, span
 from tests.support.modules import DATA
@@ -79,6 +81,26 @@ def test_an_analysis_runs_once_unless_it_is_cancelled_and_holds_up_no_other(canc
         go_on.set()
     assert runs == (["first", "second"] if cancelled else ["first"])
     assert second.result() == runs[-1]
+
+
+def test_threads_that_make_the_same_shape_get_one_object(monkeypatch):
+    both_missed = threading.Barrier(2)
+
+    class Racy(dict):
+        """Like the weak dictionary, it looks and then stores. It lets the other thread in between."""
+
+        def setdefault(self, key, value):
+            if key in self:
+                return self[key]
+            with suppress(threading.BrokenBarrierError):
+                both_missed.wait(0.5)
+            self[key] = value
+            return value
+
+    monkeypatch.setattr(shape, "_shapes", Racy())
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(lambda _: shape.array("f32", [12345]), range(2))
+    assert first is second
 
 
 def readers(text):

@@ -128,7 +128,7 @@ def _listed(
     client = view.client
     resolved = client.capability("text_document.code_action.resolve_support.properties") or ()
     literals = bool(resolved) or client.supports("text_document.code_action.code_action_literal_support")
-    listed = []
+    listed: list[Json] = []
     for action, kind, index in _offers(view, found, params):
         data = {"uri": view.uri, "version": view.version, "diagnostic": index}
         item: Json = {"title": action.title, "kind": kind, "isPreferred": action.preferred}
