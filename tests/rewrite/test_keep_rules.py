@@ -3,6 +3,7 @@
 import pytest
 
 from hlo_lsp.ide import dead_code
+from hlo_lsp.syntax.text import apply_edits
 from hlo_lsp.verify.checked import Checked
 from tests.support.fixes import dead_diagnostics, fixed
 
@@ -255,3 +256,54 @@ def test_a_prefetch_for_the_next_run_stays():
     assert "next run" in note(text, "again")
     assert "next run" in note(text, "ready")
     assert "again" not in fixed(text.replace("copy-start(w)\n", "copy-start(y)\n"))
+
+
+NEWER = """
+    helper {
+      a = f32[] parameter(0)
+      b = f32[] parameter(1)
+      ROOT n = f32[] negate(a)
+    }
+    ENTRY main {
+      x = f32[] parameter(0)
+      spare = f32[] abs(x)
+      y = f32[] sine(x)
+      new = f32[] OPERATION
+      ROOT r = f32[] call(x, x), to_apply=helper
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        "frobnicate(y), using=helper",
+        "call(x, y), to_apply=helper, donated_operands={1}",
+    ],
+)
+def test_a_dump_is_fixed_around_what_a_newer_xla_wrote(operation):
+    text = NEWER.replace("OPERATION", operation)
+    checked = Checked(text, is_dump=True)
+    assert [found.subject.name for found in dead_diagnostics(checked)] == ["spare"]
+    after = apply_edits(checked.document.lines, dead_code.fix_all(checked))
+    assert after == text.replace("      spare = f32[] abs(x)\n", "")
+    assert "does not know" in note(text, "new", is_dump=True)
+
+
+@pytest.mark.parametrize(
+    "caller",
+    [
+        "fusion(x, x), kind=kQuantum, calls=f",
+        CALL + "results_on_host={1}",
+        CALL + "sharding={{replicated}, {folded=2}}",
+    ],
+)
+def test_what_a_newer_xla_wrote_is_not_reshaped(caller):
+    checked = Checked(calling(caller), is_dump=True)
+    assert [found.code for found in checked.diagnostics()] == ["newer-syntax"]
+    assert dead_diagnostics(checked) == []
+
+
+def test_a_half_typed_instruction_in_a_dump_is_no_newer_syntax():
+    text = NEWER.replace("OPERATION", "add(y)")
+    assert "spare" not in [found.subject.name for found in dead_diagnostics(Checked(text, is_dump=True))]

@@ -18,8 +18,9 @@ from enum import Enum
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, starts
 from hlo_lsp.ir.attributes import backend_config, flag, frontend_attributes, sharding, string
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.ir.opcodes import OPCODES, has_side_effect
+from hlo_lsp.ir.opcodes import has_side_effect
 from hlo_lsp.syntax.shape import Index
+from hlo_lsp.verify.attributes import attributes_of
 
 Effectful = Container[Computation]  # Those that have a side effect when they run.
 
@@ -86,11 +87,8 @@ def prefetches_across_runs(copies: Iterable[Instruction]) -> list[Instruction]:
 
 
 def unknown_attributes(instruction: Instruction) -> list[str]:
-    # The attributes of `fusion-start` and the like are those of two opcodes.
-    known = [
-        OPCODES[name].attributes for name in (instruction.opcode, instruction.wrapped) if name in OPCODES
-    ]
-    return [key for key in instruction.attributes if not any(key in table for table in known)]
+    known = attributes_of(instruction.opcode, instruction.wrapped)
+    return [key for key in instruction.attributes if key not in known]
 
 
 def why_fixed(instruction: Instruction, holds_pin: bool) -> str:

@@ -69,7 +69,7 @@ def _why_kept(liveness: Liveness, instruction: Instruction) -> str:
             return f"a control edge makes '{instruction.control_successors[0].name}' wait for it"
         return f"a control edge makes it wait for '{instruction.control_predecessors[0].name}'"
     if reason and not (reason is Reason.BROKEN and instruction in liveness.pins.broken):
-        return reason.value
+        return str(reason.value)
     if instruction.kind == "parameter":
         callers = [caller for caller in instruction.computation.callers if caller in liveness.alive]
         fixed = next(
