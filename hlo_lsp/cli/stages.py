@@ -13,6 +13,7 @@ from hlo_lsp.wording import counted
 
 _MODULE = re.compile(r".*?module_\d+\.[^.]*")
 _PASS_NUMBER = re.compile(r"\.(\d{4,})\.")
+_BETWEEN_PARTS = re.compile(r"\.(?!\d)")  # Not the dot in `sm_9.0a_gpu_after_optimizations`.
 _NAME = re.compile(r"\s*(?:(?:ROOT|ENTRY)\s+)?%?([\w.-]*)")
 _ENDS = ("after_optimizations", "before_optimizations")
 _LEVELS = list(Severity)
@@ -54,7 +55,7 @@ def once_each(stages: dict[str, list[Finding]]) -> Iterator[tuple[Finding, str]]
         for finding in stages[path]:
             places.setdefault(finding.identity, {})[path] = finding
     homes = {identity: _home(found) for identity, found in places.items()}
-    labels = _labels(list(stages))
+    labels = {path: _label(path) for path in stages}
     for path, findings in stages.items():
         for finding in findings:
             if homes[finding.identity] == path:
@@ -82,12 +83,11 @@ def _stem(path: str) -> str:
     return os.path.basename(path).removesuffix(GZIP_SUFFIX).removesuffix(".txt")
 
 
-def _labels(paths: list[str]) -> dict[str, str]:
-    """A pass's number, or else the part of the name that the stages do not share."""
-    stems = {path: _stem(path)[len(module_of(path)[1]) :] for path in paths}
-    shared = os.path.commonprefix(list(stems.values())).rfind(".") + 1  # noqa: RUF071
-    numbers = {path: _PASS_NUMBER.search(stem) for path, stem in stems.items()}
-    return {path: number[1] if number else stems[path][shared:] for path, number in numbers.items()}
+def _label(path: str) -> str:
+    """A pass's number, or else the last part of the name."""
+    stage = _stem(path)[len(module_of(path)[1]) :]
+    number = _PASS_NUMBER.search(stage)
+    return number[1] if number else _BETWEEN_PARTS.split(stage)[-1]
 
 
 def _note(paths: set[str], labels: dict[str, str]) -> str:

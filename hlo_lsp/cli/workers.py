@@ -62,7 +62,8 @@ def _share_out(paths: list[str], pipes: list[Any]) -> Iterator[Any]:
         employ(pipe)
     for wanted in range(len(paths)):
         while wanted not in results:
-            for pipe in wait(list(busy)):
+            ready: list[Any] = wait(list(busy))
+            for pipe in ready:
                 number = busy.pop(pipe)
                 try:
                     results[number] = pipe.recv()
