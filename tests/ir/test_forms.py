@@ -7,8 +7,14 @@ import re
 import pytest
 
 from hlo_lsp.ide.code_actions import quick_fixes
-from hlo_lsp.syntax.text import apply_edits
+from hlo_lsp.ide.hover import hover
+from hlo_lsp.ide.memory.peak_lens import has_peak_lens
+from hlo_lsp.ide.python_source import Sources
+from hlo_lsp.rewrite.dead_code import clean_up
+from hlo_lsp.syntax.dump_names import is_dump_name
+from hlo_lsp.syntax.text import Position, apply_edits
 from hlo_lsp.verify.checked import Checked
+from tests.support.commands import run
 from tests.support.modules import DATA
 from tests.support.samples import all_diagnostics
 
@@ -27,10 +33,17 @@ def prefixed(prefix):
     return "".join(prefix + line for line in ["compiling = 3 things {\n", *MODULE.splitlines(True), "done\n"])
 
 
+def hover_text(text, word):
+    place = Position(0, 0).after(text[: text.index(word) + 1])
+    return hover(Checked(text).document, place, Sources({}, "file:///a.hlo")).markdown
+
+
 @pytest.mark.parametrize("name", EXPECTED)
 def test_sample(name):
-    checked = Checked((DATA / "forms" / name).read_bytes().decode())
+    text = (DATA / "forms" / name).read_bytes().decode()
+    checked = Checked(text, is_dump=is_dump_name(name))
     found, expected = all_diagnostics(checked), EXPECTED[name]
+    assert set(expected) <= {"errors", "has", "lacks", "says", "keeps", "hover", "memory"}
 
     def among(wanted):
         text, code = ("", wanted) if isinstance(wanted, str) else wanted
@@ -42,6 +55,35 @@ def test_sample(name):
     assert all(map(among, expected["errors"] + expected.get("has", [])))
     assert not any(map(among, expected.get("lacks", [])))
     assert "says" not in expected or any(re.search(expected["says"], d.message, re.I) for d in found)
+    if "keeps" in expected:
+        fixed = clean_up(checked).text
+        assert [kept for kept in expected["keeps"] if kept not in fixed] == []
+    if "hover" in expected:
+        word, pattern = expected["hover"]
+        assert re.search(pattern, hover_text(text, word))
+    if "memory" in expected:
+        rows = map(json.loads, run("memory", "--format", "json", DATA / "forms" / name).stdout.splitlines())
+        peaks = {str(space["space"]): space["peak_bytes"] for row in rows for space in row["spaces"]}
+        assert peaks == expected["memory"]
+
+
+@pytest.mark.parametrize(
+    ("name", "word", "size"),
+    [
+        ("cut-before-entry.hlo", "%tanh.1", "32 B"),
+        ("ellipsis-inside.hlo", "%scaled.37", "64 KiB"),
+        ("fragment-typed.hlo", "%weights.7", "8 KiB"),
+    ],
+)
+def test_an_excerpt_has_hover_but_no_figure_that_needs_the_rest(name, word, size):
+    text = (DATA / "forms" / name).read_text()
+    shown = hover_text(text, word)
+    assert size in shown
+    assert "Part of the module is missing" in shown
+    assert "Live" not in shown
+    assert not has_peak_lens(Checked(text).document.modules[0])
+    done = run("analyze", DATA / "forms" / name)
+    assert (done.returncode, done.stdout) == (1, "")
 
 
 def test_irregular_text_has_no_error():

@@ -95,6 +95,13 @@ def test_fix_keeps_the_quoting(wrap, unwrap):
     ]
 
 
+def test_a_quick_fix_is_escaped():
+    checked = Checked(repr(MODULE.replace("\tc)\n}", "\tc)")))
+    (error,) = checked.diagnostics()
+    (fix,) = quick_fixes(checked, error)
+    assert ast.literal_eval(apply_edits(checked.document.lines, fix.edits())) == MODULE
+
+
 def test_each_string_of_a_list_is_a_module():
     checked = Checked(repr([MODULE, MODULE.replace("HloModule m", "HloModule n")]))
     assert [module.name for module in checked.document.modules] == ["m", "n"]
