@@ -6,15 +6,16 @@ import re
 
 import pytest
 
+from hlo_lsp.analysis.program import program_of
 from hlo_lsp.ide.code_actions import quick_fixes
 from hlo_lsp.ide.hover import hover
 from hlo_lsp.ide.memory.peak_lens import has_peak_lens
+from hlo_lsp.ide.memory.report import report
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.rewrite.dead_code import clean_up
 from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.syntax.text import Position, apply_edits
 from hlo_lsp.verify.checked import Checked
-from tests.support.commands import run
 from tests.support.modules import DATA
 from tests.support.samples import all_diagnostics
 
@@ -62,7 +63,7 @@ def test_sample(name):
         word, pattern = expected["hover"]
         assert re.search(pattern, hover_text(text, word))
     if "memory" in expected:
-        rows = map(json.loads, run("memory", "--format", "json", DATA / "forms" / name).stdout.splitlines())
+        rows = [report(checked, module, None) for module in checked.document.modules if program_of(module)]
         peaks = {str(space["space"]): space["peak_bytes"] for row in rows for space in row["spaces"]}
         assert peaks == expected["memory"]
 
@@ -81,9 +82,9 @@ def test_an_excerpt_has_hover_but_no_figure_that_needs_the_rest(name, word, size
     assert size in shown
     assert "Part of the module is missing" in shown
     assert "Live" not in shown
-    assert not has_peak_lens(Checked(text).document.modules[0])
-    done = run("analyze", DATA / "forms" / name)
-    assert (done.returncode, done.stdout) == (1, "")
+    (module,) = Checked(text).document.modules
+    assert not has_peak_lens(module)
+    assert program_of(module) is None
 
 
 def test_irregular_text_has_no_error():
