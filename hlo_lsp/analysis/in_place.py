@@ -6,7 +6,7 @@ from hlo_lsp.analysis.calls import ASYNC
 from hlo_lsp.analysis.dataflow.forwarding import permutes_in_place
 from hlo_lsp.analysis.values import shape_at
 from hlo_lsp.cancellation import checkpoint
-from hlo_lsp.ir.attributes import operand_aliases
+from hlo_lsp.ir.attributes import operand_aliases, string
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Index, tuple_of
 
@@ -61,6 +61,10 @@ class InPlace:
         if root is None:
             return False
         source, inner = _behind(root, index)
+        if source.kind == "custom-call" and string(source, "custom_call_target") == "AsyncCollectiveStart":
+            # It holds on to the collective's inputs, which the collective only reads.
+            inputs = {i.number for c in source.operands for i in c.operands if i.kind == "parameter"}
+            return any(pair.operand_number in inputs for pair in self.into(instruction, index))
         return source.kind == "parameter" and (source.number, inner, index) in self.into(instruction, index)
 
     def are_one_output(self, instruction: Instruction, first: Index, second: Index) -> bool:

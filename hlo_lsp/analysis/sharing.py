@@ -13,7 +13,9 @@ from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Shape
 from hlo_lsp.verify.layouts import layout_of
 
 _SHARED_OPERAND = {"dynamic-update-slice": 0, "scatter": 0, "set-dimension-size": 0, "triangular-solve": 1}
-_MOVING = frozenset({"concatenate", "convolution", "dot", "gather", "pad", "reverse", "transpose"})
+_MOVING = frozenset(
+    {"concatenate", "convolution", "dot", "dot-general", "gather", "pad", "reverse", "shuffle", "transpose"}
+)
 # Library calls that may write over one operand. Older GPU dumps do not declare it.
 _OVERWRITTEN_OPERAND = {
     "__cublas$gemm": 2,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from hlo_lsp.ide import dead_code, error_fixes, wrapped_text
+from hlo_lsp.ide import dead_code, error_fixes, hazards, wrapped_text
 from hlo_lsp.ide.action import Action
 from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement
 from hlo_lsp.syntax.text import LINE_END, Edit
@@ -12,6 +12,7 @@ from hlo_lsp.verify.checked import Checked
 _PROVIDERS: list[Callable[[Checked, Diagnostic], list[Action]]] = [
     dead_code.actions,
     error_fixes.actions,
+    hazards.actions,
     wrapped_text.actions,
 ]
 
@@ -19,7 +20,8 @@ _PROVIDERS: list[Callable[[Checked, Diagnostic], list[Action]]] = [
 def quick_fixes(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
     only_choice = len(diagnostic.replacements) == 1
     simple = [
-        Action(fix.title, partial(_edits, checked, fix), only_choice) for fix in diagnostic.replacements
+        Action(fix.title, partial(_edits, checked, fix), only_choice and not fix.is_guess)
+        for fix in diagnostic.replacements
     ]
     return simple + [action for provider in _PROVIDERS for action in provider(checked, diagnostic)]
 

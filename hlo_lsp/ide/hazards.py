@@ -6,68 +6,133 @@
 With a schedule the data is overwritten. Without one XLA will insert a copy.
 """
 
-from hlo_lsp.analysis.aliasing import Cause
+from collections.abc import Sequence
+from functools import partial
+
+from hlo_lsp.analysis.conflicts import (
+    BEFORE_LOOP,
+    EACH_ITERATION,
+    Conflict,
+    Origin,
+    conflicts,
+    written_elements,
+)
 from hlo_lsp.analysis.needs import Purpose
-from hlo_lsp.analysis.overwrites import Overwrite, overwrites
-from hlo_lsp.analysis.program import program_of
+from hlo_lsp.analysis.overwrites import Overwrite
+from hlo_lsp.analysis.program import Program, program_of
+from hlo_lsp.analysis.values import Value
 from hlo_lsp.cancellation import paced
+from hlo_lsp.ide.action import Action
 from hlo_lsp.ide.navigation import name_span
 from hlo_lsp.ide.value_words import quoted, result_text
-from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.syntax.shape import Index, index_text
-from hlo_lsp.wording import counted, size_text
+from hlo_lsp.syntax.text import Edit
+from hlo_lsp.verify.checked import Checked
+from hlo_lsp.wording import counted, listed, shortened, size_text
 
 
 def diagnostics(module: Module) -> list[Diagnostic]:
     program = program_of(module)
     if program is None:
         return []
-    # A shared callee has one text for all its call sites, and one copy mends an element.
-    once: dict[tuple[Instruction, Index], Overwrite] = {}
-    for found in program.derived(overwrites):
-        once.setdefault((found.link.place.instruction, found.link.place.path), found)
-    ordered = sorted(once, key=lambda key: (key[0].line, key[0].column, key[1]))
-    return [_diagnostic(once[key], module.scheduled) for key in paced(ordered)]
+    found = paced(program.derived(conflicts))
+    return [_diagnostic(program, conflict) for conflict in found if not _is_routine(module, conflict)]
 
 
-def _diagnostic(found: Overwrite, scheduled: bool) -> Diagnostic:
-    link, victim, writer, need = found
-    effect = (
-        "Data is overwritten" if scheduled else f"In any order, XLA needs a copy of {_bytes(victim.bytes)}"
-    )
-    message = f"{effect}: {_sharing(found)}, but {_need(found)}"
+def actions(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
+    conflict = diagnostic.subject
+    if not isinstance(conflict, Conflict):
+        return []
+    return [Action(_title(conflict), partial(_edits, checked, conflict), preferred=True)]
+
+
+def _edits(checked: Checked, conflict: Conflict) -> list[Edit]:
+    from hlo_lsp.ide.copy_fixes import copy_edits
+
+    return copy_edits(checked, conflict)
+
+
+def _is_routine(module: Module, conflict: Conflict) -> bool:
+    """JAX starts all its counters from one zero, and XLA would copy a constant even for a single loop."""
+    is_constant_start = conflict.origin in BEFORE_LOOP and conflict.value.instruction.kind == "constant"
+    return is_constant_start and module.is_dump and not module.scheduled
+
+
+def _diagnostic(program: Program, conflict: Conflict) -> Diagnostic:
+    scheduled, (_, victim, writer, need) = program.module.scheduled, conflict.overwrite
+    effect = "Data is overwritten" if scheduled else _cost(program, conflict)
     notes = [
-        (victim.instruction, f"{quoted(victim)} is defined here"),
-        (writer.instruction, f"{quoted(writer)} is written over it here"),
+        (conflict.value.instruction, f"{quoted(conflict.value)} is defined here"),
+        (writer.instruction, f"{quoted(writer)} is written into the shared buffer here"),
         (need.instruction, f"{quoted(victim)} is still needed here"),
     ]
-    forcing = link.place.instruction
-    related = tuple(Related(name_span(at), note) for at, note in notes if at is not forcing)
-    level = None if scheduled else Severity.INFORMATION
-    return Diagnostic("interference", name_span(forcing), message, related, level=level)
+    return Diagnostic(
+        "interference",
+        name_span(conflict.instruction),
+        f"{effect}: {_cause(conflict)}",
+        tuple(Related(name_span(at), note) for at, note in notes if at is not conflict.instruction),
+        subject=conflict,
+        level=None if scheduled else Severity.INFORMATION,
+    )
 
 
-def _bytes(size: int) -> str:
-    return counted(size, "byte") if size < 1024 else f"{counted(size, 'byte')} ({size_text(size)})"
+def _cost(program: Program, conflict: Conflict) -> str:
+    size, count = conflict.value.bytes, 1
+    if conflict.origin is Origin.SHARED_START:
+        count = min(len(written_elements(program, conflict)), len(conflict.paths) - 1)
+    elif conflict.origin is Origin.SHARED_RESULT:
+        count = len(conflict.paths) - 1
+    cost = f"XLA needs {f'{count:,} copies' if count > 1 else 'a copy'} of {counted(size, 'byte')}"
+    cost += f" ({size_text(size)})" if size >= 1024 else ""
+    if conflict.origin in BEFORE_LOOP:
+        return f"{cost} before the loop"
+    return f"{cost} on each iteration" if conflict.origin in EACH_ITERATION else f"In any order, {cost}"
 
 
-def _sharing(found: Overwrite) -> str:
-    victim, writer, place = quoted(found.victim), quoted(found.writer), found.link.place
-    if found.link.cause is Cause.IN_PLACE:
-        return f"{writer} updates {victim} in place"
-    part = f" {index_text(place.path)}" if place.path else ""
-    forces = {
-        Cause.LOOP: f"loop state{part}",
-        Cause.BRANCHES: f"the branches' result{part}",
-        Cause.DONATION: f"the input_output_alias of output{part or ' {}'}",
-    }
-    return f"{forces[found.link.cause]} puts {writer} in the buffer of {victim}"
+def _cause(conflict: Conflict) -> str:
+    found, elements = conflict.overwrite, _elements(conflict.paths)
+    value, writer, need = quoted(conflict.value), quoted(found.writer), _need(found, quoted(found.victim))
+    several = f"both {elements}" if len(conflict.paths) == 2 else elements
+    match conflict.origin:
+        case Origin.IN_PLACE:
+            return f"{writer} updates {value} in place, but {need}"
+        case Origin.SHARED_START:
+            return f"{value} starts {several} of the loop, and each needs a buffer of its own"
+        case Origin.NEEDED_START:
+            return f"the loop keeps {elements} in the buffer of {value} and changes it, but {need}"
+        case Origin.SHARED_RESULT:
+            return f"the body returns {value} as {several}, and each needs a buffer of its own"
+        case Origin.MOVED_ELEMENT:
+            old = _elements([conflict.moved_from])
+            return f"the body returns the old {old} as {elements}, and each needs a buffer of its own"
+        case Origin.OLD_ELEMENT if _is_old_element(conflict, found.victim):
+            return f"{writer} replaces {elements} of the loop, but {_need(found, 'the old value')}"
+        case Origin.OLD_ELEMENT:
+            return f"{writer} replaces {value} as {elements} of the loop, but {need}"
+        case Origin.BRANCHES:
+            return f"the branches return {value} and {writer} in one buffer, but {need}"
+    output = index_text(conflict.paths[0])
+    return f"the input_output_alias of output {output} writes {writer} over {value}, but {need}"
 
 
-def _need(found: Overwrite) -> str:
-    victim, need = quoted(found.victim), found.need
-    reader = f"'{need.instruction.name}'"
+def _is_old_element(conflict: Conflict, value: Value) -> bool:
+    site = value.frame.site
+    return value.instruction.kind == "parameter" and site is not None and site.caller is conflict.instruction
+
+
+def _elements(paths: Sequence[Index]) -> str:
+    """`element 2`, `elements 2 and {3,0}`, or `the state` if that is one array."""
+    if not paths[0]:
+        return "the state"
+    names = [str(path[0]) if len(path) == 1 else shortened(index_text(path)) for path in paths]
+    return f"{'elements' if len(paths) > 1 else 'element'} {listed(names)}"
+
+
+def _need(found: Overwrite, victim: str) -> str:
+    need = found.need
+    reader = f"'{shortened(need.instruction.name)}'"
     if need.purpose is Purpose.RESULT:
         return f"{victim} is {result_text(need.frame)}"
     if need.purpose is Purpose.INITIAL:
@@ -75,3 +140,10 @@ def _need(found: Overwrite) -> str:
     if (need.frame, need.instruction) == found.writer[:2]:
         return f"the {need.instruction.opcode} still reads {victim} as it writes"
     return f"{reader} has yet to read {victim}"
+
+
+def _title(conflict: Conflict) -> str:
+    if conflict.origin in EACH_ITERATION:
+        return f"Insert a copy for {_elements(conflict.paths)} in the loop's body"
+    where = " before the loop" if conflict.origin in BEFORE_LOOP else ""
+    return f"Insert a copy of {quoted(conflict.value)}{where}"

@@ -26,7 +26,7 @@ class Frame(NamedTuple):
 def _metadata(instruction: Instruction) -> Mapping[str, str | int]:
     """Empty if it is malformed, which the verifier reports."""
     try:
-        return read_metadata(instruction.metadata).fields if instruction.metadata else {}
+        return read_metadata(instruction.metadata, skip_unknown=True).fields if instruction.metadata else {}
     except Malformed:
         return {}
 

@@ -126,3 +126,25 @@ def test_says_nothing(text):
 
 def test_each_element_type_has_a_meaning_of_its_own():
     assert len({type_meaning(name) for name in ELEMENT_TYPES}) == len(ELEMENT_TYPES)
+
+
+@pytest.mark.parametrize(("header", "entry"), [(", is_scheduled=true", "main"), ("", "main.2_spmd")])
+def test_a_partitioned_shape_is_not_divided_again(header, entry):
+    parameter = "p = f32[16,32] parameter(0), sharding={devi$0ces=[4,1]<=[4]}"
+    said = explained(f"HloModule m{header}\nENTRY {entry} {{\n  {parameter}\n}}").markdown
+    assert "one device's piece: `f32[16,32]`, 2 KiB. Together the pieces make `f32[64,32]`, 8 KiB." in said
+
+
+@pytest.mark.parametrize(
+    ("header", "attributes", "said"),
+    [
+        (", num_partitions=4", "{{0}}, channel_id=1", "1 group of 4 devices. By device: `{0,1,2,3}`."),
+        (", num_partitions=2, replica_count=2", "{}", "2 groups of 2 devices. By device: `{0,2}, {1,3}`."),
+        ("", "{}", "All replicas form one group."),
+        ("", "{{0},{1,2}}", "2 groups of up to 2 devices."),
+        ("", "[1,16]<=[16]", "`{0,1,2,3,4,5,6,…,15}`"),
+    ],
+)
+def test_replica_groups_go_by_the_channel(header, attributes, said):
+    line = f"a = f32[] all-reduce(p), replica_$0groups={attributes}"
+    assert said in explained(f"HloModule m{header}\nENTRY e {{\n  {line}\n}}").markdown

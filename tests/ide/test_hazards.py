@@ -139,3 +139,55 @@ def test_a_half_typed_reader_is_no_hazard():
 )
 def test_none_in_what_xla_compiled(path):
     assert hazards.diagnostics(module_of(path.read_text())) == []
+
+
+IN_FLIGHT = """
+    starts {
+      shard = f32[1] parameter(0)
+      gather = V all-gather(shard), dimensions={0}, replica_groups={{0,1,2,3}}
+      ROOT start = (f32[1], V) custom-call(gather), custom_call_target="AsyncCollectiveStart"
+    }
+    carries {
+      shard = f32[1] parameter(0)
+      whole = V parameter(1)
+      gather = V all-gather(shard), dimensions={0}, replica_groups={{0,1,2,3}}
+      ROOT t = (f32[1], V, V) tuple(shard, %s, gather)
+    }
+"""
+GATHERS = """
+    piece = f32[1] slice(a), slice={[0:1]}
+    s = (f32[1], V) fusion(piece), kind=kCustom, calls=starts, output_to_operand_aliasing={{0}: (0, {})}
+    held = f32[1] get-tuple-element(s), index=0
+    partial = V get-tuple-element(s), index=1
+    f = (f32[1], V, V) fusion(held, partial), kind=kOutput, calls=carries,
+      output_to_operand_aliasing={{0}: (0, {}), {1}: (1, {}), {2}: (1, {})}
+    further = V get-tuple-element(f), index=1
+    done = V custom-call(further), custom_call_target="AsyncCollectiveDone"
+"""
+
+
+@pytest.mark.parametrize(
+    ("returned", "rest", "expected"),
+    [
+        ("whole", "ROOT r = (V, f32[1]) tuple(done, piece)", []),
+        ("whole", "ROOT r = V add(done, partial)", ["f"]),
+        ("V negate(whole)", "ROOT r = V negate(done)", ["f"]),
+    ],
+)
+def test_a_collective_in_flight_only_writes_its_result(returned, rest, expected):
+    warnings = found(GATHERS + rest, IN_FLIGHT % returned, "is_scheduled=true")
+    assert [warning.span.text for warning in warnings] == expected
+
+
+@pytest.mark.parametrize(
+    ("operands", "target", "unscheduled"),
+    [
+        ("second, second, first", "__cublas$gemm", ""),
+        ("second, second, first", "__cublas$lt$matmul", ""),
+        ("first, second, second", "__cublas$gemm", "w"),
+        ("second, second, first", "my_kernel", "w"),
+    ],
+)
+def test_a_library_call_may_accumulate_in_place(operands, target, unscheduled):
+    body = f'n = V custom-call({operands}), custom_call_target="{target}"\n ROOT t = (V, V) tuple(n, second)'
+    check(LOOP, loop(UNPACK + body), scheduled="", unscheduled=unscheduled)

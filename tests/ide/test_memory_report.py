@@ -218,3 +218,52 @@ Total bytes used: 7168 (7.0KiB)
         {"space": 5, "total_bytes": 1024, "split": {"output": 1024}},
     ]
     assert data["at_peak"][0]["allocation"] == {"number": 2, "offset": 1024}
+
+
+def peaks_by_space(text):
+    return {space["space"]: space["peak_bytes"] for space in report_of(text)["spaces"]}
+
+
+@pytest.mark.parametrize(
+    ("layout", "peaks"),
+    [
+        ("(f32[256]{0:S(5)})->f32[8]{0}", {0: 32, 5: 1024}),
+        ("(f32[256]{0})->f32[8]{0:S(5)}", {0: 1024, 5: 32}),
+    ],
+)
+def test_the_header_alone_can_name_a_memory_space(layout, peaks):
+    text = f"""
+        HloModule m, entry_computation_layout={{{layout}}}
+        ENTRY e {{
+          x = f32[256]{{0}} parameter(0)
+          ROOT head = f32[8]{{0}} slice(x), slice={{[0:8]}}
+        }}
+    """
+    assert peaks_by_space(text) == peaks
+    assert "host memory" in peak_title(module_of(text))
+
+
+@pytest.mark.parametrize(("target", "peak"), [("ConcatBitcast", 1024), ("MyConcat", 2048)])
+def test_concat_bitcast_is_its_slices(target, peak):
+    text = f"""
+        HloModule m, is_scheduled=true
+        ENTRY e {{
+          x = f32[256]{{0}} parameter(0)
+          low = f32[128]{{0:S(1)}} slice(x), slice={{[0:128]}}
+          high = f32[128]{{0:S(1)}} slice(x), slice={{[128:256]}}
+          whole = f32[256]{{0:S(1)}} custom-call(low, high), custom_call_target="{target}"
+          ROOT r = f32[256]{{0}} negate(whole)
+        }}
+    """
+    assert peaks_by_space(text)[1] == peak
+
+
+def test_metadata_escapes_are_read_as_the_verifier_reads_them():
+    text = r"""
+        ENTRY e {
+          ROOT x = f32[4] parameter(0),
+            metadata={op_name="caf\u00e9\303\251" source_file="\u00e9.py" source_line=2}
+        }
+    """
+    (buffer,) = report_of(text)["at_peak"]
+    assert (buffer["op_name"], buffer["python"]["file"]) == ("caféé", "é.py")

@@ -23,7 +23,7 @@ def _counted(dataflow: Dataflow, frame: Frame, loop: Instruction) -> int | None:
     """`for (i = start; i < limit; i += step)` with constants, as `scan` and `fori_loop` make it."""
     condition, body = frame.children[loop][CONDITION], frame.children[loop][BODY]
     test, result = condition.computation.root, body.computation.root
-    if not (test and result) or test.kind != "compare" or test.attributes.get("direction") != "LT":
+    if not (test and result and _is_less_than(test)):
         return None
     counter, bound = (_origin(dataflow, condition, operand) for operand in test.operands)
     if counter is None or not counter.is_phi or counter.frame is not condition:
@@ -42,6 +42,10 @@ def _counted(dataflow: Dataflow, frame: Frame, loop: Instruction) -> int | None:
     if start is None or limit is None or step is None or step <= 0:
         return None
     return max(0, -(-(limit - start) // step))
+
+
+def _is_less_than(test: Instruction) -> bool:
+    return test.kind == "less-than" or (test.kind == "compare" and test.attributes.get("direction") == "LT")
 
 
 def _origin(dataflow: Dataflow, frame: Frame, at: Instruction, path: tuple[int, ...] = ()) -> Value | None:

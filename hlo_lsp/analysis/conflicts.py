@@ -1,0 +1,123 @@
+"""Traces each overwrite back to what the program asked for, which is where a copy belongs.
+
+    start = (f32[64], f32[64]) tuple(init, init)
+    loop = (f32[64], f32[64]) while(start), condition=more, body=step
+
+Each write in `step` destroys the other element. That is one conflict, about `init`, and one copy mends it.
+"""
+
+from collections.abc import Hashable
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+from hlo_lsp.analysis.aliasing import Cause
+from hlo_lsp.analysis.calls import BODY, Frame
+from hlo_lsp.analysis.ordering import is_inside
+from hlo_lsp.analysis.overwrites import Overwrite, overwrites
+from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.values import Value, indices
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.syntax.shape import Index
+
+
+class Origin(Enum):
+    IN_PLACE = auto()  # An operand is updated, but still needed.
+    SHARED_START = auto()  # One value starts several elements of a loop.
+    NEEDED_START = auto()  # The value that starts an element is needed after the loop has changed it.
+    SHARED_RESULT = auto()  # A body returns one value as several elements.
+    MOVED_ELEMENT = auto()  # A body returns one element as another.
+    OLD_ELEMENT = auto()  # A body needs an element after it has made the next.
+    BRANCHES = auto()
+    DONATION = auto()
+
+
+BEFORE_LOOP = frozenset({Origin.SHARED_START, Origin.NEEDED_START})
+EACH_ITERATION = frozenset({Origin.SHARED_RESULT, Origin.MOVED_ELEMENT, Origin.OLD_ELEMENT})
+_ORIGINS = {
+    Cause.IN_PLACE: Origin.IN_PLACE,
+    Cause.LOOP: Origin.OLD_ELEMENT,
+    Cause.BRANCHES: Origin.BRANCHES,
+    Cause.DONATION: Origin.DONATION,
+}
+
+
+class Conflict(NamedTuple):
+    origin: Origin
+    frame: Frame
+    instruction: Instruction  # What forces the sharing: an in-place one, a while, a conditional or the root.
+    paths: tuple[Index, ...]  # The parts of its output that are concerned.
+    value: Value  # The one that needs a copy.
+    overwrite: Overwrite  # One of those that it leads to.
+    moved_from: Index = ()  # Of a MOVED_ELEMENT.
+
+
+def conflicts(program: Program) -> list[Conflict]:
+    """In text order. Use through `Program.derived`."""
+    tracer = _Tracer(program)
+    # A shared callee has one text for all its call sites, and one copy mends an element.
+    once: dict[Hashable, Conflict] = {}
+    for overwrite in paced(program.derived(overwrites)):
+        found = tracer.conflict(overwrite)
+        once.setdefault((found.instruction, found.paths[0], found.origin in BEFORE_LOOP), found)
+    return sorted(once.values(), key=lambda c: (c.instruction.line, c.instruction.column, c.paths))
+
+
+def written_elements(program: Program, conflict: Conflict) -> list[Index]:
+    """Those of a loop's `paths` that its body changes."""
+    frame, loop, values_at = conflict.frame, conflict.instruction, program.dataflow.values_at
+    return [p for p in conflict.paths if values_at(frame, loop, p) != values_at(frame, loop.operands[0], p)]
+
+
+class _Tracer:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._holders: dict[tuple[Frame, Instruction], dict[Value, tuple[Index, ...]]] = {}
+
+    def conflict(self, overwrite: Overwrite) -> Conflict:
+        link, victim, writer, _ = overwrite
+        frame, instruction, path = link.place
+        plain = Conflict(_ORIGINS[link.cause], frame, instruction, (path,), victim, overwrite)
+        if link.cause is not Cause.IN_PLACE and (crossing := self._crossing(overwrite)):
+            return crossing
+        if link.cause is not Cause.LOOP or all(is_inside(v.frame, link.place[:2]) for v in (victim, writer)):
+            return plain
+        paths = self._paths(frame, instruction.operands[0], victim)
+        if len(paths) > 1 and path in paths:
+            return plain._replace(origin=Origin.SHARED_START, paths=paths)
+        return plain._replace(origin=Origin.NEEDED_START)
+
+    def _crossing(self, overwrite: Overwrite) -> Conflict | None:
+        """Where the links from the victim to the writer go from one element of a loop to another."""
+        links = self._program.aliasing.path(overwrite.victim, overwrite.writer)
+        for one, other in pairwise(paced(links)):
+            of_one_loop = one.cause is other.cause is Cause.LOOP and one.place[:2] == other.place[:2]
+            if not of_one_loop or one.place.path == other.place.path or one.source != other.source:
+                continue
+            (frame, loop, _), value = one.place, one.source
+            body = frame.children[loop][BODY]
+            assert body.computation.root
+            if len(starts := self._paths(frame, loop.operands[0], value)) > 1:
+                return Conflict(Origin.SHARED_START, frame, loop, starts, value, overwrite)
+            paths = self._paths(body, body.computation.root, value)
+            own = (value.path,) if value.frame is body and value.instruction.kind == "parameter" else starts
+            if own and (moved := tuple(path for path in paths if path != own[0])):
+                return Conflict(Origin.MOVED_ELEMENT, frame, loop, moved, value, overwrite, own[0])
+            if len(paths) > 1:
+                return Conflict(Origin.SHARED_RESULT, frame, loop, paths, value, overwrite)
+        for cause, (frame, loop, path), value, _ in paced(links):
+            starts = self._paths(frame, loop.operands[0], value) if cause is Cause.LOOP else ()
+            if starts and path not in starts:  # It came in as an element that the loop passes through.
+                return Conflict(Origin.MOVED_ELEMENT, frame, loop, (path,), value, overwrite, starts[0])
+        return None
+
+    def _paths(self, frame: Frame, holder: Instruction, value: Value) -> tuple[Index, ...]:
+        """Where the value is in the holder's output."""
+        if (frame, holder) not in self._holders:
+            found: dict[Value, list[Index]] = {}
+            for index in paced(indices(holder)):
+                for held in self._program.dataflow.values_at(frame, holder, index):
+                    found.setdefault(held, []).append(index)
+            self._holders[frame, holder] = {held: tuple(paths) for held, paths in found.items()}
+        return self._holders[frame, holder].get(value, ())

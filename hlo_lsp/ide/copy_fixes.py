@@ -1,0 +1,128 @@
+"""The quick fix for `interference`.
+
+A copy is itself a write into some buffer, so the obvious one does not always help. Each way to place
+copies is tried, the smallest first, and the result is verified and analysed again.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from hlo_lsp.analysis.aliasing import Cause
+from hlo_lsp.analysis.calls import BODY, Frame
+from hlo_lsp.analysis.conflicts import (
+    BEFORE_LOOP,
+    EACH_ITERATION,
+    Conflict,
+    Origin,
+    conflicts,
+    written_elements,
+)
+from hlo_lsp.analysis.program import Program, program_of
+from hlo_lsp.analysis.values import indices
+from hlo_lsp.cancellation import paced
+from hlo_lsp.ir.nodes import Computation
+from hlo_lsp.refusal import Refused
+from hlo_lsp.rewrite.copies import Copier
+from hlo_lsp.rewrite.dead_code import verified
+from hlo_lsp.rewrite.editor import Editor
+from hlo_lsp.rewrite.splices import as_edits, spliced
+from hlo_lsp.syntax.shape import Index
+from hlo_lsp.syntax.text import Edit
+from hlo_lsp.verify.checked import Checked
+
+_Plan = Sequence[Callable[[Copier], None]]
+
+
+def copy_edits(checked: Checked, conflict: Conflict) -> list[Edit]:
+    module, lines = conflict.instruction.computation.module, checked.document.lines
+    program, number = program_of(module), checked.document.modules.index(module)
+    assert program  # It found the conflict.
+    known = set(map(_identity, program.derived(conflicts))) - {_identity(conflict)}
+    # A plan may bring to light a conflict that this one hid. One that does not is better.
+    second_best = None
+    for plan in _plans(program, conflict):
+        editor = Editor(lines)
+        copier = Copier(editor)
+        for step in plan:
+            step(copier)
+        splices = editor.splices()
+        after = program_of(verified(checked, spliced(editor.text, splices)).document.modules[number])
+        assert after
+        left = set(map(_identity, after.derived(conflicts)))
+        if left <= known:
+            return as_edits(lines, splices)
+        if _identity(conflict) not in left:
+            second_best = second_best or splices
+    if second_best is None:
+        raise Refused("No copy here keeps the values apart. Mend the other interference diagnostics first.")
+    return as_edits(lines, second_best)
+
+
+def _identity(conflict: Conflict) -> tuple[str, str, Origin, tuple[Index, ...]]:
+    """It outlasts an edit. An entry's root may be replaced, so a donation goes without its name."""
+    instruction = conflict.instruction
+    name = "" if conflict.origin is Origin.DONATION else instruction.name
+    return instruction.computation.name, name, conflict.origin, conflict.paths
+
+
+def _plans(program: Program, conflict: Conflict) -> Iterator[_Plan]:
+    origin, frame, instruction, paths = conflict[:4]
+    if origin is Origin.IN_PLACE:
+        yield from _around_update(program, conflict)
+    elif origin in BEFORE_LOOP:
+        written = written_elements(program, conflict) or paths
+        if len(written) == len(paths) > 1:
+            yield [partial(Copier.copy_operand, user=instruction, number=0, paths=written[1:])]
+        yield [partial(Copier.copy_operand, user=instruction, number=0, paths=written)]
+    elif origin is Origin.BRANCHES:
+        branches = list(dict.fromkeys(instruction.callees))
+        if handing_on := [branch for branch in branches if _hands_on(program, branch, paths[0])]:
+            yield [partial(Copier.copy_result, computation=branch, paths=paths) for branch in handing_on]
+        yield [partial(Copier.copy_result, computation=branch, paths=paths) for branch in branches]
+    else:
+        returning = frame.children[instruction][BODY] if origin in EACH_ITERATION else frame
+        copy = partial(Copier.copy_result, computation=returning.computation)
+        yield [partial(copy, paths=paths[1:] if origin is Origin.SHARED_RESULT else paths)]
+        everything = _results_in_buffer(program, returning, conflict) or paths
+        if len(everything) > 1:
+            yield [partial(copy, paths=everything)]
+        yield [partial(copy, paths=everything, twice=True)]
+
+
+def _around_update(program: Program, conflict: Conflict) -> Iterator[_Plan]:
+    """If the result must end up in the operand's buffer, a copy of the operand would be there too."""
+    writer = conflict.instruction
+    number, inner, _ = program.in_place.into(writer, conflict.paths[0])[0]
+    before = partial(Copier.copy_operand, user=writer, number=number, paths=[inner])
+    yield [before]
+    if not inner:
+        yield [partial(Copier.copy_for_later_users, writer=writer, number=number)]
+    frame: Frame | None = conflict.frame
+    while frame:
+        paths = _results_in_buffer(program, frame, conflict) if _has_fixed_buffers(frame) else []
+        if paths:
+            yield [before, partial(Copier.copy_result, computation=frame.computation, paths=paths)]
+            return
+        frame = frame.site.frame if frame.site else None
+
+
+def _has_fixed_buffers(frame: Frame) -> bool:
+    return frame.site is None or frame.site.caller.kind in ("while", "conditional")
+
+
+def _hands_on(program: Program, branch: Computation, path: Index) -> bool:
+    """Whether its result is in the buffer of something made outside."""
+    frame = program.frames(branch)[0]
+    assert branch.root
+    for value in program.dataflow.values_at(frame, branch.root, path):
+        links = program.aliasing.links.get(value, ())
+        if not frame.contains(value.frame) or any(link.cause is not Cause.BRANCHES for link in links):
+            return True
+    return False
+
+
+def _results_in_buffer(program: Program, frame: Frame, conflict: Conflict) -> list[Index]:
+    root, buffer_of = frame.computation.root, program.aliasing.buffer_of
+    assert root
+    held = ((index, program.dataflow.values_at(frame, root, index)) for index in paced(indices(root)))
+    return [index for index, values in held if buffer_of(conflict.value) in map(buffer_of, values)]
