@@ -2,6 +2,8 @@ import pytest
 
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.settings import DiagnosticSettings
+from hlo_lsp.ide.value_report import report
+from hlo_lsp.ir.source_map import op_name
 from hlo_lsp.verify.checked import Checked
 from tests.support.analysed import loop, text_of
 
@@ -58,3 +60,19 @@ def test_a_constant_that_starts_two_elements_is_no_news_in_a_dump():
     """
     assert found(text_of(entry, body), is_dump=False) == [("interference", "information")]
     assert found(text_of(entry, body), is_dump=True) == []
+
+
+def test_an_unknown_instruction_in_a_dump_reads_all_its_operands():
+    entry = """
+        x = V parameter(0)
+        a = V sine(x)
+        b = V cosine(x)
+        new = V opcode-of-next-year(a, b), mode=FAST
+        ROOT r = V negate(new), metadata={op_name="last" field_of_next_year=1}
+    """
+    text = text_of(entry, header="is_scheduled=true")
+    assert {code for code, _ in found(text, is_dump=True)} == {"newer-syntax"}
+    (module,) = Checked(text, is_dump=True).document.modules
+    values = report(module)["values"]
+    assert [values[f"main/{name}{{}}"]["range"] for name in "ab"] == [(1, 3), (2, 3)]
+    assert op_name(module.entry.root) == "last"
