@@ -84,7 +84,7 @@ def labels(found):
         ("HloModule m\nENTRY e {$0", ""),
         ("HloModule m\nENTRY e (p: $0", "f32 bf16 ..."),
         ("HloModule m\nENTRY e (p: f32[]) -> $0 {\n  p = f32[] parameter(0)\n}", "f32 bf16 ..."),
-        ("HloModule m\nENTRY e {\n  p = f32[] parameter(0)\n}, $0", "execution_thread"),
+        ("HloModule m\nENTRY e {\n  p = f32[] parameter(0)\n}, $0", "execution_thread backend_config"),
         ("HloModule m\nENTRY e {\n  p = f32[] parameter(0)\n  a = f32[] abs($0", "p"),
         ("HloModule m\nENTRY e { p = f32[] parameter(0) a = f32[] abs($0) }", "p"),
     ],
