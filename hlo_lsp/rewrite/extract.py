@@ -45,7 +45,7 @@ def extract(target: Instruction | Computation, depth: int | None = None) -> Extr
     else:
         text = _module_text(target, root.computation, _cut_out(inside, root), callees)
     everything = [*inside, *(instruction for callee in callees for instruction in callee.instructions)]
-    errors = _error_warning(text)
+    errors = _error_warning(Checked(text, is_dump=root.computation.module.is_dump))
     return Extract(text, _elided_warning(everything) + errors, bool(errors))
 
 
@@ -242,8 +242,8 @@ def _elided_warning(instructions: list[Instruction]) -> list[str]:
     ]
 
 
-def _error_warning(text: str) -> list[str]:
-    errors = (found for found in Checked(text).diagnostics() if found.severity is Severity.ERROR)
+def _error_warning(checked: Checked) -> list[str]:
+    errors = (found for found in checked.diagnostics() if found.severity is Severity.ERROR)
     error = next(errors, None)
     return (
         [f"The extract has an error on line {error.range.start.line + 1}: {error.message}"] if error else []

@@ -5,6 +5,7 @@ import pytest
 
 from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.extract import extract
+from hlo_lsp.verify.checked import Checked
 from tests.support.modules import DATA, checked, module_of
 from tests.support.programs import random_module
 
@@ -141,3 +142,11 @@ def test_random_extracts_are_valid():
             result = extract(target, rng.choice([0, 1, 3, None]))
             assert not result.has_errors, result.warnings
             assert ("StackFrames" in result.text) == ("stack_frame_id" in result.text)
+
+
+@pytest.mark.parametrize("is_dump", [True, False])
+def test_an_unknown_opcode_is_no_error_in_an_extract_from_a_dump(is_dump):
+    text = "ENTRY main {\n  x = f32[] parameter(0)\n  ROOT y = f32[] frobnicate(x)\n}\n"
+    (module,) = Checked(text, is_dump=is_dump).document.modules
+    _, warnings, has_error = extract(module.entry.root)
+    assert has_error == bool(warnings) == (not is_dump)
