@@ -4,11 +4,11 @@ import re
 
 import pytest
 
+from hlo_lsp.base.diagnostic import SEVERITIES
+from hlo_lsp.base.text import apply_edits
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.code_actions import quick_fixes
 from hlo_lsp.ide.settings import DiagnosticSettings
-from hlo_lsp.syntax.diagnostic import SEVERITIES
-from hlo_lsp.syntax.text import apply_edits
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import ROOT
 

@@ -14,7 +14,7 @@ from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.dataflow.hops import passes_through
 from hlo_lsp.analysis.in_place import MAY_BE_IN_PLACE, InPlace, Pair
 from hlo_lsp.analysis.values import Place, Value, indices, make, shape_at
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import input_output_aliases
 from hlo_lsp.ir.nodes import Computation, Instruction
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.source_map import Frame, op_name, user_frame
 

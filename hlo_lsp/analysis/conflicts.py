@@ -17,7 +17,7 @@ from hlo_lsp.analysis.ordering import is_inside
 from hlo_lsp.analysis.overwrites import Overwrite, overwrites
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.values import Value, indices
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
 

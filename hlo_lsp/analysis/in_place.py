@@ -5,7 +5,7 @@ from typing import NamedTuple
 from hlo_lsp.analysis.calls import ASYNC
 from hlo_lsp.analysis.dataflow.forwarding import permutes_in_place
 from hlo_lsp.analysis.values import shape_at
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import operand_aliases, string
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Index, tuple_of

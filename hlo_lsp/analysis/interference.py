@@ -11,7 +11,7 @@ from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.ordering import Order, Ordering, is_inside
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.analysis.values import Place, Use, Value
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 
 
 class Reason(Enum):

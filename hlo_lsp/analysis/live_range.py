@@ -11,7 +11,7 @@ from hlo_lsp.analysis.calls import BODY, Frame, async_chain
 from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.values import Use, Value
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 
 
 class LiveRange(NamedTuple):

@@ -17,7 +17,7 @@ from hlo_lsp.analysis.ordering import Meeting, Point, is_inside
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sharing import backend_may_share, moves_elements
 from hlo_lsp.analysis.values import Place, Use, Value, indices
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 
 _MOST_RIVALS = 16  # Of the values that are live in one buffer at once, the latest so many are tried.

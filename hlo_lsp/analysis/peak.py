@@ -6,7 +6,7 @@ from hlo_lsp.analysis.aliasing import Aliasing
 from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.live_range import LiveRanges
 from hlo_lsp.analysis.values import Value
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 
 
 class Usage:

@@ -20,7 +20,7 @@ from hlo_lsp.analysis.needs import Needs
 from hlo_lsp.analysis.ordering import Ordering
 from hlo_lsp.analysis.peak import Usage
 from hlo_lsp.analysis.sharing import Sharing
-from hlo_lsp.derived import Derived
+from hlo_lsp.base.derived import Derived
 from hlo_lsp.ir.nodes import Computation, Module
 
 T = TypeVar("T")

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from hlo_lsp.ir.attributes import flag, integer, partition_count, replica_groups
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.value_devices import Iota, axes_of, iota_of, mesh_of
-from hlo_lsp.syntax.value_grammar import Node, ints_of, nodes_of, parse_value
+from hlo_lsp.syntax.values.devices import Iota, axes_of, iota_of, mesh_of
+from hlo_lsp.syntax.values.grammar import Node, ints_of, nodes_of, parse_value
 
 Groups = list[tuple[int, ...]]
 

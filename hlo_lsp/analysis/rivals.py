@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.values import Value
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 
 _SMALL = 400  # Arrays in a program.
 _MOST_TRIED = 80

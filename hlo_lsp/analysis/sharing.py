@@ -5,7 +5,7 @@ from hlo_lsp.analysis.dataflow import Dataflow
 from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.in_place import InPlace
 from hlo_lsp.analysis.values import Place, Use, Value, shape_at
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import ELEMENTWISE

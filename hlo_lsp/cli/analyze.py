@@ -9,17 +9,17 @@ from functools import partial
 from hlo_lsp.analysis.needs import Purpose
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.values import Value
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.cli import files
 from hlo_lsp.cli.output import complain, printable
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.cli.tables import aligned
 from hlo_lsp.ide.value_report import interfering_pairs, listed_values, report
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.compatibility import brief
-from hlo_lsp.wording import counted, shortened, size_text
 
 _HEADINGS = ("value", "line", "shape", "bytes", "buffer", "range", "last use", "notes")
 _NUMERIC = ("line", "bytes", "buffer")

@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
+from hlo_lsp.base.diagnostic import SEVERITIES, Diagnostic, Severity
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files, stages
 from hlo_lsp.cli.excerpts import Excerpts, with_footnote
 from hlo_lsp.cli.output import complain, wants_colour
@@ -17,11 +20,8 @@ from hlo_lsp.ide.code_actions import is_fixed_by_fix_all, quick_fixes
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.refusals import on_first_line
 from hlo_lsp.ir.suggest import closest
-from hlo_lsp.refusal import Refused
-from hlo_lsp.syntax.diagnostic import SEVERITIES, Diagnostic, Severity
 from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
-from hlo_lsp.wording import counted
 
 
 @dataclass

@@ -2,9 +2,9 @@
 
 from unicodedata import combining, east_asian_width
 
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.base.text import Range
 from hlo_lsp.cli.output import printable
-from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
-from hlo_lsp.syntax.text import Range
 
 _WIDTH = 110  # Of an excerpt. A dump's line may be a megabyte long.
 _CONTEXT = 40

@@ -3,12 +3,12 @@
 import argparse
 import sys
 
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import files
 from hlo_lsp.cli.output import complain
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.suggest import closest
-from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import split_lines
 from hlo_lsp.cli.output import complain
 from hlo_lsp.ir.refusals import TOO_LONG
-from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.foreign import foreign_kind, starts_module
 from hlo_lsp.syntax.lexis import MAX_CHARACTERS
-from hlo_lsp.syntax.text import split_lines
 from hlo_lsp.syntax.wrappers import unwrapped
 
 STDIN = "-"

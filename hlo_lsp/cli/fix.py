@@ -7,17 +7,17 @@ import sys
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.cli import files
 from hlo_lsp.cli.diff import unified_diff
 from hlo_lsp.cli.output import complain, printable
 from hlo_lsp.cli.overwrite import overwrite
 from hlo_lsp.cli.parallel import for_each
-from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.dead_code import Cleanup, clean_up
-from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
 from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
-from hlo_lsp.wording import counted, shortened
 
 _MOST_NAMES = 8
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from importlib import import_module
 
 from hlo_lsp import __version__
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli.output import complain, drop_unwritten, prepare_streams
 from hlo_lsp.cli.signals import Signalled, catch_signals, stop_if_signalled
-from hlo_lsp.refusal import Refused
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
 

@@ -6,6 +6,8 @@ import os
 
 from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.analysis.program import program_of
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import listed, shortened
 from hlo_lsp.cli import files
 from hlo_lsp.cli.memory_text import report_lines
 from hlo_lsp.cli.output import complain, printable
@@ -14,11 +16,9 @@ from hlo_lsp.ide.memory.page import page_data, page_html
 from hlo_lsp.ide.memory.report import report
 from hlo_lsp.ide.memory.words import measured
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.refusal import Refused
 from hlo_lsp.server.assignments import assignment_beside
 from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
-from hlo_lsp.wording import listed, shortened
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
+from hlo_lsp.base.wording import shortened, size_text
 from hlo_lsp.cli.tables import aligned
 from hlo_lsp.ide.memory.report import Data
 from hlo_lsp.ide.memory.words import space_text
 from hlo_lsp.ide.python_source import line_text
 from hlo_lsp.syntax.shape import index_text
-from hlo_lsp.wording import shortened, size_text
 
 _NUMERIC = ("size", "padded", "share", "line", "buffers", "parameter", "runs")
 _PLURALS = {"temporary": "temporaries", "thread-local": "thread-local"}

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.base.wording import counted
 from hlo_lsp.cli.files import GZIP_SUFFIX
-from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
 from hlo_lsp.syntax.dump_names import is_dump_name
-from hlo_lsp.wording import counted
 
 _MODULE = re.compile(r".*?module_\d+\.[^.]*")
 _PASS_NUMBER = re.compile(r"\.(\d{4,})\.")

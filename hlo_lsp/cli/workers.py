@@ -16,7 +16,7 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
-from hlo_lsp.refusal import Refused
+from hlo_lsp.base.refusal import Refused
 
 T = TypeVar("T")
 

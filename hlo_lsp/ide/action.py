@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hlo_lsp.syntax.text import Edit
+from hlo_lsp.base.text import Edit
 
 
 @dataclass(frozen=True, slots=True)

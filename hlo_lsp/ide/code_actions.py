@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
+from hlo_lsp.base.diagnostic import Diagnostic, Replacement
+from hlo_lsp.base.text import LINE_END, Edit
 from hlo_lsp.ide import dead_code, error_fixes, hazards, wrapped_text
 from hlo_lsp.ide.action import Action
-from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement
-from hlo_lsp.syntax.text import LINE_END, Edit
 from hlo_lsp.verify.checked import Checked
 
 _PROVIDERS: list[Callable[[Checked, Diagnostic], list[Action]]] = [

@@ -19,15 +19,15 @@ from hlo_lsp.analysis.conflicts import (
 )
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.values import indices
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import Edit
 from hlo_lsp.ir.nodes import Computation
-from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.copies import Copier
 from hlo_lsp.rewrite.dead_code import verified
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.splices import as_edits, spliced
 from hlo_lsp.syntax.shape import Index
-from hlo_lsp.syntax.text import Edit
 from hlo_lsp.verify.checked import Checked
 
 _Plan = Sequence[Callable[[Copier], None]]

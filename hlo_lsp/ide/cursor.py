@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import Position
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import references, target
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.statements import Opening
-from hlo_lsp.syntax.text import Position
 
 
 class Named(NamedTuple):

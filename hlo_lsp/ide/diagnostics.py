@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide import dead_code, donation, hazards, wrapped_text
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
 from hlo_lsp.verify.checked import Checked
 
 MOST_OF_A_CODE = 1000

@@ -9,14 +9,14 @@ from it: users, callees' parameters, typed operands, signatures and `entry_compu
 
 from collections.abc import Callable
 
+from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.text import Edit
 from hlo_lsp.ide.action import Action
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.converts import insert_converts
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.reshape import carry, declare
 from hlo_lsp.rewrite.splices import as_edits
-from hlo_lsp.syntax.diagnostic import Diagnostic
-from hlo_lsp.syntax.text import Edit
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.compatibility import brief, compatible
 from hlo_lsp.verify.findings import Proposal, quoted

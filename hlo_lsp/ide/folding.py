@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.symbols import computation_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module
@@ -59,7 +59,7 @@ def _tables(module: Module) -> Iterator[Fold]:
 
 
 def _statements(document: Document) -> Iterator[Fold]:
-    for passage in paced(document.source.passages):
+    for passage in paced(document.source.grammar_blocks):
         for statement in passage.statements if passage.line_count > 1 else ():
             if isinstance(statement, Instruction) and not statement.anonymous and not statement.errors:
                 start, end = statement.parts.whole.range

@@ -21,16 +21,16 @@ from hlo_lsp.analysis.needs import Purpose
 from hlo_lsp.analysis.overwrites import Overwrite
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.values import Value
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
+from hlo_lsp.base.text import Edit
+from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.action import Action
 from hlo_lsp.ide.navigation import name_span
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.syntax.shape import Index, index_text
-from hlo_lsp.syntax.text import Edit
 from hlo_lsp.verify.checked import Checked
-from hlo_lsp.wording import counted, listed, shortened, size_text
 
 
 def diagnostics(module: Module) -> list[Diagnostic]:

@@ -7,12 +7,12 @@ from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.needs import Purpose
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.sizes import data_bytes, padded_bytes
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.wording import listed, shortened, size_text
 from hlo_lsp.ide.settings import InlayHintSettings
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
 from hlo_lsp.syntax.shape import Shape, index_text
-from hlo_lsp.wording import listed, shortened, size_text
 
 _READS_NOTHING = frozenset({UNKNOWN, "tuple", "get-tuple-element"})
 _HANDS_ON = FORWARDING - {"copy"}  # That of an array is a new value.

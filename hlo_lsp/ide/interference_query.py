@@ -8,15 +8,15 @@ from hlo_lsp.analysis.calls import Frame
 from hlo_lsp.analysis.interference import Reason, Verdict
 from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.analysis.values import Value
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import Position
 from hlo_lsp.ide.cursor import instruction_meant
 from hlo_lsp.ide.navigation import name_span
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.refusal import Refused
-from hlo_lsp.syntax.diagnostic import Span
-from hlo_lsp.syntax.text import Position
 
 _MOST_PAIRS = 20_000  # Two wide tuples, or two much-called computations, have millions.
 

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from hlo_lsp.syntax.text import Position
+from hlo_lsp.base.text import Position
 
 # An underscore inside a word is plain already, and Neovim would show the backslash.
 _SPECIAL = re.compile(r"[\\`*\[\]<>|~&#$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")

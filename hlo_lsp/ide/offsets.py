@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 
-from hlo_lsp.syntax.diagnostic import Anchor, Span
-from hlo_lsp.syntax.text import LINE_END, Position, Range
+from hlo_lsp.base.diagnostic import Anchor, Span
+from hlo_lsp.base.text import LINE_END, Position, Range
 
 
 class Offsets:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from hlo_lsp.analysis.attribution import Attribution
+from hlo_lsp.base.text import Position
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.cursor import instruction_at, instruction_meant
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.source_map import Frame
-from hlo_lsp.syntax.text import Position
-from hlo_lsp.wording import shortened
 
 _DRIVE = re.compile(r"/?[A-Za-z]:/")
 _LAST_LINE = 2**31 - 1  # LSP's largest number.

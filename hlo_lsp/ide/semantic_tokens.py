@@ -10,14 +10,14 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ide.navigation import has_written_name, name_span, only_callee, opening_name
 from hlo_lsp.ide.offsets import Offsets
 from hlo_lsp.ide.vocabulary import opcode_named
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.references import references, target
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.statements import Closing, Header, Opening, Statement
 
 KINDS = ("namespace", "function", "parameter", "variable", "keyword")

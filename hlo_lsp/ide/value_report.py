@@ -9,9 +9,9 @@ from typing import Any
 from hlo_lsp.analysis.aliasing import Buffer
 from hlo_lsp.analysis.program import Program, program_around, program_of
 from hlo_lsp.analysis.values import Value
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Module
-from hlo_lsp.refusal import Refused
 
 MAX_VALUES_FOR_PAIRS = 2_000  # Pairs grow as the square of this.
 

@@ -2,8 +2,8 @@
 
 from hlo_lsp.analysis.calls import Frame
 from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.shape import index_text
-from hlo_lsp.wording import shortened
 
 
 def label(value: Value | Place) -> str:

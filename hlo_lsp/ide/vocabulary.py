@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ide import markdown
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, Attribute
 from hlo_lsp.ir.opcodes import OPCODES, Opcode
 from hlo_lsp.syntax.shape import ELEMENT_BITS
-from hlo_lsp.wording import counted
 
 _SMALL_FLOAT = re.compile(r"f[0-9]e([0-9])m([0-9])(?:b([0-9]+))?(fn)?(uz|u)?")
 _TYPES = {

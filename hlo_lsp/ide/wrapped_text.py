@@ -5,13 +5,13 @@
 The fix strips them, and turns whatever stood around the modules into comments.
 """
 
+from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.text import LINE_END, Edit, Position, Range
 from hlo_lsp.ide.action import Action
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.quoting import escaped, printed_lines, strings_in
 from hlo_lsp.syntax.statements import Junk, Statement
-from hlo_lsp.syntax.text import LINE_END, Edit, Position, Range
 from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, stripped, unwrapped
 from hlo_lsp.verify.checked import Checked
 

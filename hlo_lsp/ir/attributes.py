@@ -5,17 +5,17 @@ An extent in a value is an offset into its text; `span_in` makes a span of it.
 
 from typing import Protocol, TypeVar
 
+from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.value_kinds import Kind
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Attributes, Header
-from hlo_lsp.syntax.value_devices import NO_GROUPS, ReplicaGroups
-from hlo_lsp.syntax.value_grammar import Extent, Malformed
-from hlo_lsp.syntax.value_shapes import EntryLayout
-from hlo_lsp.syntax.value_sharding import Shardings
-from hlo_lsp.syntax.values import Alias, DimLabels, Donor, Padding, Slice, WindowDimension
+from hlo_lsp.syntax.values.basics import Alias, DimLabels, Donor, Padding, Slice, WindowDimension
+from hlo_lsp.syntax.values.devices import NO_GROUPS, ReplicaGroups
+from hlo_lsp.syntax.values.grammar import Extent, Malformed
+from hlo_lsp.syntax.values.shapes import EntryLayout
+from hlo_lsp.syntax.values.sharding import Shardings
 
 T = TypeVar("T")
 D = TypeVar("D")

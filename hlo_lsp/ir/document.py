@@ -4,6 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
+from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ir.assembly import assemble
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.excerpts import is_gap, lacks_promised_entry, own_errors
@@ -13,11 +15,9 @@ from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.patching import patch
 from hlo_lsp.ir.refusals import calls_too_deep, refusal_of_modules, refusal_of_text
 from hlo_lsp.ir.reuse import link_modules, note_troubled
-from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.foreign import foreign_kind
 from hlo_lsp.syntax.source import Change, Source
 from hlo_lsp.syntax.statements import Closing, Opening, Separator, Statement
-from hlo_lsp.syntax.text import Edit, Position, Range
 from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, unwrapped
 
 _MOST_SUGGESTIONS = 20  # Each costs about a millisecond.

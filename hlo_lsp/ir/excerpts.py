@@ -3,12 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
+from hlo_lsp.base.diagnostic import Anchor, Diagnostic
+from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ir.attributes import entry_layout
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.syntax.diagnostic import Anchor, Diagnostic
 from hlo_lsp.syntax.lexis import LEFT_OUT
 from hlo_lsp.syntax.statements import Closing, Statement, TableRow
-from hlo_lsp.wording import counted, shortened
 
 NO_COMPUTATION = (
     "This is an excerpt: its instructions are outside any computation. "

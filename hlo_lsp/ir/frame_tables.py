@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hlo_lsp.syntax.diagnostic import Diagnostic
+from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.syntax.lexis import COMMENT
 from hlo_lsp.syntax.statements import TableRow
 

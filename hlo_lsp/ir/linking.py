@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import TypeVar
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, ImplicitComputation, ImplicitInstruction, Instruction
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.lexis import COMMENT

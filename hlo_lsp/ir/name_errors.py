@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import Reference, references, target
 from hlo_lsp.ir.suggest import meant_computation, meant_instruction
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement
 
 _NOT_IN_NAMES = re.compile(r"[^\w.-]")
 

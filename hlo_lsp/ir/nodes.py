@@ -7,8 +7,8 @@ works out in `Module.derived`.
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from hlo_lsp.derived import Derived
-from hlo_lsp.syntax.diagnostic import Diagnostic, Span
+from hlo_lsp.base.derived import Derived
+from hlo_lsp.base.diagnostic import Diagnostic, Span
 from hlo_lsp.syntax.parts import instruction_parts, opening_parts
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import (

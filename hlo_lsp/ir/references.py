@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, COMMENT, CONTROL_ATTRIBUTE, NAMES, holds_inline
 
 

@@ -1,7 +1,7 @@
 """The two errors that stand for a whole file: `not-hlo` and `too-large`."""
 
+from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.foreign import (
     LOG_WITHOUT_HLO,
     QUOTED_IN_CODE,

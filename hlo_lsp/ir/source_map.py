@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hlo_lsp.ir.nodes import Instruction, Module
-from hlo_lsp.syntax.value_grammar import Malformed, unquote
-from hlo_lsp.syntax.value_notes import read_metadata
+from hlo_lsp.syntax.values.grammar import Malformed, unquote
+from hlo_lsp.syntax.values.metadata import read_metadata
 
 _ROW_FIELD = re.compile(r"(?<!\w)([a-z_]+)=\s*([0-9]{1,18})(?![0-9])")
 _LIBRARY = re.compile(r"[/\\](?:site|dist)-packages[/\\]|^<|[/\\]lib[/\\]python3[.0-9]*[/\\]")

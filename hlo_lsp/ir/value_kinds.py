@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, Generic, TypeVar, cast
 
-from hlo_lsp.syntax import value_devices, value_names, value_notes, value_shapes, value_sharding, values
-from hlo_lsp.syntax.value_grammar import Malformed
+from hlo_lsp.syntax.values import basics, devices, metadata, names, shapes, sharding
+from hlo_lsp.syntax.values.grammar import Malformed
 
 T = TypeVar("T", covariant=True)
 _LONG = 2_000
@@ -39,77 +39,77 @@ _read_long = lru_cache(maxsize=64)(_read)
 def choice(words: str, any_case: bool = False, hidden: str = "") -> Kind[str]:
     """One of `words`. XLA also reads the `hidden` ones, which are no use to offer."""
     choices = tuple(words.split())
-    reader = partial(values.read_choice, choices=(*choices, *hidden.split()), any_case=any_case)
+    reader = partial(basics.read_choice, choices=(*choices, *hidden.split()), any_case=any_case)
     return Kind("one of " + ", ".join(choices), choices[0], reader, choices)
 
 
 _TRUTHS = ("true", "false")
 _PRECISIONS = ("default", "high", "highest")
 
-INTEGER = Kind("an integer", "0", values.read_integer)
-INT32 = Kind("an integer", "0", values.read_int32)
-NUMBER = Kind("a number", "0.001", values.read_number)
-FLAG = Kind("true or false", "true", values.read_flag, _TRUTHS)
-FLAGS = Kind("a list of true and false", "{true,false}", values.read_flags, _TRUTHS)
-FLAG_OR_FLAGS = Kind("true, false or a list of them", "{true}", values.read_flag_or_flags, _TRUTHS)
-STRING = Kind("a quoted string", '"name"', values.read_string)
-INTEGERS = Kind("a list of integers", "{0,1}", values.read_integers)
-ONE_DIMENSION = Kind("one dimension in braces", "{0}", values.read_one_dimension)
-INTEGER_LISTS = Kind("a list of lists of integers", "{{0,1},{2,3}}", values.read_integer_lists)
-PAIRS = Kind("a list of pairs", "{{0,1},{1,0}}", values.read_pairs)
-SLICES = Kind("a [start:limit:stride] for each dimension", "{[0:4], [0:8:2]}", values.read_slices)
-PADDING = Kind("a low_high_interior for each dimension", "0_1x2_2_1", values.read_padding)
-WINDOW = Kind("a window", "{size=3x3 stride=2x2 pad=1_1x1_1}", values.read_window)
-DIM_LABELS = Kind("labels for input_kernel->output", "b01f_01io->b01f", values.read_dim_labels)
+INTEGER = Kind("an integer", "0", basics.read_integer)
+INT32 = Kind("an integer", "0", basics.read_int32)
+NUMBER = Kind("a number", "0.001", basics.read_number)
+FLAG = Kind("true or false", "true", basics.read_flag, _TRUTHS)
+FLAGS = Kind("a list of true and false", "{true,false}", basics.read_flags, _TRUTHS)
+FLAG_OR_FLAGS = Kind("true, false or a list of them", "{true}", basics.read_flag_or_flags, _TRUTHS)
+STRING = Kind("a quoted string", '"name"', basics.read_string)
+INTEGERS = Kind("a list of integers", "{0,1}", basics.read_integers)
+ONE_DIMENSION = Kind("one dimension in braces", "{0}", basics.read_one_dimension)
+INTEGER_LISTS = Kind("a list of lists of integers", "{{0,1},{2,3}}", basics.read_integer_lists)
+PAIRS = Kind("a list of pairs", "{{0,1},{1,0}}", basics.read_pairs)
+SLICES = Kind("a [start:limit:stride] for each dimension", "{[0:4], [0:8:2]}", basics.read_slices)
+PADDING = Kind("a low_high_interior for each dimension", "0_1x2_2_1", basics.read_padding)
+WINDOW = Kind("a window", "{size=3x3 stride=2x2 pad=1_1x1_1}", basics.read_window)
+DIM_LABELS = Kind("labels for input_kernel->output", "b01f_01io->b01f", basics.read_dim_labels)
 PRECISIONS = Kind(
     "a precision for each operand",
     "{highest,highest}",
-    partial(values.read_choices, choices=_PRECISIONS),
+    partial(basics.read_choices, choices=_PRECISIONS),
     _PRECISIONS,
 )
-RESULT_ACCURACY = Kind("a mode or a tolerance", "{mode=highest}", values.read_result_accuracy)
+RESULT_ACCURACY = Kind("a mode or a tolerance", "{mode=highest}", basics.read_result_accuracy)
 SPARSITY = Kind(
     "the sparsity of lhs or rhs",
     "{rhs={sparsity=2x4 dimension=0 stride=1 idx=2}}",
-    partial(values.read_operand_configs, rule="sparsity"),
+    partial(basics.read_operand_configs, rule="sparsity"),
 )
 BLOCK_SCALING = Kind(
     "the scaling of lhs or rhs",
     "{lhs={scale_idx=2 strides=1x32 steps=1x1}}",
-    partial(values.read_operand_configs, rule="block_scaling"),
+    partial(basics.read_operand_configs, rule="block_scaling"),
 )
-OPERAND_ALIASES = Kind("{output}: (operand, {index}) pairs", "{{0}: (1, {})}", values.read_operand_aliases)
+OPERAND_ALIASES = Kind("{output}: (operand, {index}) pairs", "{{0}: (1, {})}", basics.read_operand_aliases)
 PARAMETER_ALIASES = Kind(
-    "{output}: (parameter, {index}) pairs", "{ {0}: (1, {}, may-alias) }", values.read_parameter_aliases
+    "{output}: (parameter, {index}) pairs", "{ {0}: (1, {}, may-alias) }", basics.read_parameter_aliases
 )
-DONORS = Kind("(parameter, {index}) pairs", "{ (0, {}) }", values.read_donors)
+DONORS = Kind("(parameter, {index}) pairs", "{ (0, {}) }", basics.read_donors)
 
-REPLICA_GROUPS = Kind("groups of devices", "{{0,1},{2,3}}", value_devices.read_replica_groups)
+REPLICA_GROUPS = Kind("groups of devices", "{{0,1},{2,3}}", devices.read_replica_groups)
 SHARDING = Kind(
     "a sharding",
     "{devices=[2,1]<=[2]}",
-    value_sharding.read_sharding,
+    sharding.read_sharding,
     ("replicated", "manual", "maximal", "unknown", "unreduced", "last_tile_dim_replicate"),
 )
 DOMAIN = Kind(
     "the shardings on both sides",
     '{kind="sharding", entry={replicated}, exit={replicated}}',
-    value_sharding.read_domain,
+    sharding.read_domain,
 )
 
-METADATA = Kind("fields in braces", '{op_name="name" source_line=1}', value_notes.read_metadata)
-CONFIG = Kind("a quoted string or a JSON object", '{"key":"value"}', value_notes.read_config)
-FRONTEND_ATTRIBUTES = Kind("keys with quoted values", '{key="value"}', value_notes.read_frontend_attributes)
-STATISTICS = Kind("keys with numbers", "{visualizing_index=0,time=1.5}", value_notes.read_statistics)
-ORIGIN = Kind("an instruction's name for each array", '{{"name"}}', value_notes.read_origin)
-RECOVERY_TABLE = Kind("pairs of origins", '{{"old"}: {"new"}}', value_notes.read_recovery_table)
-DEBUG_TABLE = Kind("settings by origin", '{{"name"}: {log_mode=default}}', value_notes.read_debug_table)
+METADATA = Kind("fields in braces", '{op_name="name" source_line=1}', metadata.read_metadata)
+CONFIG = Kind("a quoted string or a JSON object", '{"key":"value"}', metadata.read_config)
+FRONTEND_ATTRIBUTES = Kind("keys with quoted values", '{key="value"}', metadata.read_frontend_attributes)
+STATISTICS = Kind("keys with numbers", "{visualizing_index=0,time=1.5}", metadata.read_statistics)
+ORIGIN = Kind("an instruction's name for each array", '{{"name"}}', metadata.read_origin)
+RECOVERY_TABLE = Kind("pairs of origins", '{{"old"}: {"new"}}', metadata.read_recovery_table)
+DEBUG_TABLE = Kind("settings by origin", '{{"name"}: {log_mode=default}}', metadata.read_debug_table)
 
-SHAPE = Kind("a shape", "f32[8]{0}", value_shapes.read_shape)
-SHAPES = Kind("a list of shapes", "{f32[8]{0}, s32[]}", value_shapes.read_shapes)
-ENTRY_LAYOUT = Kind("the entry's signature", "{(f32[8]{0})->f32[8]{0}}", value_shapes.read_entry_layout)
-LITERAL = Kind("a shape and its literal", "s32[2]{0} {1, 2}", value_shapes.read_typed_literal)
+SHAPE = Kind("a shape", "f32[8]{0}", shapes.read_shape)
+SHAPES = Kind("a list of shapes", "{f32[8]{0}, s32[]}", shapes.read_shapes)
+ENTRY_LAYOUT = Kind("the entry's signature", "{(f32[8]{0})->f32[8]{0}}", shapes.read_entry_layout)
+LITERAL = Kind("a shape and its literal", "s32[2]{0} {1, 2}", shapes.read_typed_literal)
 
-COMPUTATION = Kind("a computation", "name", value_names.read_computation)
-COMPUTATIONS = Kind("a list of computations", "{first, second}", value_names.read_computations)
-INSTRUCTIONS = Kind("a list of instructions", "{first, second}", value_names.read_instructions)
+COMPUTATION = Kind("a computation", "name", names.read_computation)
+COMPUTATIONS = Kind("a list of computations", "{first, second}", names.read_computations)
+INSTRUCTIONS = Kind("a list of instructions", "{first, second}", names.read_instructions)

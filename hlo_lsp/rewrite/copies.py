@@ -7,13 +7,13 @@
 
 from collections.abc import Sequence
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.converts import fresh_name
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.supply import with_percent, written_name
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Index
 
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 
 from hlo_lsp.analysis.liveness import Liveness, liveness_of
 from hlo_lsp.analysis.liveness.masks import missing
+from hlo_lsp.base.diagnostic import Severity
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import Edit
 from hlo_lsp.ir.nodes import Instruction, Module
-from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.file_check import spared_names
 from hlo_lsp.rewrite.pass_through import pass_through
 from hlo_lsp.rewrite.pruning import prune
 from hlo_lsp.rewrite.removal import Piece, Removal, dead_graph, element_owners, everything_dead
 from hlo_lsp.rewrite.splices import Splice, as_edits, chained, spliced
-from hlo_lsp.syntax.diagnostic import Severity
 from hlo_lsp.syntax.shape import index_text
-from hlo_lsp.syntax.text import Edit
 from hlo_lsp.verify.checked import Checked
 
 _MOST_ROUNDS = 50  # One is the rule; removing code can show that a loop passes more through.

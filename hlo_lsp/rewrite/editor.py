@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.rewrite.splices import Splice, line_starts, merged
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.wrappers import unwrapped
 
 _LONGEST_MARGIN = 2000  # A whole module may be on one line, which each change must not scan.

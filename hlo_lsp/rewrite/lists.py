@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from hlo_lsp.analysis.liveness.masks import full, parts
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import LINE_END
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.lexis import COMMENT
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.syntax.text import LINE_END
 
 _TOKEN = re.compile(
     rf"""({COMMENT.pattern})|"(?>[^"\\]++|\\.)*+"|[(){{}}\[\],]|[^\s(){{}}\[\],/"]++""", re.DOTALL

@@ -6,7 +6,7 @@ from collections import defaultdict
 from hlo_lsp.analysis.liveness import Liveness
 from hlo_lsp.analysis.liveness.flow import CALLERS, parameters_of, shape_of
 from hlo_lsp.analysis.liveness.masks import full, narrowed, part, parts
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.lists import drop_items, narrow_tuple

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from hlo_lsp.analysis.liveness import Liveness, liveness_of
 from hlo_lsp.analysis.liveness.flow import AfterLoop, Need, shape_of, whole_inputs
 from hlo_lsp.analysis.liveness.masks import WHOLE, bits_of, full, parent_bits
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 
 Holder = Instruction | Computation

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir.attributes import entry_layout, header_span, span_in
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Index, Layout, Shape, array
 from hlo_lsp.syntax.shape_parser import parse_shape
 from hlo_lsp.verify.compatibility import compatible

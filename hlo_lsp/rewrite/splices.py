@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from hlo_lsp.cancellation import paced
-from hlo_lsp.syntax.text import Edit, Position, Range
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.text import Edit, Position, Range
 
 
 class Splice(NamedTuple):

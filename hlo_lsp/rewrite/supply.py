@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.flow import STARTS
 from hlo_lsp.analysis.liveness.masks import full, narrowed, nested, part, parts
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.tuple_attributes import new_numbers
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Shape, tuple_of
 
 _PERCENT_FIRST = re.compile(r"\s*+(?:ROOT\s++)?%")

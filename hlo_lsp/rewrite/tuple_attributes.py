@@ -3,10 +3,10 @@
 import re
 
 from hlo_lsp.analysis.liveness.masks import full, parts
+from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.lists import drop_items, items_of, narrow_tuple
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Shape
 
 # A loop's backend configuration is JSON, perhaps inside a string.

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 
-from hlo_lsp.refusal import Refused
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.server import collector
 from hlo_lsp.server.features import (
     call_hierarchy,

@@ -8,9 +8,9 @@ from cattrs import BaseValidationError, Converter, transform_error
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from hlo_lsp.base.diagnostic import SEVERITIES, Severity
 from hlo_lsp.ide.settings import OFF, Settings
 from hlo_lsp.server.server import Server
-from hlo_lsp.syntax.diagnostic import SEVERITIES, Severity
 
 SECTION = "hlo-lsp"
 _CAPITAL = re.compile("[A-Z]")

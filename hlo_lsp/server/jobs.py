@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from hlo_lsp.cancellation import Cancelled, stopped_by
+from hlo_lsp.base.cancellation import Cancelled, stopped_by
 from hlo_lsp.server import collector
 
 T = TypeVar("T")

@@ -13,16 +13,16 @@ from typing import Protocol, TypeVar
 
 from lsprotocol import types
 
-from hlo_lsp.cancellation import Cancelled
+from hlo_lsp.base.cancellation import Cancelled
+from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.text import Edit, Position, Range, replace_lines
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.server import collector
 from hlo_lsp.server.jobs import Jobs
 from hlo_lsp.server.positions import Positions
 from hlo_lsp.server.publishing import Batch
 from hlo_lsp.server.view import Client, View, uri_path
-from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.dump_names import is_dump_name
-from hlo_lsp.syntax.text import Edit, Position, Range, replace_lines
 from hlo_lsp.verify.checked import Checked
 
 T = TypeVar("T")

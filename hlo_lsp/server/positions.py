@@ -4,7 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from hlo_lsp.syntax.text import Position, Range, clamp
+from hlo_lsp.base.text import Position, Range, clamp
 
 Json = dict[str, Any]
 

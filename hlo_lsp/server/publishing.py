@@ -2,10 +2,10 @@
 
 import json
 
+from hlo_lsp.base.diagnostic import UNNECESSARY, Diagnostic, Severity
 from hlo_lsp.ide.diagnostics import capped
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.view import View
-from hlo_lsp.syntax.diagnostic import UNNECESSARY, Diagnostic, Severity
 
 _SEVERITY_NUMBERS = {severity: number for number, severity in enumerate(Severity, 1)}
 

@@ -12,7 +12,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from hlo_lsp import __version__
-from hlo_lsp.refusal import Refused
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.server import collector, progress
 from hlo_lsp.server.open_document import Closed, OpenDocument
 from hlo_lsp.server.positions import Json

@@ -7,9 +7,9 @@ from urllib.parse import unquote
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from hlo_lsp.base.text import Edit, Range
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.server.positions import Json, Positions
-from hlo_lsp.syntax.text import Edit, Range
 from hlo_lsp.verify.checked import Checked
 
 

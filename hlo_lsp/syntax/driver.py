@@ -10,7 +10,8 @@ from typing import Any
 from lark import Lark, Token, UnexpectedToken
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.text import LINE_END
 from hlo_lsp.syntax.extents import Window
 from hlo_lsp.syntax.grammar import grammar_text
 from hlo_lsp.syntax.lexis import (
@@ -21,7 +22,6 @@ from hlo_lsp.syntax.lexis import (
     holds_inline,
     too_deep,
 )
-from hlo_lsp.syntax.text import LINE_END
 from hlo_lsp.syntax.tree import TreeBuilder
 
 _NEXT_STATEMENT = re.compile(

@@ -8,11 +8,11 @@ import re
 from math import inf, isfinite
 from typing import NamedTuple
 
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Shape
-from hlo_lsp.syntax.value_grammar import BLANK, Extent, Malformed, expected, int64, skip_blank
-from hlo_lsp.syntax.value_notes import expect, expect_end
-from hlo_lsp.wording import shortened
+from hlo_lsp.syntax.values.grammar import BLANK, Extent, Malformed, expected, int64, skip_blank
+from hlo_lsp.syntax.values.metadata import expect, expect_end
 
 _F32_MAX = 2.0**128 - 2.0**104
 # The largest finite value, and the least that no longer rounds to it. Types not here saturate.

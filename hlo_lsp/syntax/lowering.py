@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from lark import Token
 
-from hlo_lsp.syntax.diagnostic import Span
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import Position
 from hlo_lsp.syntax.fast_path import PLAIN_METADATA
 from hlo_lsp.syntax.lexis import (
     CALLEE_ATTRIBUTES,
@@ -31,7 +32,6 @@ from hlo_lsp.syntax.statements import (
     Statement,
     TableRow,
 )
-from hlo_lsp.syntax.text import Position
 from hlo_lsp.syntax.tree import (
     AttributeNode,
     ClosingNode,

@@ -1,7 +1,7 @@
 """Where the parts are in a statement that the fast path read."""
 
+from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.syntax import fast_path
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.statements import (
     AttributeParts,
     InstructionParts,

@@ -7,23 +7,23 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.text import Edit, replace_lines, split_lines
 from hlo_lsp.syntax import fast_path
 from hlo_lsp.syntax.lexis import SEPARATOR
 from hlo_lsp.syntax.parts import instruction_parts, opening_parts
-from hlo_lsp.syntax.passages import Continues, read_passage
 from hlo_lsp.syntax.quoting import padded_lines, strings_in
+from hlo_lsp.syntax.slow_path import Continues, read_block
 from hlo_lsp.syntax.statements import (
     Closing,
+    GrammarBlock,
     InstructionText,
     Junk,
     Opening,
-    Passage,
     Separator,
     Statement,
     TableRow,
 )
-from hlo_lsp.syntax.text import Edit, replace_lines, split_lines
 from hlo_lsp.syntax.wrappers import PLAIN_START, is_quoted, unwrapped
 
 _line_of = attrgetter("line")
@@ -42,7 +42,7 @@ class Change(NamedTuple):
 def flattened(blocks: Iterable[Statement]) -> list[Statement]:
     statements = []
     for block in blocks:
-        if type(block) is Passage:
+        if type(block) is GrammarBlock:
             statements += block.statements
         else:
             statements.append(block)
@@ -61,7 +61,7 @@ class Source:
         self._kind = kind
         self._fast = fast
         self.blocks: list[Statement] = []
-        self.passages: list[Passage] = []
+        self.grammar_blocks: list[GrammarBlock] = []
         self._is_read = False
         self._wrapped = _wrapped_among(self.lines, 0)
 
@@ -69,7 +69,7 @@ class Source:
         """Find the statements. Until this is called, edits change only the lines."""
         if not self._is_read:
             self.blocks, _ = self._read(0, len(self.lines), 0)
-            self.passages = [block for block in self.blocks if type(block) is Passage]
+            self.grammar_blocks = [block for block in self.blocks if type(block) is GrammarBlock]
             self._is_read = True
 
     def wrapped_lines(self) -> list[int]:
@@ -99,12 +99,12 @@ class Source:
         head = self._first_affected(first)
         start_line = min(blocks[head].line, first) if head < len(blocks) else first
         tail = bisect_right(blocks, last, key=_line_of)
-        first_passage = bisect_left(self.passages, start_line, key=_line_of)
-        later_passage = bisect_right(self.passages, last, key=_line_of)
+        first_grammar_block = bisect_left(self.grammar_blocks, start_line, key=_line_of)
+        later_grammar_block = bisect_right(self.grammar_blocks, last, key=_line_of)
         if shift:
             for block in blocks[tail:]:
                 block.line += shift
-            for passage in self.passages[later_passage:]:
+            for passage in self.grammar_blocks[later_grammar_block:]:
                 for statement in passage.statements:
                     statement.line += shift
 
@@ -114,8 +114,10 @@ class Source:
         if added and removed and removed[0].line < first and _same(added[0], removed[0], first):
             added[0] = _kept(removed[0], added[0])
         blocks[head:tail] = added
-        old_passages = sum(type(block) is Passage for block in removed)
-        self.passages[first_passage : first_passage + old_passages] = [b for b in added if type(b) is Passage]
+        old_grammar_blocks = sum(type(block) is GrammarBlock for block in removed)
+        self.grammar_blocks[first_grammar_block : first_grammar_block + old_grammar_blocks] = [
+            b for b in added if type(b) is GrammarBlock
+        ]
         if added and removed and added[0] is removed[0]:
             head, added, removed = head + 1, added[1:], removed[1:]
         if rewrapped:
@@ -142,14 +144,18 @@ class Source:
         if not self.blocks:
             return index
         limit = self.blocks[index].line
-        for passage in [p for p in self.passages if p.line < limit and p.line + p.reach > line]:
-            again = read_passage(self.lines, passage.line, self._kind, may_continue=False)
+        for passage in [p for p in self.grammar_blocks if p.line < limit and p.line + p.reach > line]:
+            again = read_block(self.lines, passage.line, self._kind, may_continue=False)
             if not _same(again, passage, line):
                 index = bisect_left(self.blocks, passage.line, key=_line_of)
                 break
             passage.reach = again.reach
         # A passage may have become a continuation of the one-line statement before it.
-        if index and type(self.blocks[index]) is Passage and type(self.blocks[index - 1]) is not Passage:
+        if (
+            index
+            and type(self.blocks[index]) is GrammarBlock
+            and type(self.blocks[index - 1]) is not GrammarBlock
+        ):
             index -= 1
         return index
 
@@ -195,17 +201,17 @@ class Source:
         if not content or content.startswith("//"):
             return number + 1
         checkpoint()
-        may_continue = bool(made) and type(made[-1]) not in (Passage, Separator)
+        may_continue = bool(made) and type(made[-1]) not in (GrammarBlock, Separator)
         try:
-            passage = read_passage(self.lines, number, self._kind, may_continue)
+            passage = read_block(self.lines, number, self._kind, may_continue)
         except Continues:
-            passage = read_passage(self.lines, made.pop().line, self._kind, may_continue=False)
+            passage = read_block(self.lines, made.pop().line, self._kind, may_continue=False)
         made.append(passage)
         return _end_line(passage)
 
-    def _quoted(self, number: int) -> Passage:
+    def _quoted(self, number: int) -> GrammarBlock:
         """A string's lines are read as a text of their own, and then moved to where they stand."""
-        line, passage = self.lines[number], Passage("", number, 0)
+        line, passage = self.lines[number], GrammarBlock("", number, 0)
         passage.statements, passage.line_count, passage.reach = [], 1, 1
         for string in strings_in(line):
             inner = Source("".join(padded_lines(line, string)), self._kind, self._fast)
@@ -245,12 +251,14 @@ def _wrapped_among(lines: list[str], first: int) -> list[int]:
 
 
 def _end_line(block: Statement) -> int:
-    return block.line + (block.line_count if type(block) is Passage else 1)
+    return block.line + (block.line_count if type(block) is GrammarBlock else 1)
 
 
 def _stands_alone(block: Statement) -> bool:
     """A passage with a mistake at its start may continue whatever now comes before it."""
-    return type(block) is not Passage or not any(s.errors or type(s) is Junk for s in block.statements[:1])
+    return type(block) is not GrammarBlock or not any(
+        s.errors or type(s) is Junk for s in block.statements[:1]
+    )
 
 
 def _same(new: Statement, old: Statement, edited_line: int) -> bool:
@@ -272,6 +280,6 @@ def _summary(block: Statement) -> list[object]:
 
 
 def _kept(old: Statement, new: Statement) -> Statement:
-    if type(old) is Passage and type(new) is Passage:
+    if type(old) is GrammarBlock and type(new) is GrammarBlock:
         old.reach = new.reach
     return old

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hlo_lsp.syntax.diagnostic import Diagnostic, Span
+from hlo_lsp.base.diagnostic import Diagnostic, Span
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, NAME, names_in
 from hlo_lsp.syntax.shape import Shape
 
@@ -163,7 +163,7 @@ class Junk(Statement):
     __slots__ = ()
 
 
-class Passage(Statement):
+class GrammarBlock(Statement):
     """Whole lines that the fast path declined, and the statements that the grammar found there.
 
     Whatever is written inside an instruction is listed before it, and shares its text.

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.syntax.shape import tuple_of
 from hlo_lsp.verify.async_trace import is_carrier, producer_of, reaches_loop
 from hlo_lsp.verify.compatibility import difference

@@ -5,17 +5,17 @@ Instructions, module headers and the ends of computations all have such a list.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Span
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import LEGACY_VALUES, OPCODE_ATTRIBUTES, Attribute
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.opcodes import XLA_VERSION
 from hlo_lsp.ir.suggest import closest
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.syntax.statements import AttributeParts, Attributes
-from hlo_lsp.syntax.value_grammar import Malformed
-from hlo_lsp.syntax.value_notes import Metadata
+from hlo_lsp.syntax.values.grammar import Malformed
+from hlo_lsp.syntax.values.metadata import Metadata
 from hlo_lsp.verify.newer import Lack, newer
-from hlo_lsp.wording import shortened
 
 _MOST_CHECKED = 100  # No valid list is half as long, so a longer one gets its error all the same.
 _OF_SOME_OPCODE = frozenset(attribute.name for attribute in OPCODE_ATTRIBUTES.values())

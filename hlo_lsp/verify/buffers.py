@@ -1,9 +1,9 @@
 """Values of a buffer shape, `b(f32[8])`: few operations may take one, and only one may write to it."""
 
+from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import frontend_attributes
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import OPCODES
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.syntax.shape import Index
 from hlo_lsp.verify.findings import defined, finding, quoted
 from hlo_lsp.verify.rules.custom_call import buffer_indices

@@ -1,9 +1,9 @@
 """What fusions, async operations and execution threads demand of the computations that they call."""
 
+from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import execution_thread, frontend_attributes, string
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import has_side_effect
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.verify.findings import callee_name, finding, quoted
 
 _SAME_THREAD = ("fusion", "while", "conditional")

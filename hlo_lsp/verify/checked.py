@@ -3,11 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.base.text import Edit, Position, Range, apply_edits
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.linking import position_of, text_order
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
-from hlo_lsp.syntax.text import Edit, Position, Range, apply_edits
 from hlo_lsp.verify.instruction import may_follow_from
 from hlo_lsp.verify.verifier import Verifier, has_error
 

@@ -5,8 +5,8 @@ Layouts never count, nor does whether a dimension is dynamic. `?` matches any si
 
 from typing import NamedTuple
 
+from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Index, Shape, index_text
-from hlo_lsp.wording import abridged, counted
 
 FLOATS = frozenset(name for name in ELEMENT_BITS if name[0] in "fb")
 COMPLEX = frozenset({"c64", "c128"})

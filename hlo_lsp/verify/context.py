@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
+from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import flag, frontend_attributes, integer
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.verify import pairs
 from hlo_lsp.verify.async_chains import EARLIER, LATER, check_link
 from hlo_lsp.verify.async_trace import is_carrier, producer_of

@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Span
+from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import MODULE_ATTRIBUTES
 from hlo_lsp.ir.attributes import entry_layout, flag, integer, partition_count, span_in, value, value_span
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.syntax.statements import Header
-from hlo_lsp.syntax.value_shapes import EntryLayout
-from hlo_lsp.syntax.values import Alias, Donor
+from hlo_lsp.syntax.values.basics import Alias, Donor
+from hlo_lsp.syntax.values.shapes import EntryLayout
 from hlo_lsp.verify.attribute_list import check_list
 from hlo_lsp.verify.compatibility import brief, difference
 from hlo_lsp.verify.findings import Proposal
 from hlo_lsp.verify.layouts import check_shape, layout_of, shape_fault
 from hlo_lsp.verify.shape_spans import shape_span, subshape_span
-from hlo_lsp.wording import abridged, counted
 
 _LAYOUT = "entry_computation_layout"
 _PROPAGATION = [name for name in MODULE_ATTRIBUTES if name.startswith("allow_spmd")]

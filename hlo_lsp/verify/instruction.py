@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Severity, Span
+from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir.attributes import integer
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION
 from hlo_lsp.ir.suggest import closest
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Severity, Span
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify import legacy
 from hlo_lsp.verify.attributes import check_attributes
@@ -20,7 +21,6 @@ from hlo_lsp.verify.rules.calls import changed_state
 from hlo_lsp.verify.rules.operation import Operation, ShapeOf, own_shape
 from hlo_lsp.verify.rules.packing import extra_operands
 from hlo_lsp.verify.shape_spans import subshape_span
-from hlo_lsp.wording import abridged, counted
 
 # XLA's parser does not infer the shapes of these.
 NEEDS_SHAPE = frozenset(

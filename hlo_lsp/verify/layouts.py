@@ -8,11 +8,11 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement, Span
+from hlo_lsp.base.diagnostic import Diagnostic, Replacement, Span
+from hlo_lsp.base.wording import abridged
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Index, Layout, Shape
 from hlo_lsp.verify.compatibility import brief
 from hlo_lsp.verify.shape_spans import subshape_span
-from hlo_lsp.wording import abridged
 
 _SPLITS = re.compile(r"SC((?>\([^)]*+\))++)")
 _ORDER = re.compile(r"\{([^:}]*+)")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from enum import Enum, auto
 
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ir.opcodes import XLA_VERSION
-from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
 
 
 class Lack(Enum):

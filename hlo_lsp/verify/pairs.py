@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.ir.attributes import flag, integer, string
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.verify.async_trace import is_carrier, producer_of
 from hlo_lsp.verify.findings import finding, quoted
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.compatibility import FLOATS, difference, widest
 from hlo_lsp.verify.findings import Proposal, callee_name, defined, finding, quoted

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
+from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.fast_path import INSTRUCTION
 from hlo_lsp.syntax.shape import Index
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from operator import attrgetter
 
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related, Replacement
 from hlo_lsp.verify.attribute_list import check_list
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.header import check_entry, check_header_alone, disagreement
 from hlo_lsp.verify.layouts import check_shape, is_always_refused
-from hlo_lsp.wording import counted
 
 _number_of = attrgetter("number")
 _shape_of = attrgetter("shape")

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from heapq import heappop, heappush
 from itertools import chain
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.linking import position_of, written
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import OPCODES
-from hlo_lsp.syntax.diagnostic import Diagnostic, Severity
 from hlo_lsp.syntax.lexis import MAX_DEPTH
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.attributes import check_annotations, check_attributes

@@ -4,7 +4,7 @@ import pytest
 
 from hlo_lsp.analysis.ordering.reachability import Reachability
 from hlo_lsp.analysis.program import program_of
-from hlo_lsp.syntax.text import Edit, Position, Range
+from hlo_lsp.base.text import Edit, Position, Range
 from tests.support.analysed import SUM, program, text_of
 from tests.support.modules import checked
 

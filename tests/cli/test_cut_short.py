@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import fix, parallel
 from hlo_lsp.cli.overwrite import overwrite
 from hlo_lsp.cli.workers import in_workers
-from hlo_lsp.refusal import Refused
 from tests.support.commands import run
 from tests.support.modules import ROOT
 

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from hlo_lsp.base.diagnostic import Severity
 from hlo_lsp.cli.stages import Finding, once_each
-from hlo_lsp.syntax.diagnostic import Severity
 from tests.support.commands import run
 
 

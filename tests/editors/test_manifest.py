@@ -7,8 +7,8 @@ from dataclasses import asdict
 import pytest
 
 from hlo_lsp import __version__
+from hlo_lsp.base.diagnostic import SEVERITIES
 from hlo_lsp.ide.settings import Settings
-from hlo_lsp.syntax.diagnostic import SEVERITIES
 from hlo_lsp.verify.checked import Checked
 from tests.editors.programs import EXTENSION
 

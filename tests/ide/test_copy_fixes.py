@@ -1,9 +1,9 @@
 import pytest
 
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import apply_edits
 from hlo_lsp.ide import hazards
 from hlo_lsp.ide.code_actions import quick_fixes
-from hlo_lsp.refusal import Refused
-from hlo_lsp.syntax.text import apply_edits
 from hlo_lsp.verify.checked import Checked
 from tests.support.analysed import loop, text_of
 from tests.support.evaluator import outcome

@@ -3,8 +3,8 @@
 import re
 from textwrap import dedent
 
+from hlo_lsp.base.text import apply_edits
 from hlo_lsp.ide.error_fixes import actions
-from hlo_lsp.syntax.text import apply_edits
 from hlo_lsp.verify.checked import Checked
 
 CHANGE = re.compile(r"«([^|]*)\|([^»]*)»")

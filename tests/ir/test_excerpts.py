@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hlo_lsp.syntax.text import Edit, Position, Range
+from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.verify.checked import Checked
 from tests.support.samples import all_diagnostics, check_every_reading, summary
 

@@ -9,7 +9,7 @@ import pytest
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.shape import ELEMENT_BITS
-from hlo_lsp.syntax.value_notes import METADATA_FIELDS
+from hlo_lsp.syntax.values.metadata import METADATA_FIELDS
 from hlo_lsp.verify.checked import Checked
 
 xla = pytest.importorskip("jaxlib._hlo")

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from hlo_lsp.syntax.statements import Passage
+from hlo_lsp.syntax.statements import GrammarBlock
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import jax_dump
 from tests.support.samples import EFFORT, as_edit, sample_texts, slip, summary
@@ -33,5 +33,5 @@ def test_on_damaged_samples(seed):
 @pytest.mark.parametrize("fast", [True, False])
 def test_the_two_paths_are_really_different(fast):
     source = Checked(jax_dump("*dead_carry.before*").read_text(), fast).document.source
-    by_grammar = sum(isinstance(block, Passage) for block in source.blocks)
+    by_grammar = sum(isinstance(block, GrammarBlock) for block in source.blocks)
     assert by_grammar == (5 if fast else len(source.blocks))  # The header and four table titles.

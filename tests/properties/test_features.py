@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import pytest
 
+from hlo_lsp.base.text import Position, apply_edits, clamp, text_between
 from hlo_lsp.ide import code_lenses, navigation, python_source
 from hlo_lsp.ide.completion import complete
 from hlo_lsp.ide.cursor import name_at, subject_at
@@ -22,7 +23,6 @@ from hlo_lsp.ide.symbols.outline import outline
 from hlo_lsp.ide.symbols.search import search
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.lexis import NAME
-from hlo_lsp.syntax.text import Position, apply_edits, clamp, text_between
 from hlo_lsp.verify.checked import Checked
 from tests.support.samples import EFFORT, as_edit, sample_texts, slip
 

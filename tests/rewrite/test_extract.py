@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from hlo_lsp.refusal import Refused
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import DATA, checked, module_of

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hlo_lsp.refusal import Refused
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.rewrite import dead_code
 from tests.support.fixes import check, fixed, sides
 

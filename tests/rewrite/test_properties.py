@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from hlo_lsp.base.text import apply_edits
 from hlo_lsp.rewrite.splices import Splice, chained, spliced
-from hlo_lsp.syntax.text import apply_edits
 from hlo_lsp.verify.checked import Checked
 from tests.support.evaluator import outcome
 from tests.support.fixes import dead_diagnostics, fixed, quick_fixes

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 import pytest
 from lsprotocol import types
 
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.server import open_document
 from hlo_lsp.server.open_document import Closed, OpenDocument

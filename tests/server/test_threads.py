@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import pytest
 
-from hlo_lsp.cancellation import Cancelled
-from hlo_lsp.derived import Derived
+from hlo_lsp.base.cancellation import Cancelled
+from hlo_lsp.base.derived import Derived
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.hover import hover
 from hlo_lsp.ide.memory.page import page_data

@@ -2,8 +2,8 @@
 
 from textwrap import dedent
 
+from hlo_lsp.base.text import apply_edits
 from hlo_lsp.ide import dead_code
-from hlo_lsp.syntax.text import apply_edits
 from hlo_lsp.verify.checked import Checked
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from textwrap import dedent
 
-from hlo_lsp.syntax.text import Position
+from hlo_lsp.base.text import Position
 from hlo_lsp.verify.checked import Checked
 
 ROOT = Path(__file__).parents[2]

@@ -3,11 +3,11 @@
 import os
 import re
 
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.settings import DiagnosticSettings
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.diagnostic import Span
-from hlo_lsp.syntax.text import Edit, Position, Range
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import DATA
 

@@ -1,6 +1,6 @@
 """Small modules around the one line under test, and what the verifier says of them."""
 
-from hlo_lsp.syntax.text import Edit, apply_edits
+from hlo_lsp.base.text import Edit, apply_edits
 from hlo_lsp.verify.checked import Checked
 
 

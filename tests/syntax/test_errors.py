@@ -2,8 +2,8 @@
 
 import pytest
 
+from hlo_lsp.base.text import apply_edits, text_between
 from hlo_lsp.ide.code_actions import quick_fixes
-from hlo_lsp.syntax.text import apply_edits, text_between
 from hlo_lsp.verify.checked import Checked
 
 VALID = """\

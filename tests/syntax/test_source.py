@@ -2,8 +2,8 @@
 
 import pytest
 
+from hlo_lsp.base.text import Edit, Position, Range, split_lines
 from hlo_lsp.syntax.source import Source
-from hlo_lsp.syntax.text import Edit, Position, Range, split_lines
 
 TEXT = "ENTRY e {\n" + "".join(f"  v{n} = f32[] constant({n})\n" for n in range(50)) + "}\n"
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hlo_lsp.syntax.literals import LiteralReader, is_regular
 from hlo_lsp.syntax.shape import array
-from hlo_lsp.syntax.value_grammar import Malformed
+from hlo_lsp.syntax.values.grammar import Malformed
 from hlo_lsp.verify.checked import Checked
 from tests.support.verdicts import around, check_clean, check_one
 

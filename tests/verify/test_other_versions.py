@@ -3,8 +3,8 @@
 import pytest
 
 from hlo_lsp.ir.nodes import UNKNOWN
-from hlo_lsp.syntax.value_grammar import Malformed
-from hlo_lsp.syntax.value_notes import read_metadata
+from hlo_lsp.syntax.values.grammar import Malformed
+from hlo_lsp.syntax.values.metadata import read_metadata
 from hlo_lsp.verify.checked import Checked
 from tests.support.verdicts import around, check_clean, check_fix, check_one
 

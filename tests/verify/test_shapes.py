@@ -2,8 +2,8 @@
 
 import pytest
 
+from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ir.nodes import UNKNOWN
-from hlo_lsp.syntax.text import Edit, Position, Range
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.instruction import infer_shape
 from tests.support.modules import checked, module_of

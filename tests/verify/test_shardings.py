@@ -2,7 +2,7 @@
 
 import pytest
 
-from hlo_lsp.syntax.text import Edit, Position, Range
+from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.shardings import same_sharding
 from tests.support.modules import module_of

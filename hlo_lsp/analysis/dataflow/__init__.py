@@ -13,7 +13,7 @@ from hlo_lsp.analysis.dataflow import phis
 from hlo_lsp.analysis.dataflow.forwarding import TRANSPARENT, holds_nothing
 from hlo_lsp.analysis.dataflow.hops import FORWARDING, Hops, may_be_phi, returned
 from hlo_lsp.analysis.values import Place, Use, Value, indices, make
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
 

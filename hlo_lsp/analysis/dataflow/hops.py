@@ -3,7 +3,7 @@
 from hlo_lsp.analysis.calls import ASYNC, BODY, Frame, Site, arguments, async_chain
 from hlo_lsp.analysis.dataflow.forwarding import ROUTES, TRANSPARENT, Route
 from hlo_lsp.analysis.values import Place, Use, make, shape_at
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from hlo_lsp.analysis.values import Value
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
 
 Graph = dict[Value, list[Value]]
 

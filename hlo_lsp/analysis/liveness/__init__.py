@@ -23,7 +23,7 @@ from hlo_lsp.analysis.liveness.keep_rules import Reason
 from hlo_lsp.analysis.liveness.masks import WHOLE, bit_at, full
 from hlo_lsp.analysis.liveness.pins import Pins
 from hlo_lsp.analysis.liveness.widening import widen
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.syntax.shape import Index
 

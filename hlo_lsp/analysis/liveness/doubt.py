@@ -9,7 +9,7 @@ is missing altogether, it may be anything above.
 
 from bisect import bisect_right
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import OPCODES

@@ -11,7 +11,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 
 from hlo_lsp.analysis.liveness.masks import full, parts, starts
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Shape
 

@@ -9,7 +9,7 @@ from hlo_lsp.analysis.liveness.keep_rules import (
     unknown_attributes,
     why_pinned,
 )
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import MAY_HAVE_SIDE_EFFECT, OPCODES, has_side_effect
 from hlo_lsp.verify.async_trace import PRODUCERS, is_carrier

@@ -12,7 +12,7 @@ from collections import deque
 
 from hlo_lsp.analysis.liveness.flow import CALLERS, Flow, Node, arguments_for, flexible_callers, parameters_of
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, part, parts, starts
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Computation, Instruction
 
 

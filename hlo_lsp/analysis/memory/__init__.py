@@ -16,7 +16,7 @@ from hlo_lsp.analysis.memory.spaces import spaces_in_header
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import MOST_BYTES, capped, memory_space, padded_bytes
 from hlo_lsp.analysis.values import Value, indices
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.syntax.shape import Shape
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.values import Value, shape_at
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.syntax.shape import Index, index_text
 from hlo_lsp.syntax.shape_parser import parse_shape
 

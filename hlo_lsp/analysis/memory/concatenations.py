@@ -8,7 +8,7 @@ that joins them moves nothing, though dataflow gives it a value of its own.
 
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.values import Value
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import string
 
 Span = tuple[Value, int, int, int]  # As in `Usage.spans`: a buffer's first value, bytes, start and end.

@@ -23,7 +23,7 @@ from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.analysis.sharing import same_memory
 from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.analysis.values import Place, Value
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import op_name
 from hlo_lsp.syntax.shape import Index, Shape

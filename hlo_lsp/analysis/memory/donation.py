@@ -12,7 +12,7 @@ from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import memory_space, padded_bytes
 from hlo_lsp.analysis.values import Place, Value
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import buffer_donors, entry_layout, input_output_aliases
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction, Module
 from hlo_lsp.syntax.shape import Index, Shape

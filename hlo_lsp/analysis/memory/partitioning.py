@@ -1,6 +1,6 @@
 """Whether a module's shapes are those of one device, or of the whole array before it is split."""
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import partition_count, sharding
 from hlo_lsp.ir.nodes import Module
 

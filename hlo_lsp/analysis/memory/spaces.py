@@ -9,7 +9,7 @@ Before layout assignment, only the header says that a parameter or a result is i
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.analysis.values import Value
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import entry_layout
 
 

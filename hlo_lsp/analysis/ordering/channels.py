@@ -9,7 +9,7 @@ everything is stuck, one channel on the cycle goes ahead with the members that a
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import integer
 from hlo_lsp.ir.nodes import Computation
 

@@ -7,7 +7,7 @@ answers most questions at once and prunes the search for the rest.
 """
 
 from hlo_lsp.analysis.ordering.channels import Graph, dependency_graph
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction
 
 

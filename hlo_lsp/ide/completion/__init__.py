@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple, TypeVar
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.text import Position, Range, split_lines, text_between
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.completion import tables
 from hlo_lsp.ide.completion.context import CLOSING, HEADER, Context, Slot, context_after
 from hlo_lsp.ide.completion.tables import Item, Kind
@@ -20,9 +22,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.lexis import LITERAL_OPCODES, NAME
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Statement
-from hlo_lsp.syntax.text import Position, Range, split_lines, text_between
 from hlo_lsp.syntax.wrappers import unwrapped
-from hlo_lsp.wording import shortened
 
 T = TypeVar("T", bound=Instruction | Computation)
 

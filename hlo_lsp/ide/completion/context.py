@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
 
 HEADER, CLOSING = "HloModule", "}"  # In place of an opcode.
 

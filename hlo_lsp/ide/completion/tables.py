@@ -13,7 +13,7 @@ from hlo_lsp.ir.attribute_table import Attribute
 from hlo_lsp.ir.opcodes import OPCODES, Opcode
 from hlo_lsp.syntax.lexis import LITERAL_OPCODES
 from hlo_lsp.syntax.shape import ELEMENT_TYPES
-from hlo_lsp.syntax.value_notes import METADATA_FIELDS
+from hlo_lsp.syntax.values.metadata import METADATA_FIELDS
 
 _COMMON_TYPES = ("f32", "bf16", "s32", "pred", "f16", "u32")
 # XLA reads these opcodes without the attributes, but they are seldom of use without them.

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from hlo_lsp.analysis.liveness import Liveness, liveness_of
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.diagnostic import Diagnostic, Span
 from hlo_lsp.ide.action import Action
 from hlo_lsp.ide.dead_code import elements as dead_elements
 from hlo_lsp.ide.dead_code.notes import liveness_note, why_dead
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.rewrite.dead_code import remove
 from hlo_lsp.rewrite.dead_code import remove_all as fix_all
-from hlo_lsp.syntax.diagnostic import Diagnostic, Span
 from hlo_lsp.verify.checked import Checked
 
 __all__ = ["actions", "diagnostics", "fix_all", "liveness_note"]

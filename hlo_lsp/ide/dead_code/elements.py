@@ -12,17 +12,17 @@ from functools import partial
 from hlo_lsp.analysis.liveness import Liveness, liveness_of
 from hlo_lsp.analysis.liveness.masks import full, missing
 from hlo_lsp.analysis.sizes import data_bytes
-from hlo_lsp.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.diagnostic import Diagnostic, Related
+from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.action import Action
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.dead_code import pass_elements_through, remove
 from hlo_lsp.rewrite.pass_through import passable
 from hlo_lsp.rewrite.removal import Piece, dead_graph, element_owners
-from hlo_lsp.syntax.diagnostic import Diagnostic, Related
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.shape_spans import subshape_span
-from hlo_lsp.wording import counted, listed, shortened, size_text
 
 _MOST_LISTED = 6
 # Every loop of a long chain may free the whole chain. Past this much searching, counts are left out.

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import Position
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.explain.shapes import layout_lines, shape_lines, type_lines
 from hlo_lsp.ide.explain.values import value_lines
@@ -12,14 +15,11 @@ from hlo_lsp.ide.vocabulary import attributes_of, opcode_lines, opcode_named
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.parts import opening_parts
 from hlo_lsp.syntax.shape import ELEMENT_TYPES, Index, Shape, index_text
 from hlo_lsp.syntax.shape_parser import parse_shape
 from hlo_lsp.syntax.statements import AttributeParts, Closing, Header, Opening, Statement, TableRow
-from hlo_lsp.syntax.text import Position
 from hlo_lsp.verify.shape_spans import subshape_span
-from hlo_lsp.wording import shortened
 
 _ARRAY = re.compile(r"(?<![\w.-])([a-z0-9]++)(\[[^\[\]]*+\])?(\{[^{}]*+\})?")
 _WORD = re.compile(r"[A-Za-z]++")

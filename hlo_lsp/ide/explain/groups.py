@@ -1,10 +1,10 @@
 """What a collective's `replica_groups` comes to, in devices."""
 
 from hlo_lsp.analysis.replica_groups import GroupMode, device_groups
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ide import markdown
 from hlo_lsp.ir.attributes import replica_groups
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.wording import counted
 
 _HUGE = 2**63
 _MOST_WRITTEN_OUT = 2**14

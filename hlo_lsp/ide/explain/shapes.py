@@ -1,10 +1,10 @@
 """What a shape, an element type or a layout says, as paragraphs of Markdown."""
 
 from hlo_lsp.analysis.sizes import HOST_SPACE, data_bytes, padded_bytes
+from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.vocabulary import type_meaning
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, UNBOUNDED, Layout, Shape
-from hlo_lsp.wording import counted, listed, shortened, size_text
 
 _EXACT_BELOW = 2**70
 

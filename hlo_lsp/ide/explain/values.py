@@ -5,6 +5,8 @@ from itertools import islice
 from typing import Any
 
 from hlo_lsp.analysis.memory.partitioning import is_partitioned
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.explain.groups import group_lines
 from hlo_lsp.ide.vocabulary import word_meaning
@@ -13,13 +15,11 @@ from hlo_lsp.ir.attribute_table import Attribute
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.value_kinds import Kind
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array, index_text
-from hlo_lsp.syntax.value_devices import ReplicaGroups
-from hlo_lsp.syntax.value_grammar import Malformed
-from hlo_lsp.syntax.value_sharding import Sharding, Shardings
-from hlo_lsp.syntax.values import Alias, DimLabels, Padding, Slice, WindowDimension
-from hlo_lsp.wording import counted, listed, shortened, size_text
+from hlo_lsp.syntax.values.basics import Alias, DimLabels, Padding, Slice, WindowDimension
+from hlo_lsp.syntax.values.devices import ReplicaGroups
+from hlo_lsp.syntax.values.grammar import Malformed
+from hlo_lsp.syntax.values.sharding import Sharding, Shardings
 
 _HUGE = 2**63
 _WHOLE_SHARDINGS = {

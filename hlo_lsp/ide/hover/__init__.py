@@ -6,6 +6,9 @@ Neovim shows Markdown nearly as it is written, so this keeps to short bullets an
 from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.assignment import Assignment
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import Position
+from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.explain import explain
@@ -16,10 +19,7 @@ from hlo_lsp.ide.hover.source import source_lines
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.syntax.diagnostic import Span
-from hlo_lsp.syntax.text import Position
 from hlo_lsp.verify.compatibility import brief
-from hlo_lsp.wording import counted, shortened
 
 
 class Hover(NamedTuple):

@@ -6,6 +6,7 @@ from hlo_lsp.analysis.calls import CONTROL_FLOW
 from hlo_lsp.analysis.program import program_around
 from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.analysis.values import Place
+from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.dead_code import liveness_note
 from hlo_lsp.ide.hover.links import Links, bullet, first_few
@@ -13,7 +14,6 @@ from hlo_lsp.ide.hover.values import ValueFacts
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.compatibility import brief
-from hlo_lsp.wording import counted, shortened, size_text
 
 _MOST_ROWS = 10
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.navigation import name_range
 from hlo_lsp.ide.value_words import label
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.wording import shortened
 
 T = TypeVar("T")
 MOST_LISTED = 5

@@ -10,7 +10,8 @@ from hlo_lsp.analysis.memory.spaces import space_of
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.sizes import capped, padded_bytes
 from hlo_lsp.analysis.values import Value
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.hover.links import Links, first_few
 from hlo_lsp.ide.memory import copy_words
@@ -19,7 +20,6 @@ from hlo_lsp.ide.python_source import Sources, position_of
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import stack
 from hlo_lsp.syntax.shape import Index, index_text
-from hlo_lsp.wording import size_text
 
 _MOST_SHOWN = 3
 _MOST_ELEMENTS = 200  # Of a wide tuple, the largest so many are looked at.

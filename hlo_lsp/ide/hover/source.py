@@ -2,12 +2,12 @@
 
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.memory.copies import copies_by
+from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.hover.links import link_label
 from hlo_lsp.ide.python_source import Sources, line_text, position_of
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import Frame, op_name, stack
-from hlo_lsp.wording import counted, shortened
 
 _MOST_FRAMES = 5
 _OP_NAME_WIDTH = 100

@@ -8,10 +8,10 @@ from hlo_lsp.analysis.needs import Need, Purpose
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.rivals import rivals
 from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide.hover.links import MOST_LISTED, Links, first_few
 from hlo_lsp.ide.value_words import result_text
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.wording import size_text
 
 _MOST_EXAMINED = 200  # Of a value's positions; up to here, call sites that share a text count once.
 _CAUSES = {

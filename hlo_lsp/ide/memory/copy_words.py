@@ -8,11 +8,11 @@ from hlo_lsp.analysis.interference import Reason, Verdict
 from hlo_lsp.analysis.memory.copies import Copy, Why, loops_around
 from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ide.memory.words import space_text
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.layouts import layout_of
-from hlo_lsp.wording import counted, shortened, size_text
 
 _MOST_RUNS = 2**63
 

@@ -14,13 +14,13 @@ from hlo_lsp.analysis.attribution import Attribution, Origin
 from hlo_lsp.analysis.memory import Holding, Kind, Memory
 from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.memory.report import Data, assigned
 from hlo_lsp.ide.memory.words import estimate_reasons, measured, python_text, shape_text, space_text
 from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.syntax.shape import Shape, index_text
 from hlo_lsp.verify.checked import Checked
-from hlo_lsp.wording import shortened
 
 _KINDS = {kind: number for number, kind in enumerate(Kind)}
 _LONGEST_TEXT = 400

@@ -1,9 +1,9 @@
 """The line above the entry computation that gives the peak of memory."""
 
 from hlo_lsp.analysis.memory import peaks
+from hlo_lsp.base.wording import shortened, size_text
 from hlo_lsp.ide.memory.words import measured, space_text
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.wording import shortened, size_text
 
 _MOST_SPACES = 3
 

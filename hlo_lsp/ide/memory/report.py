@@ -11,7 +11,7 @@ from hlo_lsp.analysis.memory.donation import Match, donatable
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import capped
 from hlo_lsp.analysis.values import Place
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.memory import copy_words
 from hlo_lsp.ide.memory.words import estimate_reasons, measured, shape_text
 from hlo_lsp.ir.nodes import Module

@@ -5,14 +5,14 @@ from hlo_lsp.analysis.memory import Memory
 from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.sizes import HOST_SPACE
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.python_source import line_text
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.compatibility import brief
-from hlo_lsp.wording import shortened
 
 
 def measured(module: Module) -> Program:

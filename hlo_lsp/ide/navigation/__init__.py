@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import Position, Range
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.offsets import Offsets, line_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import references
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME
 from hlo_lsp.syntax.statements import Opening
-from hlo_lsp.syntax.text import Position, Range
 
 Target = Instruction | Computation
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.text import Position, Range
 from hlo_lsp.ide.cursor import computation_of, name_at
 from hlo_lsp.ide.navigation import mentions, name_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.linking import written
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.statements import Opening
-from hlo_lsp.syntax.text import Position, Range
 
 Calls = dict[Computation, list[Range]]
 """The computation at the other end, and where each call is written."""

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from hlo_lsp.analysis.calls import ASYNC, Frame, arguments
 from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.analysis.values import Place, Use, Value
-from hlo_lsp.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ide.navigation import has_written_name
 from hlo_lsp.ir.linking import text_order, written
 from hlo_lsp.ir.nodes import Computation, Instruction

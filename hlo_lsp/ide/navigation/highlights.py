@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from hlo_lsp.base.text import Position, Range
 from hlo_lsp.ide import navigation
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.navigation import following
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.text import Position, Range
 
 _MOST_OTHER_NAMES = 200
 

@@ -2,14 +2,14 @@
 
 import re
 
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import Edit, Position, Range
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import navigation
 from hlo_lsp.ide.cursor import Named, name_at
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.refusal import Refused
 from hlo_lsp.syntax.lexis import NAME, name_fault
-from hlo_lsp.syntax.text import Edit, Position, Range
-from hlo_lsp.wording import shortened
 
 _NAME = re.compile(NAME)
 

@@ -5,14 +5,14 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import Range
+from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide.navigation import name_range
 from hlo_lsp.ide.offsets import line_range
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module
-from hlo_lsp.syntax.diagnostic import Span
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Closing, Opening
-from hlo_lsp.syntax.text import Range
-from hlo_lsp.wording import counted, shortened
 
 
 class Kind(Enum):

@@ -6,13 +6,13 @@ from heapq import nsmallest
 from itertools import islice
 from typing import NamedTuple
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.navigation import Target, has_written_name
 from hlo_lsp.ide.symbols import Symbol, computation_symbol, instruction_symbol
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import op_name
-from hlo_lsp.wording import shortened
 
 MOST_RESULTS = 200
 _EXACT, _PREFIX, _INSIDE, _OP_NAME, _SCATTERED = range(5)

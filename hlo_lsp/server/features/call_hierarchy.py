@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.navigation import call_hierarchy
 from hlo_lsp.ide.symbols import computation_symbol
 from hlo_lsp.ir.nodes import Computation

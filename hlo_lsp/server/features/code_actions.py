@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
+from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import code_actions
 from hlo_lsp.ide.action import Action
 from hlo_lsp.ide.cursor import name_at
-from hlo_lsp.refusal import Refused
 from hlo_lsp.server import publishing
 from hlo_lsp.server.open_document import OpenDocument
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
-from hlo_lsp.syntax.diagnostic import Diagnostic
-from hlo_lsp.wording import shortened
 
 _QUICK_FIX, _FIX_ALL, _EXTRACT = "quickfix", "source.fixAll", "refactor.extract"
 _APPLY = "hlo-lsp.applyFix"

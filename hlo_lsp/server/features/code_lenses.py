@@ -4,7 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide import code_lenses
 from hlo_lsp.ide.memory.peak_lens import has_peak_lens, peak_title
 from hlo_lsp.ide.navigation import name_range

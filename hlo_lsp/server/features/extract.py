@@ -3,8 +3,8 @@
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ide.cursor import subject_at
-from hlo_lsp.refusal import Refused
 from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server

@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.inlay_hints import hints
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server

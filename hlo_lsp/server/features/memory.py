@@ -2,16 +2,16 @@
 
 from lsprotocol import types
 
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import Position
 from hlo_lsp.ide.cursor import instruction_at
 from hlo_lsp.ide.memory.live_buffers import live_buffers
 from hlo_lsp.ide.memory.page import page_data, page_html
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.refusal import Refused
 from hlo_lsp.server.assignments import assignment_beside
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View, uri_path
-from hlo_lsp.syntax.text import Position
 
 
 def register(server: Server) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 
 from lsprotocol import types
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.text import Range
 from hlo_lsp.ide import navigation
 from hlo_lsp.ide.cursor import name_at, subject_at
 from hlo_lsp.ide.navigation import following
@@ -15,7 +16,6 @@ from hlo_lsp.server.features.python_source import python_locations
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
-from hlo_lsp.syntax.text import Range
 
 _Kind = types.DocumentHighlightKind
 

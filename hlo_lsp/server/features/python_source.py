@@ -5,12 +5,12 @@ from urllib.parse import unquote
 
 from lsprotocol import types
 
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.python_source import Sources, frame_at, position_of
 from hlo_lsp.ir.source_map import Frame
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
-from hlo_lsp.wording import shortened
 
 
 def register(server: Server) -> None:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from lsprotocol import types
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.semantic_tokens import FLAGS, KINDS, WIDTH, Run, Tokenizer
 from hlo_lsp.ir.document import Document
 from hlo_lsp.server.positions import Json

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
-from hlo_lsp.cancellation import paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.symbols import Kind, Symbol
 from hlo_lsp.ide.symbols.outline import outline
 from hlo_lsp.ide.symbols.search import MOST_RESULTS, search

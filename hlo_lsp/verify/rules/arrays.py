@@ -2,11 +2,11 @@
 
 from math import prod
 
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import integer, integers, padding
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array
 from hlo_lsp.verify.compatibility import brief, same_size, widest
 from hlo_lsp.verify.rules.operation import NUMBER, S32, Operation, Rule, axes_of, from_axes, resized, retyped
-from hlo_lsp.wording import counted
 
 _S32_LIMIT = 2**31 - 1
 

@@ -2,13 +2,13 @@
 
 import re
 
+from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import flag, frontend_attributes, operand_aliases
-from hlo_lsp.syntax.diagnostic import Diagnostic
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.compatibility import compatible, contents, difference
 from hlo_lsp.verify.findings import Invalid, callee_name, defined, finding, invalid
 from hlo_lsp.verify.rules.operation import PRED, S32, Operation, Rule
-from hlo_lsp.wording import counted
 
 _ALIASING = "output_to_operand_aliasing"
 _VERSION = re.compile(r"\s*+\+?[0-9]{1,18}+\s*+")

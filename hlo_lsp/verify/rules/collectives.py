@@ -2,12 +2,12 @@
 
 from collections import Counter
 
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import flag, integer, integer_lists
 from hlo_lsp.syntax.shape import TOKEN, UNBOUNDED, Index, Shape, array, tuple_of
 from hlo_lsp.verify.rules.groups import devices_of, group_size
 from hlo_lsp.verify.rules.operation import U32, Operation, Rule, axes_of, one_or_tuple, resized
 from hlo_lsp.verify.rules.tuples import unchanged
-from hlo_lsp.wording import counted
 
 _PAIRS = "source_target_pairs"
 

@@ -1,14 +1,14 @@
 """Convolution."""
 
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import dim_labels, integer, value, window
 from hlo_lsp.ir.value_kinds import SPARSITY
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.syntax.values import DimLabels
+from hlo_lsp.syntax.values.basics import DimLabels
 from hlo_lsp.verify.rules.dots import product_type
 from hlo_lsp.verify.rules.operation import Operation, Rule, from_axes
 from hlo_lsp.verify.rules.packing import extra_operands
 from hlo_lsp.verify.rules.reductions import window_sizes
-from hlo_lsp.wording import counted
 
 
 def convolution(op: Operation) -> Shape:

@@ -3,12 +3,12 @@
 from collections import Counter
 from functools import lru_cache
 
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import frontend_attributes, operand_aliases, shapes, string
 from hlo_lsp.syntax.shape import Index, Shape, array, buffer_of, index_text
 from hlo_lsp.verify.compatibility import contents, difference
 from hlo_lsp.verify.rules.calls import aliased_shapes, check_aliases
 from hlo_lsp.verify.rules.operation import Operation, Rule
-from hlo_lsp.wording import counted
 
 _CONSTRAINTS = "operand_layout_constraints"
 _ALIASING = "output_to_operand_aliasing"

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import flag, integer, replica_groups
 from hlo_lsp.verify.rules.operation import Operation
-from hlo_lsp.wording import counted
 
 _GROUPS = "replica_groups"
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import integer, integers, slices
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array
 from hlo_lsp.verify.compatibility import compatible, contents, same_size, same_type
 from hlo_lsp.verify.rules.operation import INTEGER, Operation, Rule, axes_of, from_axes, one_or_tuple
 from hlo_lsp.verify.rules.reductions import check_reducer
-from hlo_lsp.wording import counted
 
 
 def static_slice(op: Operation) -> Shape:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
+from hlo_lsp.base.diagnostic import Related, Span
+from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir.attributes import integers
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.syntax.diagnostic import Related, Span
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAMES
 from hlo_lsp.syntax.shape import Index, Layout, Shape, array, tuple_of
 from hlo_lsp.verify.compatibility import (
@@ -23,7 +24,6 @@ from hlo_lsp.verify.compatibility import (
 from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, invalid, quoted
 from hlo_lsp.verify.layouts import layout_of
 from hlo_lsp.verify.shape_spans import shape_span
-from hlo_lsp.wording import abridged, counted
 
 ShapeOf = Callable[[Instruction], Shape]
 own_shape: ShapeOf = attrgetter("shape")

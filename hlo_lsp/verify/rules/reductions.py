@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import integer, window
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array, tuple_of
@@ -16,7 +17,6 @@ from hlo_lsp.verify.rules.operation import (
     resized,
     retyped,
 )
-from hlo_lsp.wording import counted
 
 
 def _receives_element(op: Operation, callee: Computation, position: int, operand: int) -> None:

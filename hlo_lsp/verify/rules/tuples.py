@@ -1,10 +1,10 @@
 """Operations that hand values on as they are."""
 
+from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import integer
 from hlo_lsp.syntax.shape import Shape, tuple_of
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.rules.operation import PRED, Operation, Rule
-from hlo_lsp.wording import counted
 
 
 def unchanged(op: Operation) -> Shape:

@@ -2,7 +2,8 @@
 
 import re
 
-from hlo_lsp.syntax.diagnostic import Span
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import Position
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME
 from hlo_lsp.syntax.shape_parser import parse_shape
 from hlo_lsp.syntax.statements import (
@@ -19,7 +20,6 @@ from hlo_lsp.syntax.statements import (
     OperandParts,
     Statement,
 )
-from hlo_lsp.syntax.text import Position
 
 _HEADER = re.compile(rf"HloModule\b\s*+%?({NAME}|)")
 _INSTRUCTION = re.compile(
@@ -37,7 +37,7 @@ _MENTION = re.compile(
 _LISTS = (*CALLEE_ATTRIBUTES, "control-predecessors")
 
 
-def salvage(text: str, position: Position, kind: type[InstructionText]) -> Statement:
+def recover_statement(text: str, position: Position, kind: type[InstructionText]) -> Statement:
     if match := _HEADER.match(text):
         header = Header(text, *position)
         header.name, header.name_span = match[1], header.span(*match.span(1))

@@ -2,14 +2,14 @@
 
 import re
 
-from hlo_lsp.syntax.diagnostic import Diagnostic, Replacement
+from hlo_lsp.base.diagnostic import Diagnostic, Replacement
+from hlo_lsp.base.text import LINE_END, Position
 from hlo_lsp.syntax.driver import Reading
+from hlo_lsp.syntax.error_recovery import recover_statement
 from hlo_lsp.syntax.extents import NeedsMore, Window
 from hlo_lsp.syntax.lexis import ELLIPSIS, GAP, LEFT_OUT, NAME, STATEMENT_START, Mistake
 from hlo_lsp.syntax.lowering import Lowering
-from hlo_lsp.syntax.salvage import salvage
-from hlo_lsp.syntax.statements import InstructionText, Junk, Passage, Separator, Statement
-from hlo_lsp.syntax.text import LINE_END, Position
+from hlo_lsp.syntax.statements import GrammarBlock, InstructionText, Junk, Separator, Statement
 from hlo_lsp.syntax.wrappers import unwrapped
 
 _FIRST_WINDOW = 4  # Lines.
@@ -24,16 +24,16 @@ class Continues(Exception):
     """The line carries on the statement before it, so reading must start there."""
 
 
-def read_passage(lines: list[str], first: int, kind: type[InstructionText], may_continue: bool) -> Passage:
+def read_block(lines: list[str], first: int, kind: type[InstructionText], may_continue: bool) -> GrammarBlock:
     size = _FIRST_WINDOW
     while True:
         window = Window("".join(map(unwrapped, lines[first : first + size])), first + size >= len(lines))
         try:
-            statements, end = _PassageReader(window, first, kind).read(may_continue)
+            statements, end = _BlockReader(window, first, kind).read(may_continue)
         except NeedsMore:
             size *= 4
             continue
-        passage = Passage("", first, 0)
+        passage = GrammarBlock("", first, 0)
         passage.statements = statements
         last = Position(0, 0).after(window.text[:end])
         passage.line_count = max(last.line + (last.column > 0), 1)
@@ -41,7 +41,7 @@ def read_passage(lines: list[str], first: int, kind: type[InstructionText], may_
         return passage
 
 
-class _PassageReader:
+class _BlockReader:
     def __init__(self, window: Window, line: int, kind: type[InstructionText]) -> None:
         self._window = window
         self._kind = kind
@@ -116,7 +116,9 @@ class _PassageReader:
             mistake = Mistake(LEFT_OUT, *dots.span())
         broken = text[start:end]
         made = (
-            Junk(broken, *position) if mistake.code == "too-large" else salvage(broken, position, self._kind)
+            Junk(broken, *position)
+            if mistake.code == "too-large"
+            else recover_statement(broken, position, self._kind)
         )
         made.errors = (_diagnostic(made, start, mistake),)
         return [made], end

@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeVar
 
 from lark import Token
 
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.lexis import MAX_DEPTH
 from hlo_lsp.syntax.shape import Index
-from hlo_lsp.syntax.value_grammar import (
+from hlo_lsp.syntax.values.grammar import (
     STRING,
     Extent,
     Malformed,
@@ -24,7 +25,6 @@ from hlo_lsp.syntax.value_grammar import (
     tokens_of,
     unquote,
 )
-from hlo_lsp.wording import shortened
 
 T = TypeVar("T")
 

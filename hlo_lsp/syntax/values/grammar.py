@@ -7,8 +7,8 @@ from typing import cast
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.grammar import grammar_text
-from hlo_lsp.wording import shortened
 
 Node = Tree[Token]
 Extent = tuple[int, int]

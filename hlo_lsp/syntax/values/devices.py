@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from lark import Token
 
-from hlo_lsp.syntax.value_grammar import (
+from hlo_lsp.base.wording import shortened
+from hlo_lsp.syntax.values.basics import read_integer_lists
+from hlo_lsp.syntax.values.grammar import (
     Extent,
     Malformed,
     Node,
@@ -20,8 +22,6 @@ from hlo_lsp.syntax.value_grammar import (
     tokens_of,
     unquote,
 )
-from hlo_lsp.syntax.values import read_integer_lists
-from hlo_lsp.wording import shortened
 
 COUNTS = r"[0-9]{1,18}+(?>,[0-9]{1,18}+)*+"
 IOTA = rf"\[(?P<reshape>{COUNTS})\](?:T\((?P<order>{COUNTS})\))?"

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from lark import Token
 
+from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.shape import Index
-from hlo_lsp.syntax.value_grammar import (
+from hlo_lsp.syntax.values.grammar import (
     INT,
     INTS,
     STRING,
@@ -27,7 +28,6 @@ from hlo_lsp.syntax.value_grammar import (
     tokens_of,
     unquote,
 )
-from hlo_lsp.wording import shortened
 
 _FLOAT_MAX = 3.4028234663852886e38
 _LIST = rf"\{{(?:{INTS})?\}}"

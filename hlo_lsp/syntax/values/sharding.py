@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from hlo_lsp.syntax.value_devices import (
+from hlo_lsp.syntax.values.devices import (
     COUNTS,
     IOTA,
     Iota,
@@ -17,7 +17,7 @@ from hlo_lsp.syntax.value_devices import (
     mesh_of,
     product,
 )
-from hlo_lsp.syntax.value_grammar import (
+from hlo_lsp.syntax.values.grammar import (
     STRING,
     Extent,
     Malformed,
@@ -32,7 +32,7 @@ from hlo_lsp.syntax.value_grammar import (
     tokens_of,
     unquote,
 )
-from hlo_lsp.syntax.value_notes import expect, expect_end, list_at, metadata_of
+from hlo_lsp.syntax.values.metadata import expect, expect_end, list_at, metadata_of
 
 _TILED = re.compile(
     rf"\{{devices=\[(?P<sizes>{COUNTS})\](?:<={IOTA}|(?P<devices>{COUNTS}))"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from hlo_lsp.syntax.text import Position, Range
+from hlo_lsp.base.text import Position, Range
 
 
 class Severity(StrEnum):

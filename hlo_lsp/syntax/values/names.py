@@ -3,8 +3,8 @@
 import re
 
 from hlo_lsp.syntax.lexis import COMMENT, NAME, holds_inline
-from hlo_lsp.syntax.value_grammar import Malformed, expected
-from hlo_lsp.syntax.value_notes import expect_end, list_at
+from hlo_lsp.syntax.values.grammar import Malformed, expected
+from hlo_lsp.syntax.values.metadata import expect_end, list_at
 
 _NAME = re.compile(f"%?{NAME}")
 

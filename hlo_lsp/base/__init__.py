@@ -1,0 +1,1 @@
+"""Text, positions, diagnostics, cancellation and wording: what every other layer uses."""

@@ -1,0 +1,1 @@
+"""Readers of attribute values, one file for each family of them."""
