@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction, Module
-from hlo_lsp.ir.source_map import Frame, op_name, user_frame
+from hlo_lsp.ir.source_map import StackFrame, op_name, user_frame
 
 _MOST_NEIGHBOURS = 24
 
 
 class Origin(NamedTuple):
     op_name: str
-    frame: Frame | None
+    frame: StackFrame | None
     lender: Instruction | None = None  # The neighbour whose line this is.
 
 

@@ -22,10 +22,10 @@ MAX_EXPANDED_INSTRUCTIONS = 100_000
 MAX_EXPANSION_FACTOR = 20
 
 
-class Site(NamedTuple):
+class CallSite(NamedTuple):
     """`caller.callees[slot]`, called in `frame`."""
 
-    frame: "Frame"
+    frame: "CallFrame"
     caller: Instruction
     slot: int
 
@@ -34,7 +34,7 @@ class Site(NamedTuple):
         return self.caller.kind == "while" and self.slot == CONDITION
 
 
-class Frame:
+class CallFrame:
     """A computation as one call site runs it."""
 
     __slots__ = (
@@ -50,7 +50,7 @@ class Frame:
         "start",
     )
 
-    def __init__(self, computation: Computation, site: Site | None, number: int, start: int) -> None:
+    def __init__(self, computation: Computation, site: CallSite | None, number: int, start: int) -> None:
         self.computation = computation
         self.site = site  # None for the outermost frame.
         self.sites = [site] if site else []  # More than one only where sites are merged.
@@ -59,7 +59,7 @@ class Frame:
         self.start = start  # Its first step, which may be a callee's.
         self.end = start  # One past its last step.
         # By caller, in the order of `callees`. Every link of an async chain is a caller.
-        self.children: dict[Instruction, list[Frame]] = {}
+        self.children: dict[Instruction, list[CallFrame]] = {}
         self._anchors: list[int] = []  # The positions of the instructions that callees precede.
         self._shifts = [start]  # What to add to a position, after that many anchors.
 
@@ -78,7 +78,7 @@ class Frame:
         position = instruction.position
         return position + self._shifts[bisect_right(self._anchors, position - 1)]
 
-    def contains(self, other: "Frame") -> bool:
+    def contains(self, other: "CallFrame") -> bool:
         """Whether `other` is this frame, or is called from it at any depth."""
         return self.start <= other.start and other.end <= self.end
 
@@ -87,7 +87,7 @@ class Frame:
 
 
 class Step(NamedTuple):
-    frame: Frame
+    frame: CallFrame
     instruction: Instruction
 
     @property
@@ -106,8 +106,8 @@ class CallTree:
     def __init__(self, outermost: Computation) -> None:
         self._calls = _find_calls(outermost)
         self.merged = _is_too_large(self._calls, outermost)  # If so, one frame a computation.
-        self.frames: list[Frame] = []  # Callers before callees, else in schedule order.
-        self.frames_of: dict[Computation, list[Frame]] = {}  # In schedule order.
+        self.frames: list[CallFrame] = []  # Callers before callees, else in schedule order.
+        self.frames_of: dict[Computation, list[CallFrame]] = {}  # In schedule order.
         self.root = self._add_frame(outermost, None, 0)
         pending = [self._lay_out(self.root)]
         while pending:
@@ -118,20 +118,20 @@ class CallTree:
                 pending.pop()
         self.length = self.root.end
 
-    def _add_frame(self, computation: Computation, site: Site | None, start: int) -> Frame:
+    def _add_frame(self, computation: Computation, site: CallSite | None, start: int) -> CallFrame:
         siblings = self.frames_of.setdefault(computation, [])
-        frame = Frame(computation, site, len(siblings) + 1, start)
+        frame = CallFrame(computation, site, len(siblings) + 1, start)
         siblings.append(frame)
         self.frames.append(frame)
         return frame
 
-    def _lay_out(self, frame: Frame) -> Iterator[Frame]:
+    def _lay_out(self, frame: CallFrame) -> Iterator[CallFrame]:
         """Yield each new child, to be laid out before this goes on."""
         shift = frame.start
         for anchor, chain in self._calls[frame.computation]:
             caller, children = chain[0], {}
             for slot in (CONDITION, BODY) if caller.kind == "while" else range(len(caller.callees)):
-                callee, site = caller.callees[slot], Site(frame, caller, slot)
+                callee, site = caller.callees[slot], CallSite(frame, caller, slot)
                 if self.merged and callee in self.frames_of:
                     child = self.frames_of[callee][0]
                     child.sites.append(site)

@@ -11,12 +11,12 @@ from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
-from hlo_lsp.analysis.aliasing import Cause
-from hlo_lsp.analysis.calls import BODY, Frame
-from hlo_lsp.analysis.ordering import is_inside
+from hlo_lsp.analysis.calls import BODY, CallFrame
+from hlo_lsp.analysis.hlo_alias_analysis import Cause
+from hlo_lsp.analysis.hlo_value import HloValue, indices
+from hlo_lsp.analysis.ordering.hlo_ordering import is_inside
 from hlo_lsp.analysis.overwrites import Overwrite, overwrites
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.analysis.values import Value, indices
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
@@ -45,10 +45,10 @@ _ORIGINS = {
 
 class Conflict(NamedTuple):
     origin: Origin
-    frame: Frame
+    frame: CallFrame
     instruction: Instruction  # What forces the sharing: an in-place one, a while, a conditional or the root.
     paths: tuple[Index, ...]  # The parts of its output that are concerned.
-    value: Value  # The one that needs a copy.
+    value: HloValue  # The one that needs a copy.
     overwrite: Overwrite  # One of those that it leads to.
     moved_from: Index = ()  # Of a MOVED_ELEMENT.
 
@@ -73,7 +73,7 @@ def written_elements(program: Program, conflict: Conflict) -> list[Index]:
 class _Tracer:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._holders: dict[tuple[Frame, Instruction], dict[Value, tuple[Index, ...]]] = {}
+        self._holders: dict[tuple[CallFrame, Instruction], dict[HloValue, tuple[Index, ...]]] = {}
 
     def conflict(self, overwrite: Overwrite) -> Conflict:
         link, victim, writer, _ = overwrite
@@ -112,10 +112,10 @@ class _Tracer:
                 return Conflict(Origin.MOVED_ELEMENT, frame, loop, (path,), value, overwrite, starts[0])
         return None
 
-    def _paths(self, frame: Frame, holder: Instruction, value: Value) -> tuple[Index, ...]:
+    def _paths(self, frame: CallFrame, holder: Instruction, value: HloValue) -> tuple[Index, ...]:
         """Where the value is in the holder's output."""
         if (frame, holder) not in self._holders:
-            found: dict[Value, list[Index]] = {}
+            found: dict[HloValue, list[Index]] = {}
             for index in paced(indices(holder)):
                 for held in self._program.dataflow.values_at(frame, holder, index):
                     found.setdefault(held, []).append(index)

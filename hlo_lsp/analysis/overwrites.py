@@ -10,13 +10,13 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hlo_lsp.analysis.aliasing import Buffer, Cause, Link
-from hlo_lsp.analysis.calls import Frame
-from hlo_lsp.analysis.needs import Need, Purpose
-from hlo_lsp.analysis.ordering import Meeting, Point, is_inside
+from hlo_lsp.analysis.calls import CallFrame
+from hlo_lsp.analysis.hlo_alias_analysis import Cause, HloBuffer, Link
+from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, indices
+from hlo_lsp.analysis.ordering.hlo_ordering import Meeting, Point, is_inside
 from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.real_uses import Purpose, RealUse
 from hlo_lsp.analysis.sharing import backend_may_share, moves_elements
-from hlo_lsp.analysis.values import Place, Use, Value, indices
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 
@@ -25,9 +25,9 @@ _MOST_RIVALS = 16  # Of the values that are live in one buffer at once, the late
 
 class Overwrite(NamedTuple):
     link: Link  # What forces the sharing.
-    victim: Value
-    writer: Value
-    need: Need  # What the victim was still wanted for.
+    victim: HloValue
+    writer: HloValue
+    need: RealUse  # What the victim was still wanted for.
 
 
 def overwrites(program: Program) -> list[Overwrite]:
@@ -36,8 +36,8 @@ def overwrites(program: Program) -> list[Overwrite]:
     return [found for buffer in paced(program.aliasing.shared) for found in search.sweep(buffer)]
 
 
-def _time_of(value: Value) -> int:
-    """When it is defined, on the scale of `Need.time`."""
+def _time_of(value: HloValue) -> int:
+    """When it is defined, on the scale of `RealUse.time`."""
     if value.instruction.kind == "parameter":
         return 2 * value.frame.start - 1
     return 2 * value.frame.step(value.instruction)
@@ -53,24 +53,24 @@ class _Search:
         self._program = program
         self._aliasing = program.aliasing
         self._in_place = program.in_place
-        self._needs = program.needs
+        self._real_uses = program.real_uses
         self._ordering = program.ordering
-        self._merged: set[Frame] = set()  # Their values stand for several, so they prove nothing.
+        self._merged: set[CallFrame] = set()  # Their values stand for several, so they prove nothing.
         for frame in program.calls.frames if program.calls.merged else ():
             if len(frame.sites) > 1 or (frame.site and frame.site.frame in self._merged):
                 self._merged.add(frame)
-        self._write_times: dict[Buffer, list[int]] = {}
-        self._written: dict[Point, set[Buffer]] = {}
-        self._wanted: dict[Point, dict[Buffer, list[Value]]] = {}
+        self._write_times: dict[HloBuffer, list[int]] = {}
+        self._written: dict[Point, set[HloBuffer]] = {}
+        self._wanted: dict[Point, dict[HloBuffer, list[HloValue]]] = {}
 
-    def sweep(self, buffer: Buffer) -> Iterator[Overwrite]:
+    def sweep(self, buffer: HloBuffer) -> Iterator[Overwrite]:
         shape = buffer.values[0].shape
         if not (shape and shape.is_array and buffer.bytes) or self._is_plain_handover(buffer):
             return
         if any(v.frame in self._merged or v.instruction.kind == UNKNOWN for v in buffer.values):
             return
-        families: dict[Value, Value] = {}  # A chain of in-place updates is named by its first value.
-        live: list[Value] = []
+        families: dict[HloValue, HloValue] = {}  # A chain of in-place updates is named by its first value.
+        live: list[HloValue] = []
         for value in paced(sorted(buffer.values, key=_time_of)):
             updates = [link for link in self._aliasing.links[value] if _updates(link, value)]
             writes = self._writes(value)
@@ -89,30 +89,32 @@ class _Search:
                     yield found
             live.append(value)
 
-    def _writes(self, value: Value) -> bool:
+    def _writes(self, value: HloValue) -> bool:
         """Without a schedule XLA has yet to add copies, and then it takes every alias for a write."""
         if value.is_phi:
             return False
         return not (self._ordering.scheduled and self._in_place.hands_back(value.instruction, value.path))
 
-    def _are_one_output(self, first: Value, second: Value) -> bool:
+    def _are_one_output(self, first: HloValue, second: HloValue) -> bool:
         same_instruction = first[:2] == second[:2]
         return same_instruction and self._in_place.are_one_output(first.instruction, first.path, second.path)
 
-    def _is_plain_handover(self, buffer: Buffer) -> bool:
+    def _is_plain_handover(self, buffer: HloBuffer) -> bool:
         """The usual donated parameter, of which a model has thousands: done with before its successor."""
         if len(buffer.values) != 2:
             return False
         first, second = buffer.values
         if not first.is_input or second.is_input or first.frame is not second.frame:
             return False
-        return self._needs.is_over_at(first, second.instruction) and not second.is_phi
+        return self._real_uses.is_over_at(first, second.instruction) and not second.is_phi
 
-    def _outlasts(self, value: Value, time: int) -> bool:
-        last = self._needs.last(value)
+    def _outlasts(self, value: HloValue, time: int) -> bool:
+        last = self._real_uses.last(value)
         return last is not None and last.time >= time
 
-    def _first_overwrite(self, writer: Value, updates: list[Link], others: list[Value]) -> Overwrite | None:
+    def _first_overwrite(
+        self, writer: HloValue, updates: list[Link], others: list[HloValue]
+    ) -> Overwrite | None:
         for link in updates:
             if need := self._spoilt_need(link.source, writer):
                 return Overwrite(link, link.source, writer, need)
@@ -121,15 +123,15 @@ class _Search:
                 return Overwrite(self._blame(victim, writer), victim, writer, need)
         return None
 
-    def _spoilt_need(self, victim: Value, writer: Value) -> Need | None:
-        needs = self._needs.of(victim)
+    def _spoilt_need(self, victim: HloValue, writer: HloValue) -> RealUse | None:
+        needs = self._real_uses.of(victim)
         for number in range(bisect_left(needs, _time_of(writer), key=lambda need: need.time), len(needs)):
             checkpoint()
             if self._spoils(writer, needs[number]):
                 return needs[number] if self._comes_first(victim, writer) else None
         return None
 
-    def _spoils(self, writer: Value, need: Need) -> bool:
+    def _spoils(self, writer: HloValue, need: RealUse) -> bool:
         """For a need that is not before the writer in text order."""
         reader = need.frame, need.instruction
         if need.use and (need.instruction.kind == UNKNOWN or self._is_own_async_operand(writer, need.use)):
@@ -144,7 +146,7 @@ class _Search:
         mutual = self._destroys_input((meeting.frame, meeting.second), (meeting.frame, meeting.first))
         return mutual or self._must_precede(writer, need)
 
-    def _is_own_async_operand(self, writer: Value, use: Use) -> bool:
+    def _is_own_async_operand(self, writer: HloValue, use: HloUse) -> bool:
         """An async operation holds its operands until it is done, and may itself update them meanwhile."""
         if use.path and use.instruction.kind.endswith(("-done", "async-update")):
             state = use.frame, use.operand
@@ -152,26 +154,26 @@ class _Search:
                 return True
         return is_inside(writer.frame, use[:2])
 
-    def _spoils_own_operand(self, writer: Value, use: Use) -> bool:
-        sharing, operand = self._program.sharing, Place(use.frame, use.operand, use.path)
+    def _spoils_own_operand(self, writer: HloValue, use: HloUse) -> bool:
+        sharing, operand = self._program.sharing, HloPosition(use.frame, use.operand, use.path)
         if sharing.is_in_place(operand, writer):
             return False
         if self._ordering.scheduled:  # The backend has had its say, and may allow more than the defaults.
             return moves_elements(use.instruction, use.operand_number)
         return not (sharing.can_share(operand, writer) or backend_may_share(use, writer))
 
-    def _must_precede(self, value: Value, need: Need) -> bool:
+    def _must_precede(self, value: HloValue, need: RealUse) -> bool:
         """Whether every order defines the value before the need is met."""
         if value.is_input or (need.purpose is Purpose.RESULT and need.frame.contains(value.frame)):
             return True
         meeting = Meeting(value[:2], (need.frame, need.instruction))
         return self._ordering.reaches(meeting.first, meeting.second)
 
-    def _comes_first(self, victim: Value, writer: Value) -> bool:
+    def _comes_first(self, victim: HloValue, writer: HloValue) -> bool:
         """False if the victim could be put off until the writer's value is finished with."""
         if self._ordering.scheduled or victim.is_input or self._ordering.is_defined_before(victim, writer):
             return True
-        return any(self._must_precede(victim, need) for need in paced(self._needs.of(writer)))
+        return any(self._must_precede(victim, need) for need in paced(self._real_uses.of(writer)))
 
     def _destroys_input(self, one: Point, other: Point) -> bool:
         """Whether running `one` first overwrites a value that `other` needs.
@@ -186,50 +188,50 @@ class _Search:
             for value in wanted[buffer]
         )
 
-    def _is_ready_before(self, value: Value, point: Point) -> bool:
+    def _is_ready_before(self, value: HloValue, point: Point) -> bool:
         if value.instruction.kind == "parameter" and value.frame.contains(point[0]):
             return True
         return self._ordering.runs_before(value[:2], point)
 
-    def _shared_at(self, frame: Frame, instruction: Instruction) -> Iterator[Value]:
+    def _shared_at(self, frame: CallFrame, instruction: Instruction) -> Iterator[HloValue]:
         for index in paced(indices(instruction)):
             values = self._program.dataflow.values_at(frame, instruction, index)
             yield from (value for value in values if value in self._aliasing.links)
 
-    def _buffers_written(self, point: Point) -> set[Buffer]:
+    def _buffers_written(self, point: Point) -> set[HloBuffer]:
         if point not in self._written:
             start, end = _span_of(point)
             buffers = set(map(self._aliasing.buffer_of, self._shared_at(*point)))
             self._written[point] = {b for b in buffers if _any_between(self._times_written(b), start, end)}
         return self._written[point]
 
-    def _times_written(self, buffer: Buffer) -> list[int]:
+    def _times_written(self, buffer: HloBuffer) -> list[int]:
         if buffer not in self._write_times:
             writers = (v for v in buffer.values if not v.is_phi and v.shape and v.shape.is_array)
             self._write_times[buffer] = sorted(map(_time_of, writers))
         return self._write_times[buffer]
 
-    def _values_wanted(self, point: Point) -> dict[Buffer, list[Value]]:
+    def _values_wanted(self, point: Point) -> dict[HloBuffer, list[HloValue]]:
         if point not in self._wanted:
             (frame, instruction), (start, end) = point, _span_of(point)
-            wanted: dict[Buffer, list[Value]] = {}
+            wanted: dict[HloBuffer, list[HloValue]] = {}
             for operand in instruction.operands:
                 for value in self._shared_at(frame, operand):
-                    needs = self._needs.of(value)
+                    needs = self._real_uses.of(value)
                     first = bisect_left(needs, start, key=lambda need: need.time)
                     if first < len(needs) and needs[first].time <= end:
                         wanted.setdefault(self._aliasing.buffer_of(value), []).append(value)
             self._wanted[point] = wanted
         return self._wanted[point]
 
-    def _blame(self, victim: Value, writer: Value) -> Link:
+    def _blame(self, victim: HloValue, writer: HloValue) -> Link:
         """Of the links from one to the other: the outermost loop around the writer, else the nearest."""
         path = self._aliasing.path(victim, writer)
         forcing = [link for link in path if link.cause is not Cause.IN_PLACE] or path
         return next((link for link in forcing if is_inside(writer.frame, link.place[:2])), forcing[-1])
 
 
-def _updates(link: Link, value: Value) -> bool:
+def _updates(link: Link, value: HloValue) -> bool:
     return link.cause is Cause.IN_PLACE and link.target == value and _time_of(link.source) < _time_of(value)
 
 

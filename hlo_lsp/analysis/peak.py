@@ -2,17 +2,19 @@
 
 from itertools import accumulate
 
-from hlo_lsp.analysis.aliasing import Aliasing
-from hlo_lsp.analysis.dataflow import Dataflow
-from hlo_lsp.analysis.live_range import LiveRanges
-from hlo_lsp.analysis.values import Value
+from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
+from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis
+from hlo_lsp.analysis.hlo_live_range import HloLiveRange
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.base.cancellation import paced
 
 
 class Usage:
-    def __init__(self, dataflow: Dataflow, aliasing: Aliasing, ranges: LiveRanges) -> None:
+    def __init__(
+        self, dataflow: HloDataflowAnalysis, aliasing: HloAliasAnalysis, ranges: HloLiveRange
+    ) -> None:
         # When buffers are in use: the first value, bytes, start and end. A shared one may have several.
-        self.spans: list[tuple[Value, int, int, int]] = []
+        self.spans: list[tuple[HloValue, int, int, int]] = []
         for value in paced(dataflow.values()):
             if value not in aliasing.links:
                 start, end = ranges.bounds(value)

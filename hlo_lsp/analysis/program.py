@@ -3,22 +3,22 @@
 program = program_of(module)
 frame = program.frames(instruction.computation)[0]
 for value in program.dataflow.values_at(frame, instruction, index):
-    program.needs.last(value), program.aliasing.buffer_of(value), program.live_ranges.of(value)
+    program.real_uses.last(value), program.aliasing.buffer_of(value), program.live_ranges.of(value)
 program.usage.peak_bytes
 """
 
 from collections.abc import Callable
 from typing import TypeVar
 
-from hlo_lsp.analysis.aliasing import Aliasing
-from hlo_lsp.analysis.calls import CallTree, Frame, outermost_caller
-from hlo_lsp.analysis.dataflow import Dataflow
-from hlo_lsp.analysis.in_place import InPlace
-from hlo_lsp.analysis.interference import Interference
-from hlo_lsp.analysis.live_range import LiveRanges
-from hlo_lsp.analysis.needs import Needs
-from hlo_lsp.analysis.ordering import Ordering
+from hlo_lsp.analysis.alias_info import AliasInfo
+from hlo_lsp.analysis.buffer_liveness import BufferLiveness
+from hlo_lsp.analysis.calls import CallFrame, CallTree, outermost_caller
+from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
+from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis
+from hlo_lsp.analysis.hlo_live_range import HloLiveRange
+from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering
 from hlo_lsp.analysis.peak import Usage
+from hlo_lsp.analysis.real_uses import RealUses
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.base.derived import Derived
 from hlo_lsp.ir.nodes import Computation, Module
@@ -34,15 +34,15 @@ class Program:
         # Outside the entry of a whole module, values have no real buffers.
         self.is_entry = outermost is self.module.entry and not self.module.fragment
         self.calls = CallTree(outermost)
-        self.dataflow = Dataflow(self.calls)
-        self.in_place = InPlace()
+        self.dataflow = HloDataflowAnalysis(self.calls)
+        self.in_place = AliasInfo()
         self.sharing = Sharing(self.dataflow, self.in_place)
-        self.needs = Needs(self.dataflow, self.sharing)
-        self.ordering = Ordering(self.module.scheduled)
-        self.interference = Interference(self.dataflow, self.ordering, self.sharing)
+        self.real_uses = RealUses(self.dataflow, self.sharing)
+        self.ordering = HloOrdering(self.module.scheduled)
+        self.interference = BufferLiveness(self.dataflow, self.ordering, self.sharing)
         self._derived = Derived()
 
-    def frames(self, computation: Computation) -> list[Frame]:
+    def frames(self, computation: Computation) -> list[CallFrame]:
         """One for each call site, in schedule order; none if control flow does not reach it."""
         return self.calls.frames_of.get(computation, [])
 
@@ -51,11 +51,11 @@ class Program:
         return self._derived.get(analysis, self)
 
     @property
-    def aliasing(self) -> Aliasing:
+    def aliasing(self) -> HloAliasAnalysis:
         return self.derived(_aliasing)
 
     @property
-    def live_ranges(self) -> LiveRanges:
+    def live_ranges(self) -> HloLiveRange:
         return self.derived(_live_ranges)
 
     @property
@@ -64,12 +64,12 @@ class Program:
         return self.derived(_usage)
 
 
-def _aliasing(program: Program) -> Aliasing:
-    return Aliasing(program.dataflow, program.in_place)
+def _aliasing(program: Program) -> HloAliasAnalysis:
+    return HloAliasAnalysis(program.dataflow, program.in_place)
 
 
-def _live_ranges(program: Program) -> LiveRanges:
-    return LiveRanges(program.dataflow, program.aliasing)
+def _live_ranges(program: Program) -> HloLiveRange:
+    return HloLiveRange(program.dataflow, program.aliasing)
 
 
 def _usage(program: Program) -> Usage:

@@ -1,10 +1,10 @@
 """When an instruction may write its output over an operand that it is still reading."""
 
+from hlo_lsp.analysis.alias_info import AliasInfo
 from hlo_lsp.analysis.calls import CallTree
-from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.dataflow.hops import FORWARDING
-from hlo_lsp.analysis.in_place import InPlace
-from hlo_lsp.analysis.values import Place, Use, Value, shape_at
+from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, shape_at
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -27,13 +27,13 @@ _OVERWRITTEN_OPERAND = {
 
 
 class Sharing:
-    def __init__(self, dataflow: Dataflow, in_place: InPlace) -> None:
+    def __init__(self, dataflow: HloDataflowAnalysis, in_place: AliasInfo) -> None:
         self._dataflow = dataflow
         self._in_place = in_place
-        self._fused: dict[Computation, Dataflow] = {}
+        self._fused: dict[Computation, HloDataflowAnalysis] = {}
         self._elementwise: dict[Instruction, bool] = {}
 
-    def can_share(self, operand: Place, output: Value) -> bool:
+    def can_share(self, operand: HloPosition, output: HloValue) -> bool:
         """XLA's CanShareOperandBufferWithUser; `output` is defined by a user of `operand`."""
         source, user = operand.instruction, output.instruction
         if source.kind == "constant" or not same_memory(shape_at(source, operand.path), output.shape):
@@ -51,7 +51,7 @@ class Sharing:
             return len(source.users) == 1 and (len(user.operands) == 1 or numbers == list(output.path[:1]))
         return _is_elementwise_on(user, numbers[0])
 
-    def is_in_place(self, operand: Place, output: Value) -> bool:
+    def is_in_place(self, operand: HloPosition, output: HloValue) -> bool:
         """Whether the instruction has to write `output` over the value at `operand`."""
         pairs = self._in_place.into(output.instruction, output.path)
         values_at, operands = self._dataflow.values_at, output.instruction.operands
@@ -61,7 +61,7 @@ class Sharing:
             for value in values_at(*operand)
         )
 
-    def is_ignored(self, use: Use) -> bool:
+    def is_ignored(self, use: HloUse) -> bool:
         """Whether the user is a loop fusion that never looks at this part of its operand."""
         user = use.instruction
         if user.kind != "fusion" or user.attributes.get("kind") != "kLoop":
@@ -73,10 +73,10 @@ class Sharing:
             return False
         return not self._fused_uses(parameter, use.path)
 
-    def _fused_uses(self, parameter: Instruction, index: Index) -> list[Use]:
+    def _fused_uses(self, parameter: Instruction, index: Index) -> list[HloUse]:
         body = parameter.computation
-        dataflow = self._fused.get(body) or self._fused.setdefault(body, Dataflow(CallTree(body)))
-        return dataflow.uses(Value(dataflow.calls.root, parameter, index))
+        dataflow = self._fused.get(body) or self._fused.setdefault(body, HloDataflowAnalysis(CallTree(body)))
+        return dataflow.uses(HloValue(dataflow.calls.root, parameter, index))
 
     def _fusion_can_share(self, fusion: Instruction, number: int, index: Index) -> bool:
         body, kind = fusion.callees[0], fusion.attributes.get("kind")
@@ -93,7 +93,7 @@ class Sharing:
         return self._elementwise[parameter]
 
 
-def backend_may_share(use: Use, output: Value) -> bool:
+def backend_may_share(use: HloUse, output: HloValue) -> bool:
     """Whether a GPU lets the user write over this operand, though XLA's default rules do not."""
     user, number = use.instruction, use.operand_number
     if user.kind == "custom-call":

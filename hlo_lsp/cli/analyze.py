@@ -6,9 +6,9 @@ import sys
 from dataclasses import dataclass, field
 from functools import partial
 
-from hlo_lsp.analysis.needs import Purpose
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.analysis.values import Value
+from hlo_lsp.analysis.real_uses import Purpose
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.cli import files
@@ -109,8 +109,8 @@ def _module_lines(path: str, module: Module) -> list[str]:
     return [*lines, "", *aligned(rows, _NUMERIC)]
 
 
-def _row(program: Program, value: Value, buffer: int) -> tuple[str, ...]:
-    last, (start, end) = program.needs.last(value), program.live_ranges.of(value)
+def _row(program: Program, value: HloValue, buffer: int) -> tuple[str, ...]:
+    last, (start, end) = program.real_uses.last(value), program.live_ranges.of(value)
     notes = {
         "phi": value.is_phi,
         "shared": value in program.aliasing.links,

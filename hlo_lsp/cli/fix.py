@@ -15,7 +15,7 @@ from hlo_lsp.cli.diff import unified_diff
 from hlo_lsp.cli.output import complain, printable
 from hlo_lsp.cli.overwrite import overwrite
 from hlo_lsp.cli.parallel import for_each
-from hlo_lsp.rewrite.dead_code import Cleanup, clean_up
+from hlo_lsp.rewrite.dce.hlo_module_dce import Cleanup, clean_up
 from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
 

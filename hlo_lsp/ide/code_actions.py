@@ -5,12 +5,13 @@ from functools import partial
 
 from hlo_lsp.base.diagnostic import Diagnostic, Replacement
 from hlo_lsp.base.text import LINE_END, Edit
-from hlo_lsp.ide import dead_code, error_fixes, hazards, wrapped_text
+from hlo_lsp.ide import error_fixes, hazards, wrapped_text
 from hlo_lsp.ide.action import Action
+from hlo_lsp.ide.dead_code import instructions
 from hlo_lsp.verify.checked import Checked
 
 _PROVIDERS: list[Callable[[Checked, Diagnostic], list[Action]]] = [
-    dead_code.actions,
+    instructions.actions,
     error_fixes.actions,
     hazards.actions,
     wrapped_text.actions,
@@ -33,7 +34,7 @@ def is_fixed_by_fix_all(diagnostic: Diagnostic) -> bool:
 
 
 def fix_all(checked: Checked) -> Action:
-    return Action("Remove all dead code", partial(dead_code.fix_all, checked))
+    return Action("Remove all dead code", partial(instructions.fix_all, checked))
 
 
 def _edits(checked: Checked, replacement: Replacement) -> list[Edit]:

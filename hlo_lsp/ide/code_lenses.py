@@ -3,8 +3,8 @@
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Range
 from hlo_lsp.base.wording import counted, shortened
-from hlo_lsp.ide.navigation import has_written_name
 from hlo_lsp.ide.navigation.call_hierarchy import call_places, callers
+from hlo_lsp.ide.navigation.names import has_written_name
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.syntax.lexis import names_in

@@ -7,8 +7,7 @@ copies is tried, the smallest first, and the result is verified and analysed aga
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from hlo_lsp.analysis.aliasing import Cause
-from hlo_lsp.analysis.calls import BODY, Frame
+from hlo_lsp.analysis.calls import BODY, CallFrame
 from hlo_lsp.analysis.conflicts import (
     BEFORE_LOOP,
     EACH_ITERATION,
@@ -17,14 +16,15 @@ from hlo_lsp.analysis.conflicts import (
     conflicts,
     written_elements,
 )
+from hlo_lsp.analysis.hlo_alias_analysis import Cause
+from hlo_lsp.analysis.hlo_value import indices
 from hlo_lsp.analysis.program import Program, program_of
-from hlo_lsp.analysis.values import indices
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.rewrite.copies import Copier
-from hlo_lsp.rewrite.dead_code import verified
+from hlo_lsp.rewrite.dce.hlo_module_dce import verified
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.splices import as_edits, spliced
 from hlo_lsp.syntax.shape import Index
@@ -97,7 +97,7 @@ def _around_update(program: Program, conflict: Conflict) -> Iterator[_Plan]:
     yield [before]
     if not inner:
         yield [partial(Copier.copy_for_later_users, writer=writer, number=number)]
-    frame: Frame | None = conflict.frame
+    frame: CallFrame | None = conflict.frame
     while frame:
         paths = _results_in_buffer(program, frame, conflict) if _has_fixed_buffers(frame) else []
         if paths:
@@ -106,7 +106,7 @@ def _around_update(program: Program, conflict: Conflict) -> Iterator[_Plan]:
         frame = frame.site.frame if frame.site else None
 
 
-def _has_fixed_buffers(frame: Frame) -> bool:
+def _has_fixed_buffers(frame: CallFrame) -> bool:
     return frame.site is None or frame.site.caller.kind in ("while", "conditional")
 
 
@@ -121,7 +121,7 @@ def _hands_on(program: Program, branch: Computation, path: Index) -> bool:
     return False
 
 
-def _results_in_buffer(program: Program, frame: Frame, conflict: Conflict) -> list[Index]:
+def _results_in_buffer(program: Program, frame: CallFrame, conflict: Conflict) -> list[Index]:
     root, buffer_of = frame.computation.root, program.aliasing.buffer_of
     assert root
     held = ((index, program.dataflow.values_at(frame, root, index)) for index in paced(indices(root)))

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
-from hlo_lsp.ide import dead_code, donation, hazards, wrapped_text
+from hlo_lsp.ide import donation, hazards, wrapped_text
+from hlo_lsp.ide.dead_code import instructions
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
@@ -18,7 +19,7 @@ _IN_A_SCHEDULED_DUMP = {"dead-element": Severity.HINT.value, "mixed-precision": 
 
 # Each analysis, and the codes that it gives.
 _ANALYSES: list[tuple[Callable[[Module], list[Diagnostic]], tuple[str, ...]]] = [
-    (dead_code.diagnostics, ("dead-instruction", "dead-element", "dead-computation", "unused-parameter")),
+    (instructions.diagnostics, ("dead-instruction", "dead-element", "dead-computation", "unused-parameter")),
     (hazards.diagnostics, ("interference",)),
     (donation.diagnostics, ("unused-donation",)),
 ]

@@ -11,7 +11,7 @@ from hlo_lsp.analysis.memory.donation import Unused, unused_donors
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Span
 from hlo_lsp.base.wording import shortened, size_text
-from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ir.attributes import buffer_donors, header_span, span_in
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import index_text

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ide.symbols import computation_range
+from hlo_lsp.ide.symbols.symbol import computation_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.lexis import SEPARATOR

@@ -17,16 +17,16 @@ from hlo_lsp.analysis.conflicts import (
     conflicts,
     written_elements,
 )
-from hlo_lsp.analysis.needs import Purpose
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.overwrites import Overwrite
 from hlo_lsp.analysis.program import Program, program_of
-from hlo_lsp.analysis.values import Value
+from hlo_lsp.analysis.real_uses import Purpose
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.base.text import Edit
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.action import Action
-from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import Index, index_text
@@ -117,7 +117,7 @@ def _cause(conflict: Conflict) -> str:
     return f"the input_output_alias of output {output} writes {writer} over {value}, but {need}"
 
 
-def _is_old_element(conflict: Conflict, value: Value) -> bool:
+def _is_old_element(conflict: Conflict, value: HloValue) -> bool:
     site = value.frame.site
     return value.instruction.kind == "parameter" and site is not None and site.caller is conflict.instruction
 

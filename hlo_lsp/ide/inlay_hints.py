@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from hlo_lsp.analysis.calls import Frame
+from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hops import FORWARDING
-from hlo_lsp.analysis.needs import Purpose
 from hlo_lsp.analysis.program import Program, program_of
+from hlo_lsp.analysis.real_uses import Purpose
 from hlo_lsp.analysis.sizes import data_bytes, padded_bytes
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import listed, shortened, size_text
@@ -73,7 +73,7 @@ class _LastUses:
     """Within the entry and its control flow; values in fusions and reducers have no buffers."""
 
     def __init__(self) -> None:
-        self._frames: dict[Computation, tuple[Program, Frame] | None] = {}
+        self._frames: dict[Computation, tuple[Program, CallFrame] | None] = {}
         self._endings: dict[Instruction, dict[Instruction, list[str]]] = {}
 
     def label(self, user: Instruction) -> str:
@@ -93,13 +93,13 @@ class _LastUses:
         return f"last use of {listed(names, _MOST_NAMED)}" if names else ""
 
 
-def _first_frame(computation: Computation) -> tuple[Program, Frame] | None:
+def _first_frame(computation: Computation) -> tuple[Program, CallFrame] | None:
     program = program_of(computation.module)
     frames = program.frames(computation) if program else []
     return (program, frames[0]) if program and frames else None
 
 
-def _endings(operand: Instruction, program: Program, frame: Frame) -> dict[Instruction, list[str]]:
+def _endings(operand: Instruction, program: Program, frame: CallFrame) -> dict[Instruction, list[str]]:
     """The parts of the operand, by the instruction after which nothing needs them."""
     shape, name = operand.shape, shortened(operand.name, 40)
     if operand.anonymous or not shape or shape.element_type == "token":
@@ -108,7 +108,7 @@ def _endings(operand: Instruction, program: Program, frame: Frame) -> dict[Instr
         return {operand.users[-1]: [name]}
     endings: dict[Instruction, list[str]] = {}
     for path, _ in shape.leaves():
-        needs = [program.needs.last(value) for value in program.dataflow.values_at(frame, operand, path)]
+        needs = [program.real_uses.last(value) for value in program.dataflow.values_at(frame, operand, path)]
         last = needs[0] if len(needs) == 1 else None
         if last and last.frame is frame and last.purpose is not Purpose.RESULT:
             endings.setdefault(last.instruction, []).append(name + index_text(path) if path else name)

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
-from hlo_lsp.analysis.calls import Frame
-from hlo_lsp.analysis.interference import Reason, Verdict
+from hlo_lsp.analysis.buffer_liveness import InterferenceReason, Verdict
+from hlo_lsp.analysis.calls import CallFrame
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program, program_around
-from hlo_lsp.analysis.values import Value
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Position
 from hlo_lsp.ide.cursor import instruction_meant
-from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
@@ -33,7 +33,7 @@ def answer(document: Document, first: Position, second: Position) -> Answer:
     verdicts = []
     for pair in islice(_pairs(program, one, other), _MOST_PAIRS):
         checkpoint()
-        verdicts.append(program.interference.between(*pair))
+        verdicts.append(program.interference.may_interfere(*pair))
         if verdicts[-1].interfere:
             return _answer(program, verdicts[-1], _why_together(program, verdicts[-1]))
     if not verdicts:
@@ -66,13 +66,13 @@ def _common_program(one: Instruction, other: Instruction) -> Program:
     raise Refused(f"'{inner.name}' never runs, because the entry does not reach its computation")
 
 
-def _pairs(program: Program, one: Instruction, other: Instruction) -> Iterator[tuple[Value, Value]]:
+def _pairs(program: Program, one: Instruction, other: Instruction) -> Iterator[tuple[HloValue, HloValue]]:
     ones, others = program.frames(one.computation), program.frames(other.computation)
     for first, second in zip(ones, others, strict=True) if ones is others else product(ones, others):
         yield from product(_values(program, first, one), _values(program, second, other))
 
 
-def _values(program: Program, frame: Frame, instruction: Instruction) -> list[Value]:
+def _values(program: Program, frame: CallFrame, instruction: Instruction) -> list[HloValue]:
     """Of a tuple its elements, largest first."""
     leaves = [index for index, _ in instruction.shape.leaves()] if instruction.shape else []
     found = [v for index in leaves or [()] for v in program.dataflow.values_at(frame, instruction, index)]
@@ -81,7 +81,7 @@ def _values(program: Program, frame: Frame, instruction: Instruction) -> list[Va
 
 def _answer(program: Program, verdict: Verdict, message: str) -> Answer:
     first, second = verdict.first, verdict.second
-    last = program.needs.last(first) if verdict.reason is Reason.APART else None
+    last = program.real_uses.last(first) if verdict.reason is InterferenceReason.APART else None
     deciding = verdict.use or last
     root = verdict.frame.computation.root if verdict.frame else None
     named = [deciding.instruction if deciding else None, root]
@@ -93,13 +93,13 @@ def _answer(program: Program, verdict: Verdict, message: str) -> Answer:
     return Answer(verdict.interfere, message, spans)
 
 
-def _name(value: Value) -> str:
+def _name(value: HloValue) -> str:
     return quoted(value) if value.frame.number == 1 else f"{quoted(value)} (in {value.frame.name})"
 
 
 def _why_together(program: Program, verdict: Verdict) -> str:
     first, second = _name(verdict.first), _name(verdict.second)
-    if verdict.reason is Reason.SAME_VALUE:
+    if verdict.reason is InterferenceReason.SAME_VALUE:
         return f"Both hold the same value, {first}, and a value interferes with itself."
     return f"{first} and {second} interfere: {_cause(program, verdict, first, second)}."
 
@@ -110,11 +110,11 @@ def _cause(program: Program, verdict: Verdict, first: str, second: str) -> str:
     if verdict.use is None:
         return _why_unordered(program, verdict)
     user = verdict.use.instruction
-    if verdict.reason is Reason.CANNOT_SHARE:
+    if verdict.reason is InterferenceReason.CANNOT_SHARE:
         if verdict.use.operand.kind == "constant":
             return f"'{user.name}' reads {first}, and a constant is never overwritten"
         return f"'{user.name}' reads {first} as it writes, and this {user.opcode} cannot work in place"
-    if verdict.reason is Reason.COMES_ROUND:
+    if verdict.reason is InterferenceReason.COMES_ROUND:
         return f"'{user.name}' takes {first} and a branch returns {second}; XLA allows for a loop around them"
     if program.module.scheduled or program.ordering.runs_before(verdict.second[:2], verdict.use[:2]):
         return f"'{user.name}' uses {first} after {second} is defined"
@@ -134,7 +134,7 @@ def _why_unordered(program: Program, verdict: Verdict) -> str:
 
 def _why_apart(program: Program, verdict: Verdict) -> str:
     first, second = _name(verdict.first), _name(verdict.second)
-    last = program.needs.last(verdict.first)
+    last = program.real_uses.last(verdict.first)
     if last is None:
         cause = f"{first} is defined first, and nothing reads it"
     elif (last.frame, last.instruction) == verdict.second[:2] and last.use:

@@ -14,7 +14,7 @@ from hlo_lsp.base.text import Position
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.cursor import instruction_at, instruction_meant
 from hlo_lsp.ir.document import Document
-from hlo_lsp.ir.source_map import Frame
+from hlo_lsp.ir.source_map import StackFrame
 
 _DRIVE = re.compile(r"/?[A-Za-z]:/")
 _LAST_LINE = 2**31 - 1  # LSP's largest number.
@@ -28,7 +28,7 @@ class Sources(NamedTuple):
     workspace_uris: Sequence[str] = ()
     exists: Callable[[str], bool] = bool  # Of a URI.
 
-    def path(self, frame: Frame) -> str:
+    def path(self, frame: StackFrame) -> str:
         """The frame's file after the longest prefix that fits is replaced. It may be relative."""
         path = _slashed(frame.file)
         prefixes = [prefix for prefix in self.source_map if _is_under(path, _slashed(prefix))]
@@ -39,7 +39,7 @@ class Sources(NamedTuple):
         local = _slashed(self.source_map[prefix])
         return posixpath.join(local, rest) if rest else local
 
-    def candidates(self, frame: Frame) -> list[str]:
+    def candidates(self, frame: StackFrame) -> list[str]:
         """URIs, likeliest first. None for code that has no file, such as `<stdin>`."""
         path = self.path(frame)
         if not path or path.startswith("<"):
@@ -50,14 +50,14 @@ class Sources(NamedTuple):
         bases = [_path_of(folder) for folder in folders if folder.startswith("file://")]
         return list(dict.fromkeys(_file_uri(posixpath.join(base, path)) for base in bases))
 
-    def uri(self, frame: Frame) -> str | None:
+    def uri(self, frame: StackFrame) -> str | None:
         """The first candidate that exists, or else the first."""
         candidates = self.candidates(frame)
         existing = filter(self.exists, candidates) if len(candidates) > 1 else ()
         return next(iter([*existing, *candidates]), None)
 
 
-def position_of(frame: Frame) -> Position:
+def position_of(frame: StackFrame) -> Position:
     return Position(min(max(frame.line - 1, 0), _LAST_LINE), min(frame.column, _LAST_LINE))
 
 
@@ -67,7 +67,7 @@ def line_text(path: str, line: int) -> str:
     return f"{file}:{line}" if line else file
 
 
-def frame_at(document: Document, position: Position) -> Frame | None:
+def frame_at(document: Document, position: Position) -> StackFrame | None:
     """Of the instruction that is named or written there, or failing that of a neighbour."""
     instruction = instruction_meant(document, position)
     return instruction.computation.module.derived(Attribution).of(instruction).frame if instruction else None

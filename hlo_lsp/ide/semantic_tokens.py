@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Span
-from hlo_lsp.ide.navigation import has_written_name, name_span, only_callee, opening_name
+from hlo_lsp.ide.navigation.names import has_written_name, name_span, only_callee, opening_name
 from hlo_lsp.ide.offsets import Offsets
 from hlo_lsp.ide.vocabulary import opcode_named
 from hlo_lsp.ir.document import Document

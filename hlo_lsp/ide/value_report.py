@@ -6,9 +6,9 @@ Like XLA's, the list also has the values of computations that nothing calls. The
 from itertools import combinations
 from typing import Any
 
-from hlo_lsp.analysis.aliasing import Buffer
+from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program, program_around, program_of
-from hlo_lsp.analysis.values import Value
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Module
@@ -18,7 +18,7 @@ MAX_VALUES_FOR_PAIRS = 2_000  # Pairs grow as the square of this.
 
 def report(module: Module) -> dict[str, Any]:
     program = program_of(module)
-    numbers: dict[Buffer, int] = {}
+    numbers: dict[HloBuffer, int] = {}
     return {
         "module": module.name,
         "scheduled": module.scheduled,
@@ -34,7 +34,7 @@ def report(module: Module) -> dict[str, Any]:
     }
 
 
-def listed_values(module: Module) -> dict[Program, list[Value]]:
+def listed_values(module: Module) -> dict[Program, list[HloValue]]:
     """The entry's by step, then those of each computation that nothing calls."""
     uncalled = [c for c in module.computations if c.root and not c.callers and c is not module.entry]
     covered: set[Computation] = set()
@@ -60,11 +60,11 @@ def interfering_pairs(module: Module) -> list[tuple[str, str]]:
     return [(one.name, other.name) for one, other in pairs]
 
 
-def _is_idle(program: Program, value: Value) -> bool:
+def _is_idle(program: Program, value: HloValue) -> bool:
     return value.is_input and not program.dataflow.uses(value) and not program.dataflow.is_live_out(value)
 
 
-def _described(program: Program, value: Value, numbers: dict[Buffer, int]) -> dict[str, Any]:
+def _described(program: Program, value: HloValue, numbers: dict[HloBuffer, int]) -> dict[str, Any]:
     positions, uses = program.dataflow.follow(value)
     root = program.module.entry and program.module.entry.root
     return {

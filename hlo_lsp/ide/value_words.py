@@ -1,21 +1,21 @@
 """Values, and why they are kept or shared, in the words that diagnostics and answers use."""
 
-from hlo_lsp.analysis.calls import Frame
-from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.analysis.calls import CallFrame
+from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.shape import index_text
 
 
-def label(value: Value | Place) -> str:
+def label(value: HloValue | HloPosition) -> str:
     """`add`, or `loop{1}` for a tuple's element."""
     return shortened(value.instruction.name + (index_text(value.path) if value.path else ""))
 
 
-def quoted(value: Value | Place) -> str:
+def quoted(value: HloValue | HloPosition) -> str:
     return f"'{label(value)}'"
 
 
-def result_text(frame: Frame) -> str:
+def result_text(frame: CallFrame) -> str:
     """What being at the frame's root makes of a value."""
     if frame.site is None:
         is_entry = frame.computation is frame.computation.module.entry

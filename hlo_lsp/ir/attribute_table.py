@@ -4,17 +4,17 @@ import re
 from typing import Any, NamedTuple
 
 from hlo_lsp.ir import value_kinds as kinds
-from hlo_lsp.ir.value_kinds import FLAG, INTEGER, INTEGERS, STRING, Kind, choice
+from hlo_lsp.ir.value_kinds import FLAG, INTEGER, INTEGERS, STRING, ValueKind, choice
 
 
 class Attribute(NamedTuple):
     name: str
-    kind: Kind[Any]
+    kind: ValueKind[Any]
     doc: str
     required: bool = False
 
 
-def _table(*rows: tuple[str, Kind[Any], str]) -> dict[str, Attribute]:
+def _table(*rows: tuple[str, ValueKind[Any], str]) -> dict[str, Attribute]:
     """A key such as `dimensions:sort` is one opcode's own meaning of a shared name."""
     return {key: Attribute(key.partition(":")[0], kind, doc) for key, kind, doc in rows}
 

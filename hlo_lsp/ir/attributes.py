@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.ir.value_kinds import Kind
+from hlo_lsp.ir.value_kinds import ValueKind
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Attributes, Header
 from hlo_lsp.syntax.values.basics import Alias, DimLabels, Donor, Padding, Slice, WindowDimension
@@ -27,7 +27,7 @@ class Owner(Protocol):
     attributes: Attributes
 
 
-def value(owner: Owner, name: str, kind: Kind[T], default: D) -> T | D:
+def value(owner: Owner, name: str, kind: ValueKind[T], default: D) -> T | D:
     text = owner.attributes.get(name)
     if text is None:
         return default

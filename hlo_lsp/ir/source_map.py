@@ -12,7 +12,7 @@ _ROW_FIELD = re.compile(r"(?<!\w)([a-z_]+)=\s*([0-9]{1,18})(?![0-9])")
 _LIBRARY = re.compile(r"[/\\](?:site|dist)-packages[/\\]|^<|[/\\]lib[/\\]python3[.0-9]*[/\\]")
 
 
-class Frame(NamedTuple):
+class StackFrame(NamedTuple):
     file: str
     line: int  # From 1; 0 if unknown.
     column: int  # From 0.
@@ -67,7 +67,7 @@ class _Tables:
         rows = self._rows.get(table, [])
         return rows[number - 1] if 0 < number <= len(rows) else ""
 
-    def frames(self, frame_id: int) -> Iterator[Frame]:
+    def frames(self, frame_id: int) -> Iterator[StackFrame]:
         seen = set()
         while frame_id not in seen and (row := self._row("StackFrames", frame_id)):
             seen.add(frame_id)
@@ -75,21 +75,25 @@ class _Tables:
             location = _numbers(self._row("FileLocations", _number(frame, "file_location_id")))
             if file := _name(self._row("FileNames", _number(location, "file_name_id"))):
                 function = _name(self._row("FunctionNames", _number(location, "function_name_id")))
-                yield Frame(file, _number(location, "line"), _number(location, "column"), function)
+                yield StackFrame(file, _number(location, "line"), _number(location, "column"), function)
             frame_id = _number(frame, "parent_frame_id") - 1  # XLA prints the parent plus 1.
 
 
-def stack(instruction: Instruction) -> list[Frame]:
+def stack(instruction: Instruction) -> list[StackFrame]:
     """Innermost first."""
     fields = _metadata(instruction)
     tables = instruction.computation.module.derived(_Tables)
     if frames := list(tables.frames(_number(fields, "stack_frame_id"))):
         return frames
     file = str(fields.get("source_file", ""))
-    return [Frame(file, _number(fields, "source_line"), _number(fields, "source_column"), "")] if file else []
+    return (
+        [StackFrame(file, _number(fields, "source_line"), _number(fields, "source_column"), "")]
+        if file
+        else []
+    )
 
 
-def user_frame(instruction: Instruction) -> Frame | None:
+def user_frame(instruction: Instruction) -> StackFrame | None:
     """The innermost frame outside installed packages, or else the innermost."""
     frames = stack(instruction)
     return next((frame for frame in frames if not frame.in_library), frames[0] if frames else None)

@@ -4,9 +4,9 @@ from itertools import count
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.rewrite.dce.tuple_builder import with_percent
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.reshape import declare, write_shape
-from hlo_lsp.rewrite.supply import with_percent
 from hlo_lsp.syntax.shape import Layout, Shape, array
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.instruction import infer_shape

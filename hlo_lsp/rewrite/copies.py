@@ -12,8 +12,8 @@ from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.converts import fresh_name
+from hlo_lsp.rewrite.dce.tuple_builder import with_percent, written_name
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.rewrite.supply import with_percent, written_name
 from hlo_lsp.syntax.shape import Index
 
 

@@ -11,8 +11,8 @@ from hlo_lsp.base.diagnostic import Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module
+from hlo_lsp.rewrite.dce.tuple_builder import host_of, with_percent, written_name
 from hlo_lsp.rewrite.splices import Splice, spliced
-from hlo_lsp.rewrite.supply import host_of, with_percent, written_name
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.async_trace import PRODUCERS, is_carrier

@@ -16,10 +16,11 @@ from hlo_lsp.verify.compatibility import Difference, difference
 from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, invalid, quoted
 from hlo_lsp.verify.newer import Lack, newer, rules_apply
 from hlo_lsp.verify.precision import EXACT, check_precision
-from hlo_lsp.verify.rules import RULES, transfers
+from hlo_lsp.verify.rules import transfers
 from hlo_lsp.verify.rules.calls import changed_state
 from hlo_lsp.verify.rules.operation import Operation, ShapeOf, own_shape
 from hlo_lsp.verify.rules.packing import extra_operands
+from hlo_lsp.verify.rules.table import RULES
 from hlo_lsp.verify.shape_spans import subshape_span
 
 # XLA's parser does not infer the shapes of these.

@@ -17,7 +17,9 @@ def test_case(path):
     for expected, *names in pairs:
         one, other = (value_named(program, name) for name in names)
         for pair in ((one, other), (other, one)):
-            assert program.interference.between(*pair).interfere == (expected == "interfere"), names
+            assert program.interference.may_interfere(*pair).interfere == (expected == "interfere"), names
     live_out = [name for name, is_live_out in facts(program, "live_out").items() if is_live_out]
     assert sorted(live_out) == sorted(re.search(r"// live-out: (.*)", text)[1].split())
-    assert all(program.interference.between(value, value).interfere for value in program.dataflow.values())
+    assert all(
+        program.interference.may_interfere(value, value).interfere for value in program.dataflow.values()
+    )

@@ -1,7 +1,7 @@
 import pytest
 
+from hlo_lsp.analysis.hlo_value import indices
 from hlo_lsp.analysis.program import program_of
-from hlo_lsp.analysis.values import indices
 from hlo_lsp.syntax.shape import index_text
 from tests.support.analysed import SUM, facts, loop, program, short, text_of, value_named
 from tests.support.modules import checked
@@ -135,7 +135,7 @@ def test_the_real_readers_are_behind_calls():
     analysed = program(XY + "ROOT c = V call(x), to_apply=f", NEGATE)
     x = value_named(analysed, "x{}")
     assert [use.instruction.name for use in analysed.dataflow.uses(x)] == ["c", "r"]
-    assert [use.instruction.name for use in analysed.needs.reads(x)] == ["r"]
+    assert [use.instruction.name for use in analysed.real_uses.reads(x)] == ["r"]
 
 
 def test_an_unknown_instruction_reads_its_operands_and_defines_its_output():

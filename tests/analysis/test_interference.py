@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_lsp.analysis.rivals import rivals
+from hlo_lsp.analysis.interfering_values import interfering_values
 from tests.support.analysed import loop, program, short, value_named
 
 START = "x = V parameter(0)\n a = V sine(x)\n"
@@ -10,8 +10,8 @@ SCHEDULED = "is_scheduled=true"
 def verdict(analysed, one, other):
     """The reason, and the user that decides it."""
     values = [value_named(analysed, name if "{" in name else name + "{}") for name in (one, other)]
-    found = analysed.interference.between(*values)
-    assert found.interfere == analysed.interference.between(*values[::-1]).interfere
+    found = analysed.interference.may_interfere(*values)
+    assert found.interfere == analysed.interference.may_interfere(*values[::-1]).interfere
     return f"{found.reason.name} {found.use.instruction.name}" if found.use else found.reason.name
 
 
@@ -127,6 +127,6 @@ def test_rivals_are_the_largest(header, length, complete):
     )
     entry += "".join(f"v{n + 1} = V negate(v{n})\n" for n in range(length))
     analysed = program(f"{entry} ROOT t = (f32[2], f32[9], V) tuple(small, large, v{length})", header=header)
-    found = rivals(analysed, value_named(analysed, "v5{}"), 5)
+    found = interfering_values(analysed, value_named(analysed, "v5{}"), 5)
     assert [short(value.name) for value in found.values][:2] == ["large{}", "small{}"]
     assert found.complete == complete

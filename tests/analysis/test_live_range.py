@@ -16,7 +16,7 @@ CHAIN = (
 def test_a_parameter_is_kept_unless_it_is_donated():
     analysed = program(CHAIN, header=SCHEDULED)
     assert facts(analysed, "range") == {"x{}": (0, 4), "a{}": (1, 2), "b{}": (2, 3), "c{}": (3, 4)}
-    assert analysed.needs.last(value_named(analysed, "x{}")).instruction.name == "a"
+    assert analysed.real_uses.last(value_named(analysed, "x{}")).instruction.name == "a"
     assert (analysed.usage.by_step, analysed.usage.peak_step) == ([16, 32, 64, 64], 2)
     donated = program(CHAIN, header=SCHEDULED + ", input_output_alias={ {}: (0, {}) }")
     assert facts(donated, "range")["x{}"] == (0, 1)

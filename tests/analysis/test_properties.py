@@ -5,9 +5,9 @@ import random
 
 import pytest
 
+from hlo_lsp.analysis.hlo_value import HloPosition, indices
 from hlo_lsp.analysis.overwrites import overwrites
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.analysis.values import Place, indices
 from tests.support.modules import module_of
 from tests.support.programs import random_module
 
@@ -20,7 +20,9 @@ def program(request):
 
 
 def test_walking_forward_agrees_with_walking_back_in_any_order(program):
-    places = [Place(*step, index) for step in program.calls.schedule() for index in indices(step.instruction)]
+    places = [
+        HloPosition(*step, index) for step in program.calls.schedule() for index in indices(step.instruction)
+    ]
     random.Random(0).shuffle(places)
     backward = sorted(
         (value.name, place.name) for place in places for value in program.dataflow.values_at(*place)

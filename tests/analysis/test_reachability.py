@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from hlo_lsp.analysis.ordering.reachability import Reachability
+from hlo_lsp.analysis.ordering.hlo_reachability_map import HloReachabilityMap
 from hlo_lsp.analysis.program import program_of
 from hlo_lsp.base.text import Edit, Position, Range
 from tests.support.analysed import SUM, program, text_of
@@ -25,7 +25,7 @@ def reduce(name, operand, channel):
 
 def check(entry, ordered="", unordered=""):
     computation = program(entry, SUM).module.entry
-    reachability, names = Reachability(computation), computation.names
+    reachability, names = HloReachabilityMap(computation), computation.names
     for pair in ordered.split():
         first, second = (names[name] for name in pair.split("<"))
         assert reachability.reaches(first, second), pair
@@ -97,7 +97,7 @@ def test_equals_the_transitive_closure_and_channels_add_no_cycle(seed):
             lines.append(f"v{n} = V add(v{a}, v{b})\n")
         above.append({n} | above[a] | above[b])
     computation = program("".join(lines), SUM).module.entry
-    reachability, instructions = Reachability(computation), computation.instructions
+    reachability, instructions = HloReachabilityMap(computation), computation.instructions
     found = [{a.position for a in instructions if reachability.reaches(a, b)} for b in instructions]
     assert found == above or has_channels
     for n, earlier in enumerate(found):

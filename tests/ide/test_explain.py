@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_lsp.ide.explain import explain
+from hlo_lsp.ide.explain.explanation import explain
 from hlo_lsp.ide.vocabulary import type_meaning
 from hlo_lsp.ir.document import Document
 from hlo_lsp.syntax.shape import ELEMENT_TYPES

@@ -3,8 +3,8 @@ from textwrap import dedent
 
 import pytest
 
-from hlo_lsp.ide.hover import hover
-from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.hover.hover import hover
+from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.verify.checked import Checked
 from tests.support.analysed import SUM, loop, text_of

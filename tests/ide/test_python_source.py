@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.ide.python_source import Sources
-from hlo_lsp.ir.source_map import Frame
+from hlo_lsp.ir.source_map import StackFrame
 
 
 @pytest.mark.parametrize(
@@ -23,4 +23,4 @@ from hlo_lsp.ir.source_map import Frame
 )
 def test_candidates(file, source_map, expected):
     sources = Sources(source_map, "file:///my%20dumps/m.txt", ["file:///project"])
-    assert sources.candidates(Frame(file, 1, 0, "")) == expected
+    assert sources.candidates(StackFrame(file, 1, 0, "")) == expected

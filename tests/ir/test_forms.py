@@ -9,11 +9,11 @@ import pytest
 from hlo_lsp.analysis.program import program_of
 from hlo_lsp.base.text import Position, apply_edits
 from hlo_lsp.ide.code_actions import quick_fixes
-from hlo_lsp.ide.hover import hover
+from hlo_lsp.ide.hover.hover import hover
 from hlo_lsp.ide.memory.peak_lens import has_peak_lens
 from hlo_lsp.ide.memory.report import report
 from hlo_lsp.ide.python_source import Sources
-from hlo_lsp.rewrite.dead_code import clean_up
+from hlo_lsp.rewrite.dce.hlo_module_dce import clean_up
 from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import DATA

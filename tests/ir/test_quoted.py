@@ -9,7 +9,7 @@ import pytest
 from hlo_lsp.base.text import Position, apply_edits
 from hlo_lsp.ide.code_actions import quick_fixes
 from hlo_lsp.ide.cursor import name_at
-from hlo_lsp.rewrite.dead_code import clean_up
+from hlo_lsp.rewrite.dce.hlo_module_dce import clean_up
 from hlo_lsp.verify.checked import Checked
 from tests.support.samples import all_diagnostics, as_edit, check_every_reading, slip, summary
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from hlo_lsp.rewrite.dead_code import clean_up
+from hlo_lsp.rewrite.dce.hlo_module_dce import clean_up
 from hlo_lsp.verify.checked import Checked
 
 jax = pytest.importorskip("jax")

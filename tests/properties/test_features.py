@@ -7,20 +7,20 @@ from itertools import accumulate
 import pytest
 
 from hlo_lsp.base.text import Position, apply_edits, clamp, text_between
-from hlo_lsp.ide import code_lenses, navigation, python_source
-from hlo_lsp.ide.completion import complete
+from hlo_lsp.ide import code_lenses, python_source
+from hlo_lsp.ide.completion.completer import complete
 from hlo_lsp.ide.cursor import name_at, subject_at
-from hlo_lsp.ide.explain import explain
+from hlo_lsp.ide.explain.explanation import explain
 from hlo_lsp.ide.folding import folds
 from hlo_lsp.ide.inlay_hints import hints
-from hlo_lsp.ide.navigation import call_hierarchy, following
+from hlo_lsp.ide.navigation import call_hierarchy, following, names
 from hlo_lsp.ide.navigation.highlights import highlights
 from hlo_lsp.ide.navigation.rename import rename
 from hlo_lsp.ide.semantic_tokens import WIDTH, Tokenizer
 from hlo_lsp.ide.settings import InlayHintSettings
-from hlo_lsp.ide.symbols import computation_symbol
 from hlo_lsp.ide.symbols.outline import outline
 from hlo_lsp.ide.symbols.search import search
+from hlo_lsp.ide.symbols.symbol import computation_symbol
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.lexis import NAME
 from hlo_lsp.verify.checked import Checked
@@ -77,9 +77,7 @@ def check_position(document, position):
         related = [computation, *call_hierarchy.incoming(computation), *call_hierarchy.outgoing(computation)]
         check_nesting(map(computation_symbol, related))
     if named := name_at(document, position):
-        assert {text_between(document.lines, *use) for use in navigation.uses(named.target)} <= {
-            named.target.name
-        }
+        assert {text_between(document.lines, *use) for use in names.uses(named.target)} <= {named.target.name}
 
 
 def somewhere(document, rng):
@@ -119,10 +117,10 @@ def test_a_rename_changes_the_name_and_no_diagnostic(seed):
         checked = Checked(text)
         codes = [found.code for found in checked.diagnostics()]
         named = [i for m in checked.document.modules for i in m.instructions() if not i.anonymous]
-        named = [i for i in named if navigation.has_written_name(i) and "duplicate-name" not in codes]
+        named = [i for i in named if names.has_written_name(i) and "duplicate-name" not in codes]
         for target in rng.sample(named, min(len(named), 10)):
-            target = rng.choice([target, *filter(navigation.has_written_name, target.callees)])
-            start = navigation.name_range(target).start
+            target = rng.choice([target, *filter(names.has_written_name, target.callees)])
+            start = names.name_range(target).start
             renamed = Checked(apply_edits(checked.document.lines, rename(checked.document, start, "novel")))
             assert "novel" in renamed.document.lines[start.line]
             assert [found.code for found in renamed.diagnostics()] == codes

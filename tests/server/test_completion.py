@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from hlo_lsp.ide.completion import MOST_NAMES
+from hlo_lsp.ide.completion.completer import MOST_NAMES
 from hlo_lsp.ide.completion.tables import opcodes
 from hlo_lsp.ir.opcodes import OPCODES
 from tests.support.client import Client, apply_edit

@@ -10,7 +10,7 @@ import pytest
 from hlo_lsp.base.cancellation import Cancelled
 from hlo_lsp.base.derived import Derived
 from hlo_lsp.ide import diagnostics
-from hlo_lsp.ide.hover import hover
+from hlo_lsp.ide.hover.hover import hover
 from hlo_lsp.ide.memory.page import page_data
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ide.settings import Settings
@@ -24,7 +24,8 @@ MODULE = "ENTRY e {\n  v = f32[3] parameter(0)\n  spare = f32[3] abs(v)\n  ROOT 
 # Each long job says that it has started, and never ends.
 BLOCKING = """
 import threading, hlo_lsp.server.app as app
-from hlo_lsp.ide import dead_code, diagnostics, interference_query
+from hlo_lsp.ide import diagnostics, interference_query
+from hlo_lsp.ide.dead_code import instructions as dead_code
 from hlo_lsp.server.features import extract, memory
 create, servers = app.create, []
 app.create = lambda: servers.append(create()) or servers[0]

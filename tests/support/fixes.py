@@ -3,7 +3,7 @@
 from textwrap import dedent
 
 from hlo_lsp.base.text import apply_edits
-from hlo_lsp.ide import dead_code
+from hlo_lsp.ide.dead_code import instructions
 from hlo_lsp.verify.checked import Checked
 
 
@@ -15,18 +15,18 @@ def sides(diff):
 
 
 def dead_diagnostics(checked):
-    return [found for module in checked.document.modules for found in dead_code.diagnostics(module)]
+    return [found for module in checked.document.modules for found in instructions.diagnostics(module)]
 
 
 def quick_fixes(checked):
-    return [action for found in dead_diagnostics(checked) for action in dead_code.actions(checked, found)]
+    return [action for found in dead_diagnostics(checked) for action in instructions.actions(checked, found)]
 
 
 def fixed(text, title=None):
     """After fix-all, or the quick fix whose title starts so."""
     checked = Checked(text)
     if title is None:
-        return apply_edits(checked.document.lines, dead_code.fix_all(checked))
+        return apply_edits(checked.document.lines, instructions.fix_all(checked))
     action = next(action for action in quick_fixes(checked) if action.title.startswith(title))
     return apply_edits(checked.document.lines, action.edits())
 

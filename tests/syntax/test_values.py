@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hlo_lsp.ir import value_kinds as kinds
-from hlo_lsp.ir.value_kinds import Kind
+from hlo_lsp.ir.value_kinds import ValueKind
 from hlo_lsp.syntax.values.grammar import Malformed
 
-KINDS = {name: kind for name, kind in vars(kinds).items() if isinstance(kind, Kind)}
+KINDS = {name: kind for name, kind in vars(kinds).items() if isinstance(kind, ValueKind)}
 PIECES = [*"{}[](),:=_x-?'\"\\ 019T.", "<=", "->", "/*", "*/", "//", "true", "mesh", "size=", "9" * 30, "é"]
 
 

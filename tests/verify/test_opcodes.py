@@ -12,7 +12,7 @@ import pytest
 from hlo_lsp.ir.nodes import UNKNOWN
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.verify.checked import Checked
-from hlo_lsp.verify.rules import RULES
+from hlo_lsp.verify.rules.table import RULES
 from tests.support.modules import DATA
 
 CASES = {

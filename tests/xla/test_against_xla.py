@@ -8,7 +8,7 @@ import pytest
 
 from hlo_lsp.base.text import apply_edits
 from hlo_lsp.cli import files
-from hlo_lsp.ide.dead_code import fix_all
+from hlo_lsp.ide.dead_code.instructions import fix_all
 from hlo_lsp.ide.value_report import interfering_pairs, report
 from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.verify.async_trace import reaches_loop

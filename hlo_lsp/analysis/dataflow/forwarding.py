@@ -8,7 +8,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from hlo_lsp.analysis.values import shape_at
+from hlo_lsp.analysis.hlo_value import shape_at
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
 

@@ -1,8 +1,8 @@
 """Single hops of dataflow: where the contents of a place come from, and where an operand's go next."""
 
-from hlo_lsp.analysis.calls import ASYNC, BODY, Frame, Site, arguments, async_chain
+from hlo_lsp.analysis.calls import ASYNC, BODY, CallFrame, CallSite, arguments, async_chain
 from hlo_lsp.analysis.dataflow.forwarding import ROUTES, TRANSPARENT, Route
-from hlo_lsp.analysis.values import Place, Use, make, shape_at
+from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, make, shape_at
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
@@ -18,40 +18,40 @@ class Hops:
         self._operand_numbers: dict[Instruction, dict[Instruction, list[int]]] = {}
         self._routes: dict[Instruction, dict[int, list[Route]]] = {}
 
-    def sources(self, frame: Frame, instruction: Instruction, index: Index) -> list[Place]:
+    def sources(self, frame: CallFrame, instruction: Instruction, index: Index) -> list[HloPosition]:
         """None where a value is made, and several where values merge."""
         kind = instruction.kind
         if kind == "get-tuple-element":
-            return [Place(frame, instruction.operands[0], (instruction.number, *index))]
+            return [HloPosition(frame, instruction.operands[0], (instruction.number, *index))]
         if kind == "tuple":
             chosen = instruction.operands[index[0] : index[0] + 1] if index else []
-            return [Place(frame, operand, index[1:]) for operand in chosen]
+            return [HloPosition(frame, operand, index[1:]) for operand in chosen]
         if kind == "parameter":
             return [source for site in frame.sites for source in _passed(site, instruction.number, index)]
         if kind in TRANSPARENT:
-            return [make(Place, (frame, instruction.operands[0], index))]
+            return [make(HloPosition, (frame, instruction.operands[0], index))]
         if kind not in FORWARDING:
             return []
         if (children := frame.children.get(instruction)) and kind not in ASYNC:
             if kind == "while":
-                return _passed(Site(frame, instruction, BODY), 0, index)
+                return _passed(CallSite(frame, instruction, BODY), 0, index)
             return [_result(child, index) for child in children]
         if children and (inner := _in_async_result(instruction, index, children[0])) is not None:
             return [_result(children[0], inner)]
         return [
-            Place(frame, instruction.operands[route.operand_number], source)
+            HloPosition(frame, instruction.operands[route.operand_number], source)
             for routes in self._routes_of(instruction).values()
             for route in routes
             if (source := route.backward(instruction, index)) is not None
         ]
 
-    def targets(self, use: Use) -> list[Place]:
+    def targets(self, use: HloUse) -> list[HloPosition]:
         """Where a part of an operand may appear next, if the user is no tuple or get-tuple-element."""
         frame, user, number, index = use
         if user.kind in TRANSPARENT:
-            return [] if number else [make(Place, (frame, user, index))]
+            return [] if number else [make(HloPosition, (frame, user, index))]
         places = [
-            Place(frame, user, target)
+            HloPosition(frame, user, target)
             for route in self._routes_of(user).get(number, ())
             if (target := route.forward(user, index)) is not None
         ]
@@ -105,28 +105,28 @@ def passes_through(loop: Instruction, index: Index) -> bool:
     return taken and element.operands[0].kind == "parameter"
 
 
-def may_be_phi(frame: Frame, instruction: Instruction) -> bool:
+def may_be_phi(frame: CallFrame, instruction: Instruction) -> bool:
     """Anywhere else, a place holds whatever is sent to it."""
     if instruction.kind == "parameter":
         return len(frame.sites) > 1 or (frame.site is not None and frame.site.caller.kind == "while")
     return instruction.kind in ("while", "conditional") or instruction.kind in ASYNC
 
 
-def _result(frame: Frame, index: Index) -> Place:
+def _result(frame: CallFrame, index: Index) -> HloPosition:
     assert frame.computation.root  # An empty computation gets no frame.
-    return Place(frame, frame.computation.root, index)
+    return HloPosition(frame, frame.computation.root, index)
 
 
-def _passed(site: Site, number: int, index: Index) -> list[Place]:
+def _passed(site: CallSite, number: int, index: Index) -> list[HloPosition]:
     """What one site gives to a parameter."""
     frame, caller, slot = site
-    given = [Place(frame, argument, index) for argument in arguments(caller, slot)[number : number + 1]]
+    given = [HloPosition(frame, argument, index) for argument in arguments(caller, slot)[number : number + 1]]
     if caller.kind == "while" and not passes_through(caller, index):
         given.append(_result(frame.children[caller][BODY], index))
     return given
 
 
-def _in_async_result(link: Instruction, index: Index, callee: Frame) -> Index | None:
+def _in_async_result(link: Instruction, index: Index, callee: CallFrame) -> Index | None:
     """Where the callee's root has this part of an async instruction's output, if it does."""
     if link.kind != "async-done" and index[:1] != (1,):
         return None
@@ -135,15 +135,15 @@ def _in_async_result(link: Instruction, index: Index, callee: Frame) -> Index | 
     return inner if all(shape and not shape.is_tuple for shape in shapes) else None
 
 
-def _parameters(frames: list[Frame], number: int, index: Index) -> list[Place]:
-    return [Place(f, p, index) for f in frames for p in f.computation.parameters[number : number + 1]]
+def _parameters(frames: list[CallFrame], number: int, index: Index) -> list[HloPosition]:
+    return [HloPosition(f, p, index) for f in frames for p in f.computation.parameters[number : number + 1]]
 
 
-def _entered(use: Use, children: list[Frame]) -> list[Place]:
+def _entered(use: HloUse, children: list[CallFrame]) -> list[HloPosition]:
     """Where an operand of a control-flow instruction goes."""
     frame, caller, number, index = use
     if caller.kind == "while":
-        return [Place(frame, caller, index), *_parameters(children, 0, index)]
+        return [HloPosition(frame, caller, index), *_parameters(children, 0, index)]
     if caller.kind == "conditional":
         return _parameters(children[number - 1 : number], 0, index) if number else []
     if caller.kind in ("call", "async-start"):
@@ -152,16 +152,16 @@ def _entered(use: Use, children: list[Frame]) -> list[Place]:
     return _parameters(children, len(held.elements) + number - 1, index) if number and held else []
 
 
-def returned(frame: Frame, index: Index) -> list[Place]:
+def returned(frame: CallFrame, index: Index) -> list[HloPosition]:
     """Where a part of a callee's result goes."""
     places = []
     for outer, caller, slot in frame.sites:
         if caller.kind == "async-start":
             for link in async_chain(caller):
-                place = Place(outer, link, index if link.kind == "async-done" else (1, *index))
+                place = HloPosition(outer, link, index if link.kind == "async-done" else (1, *index))
                 places += [place] if shape_at(link, place.path) else []
         elif caller.kind != "while":
-            places.append(Place(outer, caller, index))
+            places.append(HloPosition(outer, caller, index))
         elif slot == BODY:
-            places += [Place(outer, caller, index), *_parameters(outer.children[caller], 0, index)]
+            places += [HloPosition(outer, caller, index), *_parameters(outer.children[caller], 0, index)]
     return places

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Mapping
 
-from hlo_lsp.analysis.values import Value
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.base.cancellation import checkpoint
 
-Graph = dict[Value, list[Value]]
+Graph = dict[HloValue, list[HloValue]]
 
 
 def simplify(
-    phi: Value, inputs_of: Callable[[Value], list[Value]], known: Mapping[Value, Value]
-) -> dict[Value, Value]:
+    phi: HloValue, inputs_of: Callable[[HloValue], list[HloValue]], known: Mapping[HloValue, HloValue]
+) -> dict[HloValue, HloValue]:
     """What `phi`, and each phi behind it that is not yet `known`, stands for: itself if it is needed."""
     inputs: Graph = {}
     users: Graph = {}
@@ -31,9 +31,9 @@ def simplify(
     return {node: _follow(replaced, node) for node in inputs}
 
 
-def _with_one_source(inputs: Graph, users: Graph) -> dict[Value, Value]:
+def _with_one_source(inputs: Graph, users: Graph) -> dict[HloValue, HloValue]:
     """The phis behind which, through any other phis, there is a single real value."""
-    sources: dict[Value, Value | None] = {}  # None for several.
+    sources: dict[HloValue, HloValue | None] = {}  # None for several.
     pending = [(value, None if value.is_phi else value) for value in users if value not in inputs]
     while pending:
         checkpoint()
@@ -46,7 +46,7 @@ def _with_one_source(inputs: Graph, users: Graph) -> dict[Value, Value]:
     return {node: source for node, source in sources.items() if source}
 
 
-def _replace_trivial(inputs: Graph, users: Graph, replaced: dict[Value, Value]) -> None:
+def _replace_trivial(inputs: Graph, users: Graph, replaced: dict[HloValue, HloValue]) -> None:
     """phi(a, a) and phi(a, itself) are a."""
     pending = list(inputs)
     while pending:
@@ -62,7 +62,7 @@ def _replace_trivial(inputs: Graph, users: Graph, replaced: dict[Value, Value]) 
             pending += affected
 
 
-def _follow(replaced: dict[Value, Value], node: Value) -> Value:
+def _follow(replaced: dict[HloValue, HloValue], node: HloValue) -> HloValue:
     passed = []
     while node in replaced:
         passed.append(node)

@@ -9,9 +9,9 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.keep_rules import held_elements, why_fixed
+from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.loops import passed_through
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, parts
-from hlo_lsp.analysis.liveness.pins import Pins
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Shape
 
@@ -28,7 +28,7 @@ class AfterLoop(NamedTuple):
 
 
 Node = Instruction | Computation | AfterLoop
-Need = tuple[Node, int]
+Demand = tuple[Node, int]
 
 
 def shape_of(node: Node) -> Shape | None:
@@ -39,13 +39,13 @@ def shape_of(node: Node) -> Shape | None:
 
 
 class Flow:
-    def __init__(self, pins: Pins) -> None:
-        self.pins = pins
+    def __init__(self, kept: KeptInstructions) -> None:
+        self.kept = kept
         self.masks: dict[Node, int] = {}  # Of what is found live so far, but only if flexible.
         self.rigid_parameters: set[Instruction] = set()  # The live ones that are not flexible.
         self._flexible: dict[Instruction, bool] = {}
         # What follows a loop with side effects may rely on coming after them.
-        pure = [loop for loop in pins.loops if pins.effects.keys().isdisjoint(loop.callees)]
+        pure = [loop for loop in kept.loops if kept.effects.keys().isdisjoint(loop.callees)]
         self.passed = passed_through(
             loop for loop in pure if loop.shape and loop.shape.is_tuple and self.is_flexible(loop)
         )
@@ -59,7 +59,7 @@ class Flow:
         return known
 
     def _is_rigid(self, instruction: Instruction) -> bool:
-        if instruction.computation in self.pins.wrapped or instruction in self.pins.rigid:
+        if instruction.computation in self.kept.wrapped or instruction in self.kept.rigid:
             return True
         if instruction.attributes and self.why_fixed(instruction):
             return True
@@ -72,12 +72,12 @@ class Flow:
         if instruction.kind not in ROUTING:
             return ""
         callees = instruction.callees
-        return why_fixed(instruction, holds_pin=bool(callees and self.pins.reasons.get(callees[0])))
+        return why_fixed(instruction, holds_kept=bool(callees and self.kept.reasons.get(callees[0])))
 
     def held(self, instruction: Instruction) -> int:
-        return held_elements(instruction, self.pins.effects)
+        return held_elements(instruction, self.kept.effects)
 
-    def needs(self, node: Node, bits: int) -> Iterable[Need]:
+    def needs(self, node: Node, bits: int) -> Iterable[Demand]:
         """What must be live once these bits of a computation or a flexible instruction are."""
         if isinstance(node, Instruction):
             kind = node.kind
@@ -98,14 +98,14 @@ class Flow:
             return self._result_of(node, bits)
         return self._after(node.loop, bits)
 
-    def _read(self, instruction: Instruction, bits: int) -> Need:
+    def _read(self, instruction: Instruction, bits: int) -> Demand:
         return AfterLoop(instruction) if instruction in self.passed else instruction, bits | 1
 
-    def _operands_of(self, holder: Instruction, bits: int) -> list[Need]:
+    def _operands_of(self, holder: Instruction, bits: int) -> list[Demand]:
         assert holder.shape
         return [self._read(holder.operands[number], inner) for number, inner in parts(holder.shape, bits)]
 
-    def _after(self, loop: Instruction, bits: int) -> Iterator[Need]:
+    def _after(self, loop: Instruction, bits: int) -> Iterator[Demand]:
         passed, initial = bits & self.passed[loop], loop.operands[0]
         if bits & ~passed > 1:
             yield loop, bits & ~passed | 1
@@ -114,7 +114,7 @@ class Flow:
         elif passed:
             yield self._read(initial, passed)
 
-    def _state_of(self, loop: Instruction, bits: int) -> Iterator[Need]:
+    def _state_of(self, loop: Instruction, bits: int) -> Iterator[Demand]:
         body, condition = loop.callees
         yield self._read(loop.operands[0], bits)
         for node in (body, body.parameters[0], condition.parameters[0]):
@@ -125,7 +125,7 @@ class Flow:
             yield condition, WHOLE
             yield loop, self.held(loop)
 
-    def _callees_of(self, caller: Instruction, bits: int) -> Iterator[Need]:
+    def _callees_of(self, caller: Instruction, bits: int) -> Iterator[Demand]:
         for callee in caller.callees:
             yield callee, bits | 1
         if not bits & 1:
@@ -142,7 +142,7 @@ class Flow:
             elif parameter in self.rigid_parameters:
                 yield operand, WHOLE
 
-    def arguments_of(self, parameter: Instruction, bits: int) -> Iterator[Need]:
+    def arguments_of(self, parameter: Instruction, bits: int) -> Iterator[Demand]:
         """What the live callers pass for a parameter."""
         for caller in self._live_callers(parameter.computation):
             if caller.kind == "while":
@@ -150,7 +150,7 @@ class Flow:
             else:
                 yield from (self._read(operand, bits) for operand in arguments_for(parameter, caller))
 
-    def _result_of(self, computation: Computation, bits: int) -> Iterator[Need]:
+    def _result_of(self, computation: Computation, bits: int) -> Iterator[Demand]:
         if computation.root:
             yield self._read(computation.root, bits)
         for caller in self._live_callers(computation):
@@ -166,15 +166,15 @@ def flexible_callers(computation: Computation, masks: Container[Node]) -> list[I
     return [caller for caller in computation.callers if caller in masks]
 
 
-def whole_signature(computation: Computation) -> list[Need]:
+def whole_signature(computation: Computation) -> list[Demand]:
     """What a caller that is not flexible needs."""
     nodes: list[Node | None] = [computation, computation.root, *computation.parameters]
     return [(node, WHOLE) for node in nodes if node]
 
 
-def whole_inputs(instruction: Instruction) -> list[Need]:
+def whole_inputs(instruction: Instruction) -> list[Demand]:
     """What an instruction needs if it is kept exactly as it is."""
-    needs: list[Need] = [(operand, WHOLE) for operand in instruction.operands]
+    needs: list[Demand] = [(operand, WHOLE) for operand in instruction.operands]
     for user in instruction.users if instruction.kind in STARTS else ():
         mask = WHOLE
         # In a tuple, it is completed after a loop's turn.

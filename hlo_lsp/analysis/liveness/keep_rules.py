@@ -3,11 +3,11 @@
 XLA's verifier would accept the removal of nearly all of these, but a later pass or the runtime
 relies on them. There are three strengths:
 
-- `why_pinned`: the instruction stays, with all its elements.
+- `why_kept`: the instruction stays, with all its elements.
 - `why_fixed`: it may go as a whole, but its operands, shape and callees' signatures may not change.
 - `held_elements`: some of its elements stay for as long as it does.
 
-Side effects and control edges spread from one instruction to others, so `pins.py` follows those.
+Side effects and control edges spread from one instruction to others, so `kept_instructions.py` follows those.
 """
 
 import json
@@ -25,8 +25,8 @@ from hlo_lsp.verify.attributes import attributes_of
 Effectful = Container[Computation]  # Those that have a side effect when they run.
 
 
-class Reason(Enum):
-    """Why an instruction is pinned. Each value completes "It is kept: ..."."""
+class KeepReason(Enum):
+    """Why an instruction is kept. Each value completes "It is kept: ..."."""
 
     EFFECT = "it has a side effect"
     CONTROL = "it has a control edge"
@@ -43,7 +43,7 @@ class Reason(Enum):
     SPARED = "a CHECK comment names it"
 
 
-MAY_BE_PINNED = frozenset({"custom-call", "while", "after-all", "call"})
+MAY_BE_KEPT = frozenset({"custom-call", "while", "after-all", "call"})
 
 _NO_DCE = re.compile(r"_?xla[._]disable_while_loop_dce")
 _NO_COPIES = re.compile(r"_?xla[._]disable_while_loop_copies")
@@ -63,16 +63,16 @@ _LOOP_SETTINGS = frozenset(
 )
 
 
-def why_pinned(instruction: Instruction, effectful: Effectful) -> Reason | None:
+def why_kept(instruction: Instruction, effectful: Effectful) -> KeepReason | None:
     kind = instruction.kind
     if kind == "custom-call" and _is_kept_annotation(instruction):
-        return Reason.SHARDING
+        return KeepReason.SHARDING
     if kind == "after-all" and any(_comes_from_effect(each, effectful) for each in instruction.operands):
-        return Reason.AFTER_EFFECT
+        return KeepReason.AFTER_EFFECT
     if kind == "while" and _is_switched_on(instruction, _NO_DCE):
-        return Reason.PROTECTED
+        return KeepReason.PROTECTED
     if kind == "call" and _is_manual(instruction) and any(map(_enters_manual, instruction.operands)):
-        return Reason.MANUAL
+        return KeepReason.MANUAL
     return None
 
 
@@ -91,15 +91,15 @@ def unknown_attributes(instruction: Instruction) -> list[str]:
     return [key for key in instruction.attributes if key not in known]
 
 
-def why_fixed(instruction: Instruction, holds_pin: bool) -> str:
+def why_fixed(instruction: Instruction, holds_kept: bool) -> str:
     """For an instruction that only routes values; "" if a fix may reshape it.
 
-    `holds_pin` says whether its first callee has an instruction that is pinned.
+    `holds_kept` says whether its first callee has an instruction that is kept.
     """
     kind, attributes = instruction.kind, instruction.attributes
     if kind in ("parameter", "get-tuple-element") and not (instruction.shape and instruction.shape.is_tuple):
         return ""  # Its attributes describe one array, and stay true wherever that ends up.
-    if reason := _why_callee_is_fixed(instruction, holds_pin):
+    if reason := _why_callee_is_fixed(instruction, holds_kept):
         return reason
     if "backend_config" in attributes and not _is_understood(instruction):
         return "its backend_config may refer to operands and results by number"
@@ -161,13 +161,13 @@ def _enters_manual(operand: Instruction) -> bool:
     return string(source, "custom_call_target") == "xla.sdy.GlobalToLocalShape" and has_side_effect(source)
 
 
-def _why_callee_is_fixed(caller: Instruction, holds_pin: bool) -> str:
+def _why_callee_is_fixed(caller: Instruction, holds_kept: bool) -> str:
     if caller.kind == "fusion":
         if caller.attributes.get("kind") not in _PLAIN_FUSIONS:
             return "a backend matches a custom fusion by its signature"
         if caller.attributes.get("output_to_operand_aliasing", "").strip("{ }"):
             return "its outputs share buffers with its operands, so an unread one may still be written"
-        if holds_pin:
+        if holds_kept:
             return "it holds an instruction that must stay, and a backend only emits what leads to an output"
     elif caller.kind == "call":
         if flag(caller, "is_composite"):
@@ -176,7 +176,7 @@ def _why_callee_is_fixed(caller: Instruction, holds_pin: bool) -> str:
             return "it is the body of a shard_map, whose shardings list each operand and result"
     elif caller.kind == "while":
         if _is_switched_on(caller, _NO_DCE):
-            return Reason.PROTECTED.value
+            return KeepReason.PROTECTED.value
         if _is_switched_on(caller, _NO_COPIES):
             return "a frontend attribute has XLA use its state's buffers as they are, without copies"
         if _is_uneven(caller):

@@ -7,8 +7,8 @@ allocation 5: size 129, preallocated-temp:
 import re
 from typing import NamedTuple
 
+from hlo_lsp.analysis.hlo_value import HloValue, shape_at
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.analysis.values import Value, shape_at
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.syntax.shape import Index, index_text
 from hlo_lsp.syntax.shape_parser import parse_shape
@@ -58,7 +58,7 @@ class Assignment:
                 role = next((role for mark, role in _MARKS.items() if mark in match[4]), "temporary")
                 self.allocations.append(Allocation(int(match[1]), int(match[2]), int(match[3] or 0), role))
 
-    def slot_of(self, value: Value) -> Slot | None:
+    def slot_of(self, value: HloValue) -> Slot | None:
         return self.slots.get((value.instruction.name, value.path))
 
     def mismatch(self, program: Program) -> str:
@@ -90,7 +90,7 @@ class Assignment:
         return ""
 
 
-def _needs_slot(value: Value) -> bool:
+def _needs_slot(value: HloValue) -> bool:
     """Some backends keep constants with the code."""
     shape, instruction = value.shape, value.instruction
     return bool(shape and shape.is_array) and instruction.kind != "constant" and not instruction.anonymous

@@ -6,18 +6,18 @@ that joins them moves nothing, though dataflow gives it a value of its own.
     whole = f32[8]{0:S(1)} custom-call(low, high), custom_call_target="ConcatBitcast"
 """
 
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.analysis.values import Value
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import string
 
-Span = tuple[Value, int, int, int]  # As in `Usage.spans`: a buffer's first value, bytes, start and end.
+Span = tuple[HloValue, int, int, int]  # As in `Usage.spans`: a buffer's first value, bytes, start and end.
 
 
-def concatenations(program: Program) -> list[Value]:
+def concatenations(program: Program) -> list[HloValue]:
     """Use through `Program.derived`."""
     return [
-        Value(frame, instruction, ())
+        HloValue(frame, instruction, ())
         for computation, frames in program.calls.frames_of.items()
         for instruction in paced(computation.instructions)
         if instruction.kind == "custom-call" and string(instruction, "custom_call_target") == "ConcatBitcast"
@@ -37,7 +37,7 @@ def spans_counted_once(program: Program) -> list[Span]:
     }
     if not wholes:
         return program.usage.spans
-    spans, ends = [], dict[Value, int]()
+    spans, ends = [], dict[HloValue, int]()
     for first, size, start, end in paced(program.usage.spans):
         whole = wholes.get(first)
         if whole and start < (step := whole.frame.step(whole.instruction)) <= end:

@@ -13,16 +13,16 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from hlo_lsp.analysis.aliasing import Buffer
-from hlo_lsp.analysis.calls import Frame
-from hlo_lsp.analysis.interference import Interference, Verdict
-from hlo_lsp.analysis.memory import output_buffers
+from hlo_lsp.analysis.buffer_liveness import BufferLiveness, Verdict
+from hlo_lsp.analysis.calls import CallFrame
+from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
+from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
+from hlo_lsp.analysis.memory.timeline import output_buffers
 from hlo_lsp.analysis.memory.trip_counts import trip_count
-from hlo_lsp.analysis.ordering import Ordering
+from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering
 from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.analysis.sharing import same_memory
 from hlo_lsp.analysis.sizes import memory_space
-from hlo_lsp.analysis.values import Place, Value
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import op_name
@@ -48,14 +48,16 @@ class Why(StrEnum):
 class Copy(NamedTuple):
     """One array that a `copy`, a `copy-start` or a fusion copies."""
 
-    source: Place
-    result: Place
+    source: HloPosition
+    result: HloPosition
     before: Shape
     after: Shape
     why: Why
-    original: Value | None = None  # The value that it protects.
+    original: HloValue | None = None  # The value that it protects.
     verdict: Verdict | None = None  # On the two values that would collide.
-    writer: Value | None = None  # What would be written over a read-only source, or a conditional's operand.
+    writer: HloValue | None = (
+        None  # What would be written over a read-only source, or a conditional's operand.
+    )
 
 
 class _Lane(NamedTuple):
@@ -73,7 +75,7 @@ def copies_by(instruction: Instruction) -> list[Copy]:
         return []
     program = program_around(instruction.computation)
     frame = program.frames(instruction.computation)[0]
-    return [_explained(program, Place(frame, instruction, lane.path), lane) for lane in paced(lanes)]
+    return [_explained(program, HloPosition(frame, instruction, lane.path), lane) for lane in paced(lanes)]
 
 
 def all_copies(program: Program) -> list[Copy]:
@@ -94,7 +96,7 @@ def loops_around(copy: Copy) -> list[tuple[Instruction, int | None]]:
     return [(loop, trip_count(dataflow, frame, loop)) for frame, loop in _loops(copy.result.frame)]
 
 
-def _loops(frame: Frame) -> Iterator[tuple[Frame, Instruction]]:
+def _loops(frame: CallFrame) -> Iterator[tuple[CallFrame, Instruction]]:
     while frame.site:
         frame, caller, _ = frame.site
         if caller.kind == "while":
@@ -137,8 +139,8 @@ def _fused_lanes(fusion: Instruction) -> list[_Lane]:
     return lanes
 
 
-def _explained(program: Program, result: Place, lane: _Lane) -> Copy:
-    source = Place(result.frame, lane.operand, ())
+def _explained(program: Program, result: HloPosition, lane: _Lane) -> Copy:
+    source = HloPosition(result.frame, lane.operand, ())
     copy = Copy(source, result, lane.before, lane.after, Why.UNKNOWN)
     if memory_space(lane.before) != memory_space(lane.after):
         return copy._replace(why=Why.SPACE)
@@ -147,7 +149,7 @@ def _explained(program: Program, result: Place, lane: _Lane) -> Copy:
     if any(caller.kind == "fusion" for caller in result.instruction.computation.callers[:1]):
         return copy._replace(why=Why.FUSED)
     for original in program.dataflow.values_at(*source):
-        if found := _by_buffers(program, copy._replace(original=original), original, Value(*result)):
+        if found := _by_buffers(program, copy._replace(original=original), original, HloValue(*result)):
             return found
     return copy._replace(why=Why.SHARDING) if _marks_sharding(result.instruction) else copy
 
@@ -157,7 +159,7 @@ def _marks_sharding(copy: Instruction) -> bool:
     return "sharding" in copy.attributes or "sharding_constraint" in copy.name + op_name(copy)
 
 
-def _by_buffers(program: Program, copy: Copy, original: Value, duplicate: Value) -> Copy | None:
+def _by_buffers(program: Program, copy: Copy, original: HloValue, duplicate: HloValue) -> Copy | None:
     old, new = program.aliasing.buffer_of(original), program.aliasing.buffer_of(duplicate)
     outputs = program.derived(output_buffers) if program.is_entry else set()
     if old is new:
@@ -181,23 +183,25 @@ def _by_buffers(program: Program, copy: Copy, original: Value, duplicate: Value)
     return None
 
 
-def _is_given_to_conditional(program: Program, operand: Value, result: Value) -> bool:
+def _is_given_to_conditional(program: Program, operand: HloValue, result: HloValue) -> bool:
     if result.instruction.kind != "conditional":
         return False
     return any(use[:2] == result[:2] for use in program.dataflow.uses(operand))
 
 
-def _near(buffer: Buffer, duplicate: Value, but: Value) -> list[Value]:
+def _near(buffer: HloBuffer, duplicate: HloValue, but: HloValue) -> list[HloValue]:
     middle = bisect_left(buffer.values, duplicate.order, key=lambda value: value.order)
     return [value for value in buffer.values[max(0, middle - _NEAREST) : middle + _NEAREST] if value != but]
 
 
-def _rank(value: Value, duplicate: Value) -> tuple[bool, bool, int]:
+def _rank(value: HloValue, duplicate: HloValue) -> tuple[bool, bool, int]:
     """A real write explains more than a phi or another copy does."""
     return value.is_phi, value.instruction.kind == "copy", abs(value.order[0] - duplicate.order[0])
 
 
-def _pairs(old: Buffer, new: Buffer, original: Value, duplicate: Value) -> list[tuple[Value, Value]]:
+def _pairs(
+    old: HloBuffer, new: HloBuffer, original: HloValue, duplicate: HloValue
+) -> list[tuple[HloValue, HloValue]]:
     """One value from each buffer, the most telling pairs first."""
     olds, news = _near(old, duplicate, but=original), _near(new, duplicate, but=duplicate)
     direct = [(duplicate, other) for other in olds] + [(original, other) for other in news]
@@ -207,10 +211,10 @@ def _pairs(old: Buffer, new: Buffer, original: Value, duplicate: Value) -> list[
     return direct + indirect
 
 
-def _first_collision(interference: Interference, pairs: list[tuple[Value, Value]]) -> Verdict | None:
-    verdicts = (interference.between(*pair) for pair in pairs)
+def _first_collision(interference: BufferLiveness, pairs: list[tuple[HloValue, HloValue]]) -> Verdict | None:
+    verdicts = (interference.may_interfere(*pair) for pair in pairs)
     return next((verdict for verdict in verdicts if verdict.interfere), None)
 
 
-def _unscheduled(program: Program) -> Interference:
-    return Interference(program.dataflow, Ordering(scheduled=False), program.sharing)
+def _unscheduled(program: Program) -> BufferLiveness:
+    return BufferLiveness(program.dataflow, HloOrdering(scheduled=False), program.sharing)

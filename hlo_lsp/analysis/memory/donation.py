@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
+from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import memory_space, padded_bytes
-from hlo_lsp.analysis.values import Place, Value
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import buffer_donors, entry_layout, input_output_aliases
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction, Module
@@ -80,17 +80,17 @@ def donatable(program: Program) -> list[Match]:
 
 def _updates(program: Program, parameters: list[Part], outputs: list[Part]) -> list[Match]:
     root = program.calls.root
-    waiting = {Value(root, part.instruction, part.path): part for part in parameters}
+    waiting = {HloValue(root, part.instruction, part.path): part for part in parameters}
     found = []
     for output in paced(outputs if waiting else []):
-        for value in _forebears(program.dataflow, Place(root, output.instruction, output.path)):
+        for value in _forebears(program.dataflow, HloPosition(root, output.instruction, output.path)):
             if value in waiting and _padded(waiting[value].shape) == _padded(output.shape):
                 found.append(Match(waiting.pop(value), output))
                 break
     return found
 
 
-def _forebears(dataflow: Dataflow, place: Place) -> Iterator[Value]:
+def _forebears(dataflow: HloDataflowAnalysis, place: HloPosition) -> Iterator[HloValue]:
     """The nearest values of the same shape that lead to the one at a place."""
     found = list(dataflow.values_at(*place))
     for value in found:

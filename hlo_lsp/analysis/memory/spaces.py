@@ -6,19 +6,19 @@ Before layout assignment, only the header says that a parameter or a result is i
     ENTRY main { parked = f32[1024]{0} parameter(0) ... }
 """
 
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import memory_space
-from hlo_lsp.analysis.values import Value
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import entry_layout
 
 
-def space_of(program: Program, value: Value) -> int:
+def space_of(program: Program, value: HloValue) -> int:
     first = program.aliasing.buffer_of(value).values[0]
     return memory_space(value.shape) or program.derived(spaces_in_header).get(first, 0)
 
 
-def spaces_in_header(program: Program) -> dict[Value, int]:
+def spaces_in_header(program: Program) -> dict[HloValue, int]:
     """The buffers that the header puts outside main memory, by their first value. Use through `derived`."""
     frame, layout = program.calls.root, entry_layout(program.module)
     entry = frame.computation

@@ -2,9 +2,9 @@
 
 import re
 
-from hlo_lsp.analysis.calls import BODY, CONDITION, Frame
-from hlo_lsp.analysis.dataflow import Dataflow
-from hlo_lsp.analysis.values import Value
+from hlo_lsp.analysis.calls import BODY, CONDITION, CallFrame
+from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.ir.attributes import backend_config
 from hlo_lsp.ir.nodes import Instruction
 
@@ -13,13 +13,13 @@ _INTEGER = re.compile(r"\s*+-?[0-9]{1,18}\s*+")
 _MOST_COPIES = 4
 
 
-def trip_count(dataflow: Dataflow, frame: Frame, loop: Instruction) -> int | None:
+def trip_count(dataflow: HloDataflowAnalysis, frame: CallFrame, loop: Instruction) -> int | None:
     if known := _KNOWN.search(backend_config(loop)):
         return int(known[1] or 0)  # Protocol buffers leave a zero out.
     return _counted(dataflow, frame, loop)
 
 
-def _counted(dataflow: Dataflow, frame: Frame, loop: Instruction) -> int | None:
+def _counted(dataflow: HloDataflowAnalysis, frame: CallFrame, loop: Instruction) -> int | None:
     """`for (i = start; i < limit; i += step)` with constants, as `scan` and `fori_loop` make it."""
     condition, body = frame.children[loop][CONDITION], frame.children[loop][BODY]
     test, result = condition.computation.root, body.computation.root
@@ -34,7 +34,7 @@ def _counted(dataflow: Dataflow, frame: Frame, loop: Instruction) -> int | None:
     if following is None or following.instruction.kind != "add":
         return None
     previous, amount = (_origin(dataflow, following.frame, term) for term in following.instruction.operands)
-    if previous != Value(body, body.computation.parameters[0], counter.path, is_phi=True):
+    if previous != HloValue(body, body.computation.parameters[0], counter.path, is_phi=True):
         return None
     start, limit, step = map(
         _integer, (_origin(dataflow, frame, loop.operands[0], counter.path), bound, amount)
@@ -48,7 +48,9 @@ def _is_less_than(test: Instruction) -> bool:
     return test.kind == "less-than" or (test.kind == "compare" and test.attributes.get("direction") == "LT")
 
 
-def _origin(dataflow: Dataflow, frame: Frame, at: Instruction, path: tuple[int, ...] = ()) -> Value | None:
+def _origin(
+    dataflow: HloDataflowAnalysis, frame: CallFrame, at: Instruction, path: tuple[int, ...] = ()
+) -> HloValue | None:
     """The one value there, seen through copies."""
     for _ in range(_MOST_COPIES):
         values = dataflow.values_at(frame, at, path)
@@ -60,7 +62,7 @@ def _origin(dataflow: Dataflow, frame: Frame, at: Instruction, path: tuple[int, 
     return None
 
 
-def _integer(value: Value | None) -> int | None:
+def _integer(value: HloValue | None) -> int | None:
     if value and value.instruction.kind == "constant" and _INTEGER.fullmatch(value.instruction.literal):
         return int(value.instruction.literal)
     return None

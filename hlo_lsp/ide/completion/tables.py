@@ -43,7 +43,7 @@ _SHARDINGS = {
 }
 
 
-class Kind(Enum):
+class CompletionKind(Enum):
     KEYWORD = auto()
     TYPE = auto()
     OPCODE = auto()
@@ -55,7 +55,7 @@ class Kind(Enum):
 
 class Item(NamedTuple):
     label: str
-    kind: Kind
+    kind: CompletionKind
     detail: str = ""
     text: str = ""  # What is inserted, if not the label.
     snippet: str = ""  # The same with tab stops, in TextMate's notation.
@@ -72,7 +72,7 @@ def element_types() -> list[Item]:
     return [
         Item(
             name,
-            Kind.TYPE,
+            CompletionKind.TYPE,
             type_meaning(name),
             snippet=f"{name}[{'' if name in ('token', 'opaque') else '$1'}]",
         )
@@ -90,7 +90,12 @@ def opcodes(next_parameter: int) -> list[Item]:
 @cache
 def _opcodes() -> list[Item]:
     return [
-        Item(name, Kind.OPCODE, snippet=_call(opcode), documentation="\n\n".join(opcode_lines(opcode)))
+        Item(
+            name,
+            CompletionKind.OPCODE,
+            snippet=_call(opcode),
+            documentation="\n\n".join(opcode_lines(opcode)),
+        )
         for name, opcode in sorted(OPCODES.items())
         if not opcode.legacy
     ]
@@ -118,7 +123,7 @@ def attributes(known: Mapping[str, Attribute], written: Iterable[str]) -> list[I
     return [
         Item(
             attribute.name,
-            Kind.ATTRIBUTE,
+            CompletionKind.ATTRIBUTE,
             "required" if attribute.required else "",
             f"{attribute.name}=",
             _assignment(attribute, 1),
@@ -134,11 +139,12 @@ def whole_values(attribute: Attribute) -> list[Item]:
     kind = attribute.kind
     if kind is kinds.SHARDING:
         return [
-            Item(f"{{{text}}}", Kind.VALUE, snippet=f"{{{snippet}}}") for text, snippet in _SHARDINGS.items()
+            Item(f"{{{text}}}", CompletionKind.VALUE, snippet=f"{{{snippet}}}")
+            for text, snippet in _SHARDINGS.items()
         ]
     if kind.choices and not kind.example.startswith("{"):
         return _choices(attribute)
-    return [Item(kind.example, Kind.VALUE, kind.name)]
+    return [Item(kind.example, CompletionKind.VALUE, kind.name)]
 
 
 def inner_values(attribute: Attribute, previous: str) -> list[Item]:
@@ -147,21 +153,26 @@ def inner_values(attribute: Attribute, previous: str) -> list[Item]:
     if previous == "=":
         return []
     if kind is kinds.SHARDING and previous == "{":
-        return [Item(text, Kind.VALUE, snippet=snippet) for text, snippet in _SHARDINGS.items()]
+        return [Item(text, CompletionKind.VALUE, snippet=snippet) for text, snippet in _SHARDINGS.items()]
     if kind is kinds.SHARDING:
-        return [Item("last_tile_dim_replicate", Kind.VALUE)] if previous in ("]", ")") else []
+        return [Item("last_tile_dim_replicate", CompletionKind.VALUE)] if previous in ("]", ")") else []
     if kind is kinds.METADATA:
         return [
-            Item(name, Kind.ATTRIBUTE, takes, f"{name}=", f'{name}="$1"' if "string" in takes else "")
+            Item(
+                name, CompletionKind.ATTRIBUTE, takes, f"{name}=", f'{name}="$1"' if "string" in takes else ""
+            )
             for name, takes in METADATA_FIELDS.items()
         ]
     if kind is kinds.WINDOW:
         return [
-            Item(name, Kind.ATTRIBUTE, f"as in {name}={text}", f"{name}=")
+            Item(name, CompletionKind.ATTRIBUTE, f"as in {name}={text}", f"{name}=")
             for name, text in _WINDOW_FIELDS.items()
         ]
     return _choices(attribute)
 
 
 def _choices(attribute: Attribute) -> list[Item]:
-    return [Item(word, Kind.VALUE, word_meaning(attribute.name, word)) for word in attribute.kind.choices]
+    return [
+        Item(word, CompletionKind.VALUE, word_meaning(attribute.name, word))
+        for word in attribute.kind.choices
+    ]

@@ -9,7 +9,7 @@ An instruction gets one diagnostic for all of its dead elements, which says what
 from collections.abc import Iterator
 from functools import partial
 
-from hlo_lsp.analysis.liveness import Liveness, liveness_of
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.analysis.liveness.masks import full, missing
 from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.base.cancellation import checkpoint
@@ -17,9 +17,9 @@ from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.action import Action
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.rewrite.dead_code import pass_elements_through, remove
-from hlo_lsp.rewrite.pass_through import passable
-from hlo_lsp.rewrite.removal import Piece, dead_graph, element_owners
+from hlo_lsp.rewrite.dce.hlo_module_dce import pass_elements_through, remove
+from hlo_lsp.rewrite.dce.pass_through import passable
+from hlo_lsp.rewrite.dce.removal import Piece, dead_graph, element_owners
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.shape_spans import subshape_span
@@ -34,7 +34,7 @@ _VERBS = {"while": "carries", "tuple": "holds", "opt-barrier": "holds"}
 _Element = tuple[Index, int, Shape]
 
 
-def diagnostics(liveness: Liveness) -> Iterator[Diagnostic]:
+def diagnostics(liveness: HloLivenessAnalysis) -> Iterator[Diagnostic]:
     # Building the graph to search is work too.
     steps = _STEPS_AN_ELEMENT * sum(
         (full(each.shape) & ~liveness.mask(each)).bit_count() for each in liveness.partial
@@ -86,7 +86,7 @@ def _names(indices: list[Index]) -> str:
     return f"{noun} {listed(list(map(_name, indices)), _MOST_LISTED)}"
 
 
-def _finding(liveness: Liveness, owner: Instruction, elements: list[_Element]) -> str:
+def _finding(liveness: HloLivenessAnalysis, owner: Instruction, elements: list[_Element]) -> str:
     subject = _names([index for index, _, _ in elements]).capitalize()
     passed = liveness.flow.passed.get(owner, 0)
     how_many_passed = sum(passed >> bit & 1 for _, bit, _ in elements)

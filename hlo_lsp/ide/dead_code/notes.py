@@ -1,8 +1,8 @@
 """Says why something is dead, or why it is kept although nothing reads it."""
 
-from hlo_lsp.analysis.liveness import Liveness, liveness_of
 from hlo_lsp.analysis.liveness.flow import CALLERS, STARTS
-from hlo_lsp.analysis.liveness.keep_rules import Reason, why_held
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
+from hlo_lsp.analysis.liveness.keep_rules import KeepReason, why_held
 from hlo_lsp.analysis.liveness.masks import bit_at
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
@@ -28,7 +28,7 @@ def liveness_note(instruction: Instruction, index: Index = ()) -> str:
     return f"Unused, but kept: {reason}." if reason else ""
 
 
-def why_dead(liveness: Liveness, instruction: Instruction) -> str:
+def why_dead(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
     """What follows its name in a sentence."""
     if not instruction.users:
         return "is never used"
@@ -42,33 +42,33 @@ def why_dead(liveness: Liveness, instruction: Instruction) -> str:
     return "only feeds a dead element" + ("" if user.anonymous else f" of '{user.name}'")
 
 
-def _has_reader(liveness: Liveness, instruction: Instruction) -> bool:
+def _has_reader(liveness: HloLivenessAnalysis, instruction: Instruction) -> bool:
     return instruction.kind not in STARTS and not liveness.alive.isdisjoint(instruction.users)
 
 
-def _for_others(liveness: Liveness, instruction: Instruction) -> str:
-    if not liveness.is_only_pinned(instruction) or liveness.pins.broken:
+def _for_others(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
+    if not liveness.is_only_kept(instruction) or liveness.kept.broken:
         return ""
-    if liveness.pins.reason(instruction) not in (None, Reason.NESTED):
+    if liveness.kept.reason(instruction) not in (None, KeepReason.NESTED):
         return f"The result does not depend on it, but it is kept: {_why_kept(liveness, instruction)}."
-    reasons = {reason for pinned in liveness.pins.reasons.values() for reason in pinned.values()}
-    is_usual = reasons <= {Reason.EFFECT, Reason.CONTROL, Reason.IN_FLIGHT, Reason.NESTED}
+    reasons = {reason for kept in liveness.kept.reasons.values() for reason in kept.values()}
+    is_usual = reasons <= {KeepReason.EFFECT, KeepReason.CONTROL, KeepReason.IN_FLIGHT, KeepReason.NESTED}
     needer = "a side effect or a control edge" if is_usual else "an instruction that must stay"
     return f"The result does not depend on it, but it is kept: {needer} needs it."
 
 
-def _why_kept(liveness: Liveness, instruction: Instruction) -> str:
-    reason, effects = liveness.pins.reason(instruction), liveness.pins.effects
-    if reason is Reason.EFFECT:
+def _why_kept(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
+    reason, effects = liveness.kept.reason(instruction), liveness.kept.effects
+    if reason is KeepReason.EFFECT:
         effect = next((effects[callee] for callee in instruction.callees if callee in effects), None)
         if effect and not effect.anonymous:
-            has = "may have" if liveness.pins.reason(effect) is Reason.NEWER else "has"
+            has = "may have" if liveness.kept.reason(effect) is KeepReason.NEWER else "has"
             return f"'{effect.name}' in '{effect.computation.name}' {has} a side effect"
-    if reason is Reason.CONTROL:
+    if reason is KeepReason.CONTROL:
         if instruction.control_successors:
             return f"a control edge makes '{instruction.control_successors[0].name}' wait for it"
         return f"a control edge makes it wait for '{instruction.control_predecessors[0].name}'"
-    if reason and not (reason is Reason.BROKEN and instruction in liveness.pins.broken):
+    if reason and not (reason is KeepReason.BROKEN and instruction in liveness.kept.broken):
         return str(reason.value)
     if instruction.kind == "parameter":
         callers = [caller for caller in instruction.computation.callers if caller in liveness.alive]
@@ -82,13 +82,13 @@ def _why_kept(liveness: Liveness, instruction: Instruction) -> str:
             why
         )
     if instruction.operands and instruction.operands[0].kind in STARTS:
-        if liveness.pins.reason(instruction.operands[0]) is Reason.PREFETCH:
-            return Reason.PREFETCH.value
+        if liveness.kept.reason(instruction.operands[0]) is KeepReason.PREFETCH:
+            return KeepReason.PREFETCH.value
         return f"it completes '{instruction.operands[0].name}'"
     return ""
 
 
-def _element_note(liveness: Liveness, instruction: Instruction, index: Index) -> str:
+def _element_note(liveness: HloLivenessAnalysis, instruction: Instruction, index: Index) -> str:
     if instruction.shape is None or instruction.shape.at(index) is None:
         return ""
     if not liveness.is_live(instruction, index):
@@ -105,9 +105,9 @@ def _element_note(liveness: Liveness, instruction: Instruction, index: Index) ->
     return f"Unread here, but kept: {reason}." if reason else ""
 
 
-def _why_element_kept(liveness: Liveness, instruction: Instruction, index: Index) -> str:
+def _why_element_kept(liveness: HloLivenessAnalysis, instruction: Instruction, index: Index) -> str:
     kind = instruction.kind
-    if liveness.pins.reason(instruction) is Reason.CONTROL:
+    if liveness.kept.reason(instruction) is KeepReason.CONTROL:
         return "the instruction has a control edge"
     if kind == "parameter" and instruction.computation is liveness.module.entry:
         return "it is part of the entry's signature"
@@ -116,7 +116,7 @@ def _why_element_kept(liveness: Liveness, instruction: Instruction, index: Index
     if instruction not in liveness.masks:
         return (
             ""
-            if instruction in liveness.pins.broken
+            if instruction in liveness.kept.broken
             else f"this {instruction.opcode} cannot lose one of its results"
         )
     if instruction.shape and liveness.flow.held(instruction) >> bit_at(instruction.shape, index) & 1:

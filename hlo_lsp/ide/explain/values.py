@@ -14,7 +14,7 @@ from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import Attribute
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.value_kinds import Kind
+from hlo_lsp.ir.value_kinds import ValueKind
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array, index_text
 from hlo_lsp.syntax.values.basics import Alias, DimLabels, Padding, Slice, WindowDimension
 from hlo_lsp.syntax.values.devices import ReplicaGroups
@@ -181,7 +181,7 @@ def _aliases(aliases: Sequence[Alias], source: str) -> str:
     return f"Here {listed(said, 3)}." if said else ""
 
 
-_READINGS: dict[Kind[Any], Callable[[Any], str]] = {
+_READINGS: dict[ValueKind[Any], Callable[[Any], str]] = {
     kinds.SLICES: _slices,
     kinds.PADDING: _paddings,
     kinds.WINDOW: lambda window: _by_dimension([_window_dimension(dimension) for dimension in window]),

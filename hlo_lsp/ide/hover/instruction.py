@@ -3,12 +3,12 @@
 from heapq import nlargest
 
 from hlo_lsp.analysis.calls import CONTROL_FLOW
+from hlo_lsp.analysis.hlo_value import HloPosition
 from hlo_lsp.analysis.program import program_around
 from hlo_lsp.analysis.sizes import data_bytes
-from hlo_lsp.analysis.values import Place
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.dead_code import liveness_note
+from hlo_lsp.ide.dead_code.instructions import liveness_note
 from hlo_lsp.ide.hover.links import Links, bullet, first_few
 from hlo_lsp.ide.hover.values import ValueFacts
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
@@ -49,7 +49,7 @@ class InstructionHover:
         return f"{size} \N{MIDDLE DOT} in {self._links.computation(self._instruction.computation)}"
 
     def _facts(self, index: Index) -> list[ValueFacts]:
-        place = Place(self._frames[0], self._instruction, index)
+        place = HloPosition(self._frames[0], self._instruction, index)
         values = self._program.dataflow.values_at(*place)
         return [ValueFacts(self._program, place, value, self._links) for value in values]
 

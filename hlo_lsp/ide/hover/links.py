@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.navigation import name_range
+from hlo_lsp.ide.navigation.names import name_range
 from hlo_lsp.ide.value_words import label
 from hlo_lsp.ir.nodes import Computation, Instruction
 
@@ -22,7 +22,7 @@ class Links:
         shown = link_label(text or shortened(instruction.name))
         return markdown.link(shown, self._uri, name_range(instruction).start)
 
-    def place(self, place: Value | Place) -> str:
+    def place(self, place: HloValue | HloPosition) -> str:
         return self.instruction(place.instruction, label(place))
 
     def line(self, instruction: Instruction) -> str:

@@ -3,13 +3,13 @@
 from bisect import bisect_right
 
 from hlo_lsp.analysis.attribution import Attribution
-from hlo_lsp.analysis.memory import peaks
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.analysis.memory.copies import Copy, copies_by
 from hlo_lsp.analysis.memory.spaces import space_of
+from hlo_lsp.analysis.memory.timeline import peaks
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.sizes import capped, padded_bytes
-from hlo_lsp.analysis.values import Value
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide import markdown
@@ -25,7 +25,7 @@ _MOST_SHOWN = 3
 _MOST_ELEMENTS = 200  # Of a wide tuple, the largest so many are looked at.
 
 Note = tuple[str, str]  # A title, and Markdown.
-_Element = tuple[Index, Value]
+_Element = tuple[Index, HloValue]
 
 
 def notes(instruction: Instruction, sources: Sources, assignment: Assignment | None = None) -> list[Note]:
@@ -91,7 +91,7 @@ def _at_peak(program: Program, elements: list[_Element], links: Links) -> str:
     return f"{subject}live at the {which}{where}, at {at}: {part} of {size_text(peak.bytes)}"
 
 
-def _is_held(program: Program, value: Value, step: int) -> bool:
+def _is_held(program: Program, value: HloValue, step: int) -> bool:
     ranges = program.live_ranges.of_buffer(program.aliasing.buffer_of(value))
     before = bisect_right(ranges, step, key=lambda held: held.start)
     return bool(before) and step <= ranges[before - 1].end

@@ -7,7 +7,7 @@ from hlo_lsp.ide import markdown
 from hlo_lsp.ide.hover.links import link_label
 from hlo_lsp.ide.python_source import Sources, line_text, position_of
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.source_map import Frame, op_name, stack
+from hlo_lsp.ir.source_map import StackFrame, op_name, stack
 
 _MOST_FRAMES = 5
 _OP_NAME_WIDTH = 100
@@ -30,7 +30,7 @@ def source_lines(instruction: Instruction, sources: Sources) -> list[str]:
     return lines
 
 
-def _of_fused(fusion: Instruction) -> list[Frame]:
+def _of_fused(fusion: Instruction) -> list[StackFrame]:
     """A fusion that only copies is left out: its note names a neighbour's line."""
     if fusion.kind != "fusion" or copies_by(fusion):
         return []
@@ -38,7 +38,7 @@ def _of_fused(fusion: Instruction) -> list[Frame]:
     return [origin.frame] if origin.frame and not origin.lender else []
 
 
-def _frame_text(frame: Frame, sources: Sources) -> str:
+def _frame_text(frame: StackFrame, sources: Sources) -> str:
     text = link_label(line_text(frame.file, frame.line))
     if uri := sources.uri(frame):
         text = markdown.link(text, uri, position_of(frame))

@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from heapq import nsmallest
 
-from hlo_lsp.analysis.aliasing import Cause
-from hlo_lsp.analysis.needs import Need, Purpose
+from hlo_lsp.analysis.hlo_alias_analysis import Cause
+from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
+from hlo_lsp.analysis.interfering_values import interfering_values
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.analysis.rivals import rivals
-from hlo_lsp.analysis.values import Place, Value
+from hlo_lsp.analysis.real_uses import Purpose, RealUse
 from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide.hover.links import MOST_LISTED, Links, first_few
 from hlo_lsp.ide.value_words import result_text
@@ -25,7 +25,7 @@ _CAUSES = {
 class ValueFacts:
     """Each method gives Markdown, or "" if there is nothing to say. `place` is what is hovered."""
 
-    def __init__(self, program: Program, place: Place, value: Value, links: Links) -> None:
+    def __init__(self, program: Program, place: HloPosition, value: HloValue, links: Links) -> None:
         self._program = program
         self._place = place
         self._value = value
@@ -52,7 +52,7 @@ class ValueFacts:
 
     def lifetime(self, say_if_unread: bool = True) -> str:
         """To the real last use."""
-        value, last = self._value, self._program.needs.last(self._value)
+        value, last = self._value, self._program.real_uses.last(self._value)
         start = self._start()
         if last is None:
             return f"line {value.instruction.line + 1}, step {start}" + (
@@ -65,7 +65,7 @@ class ValueFacts:
         frame, instruction, _, _ = self._value
         return frame.start if instruction.kind == "parameter" else frame.step(instruction)
 
-    def _last_use(self, need: Need) -> str:
+    def _last_use(self, need: RealUse) -> str:
         user = self._links.instruction(need.instruction)
         if need.purpose is Purpose.RESULT:
             return f"{result_text(need.frame)}, at {user}"
@@ -74,7 +74,7 @@ class ValueFacts:
     def held_longer(self) -> str:
         """Why the buffer outlasts the last use, which is what the peak counts."""
         program, value, start = self._program, self._value, self._start()
-        last, buffer = program.needs.last(value), program.aliasing.buffer_of(value)
+        last, buffer = program.real_uses.last(value), program.aliasing.buffer_of(value)
         needed = max(start, last.step + (last.purpose is Purpose.RESULT)) if last else start
         ranges = program.live_ranges.of_buffer(buffer)
         end = ranges[bisect_right(ranges, start, key=lambda held: held.start) - 1].end
@@ -112,10 +112,10 @@ class ValueFacts:
 
     def readers(self) -> list[Instruction]:
         """What reads the value, through any tuples and calls, in schedule order."""
-        return list(dict.fromkeys(use.instruction for use in self._program.needs.reads(self._value)))
+        return list(dict.fromkeys(use.instruction for use in self._program.real_uses.reads(self._value)))
 
     def interference(self) -> str:
-        found, complete = rivals(self._program, self._value, MOST_LISTED)
+        found, complete = interfering_values(self._program, self._value, MOST_LISTED)
         found = list({other[1:]: other for other in found}.values())  # Call sites share their text.
         shown = first_few(found, lambda other: f"{self._links.place(other)} ({size_text(other.bytes)})")
         if complete:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from math import prod
 from typing import NamedTuple
 
-from hlo_lsp.analysis.interference import Reason, Verdict
+from hlo_lsp.analysis.buffer_liveness import InterferenceReason, Verdict
+from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.memory.copies import Copy, Why, loops_around
 from hlo_lsp.analysis.sizes import memory_space
-from hlo_lsp.analysis.values import Place, Value
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ide.memory.words import space_text
 from hlo_lsp.ide.value_words import quoted, result_text
@@ -18,7 +18,7 @@ _MOST_RUNS = 2**63
 
 
 class Style(NamedTuple):
-    name: Callable[[Value | Place], str]
+    name: Callable[[HloValue | HloPosition], str]
     code: Callable[[str], str]
 
 
@@ -106,19 +106,19 @@ def _read_only(copy: Copy, style: Style) -> str:
 
 
 def _collision(copy: Copy, verdict: Verdict, style: Style) -> str:
-    def name(value: Value) -> str:
+    def name(value: HloValue) -> str:
         """Without the copy, its result would be its source."""
         return style.name(copy.source if value.place == copy.result or value == copy.original else value)
 
     first, second = name(verdict.first), name(verdict.second)
     opening = f"Without it, {first} and {second} would share a buffer"
-    reader = style.name(Place(verdict.use.frame, verdict.use.instruction, ())) if verdict.use else ""
+    reader = style.name(HloPosition(verdict.use.frame, verdict.use.instruction, ())) if verdict.use else ""
     if copy.why is Why.UNORDERED:
         order = f"{reader} read {first} before {second} is written" if reader else "them take turns"
         return f"{opening}. Only the schedule has {order}, and XLA adds copies before it picks one."
-    if verdict.reason is Reason.RESULT and verdict.frame:
+    if verdict.reason is InterferenceReason.RESULT and verdict.frame:
         return f"{opening}, but {first} is {result_text(verdict.frame)}."
-    if verdict.reason is Reason.CANNOT_SHARE:
+    if verdict.reason is InterferenceReason.CANNOT_SHARE:
         return f"{opening}, but {second} cannot be written over {first} while reading it."
     if not verdict.use:
         return f"{opening}, but neither is sure to be finished with before the other is written."

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from hlo_lsp.analysis.attribution import Attribution
-from hlo_lsp.analysis.memory import Holding, Memory
+from hlo_lsp.analysis.memory.timeline import Holding, Memory
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ide.memory.words import measured, python_text, shape_text, space_text
-from hlo_lsp.ide.navigation import name_span
+from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ide.value_words import label
 from hlo_lsp.ir.nodes import Instruction, Module
 

@@ -11,8 +11,8 @@ from importlib.resources import files
 from string import Template
 
 from hlo_lsp.analysis.attribution import Attribution, Origin
-from hlo_lsp.analysis.memory import Holding, Kind, Memory
 from hlo_lsp.analysis.memory.assignment import Assignment
+from hlo_lsp.analysis.memory.timeline import BufferKind, Holding, Memory
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import shortened
@@ -22,7 +22,7 @@ from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.syntax.shape import Shape, index_text
 from hlo_lsp.verify.checked import Checked
 
-_KINDS = {kind: number for number, kind in enumerate(Kind)}
+_KINDS = {kind: number for number, kind in enumerate(BufferKind)}
 _LONGEST_TEXT = 400
 
 
@@ -36,7 +36,7 @@ def page_data(checked: Checked, module: Module, file_name: str, assignment: Assi
         "file": file_name,
         "estimate": estimate_reasons(checked, program),
         "xla": assignment and assigned(assignment, program),
-        "kinds": [kind.value for kind in Kind],
+        "kinds": [kind.value for kind in BufferKind],
         "spaces": [{"space": space, "name": space_text(space)} for space in memory.spaces],
         "steps": {
             "name": [shortened(instruction.name, _LONGEST_TEXT) for instruction in paced(instructions)],

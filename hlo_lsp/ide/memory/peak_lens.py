@@ -1,6 +1,6 @@
 """The line above the entry computation that gives the peak of memory."""
 
-from hlo_lsp.analysis.memory import peaks
+from hlo_lsp.analysis.memory.timeline import peaks
 from hlo_lsp.base.wording import shortened, size_text
 from hlo_lsp.ide.memory.words import measured, space_text
 from hlo_lsp.ir.nodes import Module

@@ -4,13 +4,13 @@ from collections import Counter
 from typing import Any
 
 from hlo_lsp.analysis.attribution import Attribution, Origin
-from hlo_lsp.analysis.memory import Holding, Kind, Memory, Timeline
+from hlo_lsp.analysis.hlo_value import HloPosition
 from hlo_lsp.analysis.memory.assignment import ROLES, Assignment
 from hlo_lsp.analysis.memory.copies import Copy, all_copies
 from hlo_lsp.analysis.memory.donation import Match, donatable
+from hlo_lsp.analysis.memory.timeline import BufferKind, Holding, Memory, Timeline
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import capped
-from hlo_lsp.analysis.values import Place
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.memory import copy_words
 from hlo_lsp.ide.memory.words import estimate_reasons, measured, shape_text
@@ -85,7 +85,7 @@ class _Describer:
             "padded_bytes": sum(holding.padded for holding in live),
             "padded_peak_bytes": timeline.padded_peak[0],
             "padded_peak_step": timeline.padded_peak[1],
-            "split": {kind.value: sum(h.bytes for h in live if h.kind is kind) for kind in Kind},
+            "split": {kind.value: sum(h.bytes for h in live if h.kind is kind) for kind in BufferKind},
             "at_peak": buffers,
             "by_python_line": _by_line(buffers),
         }
@@ -122,7 +122,7 @@ class _Describer:
     def donation(self, match: Match) -> Data:
         parameter, path, shape = match.parameter
         return {
-            "name": Place(self._program.calls.root, parameter, path).name,
+            "name": HloPosition(self._program.calls.root, parameter, path).name,
             "line": parameter.line + 1,
             "parameter": parameter.number,
             "index": path,

@@ -1,8 +1,8 @@
 """What the report, the page and the lens all say about memory, in the same words."""
 
 from hlo_lsp.analysis.attribution import Origin
-from hlo_lsp.analysis.memory import Memory
 from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
+from hlo_lsp.analysis.memory.timeline import Memory
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.sizes import HOST_SPACE
 from hlo_lsp.base.cancellation import paced

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Position, Range
 from hlo_lsp.ide.cursor import computation_of, name_at
-from hlo_lsp.ide.navigation import mentions, name_range
+from hlo_lsp.ide.navigation.names import mentions, name_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.linking import written
 from hlo_lsp.ir.nodes import Computation, Instruction

@@ -6,11 +6,11 @@ These walks go on through both.
 
 from collections.abc import Iterable, Iterator
 
-from hlo_lsp.analysis.calls import ASYNC, Frame, arguments
+from hlo_lsp.analysis.calls import ASYNC, CallFrame, arguments
+from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue
 from hlo_lsp.analysis.program import Program, program_around
-from hlo_lsp.analysis.values import Place, Use, Value
 from hlo_lsp.base.cancellation import checkpoint, paced
-from hlo_lsp.ide.navigation import has_written_name
+from hlo_lsp.ide.navigation.names import has_written_name
 from hlo_lsp.ir.linking import text_order, written
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Index
@@ -41,7 +41,7 @@ def readers(instruction: Instruction) -> list[Instruction]:
     paths: list[Index] = [index for index, _ in instruction.shape.leaves()] if instruction.shape else [()]
     walk = _Walk(instruction, paths)
     for program, value in walk:
-        for use in program.needs.reads(value):
+        for use in program.real_uses.reads(value):
             if use.instruction.kind == "fusion":
                 for parameter in _parameter(use.instruction.callees[0], use.operand_number):
                     walk.add_everywhere(parameter, use.path)
@@ -76,8 +76,8 @@ class _Walk:
     """Yields each value once, including those added on the way."""
 
     def __init__(self, instruction: Instruction, paths: list[Index]) -> None:
-        self._pending: list[tuple[Program, Value]] = []
-        self._seen: set[Value] = set()
+        self._pending: list[tuple[Program, HloValue]] = []
+        self._seen: set[HloValue] = set()
         self._visited: set[tuple[Instruction, Index]] = set()
         for path in paths:
             self.add_everywhere(instruction, path)
@@ -88,20 +88,20 @@ class _Walk:
             self._visited.add((instruction, path))
             program = program_around(instruction.computation)
             frames = program.frames(instruction.computation)
-            self.add_places(program, (Place(frame, instruction, path) for frame in frames))
+            self.add_places(program, (HloPosition(frame, instruction, path) for frame in frames))
 
-    def add_places(self, program: Program, places: Iterable[Place]) -> None:
+    def add_places(self, program: Program, places: Iterable[HloPosition]) -> None:
         for place in places:
             self.add_values(program, program.dataflow.values_at(*place))
 
-    def add_values(self, program: Program, values: Iterable[Value]) -> None:
+    def add_values(self, program: Program, values: Iterable[HloValue]) -> None:
         checkpoint()
         for value in values:
             if value not in self._seen:
                 self._seen.add(value)
                 self._pending.append((program, value))
 
-    def __iter__(self) -> Iterator[tuple[Program, Value]]:
+    def __iter__(self) -> Iterator[tuple[Program, HloValue]]:
         while self._pending:
             checkpoint()
             yield self._pending.pop()
@@ -115,28 +115,30 @@ def _parameter(computation: Computation, number: int) -> list[Instruction]:
     return computation.parameters[number : number + 1]
 
 
-def _entered(use: Use) -> Iterator[Place]:
+def _entered(use: HloUse) -> Iterator[HloPosition]:
     """The callees' parameters that get the operand. A loop that never runs returns it."""
     frame, caller, _, path = use
     if caller.kind == "while":
-        yield Place(frame, caller, path)
+        yield HloPosition(frame, caller, path)
     for slot, child in enumerate(frame.children.get(caller, ())):
         if caller.kind == "while" or len(child.sites) > 1:  # Elsewhere no phi stands in the way.
             for argument, parameter in zip(
                 arguments(caller, slot), child.computation.parameters, strict=False
             ):
                 if argument is use.operand:
-                    yield Place(child, parameter, path)
+                    yield HloPosition(child, parameter, path)
 
 
-def _returned(frame: Frame, path: Index) -> Iterator[Place]:
+def _returned(frame: CallFrame, path: Index) -> Iterator[HloPosition]:
     """Where a callee's result goes. That of a loop's body also starts the next iteration."""
     for site in frame.sites:
         outer, caller, _ = site
         if caller.kind != "async-start" and not site.is_condition:
-            yield Place(outer, caller, path)
+            yield HloPosition(outer, caller, path)
             for child in outer.children[caller] if caller.kind == "while" else ():
-                yield from (Place(child, parameter, path) for parameter in _parameter(child.computation, 0))
+                yield from (
+                    HloPosition(child, parameter, path) for parameter in _parameter(child.computation, 0)
+                )
 
 
 def _in_text_order(instructions: list[Instruction]) -> list[Instruction]:

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from hlo_lsp.base.text import Position, Range
-from hlo_lsp.ide import navigation
 from hlo_lsp.ide.cursor import name_at
-from hlo_lsp.ide.navigation import following
+from hlo_lsp.ide.navigation import following, names
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
 
@@ -24,5 +23,5 @@ def highlights(document: Document, position: Position) -> Highlights | None:
         return None
     target = named.target
     others = following.other_names(target, _MOST_OTHER_NAMES) if isinstance(target, Instruction) else []
-    same_value = [navigation.name_range(other) for other in others]
-    return Highlights(navigation.definitions(target), navigation.uses(target), same_value)
+    same_value = [names.name_range(other) for other in others]
+    return Highlights(names.definitions(target), names.uses(target), same_value)

@@ -5,8 +5,8 @@ import re
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.base.wording import shortened
-from hlo_lsp.ide import navigation
 from hlo_lsp.ide.cursor import Named, name_at
+from hlo_lsp.ide.navigation import names
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.lexis import NAME, name_fault
@@ -16,7 +16,7 @@ _NAME = re.compile(NAME)
 
 def prepare(document: Document, position: Position) -> Named:
     named = name_at(document, position)
-    if not named or not navigation.has_written_name(named.target):
+    if not named or not names.has_written_name(named.target):
         raise Refused("Put the cursor on the name of an instruction or a computation to rename it.")
     return named
 
@@ -25,11 +25,11 @@ def rename(document: Document, position: Position, new_name: str) -> list[Edit]:
     target = prepare(document, position).target
     name = new_name.strip().removeprefix("%")
     _check(target, name)
-    places = [*navigation.definitions(target), *navigation.uses(target), *_scheduling_name(target)]
+    places = [*names.definitions(target), *names.uses(target), *_scheduling_name(target)]
     return [Edit(place, name) for place in sorted(set(places))]
 
 
-def _check(target: navigation.Target, name: str) -> None:
+def _check(target: names.Target, name: str) -> None:
     if not _NAME.fullmatch(name):
         raise Refused(
             f"'{shortened(name)}' is not a name: start with a letter or '_', "
@@ -39,17 +39,17 @@ def _check(target: navigation.Target, name: str) -> None:
         raise Refused(f"{fault}.")
     if name_fault(name, with_percent=False):
         raise Refused(f"'{name}' is a keyword, so choose another name.")
-    holder: navigation.Target | None
+    holder: names.Target | None
     if isinstance(target, Instruction):
         holder, what = target.computation.names.get(name), "An instruction of this computation"
     else:
         holder, what = target.module.names.get(name), "A computation"
     if holder and holder is not target:
-        line = navigation.name_range(holder).start.line + 1
+        line = names.name_range(holder).start.line + 1
         raise Refused(f"{what} is already named '{shortened(name)}', on line {line}.")
 
 
-def _scheduling_name(target: navigation.Target) -> list[Range]:
+def _scheduling_name(target: names.Target) -> list[Range]:
     """XLA's verifier can be set to check that this field of the metadata is still the name."""
     field = f'scheduling_name="{target.name}"'
     if not isinstance(target, Instruction) or field not in target.metadata:

@@ -4,8 +4,8 @@ Editors ask for it after every edit, so in a large dump it lists only what is wo
 """
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ide.navigation import has_written_name
-from hlo_lsp.ide.symbols import CALLERS, Symbol, computation_symbol, instruction_symbol, module_symbol
+from hlo_lsp.ide.navigation.names import has_written_name
+from hlo_lsp.ide.symbols.symbol import CALLERS, Symbol, computation_symbol, instruction_symbol, module_symbol
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 

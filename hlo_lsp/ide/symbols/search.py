@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import shortened
-from hlo_lsp.ide.navigation import Target, has_written_name
-from hlo_lsp.ide.symbols import Symbol, computation_symbol, instruction_symbol
+from hlo_lsp.ide.navigation.names import Target, has_written_name
+from hlo_lsp.ide.symbols.symbol import Symbol, computation_symbol, instruction_symbol
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import op_name

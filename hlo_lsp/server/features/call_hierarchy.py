@@ -4,7 +4,7 @@ from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.navigation import call_hierarchy
-from hlo_lsp.ide.symbols import computation_symbol
+from hlo_lsp.ide.symbols.symbol import computation_symbol
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.server.features.symbols import symbol_json
 from hlo_lsp.server.positions import Json

@@ -7,8 +7,8 @@ from lsprotocol import types
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide import code_lenses
 from hlo_lsp.ide.memory.peak_lens import has_peak_lens, peak_title
-from hlo_lsp.ide.navigation import name_range
 from hlo_lsp.ide.navigation.call_hierarchy import find_again
+from hlo_lsp.ide.navigation.names import name_range
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server

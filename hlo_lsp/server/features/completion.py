@@ -2,21 +2,21 @@
 
 from lsprotocol import types
 
-from hlo_lsp.ide.completion import complete
-from hlo_lsp.ide.completion.tables import Item, Kind
+from hlo_lsp.ide.completion.completer import complete
+from hlo_lsp.ide.completion.tables import CompletionKind, Item
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 
 _TRIGGERS = ["%", "=", "(", "{"]
 _KINDS = {
-    Kind.KEYWORD: types.CompletionItemKind.Keyword,
-    Kind.TYPE: types.CompletionItemKind.TypeParameter,
-    Kind.OPCODE: types.CompletionItemKind.Operator,
-    Kind.INSTRUCTION: types.CompletionItemKind.Variable,
-    Kind.COMPUTATION: types.CompletionItemKind.Function,
-    Kind.ATTRIBUTE: types.CompletionItemKind.Property,
-    Kind.VALUE: types.CompletionItemKind.EnumMember,
+    CompletionKind.KEYWORD: types.CompletionItemKind.Keyword,
+    CompletionKind.TYPE: types.CompletionItemKind.TypeParameter,
+    CompletionKind.OPCODE: types.CompletionItemKind.Operator,
+    CompletionKind.INSTRUCTION: types.CompletionItemKind.Variable,
+    CompletionKind.COMPUTATION: types.CompletionItemKind.Function,
+    CompletionKind.ATTRIBUTE: types.CompletionItemKind.Property,
+    CompletionKind.VALUE: types.CompletionItemKind.EnumMember,
 }
 _ITEM = "text_document.completion.completion_item"
 

@@ -4,7 +4,7 @@ import re
 
 from lsprotocol import types
 
-from hlo_lsp.ide.hover import hover
+from hlo_lsp.ide.hover.hover import hover
 from hlo_lsp.server.assignments import assignment_beside
 from hlo_lsp.server.features.python_source import sources_of
 from hlo_lsp.server.positions import Json

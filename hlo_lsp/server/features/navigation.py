@@ -6,9 +6,8 @@ from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Range
-from hlo_lsp.ide import navigation
 from hlo_lsp.ide.cursor import name_at, subject_at
-from hlo_lsp.ide.navigation import following
+from hlo_lsp.ide.navigation import following, names
 from hlo_lsp.ide.navigation.highlights import highlights
 from hlo_lsp.ide.python_source import frame_at, is_on_metadata
 from hlo_lsp.ir.nodes import Instruction
@@ -34,7 +33,7 @@ def _locations(view: View, places: Iterable[Range]) -> list[Json]:
 
 def _definition(view: View, params: types.DefinitionParams) -> list[Json]:
     position = view.position(params.position)
-    if place := navigation.definition(view.document, position):
+    if place := names.definition(view.document, position):
         return [view.json_location(place)]
     on_metadata = is_on_metadata(view.document, position)
     return python_locations(view, frame_at(view.document, position)) if on_metadata else []
@@ -44,8 +43,8 @@ def _references(view: View, params: types.ReferenceParams) -> list[Json]:
     named = name_at(view.document, view.position(params.position))
     if not named:
         return []
-    definitions = navigation.definitions(named.target) if params.context.include_declaration else []
-    return _locations(view, sorted(definitions + navigation.uses(named.target)))
+    definitions = names.definitions(named.target) if params.context.include_declaration else []
+    return _locations(view, sorted(definitions + names.uses(named.target)))
 
 
 def _highlights(view: View, params: types.DocumentHighlightParams) -> list[Json]:
@@ -71,5 +70,5 @@ def _followed(
     """A computation is no value, so its name leads to its definition."""
     target = subject_at(view.document, view.position(given))
     if isinstance(target, Instruction):
-        return _locations(view, (navigation.name_range(found) for found in paced(follow(target))))
-    return [view.json_location(navigation.name_range(target))] if target else []
+        return _locations(view, (names.name_range(found) for found in paced(follow(target))))
+    return [view.json_location(names.name_range(target))] if target else []

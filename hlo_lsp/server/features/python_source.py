@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.python_source import Sources, frame_at, position_of
-from hlo_lsp.ir.source_map import Frame
+from hlo_lsp.ir.source_map import StackFrame
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -30,7 +30,7 @@ def sources_of(view: View) -> Sources:
     return Sources(view.settings.source_map, view.uri, view.client.folders, _may_exist)
 
 
-def python_locations(view: View, frame: Frame | None) -> list[Json]:
+def python_locations(view: View, frame: StackFrame | None) -> list[Json]:
     """None for a missing file, where editors would fail with an error of their own."""
     uri = frame and sources_of(view).uri(frame)
     if not frame or not uri or not _may_exist(uri):

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ide.symbols import Kind, Symbol
 from hlo_lsp.ide.symbols.outline import outline
 from hlo_lsp.ide.symbols.search import MOST_RESULTS, search
+from hlo_lsp.ide.symbols.symbol import Symbol, SymbolKind
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 
 _KINDS = {
-    Kind.MODULE: types.SymbolKind.Module.value,
-    Kind.COMPUTATION: types.SymbolKind.Function.value,
-    Kind.PARAMETER: types.SymbolKind.Field.value,
-    Kind.CONSTANT: types.SymbolKind.Constant.value,
-    Kind.CALLER: types.SymbolKind.Method.value,
-    Kind.INSTRUCTION: types.SymbolKind.Variable.value,
+    SymbolKind.MODULE: types.SymbolKind.Module.value,
+    SymbolKind.COMPUTATION: types.SymbolKind.Function.value,
+    SymbolKind.PARAMETER: types.SymbolKind.Field.value,
+    SymbolKind.CONSTANT: types.SymbolKind.Constant.value,
+    SymbolKind.CALLER: types.SymbolKind.Method.value,
+    SymbolKind.INSTRUCTION: types.SymbolKind.Variable.value,
 }
 
 

@@ -3,15 +3,15 @@
 import re
 from collections import defaultdict
 
-from hlo_lsp.analysis.liveness import Liveness
 from hlo_lsp.analysis.liveness.flow import CALLERS, parameters_of, shape_of
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis
 from hlo_lsp.analysis.liveness.masks import full, narrowed, part, parts
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.rewrite.dce.removal import Holder, Removal
+from hlo_lsp.rewrite.dce.tuple_builder import NarrowedValue, TupleBuilder, host_of, with_percent
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.lists import drop_items, narrow_tuple
-from hlo_lsp.rewrite.removal import Holder, Removal
-from hlo_lsp.rewrite.supply import Supply, Value, host_of, with_percent
 from hlo_lsp.rewrite.tuple_attributes import narrow_result
 from hlo_lsp.syntax.shape import Layout, Shape
 from hlo_lsp.syntax.statements import OperandParts
@@ -20,7 +20,7 @@ from hlo_lsp.verify.layouts import layout_of
 _ROOT = re.compile(r"ROOT[ \t]*+")
 
 
-def prune(editor: Editor, liveness: Liveness, removal: Removal) -> None:
+def prune(editor: Editor, liveness: HloLivenessAnalysis, removal: Removal) -> None:
     gone: set[Holder] = {*removal.instructions, *removal.computations}
     for computation in paced(removal.computations):
         if (
@@ -68,7 +68,7 @@ class _Pruning:
     def __init__(
         self,
         editor: Editor,
-        liveness: Liveness,
+        liveness: HloLivenessAnalysis,
         removal: Removal,
         gone: set[Holder],
         computation: Computation,
@@ -78,13 +78,13 @@ class _Pruning:
         self._masks = removal.masks
         self._gone = gone
         self._computation = computation
-        self._supply = Supply(computation)
+        self._builder = TupleBuilder(computation)
 
     def run(self, changed: list[Instruction]) -> None:
-        values, touched = self._supply.values, set(changed)
+        values, touched = self._builder.values, set(changed)
         for instruction in changed:
             if instruction.shape and self._kept(instruction) != full(instruction.shape):
-                values[instruction] = Value(instruction.shape, self._kept(instruction), instruction)
+                values[instruction] = NarrowedValue(instruction.shape, self._kept(instruction), instruction)
         for instruction in paced(self._computation.instructions):
             if instruction in self._gone:
                 continue
@@ -102,7 +102,7 @@ class _Pruning:
         else:
             self._rewrite_operands(instruction)
             narrow_result(self._editor, instruction, self._kept(instruction))
-        if lines := self._supply.take_lines():
+        if lines := self._builder.take_lines():
             self._editor.insert_before(host_of(instruction).parts.whole, lines)
 
     def _wanted(self, user: Instruction) -> list[int]:
@@ -126,9 +126,9 @@ class _Pruning:
         )
         for operand, place, mask in zip(user.operands, places, wanted, strict=True):
             if mask and operand.shape:
-                self._pass(place, operand, self._supply.exactly(self._supply.value(operand), mask))
+                self._pass(place, operand, self._builder.exactly(self._builder.value(operand), mask))
 
-    def _pass(self, place: OperandParts, old: Instruction, new: Value) -> None:
+    def _pass(self, place: OperandParts, old: Instruction, new: NarrowedValue) -> None:
         if new.source is not old:
             self._editor.replace(with_percent(place.name), new.name)
         if place.shape and old.shape and old.shape.bare is new.shape.bare:
@@ -138,31 +138,31 @@ class _Pruning:
 
     def _rewrite_reader(self, reader: Instruction) -> None:
         assert reader.shape
-        supply, number, bits = self._supply, reader.number, self._kept(reader)
-        operand = supply.value(reader.operands[0])
-        holder = supply.past_loops(operand, number, bits)
-        if holder != operand and (initial := supply.operand_of(holder, number)):
+        builder, number, bits = self._builder, reader.number, self._kept(reader)
+        operand = builder.value(reader.operands[0])
+        holder = builder.past_loops(operand, number, bits)
+        if holder != operand and (initial := builder.operand_of(holder, number)):
             if self._may_replace(reader, initial):
-                supply.values[reader] = initial
+                builder.values[reader] = initial
                 if not reader.anonymous:
                     self._editor.delete(reader.parts.whole)
                 return
-            holder, number = supply.wrapped(supply.exactly(initial, bits)), 0
+            holder, number = builder.wrapped(builder.exactly(initial, bits)), 0
         written = reader.parts
         self._pass(written.operands[0], reader.operands[0], holder)
-        if (new_number := supply.new_number(holder, number)) != reader.number:
+        if (new_number := builder.new_number(holder, number)) != reader.number:
             index = written.attributes[0].value if reader.anonymous else reader.attribute_span("index")
             self._editor.replace(index, str(new_number))
         mask = part(holder.shape, holder.mask, number)
-        supply.values.pop(reader, None)
+        builder.values.pop(reader, None)
         if mask != full(reader.shape):
-            supply.values[reader] = Value(reader.shape, mask, reader)
+            builder.values[reader] = NarrowedValue(reader.shape, mask, reader)
             narrow_result(self._editor, reader, mask)
 
-    def _may_replace(self, reader: Instruction, initial: Value) -> bool:
+    def _may_replace(self, reader: Instruction, initial: NarrowedValue) -> bool:
         """Whether the reader says nothing of its own, so that its users can read `initial` directly."""
         assert reader.shape and initial.source
-        if self._liveness.pins.reason(reader) or _laid_out(reader.shape) != _laid_out(initial.shape):
+        if self._liveness.kept.reason(reader) or _laid_out(reader.shape) != _laid_out(initial.shape):
             return False
         if any(key in reader.attributes for key in ("frontend_attributes", "backend_config")):
             return False
@@ -186,14 +186,14 @@ class _Pruning:
                 narrow_tuple(self._editor, shape, parameter.shape, self._kept(parameter))
 
     def _rewrite_root(self) -> None:
-        editor, supply, computation = self._editor, self._supply, self._computation
+        editor, builder, computation = self._editor, self._builder, self._computation
         root, written, mask = computation.root, computation.parts, self._kept(computation)
         if root is None or root.shape is None:
             return
         if written and written.result:
             narrow_tuple(editor, written.result, root.shape, mask)
-        old = supply.value(root)
-        new = supply.exactly(old, mask, is_root=True)
+        old = builder.value(root)
+        new = builder.exactly(old, mask, is_root=True)
         if new.source is root:
             return
         whole = root.parts.whole
@@ -208,7 +208,7 @@ class _Pruning:
             start = new.source.parts.whole
             editor.replace(start._replace(end=start.start), "ROOT ")
         else:
-            editor.insert_after(whole, supply.take_lines())
+            editor.insert_after(whole, builder.take_lines())
 
 
 def _operand_places(user: Instruction) -> list[OperandParts]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC
 from hlo_lsp.analysis.dataflow.forwarding import permutes_in_place
-from hlo_lsp.analysis.values import shape_at
+from hlo_lsp.analysis.hlo_value import shape_at
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import operand_aliases, string
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -18,24 +18,28 @@ MAY_BE_IN_PLACE = frozenset(
 _LEADS_TO_IN_PLACE = MAY_BE_IN_PLACE | {"tuple", "get-tuple-element", "bitcast"}
 
 
-class Pair(NamedTuple):
+class InPlacePair(NamedTuple):
     operand_number: int
     operand_index: Index
     output_index: Index
 
 
-class InPlace:
+class AliasInfo:
     def __init__(self) -> None:
-        self._bodies: dict[Computation, list[Pair]] = {}
-        self._by_output: dict[Instruction, dict[Index, list[Pair]]] = {}
+        self._bodies: dict[Computation, list[InPlacePair]] = {}
+        self._by_output: dict[Instruction, dict[Index, list[InPlacePair]]] = {}
 
-    def pairs(self, instruction: Instruction) -> list[Pair]:
+    def pairs(self, instruction: Instruction) -> list[InPlacePair]:
         kind, count = instruction.kind, len(instruction.operands)
         if kind in _ONE_OPERAND:
-            return [Pair(_ONE_OPERAND[kind], (), ())]
+            return [InPlacePair(_ONE_OPERAND[kind], (), ())]
         if kind in ("scatter", "all-reduce-start"):
             written = count // 2 if kind == "scatter" else count
-            return [Pair(0, (), ())] if written == 1 else [Pair(n, (), (n,)) for n in range(written)]
+            return (
+                [InPlacePair(0, (), ())]
+                if written == 1
+                else [InPlacePair(n, (), (n,)) for n in range(written)]
+            )
         if kind in _PERMUTES:
             return _of_permute(instruction, _PERMUTES[kind]) if permutes_in_place(instruction) else []
         if kind == "fusion":
@@ -44,12 +48,12 @@ class InPlace:
             return _valid(instruction, _declared(instruction))
         return _valid(instruction, _of_async(instruction)) if kind in ASYNC else []
 
-    def into(self, instruction: Instruction, index: Index) -> list[Pair]:
+    def into(self, instruction: Instruction, index: Index) -> list[InPlacePair]:
         """The pairs for one part of the output."""
         if instruction.kind not in MAY_BE_IN_PLACE:
             return []
         if instruction not in self._by_output:
-            by_output: dict[Index, list[Pair]] = {}
+            by_output: dict[Index, list[InPlacePair]] = {}
             for pair in self.pairs(instruction):
                 by_output.setdefault(pair.output_index, []).append(pair)
             self._by_output[instruction] = by_output
@@ -78,7 +82,7 @@ class InPlace:
             return False
         return instruction.kind != "fusion" or any(self.hands_back(instruction, i) for i in (first, second))
 
-    def _of_body(self, body: Computation) -> list[Pair]:
+    def _of_body(self, body: Computation) -> list[InPlacePair]:
         """A fusion is in place where an in-place instruction leads from a parameter to the root."""
         if body.root is None or body.root.kind not in _LEADS_TO_IN_PLACE:
             return []
@@ -93,7 +97,7 @@ class InPlace:
                 self._bodies[inner] = self._discover(inner.root) if inner.root else []
         return self._bodies[body]
 
-    def _discover(self, root: Instruction) -> list[Pair]:
+    def _discover(self, root: Instruction) -> list[InPlacePair]:
         found = []
         for index, _ in root.shape.leaves() if root.shape else ():
             writer, written = _behind(root, index)
@@ -106,7 +110,7 @@ class InPlace:
             if source.kind == "fusion" and (nested := self.into(source, inner)):
                 source, inner = _behind(source.operands[nested[0].operand_number], nested[0].operand_index)
             if source.kind == "parameter":
-                found.append(Pair(source.number, inner, index))
+                found.append(InPlacePair(source.number, inner, index))
         return found
 
 
@@ -121,13 +125,13 @@ def _behind(instruction: Instruction, index: Index) -> tuple[Instruction, Index]
     return instruction, index
 
 
-def _declared(instruction: Instruction) -> list[Pair]:
+def _declared(instruction: Instruction) -> list[InPlacePair]:
     if "output_to_operand_aliasing" not in instruction.attributes:
         return []
-    return [Pair(alias.number, alias.at, alias.output) for alias in operand_aliases(instruction)]
+    return [InPlacePair(alias.number, alias.at, alias.output) for alias in operand_aliases(instruction)]
 
 
-def _valid(instruction: Instruction, pairs: list[Pair]) -> list[Pair]:
+def _valid(instruction: Instruction, pairs: list[InPlacePair]) -> list[InPlacePair]:
     """An async operation may name operands and results that are bound only later."""
     return [
         pair
@@ -138,24 +142,26 @@ def _valid(instruction: Instruction, pairs: list[Pair]) -> list[Pair]:
     ]
 
 
-def _of_permute(instruction: Instruction, output: Index) -> list[Pair]:
+def _of_permute(instruction: Instruction, output: Index) -> list[InPlacePair]:
     shape = instruction.operands[1].shape
     elements = range(len(shape.elements) if shape and shape.is_tuple else 0)
-    return [Pair(1, (), output), *(Pair(1, (n,), (*output, n)) for n in elements)]
+    return [InPlacePair(1, (), output), *(InPlacePair(1, (n,), (*output, n)) for n in elements)]
 
 
-def _of_async(link: Instruction) -> list[Pair]:
+def _of_async(link: Instruction) -> list[InPlacePair]:
     """The start declares the aliasing of the whole chain."""
     start = link
     while start.kind in ("async-update", "async-done"):
         start = start.operands[0]
     declared = _declared(start) if start.kind == "async-start" else []
     if link.kind == "async-done":
-        return [Pair(0, (0, n, *inner), output[1:]) for n, inner, output in declared if output[:1] == (1,)]
+        return [
+            InPlacePair(0, (0, n, *inner), output[1:]) for n, inner, output in declared if output[:1] == (1,)
+        ]
     if shape_at(link, (1,)) is tuple_of(()):  # The result is not bound yet.
         return []
     if link is start:
         return declared
     held = shape_at(link.operands[0], (0,))
     bound = len(held.elements) if held else 0
-    return [Pair(n - bound + 1, inner, output) for n, inner, output in declared if n >= bound]
+    return [InPlacePair(n - bound + 1, inner, output) for n, inner, output in declared if n >= bound]

@@ -3,25 +3,25 @@
 from collections import defaultdict
 
 from hlo_lsp.analysis.liveness.keep_rules import (
-    MAY_BE_PINNED,
-    Reason,
+    MAY_BE_KEPT,
+    KeepReason,
     prefetches_across_runs,
     unknown_attributes,
-    why_pinned,
+    why_kept,
 )
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import MAY_HAVE_SIDE_EFFECT, OPCODES, has_side_effect
 from hlo_lsp.verify.async_trace import PRODUCERS, is_carrier
 
-_WATCHED = MAY_HAVE_SIDE_EFFECT | MAY_BE_PINNED | PRODUCERS | {UNKNOWN, "async-done", "copy-start"}
+_WATCHED = MAY_HAVE_SIDE_EFFECT | MAY_BE_KEPT | PRODUCERS | {UNKNOWN, "async-done", "copy-start"}
 
 
-class Pins:
-    """A pinned instruction is live whenever its computation is."""
+class KeptInstructions:
+    """A kept instruction is live whenever its computation is."""
 
     def __init__(self, module: Module) -> None:
-        self.reasons: defaultdict[Computation, dict[Instruction, Reason]] = defaultdict(dict)
+        self.reasons: defaultdict[Computation, dict[Instruction, KeepReason]] = defaultdict(dict)
         self.effects: dict[Computation, Instruction] = {}  # One side effect that running it has.
         self.loops: list[Instruction] = []  # Inner loops first.
         self.broken: list[Instruction] = []
@@ -30,34 +30,36 @@ class Pins:
         self.wrapped: set[Computation] = set()  # Run asynchronously: XLA allows them a root and no more.
         self._carriers: set[Instruction] = set()
         for instruction in self.newer:
-            self.add(instruction, Reason.NEWER)
+            self.add(instruction, KeepReason.NEWER)
             self._add_effect(instruction)
         watched = _watched(module)
         for instruction in paced(watched):
             self._inspect(instruction)
         for copy in prefetches_across_runs(each for each in watched if each.kind == "copy-start"):
-            self.add(copy, Reason.PREFETCH)
+            self.add(copy, KeepReason.PREFETCH)
 
-    def add(self, instruction: Instruction, reason: Reason) -> None:
+    def add(self, instruction: Instruction, reason: KeepReason) -> None:
         reasons = self.reasons[instruction.computation]
-        if reasons.get(instruction, Reason.EFFECT) is Reason.EFFECT:  # The weakest: it keeps no element.
+        if (
+            reasons.get(instruction, KeepReason.EFFECT) is KeepReason.EFFECT
+        ):  # The weakest: it keeps no element.
             reasons[instruction] = reason
 
-    def reason(self, instruction: Instruction) -> Reason | None:
+    def reason(self, instruction: Instruction) -> KeepReason | None:
         reasons = self.reasons.get(instruction.computation)
         return reasons.get(instruction) if reasons else None
 
     def _inspect(self, instruction: Instruction) -> None:
         kind = instruction.kind
-        if kind == UNKNOWN and self.reason(instruction) is not Reason.NEWER:
+        if kind == UNKNOWN and self.reason(instruction) is not KeepReason.NEWER:
             self.broken.append(instruction)
-            self.add(instruction, Reason.BROKEN)
+            self.add(instruction, KeepReason.BROKEN)
         elif kind == "while":
             self.loops.append(instruction)
         elif kind == "async-start":
             self.wrapped.update(instruction.callees)
         # Callees and operands come earlier, so their side effects are known by now.
-        if reason := why_pinned(instruction, self.effects):
+        if reason := why_kept(instruction, self.effects):
             self.add(instruction, reason)
         if kind in PRODUCERS or kind == "async-done":
             self._inspect_async(instruction)
@@ -66,10 +68,10 @@ class Pins:
             self._add_effect(instruction)
         if instruction.control_predecessors:
             for predecessor in instruction.control_predecessors:
-                self.add(predecessor, Reason.CONTROL)
+                self.add(predecessor, KeepReason.CONTROL)
             # A root stays anyway, and waits for its predecessors whichever elements it has.
             if kind != "tuple" or instruction is not instruction.computation.root:
-                self.add(instruction, Reason.CONTROL)
+                self.add(instruction, KeepReason.CONTROL)
         if instruction.anonymous:
             self._inspect_nested(instruction, has_effect or kind == "parameter")
 
@@ -77,7 +79,7 @@ class Pins:
         pending = [effect]
         while pending:
             instruction = pending.pop()
-            self.add(instruction, Reason.EFFECT)
+            self.add(instruction, KeepReason.EFFECT)
             if instruction.computation not in self.effects:
                 self.effects[instruction.computation] = effect
                 pending += instruction.computation.callers
@@ -87,13 +89,13 @@ class Pins:
         is_distant = not link.kind.endswith("-start") and link.operands[0].kind not in PRODUCERS
         pending = list(filter(is_carrier, link.users)) if link.kind in PRODUCERS else []
         if is_distant or pending:
-            self.add(link, Reason.IN_FLIGHT)
+            self.add(link, KeepReason.IN_FLIGHT)
         while pending:
             carrier = pending.pop()
             if carrier not in self._carriers:
                 self._carriers.add(carrier)
                 self.rigid.add(carrier)
-                self.add(carrier, Reason.IN_FLIGHT)
+                self.add(carrier, KeepReason.IN_FLIGHT)
                 pending += filter(is_carrier, carrier.users)
 
     def _inspect_nested(self, instruction: Instruction, must_stay: bool) -> None:
@@ -102,7 +104,7 @@ class Pins:
             self.rigid.update(instruction.users)
         if must_stay or self.reason(instruction):
             for user in instruction.users:
-                self.add(user, Reason.NESTED)
+                self.add(user, KeepReason.NESTED)
 
 
 def _watched(module: Module) -> list[Instruction]:

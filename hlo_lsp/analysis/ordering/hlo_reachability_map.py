@@ -11,7 +11,7 @@ from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction
 
 
-class Reachability:
+class HloReachabilityMap:
     """Over operands, control predecessors and channels."""
 
     def __init__(self, computation: Computation) -> None:

@@ -5,42 +5,44 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import NamedTuple
 
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.analysis.values import Value
 from hlo_lsp.base.cancellation import paced
 
 _SMALL = 400  # Arrays in a program.
 _MOST_TRIED = 80
 
 
-class Rivals(NamedTuple):
-    values: list[Value]  # Largest first.
+class InterferingValues(NamedTuple):
+    values: list[HloValue]  # Largest first.
     complete: bool  # If not, there may be more.
 
 
-def rivals(program: Program, value: Value, wanted: int) -> Rivals:
+def interfering_values(program: Program, value: HloValue, wanted: int) -> InterferingValues:
     """Arrays only. All of them in a small program; in a large one, up to `wanted`."""
     arrays = program.derived(_arrays_by_size)
     if len(arrays) <= _SMALL:
-        return Rivals(list(_interfering(program, value, (other for other, _, _, _ in arrays))), True)
+        return InterferingValues(
+            list(_interfering(program, value, (other for other, _, _, _ in arrays))), True
+        )
     # Without a schedule, values far apart in the text may interfere too.
     largest = [] if program.module.scheduled else arrays[:_MOST_TRIED]
     start, end = program.live_ranges.untrimmed(value)
     rest = islice(arrays, len(largest), None)
     overlapping = (other for other, _, first, last in rest if first <= end and last >= start)
     candidates = chain((other for other, _, _, _ in largest), islice(overlapping, _MOST_TRIED))
-    return Rivals(list(islice(_interfering(program, value, candidates), wanted)), False)
+    return InterferingValues(list(islice(_interfering(program, value, candidates), wanted)), False)
 
 
-def _interfering(program: Program, value: Value, candidates: Iterator[Value]) -> Iterator[Value]:
+def _interfering(program: Program, value: HloValue, candidates: Iterator[HloValue]) -> Iterator[HloValue]:
     return (
         other
         for other in candidates
-        if other != value and program.interference.between(value, other).interfere
+        if other != value and program.interference.may_interfere(value, other).interfere
     )
 
 
-def _arrays_by_size(program: Program) -> list[tuple[Value, int, int, int]]:
+def _arrays_by_size(program: Program) -> list[tuple[HloValue, int, int, int]]:
     """Each with its bytes and untrimmed range, which the peak has found for all but shared buffers."""
     shared = program.aliasing.links
     found = [span for span in paced(program.usage.spans) if span[0] not in shared]

@@ -7,12 +7,12 @@ where it waits for the next iteration. Hover and hazards go by these instead.
 from enum import Enum, auto
 from typing import NamedTuple
 
-from hlo_lsp.analysis.calls import Frame
-from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.forwarding import TRANSPARENT
+from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.dataflow.hops import FORWARDING
+from hlo_lsp.analysis.hlo_value import HloUse, HloValue
 from hlo_lsp.analysis.sharing import Sharing
-from hlo_lsp.analysis.values import Use, Value
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import ELEMENTWISE
 
@@ -26,12 +26,12 @@ class Purpose(Enum):
     RESULT = auto()  # It is the result of a loop body, a condition, a branch or the whole program.
 
 
-class Need(NamedTuple):
+class RealUse(NamedTuple):
     time: int  # Twice the step; an odd time lies between two steps.
     purpose: Purpose
-    frame: Frame
+    frame: CallFrame
     instruction: Instruction  # The reader, the while or the root.
-    use: Use | None = None  # Of a READ.
+    use: HloUse | None = None  # Of a READ.
 
     @property
     def step(self) -> int:
@@ -39,22 +39,22 @@ class Need(NamedTuple):
         return self.time // 2
 
 
-class Needs:
-    def __init__(self, dataflow: Dataflow, sharing: Sharing) -> None:
+class RealUses:
+    def __init__(self, dataflow: HloDataflowAnalysis, sharing: Sharing) -> None:
         self._dataflow = dataflow
         self._sharing = sharing
-        self._needs: dict[Value, list[Need]] = {}
+        self._needs: dict[HloValue, list[RealUse]] = {}
 
-    def reads(self, value: Value) -> list[Use]:
+    def reads(self, value: HloValue) -> list[HloUse]:
         """The uses that look at the value's bytes, in schedule order. They stop at a phi."""
         return [need.use for need in self.of(value) if need.use]
 
-    def last(self, value: Value) -> Need | None:
+    def last(self, value: HloValue) -> RealUse | None:
         """The real last use; None if nothing needs the value."""
         needs = self.of(value)
         return needs[-1] if needs else None
 
-    def is_over_at(self, value: Value, instruction: Instruction) -> bool:
+    def is_over_at(self, value: HloValue, instruction: Instruction) -> bool:
         """A quick test that may miss: whether `instruction`, in the value's frame, can take over its buffer.
 
         It can if all else that sees the value is above it, and it is elementwise if it reads the value too.
@@ -82,24 +82,24 @@ class Needs:
                     return False
         return True
 
-    def of(self, value: Value) -> list[Need]:
+    def of(self, value: HloValue) -> list[RealUse]:
         """Earliest first."""
         if value not in self._needs:
             self._needs[value] = sorted(self._find(value), key=lambda need: need.time)
         return self._needs[value]
 
-    def _find(self, value: Value) -> list[Need]:
+    def _find(self, value: HloValue) -> list[RealUse]:
         positions, uses = self._dataflow.trace(value)
         found = []
         for use in uses:
             frame, user = use.frame, use.instruction
             if user.kind == "while":
-                found.append(Need(2 * frame.first_step(user) - 1, Purpose.INITIAL, frame, user))
+                found.append(RealUse(2 * frame.first_step(user) - 1, Purpose.INITIAL, frame, user))
             elif _reads(use) and not self._sharing.is_ignored(use):
                 # A conditional reads its predicate before any branch runs.
                 early = user.kind == "conditional"
                 time = 2 * frame.first_step(user) - 1 if early else 2 * frame.step(user)
-                found.append(Need(time, Purpose.READ, frame, user, use))
+                found.append(RealUse(time, Purpose.READ, frame, user, use))
         results = [frame for frame, holder, _ in positions if holder is frame.computation.root]
         results = [frame for frame in results if _keeps_result(frame)]
         site = value.frame.site
@@ -107,11 +107,11 @@ class Needs:
             results.append(value.frame)  # The body goes on with the same state.
         for frame in dict.fromkeys(results):
             assert frame.computation.root
-            found.append(Need(2 * frame.end - 1, Purpose.RESULT, frame, frame.computation.root))
+            found.append(RealUse(2 * frame.end - 1, Purpose.RESULT, frame, frame.computation.root))
         return found
 
 
-def _reads(use: Use) -> bool:
+def _reads(use: HloUse) -> bool:
     kind = use.instruction.kind
     if kind in ("get-tuple-element", "copy"):
         return not use.path
@@ -120,6 +120,6 @@ def _reads(use: Use) -> bool:
     return kind not in _HANDS_ON and (kind != "tuple-select" or not use.path)
 
 
-def _keeps_result(frame: Frame) -> bool:
+def _keeps_result(frame: CallFrame) -> bool:
     """The result of a call just goes on to the call's users."""
     return frame.site is None or frame.site.caller.kind in ("while", "conditional")

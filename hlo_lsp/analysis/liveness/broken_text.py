@@ -24,18 +24,18 @@ _CALLING = frozenset(
 )
 
 
-def doubtful(module: Module, broken: list[Instruction]) -> tuple[list[Instruction], list[Computation]]:
-    doubt = _Doubt(module)
+def possibly_used(module: Module, broken: list[Instruction]) -> tuple[list[Instruction], list[Computation]]:
+    uses = _PossibleUses(module)
     for instruction in paced(broken):
-        doubt.add_instruction(instruction)
-    doubt.add_structure()
-    instructions = doubt.instructions
-    for computation, end in doubt.above.items():
+        uses.add_instruction(instruction)
+    uses.add_structure()
+    instructions = uses.instructions
+    for computation, end in uses.above.items():
         instructions += computation.instructions[:end]
-    return instructions, doubt.computations + module.computations[: doubt.computations_above]
+    return instructions, uses.computations + module.computations[: uses.computations_above]
 
 
-class _Doubt:
+class _PossibleUses:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._guesses = 0

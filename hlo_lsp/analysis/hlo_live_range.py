@@ -6,34 +6,34 @@ For the real last use of a value, see `needs`.
 
 from typing import NamedTuple
 
-from hlo_lsp.analysis.aliasing import Aliasing, Buffer
-from hlo_lsp.analysis.calls import BODY, Frame, async_chain
-from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.calls import BODY, CallFrame, async_chain
+from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.dataflow.hops import FORWARDING
-from hlo_lsp.analysis.values import Use, Value
+from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis, HloBuffer
+from hlo_lsp.analysis.hlo_value import HloUse, HloValue
 from hlo_lsp.base.cancellation import paced
 
 
-class LiveRange(NamedTuple):
+class TimeBound(NamedTuple):
     start: int
     end: int
 
 
-class LiveRanges:
-    def __init__(self, dataflow: Dataflow, aliasing: Aliasing) -> None:
+class HloLiveRange:
+    def __init__(self, dataflow: HloDataflowAnalysis, aliasing: HloAliasAnalysis) -> None:
         self._dataflow = dataflow
         self._aliasing = aliasing
-        self._untrimmed: dict[Value, LiveRange] = {}
-        self._trimmed: dict[Value, LiveRange] = {}
-        self._occupied: dict[Buffer, list[LiveRange]] = {}
-        self._async_ends: dict[Frame, int] = {}  # Whatever an async callee makes lasts until the done.
+        self._untrimmed: dict[HloValue, TimeBound] = {}
+        self._trimmed: dict[HloValue, TimeBound] = {}
+        self._occupied: dict[HloBuffer, list[TimeBound]] = {}
+        self._async_ends: dict[CallFrame, int] = {}  # Whatever an async callee makes lasts until the done.
         for frame in paced(dataflow.calls.frames):
             if frame.site and frame.site.caller.kind == "async-start":
                 self._async_ends[frame] = frame.site.frame.step(async_chain(frame.site.caller)[-1])
             elif frame.site and frame.site.frame in self._async_ends:
                 self._async_ends[frame] = self._async_ends[frame.site.frame]
 
-    def of(self, value: Value) -> LiveRange:
+    def of(self, value: HloValue) -> TimeBound:
         """As XLA reports it: values of one buffer are trimmed so that each ends where the next starts."""
         if value not in self._aliasing.links:
             return self.untrimmed(value)
@@ -41,7 +41,7 @@ class LiveRanges:
             self._trimmed.update(self._trim(self._aliasing.buffer_of(value)))
         return self._trimmed[value]
 
-    def of_buffer(self, buffer: Buffer) -> list[LiveRange]:
+    def of_buffer(self, buffer: HloBuffer) -> list[TimeBound]:
         """When the buffer is in use: ranges that do not touch, in order."""
         if len(buffer.values) == 1:
             return [self.untrimmed(buffer.values[0])]
@@ -49,26 +49,26 @@ class LiveRanges:
             self._occupied[buffer] = self._merge(buffer)
         return self._occupied[buffer]
 
-    def _merge(self, buffer: Buffer) -> list[LiveRange]:
-        merged: list[LiveRange] = []
+    def _merge(self, buffer: HloBuffer) -> list[TimeBound]:
+        merged: list[TimeBound] = []
         for start, end in sorted(map(self.of, paced(buffer.values))):
             if merged and start <= merged[-1].end + 1:
-                merged[-1] = LiveRange(merged[-1].start, max(end, merged[-1].end))
+                merged[-1] = TimeBound(merged[-1].start, max(end, merged[-1].end))
             else:
-                merged.append(LiveRange(start, end))
+                merged.append(TimeBound(start, end))
         return merged
 
-    def is_read_only(self, value: Value) -> bool:
+    def is_read_only(self, value: HloValue) -> bool:
         """A parameter that is not donated belongs to the caller, so it is kept to the end."""
         return value.is_input and value not in self._aliasing.donated
 
-    def untrimmed(self, value: Value) -> LiveRange:
+    def untrimmed(self, value: HloValue) -> TimeBound:
         known = self._untrimmed.get(value)
         if known is None:
-            known = self._untrimmed[value] = LiveRange(*self.bounds(value))
+            known = self._untrimmed[value] = TimeBound(*self.bounds(value))
         return known
 
-    def bounds(self, value: Value) -> tuple[int, int]:
+    def bounds(self, value: HloValue) -> tuple[int, int]:
         """`untrimmed` without the memo, for passes over all values."""
         frame, instruction, _, _ = value
         if instruction.kind != "parameter":
@@ -85,12 +85,12 @@ class LiveRanges:
         end = frame.step(last) if is_plain else self._last_step(value)
         return start, max(end, self._async_ends[frame]) if frame in self._async_ends else end
 
-    def _last_step(self, value: Value) -> int:
+    def _last_step(self, value: HloValue) -> int:
         positions, uses = self._dataflow.follow(value)
         held = (f.end if i is f.computation.root else f.step(i) for f, i, _ in positions)
         return max([*held, *map(_step_of_use, uses)])
 
-    def _trim(self, buffer: Buffer) -> dict[Value, LiveRange]:
+    def _trim(self, buffer: HloBuffer) -> dict[HloValue, TimeBound]:
         ranges = {value: self.untrimmed(value) for value in paced(buffer.values)}
         # Among equal ranges XLA goes by the order in which it made the values, phis last.
         ordered = sorted(buffer.values, key=lambda value: (ranges[value], value.is_phi))
@@ -98,11 +98,11 @@ class LiveRanges:
         for value, following in zip(ordered, [*ordered[1:], None], strict=True):
             start, end = ranges[value]
             reach = max(reach, end)
-            trimmed[value] = LiveRange(start, min(reach, ranges[following].start) if following else reach)
+            trimmed[value] = TimeBound(start, min(reach, ranges[following].start) if following else reach)
         return trimmed
 
 
-def _step_of_use(use: Use) -> int:
+def _step_of_use(use: HloUse) -> int:
     frame, user = use.frame, use.instruction
     children = frame.children.get(user)
     if not children or user.kind not in ("call", "while") or any(len(c.sites) > 1 for c in children):

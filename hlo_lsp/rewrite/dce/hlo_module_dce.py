@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from hlo_lsp.analysis.liveness import Liveness, liveness_of
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.analysis.liveness.masks import missing
 from hlo_lsp.base.diagnostic import Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.rewrite.dce.pass_through import pass_through
+from hlo_lsp.rewrite.dce.pruning import prune
+from hlo_lsp.rewrite.dce.removal import Piece, Removal, dead_graph, element_owners, everything_dead
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.file_check import spared_names
-from hlo_lsp.rewrite.pass_through import pass_through
-from hlo_lsp.rewrite.pruning import prune
-from hlo_lsp.rewrite.removal import Piece, Removal, dead_graph, element_owners, everything_dead
 from hlo_lsp.rewrite.splices import Splice, as_edits, chained, spliced
 from hlo_lsp.syntax.shape import index_text
 from hlo_lsp.verify.checked import Checked
@@ -42,7 +42,7 @@ def clean_up(checked: Checked) -> Cleanup:
         editor = Editor(checked.document.lines)
         for module, names in zip(checked.document.modules, spared, strict=True):
             if not checked.has_errors(module):
-                liveness = Liveness(module, names) if names else liveness_of(module)
+                liveness = HloLivenessAnalysis(module, names) if names else liveness_of(module)
                 removal = everything_dead(liveness)
                 prune(editor, liveness, removal)
                 _record(cleanup, removal)

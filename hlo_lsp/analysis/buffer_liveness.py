@@ -6,15 +6,15 @@ Two values are apart if one is defined first, and is finished with before the ot
 from enum import Enum, auto
 from typing import NamedTuple
 
-from hlo_lsp.analysis.calls import ASYNC, BODY, CONDITION, Frame
-from hlo_lsp.analysis.dataflow import Dataflow
-from hlo_lsp.analysis.ordering import Order, Ordering, is_inside
+from hlo_lsp.analysis.calls import ASYNC, BODY, CONDITION, CallFrame
+from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
+from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue
+from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering, Order, is_inside
 from hlo_lsp.analysis.sharing import Sharing
-from hlo_lsp.analysis.values import Place, Use, Value
 from hlo_lsp.base.cancellation import paced
 
 
-class Reason(Enum):
+class InterferenceReason(Enum):
     SAME_VALUE = auto()
     UNORDERED = auto()  # Neither is defined before the other.
     RESULT = auto()  # `first` is a result of `frame`, in which `second` is defined.
@@ -27,48 +27,48 @@ class Reason(Enum):
 class Verdict(NamedTuple):
     """`first` is the value that is defined first, if either is."""
 
-    reason: Reason
-    first: Value
-    second: Value
-    use: Use | None = None
-    frame: Frame | None = None
+    reason: InterferenceReason
+    first: HloValue
+    second: HloValue
+    use: HloUse | None = None
+    frame: CallFrame | None = None
 
     @property
     def interfere(self) -> bool:
-        return self.reason is not Reason.APART
+        return self.reason is not InterferenceReason.APART
 
 
 class _Extent(NamedTuple):
-    results: list[Frame]  # Those whose root holds the value.
-    uses: list[Use]  # Latest first: that one is the likeliest to be in the way.
+    results: list[CallFrame]  # Those whose root holds the value.
+    uses: list[HloUse]  # Latest first: that one is the likeliest to be in the way.
 
 
-class Interference:
-    def __init__(self, dataflow: Dataflow, ordering: Ordering, sharing: Sharing) -> None:
+class BufferLiveness:
+    def __init__(self, dataflow: HloDataflowAnalysis, ordering: HloOrdering, sharing: Sharing) -> None:
         self._dataflow = dataflow
         self._ordering = ordering
         self._sharing = sharing
-        self._extents: dict[Value, _Extent] = {}
+        self._extents: dict[HloValue, _Extent] = {}
 
-    def between(self, one: Value, other: Value) -> Verdict:
+    def may_interfere(self, one: HloValue, other: HloValue) -> Verdict:
         if one == other:
-            return Verdict(Reason.SAME_VALUE, one, other)
-        verdict = Verdict(Reason.UNORDERED, one, other)
+            return Verdict(InterferenceReason.SAME_VALUE, one, other)
+        verdict = Verdict(InterferenceReason.UNORDERED, one, other)
         for first, second in ((one, other), (other, one)):
             if verdict.interfere and self._ordering.is_defined_before(first, second):
                 verdict = self._judge(first, second)
         return verdict
 
-    def pairs(self, values: list[Value]) -> list[tuple[Value, Value]]:
+    def pairs(self, values: list[HloValue]) -> list[tuple[HloValue, HloValue]]:
         """All that interfere. This is quadratic, as its result may be."""
         return [
             (one, other)
             for count, one in enumerate(values, 1)
             for other in paced(values[count:])
-            if self.between(one, other).interfere
+            if self.may_interfere(one, other).interfere
         ]
 
-    def _extent(self, value: Value) -> _Extent:
+    def _extent(self, value: HloValue) -> _Extent:
         if value not in self._extents:
             positions, uses = self._dataflow.trace(value)
             results = dict.fromkeys(f for f, holder, _ in positions if holder is f.computation.root)
@@ -80,20 +80,22 @@ class Interference:
             self._extents[value] = _Extent(list(results), counted)
         return self._extents[value]
 
-    def _judge(self, first: Value, second: Value) -> Verdict:
+    def _judge(self, first: HloValue, second: HloValue) -> Verdict:
         results, uses = self._extent(first)
         for frame in results:
             if frame.contains(second.frame):
-                return Verdict(Reason.RESULT, first, second, frame=frame)
+                return Verdict(InterferenceReason.RESULT, first, second, frame=frame)
         use = next((use for use in paced(uses) if not self._precedes(use, second)), None)
         if use is None:
-            return Verdict(Reason.APART, first, second)
+            return Verdict(InterferenceReason.APART, first, second)
         if use.instruction.kind == "conditional" and is_inside(second.frame, use[:2]):
-            return Verdict(Reason.COMES_ROUND, first, second, use)
+            return Verdict(InterferenceReason.COMES_ROUND, first, second, use)
         same = self._ordering.order(use[:2], second[:2]) is Order.SAME
-        return Verdict(Reason.CANNOT_SHARE if same else Reason.LATER_USE, first, second, use)
+        return Verdict(
+            InterferenceReason.CANNOT_SHARE if same else InterferenceReason.LATER_USE, first, second, use
+        )
 
-    def _precedes(self, use: Use, value: Value) -> bool:
+    def _precedes(self, use: HloUse, value: HloValue) -> bool:
         """Whether the use is over by the time that the value is defined."""
         order = self._ordering.order(use[:2], value[:2])
         if order is Order.BEFORE or order is Order.EARLIER_BRANCH or order is Order.LATER_BRANCH:
@@ -104,7 +106,7 @@ class Interference:
             return not self._may_come_round(use, value)
         return _hands_over(use, value)
 
-    def _may_come_round(self, use: Use, value: Value) -> bool:
+    def _may_come_round(self, use: HloUse, value: HloValue) -> bool:
         """XLA assumes that a loop may bring a branch's result back as the conditional's operand."""
         given = self._dataflow.values_at(use.frame, use.operand)
         if len(given) == 1 and given[0].instruction is use.operand:
@@ -112,16 +114,16 @@ class Interference:
         return any(other.instruction is other.frame.computation.root for other in self._dataflow.uses(value))
 
 
-def _operand_of(use: Use, value: Value) -> Place:
+def _operand_of(use: HloUse, value: HloValue) -> HloPosition:
     """An async instruction counts as the one that it wraps, whose operand is a parameter."""
     if use.instruction.kind in ASYNC and value.frame is not use.frame:
         path = (0, use.operand_number, *use.path) if use.instruction.kind == "async-start" else use.path
         for parameter in value.frame.computation.parameters[path[1] :] if path[1:] else ():
-            return Place(value.frame, parameter, path[2:])
-    return Place(use.frame, use.operand, use.path)
+            return HloPosition(value.frame, parameter, path[2:])
+    return HloPosition(use.frame, use.operand, use.path)
 
 
-def _hands_over(use: Use, value: Value) -> bool:
+def _hands_over(use: HloUse, value: HloValue) -> bool:
     """Whether control flow puts the use before the definition, though their instructions overlap."""
     user, definer = use.instruction, value.instruction
     if children := use.frame.children.get(user):

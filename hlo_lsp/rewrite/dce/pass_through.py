@@ -1,12 +1,12 @@
 """Makes a loop hand dead elements on unchanged, which leaves every shape as it is."""
 
-from hlo_lsp.analysis.liveness import liveness_of
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.analysis.liveness.masks import full, part, starts
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.rewrite.dce.pruning import prune
+from hlo_lsp.rewrite.dce.removal import dead_graph
+from hlo_lsp.rewrite.dce.tuple_builder import TupleBuilder, with_percent
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.rewrite.pruning import prune
-from hlo_lsp.rewrite.removal import dead_graph
-from hlo_lsp.rewrite.supply import Supply, with_percent
 
 
 def passable(loop: Instruction) -> list[int]:
@@ -31,17 +31,17 @@ def passable(loop: Instruction) -> list[int]:
 
 def pass_through(editor: Editor, loop: Instruction, numbers: list[int]) -> None:
     module, body = loop.computation.module, loop.callees[0]
-    root, state, supply = body.root, body.parameters[0], Supply(body)
+    root, state, builder = body.root, body.parameters[0], TupleBuilder(body)
     assert root and root.shape
     named = [user for user in state.users if user.position < root.position and not user.anonymous]
     readers = {user.number: user for user in reversed(named) if _reads(user, state, user.number)}
     places, bits = root.parts.operands, 0
     for number in numbers:
         reader = readers.get(number)
-        value = supply.value(reader) if reader else supply.read(supply.value(state), number)
+        value = builder.value(reader) if reader else builder.read(builder.value(state), number)
         editor.replace(with_percent(places[number].name), value.name)
         bits |= full(root.shape.elements[number]) << starts(root.shape)[number]
-    editor.insert_before(root.parts.whole, supply.take_lines())
+    editor.insert_before(root.parts.whole, builder.take_lines())
     reused = [readers[number] for number in numbers if number in readers]
     prune(editor, liveness_of(module), dead_graph(module).feeding_only(root, bits, reused))
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hlo_lsp.analysis.calls import Frame
+from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.sizes import MOST_BYTES
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
@@ -22,10 +22,10 @@ def indices(instruction: Instruction) -> list[Index]:
     return [index for index, _ in shape.subshapes()] if shape and shape.is_tuple else [()]
 
 
-class Place(NamedTuple):
+class HloPosition(NamedTuple):
     """A part of an instruction's output."""
 
-    frame: Frame
+    frame: CallFrame
     instruction: Instruction
     path: Index
 
@@ -35,21 +35,21 @@ class Place(NamedTuple):
         return f"{self.frame.name}/{self.instruction.name}{index_text(self.path)}"
 
 
-class Value(NamedTuple):
+class HloValue(NamedTuple):
     """An array, token or tuple table, named by the place that defines it.
 
     A phi stands for whichever of several values arrives: at a while, the parameters of its body
     and condition, or a conditional.
     """
 
-    frame: Frame
+    frame: CallFrame
     instruction: Instruction
     path: Index
     is_phi: bool = False
 
     @property
-    def place(self) -> Place:
-        return Place(self.frame, self.instruction, self.path)
+    def place(self) -> HloPosition:
+        return HloPosition(self.frame, self.instruction, self.path)
 
     @property
     def name(self) -> str:
@@ -78,10 +78,10 @@ class Value(NamedTuple):
         return self.frame.step(self.instruction), self.path
 
 
-class Use(NamedTuple):
+class HloUse(NamedTuple):
     """The value is at `path` in that operand of the instruction."""
 
-    frame: Frame
+    frame: CallFrame
     instruction: Instruction
     operand_number: int
     path: Index

@@ -9,11 +9,11 @@ from enum import Enum, auto
 from operator import attrgetter
 from typing import NamedTuple
 
-from hlo_lsp.analysis.calls import BODY, Frame
-from hlo_lsp.analysis.dataflow import Dataflow
+from hlo_lsp.analysis.alias_info import MAY_BE_IN_PLACE, AliasInfo, InPlacePair
+from hlo_lsp.analysis.calls import BODY, CallFrame
+from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.dataflow.hops import passes_through
-from hlo_lsp.analysis.in_place import MAY_BE_IN_PLACE, InPlace, Pair
-from hlo_lsp.analysis.values import Place, Value, indices, make, shape_at
+from hlo_lsp.analysis.hlo_value import HloPosition, HloValue, indices, make, shape_at
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import input_output_aliases
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -38,23 +38,25 @@ class Link(NamedTuple):
     """
 
     cause: Cause
-    place: Place
-    source: Value
-    target: Value
+    place: HloPosition
+    source: HloValue
+    target: HloValue
 
-    def other_than(self, value: Value) -> Value:
+    def other_than(self, value: HloValue) -> HloValue:
         return self.target if self.source == value else self.source
 
 
-_Tree = dict[Value, tuple[int, Link | None]]  # Each value's distance from the first, and the link toward it.
+_Tree = dict[
+    HloValue, tuple[int, Link | None]
+]  # Each value's distance from the first, and the link toward it.
 
 
-class Buffer:
-    """Values that occupy the same memory. Buffers of one `Aliasing` compare by identity."""
+class HloBuffer:
+    """Values that occupy the same memory. Buffers of one `HloAliasAnalysis` compare by identity."""
 
     __slots__ = ("bytes", "values")
 
-    def __init__(self, values: list[Value]) -> None:
+    def __init__(self, values: list[HloValue]) -> None:
         self.values = values  # By the step of their instruction.
         self.bytes: int = values[0].bytes if len(values) == 1 else max(value.bytes for value in values)
 
@@ -62,33 +64,33 @@ class Buffer:
         return f"<buffer of {self.values[0].name}>"
 
 
-class Aliasing:
-    def __init__(self, dataflow: Dataflow, in_place: InPlace) -> None:
+class HloAliasAnalysis:
+    def __init__(self, dataflow: HloDataflowAnalysis, in_place: AliasInfo) -> None:
         self._dataflow = dataflow
-        self.donated: set[Value] = set()  # The entry's parameters that an output may overwrite.
-        self.links: dict[Value, list[Link]] = {}  # By either end.
+        self.donated: set[HloValue] = set()  # The entry's parameters that an output may overwrite.
+        self.links: dict[HloValue, list[Link]] = {}  # By either end.
         for link in (*self._of_instructions(in_place), *self._of_donations()):
             self.links.setdefault(link.source, []).append(link)
             self.links.setdefault(link.target, []).append(link)
-        self._buffers: dict[Value, Buffer] = {}
-        self._trees: dict[Buffer, _Tree] = {}
-        self.shared: list[Buffer] = []  # Those with several values.
+        self._buffers: dict[HloValue, HloBuffer] = {}
+        self._trees: dict[HloBuffer, _Tree] = {}
+        self.shared: list[HloBuffer] = []  # Those with several values.
         for value in self.links:
             if value not in self._buffers:
                 self._add_buffer(value)
 
-    def _add_buffer(self, value: Value) -> None:
+    def _add_buffer(self, value: HloValue) -> None:
         _, _, source, target = self.links[value][0]
         is_pair = len(self.links[source]) == len(self.links[target]) == 1
-        buffer = Buffer(sorted((source, target) if is_pair else self._spanning_tree(value), key=_ORDER))
+        buffer = HloBuffer(sorted((source, target) if is_pair else self._spanning_tree(value), key=_ORDER))
         self.shared.append(buffer)
         for member in buffer.values:
             self._buffers[member] = buffer
 
-    def buffer_of(self, value: Value) -> Buffer:
-        return self._buffers.get(value) or self._buffers.setdefault(value, Buffer([value]))
+    def buffer_of(self, value: HloValue) -> HloBuffer:
+        return self._buffers.get(value) or self._buffers.setdefault(value, HloBuffer([value]))
 
-    def path(self, first: Value, second: Value) -> list[Link]:
+    def path(self, first: HloValue, second: HloValue) -> list[Link]:
         """Links that lead from one value to another in the same buffer."""
         buffer = self._buffers[first]
         tree = self._trees.get(buffer) or self._trees.setdefault(
@@ -106,7 +108,7 @@ class Aliasing:
                 second = other_link.other_than(second)
         return up + down[::-1]
 
-    def _spanning_tree(self, start: Value) -> _Tree:
+    def _spanning_tree(self, start: HloValue) -> _Tree:
         tree: _Tree = {start: (0, None)}
         found = [start]
         for value in found:
@@ -118,7 +120,7 @@ class Aliasing:
                     found.append(other)
         return tree
 
-    def _join(self, cause: Cause, place: Place, sources: list[Place]) -> list[Link]:
+    def _join(self, cause: Cause, place: HloPosition, sources: list[HloPosition]) -> list[Link]:
         checkpoint()
         values_at = self._dataflow.values_at
         return [
@@ -129,17 +131,19 @@ class Aliasing:
             if source != target
         ]
 
-    def _of_instructions(self, in_place: InPlace) -> Iterator[Link]:
+    def _of_instructions(self, in_place: AliasInfo) -> Iterator[Link]:
         for computation, frames in self._dataflow.calls.frames_of.items():
             for instruction, pairs in _forcing(computation, in_place):
                 for frame in frames:
                     for number, inner, output in pairs:
-                        operand = Place(frame, instruction.operands[number], inner)
-                        yield from self._join(Cause.IN_PLACE, Place(frame, instruction, output), [operand])
+                        operand = HloPosition(frame, instruction.operands[number], inner)
+                        yield from self._join(
+                            Cause.IN_PLACE, HloPosition(frame, instruction, output), [operand]
+                        )
                     if not pairs and instruction in frame.children:
                         yield from self._of_control_flow(frame, instruction)
 
-    def _of_control_flow(self, frame: Frame, instruction: Instruction) -> Iterator[Link]:
+    def _of_control_flow(self, frame: CallFrame, instruction: Instruction) -> Iterator[Link]:
         children = frame.children[instruction]
         if instruction.kind == "while":
             cause, body = Cause.LOOP, children[BODY]
@@ -150,8 +154,8 @@ class Aliasing:
         for index in indices(instruction):
             if cause is Cause.LOOP and passes_through(instruction, index):
                 continue
-            sources = [Place(inner, part, index) for inner, part in parts if part]
-            yield from self._join(cause, Place(frame, instruction, index), sources)
+            sources = [HloPosition(inner, part, index) for inner, part in parts if part]
+            yield from self._join(cause, HloPosition(frame, instruction, index), sources)
 
     def _of_donations(self) -> Iterator[Link]:
         frame = self._dataflow.calls.root
@@ -162,12 +166,12 @@ class Aliasing:
         for output, number, inner, *_ in input_output_aliases(entry.module):
             parameter = parameters.get(number)
             if parameter and shape_at(parameter, inner) and shape_at(root, output):
-                self.donated.add(Value(frame, parameter, inner))
-                given = Place(frame, parameter, inner)
-                yield from self._join(Cause.DONATION, Place(frame, root, output), [given])
+                self.donated.add(HloValue(frame, parameter, inner))
+                given = HloPosition(frame, parameter, inner)
+                yield from self._join(Cause.DONATION, HloPosition(frame, root, output), [given])
 
 
-def _forcing(computation: Computation, in_place: InPlace) -> list[tuple[Instruction, list[Pair]]]:
+def _forcing(computation: Computation, in_place: AliasInfo) -> list[tuple[Instruction, list[InPlacePair]]]:
     """Loops and conditionals, and in-place instructions with their pairs."""
     candidates = [i for i in paced(computation.instructions) if i.kind in _FORCING]
     found = ((instruction, in_place.pairs(instruction)) for instruction in paced(candidates))

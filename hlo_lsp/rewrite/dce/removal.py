@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from hlo_lsp.analysis.liveness import Liveness, liveness_of
-from hlo_lsp.analysis.liveness.flow import AfterLoop, Need, shape_of, whole_inputs
+from hlo_lsp.analysis.liveness.flow import AfterLoop, Demand, shape_of, whole_inputs
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.analysis.liveness.masks import WHOLE, bits_of, full, parent_bits
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
@@ -31,12 +31,12 @@ class Removal:
         return len(self.instructions) + sum(len(each.instructions) for each in self.computations)
 
 
-def everything_dead(liveness: Liveness) -> Removal:
+def everything_dead(liveness: HloLivenessAnalysis) -> Removal:
     masks = {holder: liveness.masks[holder] for holder in _partial(liveness)}
     return Removal(liveness.dead, liveness.dead_computations, masks)
 
 
-def _partial(liveness: Liveness) -> list[Holder]:
+def _partial(liveness: HloLivenessAnalysis) -> list[Holder]:
     """A result lacks elements only if its callers do."""
     callees = dict.fromkeys(callee for caller in liveness.partial for callee in caller.callees)
     results = [callee for callee in callees if liveness.masks[callee] != full(shape_of(callee))]
@@ -86,7 +86,7 @@ class DeadGraph:
             candidates.pop((instruction, 0), None)
         return self._without_needed(candidates, ignored=slots)
 
-    def _inputs(self, instruction: Instruction) -> Iterable[Need]:
+    def _inputs(self, instruction: Instruction) -> Iterable[Demand]:
         flow = self._liveness.flow
         if instruction.kind == "get-tuple-element" and flow.is_flexible(instruction):
             return flow.needs(instruction, full(instruction.shape))
@@ -103,7 +103,7 @@ class DeadGraph:
             around = (holder, 1 << parents[bit])
             self._add((holder, bit), [around, *self._liveness.flow.needs(holder, 1 << bit)])
 
-    def _add(self, piece: Piece, needs: Iterable[Need]) -> None:
+    def _add(self, piece: Piece, needs: Iterable[Demand]) -> None:
         self._link(piece, [needed for need in needs for needed in self._pieces(need) if needed != piece])
 
     def _link(self, piece: Piece, needed: list[Piece]) -> None:
@@ -111,7 +111,7 @@ class DeadGraph:
         for each in needed:
             self._needed_by[each].append(piece)
 
-    def _pieces(self, need: Need) -> Iterator[Piece]:
+    def _pieces(self, need: Demand) -> Iterator[Piece]:
         node, bits = need
         holder = node.loop if isinstance(node, AfterLoop) else node  # A dead reader is not redirected.
         masks = self._liveness.masks
@@ -168,7 +168,7 @@ class DeadGraph:
         return removal
 
 
-def _kept_inputs(instruction: Instruction) -> list[Need]:
+def _kept_inputs(instruction: Instruction) -> list[Demand]:
     """With those of the operation that a `fusion-start` or the like stands for."""
     wrapped = [callee.root for callee in instruction.callees if callee.implicit and callee.root]
     return [need for each in (instruction, *wrapped) for need in whole_inputs(each)]

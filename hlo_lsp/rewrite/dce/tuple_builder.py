@@ -22,7 +22,7 @@ _PERCENT_FIRST = re.compile(r"\s*+(?:ROOT\s++)?%")
 _LONGEST_NAME = 80  # Each level of a nested tuple adds to the name.
 
 
-class Value(NamedTuple):
+class NarrowedValue(NamedTuple):
     """An instruction as it is after the fix."""
 
     shape: Shape  # As it was.
@@ -61,34 +61,36 @@ def host_of(instruction: Instruction) -> Instruction:
     return instruction
 
 
-class Supply:
+class TupleBuilder:
     """The values of one computation."""
 
     def __init__(self, computation: Computation) -> None:
-        self.values: dict[Instruction, Value] = {}  # Of the instructions that change.
+        self.values: dict[Instruction, NarrowedValue] = {}  # Of the instructions that change.
         self._computation = computation
         self._names: set[str] = set()
         self._lines: list[str] = []
-        self._made: dict[tuple[Value, int], Value] = {}
-        self._before_loops: dict[tuple[Instruction, int, int], Value] = {}
+        self._made: dict[tuple[NarrowedValue, int], NarrowedValue] = {}
+        self._before_loops: dict[tuple[Instruction, int, int], NarrowedValue] = {}
         self._numbers: dict[tuple[Shape, int], dict[int, int]] = {}
 
-    def value(self, instruction: Instruction) -> Value:
+    def value(self, instruction: Instruction) -> NarrowedValue:
         assert instruction.shape
-        return self.values.get(instruction) or Value(instruction.shape, full(instruction.shape), instruction)
+        return self.values.get(instruction) or NarrowedValue(
+            instruction.shape, full(instruction.shape), instruction
+        )
 
     def take_lines(self) -> list[str]:
         """The new statements that the values handed out so far depend on."""
         lines, self._lines = self._lines, []
         return lines
 
-    def new_number(self, holder: Value, number: int) -> int:
+    def new_number(self, holder: NarrowedValue, number: int) -> int:
         key = (holder.shape, holder.mask)
         if key not in self._numbers:
             self._numbers[key] = new_numbers(*key)
         return self._numbers[key][number]
 
-    def past_loops(self, holder: Value, number: int, bits: int) -> Value:
+    def past_loops(self, holder: NarrowedValue, number: int, bits: int) -> NarrowedValue:
         """The tuple that has an element: a loop's initial state, if the loop only passed it through."""
         wanted = nested(holder.shape, number, bits)
         passed = []
@@ -98,19 +100,19 @@ class Supply:
         self._before_loops.update(dict.fromkeys(passed, holder))
         return holder
 
-    def operand_of(self, holder: Value, number: int) -> Value | None:
+    def operand_of(self, holder: NarrowedValue, number: int) -> NarrowedValue | None:
         """What a `tuple` instruction was given for an element, if others may read that too."""
         if holder.source is None or holder.source.kind != "tuple":
             return None
         operand = holder.source.operands[number]
         return None if operand.anonymous or operand.kind in STARTS else self.value(operand)
 
-    def exactly(self, value: Value, mask: int, is_root: bool = False) -> Value:
+    def exactly(self, value: NarrowedValue, mask: int, is_root: bool = False) -> NarrowedValue:
         if value.mask == mask:
             return value
         if (value, mask) in self._made and not is_root:
             return self._made[value, mask]
-        stack: list[tuple[Value, int, Iterator[tuple[int, int]], list[str]]] = []
+        stack: list[tuple[NarrowedValue, int, Iterator[tuple[int, int]], list[str]]] = []
         stack.append((value, mask, parts(value.shape, mask), []))
         while True:
             holder, wanted, rest, names = stack[-1]
@@ -130,12 +132,12 @@ class Supply:
                     return self._made.setdefault((value, mask), made) if not is_root else made
                 stack[-1][3].append(made.name)
 
-    def wrapped(self, value: Value) -> Value:
+    def wrapped(self, value: NarrowedValue) -> NarrowedValue:
         """A tuple of that one value."""
         shape = tuple_of([value.shape])
         return self._add(f"{value.name}.tuple", shape, nested(shape, 0, value.mask), f"tuple({value.name})")
 
-    def read(self, holder: Value, number: int) -> Value:
+    def read(self, holder: NarrowedValue, number: int) -> NarrowedValue:
         """A new get-tuple-element."""
         operation = f"get-tuple-element({holder.name}), index={self.new_number(holder, number)}"
         shape = holder.shape
@@ -143,11 +145,11 @@ class Supply:
             f"{holder.name}.{number}", shape.elements[number], part(shape, holder.mask, number), operation
         )
 
-    def _element(self, holder: Value, number: int, bits: int) -> Value:
+    def _element(self, holder: NarrowedValue, number: int, bits: int) -> NarrowedValue:
         holder = self.past_loops(holder, number, bits)
         return self.operand_of(holder, number) or self.read(holder, number)
 
-    def _add(self, stem: str, shape: Shape, mask: int, operation: str, keyword: str = "") -> Value:
+    def _add(self, stem: str, shape: Shape, mask: int, operation: str, keyword: str = "") -> NarrowedValue:
         checkpoint()
         stem = stem[:_LONGEST_NAME]
         names = (
@@ -157,7 +159,7 @@ class Supply:
         name = next(name for name in names if not self._is_taken(name))
         self._names.add(name.lstrip("%"))
         self._lines.append(f"{keyword}{name} = {narrowed(shape, mask)} {operation}")
-        return Value(shape, mask, None, name)
+        return NarrowedValue(shape, mask, None, name)
 
     def _is_taken(self, name: str) -> bool:
         bare = name.lstrip("%")

@@ -1,0 +1,216 @@
+"""Which value is at each place, and where each value goes: XLA's HloDataflowAnalysis in SSA form.
+
+Nothing is computed ahead. The value at a place is found by walking back to its definition, and a
+value's positions and uses by walking forward, so a question costs what lies near its answer.
+Memos only ever receive finished results, so work may be cancelled or shared between threads.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hlo_lsp.analysis.calls import CallFrame, CallTree
+from hlo_lsp.analysis.dataflow import phis
+from hlo_lsp.analysis.dataflow.forwarding import TRANSPARENT, holds_nothing
+from hlo_lsp.analysis.dataflow.hops import FORWARDING, Hops, may_be_phi, returned
+from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, indices, make
+from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.syntax.shape import Index
+
+_UNDEFINING = FORWARDING | {"parameter"}
+_NEVER_DEFINING = frozenset({"get-tuple-element", "call", *TRANSPARENT})
+_STRIDE = 8  # A mark every so many hops keeps later walks short, without a memo for every place.
+
+
+class Trace(NamedTuple):
+    positions: list[HloPosition]  # The defining one first.
+    uses: list[HloUse]
+
+
+class HloDataflowAnalysis:
+    def __init__(self, calls: CallTree) -> None:
+        self.calls = calls
+        self.hops = Hops()
+        self._origins: dict[tuple[CallFrame, Instruction, Index], HloValue] = {}
+        self._phis: dict[HloValue, HloValue] = {}
+        self._choices: dict[HloValue, tuple[HloValue, ...]] = {}
+        self._traces: dict[HloValue, Trace] = {}
+        self._values: list[HloValue] | None = None
+
+    def values_at(self, frame: CallFrame, instruction: Instruction, index: Index = ()) -> Sequence[HloValue]:
+        """Almost always one value: several only behind a tuple-select, and none where XLA has none."""
+        origin = self._origin(frame, instruction, index)
+        if not origin.is_phi:
+            return () if index and holds_nothing(instruction, index) else (origin,)
+        if not _is_choice(origin):
+            return (self._simplified(origin),)
+        return sorted(set(map(self._simplified, self._candidates(origin))), key=lambda value: value.order)
+
+    def defined_by(self, frame: CallFrame, instruction: Instruction) -> list[HloValue]:
+        kind = instruction.kind
+        if kind not in _UNDEFINING or (kind == "parameter" and not frame.sites):
+            return [make(HloValue, (frame, instruction, index, False)) for index in indices(instruction)]
+        if kind == "tuple":
+            return [HloValue(frame, instruction, ())]
+        if kind in _NEVER_DEFINING or (kind == "parameter" and not may_be_phi(frame, instruction)):
+            return []
+        return [
+            value
+            for index in paced(indices(instruction))
+            for value in self.values_at(frame, instruction, index)
+            if value.instruction is instruction and value.frame is frame and value.path == index
+        ]
+
+    def values(self) -> list[HloValue]:
+        """All of them, frame by frame and in text order."""
+        if self._values is None:
+            found = []
+            for frame in paced(self.calls.frames):
+                for instruction in paced(frame.computation.instructions):
+                    shape = instruction.shape
+                    if instruction.kind not in _UNDEFINING and not (shape and shape.is_tuple):
+                        found.append(make(HloValue, (frame, instruction, (), False)))
+                    elif instruction.kind not in _NEVER_DEFINING:
+                        found += self.defined_by(frame, instruction)
+            self._values = found
+        return self._values
+
+    def positions(self, value: HloValue) -> list[HloPosition]:
+        """Every place that holds the value, the defining one first."""
+        return self.trace(value).positions
+
+    def uses(self, value: HloValue) -> list[HloUse]:
+        """As XLA counts them, which includes calls, loops and roots that only hand the value on.
+
+        `Needs.reads` has the instructions that really read it.
+        """
+        return self.trace(value).uses
+
+    def is_live_out(self, value: HloValue) -> bool:
+        """Whether it is part of the outermost computation's result."""
+        root = self.calls.root.computation.root
+        return any(place.instruction is root for place in self.positions(value))
+
+    def inputs(self, phi: HloValue) -> list[HloValue]:
+        """The values that a phi merges; for a loop the initial one first."""
+        merged = dict.fromkeys(map(self._simplified, self._raw_inputs(phi)))
+        return [value for value in merged if value != phi]
+
+    # Backward.
+
+    def _origin(self, frame: CallFrame, instruction: Instruction, index: Index) -> HloValue:
+        """The definition, or the nearest place with several sources as a phi."""
+        marks, hops = [], 0
+        while True:
+            kind = instruction.kind
+            if kind not in _UNDEFINING:
+                origin = make(HloValue, (frame, instruction, index, False))
+                break
+            place = frame, instruction, index
+            if known := self._origins.get(place):
+                origin = known
+                break
+            hops += 1
+            if hops % _STRIDE == 2:
+                marks.append(place)
+                checkpoint()
+            if kind == "get-tuple-element":
+                instruction, index = instruction.operands[0], (instruction.number, *index)
+            elif kind == "tuple" and index and index[0] < len(instruction.operands):
+                instruction, index = instruction.operands[index[0]], index[1:]
+            elif len(sources := self.hops.sources(frame, instruction, index)) == 1:
+                frame, instruction, index = sources[0]
+            else:
+                origin = make(HloValue, (frame, instruction, index, bool(sources)))
+                marks.append(place)
+                break
+        for place in marks:
+            self._origins[place] = origin
+        return origin
+
+    def _raw_sources(self, phi: HloValue) -> list[HloValue]:
+        return [self._origin(*source) for source in self.hops.sources(phi.frame, phi.instruction, phi.path)]
+
+    def _candidates(self, origin: HloValue) -> tuple[HloValue, ...]:
+        """A tuple-select makes no phi: it holds all that it may choose."""
+        if not _is_choice(origin):
+            return (origin,)
+        if origin not in self._choices:
+            found: dict[HloValue, None] = {}
+            pending, seen = [origin], set()
+            while pending:
+                checkpoint()
+                value = pending.pop()
+                if not _is_choice(value) or value in self._choices:
+                    found.update(dict.fromkeys(self._choices.get(value, (value,))))
+                elif value not in seen:
+                    seen.add(value)
+                    pending += reversed(self._raw_sources(value))
+            self._choices[origin] = tuple(found)
+        return self._choices[origin]
+
+    def _raw_inputs(self, phi: HloValue) -> list[HloValue]:
+        return [value for origin in self._raw_sources(phi) for value in self._candidates(origin)]
+
+    def _simplified(self, value: HloValue) -> HloValue:
+        if not value.is_phi:
+            return value
+        if value not in self._phis:
+            self._phis.update(phis.simplify(value, self._raw_inputs, self._phis))
+        return self._phis[value]
+
+    # Forward.
+
+    def trace(self, value: HloValue) -> Trace:
+        known = self._traces.get(value)
+        if known is None:
+            known = self._traces[value] = self.follow(value)
+        return known
+
+    def follow(self, value: HloValue) -> Trace:
+        """`trace` without the memo, for passes over all values."""
+        positions: list[HloPosition] = [make(HloPosition, value[:3])]
+        uses: list[HloUse] = []
+        at_roots: list[HloUse] = []  # A root that holds the value counts as a use, though it reads nothing.
+        seen, hops = set(positions), self.hops
+        for frame, instruction, index in positions:
+            checkpoint()
+            root = frame.computation.root
+            onward = returned(frame, index) if instruction is root and frame.site else []
+            for user in hops.users(instruction, index) if index else instruction.users:
+                kind = user.kind
+                for number in hops.operand_numbers(user, instruction):
+                    use = make(HloUse, (frame, user, number, index))
+                    if kind not in FORWARDING:
+                        uses.append(use)
+                        continue
+                    if kind == "tuple":
+                        positions.append(make(HloPosition, (frame, user, (number, *index))))
+                    elif kind != "get-tuple-element":
+                        onward += hops.targets(use)
+                    elif index and index[0] == user.number:
+                        positions.append(make(HloPosition, (frame, user, index[1:])))
+                    if kind != "tuple" and _counts_as_use(kind, number, index):
+                        uses.append(use)
+                    elif user is root:
+                        at_roots.append(use)
+            for place in onward:
+                if place not in seen and (not may_be_phi(*place[:2]) or value in self.values_at(*place)):
+                    seen.add(place)
+                    positions.append(place)
+        if at_roots:
+            holders = {frame for frame, holder, _ in positions if holder is frame.computation.root}
+            uses += [use for use in at_roots if use.frame in holders]
+        return make(Trace, (positions, uses))
+
+
+def _is_choice(value: HloValue) -> bool:
+    return value.is_phi and value.instruction.kind == "tuple-select"
+
+
+def _counts_as_use(kind: str, number: int, index: Index) -> bool:
+    if kind in ("get-tuple-element", "copy"):
+        return not index
+    if kind == "tuple-select":
+        return number == 0 or not index
+    return kind != "domain"

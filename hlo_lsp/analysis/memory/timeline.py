@@ -1,0 +1,150 @@
+"""What the live bytes are: whose they are, in which memory space, and how much padding they carry.
+
+memory = program.derived(Memory)
+memory.whole.live_at(memory.whole.peak_step), memory.spaces[0].peak_bytes
+"""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
+from hlo_lsp.analysis.hlo_value import HloValue, indices
+from hlo_lsp.analysis.memory.concatenations import concatenations, spans_counted_once
+from hlo_lsp.analysis.memory.spaces import spaces_in_header
+from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.sizes import MOST_BYTES, capped, memory_space, padded_bytes
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.syntax.shape import Shape
+
+
+class BufferKind(StrEnum):
+    PARAMETER = "parameter"  # A donated one too, though an output ends up in it.
+    OUTPUT = "output"
+    CONSTANT = "constant"
+    TEMPORARY = "temporary"
+
+
+class Holding(NamedTuple):
+    """A buffer is in use from `start` to `end`, both included. `value` is the first to fill it."""
+
+    value: HloValue
+    start: int
+    end: int
+    kind: BufferKind
+    space: int
+    bytes: int
+    padded: int
+
+
+class Timeline:
+    """Some holdings over the steps of the schedule."""
+
+    def __init__(self, holdings: list[Holding], length: int) -> None:
+        self.holdings = holdings
+        self._length = length
+        by_step = self._totals((h.start, h.end, h.bytes) for h in paced(holdings))
+        self.peak_bytes = max(by_step)
+        self.peak_step = by_step.index(self.peak_bytes)  # The first such step.
+
+    @cached_property
+    def padded_peak(self) -> tuple[int, int]:
+        """Its bytes and its step, which need not be `peak_step`."""
+        by_step = self._totals((h.start, h.end, h.padded) for h in paced(self.holdings))
+        most = max(by_step)
+        return most, self.peak_step if by_step[self.peak_step] == most else by_step.index(most)
+
+    def live_at(self, step: int) -> list[Holding]:
+        """Largest first."""
+        live = [holding for holding in paced(self.holdings) if holding.start <= step <= holding.end]
+        return sorted(live, key=lambda holding: (-holding.bytes, holding.start))
+
+    def _totals(self, stretches: Iterable[tuple[int, int, int]]) -> list[int]:
+        changes = [0] * (self._length + 1)
+        for start, end, size in stretches:
+            changes[start] += size
+            changes[end + 1] -= size
+        return list(accumulate(changes[:-1]))
+
+
+class Memory:
+    """Of the entry's program. Use through `Program.derived`."""
+
+    def __init__(self, program: Program) -> None:
+        length = program.calls.length
+        holdings = _holdings(program)
+        self.whole = Timeline(holdings, length)
+        by_space: dict[int, list[Holding]] = {}
+        for holding in paced(holdings):
+            by_space.setdefault(holding.space, []).append(holding)
+        self.spaces = {
+            space: Timeline(by_space[space], length) if len(by_space) > 1 else self.whole
+            for space in sorted(by_space)
+        }
+
+
+class Peak(NamedTuple):
+    bytes: int
+    step: int
+    padded: int  # The most bytes with padding, at whichever step.
+
+
+def peaks(program: Program) -> dict[int, Peak]:
+    """By memory space. Quicker than `Memory` where no layout names a space or pads. Use through `derived`."""
+    shapes = {i.shape for c in paced(list(program.calls.frames_of)) for i in c.instructions}
+    layouts = (leaf.layout for shape in paced(list(shapes)) if shape for _, leaf in shape.leaves())
+    is_plain = not any(layout and layout.attributes for layout in layouts)
+    if is_plain and not program.derived(spaces_in_header) and not program.derived(concatenations):
+        size = capped(program.usage.peak_bytes)
+        return {0: Peak(size, program.usage.peak_step, size)}
+    spaces = program.derived(Memory).spaces
+    return {space: Peak(t.peak_bytes, t.peak_step, t.padded_peak[0]) for space, t in spaces.items()}
+
+
+def output_buffers(program: Program) -> set[HloBuffer]:
+    """Use through `Program.derived`."""
+    frame = program.calls.root
+    root = frame.computation.root
+    assert root  # An empty computation has no program.
+    values = (v for index in paced(indices(root)) for v in program.dataflow.values_at(frame, root, index))
+    return set(map(program.aliasing.buffer_of, values))
+
+
+def _holdings(program: Program) -> list[Holding]:
+    last, kinds, firsts = program.calls.length - 1, _kinds(program), _first_values(program)
+    layouts: dict[Shape | None, tuple[int, int]] = {None: (0, 0)}
+    holdings = []
+    in_header = program.derived(spaces_in_header)
+    for leader, size, start, end in paced(spans_counted_once(program)):
+        value = firsts.get((leader, start), leader)
+        shape = value.shape
+        if shape is not None and shape not in layouts:
+            layouts[shape] = memory_space(shape), padded_bytes(shape)
+        space, padded = layouts[shape]
+        space = space or in_header.get(leader, 0)
+        if padded < size or padded > MOST_BYTES:
+            size, padded = capped(size), capped(max(size, padded))
+        is_constant = value.instruction.kind == "constant" and value not in program.aliasing.links
+        kind = kinds.get(leader, BufferKind.CONSTANT if is_constant else BufferKind.TEMPORARY)
+        holdings.append(Holding(value, start, min(end, last), kind, space, size, padded))
+    return holdings
+
+
+def _kinds(program: Program) -> dict[HloValue, BufferKind]:
+    """Of the buffers of outputs and parameters, by the buffer's first value."""
+    kinds = {buffer.values[0]: BufferKind.OUTPUT for buffer in program.derived(output_buffers)}
+    for parameter in paced(program.calls.root.computation.parameters):
+        for value in program.dataflow.defined_by(program.calls.root, parameter):
+            kinds[program.aliasing.buffer_of(value).values[0]] = BufferKind.PARAMETER
+    return kinds
+
+
+def _first_values(program: Program) -> dict[tuple[HloValue, int], HloValue]:
+    """What starts at a step in a shared buffer, by its first value; a phi only if nothing else does."""
+    firsts: dict[tuple[HloValue, int], HloValue] = {}
+    for buffer in paced(program.aliasing.shared):
+        for value in paced(sorted(buffer.values, key=lambda value: value.is_phi)):
+            firsts.setdefault((buffer.values[0], program.live_ranges.of(value).start), value)
+    return firsts

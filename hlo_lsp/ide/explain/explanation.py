@@ -1,0 +1,142 @@
+"""A line or two on the opcode, attribute, shape or keyword at a position."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import Position
+from hlo_lsp.base.wording import shortened
+from hlo_lsp.ide import markdown
+from hlo_lsp.ide.explain.shapes import layout_lines, shape_lines, type_lines
+from hlo_lsp.ide.explain.values import value_lines
+from hlo_lsp.ide.offsets import Offsets
+from hlo_lsp.ide.vocabulary import attributes_of, opcode_lines, opcode_named
+from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.syntax.parts import opening_parts
+from hlo_lsp.syntax.shape import ELEMENT_TYPES, Index, Shape, index_text
+from hlo_lsp.syntax.shape_parser import parse_shape
+from hlo_lsp.syntax.statements import AttributeParts, Closing, Header, Opening, Statement, TableRow
+from hlo_lsp.verify.shape_spans import subshape_span
+
+_ARRAY = re.compile(r"(?<![\w.-])([a-z0-9]++)(\[[^\[\]]*+\])?(\{[^{}]*+\})?")
+_WORD = re.compile(r"[A-Za-z]++")
+_SHAPE_ATTRIBUTES = ("entry_computation_layout", "operand_layout_constraints", "outfeed_shape", "literal")
+_KEYWORDS = {
+    "HloModule": "Starts a module: one program that XLA compiles, with its name and settings.",
+    "ENTRY": "The computation where the program starts. Without this mark, the last one is.",
+    "ROOT": "The instruction whose value the computation returns. Without this mark, the last one is.",
+    "FileNames": "The Python files that `FileLocations` refers to by number.",
+    "FunctionNames": "The Python functions that `FileLocations` refers to by number.",
+    "FileLocations": "The places in Python source that `StackFrames` refers to by number.",
+    "StackFrames": "Python calls: a `stack_frame_id` is a row, and each row names its caller's.",
+}
+
+
+class Explanation(NamedTuple):
+    span: Span
+    markdown: str
+
+
+def explain(document: Document, position: Position) -> Explanation | None:
+    statement = document.statement_at(position)
+    if statement is None:
+        return None
+    at = Offsets(statement).offset(position)
+    if isinstance(statement, Instruction):
+        return _in_instruction(statement, at)
+    if isinstance(statement, Opening):
+        parts = statement.known_parts or opening_parts(statement)
+        shapes = [*(parameter.shape for parameter in parts.parameters), parts.result]
+        return _in_shapes(shapes, at) or _keyword(statement, parts.whole.start, at)
+    if isinstance(statement, Header):
+        found = _in_attributes(statement.attribute_parts, MODULE_ATTRIBUTES, None, at)
+        return found or _keyword(statement, 0, at)
+    if isinstance(statement, Closing):
+        return _in_attributes(statement.attribute_parts, COMPUTATION_ATTRIBUTES, None, at)
+    return _keyword(statement, 0, at) if isinstance(statement, TableRow) else None
+
+
+def _explanation(span: Span, lines: Iterable[str], title: str = "") -> Explanation:
+    return Explanation(span, "\n\n".join([markdown.code(shortened(title or span.text)), *lines]))
+
+
+def _holds(span: Span, at: int) -> bool:
+    return span.start <= at < span.end
+
+
+def _keyword(statement: Statement, start: int, at: int) -> Explanation | None:
+    word = _WORD.match(statement.text, start)
+    if not word or word[0] not in _KEYWORDS or not start <= at < word.end():
+        return None
+    return _explanation(statement.span(*word.span()), [_KEYWORDS[word[0]]])
+
+
+def _in_instruction(instruction: Instruction, at: int) -> Explanation | None:
+    parts = instruction.parts
+    written = parts.opcode.text
+    if _holds(parts.opcode, at) and (opcode := opcode_named(written)):
+        return _explanation(parts.opcode, opcode_lines(opcode))
+    if instruction.is_root and at < parts.name.start:
+        return _keyword(instruction, parts.whole.start, at)
+    found = _in_shapes([parts.shape, *(operand.shape for operand in parts.operands)], at)
+    return found or _in_attributes(parts.attributes, attributes_of(written), instruction, at)
+
+
+def _in_attributes(
+    written: Sequence[AttributeParts], known: Mapping[str, Attribute], owner: Instruction | None, at: int
+) -> Explanation | None:
+    for name, value in written:
+        attribute = known.get(name.text)
+        if not attribute or not name.start <= at < max(value.end, name.end):
+            continue
+        if attribute.name in _SHAPE_ATTRIBUTES and (found := _in_array(value, at)):
+            return found
+        span, lines = value_lines(attribute, value, owner, at)
+        span = name if at < value.start else span
+        return _explanation(span, [attribute.doc, *lines], attribute.name)
+    return None
+
+
+def _in_shapes(spans: Iterable[Span | None], at: int) -> Explanation | None:
+    span = next((span for span in spans if span and _holds(span, at)), None)
+    shape = span and parse_shape(span.text)
+    if not span or not shape or not shape.is_tuple:
+        return span and _in_array(span, at)
+    index = _index_at(span, shape, at)
+    inner = subshape_span(span, index)
+    where = [f"Element {markdown.code(shortened(index_text(index)))} of the tuple."] if index else []
+    element = shape.at(index) or shape
+    if not element.is_tuple and (found := _in_array(inner, at)):
+        return found._replace(markdown="\n\n".join([found.markdown, *where]))
+    return _explanation(inner, [*shape_lines(element), *where], str(element.bare))
+
+
+def _index_at(span: Span, shape: Shape, at: int) -> Index:
+    index: Index = ()
+    while shape.is_tuple:
+        elements = (subshape_span(span, (*index, number)) for number in range(len(shape.elements)))
+        number = next((number for number, inner in enumerate(elements) if _holds(inner, at)), None)
+        if number is None:
+            break
+        index, shape = (*index, number), shape.elements[number]
+    return index
+
+
+def _in_array(span: Span, at: int) -> Explanation | None:
+    """The type, the layout or else the whole of the array there, which may be half typed."""
+    arrays = _ARRAY.finditer(span.anchor.text, span.start, span.end)
+    match = next((found for found in arrays if at < found.end()), None)
+    if not match or at < match.start() or match[1] not in ELEMENT_TYPES:
+        return None
+    shape: Shape | None = parse_shape(match[0])
+    whole = Span(span.anchor, *match.span())
+    if shape and match[3] and at >= match.start(3):
+        return _explanation(Span(span.anchor, *match.span(3)), layout_lines(shape))
+    if not shape:
+        on_type = at < match.end(1)
+        return _explanation(Span(span.anchor, *match.span(1)), type_lines(match[1])) if on_type else None
+    on_type = at < match.end(1) and shape.is_array
+    return _explanation(whole, [*shape_lines(shape), *(type_lines(match[1]) if on_type else [])])

@@ -1,0 +1,1 @@
+"""Removing dead code."""
