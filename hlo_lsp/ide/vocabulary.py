@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ide import markdown
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, Attribute
-from hlo_lsp.ir.opcodes import OPCODES, Opcode
+from hlo_lsp.ir.opcode_traits import Opcode, Trait
+from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.shape import ELEMENT_BITS
 
 _SMALL_FLOAT = re.compile(r"f[0-9]e([0-9])m([0-9])(?:b([0-9]+))?(fn)?(uz|u)?")
@@ -62,7 +63,10 @@ def opcode_lines(opcode: Opcode) -> list[str]:
     takes = [] if opcode.arity is None else [counted(opcode.arity, "operand")] if opcode.arity else []
     takes += map(markdown.code, opcode.required)
     traits = [f"Takes {', '.join(takes)}."] if takes else []
-    traits += ["Has a side effect, so it is kept even if unused."] if opcode.side_effect else []
+    if Trait.SIDE_EFFECT in opcode.traits:
+        traits.append("Has a side effect, so it is kept even if unused.")
+        ["Has a side effect, so it is kept even if unused."] if Trait.SIDE_EFFECT in opcode.traits else []
+    )
     return [opcode.doc, " ".join(traits)] if traits else [opcode.doc]
 
 

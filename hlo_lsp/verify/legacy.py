@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from hlo_lsp.base.diagnostic import Diagnostic, Replacement
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.opcodes import OLD_COMPARISONS, XLA_VERSION
+from hlo_lsp.ir.opcode_table import OLD_COMPARISONS
+from hlo_lsp.ir.opcodes import XLA_VERSION
 from hlo_lsp.syntax.shape import TOKEN
 from hlo_lsp.verify.findings import finding
 from hlo_lsp.verify.rules.collectives import ordering_operands

@@ -10,7 +10,8 @@ from hlo_lsp.ide import markdown
 from hlo_lsp.ide.vocabulary import opcode_lines, type_meaning, word_meaning
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import Attribute
-from hlo_lsp.ir.opcodes import OPCODES, Opcode
+from hlo_lsp.ir.opcode_traits import Opcode
+from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.lexis import LITERAL_OPCODES
 from hlo_lsp.syntax.shape import ELEMENT_TYPES
 from hlo_lsp.syntax.values.metadata import METADATA_FIELDS

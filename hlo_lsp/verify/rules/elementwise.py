@@ -3,7 +3,7 @@
 from functools import partial
 
 from hlo_lsp.ir.attributes import integer
-from hlo_lsp.ir.opcodes import OLD_COMPARISONS
+from hlo_lsp.ir.opcode_table import OLD_COMPARISONS
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Shape, array
 from hlo_lsp.verify.compatibility import COMPLEX, FLOATS, INTEGERS, SIGNED, UNSIGNED, widest
 from hlo_lsp.verify.rules.operation import (

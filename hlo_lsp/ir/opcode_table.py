@@ -1,0 +1,329 @@
+"""The one table of opcodes: a row for each, under its family. `opcodes.py` answers questions about it."""
+
+from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, OPCODE_ATTRIBUTES
+from hlo_lsp.ir.opcode_traits import Family, Opcode
+from hlo_lsp.ir.opcode_traits import Trait as T
+
+
+def _op(
+    name: str, arity: int | None, keys: str, doc: str, traits: T = T.NONE, reuses: int | None = None
+) -> Opcode:
+    """`keys` are those of OPCODE_ATTRIBUTES. A `!` after one makes it required, and a `?` usual."""
+    own = [(OPCODE_ATTRIBUTES[key.rstrip("!?")], key[-1]) for key in keys.split()]
+    attributes = {each.name: each._replace(required=mark == "!") for each, mark in own} | COMMON_ATTRIBUTES
+    required, usual = (tuple(each.name for each, mark in own if mark == wanted) for wanted in "!?")
+    return Opcode(name, arity, attributes, required, usual, doc, traits, reuses)
+
+
+def _approximate(name: str, doc: str) -> Opcode:
+    return _op(name, 1, "result_accuracy", doc)
+
+
+def _family(family: Family, shared: T, *rows: Opcode) -> list[Opcode]:
+    """Every row has the `shared` traits besides its own."""
+    return [row._replace(family=family, traits=row.traits | shared) for row in rows]
+
+
+OLD_COMPARISONS = {
+    "equal-to": "EQ",
+    "not-equal-to": "NE",
+    "less-than": "LT",
+    "less-than-or-equal-to": "LE",
+    "greater-than": "GT",
+    "greater-than-or-equal-to": "GE",
+}
+"""The opcodes that `compare` replaced in 2019, with the direction of each."""
+
+_GROUPS = "replica_groups channel_id"
+_GLOBAL = f"{_GROUPS} use_global_device_ids constrain_layout"
+_ALL_GATHER = f"dimensions:join! {_GLOBAL}"
+_ALL_REDUCE = f"to_apply:reducer! {_GLOBAL} mode"
+_PERMUTE = "source_target_pairs! channel_id slice_sizes:permute"
+_TRANSFER = "channel_id is_host_transfer"
+_ALIASING = "output_to_operand_aliasing"
+_DOT = "lhs_batch_dims lhs_contracting_dims rhs_batch_dims rhs_contracting_dims operand_precision"
+_PACKING = "sparsity_config block_scaling_config"
+_NORM = "epsilon! feature_index!"
+_WINDOWED = "feature_group_count batch_group_count operand_precision"
+_CONVOLUTION = f"dim_labels! window? {_WINDOWED} algorithm convolution_kind {_PACKING}"
+_GATHER = """offset_dims! collapsed_slice_dims! start_index_map! index_vector_dim! slice_sizes!
+    operand_batching_dims start_indices_batching_dims indices_are_sorted"""
+_SCATTER = """update_window_dims! inserted_window_dims! scatter_dims_to_operand_dims! index_vector_dim!
+    to_apply:reducer! input_batching_dims scatter_indices_batching_dims indices_are_sorted unique_indices"""
+_CUSTOM_CALL = f"""custom_call_target! api_version custom_call_has_side_effect operand_layout_constraints
+    {_ALIASING} to_apply called_computations schedule literal dim_labels padding_type window {_WINDOWED}"""
+
+# fmt: off
+TABLE = (
+    *_family(
+        Family.ELEMENTWISE, T.NONE,
+        _op("abs", 1, "", "The absolute value of each element; of a complex one, its magnitude."),
+        _op("negate", 1, "", "Each element with its sign flipped."),
+        _op("sign", 1, "", "-1, 0 or 1 by the sign of each element; NaN stays NaN."),
+        _op("ceil", 1, "", "Rounds each element up to a whole number."),
+        _op("floor", 1, "", "Rounds each element down to a whole number."),
+        _op("round-nearest-afz", 1, "", "Rounds each element to a whole number; halves go away from zero."),
+        _op("round-nearest-even", 1, "", "Rounds each element to a whole number; halves go to the even one."),
+        _op("is-finite", 1, "", "Whether each element is neither infinite nor NaN."),
+        _op("real", 1, "", "The real part of each element."),
+        _op("imag", 1, "", "The imaginary part of each element."),
+        _op("not", 1, "", "Flips each pred, or every bit of each integer."),
+        _op("popcnt", 1, "", "How many bits are set in each integer."),
+        _op("count-leading-zeros", 1, "", "How many zero bits lead each integer."),
+        _op("copy", 1, "", "The same value in a buffer of its own, perhaps with another layout.",
+            T.REARRANGES),
+        _op("convert", 1, "", "Each element as a value of another type.", T.NEEDS_SHAPE),
+        _op("bitcast-convert", 1, "", "The bits of each element, read as another type.", T.NEEDS_SHAPE),
+        _op("reduce-precision", 1, "exponent_bits! mantissa_bits!",
+            "Rounds each element to fewer bits, keeping its type.", T.NEEDS_SHAPE),
+        _approximate("exponential", "e to the power of each element."),
+        _approximate("exponential-minus-one", "exp(x) - 1, accurate near zero."),
+        _approximate("exp2", "2 to the power of each element."),
+        _approximate("log2", "The base-2 logarithm of each element."),
+        _approximate("log", "The natural logarithm of each element."),
+        _approximate("log-plus-one", "log(1 + x), accurate near zero."),
+        _approximate("logistic", "The sigmoid, 1 / (1 + exp(-x))."),
+        _approximate("erf", "The error function of each element."),
+        _approximate("sqrt", "The square root of each element."),
+        _approximate("rsqrt", "One over the square root of each element."),
+        _approximate("cbrt", "The cube root of each element."),
+        _approximate("sine", "The sine of each element, in radians."),
+        _approximate("cosine", "The cosine of each element, in radians."),
+        _approximate("tan", "The tangent of each element, in radians."),
+        _approximate("asin", "The angle whose sine is each element."),
+        _approximate("acos", "The angle whose cosine is each element."),
+        _approximate("sinh", "The hyperbolic sine of each element."),
+        _approximate("cosh", "The hyperbolic cosine of each element."),
+        _approximate("tanh", "The hyperbolic tangent of each element."),
+        _approximate("asinh", "The inverse hyperbolic sine of each element."),
+        _approximate("acosh", "The inverse hyperbolic cosine of each element."),
+        _approximate("atanh", "The inverse hyperbolic tangent of each element."),
+        _op("add", 2, "", "The sum of each pair of elements.", T.SAME_PRECISION),
+        _op("subtract", 2, "", "Each element of the first operand minus that of the second.",
+            T.SAME_PRECISION),
+        _op("multiply", 2, "", "The product of each pair of elements.", T.SAME_PRECISION),
+        _op("mulhi", 2, "", "The upper half of the double-width product of each pair of integers.",
+            T.SAME_PRECISION),
+        _op("divide", 2, "", "Each element of the first operand over that of the second; integers truncate.",
+            T.SAME_PRECISION),
+        _op("remainder", 2, "", "What is left of each division, with the sign of the dividend.",
+            T.SAME_PRECISION),
+        _op("power", 2, "", "Each element of the first operand to the power of that of the second.",
+            T.SAME_PRECISION),
+        _op("maximum", 2, "", "The larger of each pair of elements; NaN wins.", T.SAME_PRECISION),
+        _op("minimum", 2, "", "The smaller of each pair of elements; NaN wins.", T.SAME_PRECISION),
+        _op("atan2", 2, "", "The angle of each point, given as y and then x.", T.SAME_PRECISION),
+        _op("complex", 2, "", "Complex numbers from real and imaginary parts."),
+        _op("and", 2, "", "Logical and of preds, or bitwise and of integers."),
+        _op("or", 2, "", "Logical or of preds, or bitwise or of integers."),
+        _op("xor", 2, "", "Exclusive or of preds, or of the bits of integers."),
+        _op("shift-left", 2, "", "Shifts each integer left by the second operand's element.",
+            T.SAME_PRECISION),
+        _op("shift-right-arithmetic", 2, "", "Shifts each integer right, filling with its sign bit.",
+            T.SAME_PRECISION),
+        _op("shift-right-logical", 2, "", "Shifts each integer right, filling with zeros.", T.SAME_PRECISION),
+        _op("stochastic-convert", 2, "",
+            "Converts each element, rounding up or down by the given random bits.", T.NEEDS_SHAPE),
+        _op("compare", 2, "direction! type order", "Compares each pair of elements, giving preds.",
+            T.SAME_PRECISION),
+        *(_op(name, 2, "", f"Today, a compare with direction={direction}.", T.LEGACY)
+          for name, direction in OLD_COMPARISONS.items()),
+        _op("fma", 3, "", "a * b + c for each three elements, rounded only once.", T.SAME_PRECISION),
+        _op("select", 3, "",
+            "Each element from the second operand where the first is true, else from the third.",
+            T.SAME_PRECISION),
+        _op("clamp", 3, "", "Holds each element of the second operand between the first and the third.",
+            T.SAME_PRECISION),
+    ),
+    *_family(
+        Family.SOURCE, T.NONE,
+        _op("parameter", 0, "parameter_replication", "The computation's argument that has this number.",
+            T.PRUNABLE | T.NEEDS_SHAPE),
+        _op("constant", 0, "", "A value that is written out in the text.", T.NEEDS_SHAPE),
+        _op("iota", 0, "iota_dimension!", "An array that counts 0, 1, 2, ... along one dimension.",
+            T.NEEDS_SHAPE),
+        _op("replica-id", 0, "", "The number of the replica that runs this."),
+        _op("partition-id", 0, "", "The number of the partition that runs this."),
+    ),
+    *_family(
+        Family.RANDOM, T.NEEDS_SHAPE,
+        _op("rng", None, "distribution!", "Random numbers, from state that the runtime holds.",
+            T.SIDE_EFFECT),
+        _op("rng-bit-generator", 1, "algorithm:rng!", "From a state, the next state and random bits.",
+            T.EXACT_PRECISION),
+        _op("rng-get-and-update-state", 0, "delta!", "Reads the global random state and moves it on.",
+            T.SIDE_EFFECT),
+    ),
+    *_family(
+        Family.MOVEMENT, T.NONE,
+        _op("broadcast", 1, "dimensions:broadcast?", "Repeats the operand along new dimensions."),
+        _op("reshape", 1, "inferred_dimension", "The same elements, in row-major order, in a new shape.",
+            T.REARRANGES | T.NEEDS_SHAPE),
+        _op("dynamic-reshape", None, "", "A reshape whose dynamic sizes are further operands.",
+            T.NEEDS_SHAPE),
+        _op("bitcast", 1, "", "The operand's own buffer, seen as another shape; it costs nothing.",
+            T.REARRANGES | T.NEEDS_SHAPE),
+        _op("transpose", 1, "dimensions:transpose!", "Reorders the dimensions.",
+            T.READS_ACROSS | T.REARRANGES),
+        _op("reverse", 1, "dimensions:reverse!", "Reverses the elements along some dimensions.",
+            T.READS_ACROSS),
+        _op("shuffle", 1, "dimensions:shuffle! mode:shuffle! shifts!",
+            "Moves the elements round along some dimensions, keeping the shape.", T.READS_ACROSS),
+        _op("concatenate", None, "dimensions:join!", "Joins arrays along one dimension.",
+            T.READS_ACROSS | T.SAME_PRECISION),
+        _op("pad", 2, "padding!", "Puts a value around and between the elements; negative edges trim.",
+            T.READS_ACROSS | T.SAME_PRECISION),
+        _op("slice", 1, "slice!", "A box of the operand, at fixed bounds.", T.NEEDS_SHAPE),
+        _op("dynamic-slice", None, "dynamic_slice_sizes!",
+            "A box of fixed size, starting at indices that are operands.", T.NEEDS_SHAPE),
+        _op("dynamic-update-slice", None, "",
+            "The first operand with the second written into it at the given indices, in place.",
+            T.MAY_BE_IN_PLACE | T.TAKES_BUFFERS | T.NEEDS_SHAPE | T.EXACT_PRECISION | T.SAME_PRECISION,
+            reuses=0),
+        _op("gather", 2, _GATHER, "Collects slices of the first operand, at the indices in the second.",
+            T.READS_ACROSS),
+        _op("scatter", None, _SCATTER, "Combines updates into arrays at the given indices, in place.",
+            T.MAY_BE_IN_PLACE, reuses=0),
+        _op("get-dimension-size", 1, "dimensions:size!", "The size that a dimension has at run time."),
+        _op("set-dimension-size", 2, "dimensions:size!", "Makes a dimension dynamic, with the given size.",
+            T.MAY_BE_IN_PLACE, reuses=0),
+        _op("copy-start", 1, "cross_program_prefetch_index", "Begins a copy in the background.",
+            T.START | T.NEEDS_SHAPE | T.EXACT_PRECISION),
+        _op("copy-done", 1, "", "Waits for a copy-start, and gives the copy.",
+            T.DONE | T.NEEDS_SHAPE | T.EXACT_PRECISION),
+    ),
+    *_family(
+        Family.STRUCTURE, T.NONE,
+        _op("tuple", None, "", "Groups its operands, without copying them.",
+            T.PRUNABLE | T.TAKES_BUFFERS | T.EXACT_PRECISION),
+        _op("get-tuple-element", 1, "index!", "One element of a tuple, without copying it.",
+            T.PRUNABLE | T.EXACT_PRECISION),
+        _op("tuple-select", 3, "", "One of two tuples, by a pred. Today, use a conditional.",
+            T.LEGACY | T.EXACT_PRECISION),
+        _op("after-all", None, "", "A token that is ready once all the given tokens are.",
+            T.IGNORES_SHAPE | T.EXACT_PRECISION),
+        _op("add-dependency", 2, "", "The first operand, but only once the second is ready.",
+            T.IGNORES_SHAPE | T.EXACT_PRECISION),
+        _op("opt-barrier", 1, "", "Its operand; no optimisation moves work across it.",
+            T.PRUNABLE | T.NEEDS_SHAPE | T.EXACT_PRECISION),
+        # JAX's XLA has dropped this one, but TensorFlow's still reads it.
+        _op("domain", 1, "domain!", "Its operand; marks where one sharding ends and another begins.",
+            T.READS_ASYNC_STATE),
+    ),
+    *_family(
+        Family.CALL, T.PASSES_OPERANDS | T.PRUNABLE | T.EXACT_PRECISION,
+        _op("call", None, "to_apply! is_composite", "Runs a computation on the operands.",
+            T.CONTROL_FLOW | T.CALLS_ONCE | T.READS_ASYNC_STATE),
+        _op("fusion", None, f"kind! calls! {_ALIASING}",
+            "Runs a computation as one kernel, whose inner values need no buffers.",
+            T.CALLS_ONCE | T.MAY_BE_IN_PLACE | T.NEEDS_SHAPE),
+        _op("while", 1, "condition! body!", "Applies the body to a state while the condition holds.",
+            T.CONTROL_FLOW | T.TAKES_BUFFERS),
+        _op("conditional", None, "true_computation false_computation branch_computations?",
+            "Runs one branch, picked by a pred or an index, on that branch's operand.",
+            T.CONTROL_FLOW | T.CALLS_ONCE | T.READS_ASYNC_STATE),
+    ),
+    *_family(
+        Family.CUSTOM, T.NONE,
+        _op("custom-call", None, _CUSTOM_CALL, "Calls a function outside XLA, or marks a place for a pass.",
+            T.MAY_BE_IN_PLACE | T.TAKES_BUFFERS | T.NEEDS_SHAPE | T.EXACT_PRECISION),
+    ),
+    *_family(
+        Family.ASYNC, T.MAY_BE_IN_PLACE | T.NEEDS_SHAPE | T.EXACT_PRECISION,
+        _op("async-start", None, f"calls! async_execution_thread {_ALIASING}",
+            "Begins a computation in the background; gives (operands, result, context).",
+            T.START | T.PASSES_OPERANDS | T.CONTROL_FLOW | T.TAKES_BUFFERS),
+        _op("async-update", None, f"calls async_execution_thread {_ALIASING}",
+            "A step between an async-start and its async-done.", T.START | T.DONE | T.TAKES_BUFFERS),
+        _op("async-done", 1, "calls async_execution_thread", "Waits for an async-start, giving its result.",
+            T.DONE),
+    ),
+    *_family(
+        Family.REDUCTION, T.NONE,
+        _op("map", None, "to_apply! dimensions:map", "Applies a scalar computation at each index.",
+            T.APPLIES_TO_ELEMENTS),
+        _op("reduce", None, "dimensions:reduce! to_apply:reducer!",
+            "Folds dimensions away; the arrays come first, and then their initial values.",
+            T.APPLIES_TO_ELEMENTS),
+        _op("reduce-window", None, "window? to_apply:reducer!", "Reduces each position of a sliding window.",
+            T.APPLIES_TO_ELEMENTS),
+        _op("select-and-scatter", 3, "window? select! scatter!",
+            "Sends each source value to the element picked in its window: the gradient of pooling.",
+            T.SAME_PRECISION),
+        _op("scan", None, "dimensions:along! num_carries! to_apply! is_reverse is_associative",
+            "Steps along a dimension, carrying values and collecting each step's outputs.",
+            T.EXACT_PRECISION),
+        _op("sort", None, "dimensions:along! to_apply:sort! is_stable",
+            "Sorts arrays together along one dimension."),
+        _op("topk", 1, "k! largest is_stable", "The k largest along the last dimension, and their indices."),
+    ),
+    *_family(
+        Family.PRODUCT, T.NONE,
+        _op("dot", 2, f"{_DOT.replace('contracting_dims', 'contracting_dims?')} algorithm {_PACKING}",
+            "A matrix product, over any contracting and batch dimensions.", T.READS_ACROSS),
+        _op("dot-general", None, f"{_DOT} algorithm {_PACKING}",
+            "A dot of sparse or block-scaled operands, whose masks and scales are further operands.",
+            T.READS_ACROSS),
+        _op("ragged-dot", 3, f"{_DOT} lhs_ragged_dims rhs_group_dims",
+            "A dot in groups, whose sizes the third operand gives."),
+        _op("scaled-dot", 4, f"{_DOT} algorithm", "A dot of two operands, each scaled block by block."),
+        _op("convolution", None, _CONVOLUTION, "Slides a kernel over the input, summing the products.",
+            T.READS_ACROSS),
+    ),
+    *_family(
+        Family.NUMERIC, T.NONE,
+        _op("fft", 1, "fft_type! fft_length!", "A Fourier transform of the last dimensions."),
+        _op("cholesky", 1, "lower", "The triangular factor of each positive definite matrix."),
+        _op("triangular-solve", 2, "left_side lower unit_diagonal transpose_a",
+            "Solves linear systems whose matrix is triangular.", reuses=1),
+        _op("batch-norm-training", 3, _NORM, "Normalises each feature; also gives its mean and variance.",
+            T.SAME_PRECISION),
+        _op("batch-norm-inference", 5, _NORM, "Normalises each feature by a given mean and variance.",
+            T.SAME_PRECISION),
+        _op("batch-norm-grad", 5, _NORM, "The gradients of batch normalisation: input, scale and offset.",
+            T.SAME_PRECISION),
+    ),
+    *_family(
+        Family.COLLECTIVE, T.NEEDS_SHAPE,
+        _op("all-reduce", None, _ALL_REDUCE, "Combines the operand of each device of a group; all get it.",
+            T.CHANNEL_EFFECT | T.CHANNEL_ORDER),
+        _op("all-reduce-start", None, _ALL_REDUCE, "Begins an all-reduce in the background.",
+            T.SIDE_EFFECT | T.START | T.MAY_BE_IN_PLACE),
+        _op("all-reduce-done", 1, "", "Waits for an all-reduce-start, and gives its result.",
+            T.SIDE_EFFECT | T.DONE),
+        _op("all-gather", None, _ALL_GATHER, "Joins the operand of each device of a group; all get it.",
+            T.CHANNEL_EFFECT),
+        _op("all-gather-start", None, _ALL_GATHER, "Begins an all-gather in the background.",
+            T.SIDE_EFFECT | T.START),
+        _op("all-gather-done", 1, "", "Waits for an all-gather-start, and gives its result.",
+            T.SIDE_EFFECT | T.DONE),
+        _op("reduce-scatter", None, f"dimensions:split! {_ALL_REDUCE}",
+            "An all-reduce of which each device keeps one piece.", T.CHANNEL_EFFECT),
+        _op("all-to-all", None, f"dimensions:split {_GROUPS} constrain_layout",
+            "Each device sends one piece to every device of its group.", T.CHANNEL_EFFECT),
+        _op("ragged-all-to-all", 6, f"dimensions:split {_GROUPS}",
+            "An all-to-all whose pieces have offsets and sizes that are operands.", T.MAY_BE_IN_PLACE,
+            reuses=1),
+        _op("collective-broadcast", None, f"{_GROUPS} has_dynamic_root",
+            "Gives every device of a group the operand of the first.", T.SIDE_EFFECT),
+        _op("collective-reduce", None, f"to_apply:reducer! {_GLOBAL} has_dynamic_root",
+            "Combines the operand of each device of a group, for one of them.", T.CHANNEL_EFFECT),
+        _op("collective-permute", None, _PERMUTE, "Sends the operand from each source device to its target.",
+            T.CHANNEL_EFFECT | T.MAY_BE_IN_PLACE),
+        _op("collective-permute-start", None, _PERMUTE, "Begins a collective-permute in the background.",
+            T.SIDE_EFFECT | T.START | T.MAY_BE_IN_PLACE),
+        _op("collective-permute-done", 1, "", "Waits for a collective-permute-start, and gives its result.",
+            T.SIDE_EFFECT | T.DONE),
+    ),
+    *_family(
+        Family.TRANSFER, T.SIDE_EFFECT | T.NEEDS_SHAPE | T.IGNORES_SHAPE | T.EXACT_PRECISION,
+        _op("send", 2, _TRANSFER, "Begins to send the operand over a channel.", T.CHANNEL_ORDER | T.START),
+        _op("send-done", 1, _TRANSFER, "Waits until a send is over.", T.DONE),
+        _op("recv", 1, _TRANSFER, "Begins to receive from a channel.", T.START),
+        _op("recv-done", 1, _TRANSFER, "Waits for a recv, and gives the data and a token.",
+            T.CHANNEL_ORDER | T.DONE),
+        _op("infeed", 1, "infeed_config", "Takes the next value from the host's queue."),
+        _op("outfeed", 2, "outfeed_shape outfeed_config", "Puts a value on the queue to the host."),
+    ),
+)
+# fmt: on
