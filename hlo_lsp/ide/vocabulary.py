@@ -65,8 +65,6 @@ def opcode_lines(opcode: Opcode) -> list[str]:
     traits = [f"Takes {', '.join(takes)}."] if takes else []
     if Trait.SIDE_EFFECT in opcode.traits:
         traits.append("Has a side effect, so it is kept even if unused.")
-        ["Has a side effect, so it is kept even if unused."] if Trait.SIDE_EFFECT in opcode.traits else []
-    )
     return [opcode.doc, " ".join(traits)] if traits else [opcode.doc]
 
 
