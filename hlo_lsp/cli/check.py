@@ -12,6 +12,7 @@ from hlo_lsp.base.diagnostic import SEVERITIES, Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files, stages
+from hlo_lsp.cli.arguments import add_format, add_paths
 from hlo_lsp.cli.excerpts import Excerpts, with_footnote
 from hlo_lsp.cli.output import complain, wants_colour
 from hlo_lsp.cli.parallel import for_each
@@ -20,8 +21,9 @@ from hlo_lsp.ide.code_actions import is_fixed_by_fix_all, quick_fixes
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.refusals import on_first_line
 from hlo_lsp.ir.suggest import closest
-from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.workspace.disk import Unfit
+from hlo_lsp.workspace.file import File
 
 
 @dataclass
@@ -32,8 +34,8 @@ class _Report:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    add_paths(parser)
+    add_format(parser)
     parser.add_argument(
         "--ignore",
         type=_codes,
@@ -118,9 +120,9 @@ def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str)
         report.complaints.append(f"{path}: internal error in {what}: {error!r}")
 
     try:
-        checked = Checked(files.read(path).text, is_dump=is_dump_name(path))
+        checked = File.load(path, files.read_text).checked
         found = diagnostics.local(checked, settings) + diagnostics.whole_module(checked, settings, on_bug)
-    except files.Unfit as unfit:
+    except Unfit as unfit:
         checked, found = Checked(""), [on_first_line(unfit.code, unfit.message, "")]
     except Refused as refusal:
         return _Report(path, complaints=[str(refusal)])

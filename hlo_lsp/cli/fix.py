@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import stat
 import sys
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,36 +10,31 @@ from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.cli import files
-from hlo_lsp.cli.diff import unified_diff
-from hlo_lsp.cli.output import complain, printable
+from hlo_lsp.cli.arguments import add_paths
+from hlo_lsp.cli.output import Outcome, printable
 from hlo_lsp.cli.overwrite import overwrite
 from hlo_lsp.cli.parallel import for_each
+from hlo_lsp.cli.unified_diff import unified_diff
 from hlo_lsp.rewrite.dce.hlo_module_dce import Cleanup, clean_up
-from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.file import File
 
 _MOST_NAMES = 8
 
 
-@dataclass
-class _Report:
+@dataclass(kw_only=True)
+class _Report(Outcome):
     path: str
     changed: bool = False
     output: bytes = b""  # A diff, or the fixed text of standard input.
     contents: bytes | None = None  # To write to the file.
     version: tuple[int, int] | None = None  # Of the file, when it was read.
     summary: list[str] = field(default_factory=list)
-    complaints: list[str] = field(default_factory=list)
-    status: int = 0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        nargs="+",
-        metavar="PATH",
-        help="a file, a folder, or - to fix standard input to standard output",
-    )
+    add_paths(parser, "to fix standard input to standard output")
     parser.add_argument("--diff", action="store_true", help="print the changes, and write nothing")
     parser.add_argument(
         "--check", action="store_true", help="exit with 1 if anything would change, and write nothing"
@@ -54,15 +48,13 @@ def run(arguments: argparse.Namespace) -> int:
     paths = [path for path in paths if by_target[os.path.realpath(path)] == path]
     writes = not (arguments.diff or arguments.check)
     # Standard output is for the diff or the fixed text, if there is one.
-    notes = sys.stderr if arguments.diff or (writes and files.STDIN in paths) else sys.stdout
+    notes = sys.stderr if arguments.diff or (writes and disk.STDIN in paths) else sys.stdout
     status = changed = 0
     for report in for_each(partial(_fix, writes, arguments.diff), paths, "Fixing", _write):
         sys.stdout.buffer.write(report.output)
         sys.stdout.flush()
         notes.writelines(printable(line) + "\n" for line in report.summary)
-        for complaint in report.complaints:
-            complain(complaint)
-        status = max(status, report.status, int(report.changed and arguments.check))
+        status = max(status, report.tell(), int(report.changed and arguments.check))
         changed += report.changed
     if changed and len(paths) > 1:
         print(
@@ -74,25 +66,25 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _fix(writes: bool, as_diff: bool, path: str) -> _Report:
-    version = _version(path)
+    version = disk.version(path)
     try:
         file = files.read(path)
     except Refused as refusal:
-        return _Report(path, complaints=[str(refusal)], status=1 if isinstance(refusal, files.Unfit) else 2)
-    checked = Checked(file.text, is_dump=is_dump_name(path))
-    report = _Report(path, complaints=[_left_alone(path, error) for error in _first_errors(checked)])
+        return _Report(path=path, complaints=[str(refusal)], status=refusal.status)
+    checked = File.load(path, lambda _: file.text).checked
+    report = _Report(path=path, complaints=[_left_alone(path, error) for error in _first_errors(checked)])
     try:
         cleanup = clean_up(checked)
     except Refused as refusal:
         report.complaints.append(f"{path}: {refusal}")
         cleanup = Cleanup(file.text)
     report.status = int(bool(report.complaints))
-    if writes and path == files.STDIN:
+    if writes and path == disk.STDIN:
         report.output = file.encode(cleanup.text)
     elif writes and cleanup.splices:
         report.contents, report.version = file.encode(cleanup.text), version
     elif as_diff:
-        mark = files.BYTE_ORDER_MARK if file.encoding == "utf-8-sig" else ""
+        mark = disk.BYTE_ORDER_MARK if file.encoding == "utf-8-sig" else ""
         diff = unified_diff(path, mark, file.text, cleanup.splices)
         report.output = diff.encode(
             errors="surrogateescape" if file.encoding.startswith("utf-8") else "replace"
@@ -107,21 +99,12 @@ def _write(report: _Report) -> _Report:
     if report.contents is None:
         return report
     try:
-        if _version(path) != report.version:
+        if disk.version(path) != report.version:
             raise OSError("it has changed since it was read")
         overwrite(path, report.contents)
     except OSError as error:
-        return _Report(path, complaints=[f"cannot write {path}: {error.strerror or error}"], status=2)
+        return _Report(path=path, complaints=[f"cannot write {path}: {error.strerror or error}"], status=2)
     return replace(report, contents=None)
-
-
-def _version(path: str) -> tuple[int, int] | None:
-    """None unless it is a regular file."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return (status.st_mtime_ns, status.st_size) if stat.S_ISREG(status.st_mode) else None
 
 
 def _first_errors(checked: Checked) -> list[Diagnostic]:

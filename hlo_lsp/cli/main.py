@@ -88,7 +88,7 @@ def main(words: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except Exception as error:
-        status, reason = 2, _reason(error)
+        status, reason = error.status if isinstance(error, Refused) else 2, _reason(error)
         with suppress(OSError):
             complain(reason)
     drop_unwritten()

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from dataclasses import dataclass, field
 from io import RawIOBase, TextIOWrapper
 
 from hlo_lsp.base.refusal import Refused
@@ -38,6 +39,28 @@ def printable(text: str) -> str:
 
 def complain(message: str) -> None:
     print(f"hlo-lsp: {printable(message)}", file=sys.stderr)
+
+
+@dataclass
+class Outcome:
+    """What went wrong with one file. A worker collects it, and the main process prints it."""
+
+    complaints: list[str] = field(default_factory=list)
+    status: int = 0
+
+    def fail(self, status: int, complaint: str) -> None:
+        self.status = max(self.status, status)
+        self.complaints.append(complaint)
+
+    def refuse(self, refusal: Refused) -> None:
+        self.fail(refusal.status, str(refusal))
+
+    def tell(self) -> int:
+        """Prints the complaints after the output so far, and returns the exit status."""
+        sys.stdout.flush()
+        for complaint in self.complaints:
+            complain(complaint)
+        return self.status
 
 
 def wants_colour() -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import TypeVar
 
-from hlo_lsp.cli.files import GZIP_SUFFIX, STDIN
 from hlo_lsp.cli.signals import stop_if_signalled
+from hlo_lsp.workspace.disk import GZIP_SUFFIX, STDIN
 
 T = TypeVar("T")
 _WORTH_PROCESSES = 500_000  # Bytes in all. Below this, starting workers takes longer than the work.

@@ -8,16 +8,12 @@ from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.wording import counted
-from hlo_lsp.cli.files import GZIP_SUFFIX
-from hlo_lsp.syntax.dump_names import is_dump_name
+from hlo_lsp.workspace.dump_name import dump_name
 
-_MODULE = re.compile(r".*?module_\d+\.[^.]*")
-_PASS_NUMBER = re.compile(r"\.(\d{4,})\.")
-_BETWEEN_PARTS = re.compile(r"\.(?!\d)")  # Not the dot in `sm_9.0a_gpu_after_optimizations`.
 _NAME = re.compile(r"\s*(?:(?:ROOT|ENTRY)\s+)?%?([\w.-]*)")
-_ENDS = ("after_optimizations", "before_optimizations")
 _LEVELS = list(Severity)
 _MOST_LISTED = 6
+_OPTIMIZED, _FIRST, _BETWEEN = range(3)
 
 Identity = tuple[str, str, str, int]
 
@@ -29,11 +25,10 @@ class Finding(NamedTuple):
     is_fixable: bool
 
 
-def module_of(path: str) -> tuple[str, str]:
+def module_of(path: str) -> object:
     """Equal for the stages of one module: dumps in one folder, with one number and name."""
-    folder, name = os.path.split(path)
-    found = _MODULE.match(name) if is_dump_name(path) else None
-    return (folder, found[0]) if found else (path, "")
+    name = dump_name(path)
+    return (os.path.dirname(path), name.module) if name else path
 
 
 def identities(diagnostics: list[Diagnostic]) -> Iterator[Identity]:
@@ -51,10 +46,11 @@ def identities(diagnostics: list[Diagnostic]) -> Iterator[Identity]:
 def once_each(stages: dict[str, list[Finding]]) -> Iterator[tuple[Finding, str]]:
     """Each finding where it is most useful, with a note that names its other stages, or ""."""
     places: dict[Identity, dict[str, Finding]] = {}
-    for path in sorted(stages, key=_usefulness):
+    usefulness = {path: _usefulness(path) for path in stages}
+    for path in sorted(stages, key=lambda path: (usefulness[path], path)):
         for finding in stages[path]:
             places.setdefault(finding.identity, {})[path] = finding
-    homes = {identity: _home(found) for identity, found in places.items()}
+    homes = {identity: _home(found, usefulness) for identity, found in places.items()}
     labels = {path: _label(path) for path in stages}
     for path, findings in stages.items():
         for finding in findings:
@@ -63,31 +59,26 @@ def once_each(stages: dict[str, list[Finding]]) -> Iterator[tuple[Finding, str]]
                 yield finding, _note(others, labels) if others else ""
 
 
-def _home(found: dict[str, Finding]) -> str:
+def _home(found: dict[str, Finding], usefulness: dict[str, int]) -> str:
     """An error never hides. Otherwise the module's two ends matter more than the passes between them."""
 
     def rank(path: str) -> tuple[bool, bool, bool, int]:
-        severity, is_end = found[path].severity, _stem(path).endswith(_ENDS)
+        severity, is_end = found[path].severity, usefulness[path] != _BETWEEN
         return (severity is not Severity.ERROR, not found[path].text, not is_end, _LEVELS.index(severity))
 
     return min(found, key=rank)
 
 
-def _usefulness(path: str) -> tuple[list[bool], str]:
+def _usefulness(path: str) -> int:
     """What runs, then what the user wrote, then the earliest pass, which brought the finding in."""
-    name = _stem(path)
-    return [not name.endswith(end) for end in _ENDS], name
-
-
-def _stem(path: str) -> str:
-    return os.path.basename(path).removesuffix(GZIP_SUFFIX).removesuffix(".txt")
+    name = dump_name(path)
+    return _OPTIMIZED if name and name.is_optimized else _FIRST if name and name.is_first else _BETWEEN
 
 
 def _label(path: str) -> str:
-    """A pass's number, or else the last part of the name."""
-    stage = _stem(path)[len(module_of(path)[1]) :]
-    number = _PASS_NUMBER.search(stage)
-    return number[1] if number else _BETWEEN_PARTS.split(stage)[-1]
+    """A pass's number, or else the stage."""
+    name = dump_name(path)
+    return path if not name else name.stage if name.pass_number is None else f"{name.pass_number:04}"
 
 
 def _note(paths: set[str], labels: dict[str, str]) -> str:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hlo_lsp.cli import files
+from hlo_lsp.workspace import disk
 from tests.support.commands import run, run_bytes
 from tests.support.modules import DATA
 
@@ -51,10 +52,10 @@ def test_damaged_gzip_is_named_and_left_alone(tmp_path, data):
 
 
 def test_the_size_limit_applies_after_decompression(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_CHARACTERS", 100_000)
+    monkeypatch.setattr(disk, "MAX_CHARACTERS", 100_000)
     # Reading stops at the limit, before the damaged end.
     (tmp_path / "a.gz").write_bytes(gzip.compress(b" " * 2_000_000)[:-8])
-    with pytest.raises(files.Unfit) as raised:
+    with pytest.raises(disk.Unfit) as raised:
         files.read(str(tmp_path / "a.gz"))
     assert raised.value.code == "too-large"
 
@@ -70,7 +71,7 @@ def test_memory_finds_the_compressed_report_beside_a_compressed_dump(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-@pytest.mark.parametrize("mark", ["", files.BYTE_ORDER_MARK])
+@pytest.mark.parametrize("mark", ["", disk.BYTE_ORDER_MARK])
 def test_a_file_is_written_as_it_was_read(tmp_path, encoding, mark):
     text = f"{DEAD}// \N{GRINNING FACE}\r\n"
     (tmp_path / "a").write_bytes(data := (mark + text).encode(encoding))

@@ -1,0 +1,79 @@
+"""The names that XLA gives to the files that it dumps.
+
+module_0007.jit_f.before_optimizations.txt
+module_0007.jit_f.0012.simplification.after_dce.before_cse.txt
+module_0007.jit_f.0013.copy-insertion.after_removing_unnecessary_copies.txt
+module_0007.jit_f.sm_9.0a_gpu_after_optimizations.txt
+"""
+
+import re
+from typing import NamedTuple
+
+_DUMP = re.compile(r"((?:.*\.)??)module_([0-9]{4,19})\.(.+)\.txt(?:\.gz)?", re.DOTALL)
+# A module's name may hold dots and numbers. The dot in `sm_9.0a` is part of the stage.
+_MODULE_AND_STAGE = re.compile(
+    r"(?:(?P<name>.*?)\.)??(?:cl_[0-9]+\.)?(?P<stage>"
+    r"(?P<number>[0-9]{4,19})\.(?!cl_[0-9])(?P<pipeline>[^0-9].*?)\.(?P<step>[^.0-9].*)"
+    r"|(?:sm_[0-9]+\.)?[^.]*)",
+    re.DOTALL,
+)
+_BETWEEN_PASSES = re.compile(r"after_(.+?)\.before_(.+)")
+_BACKEND = re.compile(r"(.+)_after_optimizations")
+
+
+class DumpName(NamedTuple):
+    prefix: str  # Such as a time stamp.
+    module_number: int
+    module_name: str
+    stage: str  # All that follows the module's name, as in `0012.simplification.after_dce.before_cse`.
+    pass_number: int | None
+    pipeline: str  # If a pass dumped from inside itself, this is the pass.
+    step: str  # What follows the pipeline.
+    after_pass: str  # These two are empty unless the dump was made between two passes.
+    before_pass: str
+    backend: str  # As in `cpu` or `sm_9.0a_gpu`. Only the last stage names it, and a TPU's does not.
+
+    @property
+    def module(self) -> tuple[str, int, str]:
+        """Equal for all stages of one module in one folder."""
+        return self.prefix, self.module_number, self.module_name.partition(".")[0]
+
+    @property
+    def is_first(self) -> bool:
+        return self.stage.endswith("before_optimizations")
+
+    @property
+    def is_optimized(self) -> bool:
+        return self.stage.endswith("after_optimizations")
+
+    @property
+    def order(self) -> tuple[int, int, str]:
+        """Sorts stages as XLA made them. A name does not say where a stage without a number belongs."""
+        if self.pass_number is not None:
+            return 1, self.pass_number, self.stage
+        if self.is_first:
+            return 0, 0, self.stage
+        late = ("before_buffer_assignment", "after_buffer_assignment", "after_optimizations", "after_codegen")
+        return 2, next((rank for rank, end in enumerate(late) if self.stage.endswith(end)), -1), self.stage
+
+
+def dump_name(path: str) -> DumpName | None:
+    """None unless the path ends in such a name."""
+    dump = _DUMP.fullmatch(re.split(r"[/\\]", path)[-1])
+    parts = dump and _MODULE_AND_STAGE.fullmatch(dump[3])
+    if not dump or not parts:
+        return None
+    name, stage, number, pipeline, step = parts.groups("")
+    passes, backend = _BETWEEN_PASSES.fullmatch(step), _BACKEND.match(stage)
+    return DumpName(
+        prefix=dump[1],
+        module_number=int(dump[2]),
+        module_name=name,
+        stage=stage,
+        pass_number=int(number) if number else None,
+        pipeline=pipeline,
+        step=step,
+        after_pass=passes[1] if passes else "",
+        before_pass=passes[2] if passes else "",
+        backend=backend[1] if backend and not number else "",
+    )

@@ -1,0 +1,49 @@
+"""A file's HLO is one or more regions of it, and each region is one module.
+
+A region may be the whole file, a Markdown fence or some lines of a log. One `Document` covers the
+whole file and passes over what lies around the regions, so every position is the file's own.
+"""
+
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import Position, split_lines
+from hlo_lsp.base.wording import listed, shortened
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Module
+from hlo_lsp.syntax.foreign import foreign_kind, starts_module
+from hlo_lsp.syntax.wrappers import unwrapped
+
+
+def has_regions(name: str, start: str) -> bool:
+    """Whether a folder search takes a file, judging by its name and the start of its text."""
+    lines = [unwrapped(line) for line in split_lines(start)]
+    if foreign_kind(lines):
+        return False
+    if name.endswith(".hlo"):
+        return True
+    content = (line for line in lines if line.strip() and not line.lstrip().startswith("//"))
+    if name.endswith((".txt", ".log")):
+        return any(map(starts_module, content))
+    # Source code and manuals quote modules too, so elsewhere the module must come first.
+    return starts_module(next(content, ""))
+
+
+def module_at(document: Document, position: Position | None) -> Module:
+    """The module whose region holds the position, or else the first."""
+    if not document.modules:
+        raise Refused(
+            document.refusal.message if document.refusal else "There is no HLO module in this document"
+        )
+    return (document.module_at(position.line) if position else None) or document.modules[0]
+
+
+def chosen_modules(document: Document, wanted: str | None) -> list[Module]:
+    """Those with a name, or the one with a number from 1. All of them if nothing is wanted."""
+    modules = document.modules
+    if wanted is None:
+        return modules
+    named = [module for module in modules if module.name == wanted]
+    numbered = [module for number, module in enumerate(modules, 1) if str(number) == wanted]
+    if not named and not numbered:
+        names = listed([f"'{shortened(module.name)}'" for module in modules])
+        raise Refused(f"there is no module '{wanted}'; the file has {names or 'none'}")
+    return named or numbered

@@ -1,0 +1,30 @@
+"""Converts between paths and URIs."""
+
+import os
+import posixpath
+import re
+from urllib.parse import quote, unquote
+
+
+def uri_path(uri: str) -> str:
+    """What follows the scheme, less any query and fragment, as in `git:/a.hlo?ref=HEAD`."""
+    return unquote(re.split("[?#]", uri.partition(":")[2])[0])
+
+
+def disk_path(uri: str) -> str | None:
+    """The path of a `file:` URI, with forward slashes. That of a network share starts with two."""
+    if not uri.startswith("file:"):
+        return None
+    path = re.sub("^//(?=/)", "", uri_path(uri))
+    return re.sub("^/(?=[A-Za-z]:)", "", path) if os.name == "nt" else path
+
+
+def file_uri(path: str) -> str:
+    """The URI of an absolute path with forward slashes, which may be that of another system."""
+    path = quote(posixpath.normpath(path), safe="/:", errors="replace")
+    return f"file:{path}" if path.startswith("//") else f"file:///{path.lstrip('/')}"
+
+
+def may_exist(uri: str) -> bool:
+    """A path in a dump must not make us contact another host, so network shares are not looked at."""
+    return not uri.startswith("file:///") or os.path.isfile(disk_path(uri) or "")
