@@ -3,11 +3,13 @@
 import argparse
 import sys
 
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_file, whole_number
 from hlo_lsp.cli.output import complain
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.extract import extract
+from hlo_lsp.workspace.disk import Unfit
 from hlo_lsp.workspace.lookup import named
 
 
@@ -25,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    found = named(files.load(arguments.path), arguments.name)
+    found = named(files.load(arguments.path, _read), arguments.name)
     target = found[0]
     if len(found) > 1:
         which = f"{len(found):,} things are named '{target.name}'; this is the one on line {_line(target)}"
@@ -35,6 +37,14 @@ def run(arguments: argparse.Namespace) -> int:
     for warning in result.warnings:
         complain(warning)
     return int(result.has_errors)
+
+
+def _read(path: str) -> str:
+    """Unlike the other commands, this one exits with 2 for a file that is too large or undecodable."""
+    try:
+        return files.read_text(path)
+    except Unfit as unfit:
+        raise Refused(str(unfit)) from None
 
 
 def _line(target: Instruction | Computation) -> int:

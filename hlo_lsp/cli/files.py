@@ -6,7 +6,7 @@ import os
 from hlo_lsp.cli.output import complain
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.disk import GZIP_SUFFIX, STDIN, Unfit
-from hlo_lsp.workspace.file import File
+from hlo_lsp.workspace.file import File, Reader
 
 __all__ = ["GZIP_SUFFIX", "STDIN", "Unfit"]
 _COLLECT_AFTER = 200_000  # Allocated objects.
@@ -18,16 +18,16 @@ def read(path: str) -> disk.TextFile:
     return disk.read(path)
 
 
-def load(path: str) -> File:
+def read_text(path: str) -> str:
+    return read(path).text
+
+
+def load(path: str, reader: Reader = read_text) -> File:
     """Raises `Refused` if it cannot be read, and `Unfit` if it is not HLO text."""
-    file = File.load(path, read_text)
+    file = File.load(path, reader)
     if refusal := file.document.refusal:
         raise Unfit(path, refusal.code, refusal.message)
     return file
-
-
-def read_text(path: str) -> str:
-    return read(path).text
 
 
 def expand(paths: list[str]) -> list[str]:

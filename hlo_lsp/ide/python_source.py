@@ -7,14 +7,15 @@ import posixpath
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
-from urllib.parse import quote, unquote
 
 from hlo_lsp.analysis.attribution import Attribution
-from hlo_lsp.base.text import Position
+from hlo_lsp.base.text import Position, Range
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.cursor import instruction_at, instruction_meant
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.source_map import StackFrame
+from hlo_lsp.workspace.file import Location
+from hlo_lsp.workspace.uris import disk_path, file_uri
 
 _DRIVE = re.compile(r"/?[A-Za-z]:/")
 _LAST_LINE = 2**31 - 1  # LSP's largest number.
@@ -40,21 +41,25 @@ class Sources(NamedTuple):
         return posixpath.join(local, rest) if rest else local
 
     def candidates(self, frame: StackFrame) -> list[str]:
-        """URIs, likeliest first. None for code that has no file, such as `<stdin>`."""
+        """URIs, likeliest first. There are none for code that has no file, such as `<stdin>`."""
         path = self.path(frame)
         if not path or path.startswith("<"):
             return []
         if _is_absolute(path):
-            return [_file_uri(path)]
-        folders = [re.split("[?#]", self.dump_uri)[0].rpartition("/")[0], *self.workspace_uris]
-        bases = [_path_of(folder) for folder in folders if folder.startswith("file://")]
-        return list(dict.fromkeys(_file_uri(posixpath.join(base, path)) for base in bases))
+            return [file_uri(path)]
+        beside = posixpath.dirname(disk_path(self.dump_uri) or "")
+        bases = filter(None, [beside, *map(disk_path, self.workspace_uris)])
+        return list(dict.fromkeys(file_uri(posixpath.join(base, path)) for base in bases))
 
     def uri(self, frame: StackFrame) -> str | None:
         """The first candidate that exists, or else the first."""
         candidates = self.candidates(frame)
         existing = filter(self.exists, candidates) if len(candidates) > 1 else ()
         return next(iter([*existing, *candidates]), None)
+
+    def location(self, frame: StackFrame) -> Location | None:
+        uri, start = self.uri(frame), position_of(frame)
+        return Location(uri, Range(start, start), []) if uri else None
 
 
 def position_of(frame: StackFrame) -> Position:
@@ -95,13 +100,3 @@ def _is_under(path: str, prefix: str) -> bool:
 
 def _is_absolute(path: str) -> bool:
     return path.startswith("/") or bool(_DRIVE.match(path))
-
-
-def _path_of(uri: str) -> str:
-    rest = unquote(uri.removeprefix("file://"))
-    return rest if rest.startswith("/") else f"//{rest}"
-
-
-def _file_uri(path: str) -> str:
-    path = quote(posixpath.normpath(path), safe="/:", errors="replace")
-    return f"file:{path}" if path.startswith("//") else f"file:///{path.lstrip('/')}"

@@ -2,18 +2,30 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from hlo_lsp.base.cancellation import Cancelled, stopped_by
+from hlo_lsp.base.cancellation import Cancelled, checkpoint, stopped_by
 from hlo_lsp.server import collector
 
 T = TypeVar("T")
 
 # Threads are made as they are needed, so that a short job never queues behind long ones.
 _threads = ThreadPoolExecutor(256, "job")
+_POLL_SECONDS = 0.005
+
+
+def wait_in_job(work: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop) -> T:
+    """Runs `work` on the event loop. The job can still be stopped, so it holds up no edit."""
+    future = asyncio.run_coroutine_threadsafe(work, loop)
+    try:
+        while not wait([future], _POLL_SECONDS).done:
+            checkpoint()
+        return future.result()
+    finally:
+        future.cancel()
 
 
 class Jobs:

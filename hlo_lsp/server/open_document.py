@@ -21,9 +21,9 @@ from hlo_lsp.server import collector
 from hlo_lsp.server.jobs import Jobs
 from hlo_lsp.server.positions import Positions
 from hlo_lsp.server.publishing import Batch
-from hlo_lsp.server.view import Client, View, uri_path
-from hlo_lsp.syntax.dump_names import is_dump_name
-from hlo_lsp.verify.checked import Checked
+from hlo_lsp.server.view import Client, View
+from hlo_lsp.workspace.file import File
+from hlo_lsp.workspace.uris import disk_path
 
 T = TypeVar("T")
 Change = types.TextDocumentContentChangeEvent
@@ -46,14 +46,16 @@ class Host(Protocol):
     def report_bug(self, what: str, error: Exception) -> None: ...
     def working_on(self, title: str) -> AbstractAsyncContextManager[None]: ...
     def discarded(self, lines: int) -> None: ...
+    def read_text(self, path: str) -> str: ...
 
 
 class OpenDocument:
     def __init__(self, host: Host, uri: str, version: int, text: str) -> None:
         self.uri = uri
+        self.path = disk_path(uri)
         self.version = version  # Of the last edit received, which may not be applied yet.
         self._host = host
-        self._view = View(uri, version, Checked(""), host.client)
+        self._view = View(self._parse(""), version, host.client)
         self._changes: list[Change] = [types.TextDocumentContentChangeWholeDocument(text)]
         self._current = asyncio.Event()  # Set while no edit waits or runs.
         self._wanted = asyncio.Event()  # Set when a request waits for the analyses.
@@ -140,23 +142,23 @@ class OpenDocument:
         self._current.set()
 
     def _apply(self, version: int, changes: list[Change]) -> None:
-        self._view = view = View(self.uri, version, self._edited(changes), self._host.client)
+        self._view = view = View(self._edited(changes), version, self._host.client)
         try:
             self._local = Batch(view, diagnostics.local(view.checked, view.settings.diagnostics))
         except Exception as error:
             self._local = Batch()
             self._host.report_bug("reporting errors", error)
 
-    def _edited(self, changes: list[Change]) -> Checked:
-        checked = self._view.checked
-        lines = checked.document.lines
+    def _edited(self, changes: list[Change]) -> File:
+        file = self._view.file
+        lines = file.document.lines
         edits = self._edits(lines, changes)
         if len(changes) <= _MOST_EDITS_IN_TURN and not any(
             len(change.text) > _BIG or _is_whole(change) for change in changes
         ):
             try:
-                checked.apply_in_turn(edits)
-                return checked
+                file.checked.apply_in_turn(edits)
+                return file
             except Exception as error:
                 self._host.report_bug("following an edit", error)
         if len(changes) == 1 and _is_whole(changes[0]):
@@ -167,15 +169,18 @@ class OpenDocument:
             text = "".join(lines)
         return self._read_afresh(text)
 
-    def _read_afresh(self, text: str) -> Checked:
+    def _parse(self, text: str) -> File:
+        return File.parse(self.uri, self.path, text, self._host.read_text)
+
+    def _read_afresh(self, text: str) -> File:
         try:
-            checked = Checked(text, is_dump=is_dump_name(uri_path(self.uri)))
+            file = self._parse(text)
             if len(text) >= _BIG:
                 collector.set_aside()
-            return checked
+            return file
         except Exception as error:
             self._host.report_bug("reading a document", error)
-            blank = Checked("")  # Holds the text alone, so that later edits still apply to it.
+            blank = self._parse("")  # Holds the text alone, so that later edits still apply to it.
             blank.document.hold(text)
             return blank
 

@@ -3,8 +3,9 @@
 import asyncio
 import json
 import logging
+import os
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -14,11 +15,13 @@ from pygls.lsp.server import LanguageServer
 from hlo_lsp import __version__
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.server import collector, progress
+from hlo_lsp.server.jobs import wait_in_job
 from hlo_lsp.server.open_document import Closed, OpenDocument
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.protocol import Protocol, tolerant_converter
 from hlo_lsp.server.publishing import Batch
 from hlo_lsp.server.view import Client, View
+from hlo_lsp.workspace import disk
 
 T = TypeVar("T")
 Handler = TypeVar("Handler", bound=Callable[[View, Any], Any])
@@ -115,6 +118,17 @@ class Server(LanguageServer):
         except Exception as error:
             self.report_bug(what, error)
             return None
+
+    def read_text(self, path: str) -> str:
+        """The editor's text of a file if it is open, or else that on disk. Only a job may call this."""
+        target = os.path.realpath(path)
+        for document in list(self.documents.values()):
+            if self.loop and document.path and os.path.realpath(document.path) == target:
+                with suppress(Closed):
+                    return wait_in_job(document.read(lambda view: view.document.text), self.loop)
+        if not os.path.isfile(target):  # Reading a pipe could block the job for good.
+            raise Refused(f"cannot read {path}: there is no such file")
+        return disk.read_text(target)
 
     def publish(self, uri: str, version: int | None, batches: list[Batch]) -> None:
         fields = json.dumps({"uri": uri} | ({} if version is None else {"version": version}))[1:-1]

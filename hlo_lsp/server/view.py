@@ -1,21 +1,13 @@
 """What a request's handler sees: one version of one document."""
 
-import re
 from typing import Any
-from urllib.parse import unquote
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from hlo_lsp.base.text import Edit, Range
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.server.positions import Json, Positions
-from hlo_lsp.verify.checked import Checked
-
-
-def uri_path(uri: str) -> str:
-    """What follows the scheme, less any query and fragment, as in `git:/a.hlo?ref=HEAD`."""
-    return unquote(re.split("[?#]", uri.partition(":")[2])[0])
+from hlo_lsp.workspace.file import File, Location
 
 
 class Client:
@@ -39,25 +31,22 @@ class Client:
 
 
 class View(Positions):
-    def __init__(self, uri: str, version: int, checked: Checked, client: Client) -> None:
-        super().__init__(checked.document.lines, client.encoding)
-        self.uri = uri
+    def __init__(self, file: File, version: int, client: Client) -> None:
+        super().__init__(file.document.lines, client.encoding)
+        self.file = file
+        self.uri, self.checked, self.document = file.uri, file.checked, file.document
         self.version = version
-        self.checked = checked
-        self.document = checked.document
         self.client = client
         self.settings = client.settings
 
-    @property
-    def file(self) -> str | None:
-        """Its path on disk, if it has one."""
-        try:
-            return to_fs_path(self.uri)
-        except ValueError:
-            return None
-
-    def json_location(self, place: Range) -> Json:
-        return {"uri": self.uri, "range": self.json_range(place)}
+    def json_location(self, place: Location | Range) -> Json:
+        """A bare range is in this file."""
+        if isinstance(place, Range):
+            return {"uri": self.uri, "range": self.json_range(place)}
+        return {
+            "uri": place.uri,
+            "range": Positions(place.lines, self.client.encoding).json_range(place.range),
+        }
 
     def workspace_edit(self, edits: list[Edit]) -> Json:
         changes = [{"range": self.json_range(edit.range), "newText": edit.text} for edit in edits]

@@ -1,7 +1,7 @@
 """A file of HLO as a feature gets it, from an editor or from disk."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from hlo_lsp.base.text import Range
@@ -18,7 +18,7 @@ Reader = Callable[[str], str]
 class Location(NamedTuple):
     uri: str
     range: Range
-    lines: Sequence[str] = ()  # The file's, if it was read. An editor's columns depend on them.
+    lines: list[str]  # The file's, since an editor's columns depend on them. Empty if it was not read.
 
 
 class File(NamedTuple):

@@ -35,6 +35,9 @@ class Host:
     def working_on(self, title):
         return nullcontext()
 
+    def read_text(self, path):
+        raise NotImplementedError
+
     def discarded(self, lines):
         pass
 

@@ -7,8 +7,10 @@ from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.navigation.names import name_range
+from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ide.value_words import label
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.source_map import StackFrame
 
 T = TypeVar("T")
 MOST_LISTED = 5
@@ -33,6 +35,12 @@ class Links:
         return (
             markdown.link(shown, self._uri, name_range(computation).start) if computation.opening else shown
         )
+
+
+def frame_link(label: str, frame: StackFrame, sources: Sources) -> str:
+    """`label` is Markdown already. It stays unlinked for code that has no file."""
+    location = sources.location(frame)
+    return markdown.link(label, location.uri, location.range.start) if location else label
 
 
 def link_label(name: str) -> str:

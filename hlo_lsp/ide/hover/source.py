@@ -4,8 +4,8 @@ from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.memory.copies import copies_by
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.hover.links import link_label
-from hlo_lsp.ide.python_source import Sources, line_text, position_of
+from hlo_lsp.ide.hover.links import frame_link, link_label
+from hlo_lsp.ide.python_source import Sources, line_text
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import StackFrame, op_name, stack
 
@@ -39,7 +39,5 @@ def _of_fused(fusion: Instruction) -> list[StackFrame]:
 
 
 def _frame_text(frame: StackFrame, sources: Sources) -> str:
-    text = link_label(line_text(frame.file, frame.line))
-    if uri := sources.uri(frame):
-        text = markdown.link(text, uri, position_of(frame))
+    text = frame_link(link_label(line_text(frame.file, frame.line)), frame, sources)
     return f"{text} in {markdown.code(shortened(frame.function))}" if frame.function else text

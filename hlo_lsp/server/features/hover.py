@@ -5,11 +5,11 @@ import re
 from lsprotocol import types
 
 from hlo_lsp.ide.hover.hover import hover
-from hlo_lsp.server.assignments import assignment_beside
 from hlo_lsp.server.features.python_source import sources_of
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
+from hlo_lsp.workspace.dumps import assignment_beside
 
 _MARKUP = re.compile(r"\\(.)|^```.*\n?|\*\*|\[(?=(?>\\.|[^\\\[\]\n])*+\]\()|\]\([^()\s]*+\)", re.MULTILINE)
 
@@ -17,7 +17,7 @@ _MARKUP = re.compile(r"\\(.)|^```.*\n?|\*\*|\[(?=(?>\\.|[^\\\[\]\n])*+\]\()|\]\(
 def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_HOVER)
     def on_hover(view: View, params: types.HoverParams) -> Json | None:
-        assignment = assignment_beside(view.file)
+        assignment = assignment_beside(view.file.path)
         found = hover(view.document, view.position(params.position), sources_of(view), assignment)
         return found and {
             "contents": _contents(view, found.markdown),

@@ -7,6 +7,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from hlo_lsp.ide.settings_json import SECTION
 from hlo_lsp.server import configuration
 from hlo_lsp.server.open_document import OpenDocument
 from hlo_lsp.server.server import Server
@@ -50,7 +51,7 @@ def register(server: Server) -> None:
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def did_change_configuration(params: types.DidChangeConfigurationParams) -> None:
         settings = params.settings
-        if isinstance(settings, dict) and configuration.SECTION in settings:
+        if isinstance(settings, dict) and SECTION in settings:
             configuration.adopt(server, settings)
         elif server.client.supports("workspace.configuration"):
             start(configuration.pull(server))

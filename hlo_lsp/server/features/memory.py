@@ -7,11 +7,11 @@ from hlo_lsp.base.text import Position
 from hlo_lsp.ide.cursor import instruction_at
 from hlo_lsp.ide.memory.live_buffers import live_buffers
 from hlo_lsp.ide.memory.page import page_data, page_html
-from hlo_lsp.ir.nodes import Module
-from hlo_lsp.server.assignments import assignment_beside
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
-from hlo_lsp.server.view import View, uri_path
+from hlo_lsp.server.view import View
+from hlo_lsp.workspace.dumps import assignment_beside
+from hlo_lsp.workspace.regions import module_at
 
 
 def register(server: Server) -> None:
@@ -21,15 +21,14 @@ def register(server: Server) -> None:
 
     @server.document_command("hlo-lsp.memoryPage")
     def on_memory_page(view: View, argument: Json) -> Json:
-        module = _module_at(view, position_in(view, argument))
-        name = uri_path(view.uri).rpartition("/")[2]
-        data = page_data(view.checked, module, name, assignment_beside(view.file))
+        module = module_at(view.document, position_in(view, argument))
+        data = page_data(view.checked, module, view.file.name, assignment_beside(view.file.path))
         return {"data": data} if argument.get("dataOnly") else {"html": page_html(data), "data": data}
 
     @server.document_command("hlo-lsp.liveBuffers")
     def on_live_buffers(view: View, argument: Json) -> Json:
         position, instruction = position_in(view, argument), None
-        module = _module_at(view, position)
+        module = module_at(view.document, position)
         if position and not argument.get("atPeak"):
             instruction = instruction_at(view.document, position)
             if instruction is None:
@@ -39,12 +38,3 @@ def register(server: Server) -> None:
             "title": title,
             "items": [{"location": view.json_location(span.range), "text": text} for span, text in items],
         }
-
-
-def _module_at(view: View, position: Position | None) -> Module:
-    document = view.document
-    if not document.modules:
-        raise Refused(
-            document.refusal.message if document.refusal else "There is no HLO module in this document"
-        )
-    return (document.module_at(position.line) if position else None) or document.modules[0]

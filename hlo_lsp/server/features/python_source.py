@@ -1,16 +1,14 @@
 """From an instruction to the Python line that made it."""
 
-import os
-from urllib.parse import unquote
-
 from lsprotocol import types
 
 from hlo_lsp.base.wording import shortened
-from hlo_lsp.ide.python_source import Sources, frame_at, position_of
+from hlo_lsp.ide.python_source import Sources, frame_at
 from hlo_lsp.ir.source_map import StackFrame
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
+from hlo_lsp.workspace.uris import may_exist
 
 
 def register(server: Server) -> None:
@@ -27,22 +25,10 @@ def register(server: Server) -> None:
 
 
 def sources_of(view: View) -> Sources:
-    return Sources(view.settings.source_map, view.uri, view.client.folders, _may_exist)
+    return Sources(view.settings.source_map, view.uri, view.client.folders, may_exist)
 
 
 def python_locations(view: View, frame: StackFrame | None) -> list[Json]:
-    """None for a missing file, where editors would fail with an error of their own."""
-    uri = frame and sources_of(view).uri(frame)
-    if not frame or not uri or not _may_exist(uri):
-        return []
-    line, column = position_of(frame)
-    start = {"line": line, "character": column}
-    return [{"uri": uri, "range": {"start": start, "end": start}}]
-
-
-def _may_exist(uri: str) -> bool:
-    """A path in a dump must not make us contact another host, so network shares are not looked at."""
-    if not uri.startswith("file:///"):
-        return True
-    path = unquote(uri.removeprefix("file://"))
-    return os.path.isfile(path.removeprefix("/") if os.name == "nt" else path)
+    """Empty for a missing file, where editors would fail with an error of their own."""
+    location = sources_of(view).location(frame) if frame else None
+    return [view.json_location(location)] if location and may_exist(location.uri) else []
