@@ -16,13 +16,13 @@ from typing import NamedTuple
 
 from hlo_lsp.ir.attributes import flag, integer, partition_count, replica_groups
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.values.devices import Iota, axes_of, iota_of, mesh_of
 from hlo_lsp.syntax.values.grammar import Node, ints_of, nodes_of, parse_value
 
 Groups = list[tuple[int, ...]]
 
 MOST_DEVICES = 2**20  # A few characters can name any number of devices, so no more are written out.
-_TAKE_GLOBAL_IDS = ("all-gather", "all-reduce", "reduce-scatter", "collective-reduce")
 
 
 class GroupMode(Enum):
@@ -44,7 +44,8 @@ class DeviceGroups(NamedTuple):
 def group_mode(collective: Instruction) -> GroupMode:
     if "channel_id" not in collective.attributes:
         return GroupMode.CROSS_REPLICA
-    if not (collective.wrapped or collective.opcode).startswith(_TAKE_GLOBAL_IDS):
+    opcode = OPCODES.get(collective.wrapped or collective.opcode)
+    if not opcode or "use_global_device_ids" not in opcode.attributes:
         return GroupMode.CROSS_PARTITION
     if flag(collective, "use_global_device_ids"):
         return GroupMode.FLATTENED_ID

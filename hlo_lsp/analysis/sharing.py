@@ -7,15 +7,13 @@ from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, shape_at
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import string
-from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.ir.opcodes import ELEMENTWISE
+from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import ELEMENTWISE, OPCODES, opcodes_with
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Shape
 from hlo_lsp.verify.layouts import layout_of
 
-_SHARED_OPERAND = {"dynamic-update-slice": 0, "scatter": 0, "set-dimension-size": 0, "triangular-solve": 1}
-_MOVING = frozenset(
-    {"concatenate", "convolution", "dot", "dot-general", "gather", "pad", "reverse", "shuffle", "transpose"}
-)
+_READS_ACROSS = opcodes_with(Trait.READS_ACROSS)
 # Library calls that may write over one operand. Older GPU dumps do not declare it.
 _OVERWRITTEN_OPERAND = {
     "__cublas$gemm": 2,
@@ -45,8 +43,8 @@ class Sharing:
             return False
         if user.kind == "fusion":
             return self._fusion_can_share(user, numbers[0], operand.path)
-        if user.kind in _SHARED_OPERAND:
-            return numbers == [_SHARED_OPERAND[user.kind]]
+        if user.kind != UNKNOWN and (reused := OPCODES[user.kind].reused_operand) is not None:
+            return numbers == [reused]
         if user.kind == "sort":
             return len(source.users) == 1 and (len(user.operands) == 1 or numbers == list(output.path[:1]))
         return _is_elementwise_on(user, numbers[0])
@@ -104,7 +102,7 @@ def backend_may_share(use: HloUse, output: HloValue) -> bool:
 def moves_elements(user: Instruction, number: int) -> bool:
     """Whether writing the output over this operand goes wrong on any backend."""
     if user.kind != "fusion":
-        return user.kind in _MOVING
+        return user.kind in _READS_ACROSS
     if user.attributes.get("kind") != "kLoop" or not (user.shape and user.shape.is_array):
         return False
     found = user.callees[0].parameters[number : number + 1]
@@ -113,7 +111,7 @@ def moves_elements(user: Instruction, number: int) -> bool:
         checkpoint()
         found += [later for later in instruction.users if later not in seen]
         seen.update(instruction.users)
-    return any(instruction.kind in _MOVING for instruction in found)
+    return any(instruction.kind in _READS_ACROSS for instruction in found)
 
 
 def same_memory(first: Shape | None, second: Shape | None) -> bool:

@@ -7,17 +7,17 @@ from typing import TypeVar
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, ImplicitComputation, ImplicitInstruction, Instruction
-from hlo_lsp.ir.opcodes import OPCODES
+from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.syntax.lexis import COMMENT
 from hlo_lsp.syntax.shape import Shape
 
 Node = TypeVar("Node", Instruction, Computation)
 
-_ASYNC = ("async-start", "async-update", "async-done")
-_PLAIN_OPCODES = frozenset(OPCODES) - {"get-tuple-element", *_ASYNC}
-# These have asynchronous opcodes of their own, or none.
-_NEVER_WRAPPED = frozenset({"all-gather", "all-reduce", "collective-permute", "copy", "recv", "send"})
-_WRAPPABLE = frozenset(OPCODES) - _NEVER_WRAPPED - set(_ASYNC)
+_ASYNC = opcodes_with(Family.ASYNC)
+_PLAIN_OPCODES = frozenset(OPCODES) - _ASYNC - {"get-tuple-element"}
+# An opcode that has a done of its own is never written as async shorthand.
+_WRAPPABLE = frozenset(name for name in OPCODES if f"{name}-done" not in OPCODES) - _ASYNC
 _MOST_MISSING = 100  # Names remembered for one instruction.
 
 position_of = attrgetter("position")

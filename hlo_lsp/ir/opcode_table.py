@@ -1,6 +1,7 @@
 """The one table of opcodes: a row for each, under its family. `opcodes.py` answers questions about it."""
 
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, OPCODE_ATTRIBUTES
+from hlo_lsp.ir.element_types import BITS, FLOAT, HAS_SIGN, INEXACT, INTEGER, NUMBER, Types
 from hlo_lsp.ir.opcode_traits import Family, Opcode
 from hlo_lsp.ir.opcode_traits import Trait as T
 
@@ -15,11 +16,16 @@ def _op(
     return Opcode(name, arity, attributes, required, usual, doc, traits, reuses)
 
 
-def _approximate(name: str, doc: str) -> Opcode:
-    return _op(name, 1, "result_accuracy", doc)
+def _each(name: str, arity: int, types: Types | None, doc: str) -> Opcode:
+    """An elementwise opcode whose operands and result have one shape. It needs no shape rule of its own."""
+    return _op(name, arity, "", doc)._replace(types=types)
 
 
-def _family(family: Family, shared: T, *rows: Opcode) -> list[Opcode]:
+def _approximate(name: str, doc: str, types: Types = INEXACT) -> Opcode:
+    return _op(name, 1, "result_accuracy", doc)._replace(types=types)
+
+
+def _family(family: Family, shared: T, rows: list[Opcode]) -> list[Opcode]:
     """Every row has the `shared` traits besides its own."""
     return [row._replace(family=family, traits=row.traits | shared) for row in rows]
 
@@ -55,21 +61,22 @@ _CUSTOM_CALL = f"""custom_call_target! api_version custom_call_has_side_effect o
 
 # fmt: off
 TABLE = (
-    *_family(
-        Family.ELEMENTWISE, T.NONE,
-        _op("abs", 1, "", "The absolute value of each element; of a complex one, its magnitude."),
-        _op("negate", 1, "", "Each element with its sign flipped."),
-        _op("sign", 1, "", "-1, 0 or 1 by the sign of each element; NaN stays NaN."),
-        _op("ceil", 1, "", "Rounds each element up to a whole number."),
-        _op("floor", 1, "", "Rounds each element down to a whole number."),
-        _op("round-nearest-afz", 1, "", "Rounds each element to a whole number; halves go away from zero."),
-        _op("round-nearest-even", 1, "", "Rounds each element to a whole number; halves go to the even one."),
-        _op("is-finite", 1, "", "Whether each element is neither infinite nor NaN."),
-        _op("real", 1, "", "The real part of each element."),
-        _op("imag", 1, "", "The imaginary part of each element."),
-        _op("not", 1, "", "Flips each pred, or every bit of each integer."),
-        _op("popcnt", 1, "", "How many bits are set in each integer."),
-        _op("count-leading-zeros", 1, "", "How many zero bits lead each integer."),
+    *_family(Family.ELEMENTWISE, T.SAME_PRECISION, [
+        _each("abs", 1, HAS_SIGN, "The absolute value of each element; of a complex one, its magnitude."),
+        _each("negate", 1, NUMBER, "Each element with its sign flipped."),
+        _each("sign", 1, HAS_SIGN, "-1, 0 or 1 by the sign of each element; NaN stays NaN."),
+        _each("ceil", 1, FLOAT, "Rounds each element up to a whole number."),
+        _each("floor", 1, FLOAT, "Rounds each element down to a whole number."),
+        _each("round-nearest-afz", 1, FLOAT,
+              "Rounds each element to a whole number; halves go away from zero."),
+        _each("round-nearest-even", 1, FLOAT,
+              "Rounds each element to a whole number; halves go to the even one."),
+        _each("is-finite", 1, FLOAT, "Whether each element is neither infinite nor NaN."),
+        _each("real", 1, INEXACT, "The real part of each element."),
+        _each("imag", 1, INEXACT, "The imaginary part of each element."),
+        _each("not", 1, BITS, "Flips each pred, or every bit of each integer."),
+        _each("popcnt", 1, INTEGER, "How many bits are set in each integer."),
+        _each("count-leading-zeros", 1, INTEGER, "How many zero bits lead each integer."),
         _op("copy", 1, "", "The same value in a buffer of its own, perhaps with another layout.",
             T.REARRANGES),
         _op("convert", 1, "", "Each element as a value of another type.", T.NEEDS_SHAPE),
@@ -83,10 +90,10 @@ TABLE = (
         _approximate("log", "The natural logarithm of each element."),
         _approximate("log-plus-one", "log(1 + x), accurate near zero."),
         _approximate("logistic", "The sigmoid, 1 / (1 + exp(-x))."),
-        _approximate("erf", "The error function of each element."),
+        _approximate("erf", "The error function of each element.", FLOAT),
         _approximate("sqrt", "The square root of each element."),
         _approximate("rsqrt", "One over the square root of each element."),
-        _approximate("cbrt", "The cube root of each element."),
+        _approximate("cbrt", "The cube root of each element.", FLOAT),
         _approximate("sine", "The sine of each element, in radians."),
         _approximate("cosine", "The cosine of each element, in radians."),
         _approximate("tan", "The tangent of each element, in radians."),
@@ -98,45 +105,37 @@ TABLE = (
         _approximate("asinh", "The inverse hyperbolic sine of each element."),
         _approximate("acosh", "The inverse hyperbolic cosine of each element."),
         _approximate("atanh", "The inverse hyperbolic tangent of each element."),
-        _op("add", 2, "", "The sum of each pair of elements.", T.SAME_PRECISION),
-        _op("subtract", 2, "", "Each element of the first operand minus that of the second.",
-            T.SAME_PRECISION),
-        _op("multiply", 2, "", "The product of each pair of elements.", T.SAME_PRECISION),
-        _op("mulhi", 2, "", "The upper half of the double-width product of each pair of integers.",
-            T.SAME_PRECISION),
-        _op("divide", 2, "", "Each element of the first operand over that of the second; integers truncate.",
-            T.SAME_PRECISION),
-        _op("remainder", 2, "", "What is left of each division, with the sign of the dividend.",
-            T.SAME_PRECISION),
-        _op("power", 2, "", "Each element of the first operand to the power of that of the second.",
-            T.SAME_PRECISION),
-        _op("maximum", 2, "", "The larger of each pair of elements; NaN wins.", T.SAME_PRECISION),
-        _op("minimum", 2, "", "The smaller of each pair of elements; NaN wins.", T.SAME_PRECISION),
-        _op("atan2", 2, "", "The angle of each point, given as y and then x.", T.SAME_PRECISION),
+        _each("add", 2, None, "The sum of each pair of elements."),
+        _each("subtract", 2, NUMBER, "Each element of the first operand minus that of the second."),
+        _each("multiply", 2, None, "The product of each pair of elements."),
+        _each("mulhi", 2, None, "The upper half of the double-width product of each pair of integers."),
+        _each("divide", 2, NUMBER,
+              "Each element of the first operand over that of the second; integers truncate."),
+        _each("remainder", 2, NUMBER, "What is left of each division, with the sign of the dividend."),
+        _each("power", 2, NUMBER, "Each element of the first operand to the power of that of the second."),
+        _each("maximum", 2, None, "The larger of each pair of elements; NaN wins."),
+        _each("minimum", 2, None, "The smaller of each pair of elements; NaN wins."),
+        _each("atan2", 2, INEXACT, "The angle of each point, given as y and then x."),
         _op("complex", 2, "", "Complex numbers from real and imaginary parts."),
-        _op("and", 2, "", "Logical and of preds, or bitwise and of integers."),
-        _op("or", 2, "", "Logical or of preds, or bitwise or of integers."),
-        _op("xor", 2, "", "Exclusive or of preds, or of the bits of integers."),
-        _op("shift-left", 2, "", "Shifts each integer left by the second operand's element.",
-            T.SAME_PRECISION),
-        _op("shift-right-arithmetic", 2, "", "Shifts each integer right, filling with its sign bit.",
-            T.SAME_PRECISION),
-        _op("shift-right-logical", 2, "", "Shifts each integer right, filling with zeros.", T.SAME_PRECISION),
+        _each("and", 2, BITS, "Logical and of preds, or bitwise and of integers."),
+        _each("or", 2, BITS, "Logical or of preds, or bitwise or of integers."),
+        _each("xor", 2, BITS, "Exclusive or of preds, or of the bits of integers."),
+        _each("shift-left", 2, NUMBER, "Shifts each integer left by the second operand's element."),
+        _each("shift-right-arithmetic", 2, NUMBER, "Shifts each integer right, filling with its sign bit."),
+        _each("shift-right-logical", 2, NUMBER, "Shifts each integer right, filling with zeros."),
         _op("stochastic-convert", 2, "",
             "Converts each element, rounding up or down by the given random bits.", T.NEEDS_SHAPE),
-        _op("compare", 2, "direction! type order", "Compares each pair of elements, giving preds.",
-            T.SAME_PRECISION),
-        *(_op(name, 2, "", f"Today, a compare with direction={direction}.", T.LEGACY)
-          for name, direction in OLD_COMPARISONS.items()),
-        _op("fma", 3, "", "a * b + c for each three elements, rounded only once.", T.SAME_PRECISION),
+        _op("compare", 2, "direction! type order", "Compares each pair of elements, giving preds."),
+        _op("fma", 3, "", "a * b + c for each three elements, rounded only once."),
         _op("select", 3, "",
-            "Each element from the second operand where the first is true, else from the third.",
-            T.SAME_PRECISION),
-        _op("clamp", 3, "", "Holds each element of the second operand between the first and the third.",
-            T.SAME_PRECISION),
-    ),
-    *_family(
-        Family.SOURCE, T.NONE,
+            "Each element from the second operand where the first is true, else from the third."),
+        _op("clamp", 3, "", "Holds each element of the second operand between the first and the third."),
+    ]),
+    *_family(Family.ELEMENTWISE, T.LEGACY, [
+        _op(name, 2, "", f"Today, a compare with direction={direction}.")
+        for name, direction in OLD_COMPARISONS.items()
+    ]),
+    *_family(Family.SOURCE, T.NONE, [
         _op("parameter", 0, "parameter_replication", "The computation's argument that has this number.",
             T.PRUNABLE | T.NEEDS_SHAPE),
         _op("constant", 0, "", "A value that is written out in the text.", T.NEEDS_SHAPE),
@@ -144,18 +143,16 @@ TABLE = (
             T.NEEDS_SHAPE),
         _op("replica-id", 0, "", "The number of the replica that runs this."),
         _op("partition-id", 0, "", "The number of the partition that runs this."),
-    ),
-    *_family(
-        Family.RANDOM, T.NEEDS_SHAPE,
+    ]),
+    *_family(Family.RANDOM, T.NEEDS_SHAPE, [
         _op("rng", None, "distribution!", "Random numbers, from state that the runtime holds.",
             T.SIDE_EFFECT),
         _op("rng-bit-generator", 1, "algorithm:rng!", "From a state, the next state and random bits.",
             T.EXACT_PRECISION),
         _op("rng-get-and-update-state", 0, "delta!", "Reads the global random state and moves it on.",
             T.SIDE_EFFECT),
-    ),
-    *_family(
-        Family.MOVEMENT, T.NONE,
+    ]),
+    *_family(Family.MOVEMENT, T.NONE, [
         _op("broadcast", 1, "dimensions:broadcast?", "Repeats the operand along new dimensions."),
         _op("reshape", 1, "inferred_dimension", "The same elements, in row-major order, in a new shape.",
             T.REARRANGES | T.NEEDS_SHAPE),
@@ -191,27 +188,24 @@ TABLE = (
             T.START | T.NEEDS_SHAPE | T.EXACT_PRECISION),
         _op("copy-done", 1, "", "Waits for a copy-start, and gives the copy.",
             T.DONE | T.NEEDS_SHAPE | T.EXACT_PRECISION),
-    ),
-    *_family(
-        Family.STRUCTURE, T.NONE,
+    ]),
+    *_family(Family.STRUCTURE, T.NONE, [
         _op("tuple", None, "", "Groups its operands, without copying them.",
             T.PRUNABLE | T.TAKES_BUFFERS | T.EXACT_PRECISION),
         _op("get-tuple-element", 1, "index!", "One element of a tuple, without copying it.",
             T.PRUNABLE | T.EXACT_PRECISION),
         _op("tuple-select", 3, "", "One of two tuples, by a pred. Today, use a conditional.",
             T.LEGACY | T.EXACT_PRECISION),
-        _op("after-all", None, "", "A token that is ready once all the given tokens are.",
-            T.IGNORES_SHAPE | T.EXACT_PRECISION),
+        _op("after-all", None, "", "A token that is ready once all the given tokens are.", T.IGNORES_SHAPE),
         _op("add-dependency", 2, "", "The first operand, but only once the second is ready.",
-            T.IGNORES_SHAPE | T.EXACT_PRECISION),
+            T.IGNORES_SHAPE),
         _op("opt-barrier", 1, "", "Its operand; no optimisation moves work across it.",
             T.PRUNABLE | T.NEEDS_SHAPE | T.EXACT_PRECISION),
         # JAX's XLA has dropped this one, but TensorFlow's still reads it.
         _op("domain", 1, "domain!", "Its operand; marks where one sharding ends and another begins.",
             T.READS_ASYNC_STATE),
-    ),
-    *_family(
-        Family.CALL, T.PASSES_OPERANDS | T.PRUNABLE | T.EXACT_PRECISION,
+    ]),
+    *_family(Family.CALL, T.PASSES_OPERANDS | T.PRUNABLE | T.EXACT_PRECISION, [
         _op("call", None, "to_apply! is_composite", "Runs a computation on the operands.",
             T.CONTROL_FLOW | T.CALLS_ONCE | T.READS_ASYNC_STATE),
         _op("fusion", None, f"kind! calls! {_ALIASING}",
@@ -222,14 +216,12 @@ TABLE = (
         _op("conditional", None, "true_computation false_computation branch_computations?",
             "Runs one branch, picked by a pred or an index, on that branch's operand.",
             T.CONTROL_FLOW | T.CALLS_ONCE | T.READS_ASYNC_STATE),
-    ),
-    *_family(
-        Family.CUSTOM, T.NONE,
+    ]),
+    *_family(Family.CUSTOM, T.NONE, [
         _op("custom-call", None, _CUSTOM_CALL, "Calls a function outside XLA, or marks a place for a pass.",
             T.MAY_BE_IN_PLACE | T.TAKES_BUFFERS | T.NEEDS_SHAPE | T.EXACT_PRECISION),
-    ),
-    *_family(
-        Family.ASYNC, T.MAY_BE_IN_PLACE | T.NEEDS_SHAPE | T.EXACT_PRECISION,
+    ]),
+    *_family(Family.ASYNC, T.MAY_BE_IN_PLACE | T.NEEDS_SHAPE | T.EXACT_PRECISION, [
         _op("async-start", None, f"calls! async_execution_thread {_ALIASING}",
             "Begins a computation in the background; gives (operands, result, context).",
             T.START | T.PASSES_OPERANDS | T.CONTROL_FLOW | T.TAKES_BUFFERS),
@@ -237,9 +229,8 @@ TABLE = (
             "A step between an async-start and its async-done.", T.START | T.DONE | T.TAKES_BUFFERS),
         _op("async-done", 1, "calls async_execution_thread", "Waits for an async-start, giving its result.",
             T.DONE),
-    ),
-    *_family(
-        Family.REDUCTION, T.NONE,
+    ]),
+    *_family(Family.REDUCTION, T.NONE, [
         _op("map", None, "to_apply! dimensions:map", "Applies a scalar computation at each index.",
             T.APPLIES_TO_ELEMENTS),
         _op("reduce", None, "dimensions:reduce! to_apply:reducer!",
@@ -256,9 +247,8 @@ TABLE = (
         _op("sort", None, "dimensions:along! to_apply:sort! is_stable",
             "Sorts arrays together along one dimension."),
         _op("topk", 1, "k! largest is_stable", "The k largest along the last dimension, and their indices."),
-    ),
-    *_family(
-        Family.PRODUCT, T.NONE,
+    ]),
+    *_family(Family.PRODUCT, T.NONE, [
         _op("dot", 2, f"{_DOT.replace('contracting_dims', 'contracting_dims?')} algorithm {_PACKING}",
             "A matrix product, over any contracting and batch dimensions.", T.READS_ACROSS),
         _op("dot-general", None, f"{_DOT} algorithm {_PACKING}",
@@ -269,9 +259,8 @@ TABLE = (
         _op("scaled-dot", 4, f"{_DOT} algorithm", "A dot of two operands, each scaled block by block."),
         _op("convolution", None, _CONVOLUTION, "Slides a kernel over the input, summing the products.",
             T.READS_ACROSS),
-    ),
-    *_family(
-        Family.NUMERIC, T.NONE,
+    ]),
+    *_family(Family.NUMERIC, T.NONE, [
         _op("fft", 1, "fft_type! fft_length!", "A Fourier transform of the last dimensions."),
         _op("cholesky", 1, "lower", "The triangular factor of each positive definite matrix."),
         _op("triangular-solve", 2, "left_side lower unit_diagonal transpose_a",
@@ -282,9 +271,8 @@ TABLE = (
             T.SAME_PRECISION),
         _op("batch-norm-grad", 5, _NORM, "The gradients of batch normalisation: input, scale and offset.",
             T.SAME_PRECISION),
-    ),
-    *_family(
-        Family.COLLECTIVE, T.NEEDS_SHAPE,
+    ]),
+    *_family(Family.COLLECTIVE, T.NEEDS_SHAPE, [
         _op("all-reduce", None, _ALL_REDUCE, "Combines the operand of each device of a group; all get it.",
             T.CHANNEL_EFFECT | T.CHANNEL_ORDER),
         _op("all-reduce-start", None, _ALL_REDUCE, "Begins an all-reduce in the background.",
@@ -314,9 +302,8 @@ TABLE = (
             T.SIDE_EFFECT | T.START | T.MAY_BE_IN_PLACE),
         _op("collective-permute-done", 1, "", "Waits for a collective-permute-start, and gives its result.",
             T.SIDE_EFFECT | T.DONE),
-    ),
-    *_family(
-        Family.TRANSFER, T.SIDE_EFFECT | T.NEEDS_SHAPE | T.IGNORES_SHAPE | T.EXACT_PRECISION,
+    ]),
+    *_family(Family.TRANSFER, T.SIDE_EFFECT | T.NEEDS_SHAPE | T.IGNORES_SHAPE, [
         _op("send", 2, _TRANSFER, "Begins to send the operand over a channel.", T.CHANNEL_ORDER | T.START),
         _op("send-done", 1, _TRANSFER, "Waits until a send is over.", T.DONE),
         _op("recv", 1, _TRANSFER, "Begins to receive from a channel.", T.START),
@@ -324,6 +311,6 @@ TABLE = (
             T.CHANNEL_ORDER | T.DONE),
         _op("infeed", 1, "infeed_config", "Takes the next value from the host's queue."),
         _op("outfeed", 2, "outfeed_shape outfeed_config", "Puts a value on the queue to the host."),
-    ),
+    ]),
 )
 # fmt: on

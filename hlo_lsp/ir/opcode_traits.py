@@ -4,6 +4,9 @@ from enum import Enum, Flag, auto
 from typing import NamedTuple
 
 from hlo_lsp.ir.attribute_table import Attribute
+from hlo_lsp.ir.element_types import (
+    Types,
+)
 
 
 class Family(Enum):
@@ -61,6 +64,7 @@ class Opcode(NamedTuple):
     doc: str
     traits: Trait
     reused_operand: int | None  # The one operand whose buffer its result may take over.
+    types: Types | None = None  # What the operands of an elementwise opcode may be; None for any array.
     family: Family = Family.ELEMENTWISE
 
     @property

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
+from hlo_lsp.ir.opcode_traits import Family, Trait
+from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.syntax.shape import tuple_of
 from hlo_lsp.verify.async_trace import is_carrier, producer_of, reaches_loop
 from hlo_lsp.verify.compatibility import difference
@@ -14,9 +16,9 @@ from hlo_lsp.verify.pairs import disagreement, half, is_understood, not_started,
 from hlo_lsp.verify.rules.asynchronous import check_state_aliases, is_prefix, is_state
 from hlo_lsp.verify.rules.operation import Operation
 
-EARLIER = ("async-start", "async-update")
-LATER = ("async-done", "async-update")
-_ALSO_READ_STATE = ("call", "conditional", "domain")
+EARLIER = opcodes_with(Family.ASYNC) & opcodes_with(Trait.START)
+LATER = opcodes_with(Family.ASYNC) & opcodes_with(Trait.DONE)
+_ALSO_READ_STATE = opcodes_with(Trait.READS_ASYNC_STATE)
 
 
 def check_link(link: Instruction, distant: Sequence[Instruction] = ()) -> list[Diagnostic]:
@@ -116,7 +118,7 @@ def _check_wrapped(start: Instruction) -> list[Diagnostic]:
     op.callees = root.callees if root else ()
     try:
         # The aliasing is the wrapped operation's, if that can have any.
-        if start.wrapped not in ("fusion", "custom-call"):
+        if "output_to_operand_aliasing" not in OPCODES[start.wrapped].attributes:
             check_state_aliases(Operation(start), op.shapes, result)
         return verdict(op)[1]
     except Invalid as error:

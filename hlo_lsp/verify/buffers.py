@@ -3,12 +3,11 @@
 from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import frontend_attributes
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.shape import Index
 from hlo_lsp.verify.findings import defined, finding, quoted
 from hlo_lsp.verify.rules.custom_call import buffer_indices
-
-_WRITERS = frozenset({"custom-call", "while", "dynamic-update-slice", "call", "async-start"})
 
 
 def check_parameter_buffers(computation: Computation) -> list[Diagnostic]:
@@ -69,7 +68,7 @@ def _readers(maker: Instruction, index: Index) -> list[Instruction]:
 def _takes_buffers(reader: Instruction) -> bool:
     if reader.opcode == "call":
         return "_xla_stream_annotation" in frontend_attributes(reader)
-    return reader.opcode in _WRITERS or reader.opcode in ("tuple", "async-update")
+    return Trait.TAKES_BUFFERS in OPCODES[reader.opcode].traits
 
 
 def _is_loop_result(root: Instruction) -> bool:

@@ -3,11 +3,12 @@
 from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import execution_thread, frontend_attributes, string
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.ir.opcodes import has_side_effect
+from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcodes import has_side_effect, opcodes_with
 from hlo_lsp.verify.findings import callee_name, finding, quoted
 
-_SAME_THREAD = ("fusion", "while", "conditional")
-_DEMANDING = frozenset({*_SAME_THREAD, "async-start"})
+_SAME_THREAD = opcodes_with(Family.CALL) - {"call"}
+_DEMANDING = _SAME_THREAD | {"async-start"}
 _PLUMBING = frozenset({"parameter", "get-tuple-element"})
 
 

@@ -6,13 +6,12 @@ Layouts never count, nor does whether a dimension is dynamic. `?` matches any si
 from typing import NamedTuple
 
 from hlo_lsp.base.wording import abridged, counted
+from hlo_lsp.ir.element_types import (
+    COMPLEX,
+    FLOATS,
+    SIGNED,
+)
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Index, Shape, index_text
-
-FLOATS = frozenset(name for name in ELEMENT_BITS if name[0] in "fb")
-COMPLEX = frozenset({"c64", "c128"})
-SIGNED = frozenset(name for name in ELEMENT_BITS if name[0] == "s")
-UNSIGNED = frozenset(name for name in ELEMENT_BITS if name[0] == "u")
-INTEGERS = SIGNED | UNSIGNED
 
 _BRIEF_LENGTH = 48
 _BRIEF_DEPTH = 3

@@ -7,7 +7,8 @@ from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Severity, 
 from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir.attributes import integer
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION
+from hlo_lsp.ir.opcode_traits import Family, Trait
+from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION, opcodes_with
 from hlo_lsp.ir.suggest import closest
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify import legacy
@@ -16,32 +17,13 @@ from hlo_lsp.verify.compatibility import Difference, difference
 from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, invalid, quoted
 from hlo_lsp.verify.newer import Lack, newer, rules_apply
 from hlo_lsp.verify.precision import EXACT, check_precision
-from hlo_lsp.verify.rules import transfers
 from hlo_lsp.verify.rules.calls import changed_state
 from hlo_lsp.verify.rules.operation import Operation, ShapeOf, own_shape
 from hlo_lsp.verify.rules.packing import extra_operands
 from hlo_lsp.verify.rules.table import RULES
 from hlo_lsp.verify.shape_spans import subshape_span
 
-# XLA's parser does not infer the shapes of these.
-NEEDS_SHAPE = frozenset(
-    {
-        *("all-gather", "all-gather-start", "all-gather-done", "all-to-all", "ragged-all-to-all"),
-        *("all-reduce", "all-reduce-start", "all-reduce-done", "reduce-scatter", "collective-reduce"),
-        *(
-            "collective-broadcast",
-            "collective-permute",
-            "collective-permute-start",
-            "collective-permute-done",
-        ),
-        *("async-start", "async-update", "async-done", "copy-start", "copy-done"),
-        *("send", "send-done", "recv", "recv-done", "infeed", "outfeed"),
-        *("parameter", "constant", "iota", "rng", "rng-bit-generator", "rng-get-and-update-state"),
-        *("bitcast", "bitcast-convert", "convert", "stochastic-convert", "reduce-precision"),
-        *("reshape", "dynamic-reshape", "slice", "dynamic-slice", "dynamic-update-slice"),
-        *("custom-call", "fusion", "opt-barrier"),
-    }
-)
+_NEEDS_SHAPE = opcodes_with(Trait.NEEDS_SHAPE)
 _LENIENT = ("dot", "async-done")  # XLA's parser drops any further operands of these.
 _ASYNC_SUFFIXES = ("-start", "-update", "-done")
 
@@ -63,7 +45,7 @@ def verdict(op: Operation) -> tuple[Shape, list[Diagnostic]]:
     shape, warnings = declared or inferred, []
     if declared and (found := difference(declared, inferred, op.opcode not in EXACT)):
         mismatch = _mismatch(op, inferred, found)
-        if op.opcode not in transfers.RULES:
+        if Trait.IGNORES_SHAPE not in OPCODES[op.opcode].traits:
             raise Invalid(mismatch)
         message = f"{mismatch.message}; XLA ignores the declared shape"
         shape, warnings = inferred, [replace(mismatch, message=message, level=Severity.WARNING)]
@@ -99,7 +81,7 @@ def _inferred(op: Operation) -> Shape:
     arity = OPCODES[op.opcode].arity
     if arity is not None and arity != len(op.shapes) and not (op.opcode in _LENIENT and op.shapes[arity:]):
         raise op.bad_count(counted(arity, "operand"))
-    if not op.declared and op.opcode in NEEDS_SHAPE:
+    if not op.declared and op.opcode in _NEEDS_SHAPE:
         raise op.shape_missing()
     return RULES[op.opcode](op)
 
@@ -115,7 +97,7 @@ def _mismatch(op: Operation, inferred: Shape, found: Difference) -> Diagnostic:
 def _origin(op: Operation, found: Difference) -> tuple[str, list[Related]]:
     """What the inferred shape comes from, as the start of a sentence, and where that is."""
     operands = op.instruction.operands
-    if op.opcode in ("call", "conditional", "fusion", "while") and (root := op.callees[0].root):
+    if OPCODES[op.opcode].family is Family.CALL and (root := op.callees[0].root):
         return f"{callee_name(op.callees[0])} returns", [defined(root, found.at)]
     if op.opcode == "tuple" and found.at and found.at[0] < len(operands):
         number, inner = found.at[0], found.at[1:]

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from hlo_lsp.base.diagnostic import Diagnostic, Replacement
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_table import OLD_COMPARISONS
-from hlo_lsp.ir.opcodes import XLA_VERSION
+from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcodes import XLA_VERSION, opcodes_with
 from hlo_lsp.syntax.shape import TOKEN
 from hlo_lsp.verify.findings import finding
 from hlo_lsp.verify.rules.collectives import ordering_operands
@@ -97,17 +98,15 @@ def _renamed_attributes(gather: Instruction) -> Replacement:
 
 def _lacks_token(transfer: Instruction) -> bool:
     """Both among its operands and in its result: a token that is missing from just one is a slip."""
+    if transfer.opcode.endswith("-done"):
+        starts = transfer.operands
+        return len(starts) == 1 and f"{starts[0].opcode}-done" == transfer.opcode and _lacks_token(starts[0])
     shape = transfer.declared
     if not shape or len(transfer.operands) != (transfer.opcode in ("send", "outfeed")):
         return False
     if transfer.opcode in ("send", "recv") and [part.bare for part in shape.elements[1:]] != [U32]:
         return False
     return all(leaf is not TOKEN for _, leaf in shape.leaves())
-
-
-def _follows_old_start(done: Instruction) -> bool:
-    starts = done.operands
-    return len(starts) == 1 and f"{starts[0].opcode}-done" == done.opcode and _lacks_token(starts[0])
 
 
 def _selects_tuples(select: Instruction) -> bool:
@@ -132,8 +131,7 @@ def _gives_unsigned_size(size: Instruction) -> bool:
 
 
 _OLD_SIGNATURES: dict[str, tuple[Callable[[Instruction], bool], str]] = {
-    **dict.fromkeys(("send", "recv", "infeed", "outfeed"), (_lacks_token, "without a token")),
-    **dict.fromkeys(("send-done", "recv-done"), (_follows_old_start, "without a token")),
+    **dict.fromkeys(opcodes_with(Family.TRANSFER), (_lacks_token, "without a token")),
     "get-dimension-size": (_gives_unsigned_size, "with a u32 result"),
     "select": (_selects_tuples, "of tuples"),
     "sort": (_sorts_by_key, "without a comparator in 'to_apply'"),

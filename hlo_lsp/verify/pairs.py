@@ -1,12 +1,12 @@
 """Operations in two halves, such as send and send-done: each half must find the other."""
 
 from collections.abc import Callable
-from functools import partial
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.ir.attributes import flag, integer, string
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.opcodes import OPCODES
+from hlo_lsp.ir.opcode_traits import Family, Trait
+from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.verify.async_trace import is_carrier, producer_of
 from hlo_lsp.verify.findings import finding, quoted
 
@@ -39,8 +39,8 @@ def not_started(done: Instruction, start: str) -> list[Diagnostic]:
     operand = done.operands[0]
     if not is_understood(operand):
         return []
-    needs = f"'{half(done, done.opcode)}' needs the result of {half(done, start)}"
-    message = f"{needs}, but {quoted(operand)} is that of {half(operand, operand.opcode)}"
+    wanted = f"'{half(done, done.opcode)}' needs the result of {half(done, start)}"
+    message = f"{wanted}, but {quoted(operand)} is that of {half(operand, operand.opcode)}"
     return unpaired(done.parts.operands[0].name, message, Related(operand.parts.opcode, "defined here"))
 
 
@@ -52,8 +52,8 @@ def disagreement(start: Instruction, later: Instruction, name: str) -> list[Diag
     return [finding("invalid-attribute", span, message, related, fixes)]
 
 
-def _check_user(done: str, start: Instruction) -> list[Diagnostic]:
-    readers = start.users
+def _check_user(start: Instruction) -> list[Diagnostic]:
+    done, readers = start.opcode.removesuffix("-start") + "-done", start.users
     if len(readers) == 1 and readers[0].opcode == done:
         return []
     readers = [user for user in readers if string(user, "custom_call_target") != "control_dep"]
@@ -80,7 +80,7 @@ def _check_transfer(start: Instruction) -> list[Diagnostic]:
     home = start.computation
     if start is home.root and any(caller.opcode == "async-start" for caller in home.callers):
         return []
-    return _check_user(f"{start.opcode}-done", start)
+    return _check_user(start)
 
 
 def _check_transfer_done(done: Instruction) -> list[Diagnostic]:
@@ -95,11 +95,11 @@ def _check_transfer_done(done: Instruction) -> list[Diagnostic]:
     return []
 
 
-_COLLECTIVES = ("all-gather", "all-reduce", "collective-permute")
-COLLECTIVE_DONES = frozenset(f"{name}-done" for name in _COLLECTIVES)
+COLLECTIVE_DONES = opcodes_with(Family.COLLECTIVE) & opcodes_with(Trait.DONE)
 CHECKS: dict[str, Callable[[Instruction], list[Diagnostic]]] = {
-    **{f"{name}-start": partial(_check_user, f"{name}-done") for name in (*_COLLECTIVES, "copy")},
+    **dict.fromkeys(opcodes_with(Family.COLLECTIVE) & opcodes_with(Trait.START), _check_user),
     **dict.fromkeys(COLLECTIVE_DONES, _check_collective_done),
+    "copy-start": _check_user,
     "copy-done": _check_copy_done,
     "send": _check_transfer,
     "recv": _check_transfer,

@@ -3,41 +3,20 @@
 from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.ir.element_types import (
+    FLOATS,
+)
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.verify.compatibility import FLOATS, difference, widest
+from hlo_lsp.verify.compatibility import difference, widest
 from hlo_lsp.verify.findings import Proposal, callee_name, defined, finding, quoted
-from hlo_lsp.verify.rules import transfers
 from hlo_lsp.verify.rules.operation import Operation
 
-# These move values, so no XLA lets their precision differ from the inferred one.
-EXACT = frozenset(
-    {
-        *("call", "conditional", "fusion", "while", "custom-call", "scan", "rng-bit-generator"),
-        *("tuple", "get-tuple-element", "tuple-select", "opt-barrier", "copy-start", "copy-done"),
-        *("dynamic-update-slice", "async-start", "async-update", "async-done", *transfers.RULES),
-    }
-)
-_SAME_OPERANDS = frozenset(
-    {
-        *(
-            "add",
-            "atan2",
-            "compare",
-            "divide",
-            "maximum",
-            "minimum",
-            "multiply",
-            "mulhi",
-            "power",
-            "remainder",
-        ),
-        *("subtract", "shift-left", "shift-right-arithmetic", "shift-right-logical", "select", "clamp"),
-        *("fma", "concatenate", "pad", "dynamic-update-slice", "select-and-scatter"),
-        *("batch-norm-training", "batch-norm-inference", "batch-norm-grad"),
-    }
-)
-_APPLY_TO_OPERANDS = frozenset({"reduce", "reduce-window", "map"})
+EXACT = opcodes_with(Trait.EXACT_PRECISION) | opcodes_with(Trait.IGNORES_SHAPE)
+_SAME_OPERANDS = opcodes_with(Trait.SAME_PRECISION)
+_APPLY_TO_OPERANDS = opcodes_with(Trait.APPLIES_TO_ELEMENTS)
 _ONLY_SOME = "only some backends accept mixed precision"
 
 

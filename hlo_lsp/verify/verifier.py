@@ -9,7 +9,8 @@ from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.linking import position_of, written
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
-from hlo_lsp.ir.opcodes import OPCODES
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.syntax.lexis import MAX_DEPTH
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.attributes import check_annotations, check_attributes
@@ -29,10 +30,7 @@ _TOO_LARGE = (
     f"This shape would have over {_MOST_INFERRED_SUBSHAPES:,} elements or nest over {MAX_DEPTH:,} deep, "
     "which is the limit for one that is not written out"
 )
-# XLA works these instructions' shapes out, whatever is written.
-_SHAPE_IGNORED = frozenset(
-    {"send", "send-done", "recv", "recv-done", "infeed", "outfeed", "after-all", "add-dependency"}
-)
+_SHAPE_IGNORED = opcodes_with(Trait.IGNORES_SHAPE)
 
 
 def has_error(diagnostics: Iterable[Diagnostic]) -> bool:
@@ -71,11 +69,11 @@ class Verifier:
                 known.pop(computation, None)
         gone, dropped = set(changes.removed), set(changes.dropped)
         # A finding may name or point at a first or last line, or the header.
-        doubted = [*self.of_instructions] if changes.regrouped else []
+        with_findings = [*self.of_instructions] if changes.regrouped else []
         touched = [*changes.computations, *(self.of_computations if changes.regrouped else ())]
-        touched += [instruction.computation for instruction in doubted]
+        touched += [instruction.computation for instruction in with_findings]
         dirty: dict[Computation, set[Instruction]] = {c: set() for c in touched if c not in dropped}
-        for instruction in (*changes.instructions, *doubted):
+        for instruction in (*changes.instructions, *with_findings):
             if instruction.computation in dirty and instruction not in gone:
                 dirty[instruction.computation].add(instruction)
         for computation, instructions in dirty.items():

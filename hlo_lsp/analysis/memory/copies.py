@@ -25,10 +25,13 @@ from hlo_lsp.analysis.sharing import same_memory
 from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.source_map import op_name
 from hlo_lsp.syntax.shape import Index, Shape
 
-_MOVING = frozenset({"copy", "bitcast", "reshape", "transpose"})
+_REARRANGING = opcodes_with(Trait.REARRANGES)
+_COPIES = ("copy", "copy-start")
 _NEAREST = 6  # So many values of each buffer are tried, on either side of the copy.
 
 
@@ -85,7 +88,7 @@ def all_copies(program: Program) -> list[Copy]:
         copy
         for computation in paced(computations)
         for instruction in paced(computation.instructions)
-        if instruction.kind in ("copy", "copy-start", "fusion")
+        if instruction.kind in _COPIES or instruction.kind == "fusion"
         for copy in copies_by(instruction)
     ]
 
@@ -106,7 +109,7 @@ def _loops(frame: CallFrame) -> Iterator[tuple[CallFrame, Instruction]]:
 def _lanes(instruction: Instruction) -> list[_Lane]:
     if instruction.kind == "fusion":
         return _fused_lanes(instruction)
-    if instruction.kind not in ("copy", "copy-start"):
+    if instruction.kind not in _COPIES:
         return []
     operand, path = instruction.operands[0], (0,) if instruction.kind == "copy-start" else ()
     before, after = operand.shape, instruction.shape and instruction.shape.at(path)
@@ -124,7 +127,7 @@ def _fused_lanes(fusion: Instruction) -> list[_Lane]:
     lanes = []
     for path, end in ends:
         inner, copies, reorders = end, False, False
-        while inner.kind in _MOVING:
+        while inner.kind in _REARRANGING:
             checkpoint()
             copies |= inner.kind == "copy"
             reorders |= inner.kind == "transpose"

@@ -12,8 +12,10 @@ from typing import NamedTuple
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import integer
 from hlo_lsp.ir.nodes import Computation
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 
-_ON_CHANNELS = frozenset({"all-reduce", "send", "recv-done"})
+_ON_CHANNELS = opcodes_with(Trait.CHANNEL_ORDER)
 
 
 class Graph(NamedTuple):

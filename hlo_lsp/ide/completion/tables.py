@@ -17,15 +17,6 @@ from hlo_lsp.syntax.shape import ELEMENT_TYPES
 from hlo_lsp.syntax.values.metadata import METADATA_FIELDS
 
 _COMMON_TYPES = ("f32", "bf16", "s32", "pred", "f16", "u32")
-# XLA reads these opcodes without the attributes, but they are seldom of use without them.
-_USUAL = {
-    "broadcast": ("dimensions",),
-    "conditional": ("branch_computations",),
-    "convolution": ("window",),
-    "dot": ("lhs_contracting_dims", "rhs_contracting_dims"),
-    "reduce-window": ("window",),
-    "select-and-scatter": ("window",),
-}
 _WINDOW_FIELDS = {
     "size": "3x3",
     "stride": "2x2",
@@ -106,7 +97,7 @@ def _call(opcode: Opcode) -> str:
     stops = count(1)
     arity = 1 if opcode.arity is None or opcode.name in LITERAL_OPCODES else opcode.arity
     operands = ", ".join(f"${next(stops)}" for _ in range(arity))
-    names = (*_USUAL.get(opcode.name, ()), *opcode.required)
+    names = (*opcode.usual, *opcode.required)
     attributes = "".join(f", {_assignment(opcode.attributes[name], next(stops))}" for name in names)
     return f"{opcode.name}({operands}){attributes}"
 

@@ -4,17 +4,22 @@ from math import prod
 
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import integer, integers, padding
+from hlo_lsp.ir.element_types import (
+    NUMBER,
+)
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array
 from hlo_lsp.verify.compatibility import brief, same_size, widest
-from hlo_lsp.verify.rules.operation import NUMBER, S32, Operation, Rule, axes_of, from_axes, resized, retyped
+from hlo_lsp.verify.rules.operation import S32, Operation, axes_of, from_axes, resized, retyped, rule
 
 _S32_LIMIT = 2**31 - 1
 
 
+@rule("bitcast", "constant", "parameter")
 def as_written(op: Operation) -> Shape:
     return op.written
 
 
+@rule("iota")
 def iota(op: Operation) -> Shape:
     shape = op.array_result()
     if shape.element_type not in NUMBER.names or not shape.dims:
@@ -26,6 +31,7 @@ def iota(op: Operation) -> Shape:
     return shape
 
 
+@rule("broadcast")
 def broadcast(op: Operation) -> Shape:
     operand, dimensions = op.array(0), integers(op.instruction, "dimensions")
     if operand.dims and "dimensions" not in op.instruction.attributes:
@@ -52,6 +58,7 @@ def broadcast(op: Operation) -> Shape:
     return from_axes(operand.element_type, axes)
 
 
+@rule("reshape")
 def reshape(op: Operation) -> Shape:
     operand, result = op.array(0), op.array_result()
     if prod(operand.dims) != prod(result.dims):
@@ -62,6 +69,7 @@ def reshape(op: Operation) -> Shape:
     return retyped(result, operand.element_type)
 
 
+@rule("dynamic-reshape")
 def dynamic_reshape(op: Operation) -> Shape:
     op.at_least(1)
     result = reshape(op)
@@ -73,6 +81,7 @@ def dynamic_reshape(op: Operation) -> Shape:
     return result
 
 
+@rule("transpose")
 def transpose(op: Operation) -> Shape:
     operand = op.array(0)
     order = op.dimensions("dimensions", 0)
@@ -81,12 +90,14 @@ def transpose(op: Operation) -> Shape:
     return op.sized_exactly(from_axes(operand.element_type, [axes[dimension] for dimension in order]))
 
 
+@rule("reverse")
 def reverse(op: Operation) -> Shape:
     operand = op.array(0)
     op.dimensions("dimensions", 0)
     return operand
 
 
+@rule("shuffle")
 def shuffle(op: Operation) -> Shape:
     operand = op.array(0)
     if not op.dimensions("dimensions", 0):
@@ -95,6 +106,7 @@ def shuffle(op: Operation) -> Shape:
     return operand
 
 
+@rule("concatenate")
 def concatenate(op: Operation) -> Shape:
     op.at_least(1)
     shapes = op.arrays()
@@ -115,6 +127,7 @@ def concatenate(op: Operation) -> Shape:
     return from_axes(widest(*(shape.element_type for shape in shapes)), axes)
 
 
+@rule("pad")
 def pad(op: Operation) -> Shape:
     operand, value = op.array(0), op.scalar(1, "padding value")
     op.same_types(0, 1)
@@ -139,31 +152,15 @@ def _sized_dimension(op: Operation) -> int:
     return dimension
 
 
+@rule("get-dimension-size")
 def get_dimension_size(op: Operation) -> Shape:
     _sized_dimension(op)
     return S32
 
 
+@rule("set-dimension-size")
 def set_dimension_size(op: Operation) -> Shape:
     dimension = _sized_dimension(op)
     if op.shapes[1].bare is not S32:
         raise op.bad_operand(1, "s32[] as the size")
     return resized(op.shapes[0], dimension, op.shapes[0].dims[dimension], dynamic=True)
-
-
-RULES: dict[str, Rule] = {
-    "bitcast": as_written,
-    "broadcast": broadcast,
-    "concatenate": concatenate,
-    "constant": as_written,
-    "dynamic-reshape": dynamic_reshape,
-    "get-dimension-size": get_dimension_size,
-    "iota": iota,
-    "pad": pad,
-    "parameter": as_written,
-    "reshape": reshape,
-    "reverse": reverse,
-    "set-dimension-size": set_dimension_size,
-    "shuffle": shuffle,
-    "transpose": transpose,
-}

@@ -7,7 +7,7 @@ from hlo_lsp.ir.attributes import operand_aliases
 from hlo_lsp.syntax.shape import Shape, tuple_of
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.rules.calls import check_aliases
-from hlo_lsp.verify.rules.operation import U32, Operation, Rule
+from hlo_lsp.verify.rules.operation import U32, Operation, rule
 
 _STATE = "((operands), result, context...)"
 
@@ -43,6 +43,7 @@ def _earlier_state(op: Operation) -> tuple[Shape, ...]:
     return op.shapes[0].elements
 
 
+@rule("async-start")
 def async_start(op: Operation) -> Shape:
     _, result, *context = _written_state(op)
     whole = result
@@ -65,6 +66,7 @@ def check_state_aliases(op: Operation, operands: list[Shape], result: Shape) -> 
     check_aliases(op, operands, state, buffers_as_arrays=True)
 
 
+@rule("async-update")
 def async_update(op: Operation) -> Shape:
     bound, earlier_result = _earlier_state(op)[:2]
     written, result, *context = _written_state(op)
@@ -80,25 +82,17 @@ def async_update(op: Operation) -> Shape:
     )
 
 
+@rule("async-done")
 def async_done(op: Operation) -> Shape:
     result = _earlier_state(op)[1]
     return op.written if is_prefix(result, op.written) else result
 
 
+@rule("copy-start")
 def copy_start(op: Operation) -> Shape:
     return tuple_of([op.shapes[0], op.shapes[0], U32])
 
 
+@rule("copy-done")
 def copy_done(op: Operation) -> Shape:
-    if not (result := op.shapes[0].at((0,))):
-        raise op.bad_operand(0, "the tuple of a copy-start")
-    return result
-
-
-RULES: dict[str, Rule] = {
-    "async-done": async_done,
-    "async-start": async_start,
-    "async-update": async_update,
-    "copy-done": copy_done,
-    "copy-start": copy_start,
-}
+    return op.element(0, "the tuple of a copy-start")

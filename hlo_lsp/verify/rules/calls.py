@@ -8,12 +8,13 @@ from hlo_lsp.ir.attributes import flag, frontend_attributes, operand_aliases
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.compatibility import compatible, contents, difference
 from hlo_lsp.verify.findings import Invalid, callee_name, defined, finding, invalid
-from hlo_lsp.verify.rules.operation import PRED, S32, Operation, Rule
+from hlo_lsp.verify.rules.operation import PRED, S32, Operation, rule
 
 _ALIASING = "output_to_operand_aliasing"
 _VERSION = re.compile(r"\s*+\+?[0-9]{1,18}+\s*+")
 
 
+@rule("call")
 def call(op: Operation) -> Shape:
     callee = op.callees[0]
     op.takes(callee, len(op.shapes), "")
@@ -34,6 +35,7 @@ def _check_composite(op: Operation) -> None:
         raise op.bad_attribute("frontend_attributes", "needs a composite.version of 0 or more")
 
 
+@rule("fusion")
 def fusion(op: Operation) -> Shape:
     """XLA lets a fusion have more operands than its computation has parameters."""
     callee = op.callees[0]
@@ -79,6 +81,7 @@ def aliased_shapes(
     return pairs
 
 
+@rule("while")
 def while_loop(op: Operation) -> Shape:
     body, condition = op.callees
     for callee in op.callees:
@@ -103,6 +106,7 @@ def changed_state(op: Operation) -> Diagnostic | None:
     return finding("shape-mismatch", op.callee_span(body), message, related)
 
 
+@rule("conditional")
 def conditional(op: Operation) -> Shape:
     op.at_least(1)
     _check_selector(op)
@@ -137,6 +141,3 @@ def _check_selector(op: Operation) -> None:
     for name in wanted:
         if name not in attributes or not op.callees:
             raise op.bad_attribute(name, f"must name a computation, as {op.describe(0)}", 0)
-
-
-RULES: dict[str, Rule] = {"call": call, "conditional": conditional, "fusion": fusion, "while": while_loop}

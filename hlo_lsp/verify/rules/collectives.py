@@ -6,24 +6,26 @@ from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import flag, integer, integer_lists
 from hlo_lsp.syntax.shape import TOKEN, UNBOUNDED, Index, Shape, array, tuple_of
 from hlo_lsp.verify.rules.groups import devices_of, group_size
-from hlo_lsp.verify.rules.operation import U32, Operation, Rule, axes_of, one_or_tuple, resized
-from hlo_lsp.verify.rules.tuples import unchanged
+from hlo_lsp.verify.rules.operation import U32, Operation, axes_of, one_or_tuple, resized, rule
 
 _PAIRS = "source_target_pairs"
 
 
+@rule("all-reduce-start")
 def all_reduce_start(op: Operation) -> Shape:
     """XLA does not check the reducer of any collective."""
     group_size(op, has_global_ids=True, uniform=False)
     return one_or_tuple(op.arrays())
 
 
+@rule("all-reduce")
 def all_reduce(op: Operation) -> Shape:
     if integer(op.instruction, "channel_id", 1) < 1:
         raise op.bad_attribute("channel_id", "of all-reduce must be at least 1")
     return all_reduce_start(op)
 
 
+@rule("collective-reduce")
 def collective_reduce(op: Operation) -> Shape:
     result = all_reduce_start(op)
     if not flag(op.instruction, "has_dynamic_root"):
@@ -35,6 +37,7 @@ def collective_reduce(op: Operation) -> Shape:
     return one_or_tuple(op.shapes[:count])
 
 
+@rule("collective-broadcast")
 def collective_broadcast(op: Operation) -> Shape:
     op.at_least(1)
     return op.array(0)
@@ -78,20 +81,22 @@ def _gathered(op: Operation, at: Index) -> Shape:
     return one_or_tuple(results + ordering_operands(op))
 
 
+@rule("all-gather")
 def all_gather(op: Operation) -> Shape:
     return _gathered(op, ())
 
 
+@rule("all-gather-start")
 def all_gather_start(op: Operation) -> Shape:
     return tuple_of([one_or_tuple(op.shapes), _gathered(op, (1,))])
 
 
+@rule("all-gather-done", "collective-permute-done")
 def second_of_start(op: Operation) -> Shape:
-    if not (result := op.shapes[0].at((1,))):
-        raise op.bad_operand(0, f"the (input, output) tuple of {op.opcode.removesuffix('done')}start")
-    return result
+    return op.element(1, f"the (input, output) tuple of {op.opcode.removesuffix('done')}start")
 
 
+@rule("reduce-scatter")
 def reduce_scatter(op: Operation) -> Shape:
     dimension, shards = _sharding(op, (), gathers=False)
     results = []
@@ -108,6 +113,7 @@ def _check_divisible(op: Operation, number: int, dimension: int, shards: int) ->
         raise op.bad_operand(number, f"dimension {dimension} to split evenly into {shards} shards")
 
 
+@rule("all-to-all")
 def all_to_all(op: Operation) -> Shape:
     """Splits one array along a dimension, or with no `dimensions` takes an operand for each device."""
     devices = group_size(op, has_global_ids=False)
@@ -133,6 +139,7 @@ def _check_identical(op: Operation, first: int, role: str) -> None:
         op.same_layouts(first, number)
 
 
+@rule("ragged-all-to-all")
 def ragged_all_to_all(op: Operation) -> Shape:
     group_size(op, has_global_ids=False)
     if op.shapes[2].rank not in (1, 2):
@@ -188,12 +195,14 @@ def _check_pairs(op: Operation, repeats: int) -> None:
                 raise op.bad_attribute(_PAIRS, f"makes {devices.noun} {device} a {role} more than {limit}")
 
 
+@rule("collective-permute")
 def collective_permute(op: Operation) -> Shape:
     if "slice_sizes" not in op.instruction.attributes:
         op.arrays()
     return _permuted(op)[1]
 
 
+@rule("collective-permute-start")
 def collective_permute_start(op: Operation) -> Shape:
     """Whatever is declared after the input and output is the backend's own."""
     if len(op.shapes) == 1:
@@ -201,21 +210,6 @@ def collective_permute_start(op: Operation) -> Shape:
     return tuple_of([*_permuted(op), *op.written.elements[2:]])
 
 
-RULES: dict[str, Rule] = {
-    "all-gather": all_gather,
-    "all-gather-done": second_of_start,
-    "all-gather-start": all_gather_start,
-    "all-reduce": all_reduce,
-    "all-reduce-done": unchanged,
-    "all-reduce-start": all_reduce_start,
-    "all-to-all": all_to_all,
-    "collective-broadcast": collective_broadcast,
-    "collective-permute": collective_permute,
-    "collective-permute-done": second_of_start,
-    "collective-permute-start": collective_permute_start,
-    "collective-reduce": collective_reduce,
-    "partition-id": lambda _: U32,
-    "ragged-all-to-all": ragged_all_to_all,
-    "reduce-scatter": reduce_scatter,
-    "replica-id": lambda _: U32,
-}
+@rule("partition-id", "replica-id")
+def device_number(op: Operation) -> Shape:
+    return U32

@@ -6,11 +6,12 @@ from hlo_lsp.ir.value_kinds import SPARSITY
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.values.basics import DimLabels
 from hlo_lsp.verify.rules.dots import product_type
-from hlo_lsp.verify.rules.operation import Operation, Rule, from_axes
+from hlo_lsp.verify.rules.operation import Operation, from_axes, rule
 from hlo_lsp.verify.rules.packing import extra_operands
 from hlo_lsp.verify.rules.reductions import window_sizes
 
 
+@rule("convolution")
 def convolution(op: Operation) -> Shape:
     op.at_least(2)
     image, kernel, labels = op.array(0), op.array(1), dim_labels(op.instruction)
@@ -82,6 +83,3 @@ def _kernel_block_size(op: Operation) -> int:
     if kept != 1:
         raise op.bad_attribute("sparsity_config", "must keep one element of each block of rhs, as in 1x4")
     return block
-
-
-RULES: dict[str, Rule] = {"convolution": convolution}

@@ -8,12 +8,13 @@ from hlo_lsp.ir.attributes import frontend_attributes, operand_aliases, shapes, 
 from hlo_lsp.syntax.shape import Index, Shape, array, buffer_of, index_text
 from hlo_lsp.verify.compatibility import contents, difference
 from hlo_lsp.verify.rules.calls import aliased_shapes, check_aliases
-from hlo_lsp.verify.rules.operation import Operation, Rule
+from hlo_lsp.verify.rules.operation import Operation, Rule, rule
 
 _CONSTRAINTS = "operand_layout_constraints"
 _ALIASING = "output_to_operand_aliasing"
 
 
+@rule("custom-call")
 def custom_call(op: Operation) -> Shape:
     target = string(op.instruction, "custom_call_target")
     if _CONSTRAINTS in op.instruction.attributes:
@@ -106,4 +107,3 @@ _TARGETS: dict[str, Rule] = {
     "Pin": _pin,
     "Unpin": _unpin,
 }
-RULES: dict[str, Rule] = {"custom-call": custom_call}

@@ -6,7 +6,7 @@ from itertools import starmap
 from hlo_lsp.ir.attributes import integers
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape
 from hlo_lsp.verify.compatibility import same_size, widest
-from hlo_lsp.verify.rules.operation import Operation, Rule, axes_of, from_axes
+from hlo_lsp.verify.rules.operation import Operation, axes_of, from_axes, rule
 from hlo_lsp.verify.rules.packing import SIDES, check_scales, dense_size, extra_operands
 
 
@@ -51,12 +51,14 @@ def product_type(op: Operation) -> str:
     return widest(op.shapes[0].element_type, op.shapes[1].element_type)
 
 
+@rule("dot")
 def dot(op: Operation) -> Shape:
     extra_operands(op)
     axes = _result_axes(op)
     return from_axes(product_type(op), axes)
 
 
+@rule("dot-general")
 def dot_general(op: Operation) -> Shape:
     op.at_least(2)
     if len(op.shapes) == 2:
@@ -70,6 +72,7 @@ def dot_general(op: Operation) -> Shape:
     return dot(op)
 
 
+@rule("ragged-dot")
 def ragged_dot(op: Operation) -> Shape:
     lhs, rhs, sizes = op.arrays()
     ragged, groups = op.dimensions("lhs_ragged_dims", 0), op.dimensions("rhs_group_dims", 1)
@@ -100,6 +103,7 @@ def _divides(size: int, blocks: int) -> bool:
     return size == UNBOUNDED or (blocks > 0 and size % blocks == 0)
 
 
+@rule("scaled-dot")
 def scaled_dot(op: Operation) -> Shape:
     shapes = op.arrays()
     result = dot(op)
@@ -120,11 +124,3 @@ def scaled_dot(op: Operation) -> Shape:
     if not shapes[2].dims and not shapes[3].dims:
         raise op.bad_operand(3, "at least one scale that is not a scalar", 2)
     return result
-
-
-RULES: dict[str, Rule] = {
-    "dot": dot,
-    "dot-general": dot_general,
-    "ragged-dot": ragged_dot,
-    "scaled-dot": scaled_dot,
-}

@@ -1,26 +1,13 @@
 """Operations that work on each element by itself."""
 
-from functools import partial
-
 from hlo_lsp.ir.attributes import integer
+from hlo_lsp.ir.element_types import BITS, COMPLEX, FLOAT, UNSIGNED, Types
 from hlo_lsp.ir.opcode_table import OLD_COMPARISONS
+from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Shape, array
-from hlo_lsp.verify.compatibility import COMPLEX, FLOATS, INTEGERS, SIGNED, UNSIGNED, widest
-from hlo_lsp.verify.rules.operation import (
-    FLOAT,
-    INEXACT,
-    INTEGER,
-    NUMBER,
-    Operation,
-    Rule,
-    Types,
-    axes_of,
-    from_axes,
-    retyped,
-)
+from hlo_lsp.verify.compatibility import widest
+from hlo_lsp.verify.rules.operation import Operation, axes_of, from_axes, retyped, rule
 
-_HAS_SIGN = Types(SIGNED | FLOATS | COMPLEX, "a signed, floating-point or complex type")
-_BITS = Types(INTEGERS | {"pred"}, "pred or an integer type")
 _PREDICATE = Types(frozenset({"pred"}), "pred as its first operand's type")
 _RANDOM_BITS = Types(UNSIGNED, "an unsigned type for its random bits")
 _COMPONENT = Types(frozenset({"f32", "f64"}), "f32 or f64")
@@ -28,23 +15,25 @@ COMPONENT_OF = {"c64": "f32", "c128": "f64"}
 COMPLEX_OF = {component: whole for whole, component in COMPONENT_OF.items()}
 
 
-def unary(types: Types, op: Operation) -> Shape:
-    return op.array(0, types)
-
-
-def component(types: Types, op: Operation) -> Shape:
+def by_row(op: Operation) -> Shape:
+    """The rule of every opcode that has none of its own. The opcode's row says which types it accepts."""
+    types = OPCODES[op.opcode].types
     shape = op.array(0, types)
+    for number in range(1, len(op.shapes)):
+        op.array(number, types)
+        shape = _joined(op, 0, number)
+    return shape
+
+
+@rule("abs", "real", "imag")
+def component(op: Operation) -> Shape:
+    shape = by_row(op)
     return retyped(shape, COMPONENT_OF.get(shape.element_type, shape.element_type))
 
 
+@rule("is-finite")
 def is_finite(op: Operation) -> Shape:
-    return retyped(op.array(0, FLOAT), "pred")
-
-
-def binary(types: Types | None, op: Operation) -> Shape:
-    op.array(0, types)
-    op.array(1, types)
-    return _joined(op, 0, 1)
+    return retyped(by_row(op), "pred")
 
 
 def _joined(op: Operation, first: int, second: int) -> Shape:
@@ -61,16 +50,20 @@ def _joined(op: Operation, first: int, second: int) -> Shape:
     return from_axes(widest(one.element_type, other.element_type), axes)
 
 
+@rule("complex")
 def make_complex(op: Operation) -> Shape:
-    shape = binary(_COMPONENT, op)
+    op.array(0, _COMPONENT)
+    op.array(1, _COMPONENT)
+    shape = _joined(op, 0, 1)
     if op.shapes[0].element_type != op.shapes[1].element_type:
         raise op.bad_operand(1, "parts of one element type", 0)
     return retyped(shape, COMPLEX_OF[shape.element_type])
 
 
+@rule("compare", *OLD_COMPARISONS)
 def compare(op: Operation) -> Shape:
-    shape = binary(None, op)
-    if shape.element_type in _BITS.names:
+    shape = by_row(op)
+    if shape.element_type in BITS.names:
         for name, partial_order in (("type", "FLOAT"), ("order", "PARTIAL")):
             if op.instruction.attributes.get(name) == partial_order:
                 problem = f"is {partial_order}, which is for floating-point types, but {op.describe(0)}"
@@ -78,6 +71,7 @@ def compare(op: Operation) -> Shape:
     return retyped(shape, "pred")
 
 
+@rule("fma")
 def fma(op: Operation) -> Shape:
     shapes = [op.array(number, FLOAT) for number in range(3)]
     for first, second in ((0, 1), (0, 2), (1, 2)):
@@ -87,6 +81,7 @@ def fma(op: Operation) -> Shape:
     return array(widest(*(shape.element_type for shape in shapes)), shapes[0].dims, list(dynamic))
 
 
+@rule("select")
 def select(op: Operation) -> Shape:
     op.arrays()
     shape = _joined(op, 1, 2)
@@ -96,6 +91,7 @@ def select(op: Operation) -> Shape:
     return shape
 
 
+@rule("clamp")
 def clamp(op: Operation) -> Shape:
     low, shape, high = op.arrays()
     for number, bound in ((0, low), (2, high)):
@@ -107,10 +103,12 @@ def clamp(op: Operation) -> Shape:
     return shape
 
 
+@rule("convert")
 def convert(op: Operation) -> Shape:
     return retyped(op.array(0), op.array_result().element_type)
 
 
+@rule("bitcast-convert")
 def bitcast_convert(op: Operation) -> Shape:
     """Between types of different widths, the narrower has an extra last dimension."""
     shape, target = op.array(0), op.array_result().element_type
@@ -129,6 +127,7 @@ def bitcast_convert(op: Operation) -> Shape:
     return retyped(shape, target)
 
 
+@rule("stochastic-convert")
 def stochastic_convert(op: Operation) -> Shape:
     shape, random = op.array(0, FLOAT), op.array(1, _RANDOM_BITS)
     if ELEMENT_BITS[shape.element_type] != ELEMENT_BITS[random.element_type]:
@@ -139,42 +138,9 @@ def stochastic_convert(op: Operation) -> Shape:
     return retyped(shape, op.array_result().element_type)
 
 
+@rule("reduce-precision")
 def reduce_precision(op: Operation) -> Shape:
     for name, least in (("exponent_bits", 1), ("mantissa_bits", 0)):
         if integer(op.instruction, name, least) < least:
             raise op.bad_attribute(name, f"must be at least {least}")
     return op.array(0, FLOAT)
-
-
-def _each(opcodes: str, rule: Rule) -> dict[str, Rule]:
-    return dict.fromkeys(opcodes.split(), rule)
-
-
-RULES: dict[str, Rule] = {
-    **_each("cbrt ceil erf floor round-nearest-afz round-nearest-even", partial(unary, FLOAT)),
-    **_each("acos acosh asin asinh atanh cosh cosine sine sinh tan tanh", partial(unary, INEXACT)),
-    **_each("exponential exponential-minus-one exp2 log log2 log-plus-one", partial(unary, INEXACT)),
-    **_each("logistic rsqrt sqrt", partial(unary, INEXACT)),
-    **_each("count-leading-zeros popcnt", partial(unary, INTEGER)),
-    **_each("real imag", partial(component, INEXACT)),
-    **_each("add maximum minimum mulhi multiply", partial(binary, None)),
-    **_each("divide power remainder subtract", partial(binary, NUMBER)),
-    **_each("shift-left shift-right-arithmetic shift-right-logical", partial(binary, NUMBER)),
-    **_each("and or xor", partial(binary, _BITS)),
-    "abs": partial(component, _HAS_SIGN),
-    "atan2": partial(binary, INEXACT),
-    "negate": partial(unary, NUMBER),
-    "not": partial(unary, _BITS),
-    "sign": partial(unary, _HAS_SIGN),
-    "bitcast-convert": bitcast_convert,
-    "clamp": clamp,
-    "compare": compare,
-    "complex": make_complex,
-    "convert": convert,
-    **dict.fromkeys(OLD_COMPARISONS, compare),
-    "fma": fma,
-    "is-finite": is_finite,
-    "reduce-precision": reduce_precision,
-    "select": select,
-    "stochastic-convert": stochastic_convert,
-}

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import integer, integers, slices
+from hlo_lsp.ir.element_types import (
+    INTEGER,
+)
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array
 from hlo_lsp.verify.compatibility import compatible, contents, same_size, same_type
-from hlo_lsp.verify.rules.operation import INTEGER, Operation, Rule, axes_of, from_axes, one_or_tuple
+from hlo_lsp.verify.rules.operation import Operation, axes_of, from_axes, one_or_tuple, rule
 from hlo_lsp.verify.rules.reductions import check_reducer
 
 
+@rule("slice")
 def static_slice(op: Operation) -> Shape:
     operand, ranges = op.array(0), slices(op.instruction)
     op.one_each("slice", len(ranges), 0)
@@ -52,6 +56,7 @@ def _slice_sizes(op: Operation, name: str) -> Sequence[int]:
     return sizes
 
 
+@rule("dynamic-slice")
 def dynamic_slice(op: Operation) -> Shape:
     op.at_least(1)
     operand = op.array(0)
@@ -61,6 +66,7 @@ def dynamic_slice(op: Operation) -> Shape:
     return array(operand.element_type, sizes, [size > 1 and axis == (size, True) for size, axis in pairs])
 
 
+@rule("dynamic-update-slice")
 def dynamic_update_slice(op: Operation) -> Shape:
     op.at_least(2)
     whole = op.shapes[0]
@@ -107,6 +113,7 @@ def _window_dimensions(op: Operation, kept_name: str, dropped_name: str, batchin
     return sorted(set(range(rank)).difference(dropped))
 
 
+@rule("gather")
 def gather(op: Operation) -> Shape:
     operand = op.array(0)
     batch = _batch_axes(op, 1, "start_index_map", "start_indices_batching_dims")
@@ -129,6 +136,7 @@ def gather(op: Operation) -> Shape:
     return from_axes(operand.element_type, [placed.get(d) or next(others) for d in range(rank)])
 
 
+@rule("scatter")
 def scatter(op: Operation) -> Shape:
     count, has_indices = divmod(len(op.shapes), 2)
     if not has_indices or not count:
@@ -161,12 +169,3 @@ def _check_updates(op: Operation, target: int, number: int, kept: list[int], bat
         elif not same_size(size, wanted := next(batch_sizes)):
             need = f"dimension {dimension} of the updates to be {wanted}, as in the indices"
             raise op.bad_operand(number, need, indices)
-
-
-RULES: dict[str, Rule] = {
-    "dynamic-slice": dynamic_slice,
-    "dynamic-update-slice": dynamic_update_slice,
-    "gather": gather,
-    "scatter": scatter,
-    "slice": static_slice,
-}

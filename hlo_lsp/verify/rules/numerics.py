@@ -1,26 +1,18 @@
 """Linear algebra, Fourier transforms, batch normalization and random numbers."""
 
 from hlo_lsp.ir.attributes import flag, integer, integers
+from hlo_lsp.ir.element_types import COMPLEX, FLOAT, FLOATS, INEXACT, INTEGERS, Types
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array, tuple_of
-from hlo_lsp.verify.compatibility import COMPLEX, FLOATS, INTEGERS, same_size
+from hlo_lsp.verify.compatibility import same_size
 from hlo_lsp.verify.rules.elementwise import COMPLEX_OF, COMPONENT_OF
-from hlo_lsp.verify.rules.operation import (
-    FLOAT,
-    INEXACT,
-    Operation,
-    Rule,
-    Types,
-    axes_of,
-    from_axes,
-    resized,
-    retyped,
-)
+from hlo_lsp.verify.rules.operation import Operation, axes_of, from_axes, resized, retyped, rule
 
 _SPECTRUM = Types(COMPLEX, "a complex type for this 'fft_type'")
 _SIGNAL = Types(frozenset(COMPLEX_OF), "f32 or f64 for RFFT")
 _UNIFORM = Types(FLOATS | INTEGERS | {"pred"}, "a type that is not complex")
 
 
+@rule("cholesky")
 def cholesky(op: Operation) -> Shape:
     matrix = op.array(0, INEXACT)
     if matrix.rank < 2 or not same_size(*matrix.dims[-2:]):
@@ -28,6 +20,7 @@ def cholesky(op: Operation) -> Shape:
     return matrix
 
 
+@rule("triangular-solve")
 def triangular_solve(op: Operation) -> Shape:
     matrix, sides = cholesky(op), op.array(1)
     if (sides.element_type, sides.rank) != (matrix.element_type, matrix.rank):
@@ -42,6 +35,7 @@ def triangular_solve(op: Operation) -> Shape:
     return sides
 
 
+@rule("fft")
 def fft(op: Operation) -> Shape:
     kind, lengths = op.instruction.attributes["fft_type"].upper(), integers(op.instruction, "fft_length")
     operand = op.array(0, _SIGNAL if kind == "RFFT" else _SPECTRUM)
@@ -77,16 +71,19 @@ def _features(op: Operation, vectors: int) -> Shape:
     return from_axes(operand.element_type, [axes_of(operand)[feature]])
 
 
+@rule("batch-norm-training")
 def batch_norm_training(op: Operation) -> Shape:
     features = _features(op, 2)
     return tuple_of([op.shapes[0], features, features])
 
 
+@rule("batch-norm-inference")
 def batch_norm_inference(op: Operation) -> Shape:
     _features(op, 4)
     return op.shapes[0]
 
 
+@rule("batch-norm-grad")
 def batch_norm_grad(op: Operation) -> Shape:
     features = _features(op, 3)
     op.array(4, FLOAT)
@@ -94,6 +91,7 @@ def batch_norm_grad(op: Operation) -> Shape:
     return tuple_of([op.shapes[0], features, features])
 
 
+@rule("rng")
 def rng(op: Operation) -> Shape:
     if len(op.shapes) != 2:
         raise op.bad_count("2 operands")
@@ -107,6 +105,7 @@ def rng(op: Operation) -> Shape:
     return retyped(op.array_result(), first.element_type)
 
 
+@rule("rng-bit-generator")
 def rng_bit_generator(op: Operation) -> Shape:
     if not op.written.is_tuple:
         return op.written
@@ -115,14 +114,6 @@ def rng_bit_generator(op: Operation) -> Shape:
     return tuple_of([op.shapes[0], op.written.elements[1]])
 
 
-RULES: dict[str, Rule] = {
-    "batch-norm-grad": batch_norm_grad,
-    "batch-norm-inference": batch_norm_inference,
-    "batch-norm-training": batch_norm_training,
-    "cholesky": cholesky,
-    "fft": fft,
-    "rng": rng,
-    "rng-bit-generator": rng_bit_generator,
-    "rng-get-and-update-state": lambda _: array("u64", [2]),
-    "triangular-solve": triangular_solve,
-}
+@rule("rng-get-and-update-state")
+def rng_state(op: Operation) -> Shape:
+    return array("u64", [2])

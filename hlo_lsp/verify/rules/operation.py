@@ -2,25 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Related, Span
 from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir.attributes import integers
+from hlo_lsp.ir.element_types import (
+    Types,
+)
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAMES
 from hlo_lsp.syntax.shape import Index, Layout, Shape, array, tuple_of
-from hlo_lsp.verify.compatibility import (
-    COMPLEX,
-    FLOATS,
-    INTEGERS,
-    brief,
-    compatible,
-    contents,
-    difference,
-    same_dims,
-    same_type,
-)
+from hlo_lsp.verify.compatibility import brief, compatible, contents, difference, same_dims, same_type
 from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, invalid, quoted
 from hlo_lsp.verify.layouts import layout_of
 from hlo_lsp.verify.shape_spans import shape_span
@@ -31,19 +23,6 @@ own_shape: ShapeOf = attrgetter("shape")
 PRED = array("pred")
 S32 = array("s32")
 U32 = array("u32")
-
-
-class Types(NamedTuple):
-    """The element types that an operand may have."""
-
-    names: frozenset[str]
-    words: str
-
-
-FLOAT = Types(FLOATS, "a floating-point type")
-INEXACT = Types(FLOATS | COMPLEX, "a floating-point or complex type")
-INTEGER = Types(INTEGERS, "an integer type")
-NUMBER = Types(INTEGERS | FLOATS | COMPLEX, "a numeric type")
 
 
 def one_or_tuple(shapes: Sequence[Shape]) -> Shape:
@@ -155,6 +134,12 @@ class Operation:
         if not shape.is_array or shape.dims:
             raise self.bad_operand(number, f"a scalar as its {role}")
         return shape
+
+    def element(self, index: int, need: str) -> Shape:
+        """An element of the first operand, which a done reads from its start's tuple."""
+        if not (found := self.shapes[0].at((index,))):
+            raise self.bad_operand(0, need)
+        return found
 
     def array_result(self) -> Shape:
         if not self.written.is_array:
@@ -278,3 +263,15 @@ class Operation:
 
 Rule = Callable[[Operation], Shape]
 """Checks operands, attributes and callees, and gives the shape that the result must have."""
+
+REGISTERED: dict[str, Rule] = {}
+
+
+def rule(*opcodes: str) -> Callable[[Rule], Rule]:
+    """Makes a function the shape rule of these opcodes."""
+
+    def register(function: Rule) -> Rule:
+        REGISTERED.update(dict.fromkeys(opcodes, function))
+        return function
+
+    return register

@@ -10,12 +10,12 @@ from hlo_lsp.verify.compatibility import brief, compatible, same_type
 from hlo_lsp.verify.rules.operation import (
     PRED,
     Operation,
-    Rule,
     axes_of,
     from_axes,
     one_or_tuple,
     resized,
     retyped,
+    rule,
 )
 
 
@@ -64,6 +64,7 @@ def _like_reducer(op: Operation, results: list[Shape]) -> Shape:
     return tuple_of(results) if op.result_of(op.callees[0]).is_tuple else results[0]
 
 
+@rule("reduce")
 def reduce(op: Operation) -> Shape:
     accumulators = _check_reduction(op)
     reduced = set(op.dimensions("dimensions", 0))
@@ -94,6 +95,7 @@ def _windowed(op: Operation, number: int, element_type: str) -> Shape:
     return array(element_type, window_sizes(op, shape.dims), shape.dynamic)
 
 
+@rule("reduce-window")
 def reduce_window(op: Operation) -> Shape:
     count = len(_check_reduction(op))
     if count > 1 and not op.declared:
@@ -109,6 +111,7 @@ def _check_comparator(op: Operation, callee: Computation, count: int) -> None:
         _receives_element(op, callee, position, position // 2)
 
 
+@rule("select-and-scatter")
 def select_and_scatter(op: Operation) -> Shape:
     operand, source = op.array(0), op.array(1)
     choose, combine = op.callees
@@ -120,6 +123,7 @@ def select_and_scatter(op: Operation) -> Shape:
     return operand
 
 
+@rule("map")
 def map_elements(op: Operation) -> Shape:
     op.at_least(1)
     shapes, callee = op.arrays(), op.callees[0]
@@ -138,6 +142,7 @@ def map_elements(op: Operation) -> Shape:
     return retyped(shapes[fullest], result.element_type)
 
 
+@rule("sort")
 def sort(op: Operation) -> Shape:
     op.at_least(1)
     shapes = op.arrays()
@@ -150,6 +155,7 @@ def sort(op: Operation) -> Shape:
     return one_or_tuple(shapes)
 
 
+@rule("topk")
 def top_k(op: Operation) -> Shape:
     operand, k = op.array(0), integer(op.instruction, "k", 0)
     if not operand.dims:
@@ -160,6 +166,7 @@ def top_k(op: Operation) -> Shape:
     return tuple_of([values, retyped(values, "s32")])
 
 
+@rule("scan")
 def scan(op: Operation) -> Shape:
     """Inputs and outputs come first, and have the scanned dimension; carries come last."""
     callee, dimension = op.callees[0], op.only_dimension()
@@ -208,14 +215,3 @@ def _scan_length(op: Operation, dimension: int, inputs: int) -> tuple[int, bool]
             "dimensions", "must name a dimension of the first output, as there is no input"
         )
     return axes_of(stacked)[dimension]
-
-
-RULES: dict[str, Rule] = {
-    "map": map_elements,
-    "reduce": reduce,
-    "reduce-window": reduce_window,
-    "scan": scan,
-    "select-and-scatter": select_and_scatter,
-    "sort": sort,
-    "topk": top_k,
-}

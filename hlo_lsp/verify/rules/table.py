@@ -1,6 +1,7 @@
-"""The shape rule of each opcode, one file an operation family."""
+"""The shape rule of each opcode. Importing a family's file registers the rules that it marks `@rule`."""
 
-from hlo_lsp.verify.rules import (
+from hlo_lsp.ir.opcodes import ELEMENTWISE
+from hlo_lsp.verify.rules import (  # noqa: F401
     arrays,
     asynchronous,
     calls,
@@ -15,20 +16,6 @@ from hlo_lsp.verify.rules import (
     transfers,
     tuples,
 )
-from hlo_lsp.verify.rules.operation import Rule
+from hlo_lsp.verify.rules.operation import REGISTERED, Rule
 
-RULES: dict[str, Rule] = {
-    **arrays.RULES,
-    **asynchronous.RULES,
-    **calls.RULES,
-    **collectives.RULES,
-    **convolution.RULES,
-    **custom_call.RULES,
-    **dots.RULES,
-    **elementwise.RULES,
-    **indexing.RULES,
-    **numerics.RULES,
-    **reductions.RULES,
-    **transfers.RULES,
-    **tuples.RULES,
-}
+RULES: dict[str, Rule] = {**dict.fromkeys(ELEMENTWISE, elementwise.by_row), **REGISTERED}

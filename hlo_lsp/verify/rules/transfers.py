@@ -3,7 +3,7 @@
 from hlo_lsp.ir.attributes import shape
 from hlo_lsp.syntax.shape import TOKEN, Shape, tuple_of
 from hlo_lsp.verify.compatibility import difference
-from hlo_lsp.verify.rules.operation import U32, Operation, Rule
+from hlo_lsp.verify.rules.operation import U32, Operation, rule
 
 
 def _check_token(op: Operation, number: int) -> None:
@@ -17,16 +17,19 @@ def _written_data(op: Operation) -> Shape:
     return data
 
 
+@rule("add-dependency")
 def add_dependency(op: Operation) -> Shape:
     _check_token(op, 1)
     return op.shapes[0]
 
 
+@rule("infeed")
 def infeed(op: Operation) -> Shape:
     _check_token(op, 0)
     return tuple_of([_written_data(op), TOKEN])
 
 
+@rule("outfeed")
 def outfeed(op: Operation) -> Shape:
     _check_token(op, 1)
     if found := difference(shape(op.instruction, "outfeed_shape") or op.shapes[0], op.shapes[0]):
@@ -35,20 +38,21 @@ def outfeed(op: Operation) -> Shape:
     return TOKEN
 
 
+@rule("recv-done")
 def recv_done(op: Operation) -> Shape:
-    if not (data := op.shapes[0].at((0,))):
-        raise op.bad_operand(0, "the tuple of a recv")
-    return tuple_of([data, TOKEN])
+    return tuple_of([op.element(0, "the tuple of a recv"), TOKEN])
 
 
-# XLA works out the shapes of all these for itself, and never objects to the declared one.
-RULES: dict[str, Rule] = {
-    "add-dependency": add_dependency,
-    "after-all": lambda _: TOKEN,
-    "infeed": infeed,
-    "outfeed": outfeed,
-    "recv": lambda op: tuple_of([_written_data(op), U32, TOKEN]),
-    "recv-done": recv_done,
-    "send": lambda op: tuple_of([op.shapes[0], U32, TOKEN]),
-    "send-done": lambda _: TOKEN,
-}
+@rule("recv")
+def recv(op: Operation) -> Shape:
+    return tuple_of([_written_data(op), U32, TOKEN])
+
+
+@rule("send")
+def send(op: Operation) -> Shape:
+    return tuple_of([op.shapes[0], U32, TOKEN])
+
+
+@rule("after-all", "send-done")
+def token(op: Operation) -> Shape:
+    return TOKEN

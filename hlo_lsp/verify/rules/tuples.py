@@ -4,13 +4,15 @@ from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import integer
 from hlo_lsp.syntax.shape import Shape, tuple_of
 from hlo_lsp.verify.compatibility import compatible
-from hlo_lsp.verify.rules.operation import PRED, Operation, Rule
+from hlo_lsp.verify.rules.operation import PRED, Operation, rule
 
 
+@rule("copy", "domain", "opt-barrier", "all-reduce-done")
 def unchanged(op: Operation) -> Shape:
     return op.shapes[0]
 
 
+@rule("get-tuple-element")
 def get_tuple_element(op: Operation) -> Shape:
     shape, index = op.shapes[0], integer(op.instruction, "index", 0)
     if not shape.is_tuple:
@@ -21,6 +23,7 @@ def get_tuple_element(op: Operation) -> Shape:
     return shape.elements[index]
 
 
+@rule("tuple-select")
 def tuple_select(op: Operation) -> Shape:
     if not compatible(op.shapes[0], PRED):
         raise op.bad_operand(0, "pred[] as its first operand")
@@ -29,11 +32,6 @@ def tuple_select(op: Operation) -> Shape:
     return op.shapes[1]
 
 
-RULES: dict[str, Rule] = {
-    "copy": unchanged,
-    "domain": unchanged,
-    "get-tuple-element": get_tuple_element,
-    "opt-barrier": unchanged,
-    "tuple": lambda op: tuple_of(op.shapes),
-    "tuple-select": tuple_select,
-}
+@rule("tuple")
+def make_tuple(op: Operation) -> Shape:
+    return tuple_of(op.shapes)
