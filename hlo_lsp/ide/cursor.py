@@ -7,6 +7,7 @@ from hlo_lsp.base.text import Position
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import references, target
+from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.statements import Opening
 
 
@@ -20,9 +21,7 @@ class Named(NamedTuple):
 
 def touches(span: Span, position: Position) -> bool:
     """A `%` in front counts, and so does the position just past the end."""
-    start, end = span._replace(
-        start=span.start - (span.anchor.text[span.start - 1 : span.start] == "%")
-    ).range
+    start, end = with_percent(span).range
     return start <= position <= end
 
 
@@ -52,7 +51,7 @@ def name_at(document: Document, position: Position) -> Named | None:
     for reference in references(statement):
         if touches(reference.span, position) and (found := target(statement, reference)):
             return Named(reference.span, found, statement)
-    name = statement.parts.name
+    name = statement.name_span
     return Named(name, statement, None) if touches(name, position) else None
 
 

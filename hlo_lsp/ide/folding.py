@@ -59,8 +59,8 @@ def _tables(module: Module) -> Iterator[Fold]:
 
 
 def _statements(document: Document) -> Iterator[Fold]:
-    for passage in paced(document.source.grammar_blocks):
-        for statement in passage.statements if passage.line_count > 1 else ():
+    for block in paced(document.source.grammar_blocks):
+        for statement in block.statements if block.line_count > 1 else ():
             if isinstance(statement, Instruction) and not statement.anonymous and not statement.errors:
                 start, end = statement.parts.whole.range
                 yield Fold(start.line, end.line)

@@ -33,10 +33,10 @@ def hints(document: Document, first_line: int, last_line: int, settings: InlayHi
         if type(instruction) is not Instruction or instruction.anonymous:
             continue
         if sizes and (label := _size_label(instruction.shape)):
-            line, column = _after_shape(instruction)
+            line, column = instruction.after_shape()
             found.append((line, column, label, True))
         if last_uses and (label := last_uses.label(instruction)):
-            line, column = _after_operands(instruction)
+            line, column = instruction.after_operands()
             found.append((line, column, label, False))
     return found
 
@@ -53,20 +53,6 @@ def _size_label(shape: Shape | None) -> str:
         return ""
     padding = f", padded to {size_text(padded)}" if padded > shape.byte_size else ""
     return f"{bound}{size_text(shape.byte_size)}{padding}"
-
-
-def _after_shape(instruction: Instruction) -> tuple[int, int]:
-    if instruction.known_parts or instruction.wrapped:
-        parts = instruction.parts
-        return (parts.shape or parts.name).range.end
-    return instruction.line, instruction.text.index(f" {instruction.opcode}(")
-
-
-def _after_operands(instruction: Instruction) -> tuple[int, int]:
-    if instruction.known_parts or instruction.operand_shapes:
-        line, column = instruction.parts.arguments.range.end
-        return line, column + 1
-    return instruction.line, instruction.text.index(")", _after_shape(instruction)[1]) + 1
 
 
 class _LastUses:

@@ -1,7 +1,7 @@
 """Colours for what an editor's grammar cannot know: what each name is, and which opcodes exist.
 
-A dump has 150,000 tokens and is asked for them after every edit. So a line that the fast path
-read is searched for its parts rather than parsed again, and is remembered until it is linked anew.
+A dump has 150,000 tokens and is asked for them after every edit. So the tokens of an instruction
+that fills its line are remembered until it is linked again.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,12 +12,11 @@ from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Span
-from hlo_lsp.ide.navigation.names import has_written_name, name_span, only_callee, opening_name
-from hlo_lsp.ide.offsets import Offsets
 from hlo_lsp.ide.vocabulary import opcode_named
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.references import references, target
+from hlo_lsp.syntax.offsets import Offsets
 from hlo_lsp.syntax.statements import Closing, Header, Opening, Statement
 
 KINDS = ("namespace", "function", "parameter", "variable", "keyword")
@@ -54,15 +53,15 @@ class Tokenizer:
         distinct: dict[Run, Run] = {}
         pending: list[_Token] = []  # Nested statements come out of order.
         for statement in paced(document.statements_between(first_line, last_line)):
-            if type(statement) is Instruction and not statement.known_parts:
+            if type(statement) is Instruction and statement.fills_line:
                 entry = known.get(statement)
                 if entry is None or entry[0] is not statement.operands:  # Linking makes a new list.
                     run = _of_line(statement)
                     entry = statement.operands, distinct.setdefault(run, run)
                 fresh[statement] = entry
                 run = entry[1]
-            elif type(statement) is Opening and not statement.known_parts:
-                run = (opening_name(statement).start, len(statement.name), _COMPUTATION, _DEFINED)
+            elif type(statement) is Opening and statement.fills_line:
+                run = (statement.name_span.start, len(statement.name), _COMPUTATION, _DEFINED)
             else:
                 pending += _of_statement(statement) if type(statement) is not Closing else ()
                 continue
@@ -95,26 +94,21 @@ def _run(tokens: Iterable[_Token]) -> Run:
 
 
 def _of_line(instruction: Instruction) -> Run:
-    text, opcode, attributes = instruction.text, instruction.opcode, instruction.attributes
-    callee, opcode_flags = only_callee(instruction) if attributes.refers else None, _opcode_flags(opcode)
-    unusual = instruction.missing or instruction.operand_shapes or instruction.wrapped or opcode_flags < 0
+    opcode, attributes = instruction.opcode, instruction.attributes
+    callee, opcode_flags = instruction.only_callee() if attributes.refers else None, _opcode_flags(opcode)
+    unusual = instruction.missing or instruction.wrapped or opcode_flags < 0
     if unusual or (attributes.refers and (attributes.predecessors or not callee)):
         return _run(sorted(_of_instruction(instruction)))
-    length = len(instruction.name)
-    start = text.index(" = ") - length
-    previous = text.index(f" {opcode}(", start) + 1
+    starts = instruction.word_starts()
+    start, previous, number = starts[0], starts[1], 2
     kind, flags = _STYLES.get(opcode, _PLAIN)
+    length = len(instruction.name)
     run = [start, length, kind, flags | _DEFINED, previous - start, len(opcode), _OPCODE, opcode_flags]
-    at = previous + len(opcode) + 1
     for operand in instruction.operands:
-        if text[at] == "/":
-            at = text.index("/", at + 1) + 1
-        if text[at] == "%":
-            at += 1
-        length = len(operand.name)
         kind, flags = _STYLES.get(operand.opcode, _PLAIN)
-        run += (at - previous, length, kind, flags)
-        previous, at = at, at + length + 2
+        run += (starts[number] - previous, len(operand.name), kind, flags)
+        previous = starts[number]
+        number += 1
     if callee:
         run += (callee.start - previous, callee.end - callee.start, _COMPUTATION, 0)
     return tuple(run)
@@ -131,16 +125,16 @@ def _of_statement(statement: Statement) -> Iterator[_Token]:
     if isinstance(statement, Instruction):
         yield from _of_instruction(statement)
     elif isinstance(statement, Opening) and statement.name and not statement.inline:
-        yield _token(Offsets(statement), opening_name(statement), _COMPUTATION, _DEFINED)
+        yield _token(Offsets(statement), statement.name_span, _COMPUTATION, _DEFINED)
     elif isinstance(statement, Header) and statement.name:
         yield _token(Offsets(statement), statement.name_span, _MODULE, _DEFINED)
 
 
 def _of_instruction(instruction: Instruction) -> Iterator[_Token]:
     offsets, opcode = Offsets(instruction), instruction.parts.opcode
-    if has_written_name(instruction):
+    if instruction.has_written_name:
         kind, flags = _STYLES.get(instruction.opcode, _PLAIN)
-        yield _token(offsets, name_span(instruction), kind, flags | _DEFINED)
+        yield _token(offsets, instruction.name_span, kind, flags | _DEFINED)
     if (flags := _opcode_flags(opcode.text)) >= 0:
         yield _token(offsets, opcode, _OPCODE, flags)
     for reference in references(instruction):

@@ -4,9 +4,9 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.ir import excerpts
 from hlo_lsp.ir.excerpts import is_gap
-from hlo_lsp.ir.frame_tables import table_errors
 from hlo_lsp.ir.linking import implicit_parameter
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.syntax.frame_tables import table_errors
 from hlo_lsp.syntax.lexis import names_in
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Separator, Statement, TableRow
 

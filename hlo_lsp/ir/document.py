@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from hlo_lsp.base.diagnostic import Diagnostic
-from hlo_lsp.base.text import Edit, Position, Range
+from hlo_lsp.base.text import Edit, Position
 from hlo_lsp.ir.assembly import assemble
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.excerpts import is_gap, lacks_promised_entry, own_errors
@@ -17,7 +17,7 @@ from hlo_lsp.ir.refusals import calls_too_deep, refusal_of_modules, refusal_of_t
 from hlo_lsp.ir.reuse import link_modules, note_troubled
 from hlo_lsp.syntax.foreign import foreign_kind
 from hlo_lsp.syntax.source import Change, Source
-from hlo_lsp.syntax.statements import Closing, Opening, Separator, Statement
+from hlo_lsp.syntax.statements import Separator, Statement
 from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, unwrapped
 
 _MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
@@ -77,7 +77,7 @@ class Document:
         """The innermost statement there, or else the nearest one on that line."""
         nearest, nearest_distance = None, 0
         for statement in self.statements_between(position.line, position.line):
-            start, end = _extent(statement)
+            start, end = statement.whole.range
             if start <= position <= end:
                 return statement
             distance = abs(position.column - (start if position < start else end).column)
@@ -202,13 +202,3 @@ def _may_change_what_is_missing(computation: Computation, edited: list[Instructi
 
 def _is_in(statement: Statement | None, computation: Computation) -> bool:
     return isinstance(statement, Instruction) and getattr(statement, "computation", None) is computation
-
-
-def _extent(statement: Statement) -> Range:
-    if isinstance(statement, Instruction):
-        return statement.parts.whole.range
-    if isinstance(statement, Opening) and statement.known_parts:
-        return statement.known_parts.whole.range
-    if isinstance(statement, Closing):
-        return statement.whole.range
-    return statement.span(0, len(statement.text.rstrip())).range

@@ -62,7 +62,7 @@ def _too_late(user: Instruction, reference: Reference, found: Instruction | Comp
     if found is user or found is user.computation:
         verb = "call" if found is user.computation else "depend on"
         return Diagnostic("undefined-name", reference.span, f"'{reference.name}' cannot {verb} itself")
-    place = found.parts.name if isinstance(found, Instruction) else found.name_span
+    place = found.name_span
     message = f"'{reference.name}' is used before it is defined; move its definition above this"
     return Diagnostic("undefined-name", reference.span, message, (Related(place, "Defined here"),))
 
@@ -87,13 +87,12 @@ def _undefined(user: Instruction, reference: Reference, suggest: bool) -> Diagno
 def root_errors(computation: Computation) -> Iterator[Diagnostic]:
     roots = [root for root in computation.roots if not root.errors]
     for root in roots[1:]:
-        whole = root.parts.whole
-        keyword = whole._replace(end=whole.start + len("ROOT"))
+        keyword = root.span(root.whole.start, root.whole.start + len("ROOT"))
         message = f"A computation has one ROOT, and '{roots[0].name}' already is"
         fixes = tuple(
-            Replacement(f"Remove ROOT from '{other.name}'", span._replace(end=span.start + len("ROOT ")), "")
+            Replacement(f"Remove ROOT from '{other.name}'", span, "")
             for other in (roots[0], root)
-            if (span := other.parts.whole).text.startswith("ROOT ")
+            if (span := other.root_span)
         )
         yield Diagnostic(
             "invalid-structure", keyword, message, (Related(roots[0].parts.name, "The first ROOT"),), fixes

@@ -9,17 +9,15 @@ from typing import TypeVar
 
 from hlo_lsp.base.derived import Derived
 from hlo_lsp.base.diagnostic import Diagnostic, Span
-from hlo_lsp.syntax.parts import instruction_parts, opening_parts
+from hlo_lsp.syntax.parts import OpeningParts
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import (
     NO_ATTRIBUTES,
     Attributes,
     Closing,
     Header,
-    InstructionParts,
     InstructionText,
     Opening,
-    OpeningParts,
     TableRow,
 )
 
@@ -66,16 +64,6 @@ class Instruction(InstructionText):
     wrapped: str
     missing: tuple[str, ...]  # Names of operands, predecessors and callees that are not defined above.
 
-    @property
-    def parts(self) -> InstructionParts:
-        """Found again on each call, to keep big dumps small."""
-        return self.known_parts or instruction_parts(self)
-
-    def attribute_span(self, name: str) -> Span:
-        """The value of the attribute, or the opcode if it is absent."""
-        parts = self.parts
-        return next((value for key, value in parts.attributes if key.text == name), parts.opcode)
-
     def __repr__(self) -> str:
         return f"<{self.opcode} {self.name}>"
 
@@ -88,8 +76,8 @@ class ImplicitInstruction(Instruction):
     def __init__(self, host: Instruction, name: str, opcode: str, shape: Shape | None) -> None:
         self.host = host
         self.text, self.column, self.errors = host.text, host.column, ()
-        self.fill(name, opcode)
-        self.declared, self.anonymous, self.known_parts = shape, True, host.parts
+        self.fill(name, opcode, host.parts)
+        self.declared, self.anonymous = shape, True
 
     @property
     def line(self) -> int:  # type: ignore[override]
@@ -130,14 +118,17 @@ class Computation:
 
     @property
     def parts(self) -> OpeningParts | None:
-        opening = self.opening
-        return (opening.known_parts or opening_parts(opening)) if opening else None
+        return self.opening.parts if self.opening else None
+
+    @property
+    def has_written_name(self) -> bool:
+        """An inline or broken computation may have none."""
+        return bool(self.name and self.opening and not self.opening.inline)
 
     @property
     def name_span(self) -> Span:
         """Its name, or failing that the name of its first instruction."""
-        parts = self.parts
-        return parts.name if parts else self.instructions[0].parts.name
+        return (self.opening or self.instructions[0]).name_span
 
     def __repr__(self) -> str:
         return f"<computation {self.name}>"

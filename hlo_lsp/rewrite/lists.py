@@ -1,6 +1,5 @@
 """Drops items from the comma-separated lists of a statement: operands, tuple shapes, shardings."""
 
-import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -9,43 +8,10 @@ from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import LINE_END
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.syntax.lexis import COMMENT
+from hlo_lsp.syntax.lists import IndexComment, index_comment, lists_in, separator_in
 from hlo_lsp.syntax.shape import Shape
 
-_TOKEN = re.compile(
-    rf"""({COMMENT.pattern})|"(?>[^"\\]++|\\.)*+"|[(){{}}\[\],]|[^\s(){{}}\[\],/"]++""", re.DOTALL
-)
-_INDEX_COMMENT = re.compile(r"/\* ?index ?= ?([0-9]++) ?\*/[ \t]*+\Z")
 _COMMENT_EVERY = 5  # XLA numbers every fifth item.
-
-
-def lists_in(whole: Span) -> dict[int, list[Span]]:
-    """The items of each pair of brackets, by the offset of the first bracket."""
-    anchor = whole.anchor
-    found: dict[int, list[Span]] = {}
-    outer: list[tuple[list[Span], int]] = []
-    items: list[Span] = []
-    start = end = -1
-    for token in _TOKEN.finditer(anchor.text, whole.start, whole.end):
-        text = token[0]
-        if token[1]:
-            continue
-        if text in ",)]}":
-            if start >= 0:
-                items.append(Span(anchor, start, end))
-            items, start = outer.pop() if text != "," and outer else (items, -1)
-        elif text in "([{":
-            outer.append((items, token.start() if start < 0 else start))
-            items, start = found.setdefault(token.start(), []), -1
-        elif start < 0:
-            start = token.start()
-        end = token.end()
-    return found
-
-
-def items_of(whole: Span) -> list[Span]:
-    """Of the brackets that `whole` starts with."""
-    return lists_in(whole).get(whole.start, [])
 
 
 def narrow_tuple(editor: Editor, whole: Span, shape: Shape, mask: int) -> None:
@@ -72,12 +38,8 @@ def drop_items(editor: Editor, start: int, items: Sequence[Span], keep: Sequence
         return
     anchor = items[0].anchor
     ends = [start, *(item.end for item in items)]
-    comments = [
-        _INDEX_COMMENT.search(anchor.text, end, item.start) for end, item in zip(ends, items, strict=False)
-    ]
-    starts = [
-        comment.start() if comment else item.start for comment, item in zip(comments, items, strict=True)
-    ]
+    comments = [index_comment(Span(anchor, end, item.start)) for end, item in zip(ends, items, strict=False)]
+    starts = [(found.whole if found else item).start for found, item in zip(comments, items, strict=True)]
     for is_kept, numbers in groupby(range(len(items)), keep.__getitem__):
         if is_kept:
             continue
@@ -89,19 +51,12 @@ def drop_items(editor: Editor, start: int, items: Sequence[Span], keep: Sequence
         if len(gaps) > len(run):  # There are items on both sides, so one comma stays.
             gaps.remove(next((gap for gap in gaps if LINE_END.search(gap.text)), gaps[0]))
         for gap in gaps:
-            editor.replace(_comma_in(gap) if "/" in gap.text else gap, "")
+            editor.replace(separator_in(gap), "")
     _renumber(editor, items, comments, keep)
 
 
-def _comma_in(gap: Span) -> Span:
-    tokens = _TOKEN.finditer(gap.anchor.text, gap.start, gap.end)
-    return next(
-        (Span(gap.anchor, *token.span()) for token in tokens if token[0] == ","), gap._replace(end=gap.start)
-    )
-
-
 def _renumber(
-    editor: Editor, items: Sequence[Span], comments: Sequence[re.Match[str] | None], keep: Sequence[bool]
+    editor: Editor, items: Sequence[Span], comments: Sequence[IndexComment | None], keep: Sequence[bool]
 ) -> None:
     """Comments placed as XLA prints them are placed so again. Others stay on their items."""
     numbered = [number for number, comment in enumerate(comments) if comment]
@@ -110,8 +65,8 @@ def _renumber(
     for number, (item, comment) in enumerate(kept):
         wanted = number and not number % _COMMENT_EVERY if as_printed else comment
         if comment and wanted:
-            editor.replace(Span(item.anchor, *comment.span(1)), str(number))
+            editor.replace(comment.number, str(number))
         elif comment:
-            editor.replace(Span(item.anchor, *comment.span()), "")
+            editor.replace(comment.whole, "")
         elif wanted:
             editor.replace(item._replace(end=item.start), f"/*index={number}*/")

@@ -1,18 +1,13 @@
 """Keeps right the attributes that list a tuple's elements or hold an index into it."""
 
-import re
-
 from hlo_lsp.analysis.liveness.masks import full, parts
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.rewrite.lists import drop_items, items_of, narrow_tuple
+from hlo_lsp.rewrite.lists import drop_items, narrow_tuple
+from hlo_lsp.syntax.lists import items_of, opens_with
 from hlo_lsp.syntax.shape import Shape
-
-# A loop's backend configuration is JSON, perhaps inside a string.
-_TUPLE_INDEX = re.compile(r'tuple_index\\?"\s*+:\s*+(?:\\?")?([0-9]{1,9})')
-_VARIABLES = re.compile(r'dynamic_variable(?:s|_tuple_indices)\\?"\s*+:\s*+(\[[^\[\]]*+\])')
-_VARIABLE = re.compile(r'\{[^{}]*+\}|(?:\\?")?([0-9]{1,9})(?:\\?")?')
+from hlo_lsp.syntax.values.backend_config import tuple_indices, variable_lists
 
 
 def new_numbers(shape: Shape, mask: int) -> dict[int, int]:
@@ -32,7 +27,7 @@ def narrow_result(editor: Editor, instruction: Instruction, mask: int) -> None:
         name = key.text
         if name in ("sharding", "parameter_replication"):
             _narrow_leaves(editor, value, shape, mask, name == "sharding")
-        elif name == "origin" and (inner := items_of(value)) and inner[0].text.startswith("("):
+        elif name == "origin" and (inner := items_of(value)) and opens_with(inner[0], "("):
             narrow_tuple(editor, inner[0], shape, mask)
         elif name == "backend_config" and instruction.kind == "while":
             _renumber_variables(editor, value, new_numbers(shape, mask))
@@ -42,23 +37,15 @@ def _narrow_leaves(editor: Editor, value: Span, shape: Shape, mask: int, is_shar
     """These list one item for each array, however the tuple nests."""
     items = items_of(value)
     keep = [bool(mask >> bit & 1) for bit, (_, inner) in enumerate(shape.subshapes()) if not inner.is_tuple]
-    if len(items) != len(keep) or not items or (is_sharding and not items[0].text.startswith("{")):
+    if len(items) != len(keep) or not items or (is_sharding and not opens_with(items[0], "{")):
         return
     keep[0] |= is_sharding and not any(keep)  # XLA gives an empty tuple one sharding.
     drop_items(editor, value.start + 1, items, keep)
 
 
 def _renumber_variables(editor: Editor, config: Span, numbers: dict[int, int]) -> None:
-    anchor, text = config.anchor, config.anchor.text
-    indices = {match.start(): match for match in _TUPLE_INDEX.finditer(text, config.start, config.end)}
-    found = list(indices.values())
-    for listed in _VARIABLES.finditer(text, config.start, config.end):
-        items = list(_VARIABLE.finditer(text, *listed.span(1)))
-        found += [item for item in items if item[1]]
-        # JSON leaves out an index of 0.
-        named = [item if item[1] else _TUPLE_INDEX.search(item[0]) for item in items]
-        keep = [(int(match[1]) if match else 0) in numbers for match in named]
-        drop_items(editor, listed.start(1) + 1, [Span(anchor, *item.span()) for item in items], keep)
-    for match in found:
-        if int(match[1]) in numbers:
-            editor.replace(Span(anchor, *match.span(1)), str(numbers[int(match[1])]))
+    for listed, items in variable_lists(config):
+        drop_items(editor, listed.start + 1, list(items), [index in numbers for index in items.values()])
+    for digits in tuple_indices(config):
+        if int(digits.text) in numbers:
+            editor.replace(digits, str(numbers[int(digits.text)]))

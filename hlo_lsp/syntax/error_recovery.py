@@ -5,19 +5,16 @@ import re
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import Position
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME
+from hlo_lsp.syntax.parts import AttributeParts, InstructionParts, OpeningParts, OperandParts
 from hlo_lsp.syntax.shape_parser import parse_shape
 from hlo_lsp.syntax.statements import (
     NO_ATTRIBUTES,
-    AttributeParts,
     Attributes,
     Closing,
     Header,
-    InstructionParts,
     InstructionText,
     Junk,
     Opening,
-    OpeningParts,
-    OperandParts,
     Statement,
 )
 

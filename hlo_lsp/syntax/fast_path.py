@@ -1,31 +1,21 @@
 """Reads the statements that fill one line, spaced as XLA prints them.
 
-Everything here returns None when in doubt, and the grammar then decides.
+Each function returns None for a line that it is not sure of, and the grammar then reads that line.
 """
 
 import re
-from collections.abc import Iterator
 from sys import intern
 
-from hlo_lsp.syntax.extents import Window
 from hlo_lsp.syntax.lexis import NAME, RESERVED, Mistake, holds_inline, literal_too_deep
+from hlo_lsp.syntax.parts import INSTRUCTION, OPENING, OPERAND, PARAMETER, attribute_offsets
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Shape
 from hlo_lsp.syntax.shape_parser import known_shapes, parse_shape
 from hlo_lsp.syntax.statements import NO_ATTRIBUTES, Attributes, InstructionText, Opening
 
-_SHAPE = r"[a-z0-9]++\[[^ /]*+|\((?>[^)\r\n]++|\)(?! [%A-Za-z_{]))*+\)"
-_DEFINED = rf"(?!__){NAME}"
-INSTRUCTION = re.compile(
-    rf"[ \t]*+(ROOT )?%?({_DEFINED}) = ({_SHAPE}) ([a-z][a-z0-9-]++)\("
-    rf"(?>(%?{NAME}(?>, %?{NAME})*+|[0-9]{{1,9}}+)\))?+"
-)
-OPERAND = re.compile(rf"(?:/\*index=[0-9]++\*/)?(?:({_SHAPE}) )?(%?({NAME}))(?:, |(?=\)))")
 _LITERAL = re.compile(r"""[^()"'/\r\n]*+(?=\))""")
 
 _PLAIN_ARRAY = rf"(?:{'|'.join(ELEMENT_BITS)})\[(?:[0-9]{{1,18}}+(?>,[0-9]{{1,18}}+){{0,63}}+)?\]"
-OPENING = re.compile(rf"[ \t]*+(ENTRY )?%?({NAME})(?: \(([^\r\n]*?)\) -> ({_SHAPE}))? \{{[ \t]*+[\r\n]*+\Z")
 _PLAIN_PARAMETERS = re.compile(rf"{NAME}: {_PLAIN_ARRAY}(?>, {NAME}: {_PLAIN_ARRAY})*+")
-PARAMETER = re.compile(rf"({NAME}): ([^ /]*+(?<!,)|[^:]*?)(?:, (?={NAME}:)|\Z)")
 
 _TEXT = r'"(?>[^"\\\r\n]++|\\["\'\\nt]|\\[0-3][0-7][0-7])*+"'
 _NUMBER = r"[0-9]{1,9}+"
@@ -46,7 +36,6 @@ PLAIN_METADATA = re.compile(
 )
 # The same within one line that has no backslash, and twice as quick.
 _UNESCAPED_METADATA = re.compile(PLAIN_METADATA.pattern.replace(_TEXT, '"[^"]*+"'))
-_ATTRIBUTE = re.compile(rf", ({NAME})=")
 _WORD_ATTRIBUTE = re.compile(rf"({NAME})=((?!mesh)%?[A-Za-z0-9_.-]++)")
 _LINE_TAIL = re.compile(r"[ \t]*+(?://[^\r\n]*+)?[\r\n]*+\Z")
 _METADATA_KEY = ", metadata="
@@ -135,14 +124,6 @@ def _operands(rest: str) -> tuple[list[str], tuple[Shape | None, ...] | None, st
     if not rest.startswith(")", at) or rest.endswith(" ", 0, at):
         return None
     return names, tuple(shapes) if any(shapes) else None, rest[at + 1 :]
-
-
-def attribute_offsets(text: str, at: int) -> Iterator[tuple[int, int, int]]:
-    """Where each attribute's name and value start, and where the value ends. Raises `Mistake`."""
-    window = Window(text)
-    while match := _ATTRIBUTE.match(text, at):
-        at = window.value_end(match.end(), match[1])
-        yield match.start(1), match.end(), at
 
 
 def _attributes(tail: str) -> Attributes | None:

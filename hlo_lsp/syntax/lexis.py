@@ -11,6 +11,7 @@ NAME = r"[A-Za-z_][A-Za-z0-9_.-]*+"
 NAMES = re.compile(rf"(?<![\w.-]){NAME}")
 COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|//[^\r\n]*+", re.DOTALL)
 
+_DECIMAL = re.compile(r"\s*+[+-]?[0-9]{1,18}+\s*+")
 _LISTS_INLINE = re.compile(r"\{[^{}=]*+\{")
 
 KEYWORDS = frozenset(
@@ -108,6 +109,11 @@ def holds_inline(attribute: str, text: str, start: int = 0) -> bool:
     if attribute in LIST_ATTRIBUTES:
         return bool(_LISTS_INLINE.match(text, start))
     return attribute in CALLEE_ATTRIBUTES and text.startswith("{", start)
+
+
+def decimal(text: str) -> int | None:
+    """The integer that a literal or a string holds, if it holds nothing else."""
+    return int(text) if _DECIMAL.fullmatch(text) else None
 
 
 def names_in(text: str) -> list[str]:

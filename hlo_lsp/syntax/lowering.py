@@ -17,18 +17,14 @@ from hlo_lsp.syntax.lexis import (
     names_in,
     too_deep,
 )
+from hlo_lsp.syntax.parts import AttributeParts, InstructionParts, OpeningParts, OperandParts, ParameterParts
 from hlo_lsp.syntax.statements import (
     NO_ATTRIBUTES,
-    AttributeParts,
     Attributes,
     Closing,
     Header,
-    InstructionParts,
     InstructionText,
     Opening,
-    OpeningParts,
-    OperandParts,
-    ParameterParts,
     Statement,
     TableRow,
 )

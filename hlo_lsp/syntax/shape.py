@@ -1,5 +1,6 @@
 """Shapes. They are interned, so `a is b` compares them, and `a.bare is b.bare` ignores layouts."""
 
+import re
 from collections.abc import Iterable, Iterator
 from math import prod
 from threading import Lock
@@ -42,6 +43,18 @@ class Layout(NamedTuple):
     def __str__(self) -> str:
         order = ",".join(map(str, self.minor_to_major))
         return f"{{{order}:{self.attributes}}}" if self.attributes else f"{{{order}}}"
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether it has an index type `#(...)` or a pointer type `*(...)`."""
+        return "#(" in self.attributes or "*(" in self.attributes
+
+    @property
+    def splits(self) -> list[list[int]]:
+        """For each split of `SC(...)`, its dimension and then its points."""
+        found = re.search(r"SC((?>\([^)]*+\))++)", self.attributes) if self.attributes else None
+        splits = found[1].split(")")[:-1] if found else []
+        return [[int(digits[:20]) for digits in re.findall(r"-?[0-9]+", split)] for split in splits]
 
 
 class Shape:

@@ -33,12 +33,12 @@ def read_block(lines: list[str], first: int, kind: type[InstructionText], may_co
         except NeedsMore:
             size *= 4
             continue
-        passage = GrammarBlock("", first, 0)
-        passage.statements = statements
+        block = GrammarBlock("", first, 0)
+        block.statements = statements
         last = Position(0, 0).after(window.text[:end])
-        passage.line_count = max(last.line + (last.column > 0), 1)
-        passage.reach = size + 1
-        return passage
+        block.line_count = max(last.line + (last.column > 0), 1)
+        block.reach = size + 1
+        return block
 
 
 class _BlockReader:

@@ -11,7 +11,6 @@ from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.text import Edit, replace_lines, split_lines
 from hlo_lsp.syntax import fast_path
 from hlo_lsp.syntax.lexis import SEPARATOR
-from hlo_lsp.syntax.parts import instruction_parts, opening_parts
 from hlo_lsp.syntax.quoting import padded_lines, strings_in
 from hlo_lsp.syntax.slow_path import Continues, read_block
 from hlo_lsp.syntax.statements import (
@@ -50,7 +49,7 @@ def flattened(blocks: Iterable[Statement]) -> list[Statement]:
 
 
 class Source:
-    """`blocks` are in line order: a statement that fills one line, or a passage of several.
+    """`blocks` are in line order: a statement that fills one line, or a `GrammarBlock` of several.
 
     A block depends only on its own lines and those it looked ahead at, never on earlier ones,
     so after an edit reading can stop at the first block that starts where an old one did.
@@ -104,8 +103,8 @@ class Source:
         if shift:
             for block in blocks[tail:]:
                 block.line += shift
-            for passage in self.grammar_blocks[later_grammar_block:]:
-                for statement in passage.statements:
+            for block in self.grammar_blocks[later_grammar_block:]:
+                for statement in block.statements:
                     statement.line += shift
 
         added, tail = self._read(start_line, first + len(new_lines), tail)
@@ -144,13 +143,13 @@ class Source:
         if not self.blocks:
             return index
         limit = self.blocks[index].line
-        for passage in [p for p in self.grammar_blocks if p.line < limit and p.line + p.reach > line]:
-            again = read_block(self.lines, passage.line, self._kind, may_continue=False)
-            if not _same(again, passage, line):
-                index = bisect_left(self.blocks, passage.line, key=_line_of)
+        for block in [b for b in self.grammar_blocks if b.line < limit and b.line + b.reach > line]:
+            again = read_block(self.lines, block.line, self._kind, may_continue=False)
+            if not _same(again, block, line):
+                index = bisect_left(self.blocks, block.line, key=_line_of)
                 break
-            passage.reach = again.reach
-        # A passage may have become a continuation of the one-line statement before it.
+            block.reach = again.reach
+        # A grammar block may have become a continuation of the one-line statement before it.
         if (
             index
             and type(self.blocks[index]) is GrammarBlock
@@ -203,30 +202,28 @@ class Source:
         checkpoint()
         may_continue = bool(made) and type(made[-1]) not in (GrammarBlock, Separator)
         try:
-            passage = read_block(self.lines, number, self._kind, may_continue)
+            block = read_block(self.lines, number, self._kind, may_continue)
         except Continues:
-            passage = read_block(self.lines, made.pop().line, self._kind, may_continue=False)
-        made.append(passage)
-        return _end_line(passage)
+            block = read_block(self.lines, made.pop().line, self._kind, may_continue=False)
+        made.append(block)
+        return _end_line(block)
 
     def _quoted(self, number: int) -> GrammarBlock:
         """A string's lines are read as a text of their own, and then moved to where they stand."""
-        line, passage = self.lines[number], GrammarBlock("", number, 0)
-        passage.statements, passage.line_count, passage.reach = [], 1, 1
+        line, block = self.lines[number], GrammarBlock("", number, 0)
+        block.statements, block.line_count, block.reach = [], 1, 1
         for string in strings_in(line):
             inner = Source("".join(padded_lines(line, string)), self._kind, self._fast)
             inner.read()
             columns = list(accumulate(map(len, inner.lines), initial=string.start))
             for statement in inner.statements():
                 # Only a statement that fills its line may leave its parts to be found later.
-                if isinstance(statement, InstructionText):
-                    statement.known_parts = statement.known_parts or instruction_parts(statement)
-                elif isinstance(statement, Opening):
-                    statement.known_parts = statement.known_parts or opening_parts(statement)
+                if isinstance(statement, InstructionText | Opening):
+                    statement.known_parts = statement.parts  # type: ignore[assignment]
                 statement.text = statement.text.replace("\n", " ")
                 statement.line, statement.column = number, columns[statement.line] + statement.column
-                passage.statements.append(statement)
-        return passage
+                block.statements.append(statement)
+        return block
 
     def _one_line(self, line: str, number: int) -> Statement | None:
         content = line.strip(" \t\r\n")
@@ -255,7 +252,7 @@ def _end_line(block: Statement) -> int:
 
 
 def _stands_alone(block: Statement) -> bool:
-    """A passage with a mistake at its start may continue whatever now comes before it."""
+    """A grammar block with a mistake at its start may continue whatever now comes before it."""
     return type(block) is not GrammarBlock or not any(
         s.errors or type(s) is Junk for s in block.statements[:1]
     )

@@ -2,14 +2,27 @@
 
 A statement's text never changes. An edit replaces the statements that it touches, and
 moves the rest by changing `line`.
+
+The grammar stores a statement's parts in `known_parts`. The fast path stores none, to keep big
+dumps small, so `parts` reads the line again. The accessors for single parts are much quicker.
 """
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic, Span
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, NAME, names_in
+from hlo_lsp.syntax.parts import (
+    INSTRUCTION,
+    InstructionParts,
+    OpeningParts,
+    instruction_parts,
+    opening_parts,
+    trimmed,
+    with_percent,
+)
+from hlo_lsp.syntax.parts import AttributeParts as AttributeParts
+from hlo_lsp.syntax.parts import OperandParts as OperandParts
 from hlo_lsp.syntax.shape import Shape
 
 
@@ -46,36 +59,11 @@ _IDENTITIES = {
     **dict.fromkeys(CALLEE_ATTRIBUTES, re.compile(f"%?{NAME}").fullmatch),
     "channel_id": re.compile("[1-9][0-9]{0,9}").fullmatch,
 }
+_FIRST_CALLEE = re.compile(rf""", (?:{"|".join(CALLEE_ATTRIBUTES)})=%?({NAME})|"|//""")
+_WORD = re.compile(r"[A-Za-z]++")
+_ROOT = re.compile(r"ROOT[ \t]*+")
 
 NO_ATTRIBUTES = Attributes()
-
-
-class OperandParts(NamedTuple):
-    whole: Span
-    shape: Span | None  # Of a typed operand.
-    name: Span  # Without `%`. For a nested instruction, the whole of it.
-
-
-class AttributeParts(NamedTuple):
-    name: Span
-    value: Span
-
-
-class InstructionParts(NamedTuple):
-    """Where each part of an instruction is. In a broken one, parts not found are empty spans."""
-
-    whole: Span  # From `ROOT` or the name to the end of the last attribute.
-    name: Span  # Without `%`.
-    shape: Span | None
-    opcode: Span
-    arguments: Span  # Between the parentheses.
-    operands: tuple[OperandParts, ...]  # One for each of `operand_names`.
-    attributes: tuple[AttributeParts, ...]  # In order, metadata and repeats too.
-
-
-class ParameterParts(NamedTuple):
-    name: Span  # Without `%`.
-    shape: Span
 
 
 class Statement:
@@ -90,6 +78,16 @@ class Statement:
     def span(self, start: int, end: int) -> Span:
         return Span(self, start, end)
 
+    @property
+    def whole(self) -> Span:
+        """The statement without the indentation before it and the comment after it."""
+        return trimmed(self)
+
+    @property
+    def first_word(self) -> Span | None:
+        match = _WORD.match(self.text, self.whole.start)
+        return match and Span(self, *match.span())
+
 
 class Header(Statement):
     """`HloModule name, attribute=value, ...`"""
@@ -99,18 +97,6 @@ class Header(Statement):
     name_span: Span
     attributes: Attributes
     attribute_parts: tuple[AttributeParts, ...]
-
-    @property
-    def whole(self) -> Span:
-        return Span(self, 0, len(self.text))
-
-
-class OpeningParts(NamedTuple):
-    whole: Span
-    name: Span  # Without `%`.
-    parameters_span: Span | None  # The signature's list, between its parentheses.
-    parameters: tuple[ParameterParts, ...]
-    result: Span | None
 
 
 class Opening(Statement):
@@ -127,6 +113,22 @@ class Opening(Statement):
         self.result = result
         self.inline = False  # The `{` of `to_apply={ ... }`; its name is made up.
         self.known_parts: OpeningParts | None = None
+
+    @property
+    def parts(self) -> OpeningParts:
+        return self.known_parts or opening_parts(self)
+
+    @property
+    def fills_line(self) -> bool:
+        """Whether it is sure to be alone on one line, so that its offsets are columns."""
+        return not self.known_parts
+
+    @property
+    def name_span(self) -> Span:
+        if self.known_parts:
+            return self.known_parts.name
+        start = self.text.index(self.name, self.text.index("ENTRY") + 6 if self.is_entry else 0)
+        return Span(self, start, start + len(self.name))
 
 
 class Closing(Statement):
@@ -203,12 +205,107 @@ class InstructionText(Statement):
     anonymous: bool  # Written inside another instruction's operands; its name is made up.
     known_parts: InstructionParts | None
 
-    def fill(self, name: str, opcode: str) -> None:
+    def fill(self, name: str, opcode: str, parts: InstructionParts | None = None) -> None:
         """Give every other field its empty value."""
         self.name = name
         self.opcode = opcode
         self.is_root = self.anonymous = False
-        self.declared = self.operand_shapes = self.known_parts = None
+        self.declared = self.operand_shapes = None
+        self.known_parts = parts
         self.literal = self.metadata = ""
         self.operand_names = ()
         self.attributes = NO_ATTRIBUTES
+
+    @property
+    def parts(self) -> InstructionParts:
+        return self.known_parts or instruction_parts(self, self.literal)
+
+    @property
+    def fills_line(self) -> bool:
+        """Whether it is sure to be alone on one line, so that its offsets are columns."""
+        return not self.known_parts
+
+    @property
+    def whole(self) -> Span:
+        may_end_in_comment = "//" in self.text or self.text.rstrip().endswith("*/")
+        return self.parts.whole if self.known_parts or may_end_in_comment else trimmed(self)
+
+    @property
+    def root_span(self) -> Span | None:
+        """The word `ROOT` and the spaces after it."""
+        match = _ROOT.match(self.text, self.whole.start) if self.is_root else None
+        return match and Span(self, *match.span())
+
+    @property
+    def name_span(self) -> Span:
+        if self.known_parts:
+            return self.known_parts.name
+        end = self.text.index(" = ")
+        return Span(self, end - len(self.name), end)
+
+    @property
+    def written_name(self) -> str:
+        """The name, with its `%` if it is defined with one."""
+        return with_percent(self.name_span).text
+
+    @property
+    def has_written_name(self) -> bool:
+        """A nested or broken instruction may have none."""
+        parts = self.known_parts
+        return not parts or bool(self.name and not self.anonymous and parts.name != parts.opcode)
+
+    @property
+    def shape_span(self) -> Span | None:
+        if self.known_parts:
+            return self.known_parts.shape
+        return Span(self, self.text.index(" = ") + 3, self._shape_end())
+
+    def after_shape(self) -> tuple[int, int]:
+        """The line and column where the shape ends, or the name if the shape is left out."""
+        if parts := self.known_parts:
+            return (parts.shape or parts.name).range.end
+        return self.line, self._shape_end()
+
+    def after_operands(self) -> tuple[int, int]:
+        """The line and column after the closing parenthesis."""
+        if self.known_parts or self.operand_shapes:
+            line, column = self.parts.arguments.range.end
+            return line, column + 1
+        return self.line, self.text.index(")", self._shape_end()) + 1
+
+    def _shape_end(self) -> int:
+        text = self.text
+        start = text.index(" = ") + 3
+        match = INSTRUCTION.match(text) if text[start] == "(" else None
+        return match.end(3) if match else text.index(" ", start)
+
+    def word_starts(self) -> list[int]:
+        """The offsets of the name, the opcode and each operand's name."""
+        if self.known_parts or self.operand_shapes:
+            parts = self.parts
+            return [parts.name.start, parts.opcode.start, *(operand.name.start for operand in parts.operands)]
+        text = self.text
+        equals = text.index(" = ")
+        at = self._shape_end() if text[equals + 3] == "(" else text.index(" ", equals + 3)
+        starts = [equals - len(self.name), at + 1]
+        at = text.index("(", at) + 1
+        for name in self.operand_names:
+            if text[at] == "/":
+                at = text.index("/", at + 1) + 1
+            if text[at] == "%":
+                at += 1
+            starts.append(at)
+            at += len(name) + 2
+        return starts
+
+    def only_callee(self) -> Span | None:
+        """The name of its one callee, if that is quick to find. Otherwise look in `parts`."""
+        if self.known_parts or len(self.attributes.callees) != 1:
+            return None
+        match = _FIRST_CALLEE.search(self.text)
+        return Span(self, *match.span(1)) if match and match[1] else None
+
+    def attribute_span(self, name: str) -> Span:
+        """The value of the attribute, or the opcode if it is absent."""
+        parts = self.parts
+        return next((value for key, value in parts.attributes if key.text == name), parts.opcode)

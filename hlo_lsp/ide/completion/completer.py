@@ -1,6 +1,5 @@
 """What may be typed at a position, likeliest first."""
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple, TypeVar
@@ -9,9 +8,7 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Position, Range, split_lines, text_between
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.completion import tables
-from hlo_lsp.ide.completion.context import CLOSING, HEADER, Context, Slot, context_after
 from hlo_lsp.ide.completion.tables import CompletionKind, Item
-from hlo_lsp.ide.navigation.names import has_written_name, name_span
 from hlo_lsp.ide.symbols.search import scattered_pattern
 from hlo_lsp.ide.symbols.symbol import instruction_label, shape_label
 from hlo_lsp.ide.vocabulary import attributes_of
@@ -19,7 +16,16 @@ from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.syntax.lexis import LITERAL_OPCODES, NAME
+from hlo_lsp.syntax.cursor_context import (
+    CLOSING,
+    HEADER,
+    Context,
+    Slot,
+    attributes_in,
+    context_after,
+    follows_word,
+)
+from hlo_lsp.syntax.lexis import LITERAL_OPCODES
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Statement
 from hlo_lsp.syntax.wrappers import unwrapped
@@ -30,8 +36,6 @@ MOST_NAMES = 100
 _LINES_BACK = 50  # Blank lines and comments that may lie between the cursor and its statement.
 _RECENT_SHAPES = 5
 _WIDE = 10  # A tuple this wide or deep is too long to offer.
-_KEY = re.compile(rf",\s*+({NAME})=")
-_REST_OF_WORD = re.compile(r"[\w.-]*+")
 _SHAPE_KINDS = (kinds.SHAPE, kinds.SHAPES, kinds.ENTRY_LAYOUT, kinds.LITERAL)
 
 
@@ -76,7 +80,7 @@ class _Completer:
         if context.slot is Slot.OPERAND:
             return self._arguments()
         if context.slot is Slot.ATTRIBUTE and context.previous == ",":
-            written = [*context.attributes, *_KEY.findall(self._rest)]
+            written = [*context.attributes, *attributes_in(self._rest)]
             return self._before("=", tables.attributes(self._known_attributes(), written))
         return self._values() if context.slot is Slot.VALUE else []
 
@@ -85,7 +89,7 @@ class _Completer:
         return [item.bare() for item in items] if self._is_followed_by(mark) else items
 
     def _is_followed_by(self, mark: str) -> bool:
-        return _REST_OF_WORD.sub("", self._rest, count=1).startswith(mark)
+        return follows_word(mark, self._rest)
 
     def _keywords(self) -> list[Item]:
         before = next((s for s in reversed(self._above) if not isinstance(s, Junk)), None)
@@ -185,11 +189,11 @@ class _Completer:
         self.incomplete = len(nearest) > MOST_NAMES
         if self.incomplete:
             nearest = _matching(nearest, self.context.word.removeprefix("%").lower())
-        return [other for other in nearest if has_written_name(other)]
+        return [other for other in nearest if other.has_written_name]
 
     def _named(self, target: Instruction | Computation, kind: CompletionKind, detail: str) -> Item:
         """With a `%` if one is typed, or the definition has one."""
-        anchor, start, _ = name_span(target)
+        anchor, start, _ = target.name_span
         percent = self.context.word.startswith("%") or anchor.text[start - 1 : start] == "%"
         return Item(target.name, kind, detail, "%" * percent + target.name)
 

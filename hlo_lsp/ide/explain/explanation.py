@@ -1,6 +1,5 @@
 """A line or two on the opcode, attribute, shape or keyword at a position."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,19 +9,17 @@ from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.explain.shapes import layout_lines, shape_lines, type_lines
 from hlo_lsp.ide.explain.values import value_lines
-from hlo_lsp.ide.offsets import Offsets
 from hlo_lsp.ide.vocabulary import attributes_of, opcode_lines, opcode_named
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.parts import opening_parts
+from hlo_lsp.syntax.offsets import Offsets
+from hlo_lsp.syntax.parts import AttributeParts
 from hlo_lsp.syntax.shape import ELEMENT_TYPES, Index, Shape, index_text
 from hlo_lsp.syntax.shape_parser import parse_shape
-from hlo_lsp.syntax.statements import AttributeParts, Closing, Header, Opening, Statement, TableRow
-from hlo_lsp.verify.shape_spans import subshape_span
+from hlo_lsp.syntax.shape_spans import array_at, subshape_span
+from hlo_lsp.syntax.statements import Closing, Header, Opening, Statement, TableRow
 
-_ARRAY = re.compile(r"(?<![\w.-])([a-z0-9]++)(\[[^\[\]]*+\])?(\{[^{}]*+\})?")
-_WORD = re.compile(r"[A-Za-z]++")
 _SHAPE_ATTRIBUTES = ("entry_computation_layout", "operand_layout_constraints", "outfeed_shape", "literal")
 _KEYWORDS = {
     "HloModule": "Starts a module: one program that XLA compiles, with its name and settings.",
@@ -48,15 +45,15 @@ def explain(document: Document, position: Position) -> Explanation | None:
     if isinstance(statement, Instruction):
         return _in_instruction(statement, at)
     if isinstance(statement, Opening):
-        parts = statement.known_parts or opening_parts(statement)
+        parts = statement.parts
         shapes = [*(parameter.shape for parameter in parts.parameters), parts.result]
-        return _in_shapes(shapes, at) or _keyword(statement, parts.whole.start, at)
+        return _in_shapes(shapes, at) or _keyword(statement, at)
     if isinstance(statement, Header):
         found = _in_attributes(statement.attribute_parts, MODULE_ATTRIBUTES, None, at)
-        return found or _keyword(statement, 0, at)
+        return found or _keyword(statement, at)
     if isinstance(statement, Closing):
         return _in_attributes(statement.attribute_parts, COMPUTATION_ATTRIBUTES, None, at)
-    return _keyword(statement, 0, at) if isinstance(statement, TableRow) else None
+    return _keyword(statement, at) if isinstance(statement, TableRow) else None
 
 
 def _explanation(span: Span, lines: Iterable[str], title: str = "") -> Explanation:
@@ -67,11 +64,11 @@ def _holds(span: Span, at: int) -> bool:
     return span.start <= at < span.end
 
 
-def _keyword(statement: Statement, start: int, at: int) -> Explanation | None:
-    word = _WORD.match(statement.text, start)
-    if not word or word[0] not in _KEYWORDS or not start <= at < word.end():
+def _keyword(statement: Statement, at: int) -> Explanation | None:
+    word = statement.first_word
+    if not word or word.text not in _KEYWORDS or not _holds(word, at):
         return None
-    return _explanation(statement.span(*word.span()), [_KEYWORDS[word[0]]])
+    return _explanation(word, [_KEYWORDS[word.text]])
 
 
 def _in_instruction(instruction: Instruction, at: int) -> Explanation | None:
@@ -80,7 +77,7 @@ def _in_instruction(instruction: Instruction, at: int) -> Explanation | None:
     if _holds(parts.opcode, at) and (opcode := opcode_named(written)):
         return _explanation(parts.opcode, opcode_lines(opcode))
     if instruction.is_root and at < parts.name.start:
-        return _keyword(instruction, parts.whole.start, at)
+        return _keyword(instruction, at)
     found = _in_shapes([parts.shape, *(operand.shape for operand in parts.operands)], at)
     return found or _in_attributes(parts.attributes, attributes_of(written), instruction, at)
 
@@ -127,16 +124,13 @@ def _index_at(span: Span, shape: Shape, at: int) -> Index:
 
 def _in_array(span: Span, at: int) -> Explanation | None:
     """The type, the layout or else the whole of the array there, which may be half typed."""
-    arrays = _ARRAY.finditer(span.anchor.text, span.start, span.end)
-    match = next((found for found in arrays if at < found.end()), None)
-    if not match or at < match.start() or match[1] not in ELEMENT_TYPES:
+    array = array_at(span, at)
+    if not array or array.element_type.text not in ELEMENT_TYPES:
         return None
-    shape: Shape | None = parse_shape(match[0])
-    whole = Span(span.anchor, *match.span())
-    if shape and match[3] and at >= match.start(3):
-        return _explanation(Span(span.anchor, *match.span(3)), layout_lines(shape))
+    shape = parse_shape(array.whole.text)
+    about_type = type_lines(array.element_type.text) if _holds(array.element_type, at) else []
     if not shape:
-        on_type = at < match.end(1)
-        return _explanation(Span(span.anchor, *match.span(1)), type_lines(match[1])) if on_type else None
-    on_type = at < match.end(1) and shape.is_array
-    return _explanation(whole, [*shape_lines(shape), *(type_lines(match[1]) if on_type else [])])
+        return _explanation(array.element_type, about_type) if about_type else None
+    if _holds(array.layout, at):
+        return _explanation(array.layout, layout_lines(shape))
+    return _explanation(array.whole, [*shape_lines(shape), *(about_type if shape.is_array else [])])

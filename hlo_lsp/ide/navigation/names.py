@@ -1,22 +1,17 @@
 """Definitions of instructions and computations, and every place that names them."""
 
-import re
 from collections.abc import Iterator
 
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import Position, Range
 from hlo_lsp.ide.cursor import name_at
-from hlo_lsp.ide.offsets import Offsets, line_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import references
-from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME
-from hlo_lsp.syntax.statements import Opening
+from hlo_lsp.syntax.offsets import Offsets, line_range
 
 Target = Instruction | Computation
-
-_CALLEE = re.compile(rf""", (?:{"|".join(CALLEE_ATTRIBUTES)})=%?({NAME})|"|//""")
 
 
 def definition(document: Document, position: Position) -> Range | None:
@@ -25,38 +20,21 @@ def definition(document: Document, position: Position) -> Range | None:
 
 
 def name_span(target: Target) -> Span:
-    """Where it is defined. Quicker than `parts` for a line that the fast path read."""
-    if isinstance(target, Instruction):
-        if target.known_parts:
-            return target.known_parts.name
-        end = target.text.index(" = ")
-        return Span(target, end - len(target.name), end)
-    return opening_name(target.opening) if target.opening else target.name_span
-
-
-def name_range(target: Target) -> Range:
-    return line_range(name_span(target))
-
-
-def opening_name(opening: Opening) -> Span:
-    if opening.known_parts:
-        return opening.known_parts.name
-    start = opening.text.index(opening.name, opening.text.index("ENTRY") + 6 if opening.is_entry else 0)
-    return Span(opening, start, start + len(opening.name))
+    return target.name_span
 
 
 def has_written_name(target: Target) -> bool:
-    """Nested instructions, inline computations and broken statements may have none."""
-    if isinstance(target, Computation):
-        return bool(target.name and target.opening and not target.opening.inline)
-    parts = target.known_parts
-    return not parts or bool(target.name and not target.anonymous and parts.name != parts.opcode)
+    return target.has_written_name
+
+
+def name_range(target: Target) -> Range:
+    return line_range(target.name_span)
 
 
 def definitions(target: Target) -> list[Range]:
     """Its name, and for a parameter also its name in the signature."""
     in_signature = signature_name(target) if isinstance(target, Instruction) else None
-    return [span.range for span in (in_signature, name_span(target)) if span]
+    return [span.range for span in (in_signature, target.name_span) if span]
 
 
 def signature_name(parameter: Instruction) -> Span | None:
@@ -92,18 +70,10 @@ def uses(target: Target) -> list[Range]:
     return [place for user in users for place in mentions(user, target)]
 
 
-def only_callee(caller: Instruction) -> Span | None:
-    """A short cut for the usual caller, which has one callee and names it before any string."""
-    if caller.known_parts or len(caller.attributes.callees) != 1:
-        return None
-    match = _CALLEE.search(caller.text)
-    return Span(caller, *match.span(1)) if match and match[1] else None
-
-
 def mentions(user: Instruction, target: Target) -> Iterator[Range]:
     """Where one instruction names `target`."""
     checkpoint()
-    if isinstance(target, Computation) and (only := only_callee(user)):
+    if isinstance(target, Computation) and (only := user.only_callee()):
         yield from [line_range(only)] if only.text == target.name else []
         return
     offsets, is_computation = Offsets(user), isinstance(target, Computation)

@@ -1,17 +1,15 @@
 """Renames an instruction or a computation wherever the module names it."""
 
-import re
-
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.cursor import Named, name_at
 from hlo_lsp.ide.navigation import names
+from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.lexis import NAME, name_fault
-
-_NAME = re.compile(NAME)
+from hlo_lsp.syntax.lexis import NAMES, name_fault
+from hlo_lsp.syntax.values.metadata import string_extent
 
 
 def prepare(document: Document, position: Position) -> Named:
@@ -30,7 +28,7 @@ def rename(document: Document, position: Position, new_name: str) -> list[Edit]:
 
 
 def _check(target: names.Target, name: str) -> None:
-    if not _NAME.fullmatch(name):
+    if not NAMES.fullmatch(name):
         raise Refused(
             f"'{shortened(name)}' is not a name: start with a letter or '_', "
             "and go on with letters, digits, '_', '.' or '-'."
@@ -51,9 +49,8 @@ def _check(target: names.Target, name: str) -> None:
 
 def _scheduling_name(target: names.Target) -> list[Range]:
     """XLA's verifier can be set to check that this field of the metadata is still the name."""
-    field = f'scheduling_name="{target.name}"'
-    if not isinstance(target, Instruction) or field not in target.metadata:
+    if not isinstance(target, Instruction) or not target.metadata:
         return []
     metadata = target.attribute_span("metadata")
-    end = metadata.start + metadata.text.index(field) + len(field) - 1
-    return [target.span(end - len(target.name), end).range]
+    extent = string_extent(metadata.text, "scheduling_name")
+    return [span.range] if extent and (span := span_in(metadata, extent)).text == target.name else []

@@ -4,7 +4,6 @@ Editors ask for it after every edit, so in a large dump it lists only what is wo
 """
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ide.navigation.names import has_written_name
 from hlo_lsp.ide.symbols.symbol import CALLERS, Symbol, computation_symbol, instruction_symbol, module_symbol
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -32,7 +31,7 @@ def outline(document: Document) -> list[Symbol]:
 
 
 def _children(instructions: list[Instruction]) -> list[Symbol]:
-    return [instruction_symbol(i) for i in paced(instructions) if has_written_name(i)] if instructions else []
+    return [instruction_symbol(i) for i in paced(instructions) if i.has_written_name] if instructions else []
 
 
 def _is_listed(computation: Computation) -> bool:

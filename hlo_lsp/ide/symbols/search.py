@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import shortened
-from hlo_lsp.ide.navigation.names import Target, has_written_name
+from hlo_lsp.ide.navigation.names import Target
 from hlo_lsp.ide.symbols.symbol import Symbol, computation_symbol, instruction_symbol
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import op_name
+from hlo_lsp.syntax.values.metadata import may_hold
 
 MOST_RESULTS = 200
 _EXACT, _PREFIX, _INSIDE, _OP_NAME, _SCATTERED = range(5)
-_UNESCAPED = re.compile(r"[\w./()\[\]<>=,:-]*+", re.ASCII)
+
 _LONGEST_QUERY = 500
 
 
@@ -38,7 +39,7 @@ def search(document: Document, query: str) -> list[Match]:
         (_OP_NAME, _by_op_name(instructions, words)),
         (_SCATTERED, _scattered(targets, names, words)),
     ):
-        fresh = (target for target in found if target not in ranks and has_written_name(target))
+        fresh = (target for target in found if target not in ranks and target.has_written_name)
         ranks.update(dict.fromkeys(islice(fresh, MOST_RESULTS - len(ranks)), rank))
     return [_match(target, rank) for target, rank in ranks.items()]
 
@@ -52,15 +53,14 @@ def _by_name(targets: list[Target], names: list[str], words: list[str]) -> Itera
     first, *others = words
     for number in paced([number for number, name in enumerate(names) if first in name]):
         name, target = names[number], targets[number]
-        if (not others or all(word in name for word in others)) and has_written_name(target):
+        if (not others or all(word in name for word in others)) and target.has_written_name:
             yield target, _EXACT if name == first else _PREFIX if name.startswith(first) else _INSIDE
 
 
 def _by_op_name(instructions: list[Instruction], words: list[str]) -> Iterator[Target]:
-    # Reading the metadata is slow, so its raw text is tried first, with a piece that needs no escape.
-    piece = max((run for word in words for run in _UNESCAPED.findall(word)), key=len)
+    is_candidate = may_hold(words)
     for instruction in paced(instructions):
-        if instruction.metadata and piece in instruction.metadata.lower():
+        if instruction.metadata and is_candidate(instruction.metadata):
             name = op_name(instruction).lower()
             if name and all(word in name for word in words):
                 yield instruction

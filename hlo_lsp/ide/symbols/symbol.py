@@ -5,14 +5,12 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import Range
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide.navigation.names import name_range
-from hlo_lsp.ide.offsets import line_range
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module
+from hlo_lsp.syntax.offsets import line_range
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.syntax.statements import Closing, Opening
 
 
 class SymbolKind(Enum):
@@ -57,7 +55,7 @@ def instruction_label(instruction: Instruction) -> str:
 def instruction_symbol(instruction: Instruction) -> Symbol:
     detail = "ROOT " * instruction.is_root + instruction_label(instruction)
     kind = _KINDS.get(instruction.opcode, SymbolKind.INSTRUCTION)
-    return Symbol(instruction.name, kind, detail, line_range(_whole(instruction)), name_range(instruction))
+    return Symbol(instruction.name, kind, detail, line_range(instruction.whole), name_range(instruction))
 
 
 def computation_label(computation: Computation) -> str:
@@ -84,13 +82,4 @@ def computation_range(computation: Computation) -> Range:
     instructions = computation.instructions
     first = computation.opening or next(i for i in instructions if not isinstance(i, ImplicitInstruction))
     last = computation.closing or (instructions[-1] if instructions else first)
-    return Range(line_range(_whole(first)).start, line_range(_whole(last)).end)
-
-
-def _whole(statement: Opening | Instruction | Closing) -> Span:
-    if isinstance(statement, Closing):
-        return statement.whole
-    if statement.known_parts:
-        return statement.known_parts.whole
-    text = statement.text
-    return Span(statement, len(text) - len(text.lstrip()), len(text.rstrip()))
+    return Range(line_range(first.whole).start, line_range(last.whole).end)

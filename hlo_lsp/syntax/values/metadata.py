@@ -56,6 +56,7 @@ _METADATA_FIELD = re.compile(
     rf"|({_NUMBER_FIELDS.replace(' ', '|')})=([0-9]{{1,9}}+)"
 )
 _METADATA = re.compile(rf"\{{(?>(?:{repeatable(_METADATA_FIELD)}) ?)*+\}}")
+_UNESCAPED = re.compile(r"[\w./()\[\]<>=,:-]*+", re.ASCII)
 _ARRAY_ORIGIN = re.compile(r'\{\{"[^"\\]*+"(?: \{(?>[0-9]{1,9}+,?)*+\})?\}(?:,\["[^"\\]++"\])?\}')
 
 
@@ -72,6 +73,31 @@ def read_metadata(text: str, skip_unknown: bool = False) -> Metadata:
             if len(fields) == len(found):
                 return Metadata(fields, ())
     return metadata_of(parse_value("metadata", text), skip_unknown)
+
+
+def metadata_fields(text: str) -> dict[str, str | int]:
+    """Empty if the metadata is absent or malformed. The verifier reports the latter."""
+    try:
+        return read_metadata(text, skip_unknown=True).fields if text else {}
+    except Malformed:
+        return {}
+
+
+def metadata_text(text: str, field: str) -> str:
+    """The value of one field, or "". This is quick if the field is absent."""
+    return str(metadata_fields(text).get(field, "")) if field in text else ""
+
+
+def string_extent(text: str, field: str) -> Extent | None:
+    """Where the value of a field of metadata is, inside its quotes."""
+    found = (match for match in _METADATA_FIELD.finditer(text) if match[1] == field)
+    return next(((match.start(2) + 1, match.end(2) - 1) for match in found), None)
+
+
+def may_hold(words: list[str]) -> Callable[[str], bool]:
+    """A quick test that rules out most metadata in which no field holds these lower-case words."""
+    piece = max((run for word in words for run in _UNESCAPED.findall(word)), key=len)
+    return lambda text: piece in text.lower()
 
 
 def metadata_of(node: Node, skip_unknown: bool = False) -> Metadata:

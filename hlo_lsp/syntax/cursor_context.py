@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.syntax.lexis import NAME
 
 HEADER, CLOSING = "HloModule", "}"  # In place of an opcode.
 
@@ -15,6 +16,8 @@ _TOKEN = re.compile(
       | -> | (?P<word>%?(?>[\w.]|-(?!>))++|%) | \S""",
     re.VERBOSE | re.DOTALL,
 )
+_KEY = re.compile(rf",\s*+({NAME})=")
+_REST_OF_WORD = re.compile(r"[\w.-]*+")
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
 
@@ -59,6 +62,16 @@ def context_after(text: str) -> Context:
     if (context.slot is Slot.END or value_is_over) and ("\n" in text[end:] or "\r" in text[end:]):
         return Context(word=context.word)
     return context
+
+
+def attributes_in(rest: str) -> list[str]:
+    """The names of the attributes in the text after the cursor."""
+    return _KEY.findall(rest)
+
+
+def follows_word(mark: str, rest: str) -> bool:
+    """Whether `mark` comes just after the word at the cursor."""
+    return _REST_OF_WORD.sub("", rest, count=1).startswith(mark)
 
 
 def _advance(context: Context, token: str) -> None:
