@@ -14,7 +14,7 @@ from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files, stages
 from hlo_lsp.cli.arguments import add_format, add_paths
 from hlo_lsp.cli.excerpts import Excerpts, with_footnote
-from hlo_lsp.cli.output import complain, wants_colour
+from hlo_lsp.cli.output import Outcome, wants_colour
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.code_actions import is_fixed_by_fix_all, quick_fixes
@@ -26,11 +26,10 @@ from hlo_lsp.workspace.disk import Unfit
 from hlo_lsp.workspace.file import File
 
 
-@dataclass
-class _Report:
+@dataclass(kw_only=True)
+class _Report(Outcome):
     path: str
     findings: list[stages.Finding] = field(default_factory=list)
-    complaints: list[str] = field(default_factory=list)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -99,9 +98,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(_summary(severities, len(paths) - len(complaints), repeats))
         if is_fixable and not severities[Severity.ERROR]:
             print("'hlo-lsp fix' removes the dead code.")
-    for complaint in complaints:
-        complain(complaint)
-    return 2 if complaints else 1 if severities[Severity.ERROR] else 0
+    return Outcome(complaints, 2 if complaints else 1 if severities[Severity.ERROR] else 0).tell()
 
 
 def _summary(severities: Counter[Severity], file_count: int, repeats: int) -> str:
@@ -114,7 +111,7 @@ def _summary(severities: Counter[Severity], file_count: int, repeats: int) -> st
 
 
 def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str) -> _Report:
-    report = _Report(path)
+    report = _Report(path=path)
 
     def on_bug(what: str, error: Exception) -> None:
         report.complaints.append(f"{path}: internal error in {what}: {error!r}")
@@ -125,7 +122,7 @@ def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str)
     except Unfit as unfit:
         checked, found = Checked(""), [on_first_line(unfit.code, unfit.message, "")]
     except Refused as refusal:
-        return _Report(path, complaints=[str(refusal)])
+        return _Report(path=path, complaints=[str(refusal)])
     found = diagnostics.in_text_order(found)
     texts = (_as_json(path, each) for each in found) if as_json else _as_text(path, checked, found, colour)
     for diagnostic, identity, text in zip(found, stages.identities(found), texts, strict=True):
@@ -135,7 +132,7 @@ def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str)
 
 
 def _as_text(path: str, checked: Checked, found: list[Diagnostic], colour: bool) -> Iterator[str]:
-    """One for each diagnostic: empty for those past the most of their code."""
+    """A text for each diagnostic. It is empty once too many of that code have been shown."""
     excerpts = Excerpts(path, checked.document.lines, colour)
     kept = iter(diagnostics.capped(found))
     seen: Counter[str] = Counter()
@@ -146,7 +143,7 @@ def _as_text(path: str, checked: Checked, found: list[Diagnostic], colour: bool)
 
 
 def _fix_titles(checked: Checked, diagnostic: Diagnostic) -> list[str]:
-    """Dead code has one remedy, which the summary gives."""
+    """Dead code lists no fixes, because the summary names the command that removes it."""
     return [] if is_fixed_by_fix_all(diagnostic) else [fix.title for fix in quick_fixes(checked, diagnostic)]
 
 

@@ -1,5 +1,6 @@
 """A diagnostic as a terminal shows it: the message, then each place with its text underlined."""
 
+from functools import partial
 from unicodedata import combining, east_asian_width
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
@@ -38,6 +39,7 @@ class Excerpts:
         self._path = printable(path)
         self._lines = lines
         self._colour = colour
+        self._paint = partial(_paint, colour=colour)
 
     def render(self, diagnostic: Diagnostic, fixes: list[str]) -> str:
         place, colour = diagnostic.range, _COLOURS[diagnostic.severity]
@@ -85,6 +87,3 @@ class Excerpts:
             _columns(before),
             max(_columns(marked), 1),
         )
-
-    def _paint(self, text: str, code: str) -> str:
-        return _paint(text, code, self._colour)

@@ -108,7 +108,7 @@ def _write(report: _Report) -> _Report:
 
 
 def _first_errors(checked: Checked) -> list[Diagnostic]:
-    """One for each module that has any."""
+    """The first error of each module."""
     document = checked.document
     groups = (checked.diagnostics(module) for module in document.modules if checked.has_errors(module))
     firsts = (next((found for found in group if found.severity is Severity.ERROR), None) for group in groups)

@@ -26,7 +26,7 @@ def prepare_streams() -> None:
 
 
 def drop_unwritten() -> None:
-    """Python would try to write it on its way out, and then block, or complain and exit with 120."""
+    """Python would try to write buffered output as it exits, and then block or exit with 120."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

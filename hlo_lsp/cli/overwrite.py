@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 
 def overwrite(path: str, data: bytes) -> None:
-    """Write beside the file that `path` leads to, and then rename, so that none is ever half written."""
+    """Write beside the file that `path` leads to, and then rename, so that no file is half written."""
     target = os.path.realpath(path)
     before = os.stat(path) if os.path.exists(path) else None
     if before and not stat.S_ISREG(before.st_mode):
@@ -51,7 +51,7 @@ def _store(file: BinaryIO, data: bytes) -> None:
 
 
 def _copy_access(before: os.stat_result, path: str) -> None:
-    """As far as allowed: containers have owners that they cannot name, and some file systems have none."""
+    """This may fail: a container cannot name every owner, and some file systems have no owners."""
     if hasattr(os, "chown"):
         for owner, group in ((-1, before.st_gid), (before.st_uid, -1)):
             with suppress(OSError):

@@ -13,7 +13,7 @@ class Signalled(BaseException):
 
 
 def catch_signals() -> None:
-    """One that is ignored, as under `nohup`, stays so."""
+    """A signal that is ignored, as under `nohup`, stays ignored."""
     parent = os.getpid()
 
     def on_signal(number: int, _: object) -> None:

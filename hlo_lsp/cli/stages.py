@@ -21,7 +21,7 @@ Identity = tuple[str, str, str, int]
 class Finding(NamedTuple):
     identity: Identity
     severity: Severity
-    text: str  # Empty if it is past the most that a file shows.
+    text: str  # Empty if the file has too many findings of this code to show it.
     is_fixable: bool
 
 
@@ -32,14 +32,14 @@ def module_of(path: str) -> object:
 
 
 def identities(diagnostics: list[Diagnostic]) -> Iterator[Identity]:
-    """What stays from stage to stage. Lines move, and so do the costs that follow a first sentence."""
+    """Keys that match findings across stages. They leave out lines and costs, which change."""
     seen: Counter[tuple[str, str, str]] = Counter()
     for diagnostic in diagnostics:
         name = _NAME.match(diagnostic.span.anchor.text)
         # An instruction is dead or not, whichever reason is given.
         claim = "" if diagnostic.code == "dead-instruction" else diagnostic.message.partition(". ")[0]
         key = (diagnostic.code, name[1] if name else "", claim)
-        seen[key] += 1  # Two findings in one file are never one.
+        seen[key] += 1  # The count keeps two equal findings in one file apart.
         yield (*key, seen[key])
 
 
@@ -60,7 +60,7 @@ def once_each(stages: dict[str, list[Finding]]) -> Iterator[tuple[Finding, str]]
 
 
 def _home(found: dict[str, Finding], usefulness: dict[str, int]) -> str:
-    """An error never hides. Otherwise the module's two ends matter more than the passes between them."""
+    """The stage that shows a finding: one where it is an error, or else the last or first stage."""
 
     def rank(path: str) -> tuple[bool, bool, bool, int]:
         severity, is_end = found[path].severity, usefulness[path] != _BETWEEN
@@ -70,7 +70,7 @@ def _home(found: dict[str, Finding], usefulness: dict[str, int]) -> str:
 
 
 def _usefulness(path: str) -> int:
-    """What runs, then what the user wrote, then the earliest pass, which brought the finding in."""
+    """The program that runs matters most, then what the user wrote, and then the passes."""
     name = dump_name(path)
     return _OPTIMIZED if name and name.is_optimized else _FIRST if name and name.is_first else _BETWEEN
 

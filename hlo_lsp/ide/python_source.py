@@ -1,11 +1,8 @@
-"""Where the Python source that a dump names may be on this machine.
-
-Nothing here looks at files: a caller that can says which exist.
-"""
+"""Where the Python source that a dump names may be on this machine."""
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hlo_lsp.analysis.attribution import Attribution
@@ -15,7 +12,7 @@ from hlo_lsp.ide.cursor import instruction_at, instruction_meant
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.source_map import StackFrame
 from hlo_lsp.workspace.file import Location
-from hlo_lsp.workspace.uris import disk_path, file_uri
+from hlo_lsp.workspace.uris import disk_path, file_uri, may_exist
 
 _DRIVE = re.compile(r"/?[A-Za-z]:/")
 _LAST_LINE = 2**31 - 1  # LSP's largest number.
@@ -27,7 +24,6 @@ class Sources(NamedTuple):
     source_map: Mapping[str, str]  # A prefix in the dump, and the local one.
     dump_uri: str = ""
     workspace_uris: Sequence[str] = ()
-    exists: Callable[[str], bool] = bool  # Of a URI.
 
     def path(self, frame: StackFrame) -> str:
         """The frame's file after the longest prefix that fits is replaced. It may be relative."""
@@ -54,7 +50,7 @@ class Sources(NamedTuple):
     def uri(self, frame: StackFrame) -> str | None:
         """The first candidate that exists, or else the first."""
         candidates = self.candidates(frame)
-        existing = filter(self.exists, candidates) if len(candidates) > 1 else ()
+        existing = filter(may_exist, candidates) if len(candidates) > 1 else ()
         return next(iter([*existing, *candidates]), None)
 
     def location(self, frame: StackFrame) -> Location | None:
@@ -73,7 +69,7 @@ def line_text(path: str, line: int) -> str:
 
 
 def frame_at(document: Document, position: Position) -> StackFrame | None:
-    """Of the instruction that is named or written there, or failing that of a neighbour."""
+    """The Python frame of the instruction at a position, or else that of a neighbour."""
     instruction = instruction_meant(document, position)
     return instruction.computation.module.derived(Attribution).of(instruction).frame if instruction else None
 
@@ -92,7 +88,7 @@ def _slashed(path: str) -> str:
 
 
 def _is_under(path: str, prefix: str) -> bool:
-    """Whole names only: `/src` is no prefix of `/srcs/a.py`. An empty prefix fits relative paths."""
+    """Whole names only: `/src` is not a prefix of `/srcs/a.py`. An empty prefix fits relative paths."""
     if not prefix:
         return not _is_absolute(path) and not path.startswith("<")
     return path == prefix or path.startswith(prefix.removesuffix("/") + "/")

@@ -3,57 +3,24 @@
 import logging
 import os
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.server import collector
-from hlo_lsp.server.features import (
-    call_hierarchy,
-    code_actions,
-    code_lenses,
-    completion,
-    extract,
-    folding,
-    hover,
-    inlay_hints,
-    interference,
-    lifecycle,
-    memory,
-    navigation,
-    python_source,
-    rename,
-    semantic_tokens,
-    symbols,
-)
+from hlo_lsp.server import collector, features
 from hlo_lsp.server.server import Server
 from hlo_lsp.verify.checked import Checked
 
-_FEATURES = (
-    lifecycle,
-    code_actions,
-    extract,
-    hover,
-    interference,
-    memory,
-    call_hierarchy,
-    code_lenses,
-    completion,
-    folding,
-    inlay_hints,
-    navigation,
-    python_source,
-    rename,
-    semantic_tokens,
-    symbols,
-)
-# With Python's 5 ms, each hop between the loop and a busy thread would cost that much.
+# With Python's 5 ms, each switch between the loop and a busy thread would cost that much.
 _SWITCH_SECONDS = 0.0005
 _WARM_UP = "ENTRY e { p = f32[2] parameter(0), sharding={devices=[1,2]<=[2] last_tile_dim_replicate} }"
 
 
 def create() -> Server:
+    """Every module in `features/` has a `register` function."""
     server = Server()
-    for feature in _FEATURES:
-        feature.register(server)
+    for feature in iter_modules(features.__path__):
+        import_module(f"{features.__name__}.{feature.name}").register(server)
     return server
 
 

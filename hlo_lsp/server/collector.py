@@ -26,7 +26,7 @@ def paused() -> Iterator[None]:
 
 
 def set_aside() -> None:
-    """What exists now is long-lived."""
+    """Marks all that exists now as long-lived, so that collections skip it."""
     gc.freeze()
 
 

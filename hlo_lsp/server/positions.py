@@ -1,4 +1,4 @@
-"""Between columns in code points and the client's position encoding."""
+"""Converts between columns in code points and the client's position encoding."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ class Positions:
         self._codec, self._unit = {"utf-8": ("utf-8", 1), "utf-32": ("", 4)}.get(encoding, ("utf-16-le", 2))
 
     def position(self, given: types.Position) -> Position:
-        """One that is out of range moves to the nearest that exists."""
+        """A position that is out of range moves to the nearest that exists."""
         column = given.character
         line = self._lines[given.line] if given.line < len(self._lines) else ""
         if self._codec and not line.isascii():
@@ -38,9 +38,6 @@ class Positions:
 
     def lsp_position(self, position: Position) -> types.Position:
         return types.Position(position.line, self.character(*position))
-
-    def lsp_range(self, place: Range) -> types.Range:
-        return types.Range(self.lsp_position(place.start), self.lsp_position(place.end))
 
     def json_range(self, place: Range) -> Json:
         """For long replies: plain data is written out ten times as fast as lsprotocol's classes."""

@@ -17,7 +17,7 @@ _log = logging.getLogger(__name__)
 
 
 def tolerant_converter() -> Converter:
-    """LSP says that an enumeration may gain values. One that we do not know stays plain data."""
+    """LSP says that an enumeration may gain values. An unknown value stays plain data."""
 
     def member(value: object, kind: type[Enum]) -> object:
         return next((each for each in kind if each.value == value), value)

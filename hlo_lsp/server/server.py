@@ -150,7 +150,7 @@ class Server(LanguageServer):
             )
 
     def report_bug(self, what: str, error: Exception) -> None:
-        """Once for each place where it happens. May be called from any thread."""
+        """Tells the user once for each `what`. May be called from any thread."""
         if what not in self._reported:
             self._reported.add(what)
             _log.error("Internal error in %s", what, exc_info=error)

@@ -2,7 +2,6 @@
 
 from heapq import nlargest
 
-from hlo_lsp.analysis.calls import CONTROL_FLOW
 from hlo_lsp.analysis.hlo_value import HloPosition
 from hlo_lsp.analysis.program import program_around
 from hlo_lsp.analysis.sizes import data_bytes
@@ -12,10 +11,13 @@ from hlo_lsp.ide.dead_code.instructions import liveness_note
 from hlo_lsp.ide.hover.links import Links, bullet, first_few
 from hlo_lsp.ide.hover.values import ValueFacts
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.compatibility import brief
 
 _MOST_ROWS = 10
+_CONTROL_FLOW = opcodes_with(Trait.CONTROL_FLOW)
 
 
 class InstructionHover:
@@ -25,9 +27,9 @@ class InstructionHover:
         self._program = program_around(instruction.computation)
         self._frames = self._program.frames(instruction.computation)
         self._leaves = list(instruction.shape.leaves()) if instruction.shape else []
-        # What runs the fusion or reducer that it is in. Such a computation has no buffers.
+        # These run the fusion or reducer that it is in. Such a computation has no buffers.
         callers = [] if self._program.is_entry else self._program.calls.root.computation.callers
-        self._hosts = [caller for caller in callers if caller.opcode not in CONTROL_FLOW]
+        self._hosts = [caller for caller in callers if caller.opcode not in _CONTROL_FLOW]
 
     def blocks(self, more: list[str]) -> list[str]:
         """`more` are further bullets."""
@@ -65,7 +67,7 @@ class InstructionHover:
             *bullet("Live", facts.lifetime()),
             *bullet("Buffer", facts.held_longer() if self._program.is_entry else ""),
             *bullet("Aliases", facts.aliases()),
-            *bullet("Shares its buffer with", facts.buffer_mates() if has_buffer else ""),
+            *bullet("Shares its buffer with", facts.buffer_sharers() if has_buffer else ""),
             *self._users(),
             *bullet("Read by", self._largest_first(readers) if readers != self._instruction.users else ""),
             *bullet("Interferes with", facts.interference() if has_buffer else ""),
@@ -98,8 +100,8 @@ class InstructionHover:
             note = ""
         details = [f"Live: {facts.lifetime(say_if_unread=not note)}." for facts in everything[:1]]
         if len(everything) == 1 and not self._hosts and not everything[0].is_phi:
-            mates = everything[0].buffer_mates(2)
-            details += [f"Shares its buffer with {mates}."] if mates else []
+            sharers = everything[0].buffer_sharers(2)
+            details += [f"Shares its buffer with {sharers}."] if sharers else []
         second = " ".join([*details, markdown.text(note)]).strip()
         first = f"- {title} {size_text(shape.byte_size)} \N{MIDDLE DOT} {what}"
         return [first, f"  - {second}"] if second else [first]
@@ -120,7 +122,7 @@ class InstructionHover:
         return markdown.text(" ".join([*notes, liveness_note(instruction)]).strip())
 
     def _caveats(self) -> str:
-        """What the figures rest on."""
+        """The assumptions behind the figures."""
         program, notes = self._program, [self._call_sites()]
         if self._hosts:
             hosts = first_few(self._hosts, self._links.instruction, 3)

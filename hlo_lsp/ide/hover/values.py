@@ -12,8 +12,9 @@ from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide.hover.links import MOST_LISTED, Links, first_few
 from hlo_lsp.ide.value_words import result_text
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.syntax.shape import Index
 
-_MOST_EXAMINED = 200  # Of a value's positions; up to here, call sites that share a text count once.
+_MOST_EXAMINED = 200  # Up to this many positions, call sites that share their text count once.
 _CAUSES = {
     Cause.IN_PLACE: "in-place update",
     Cause.LOOP: "loop state",
@@ -51,7 +52,7 @@ class ValueFacts:
         return f"loop-carried: first {show(inputs[0])}, then {show(inputs[1])}"
 
     def lifetime(self, say_if_unread: bool = True) -> str:
-        """To the real last use."""
+        """The lines and steps from the definition to the real last use."""
         value, last = self._value, self._program.real_uses.last(self._value)
         start = self._start()
         if last is None:
@@ -62,24 +63,24 @@ class ValueFacts:
         return f"{lines}, {_between('step', start, max(start, last.step))}; {self._last_use(last)}"
 
     def _start(self) -> int:
-        frame, instruction, _, _ = self._value
+        frame, instruction = self._value.frame, self._value.instruction
         return frame.start if instruction.kind == "parameter" else frame.step(instruction)
 
-    def _last_use(self, need: RealUse) -> str:
-        user = self._links.instruction(need.instruction)
-        if need.purpose is Purpose.RESULT:
-            return f"{result_text(need.frame)}, at {user}"
-        return f"last read by {user}" if need.use else f"last used to start {user}"
+    def _last_use(self, last: RealUse) -> str:
+        user = self._links.instruction(last.instruction)
+        if last.purpose is Purpose.RESULT:
+            return f"{result_text(last.frame)}, at {user}"
+        return f"last read by {user}" if last.use else f"last used to start {user}"
 
     def held_longer(self) -> str:
         """Why the buffer outlasts the last use, which is what the peak counts."""
         program, value, start = self._program, self._value, self._start()
         last, buffer = program.real_uses.last(value), program.aliasing.buffer_of(value)
-        needed = max(start, last.step + (last.purpose is Purpose.RESULT)) if last else start
+        last_step = max(start, last.step + (last.purpose is Purpose.RESULT)) if last else start
         ranges = program.live_ranges.of_buffer(buffer)
         end = ranges[bisect_right(ranges, start, key=lambda held: held.start) - 1].end
         end = min(end, program.calls.length - 1)
-        if end <= needed:
+        if end <= last_step:
             return ""
         if program.live_ranges.is_read_only(value):
             return "held to the end, because the parameter is not donated"
@@ -91,21 +92,22 @@ class ValueFacts:
     def aliases(self) -> str:
         """The other places that hold the same value."""
         here, positions = self._place, self._program.dataflow.positions(self._value)
-        near = {place[1:]: place for place in positions[:_MOST_EXAMINED] if place[1:] != here[1:]}
+        near = {_in_text(place): place for place in positions[:_MOST_EXAMINED]}
+        near.pop(_in_text(here), None)
         count = len(near) if len(positions) <= _MOST_EXAMINED else len(positions) - 1
         return first_few(list(near.values()), self._links.place, count=count)
 
-    def buffer_mates(self, most: int = MOST_LISTED) -> str:
+    def buffer_sharers(self, most: int = MOST_LISTED) -> str:
         value, aliasing = self._value, self._program.aliasing
-        mates = aliasing.buffer_of(value).values
-        if len(mates) == 1:
+        sharers = aliasing.buffer_of(value).values
+        if len(sharers) == 1:
             return ""
-        # They are all of a size, so the nearest come first.
-        step, middle = value.order[0], bisect_right(mates, value.order, key=lambda other: other.order)
-        near = [other for other in mates[max(0, middle - 1 - most) : middle + most] if other != value]
+        # They all have the same size, so the nearest come first.
+        step, middle = value.order[0], bisect_right(sharers, value.order, key=lambda other: other.order)
+        near = [other for other in sharers[max(0, middle - 1 - most) : middle + most] if other != value]
         near = nsmallest(most, near, key=lambda other: abs(other.order[0] - step))
         shown = first_few(
-            sorted(near, key=lambda other: other.order), self._links.place, most, len(mates) - 1
+            sorted(near, key=lambda other: other.order), self._links.place, most, len(sharers) - 1
         )
         causes = dict.fromkeys(_CAUSES[link.cause] for link in aliasing.links[value])
         return f"{shown} ({', '.join(causes)})"
@@ -116,7 +118,7 @@ class ValueFacts:
 
     def interference(self) -> str:
         found, complete = interfering_values(self._program, self._value, MOST_LISTED)
-        found = list({other[1:]: other for other in found}.values())  # Call sites share their text.
+        found = list({(_in_text(other), other.is_phi): other for other in found}.values())
         shown = first_few(found, lambda other: f"{self._links.place(other)} ({size_text(other.bytes)})")
         if complete:
             return shown or "no other array"
@@ -124,6 +126,11 @@ class ValueFacts:
 
     def is_live_out(self) -> bool:
         return self._program.is_entry and self._program.dataflow.is_live_out(self._value)
+
+
+def _in_text(place: HloPosition | HloValue) -> tuple[Instruction, Index]:
+    """Equal for all call sites of a computation."""
+    return place.instruction, place.path
 
 
 def _between(unit: str, first: int, last: int) -> str:

@@ -1,4 +1,4 @@
-"""Code lenses. Those that cost much are filled in on resolve, which editors ask for only when in view."""
+"""Code lenses. Costly ones are filled in on resolve, which editors ask for only when in view."""
 
 from typing import Any
 

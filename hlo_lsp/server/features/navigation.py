@@ -1,6 +1,7 @@
 """Definitions, references and highlights, and following a value."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from lsprotocol import types
 
@@ -17,14 +18,15 @@ from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 
 _Kind = types.DocumentHighlightKind
+_Params = types.DeclarationParams | types.ImplementationParams
 
 
 def register(server: Server) -> None:
     server.request(types.TEXT_DOCUMENT_DEFINITION)(_definition)
     server.request(types.TEXT_DOCUMENT_REFERENCES)(_references)
     server.request(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)(_highlights)
-    server.request(types.TEXT_DOCUMENT_DECLARATION)(_makers)
-    server.request(types.TEXT_DOCUMENT_IMPLEMENTATION)(_readers)
+    server.request(types.TEXT_DOCUMENT_DECLARATION)(partial(_followed, following.makers))
+    server.request(types.TEXT_DOCUMENT_IMPLEMENTATION)(partial(_followed, following.readers))
 
 
 def _locations(view: View, places: Iterable[Range]) -> list[Json]:
@@ -56,19 +58,9 @@ def _highlights(view: View, params: types.DocumentHighlightParams) -> list[Json]
     ]
 
 
-def _makers(view: View, params: types.DeclarationParams) -> list[Json]:
-    return _followed(view, params.position, following.makers)
-
-
-def _readers(view: View, params: types.ImplementationParams) -> list[Json]:
-    return _followed(view, params.position, following.readers)
-
-
-def _followed(
-    view: View, given: types.Position, follow: Callable[[Instruction], list[Instruction]]
-) -> list[Json]:
-    """A computation is no value, so its name leads to its definition."""
-    target = subject_at(view.document, view.position(given))
+def _followed(follow: Callable[[Instruction], list[Instruction]], view: View, params: _Params) -> list[Json]:
+    """A computation is not a value, so its name leads to its definition."""
+    target = subject_at(view.document, view.position(params.position))
     if isinstance(target, Instruction):
         return _locations(view, (names.name_range(found) for found in paced(follow(target))))
     return [view.json_location(names.name_range(target))] if target else []

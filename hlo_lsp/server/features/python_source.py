@@ -25,7 +25,7 @@ def register(server: Server) -> None:
 
 
 def sources_of(view: View) -> Sources:
-    return Sources(view.settings.source_map, view.uri, view.client.folders, may_exist)
+    return Sources(view.settings.source_map, view.uri, view.client.folders)
 
 
 def python_locations(view: View, frame: StackFrame | None) -> list[Json]:
