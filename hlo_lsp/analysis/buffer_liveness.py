@@ -1,6 +1,6 @@
 """Whether two values may be live at once, and why: XLA's HloOrdering::MayInterfere.
 
-Two values are apart if one is defined first, and is finished with before the other is defined.
+Two values do not interfere if one is defined first, and its last use is over before the other is defined.
 """
 
 from enum import Enum, auto
@@ -73,7 +73,7 @@ class BufferLiveness:
             positions, uses = self._dataflow.trace(value)
             results = dict.fromkeys(f for f, holder, _ in positions if holder is f.computation.root)
             ordered = sorted(uses, key=lambda use: (use.operand.position, use.path, use.operand_number))
-            # XLA lets a fusion's first use speak for all its uses.
+            # XLA ignores all of a fusion's uses of the value if it ignores the first.
             firsts = {use[:2]: use for use in reversed(ordered)}
             counted = [use for use in ordered if not self._sharing.is_ignored(firsts[use[:2]])]
             counted.sort(key=lambda use: -use.frame.step(use.instruction))

@@ -1,6 +1,6 @@
 """Finds the writes into a shared buffer that destroy a value which is still needed.
 
-This is narrower than `interference`, which must assume the worst. A phi writes nothing, an
+This is narrower than `BufferLiveness`, which must assume the worst. A phi writes nothing, an
 instruction that only hands a value on reads nothing, and without a schedule an overwrite counts
 only if no order avoids it. Text order is one possible order, so sweeping each buffer in text order
 meets every candidate without trying all pairs.
@@ -8,6 +8,7 @@ meets every candidate without trying all pairs.
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
@@ -20,14 +21,19 @@ from hlo_lsp.analysis.sharing import backend_may_share, moves_elements
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 
-_MOST_RIVALS = 16  # Of the values that are live in one buffer at once, the latest so many are tried.
+_MOST_TRIED = 16  # A write is tried against only the latest of the values that are live in its buffer.
+_TIME = attrgetter("time")
 
 
 class Overwrite(NamedTuple):
     link: Link  # What forces the sharing.
     victim: HloValue
     writer: HloValue
-    need: RealUse  # What the victim was still wanted for.
+    real_use: RealUse  # The use of the victim that comes too late.
+
+    @property
+    def need(self) -> RealUse:
+        return self.real_use
 
 
 def overwrites(program: Program) -> list[Overwrite]:
@@ -55,7 +61,7 @@ class _Search:
         self._in_place = program.in_place
         self._real_uses = program.real_uses
         self._ordering = program.ordering
-        self._merged: set[CallFrame] = set()  # Their values stand for several, so they prove nothing.
+        self._merged: set[CallFrame] = set()  # One value here stands for several, so none is reported.
         for frame in program.calls.frames if program.calls.merged else ():
             if len(frame.sites) > 1 or (frame.site and frame.site.frame in self._merged):
                 self._merged.add(frame)
@@ -69,22 +75,22 @@ class _Search:
             return
         if any(v.frame in self._merged or v.instruction.kind == UNKNOWN for v in buffer.values):
             return
-        families: dict[HloValue, HloValue] = {}  # A chain of in-place updates is named by its first value.
+        chains: dict[HloValue, HloValue] = {}  # A chain of in-place updates is named by its first value.
         live: list[HloValue] = []
         for value in paced(sorted(buffer.values, key=_time_of)):
             updates = [link for link in self._aliasing.links[value] if _updates(link, value)]
             writes = self._writes(value)
-            families[value] = families.get(updates[0].source, value) if updates and writes else value
+            chains[value] = chains.get(updates[0].source, value) if updates and writes else value
             if writes:
                 now = _time_of(value)
-                rivals = [v for v in live[-_MOST_RIVALS:] if self._outlasts(v, now)]
-                # Within a family, each update answers for its own operand only.
-                others = [v for v in rivals if families[v] != families[value] or v[:2] == value[:2]]
+                outlasting = [v for v in live[-_MOST_TRIED:] if self._outlasts(v, now)]
+                # Within a chain, an update is checked only against its own operand.
+                others = [v for v in outlasting if chains[v] != chains[value] or v[:2] == value[:2]]
                 others = [v for v in others if not self._are_one_output(v, value)]
                 found = self._first_overwrite(value, updates, others[::-1])
                 # One copy saves the victim, unless another loop is to start from it.
-                saved = found.victim if found and found.need.purpose is not Purpose.INITIAL else None
-                live[-_MOST_RIVALS:] = [v for v in rivals if v != saved]
+                saved = found.victim if found and found.real_use.purpose is not Purpose.INITIAL else None
+                live[-_MOST_TRIED:] = [v for v in outlasting if v != saved]
                 if found:
                     yield found
             live.append(value)
@@ -100,7 +106,7 @@ class _Search:
         return same_instruction and self._in_place.are_one_output(first.instruction, first.path, second.path)
 
     def _is_plain_handover(self, buffer: HloBuffer) -> bool:
-        """The usual donated parameter, of which a model has thousands: done with before its successor."""
+        """A quick test for the usual donated parameter, whose last use is over before the output is made."""
         if len(buffer.values) != 2:
             return False
         first, second = buffer.values
@@ -116,35 +122,35 @@ class _Search:
         self, writer: HloValue, updates: list[Link], others: list[HloValue]
     ) -> Overwrite | None:
         for link in updates:
-            if need := self._spoilt_need(link.source, writer):
-                return Overwrite(link, link.source, writer, need)
+            if real_use := self._spoilt_use(link.source, writer):
+                return Overwrite(link, link.source, writer, real_use)
         for victim in others:
-            if need := self._spoilt_need(victim, writer):
-                return Overwrite(self._blame(victim, writer), victim, writer, need)
+            if real_use := self._spoilt_use(victim, writer):
+                return Overwrite(self._blame(victim, writer), victim, writer, real_use)
         return None
 
-    def _spoilt_need(self, victim: HloValue, writer: HloValue) -> RealUse | None:
-        needs = self._real_uses.of(victim)
-        for number in range(bisect_left(needs, _time_of(writer), key=lambda need: need.time), len(needs)):
+    def _spoilt_use(self, victim: HloValue, writer: HloValue) -> RealUse | None:
+        real_uses = self._real_uses.of(victim)
+        for number in range(bisect_left(real_uses, _time_of(writer), key=_TIME), len(real_uses)):
             checkpoint()
-            if self._spoils(writer, needs[number]):
-                return needs[number] if self._comes_first(victim, writer) else None
+            if self._spoils(writer, real_uses[number]):
+                return real_uses[number] if self._comes_first(victim, writer) else None
         return None
 
-    def _spoils(self, writer: HloValue, need: RealUse) -> bool:
-        """For a need that is not before the writer in text order."""
-        reader = need.frame, need.instruction
-        if need.use and (need.instruction.kind == UNKNOWN or self._is_own_async_operand(writer, need.use)):
+    def _spoils(self, writer: HloValue, real_use: RealUse) -> bool:
+        """For a use that is not before the writer in text order."""
+        reader, use = (real_use.frame, real_use.instruction), real_use.use
+        if use and (real_use.instruction.kind == UNKNOWN or self._is_own_async_operand(writer, use)):
             return False
-        if need.use and reader == writer[:2]:
-            return self._spoils_own_operand(writer, need.use)
+        if use and reader == writer[:2]:
+            return self._spoils_own_operand(writer, use)
         meeting = Meeting(writer[:2], reader)
         if meeting.is_exclusive:
             return False
         if self._ordering.scheduled or meeting.first is meeting.second:
             return True
         mutual = self._destroys_input((meeting.frame, meeting.second), (meeting.frame, meeting.first))
-        return mutual or self._must_precede(writer, need)
+        return mutual or self._must_precede(writer, real_use)
 
     def _is_own_async_operand(self, writer: HloValue, use: HloUse) -> bool:
         """An async operation holds its operands until it is done, and may itself update them meanwhile."""
@@ -158,25 +164,25 @@ class _Search:
         sharing, operand = self._program.sharing, HloPosition(use.frame, use.operand, use.path)
         if sharing.is_in_place(operand, writer):
             return False
-        if self._ordering.scheduled:  # The backend has had its say, and may allow more than the defaults.
+        if self._ordering.scheduled:  # The backend has placed its copies, and may allow more than XLA.
             return moves_elements(use.instruction, use.operand_number)
         return not (sharing.can_share(operand, writer) or backend_may_share(use, writer))
 
-    def _must_precede(self, value: HloValue, need: RealUse) -> bool:
-        """Whether every order defines the value before the need is met."""
-        if value.is_input or (need.purpose is Purpose.RESULT and need.frame.contains(value.frame)):
+    def _must_precede(self, value: HloValue, real_use: RealUse) -> bool:
+        """Whether every order defines the value before the use."""
+        if value.is_input or (real_use.purpose is Purpose.RESULT and real_use.frame.contains(value.frame)):
             return True
-        meeting = Meeting(value[:2], (need.frame, need.instruction))
+        meeting = Meeting(value[:2], (real_use.frame, real_use.instruction))
         return self._ordering.reaches(meeting.first, meeting.second)
 
     def _comes_first(self, victim: HloValue, writer: HloValue) -> bool:
         """False if the victim could be put off until the writer's value is finished with."""
         if self._ordering.scheduled or victim.is_input or self._ordering.is_defined_before(victim, writer):
             return True
-        return any(self._must_precede(victim, need) for need in paced(self._real_uses.of(writer)))
+        return any(self._must_precede(victim, real_use) for real_use in paced(self._real_uses.of(writer)))
 
     def _destroys_input(self, one: Point, other: Point) -> bool:
-        """Whether running `one` first overwrites a value that `other` needs.
+        """Whether running `one` first overwrites a value that `other` reads.
 
         Two updates of one array, or `a, b = a + b, a - b` in a loop, go wrong in either order.
         """
@@ -217,15 +223,15 @@ class _Search:
             wanted: dict[HloBuffer, list[HloValue]] = {}
             for operand in instruction.operands:
                 for value in self._shared_at(frame, operand):
-                    needs = self._real_uses.of(value)
-                    first = bisect_left(needs, start, key=lambda need: need.time)
-                    if first < len(needs) and needs[first].time <= end:
+                    real_uses = self._real_uses.of(value)
+                    first = bisect_left(real_uses, start, key=_TIME)
+                    if first < len(real_uses) and real_uses[first].time <= end:
                         wanted.setdefault(self._aliasing.buffer_of(value), []).append(value)
             self._wanted[point] = wanted
         return self._wanted[point]
 
     def _blame(self, victim: HloValue, writer: HloValue) -> Link:
-        """Of the links from one to the other: the outermost loop around the writer, else the nearest."""
+        """Picks a link between the two: the outermost loop around the writer, or else the nearest."""
         path = self._aliasing.path(victim, writer)
         forcing = [link for link in path if link.cause is not Cause.IN_PLACE] or path
         return next((link for link in forcing if is_inside(writer.frame, link.place[:2])), forcing[-1])

@@ -100,7 +100,7 @@ def backend_may_share(use: HloUse, output: HloValue) -> bool:
 
 
 def moves_elements(user: Instruction, number: int) -> bool:
-    """Whether writing the output over this operand goes wrong on any backend."""
+    """Whether no backend can write the output over this operand."""
     if user.kind != "fusion":
         return user.kind in _READS_ACROSS
     if user.attributes.get("kind") != "kLoop" or not (user.shape and user.shape.is_array):

@@ -1,4 +1,4 @@
-"""Every attribute, with its kind of value and a line of documentation. `opcodes` says who takes which."""
+"""Every attribute, with its kind of value and a line of documentation. The opcode table lists them."""
 
 import re
 from typing import Any, NamedTuple

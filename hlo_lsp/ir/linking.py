@@ -92,7 +92,7 @@ def link(instruction: Instruction) -> None:
 
 
 def unlink(instruction: Instruction) -> None:
-    """Undo `link`."""
+    """Undoes `link`."""
     for operand in dict.fromkeys(instruction.operands):
         operand.users.remove(instruction)
     for predecessor in instruction.control_predecessors:

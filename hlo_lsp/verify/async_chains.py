@@ -10,9 +10,9 @@ from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.syntax.shape import tuple_of
 from hlo_lsp.verify.async_trace import is_carrier, producer_of, reaches_loop
 from hlo_lsp.verify.compatibility import difference
-from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, quoted
+from hlo_lsp.verify.findings import Invalid, Proposal, bad_structure, callee_name, defined, finding, quoted
 from hlo_lsp.verify.instruction import verdict
-from hlo_lsp.verify.pairs import disagreement, half, is_understood, not_started, unfinished, unpaired
+from hlo_lsp.verify.pairs import disagreement, half, is_understood, not_started, unfinished
 from hlo_lsp.verify.rules.asynchronous import check_state_aliases, is_prefix, is_state
 from hlo_lsp.verify.rules.operation import Operation
 
@@ -22,7 +22,7 @@ _ALSO_READ_STATE = opcodes_with(Trait.READS_ASYNC_STATE)
 
 
 def check_link(link: Instruction, distant: Sequence[Instruction] = ()) -> list[Diagnostic]:
-    """`distant` are the updates and dones that its state reaches by way of carriers."""
+    """`distant` are the updates and dones that read its state through tuples, loops and the like."""
     found = _check_previous(link) if link.opcode in LATER else []
     if not found and link.opcode in EARLIER:
         found = _check_next(link, distant)
@@ -40,11 +40,11 @@ def _check_next(link: Instruction, distant: Sequence[Instruction]) -> list[Diagn
             continue
         if not is_carrier(user) and user.opcode not in _ALSO_READ_STATE:
             message = f"{quoted(link)} is not finished yet, so {user.opcode} cannot read it; read its done"
-            return unpaired(link.parts.name, message, Related(user.parts.opcode, "read here"))
+            return bad_structure(link.parts.name, message, Related(user.parts.opcode, "read here"))
     following += distant
     if len(following) > 1:
         message = f"{quoted(link)} is continued twice, by {quoted(following[0])} and {quoted(following[1])}"
-        return unpaired(
+        return bad_structure(
             link.parts.name, message, *(Related(i.parts.name, "continues it") for i in following[:2])
         )
     return [] if following or reaches_loop(link) else unfinished(link, "async-done")
@@ -63,7 +63,7 @@ def _check_previous(link: Instruction) -> list[Diagnostic]:
         return []
     if link.wrapped and link.wrapped != root.opcode:
         message = f"'{half(link, link.opcode)}' does not go with {quoted(start)}, which starts {root.opcode}"
-        return unpaired(link.parts.opcode, message, Related(start.parts.opcode, "started here"))
+        return bad_structure(link.parts.opcode, message, Related(start.parts.opcode, "started here"))
     if "calls" in link.attributes and link.callees and link.callees[0] is not start.callees[0]:
         return disagreement(start, link, "calls")
     thread = string(start, "async_execution_thread", "main")

@@ -17,9 +17,9 @@ from hlo_lsp.syntax.values.grammar import Malformed
 from hlo_lsp.syntax.values.metadata import Metadata
 from hlo_lsp.verify.newer import Lack, newer
 
-_MOST_CHECKED = 100  # No valid list is half as long, so a longer one gets its error all the same.
+_MOST_CHECKED = 100  # A valid list is under half as long, so a longer one still gets an error.
 _OF_SOME_OPCODE = frozenset(attribute.name for attribute in OPCODE_ATTRIBUTES.values())
-_SETTLED = (  # Numbers and names have no other form to come.
+_STABLE_KINDS = (  # No newer XLA will write numbers and names in another way.
     *(kinds.INTEGER, kinds.INT32, kinds.INTEGERS, kinds.ONE_DIMENSION),
     *(kinds.COMPUTATION, kinds.COMPUTATIONS, kinds.INSTRUCTIONS),
 )
@@ -137,8 +137,8 @@ def _legacy_value(attribute: Attribute, part: AttributeParts) -> Diagnostic | No
 
 
 def _may_be_newer(attribute: Attribute, problem: Malformed) -> bool:
-    """A word or form that we lack may be. Numbers that do not add up are a mistake in any XLA."""
-    return attribute.kind not in _SETTLED and (problem.syntax or bool(problem.choices))
+    """An unknown word or form may come from a newer XLA. Inconsistent numbers are a mistake in any XLA."""
+    return attribute.kind not in _STABLE_KINDS and (problem.syntax or bool(problem.choices))
 
 
 def _is_note(attribute: Attribute) -> bool:
@@ -167,7 +167,7 @@ def _meant_word(word: str, choices: Sequence[str]) -> str | None:
 
 
 def _rewrapped(attribute: Attribute, whole: Span) -> tuple[Replacement, ...]:
-    """The usual slips are in what is round a value: `dimensions=0`, `index={0}`, `dimensions=[0]`."""
+    """Fixes wrong or missing brackets and quotes: `dimensions=0`, `index={0}`, `dimensions=[0]`."""
     text = whole.text
     inner = text[1:-1] if text[:1] in "{[(\"'" else text
     quoted = attribute.kind in (kinds.STRING, kinds.CONFIG)

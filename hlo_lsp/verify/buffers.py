@@ -6,8 +6,10 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.shape import Index
-from hlo_lsp.verify.findings import defined, finding, quoted
+from hlo_lsp.verify.findings import bad_structure, defined, quoted
 from hlo_lsp.verify.rules.custom_call import buffer_indices
+
+_ENTRY_BUFFER = "an entry parameter cannot be a buffer; take an array, and Pin it with a custom-call"
 
 
 def check_parameter_buffers(computation: Computation) -> list[Diagnostic]:
@@ -17,10 +19,7 @@ def check_parameter_buffers(computation: Computation) -> list[Diagnostic]:
             continue
         if computation is computation.module.entry:
             for index in buffer_indices(parameter.shape)[:1]:
-                message = (
-                    "an entry parameter cannot be a buffer; take an array, and Pin it with a custom-call"
-                )
-                found.append(finding("invalid-structure", defined(parameter, index).span, message))
+                found += bad_structure(defined(parameter, index).span, _ENTRY_BUFFER)
         else:
             found += check_buffer_users(parameter)
     return found
@@ -37,18 +36,18 @@ def check_buffer_users(origin: Instruction) -> list[Diagnostic]:
         for reader in readers:
             if not _takes_buffers(reader):
                 message = f"{quoted(maker)} holds a buffer, which {reader.opcode} cannot take; Unpin it first"
-                return [finding("invalid-structure", reader.parts.opcode, message, (defined(maker, index),))]
+                return bad_structure(reader.parts.opcode, message, defined(maker, index))
         writers = [reader for reader in readers if reader.opcode != "tuple" or _is_loop_result(reader)]
         if len(writers) > 1:
             message = f"a buffer may be written once, but {quoted(writers[0])} already takes this one"
             related = Related(writers[0].parts.name, "first written here"), defined(maker, index)
-            return [finding("invalid-structure", writers[1].parts.name, message, related)]
+            return bad_structure(writers[1].parts.name, message, *related)
         pending += [(writer, ()) for writer in writers if writer.opcode == "dynamic-update-slice"]
     return []
 
 
 def _readers(maker: Instruction, index: Index) -> list[Instruction]:
-    """Those that take the buffer, past the tuples that only carry it; a root tuple counts."""
+    """The instructions that take the buffer, seen through tuples. A tuple that is a root counts as one."""
     readers, pending, seen = [], [(maker, index)], set()
     while pending:
         holder, at = place = pending.pop()

@@ -5,7 +5,7 @@ from hlo_lsp.ir.attributes import execution_thread, frontend_attributes, string
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Family
 from hlo_lsp.ir.opcodes import has_side_effect, opcodes_with
-from hlo_lsp.verify.findings import callee_name, finding, quoted
+from hlo_lsp.verify.findings import bad_structure, callee_name, finding, quoted
 
 _SAME_THREAD = opcodes_with(Family.CALL) - {"call"}
 _DEMANDING = _SAME_THREAD | {"async-start"}
@@ -18,15 +18,14 @@ def check_body(computation: Computation) -> list[Diagnostic]:
         return []
     found = _check_threads(computation)
     if fusions := [caller for caller in callers if caller.opcode == "fusion"]:
-        found += _check_one_fusion(computation, fusions) + _check_all_used(computation)
+        found += _check_one_fusion(computation, fusions) if len(fusions) > 1 else []
+        found += _check_all_used(computation)
     if starts := [caller for caller in callers if caller.opcode == "async-start"]:
         found += _check_async_body(computation, starts[0])
     return found
 
 
 def _check_one_fusion(body: Computation, fusions: list[Instruction]) -> list[Diagnostic]:
-    if len(fusions) == 1:
-        return []
     message = (
         f"{callee_name(body)} belongs to the fusion {quoted(fusions[0])}; each fusion needs its own copy"
     )
@@ -40,18 +39,14 @@ def _check_all_used(body: Computation) -> list[Diagnostic]:
     root = body.root
     if root and root.users:
         message = f"{quoted(root)} is the root of a fused computation, so nothing may read it"
-        related = (Related(root.users[0].parts.name, "read here"),)
-        return [finding("invalid-structure", root.parts.name, message, related)]
+        return bad_structure(root.parts.name, message, Related(root.users[0].parts.name, "read here"))
     unread = [each for each in body.instructions if not each.users and each is not root]
     # What a broken statement was meant to read only looks unused.
     if not unread or any(each.errors or each.missing for each in body.instructions):
         return []
+    advice = "which XLA refuses in a fused computation; use it or remove it"
     return [
-        finding(
-            "invalid-structure",
-            each.parts.name,
-            f"nothing reads {quoted(each)}, which XLA refuses in a fused computation; use it or remove it",
-        )
+        finding("invalid-structure", each.parts.name, f"nothing reads {quoted(each)}, {advice}")
         for each in unread
         if not has_side_effect(each)
     ]
@@ -60,8 +55,9 @@ def _check_all_used(body: Computation) -> list[Diagnostic]:
 def _check_async_body(body: Computation, start: Instruction) -> list[Diagnostic]:
     if other := next((caller for caller in body.callers if not caller.opcode.startswith("async-")), None):
         message = f"{callee_name(body)} belongs to the async operation {quoted(start)}; call a copy of it"
-        related = (Related(start.attribute_span("calls"), "started here"),)
-        return [finding("invalid-structure", other.parts.opcode, message, related)]
+        return bad_structure(
+            other.parts.opcode, message, Related(start.attribute_span("calls"), "started here")
+        )
     if start.wrapped or string(start, "async_execution_thread", "main") != "main":
         return []
     extra = next(
@@ -70,8 +66,7 @@ def _check_async_body(body: Computation, start: Instruction) -> list[Diagnostic]
     if not extra or "_collectives_group" in frontend_attributes(start):
         return []
     message = "an async computation on the main thread holds one operation; move the rest out, or into a call"
-    related = (Related(start.attribute_span("calls"), "started here"),)
-    return [finding("invalid-structure", extra.parts.name, message, related)]
+    return bad_structure(extra.parts.name, message, Related(start.attribute_span("calls"), "started here"))
 
 
 def _check_threads(callee: Computation) -> list[Diagnostic]:
@@ -83,8 +78,7 @@ def _check_threads(callee: Computation) -> list[Diagnostic]:
                 message = (
                     f'{callee_name(callee)} runs on thread "{thread}", but this {caller.opcode} on "{outer}"'
                 )
-                related = (Related(callee.name_span, "defined here"),)
-                return [finding("invalid-structure", caller.parts.opcode, message, related)]
+                return bad_structure(caller.parts.opcode, message, Related(callee.name_span, "defined here"))
     return []
 
 

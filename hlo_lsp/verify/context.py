@@ -1,4 +1,4 @@
-"""Rules that look past an instruction's operand shapes and callee signatures, so cannot be cached."""
+"""Rules that read more than operand shapes and callee signatures, so their results cannot be cached."""
 
 from collections.abc import Callable, Iterable
 
@@ -47,7 +47,7 @@ def _check_same_sharding(
 _CHECKS: dict[str, Callable[[Instruction], list[Diagnostic]]] = {
     **pairs.CHECKS,
     **dict.fromkeys((*EARLIER, *LATER), check_link),
-    "all-reduce": lambda _: [],
+    "all-reduce": lambda _: [],  # Only `check_together` has a rule for it.
     "conditional": _check_conditional,
     "custom-call": check_buffer_users,
     "while": _check_while,
@@ -56,7 +56,7 @@ CONTEXTUAL = frozenset(_CHECKS)
 
 
 def needs_context(instruction: Instruction) -> bool:
-    """Spares the CONTEXTUAL opcodes that a dump has thousands of, going by the instruction's text alone."""
+    """False for most all-reduces and custom calls, of which a dump has thousands. It reads only the text."""
     if instruction.opcode == "all-reduce":
         return flag(instruction, "constrain_layout")
     if instruction.opcode == "custom-call":
@@ -70,7 +70,7 @@ def check_context(instruction: Instruction) -> list[Diagnostic]:
 
 
 def _is_carried(link: Instruction) -> bool:
-    """Whether an async state comes or goes by way of a carrier, and so perhaps through any computation."""
+    """Whether its async state passes through a tuple, a loop or the like, and so may cross computations."""
     if link.opcode in EARLIER and (link is link.computation.root or any(map(is_carrier, link.users))):
         return True
     if link.opcode in LATER or link.opcode in pairs.COLLECTIVE_DONES:

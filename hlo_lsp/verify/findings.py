@@ -1,4 +1,4 @@
-"""How the shape rules word and hand over what they find."""
+"""Builds the diagnostics of the shape rules, and the phrases that they share."""
 
 from typing import NamedTuple
 
@@ -35,6 +35,10 @@ def finding(
     """Messages are put together from phrases, any of which may come first and so need a capital."""
     labels = tuple(Related(place, _sentence(label)) for place, label in related)
     return Diagnostic(code, span, _sentence(message), labels, replacements, subject, level=level)
+
+
+def bad_structure(span: Span, message: str, *related: Related) -> list[Diagnostic]:
+    return [finding("invalid-structure", span, message, related)]
 
 
 def _sentence(text: str) -> str:

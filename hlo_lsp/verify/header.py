@@ -1,4 +1,4 @@
-"""Holds the attributes of `HloModule` against the entry computation."""
+"""Checks the attributes of `HloModule` against the entry computation."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache

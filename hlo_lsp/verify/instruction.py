@@ -8,7 +8,7 @@ from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir.attributes import integer
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
-from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION, opcodes_with
+from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION
 from hlo_lsp.ir.suggest import closest
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify import legacy
@@ -23,19 +23,16 @@ from hlo_lsp.verify.rules.packing import extra_operands
 from hlo_lsp.verify.rules.table import RULES
 from hlo_lsp.verify.shape_spans import subshape_span
 
-_NEEDS_SHAPE = opcodes_with(Trait.NEEDS_SHAPE)
 _LENIENT = ("dot", "async-done")  # XLA's parser drops any further operands of these.
 _ASYNC_SUFFIXES = ("-start", "-update", "-done")
 
 
 def check_shapes(instruction: Instruction) -> list[Diagnostic]:
     """At most one error. Gives the instruction the shape that XLA would, if that is not the declared one."""
-    op = Operation(instruction)
     try:
-        shape, warnings = verdict(op)
+        instruction.shape, warnings = verdict(Operation(instruction))
     except Invalid as error:
         return [error.diagnostic]
-    instruction.shape = shape
     return warnings
 
 
@@ -81,7 +78,7 @@ def _inferred(op: Operation) -> Shape:
     arity = OPCODES[op.opcode].arity
     if arity is not None and arity != len(op.shapes) and not (op.opcode in _LENIENT and op.shapes[arity:]):
         raise op.bad_count(counted(arity, "operand"))
-    if not op.declared and op.opcode in _NEEDS_SHAPE:
+    if not op.declared and Trait.NEEDS_SHAPE in OPCODES[op.opcode].traits:
         raise op.shape_missing()
     return RULES[op.opcode](op)
 

@@ -68,7 +68,7 @@ WARNINGS: dict[str, Callable[[Operation], list[Diagnostic]]] = {
 
 
 def unchecked_form(instruction: Instruction) -> list[Diagnostic]:
-    """A warning if it is an old form that no rule covers. Its declared shape is then taken on trust."""
+    """A warning if it is an old form that no rule covers. Its declared shape is then not checked."""
     opcode = instruction.opcode
     if not instruction.declared:
         return []
@@ -97,7 +97,7 @@ def _renamed_attributes(gather: Instruction) -> Replacement:
 
 
 def _lacks_token(transfer: Instruction) -> bool:
-    """Both among its operands and in its result: a token that is missing from just one is a slip."""
+    """Whether neither its operands nor its result have a token. If just one lacks it, that is a mistake."""
     if transfer.opcode.endswith("-done"):
         starts = transfer.operands
         return len(starts) == 1 and f"{starts[0].opcode}-done" == transfer.opcode and _lacks_token(starts[0])
@@ -116,7 +116,7 @@ def _selects_tuples(select: Instruction) -> bool:
 
 
 def _is_printed_the_old_way(instruction: Instruction) -> bool:
-    """Tells an old form from a slip like it: XLA then wrote each operand's shape, and no entry layout."""
+    """Old XLA wrote each operand's shape and no entry layout, which tells an old form from a mistake."""
     module, written = instruction.computation.module, instruction.operand_shapes
     has_old_header = module.header is not None and "entry_computation_layout" not in module.attributes
     return bool(written and all(written)) and has_old_header

@@ -1,4 +1,4 @@
-"""`newer-syntax`: XLA printed a dump, so what the tables lack there is from a later XLA, and no mistake."""
+"""`newer-syntax`: XLA itself prints a dump, so an unknown word in one comes from a newer XLA."""
 
 from collections.abc import Iterable
 from enum import Enum, auto

@@ -2,23 +2,19 @@
 
 from collections.abc import Callable
 
-from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Span
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement
 from hlo_lsp.ir.attributes import flag, integer, string
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.verify.async_trace import is_carrier, producer_of
-from hlo_lsp.verify.findings import finding, quoted
+from hlo_lsp.verify.findings import bad_structure, finding, quoted
 
-_NEARBY = 200  # A file may have thousands of unfinished starts, so each looks only so far.
-
-
-def unpaired(span: Span, message: str, *related: Related) -> list[Diagnostic]:
-    return [finding("invalid-structure", span, message, related)]
+_NEARBY = 200  # A file may have thousands of unfinished starts, so the search for a done is bounded.
 
 
 def is_understood(instruction: Instruction) -> bool:
-    """If not, it has an error already, and may be the half that is missing."""
+    """False for a broken instruction, which has its own error and may be the missing half."""
     return instruction.opcode in OPCODES and not instruction.errors
 
 
@@ -32,7 +28,9 @@ def unfinished(start: Instruction, done: str) -> list[Diagnostic]:
     later = start.computation.instructions[start.position + 1 : start.position + _NEARBY]
     if any(each.opcode == done and (each.errors or each.missing) for each in later):
         return []
-    return unpaired(start.parts.name, f"{quoted(start)} is never finished: no {half(start, done)} reads it")
+    return bad_structure(
+        start.parts.name, f"{quoted(start)} is never finished: no {half(start, done)} reads it"
+    )
 
 
 def not_started(done: Instruction, start: str) -> list[Diagnostic]:
@@ -41,7 +39,7 @@ def not_started(done: Instruction, start: str) -> list[Diagnostic]:
         return []
     wanted = f"'{half(done, done.opcode)}' needs the result of {half(done, start)}"
     message = f"{wanted}, but {quoted(operand)} is that of {half(operand, operand.opcode)}"
-    return unpaired(done.parts.operands[0].name, message, Related(operand.parts.opcode, "defined here"))
+    return bad_structure(done.parts.operands[0].name, message, Related(operand.parts.opcode, "defined here"))
 
 
 def disagreement(start: Instruction, later: Instruction, name: str) -> list[Diagnostic]:
@@ -64,7 +62,9 @@ def _check_user(start: Instruction) -> list[Diagnostic]:
         return []
     stray = (strays or readers)[-1]
     message = f"{quoted(start)} may be read only once, by {done}, but {quoted(stray)} reads it"
-    return unpaired(start.parts.name, message, Related(stray.parts.opcode, f"{quoted(stray)} reads it here"))
+    return bad_structure(
+        start.parts.name, message, Related(stray.parts.opcode, f"{quoted(stray)} reads it here")
+    )
 
 
 def _check_collective_done(done: Instruction) -> list[Diagnostic]:

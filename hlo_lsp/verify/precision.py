@@ -71,11 +71,8 @@ def _against_result(op: Operation, inferred: Shape) -> Diagnostic | None:
         f"{quoted(op.instruction)} is declared {written}{found.where} but computes {computed}; {_ONLY_SOME}"
     )
     subject = _subject(op, {})
-    if subject and inferred.is_tuple:
-        return finding(
-            "mixed-precision", op.result_span(found.at), message, subject=Proposal(op.instruction, inferred)
-        )
-    return finding("mixed-precision", op.result_span(found.at), message, subject=subject)
+    fixable = Proposal(op.instruction, inferred) if subject and inferred.is_tuple else subject
+    return finding("mixed-precision", op.result_span(found.at), message, subject=fixable)
 
 
 def _subject(op: Operation, operand_types: dict[int, str]) -> Conversions | None:

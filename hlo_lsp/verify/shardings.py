@@ -1,4 +1,4 @@
-"""Holds a sharding against the shape that it describes and the module's partitions."""
+"""Checks a sharding against the shape that it describes and the module's partitions."""
 
 from collections import Counter
 from functools import lru_cache

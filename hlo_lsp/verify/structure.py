@@ -1,4 +1,4 @@
-"""The rules about a whole computation or module. They run on every keystroke, so they visit little."""
+"""The rules about a whole computation or module. They run on every keystroke, so they must be cheap."""
 
 from collections.abc import Iterator
 from operator import attrgetter

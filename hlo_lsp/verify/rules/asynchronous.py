@@ -6,7 +6,7 @@ A start may leave later operands and the result out, as `()`, for an update or t
 from hlo_lsp.ir.attributes import operand_aliases
 from hlo_lsp.syntax.shape import Shape, tuple_of
 from hlo_lsp.verify.compatibility import compatible
-from hlo_lsp.verify.rules.calls import check_aliases
+from hlo_lsp.verify.rules.calls import ALIASING, check_aliases
 from hlo_lsp.verify.rules.operation import U32, Operation, rule
 
 _STATE = "((operands), result, context...)"
@@ -73,7 +73,7 @@ def async_update(op: Operation) -> Shape:
     aliases = operand_aliases(op.instruction)
     if any((*alias.output[:1], alias.number, *alias.at[:1]) != (2, 0, 2) for alias in aliases):
         problem = "of an update may only reuse the context, as in {{2}: (0, {2})}"
-        raise op.bad_attribute("output_to_operand_aliasing", problem)
+        raise op.bad_attribute(ALIASING, problem)
     check_aliases(op, op.shapes, op.written, buffers_as_arrays=True)
     kept = tuple_of(written.elements[: len(bound.elements)])
     operands = [*(kept if is_prefix(bound, kept) else bound).elements, *op.shapes[1:]]

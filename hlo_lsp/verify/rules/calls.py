@@ -10,7 +10,7 @@ from hlo_lsp.verify.compatibility import compatible, contents, difference
 from hlo_lsp.verify.findings import Invalid, callee_name, defined, finding, invalid
 from hlo_lsp.verify.rules.operation import PRED, S32, Operation, rule
 
-_ALIASING = "output_to_operand_aliasing"
+ALIASING = "output_to_operand_aliasing"
 _VERSION = re.compile(r"\s*+\+?[0-9]{1,18}+\s*+")
 
 
@@ -58,25 +58,25 @@ def check_aliases(
         if found := difference(output, operand):
             first, second = found.texts
             problem = f"joins output {index_text(output_index)} to {op.name(number)}, but they differ"
-            raise op.bad_attribute(_ALIASING, f"{problem}{found.where}: {first} and {second}", number)
+            raise op.bad_attribute(ALIASING, f"{problem}{found.where}: {first} and {second}", number)
 
 
 def aliased_shapes(
     op: Operation, operands: list[Shape], result: Shape
 ) -> list[tuple[Index, Shape, int, Shape]]:
     pairs = []
-    for alias in operand_aliases(op.instruction) if _ALIASING in op.instruction.attributes else ():
+    for alias in operand_aliases(op.instruction) if ALIASING in op.instruction.attributes else ():
         if not 0 <= alias.number < len(operands):
             problem = f"names operand {alias.number}, but {op.opcode} has {counted(len(operands), 'operand')}"
-            raise op.bad_attribute(_ALIASING, problem)
+            raise op.bad_attribute(ALIASING, problem)
         output, operand = result.at(alias.output), operands[alias.number].at(alias.at)
         if not output:
             raise op.bad_attribute(
-                _ALIASING, f"names index {index_text(alias.output)}, which the result lacks"
+                ALIASING, f"names index {index_text(alias.output)}, which the result lacks"
             )
         if not operand:
             problem = f"names index {index_text(alias.at)}, which {op.name(alias.number)} lacks"
-            raise op.bad_attribute(_ALIASING, problem, alias.number)
+            raise op.bad_attribute(ALIASING, problem, alias.number)
         pairs.append((alias.output, output, alias.number, operand))
     return pairs
 

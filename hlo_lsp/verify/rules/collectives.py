@@ -14,7 +14,7 @@ _PAIRS = "source_target_pairs"
 @rule("all-reduce-start")
 def all_reduce_start(op: Operation) -> Shape:
     """XLA does not check the reducer of any collective."""
-    group_size(op, has_global_ids=True, uniform=False)
+    group_size(op, uniform=False)
     return one_or_tuple(op.arrays())
 
 
@@ -62,7 +62,7 @@ def _sharding(op: Operation, at: Index, gathers: bool) -> tuple[int, int]:
     dimension = op.only_dimension()
     for number in range(len(_data(op))):
         op.in_range("dimensions", dimension, number)
-    shards, before = group_size(op, has_global_ids=True), op.shapes[0].dims[dimension]
+    shards, before = group_size(op), op.shapes[0].dims[dimension]
     first = op.written.at((*at, 0) if len(op.shapes) > 1 else at)
     after = first.dims[dimension] if first and dimension < first.rank else 0
     if UNBOUNDED in (before, after) and (before, shards) != (after, 1):
@@ -116,7 +116,7 @@ def _check_divisible(op: Operation, number: int, dimension: int, shards: int) ->
 @rule("all-to-all")
 def all_to_all(op: Operation) -> Shape:
     """Splits one array along a dimension, or with no `dimensions` takes an operand for each device."""
-    devices = group_size(op, has_global_ids=False)
+    devices = group_size(op)
     if "dimensions" in op.instruction.attributes:
         if len(op.shapes) != 1:
             raise op.bad_count("1 operand when it has 'dimensions'")
@@ -141,7 +141,7 @@ def _check_identical(op: Operation, first: int, role: str) -> None:
 
 @rule("ragged-all-to-all")
 def ragged_all_to_all(op: Operation) -> Shape:
-    group_size(op, has_global_ids=False)
+    group_size(op)
     if op.shapes[2].rank not in (1, 2):
         raise op.bad_operand(2, "offsets and sizes of rank 1 or 2")
     _check_identical(op, 2, "offsets and sizes")
@@ -184,7 +184,7 @@ def _are_offsets(shape: Shape, rank: int) -> bool:
 
 
 def _check_pairs(op: Operation, repeats: int) -> None:
-    devices, pairs = devices_of(op, has_global_ids=False), integer_lists(op.instruction, _PAIRS)
+    devices, pairs = devices_of(op), integer_lists(op.instruction, _PAIRS)
     for side, role in enumerate(("source", "target")):
         for device, count in Counter(pair[side] for pair in pairs).items():
             if device < 0 or device >= devices.total > 1:

@@ -7,11 +7,10 @@ from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import frontend_attributes, operand_aliases, shapes, string
 from hlo_lsp.syntax.shape import Index, Shape, array, buffer_of, index_text
 from hlo_lsp.verify.compatibility import contents, difference
-from hlo_lsp.verify.rules.calls import aliased_shapes, check_aliases
+from hlo_lsp.verify.rules.calls import ALIASING, aliased_shapes, check_aliases
 from hlo_lsp.verify.rules.operation import Operation, Rule, rule
 
 _CONSTRAINTS = "operand_layout_constraints"
-_ALIASING = "output_to_operand_aliasing"
 
 
 @rule("custom-call")
@@ -19,7 +18,7 @@ def custom_call(op: Operation) -> Shape:
     target = string(op.instruction, "custom_call_target")
     if _CONSTRAINTS in op.instruction.attributes:
         _check_constraints(op)
-    if _ALIASING in op.instruction.attributes:
+    if ALIASING in op.instruction.attributes:
         if "xla_skip_custom_call_alias_shape_check" in frontend_attributes(op.instruction):
             aliased_shapes(op, op.shapes, op.written)
         else:
@@ -48,11 +47,11 @@ def _opaque(op: Operation) -> Shape:
         for index in buffer_indices(shape):
             if sources[number, index] != 1:
                 problem = f"must name the buffer {op.name(number)} {index_text(index)} exactly once"
-                raise op.bad_attribute(_ALIASING, problem, number)
+                raise op.bad_attribute(ALIASING, problem, number)
     for index in buffer_indices(op.written):
         if outputs[index] != 1:
             problem = f"must name the buffer at output {index_text(index)} exactly once"
-            raise op.bad_attribute(_ALIASING, problem)
+            raise op.bad_attribute(ALIASING, problem)
     return op.written
 
 
@@ -74,7 +73,7 @@ def _aliased_operand(op: Operation) -> Shape:
     if len(op.shapes) != 1:
         raise op.bad_count("1 operand for this target")
     if len(operand_aliases(op.instruction)) != 1:
-        raise op.bad_attribute(_ALIASING, "must be {{}: (0, {})} for this target")
+        raise op.bad_attribute(ALIASING, "must be {{}: (0, {})} for this target")
     return op.shapes[0]
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import flag, integer, replica_groups
+from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.verify.rules.operation import Operation
 
 _GROUPS = "replica_groups"
@@ -17,11 +18,12 @@ class Devices(NamedTuple):
     copies: int = 1  # How many devices each number stands for.
 
 
-def devices_of(op: Operation, has_global_ids: bool) -> Devices:
+def devices_of(op: Operation) -> Devices:
     instruction = op.instruction
     module = instruction.computation.module
     replicas, partitions = (max(integer(module, name, 1), 1) for name in ("replica_count", "num_partitions"))
     has_channel = "channel_id" in instruction.attributes
+    has_global_ids = "use_global_device_ids" in OPCODES[op.opcode].attributes
     if has_global_ids and flag(instruction, "use_global_device_ids"):
         if not has_channel:
             raise op.bad_attribute("use_global_device_ids", "needs a 'channel_id'")
@@ -33,9 +35,9 @@ def devices_of(op: Operation, has_global_ids: bool) -> Devices:
     return Devices("replica", replicas, partitions if has_channel else 1)
 
 
-def group_size(op: Operation, has_global_ids: bool, uniform: bool = True) -> int:
+def group_size(op: Operation, uniform: bool = True) -> int:
     """Checks the groups, and gives the number of devices in the first."""
-    devices, groups = devices_of(op, has_global_ids), replica_groups(op.instruction)
+    devices, groups = devices_of(op), replica_groups(op.instruction)
     if not groups.group_count:
         return devices.total * devices.copies
     total = groups.group_count * groups.group_size

@@ -10,7 +10,7 @@ from hlo_lsp.ir.element_types import (
     Types,
 )
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAMES
+from hlo_lsp.ir.references import references
 from hlo_lsp.syntax.shape import Index, Layout, Shape, array, tuple_of
 from hlo_lsp.verify.compatibility import brief, compatible, contents, difference, same_dims, same_type
 from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, invalid, quoted
@@ -51,7 +51,7 @@ def axes_of(shape: Shape) -> list[tuple[int, bool]]:
 
 
 class Operation:
-    """An instruction and the shapes around it, which a fix may suppose to be other than they are."""
+    """An instruction and the shapes around it. A fix passes `shape_of` to try out other shapes."""
 
     __slots__ = ("callees", "declared", "instruction", "opcode", "shape_of", "shapes")
 
@@ -88,16 +88,16 @@ class Operation:
         operands = self.instruction.operands
         return [defined(operands[number]) for number in numbers if number < len(operands)]
 
-    def bad_operand(self, number: int, need: str, *others: int) -> Invalid:
-        """`need` completes "add needs ...". `others` are the operands that this one contradicts."""
+    def bad_operand(self, number: int, wanted: str, *others: int) -> Invalid:
+        """`wanted` completes "add needs ...". `others` are the operands that this one contradicts."""
         facts = " and ".join(self.describe(n) for n in (*others, number))
-        message = f"'{self.opcode}' needs {need}, but {facts}"
+        message = f"'{self.opcode}' needs {wanted}, but {facts}"
         related = self.definitions(number, *others)
         return invalid("shape-mismatch", self.operand_span(number), message, *related)
 
-    def bad_result(self, need: str, *operands: int) -> Invalid:
+    def bad_result(self, wanted: str, *operands: int) -> Invalid:
         facts = " and ".join([f"it is declared {brief(self.written)}", *map(self.describe, operands)])
-        message = f"'{self.opcode}' needs {need}, but {facts}"
+        message = f"'{self.opcode}' needs {wanted}, but {facts}"
         return invalid("shape-mismatch", self.result_span(), message, *self.definitions(*operands))
 
     def bad_attribute(self, name: str, problem: str, *operands: int) -> Invalid:
@@ -105,10 +105,10 @@ class Operation:
         span = self.instruction.attribute_span(name)
         return invalid("invalid-attribute", span, f"'{name}' {problem}", *self.definitions(*operands))
 
-    def bad_count(self, need: str) -> Invalid:
+    def bad_count(self, wanted: str) -> Invalid:
         parts = self.instruction.parts
         span = parts.arguments if parts.operands else parts.opcode
-        return invalid("shape-mismatch", span, f"'{self.opcode}' takes {need}, but has {len(self.shapes)}")
+        return invalid("shape-mismatch", span, f"'{self.opcode}' takes {wanted}, but has {len(self.shapes)}")
 
     def shape_missing(self) -> Invalid:
         message = f"XLA does not infer the shape of this {self.opcode}: write it before the opcode"
@@ -135,10 +135,10 @@ class Operation:
             raise self.bad_operand(number, f"a scalar as its {role}")
         return shape
 
-    def element(self, index: int, need: str) -> Shape:
+    def element(self, index: int, wanted: str) -> Shape:
         """An element of the first operand, which a done reads from its start's tuple."""
         if not (found := self.shapes[0].at((index,))):
-            raise self.bad_operand(0, need)
+            raise self.bad_operand(0, wanted)
         return found
 
     def array_result(self) -> Shape:
@@ -222,13 +222,8 @@ class Operation:
 
     def callee_span(self, callee: Computation) -> Span:
         """The attribute that names the callee."""
-        parts = self.instruction.parts
-        values = (value for key, value in parts.attributes if key.text in CALLEE_ATTRIBUTES)
-        names = (
-            name for value in values for name in NAMES.finditer(value.anchor.text, value.start, value.end)
-        )
-        named = (Span(parts.whole.anchor, *name.span()) for name in names if name[0] == callee.name)
-        return next(named, parts.opcode)
+        named = (each for each in references(self.instruction) if each.names_computation)
+        return next((each.span for each in named if each.name == callee.name), self.instruction.parts.opcode)
 
     def takes(self, callee: Computation, count: int, why: str) -> None:
         if len(callee.parameters) != count:
@@ -248,16 +243,18 @@ class Operation:
             proposal = Proposal(parameter, self.shapes[number])
             raise invalid("shape-mismatch", self.operand_span(number), message, *related, subject=proposal)
 
-    def bad_parameter(self, callee: Computation, position: int, need: str) -> Invalid:
+    def bad_parameter(self, callee: Computation, position: int, wanted: str) -> Invalid:
         parameter = callee.parameters[position]
         shape = brief(self.shape_of(parameter))
-        message = f"parameter {position} of {callee_name(callee)} is {shape}, but {self.opcode} needs {need}"
+        message = (
+            f"parameter {position} of {callee_name(callee)} is {shape}, but {self.opcode} needs {wanted}"
+        )
         return invalid("shape-mismatch", self.callee_span(callee), message, defined(parameter))
 
-    def bad_callee_result(self, callee: Computation, need: str) -> Invalid:
+    def bad_callee_result(self, callee: Computation, wanted: str) -> Invalid:
         assert callee.root
         shape = brief(self.result_of(callee))
-        message = f"{callee_name(callee)} returns {shape}, but {self.opcode} needs {need}"
+        message = f"{callee_name(callee)} returns {shape}, but {self.opcode} needs {wanted}"
         return invalid("shape-mismatch", self.callee_span(callee), message, defined(callee.root))
 
 
