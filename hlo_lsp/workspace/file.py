@@ -35,9 +35,10 @@ class File(NamedTuple):
     @classmethod
     def load(cls, path: str, reader: Reader = disk.read_text) -> "File":
         """Raises `Refused` if it cannot be read."""
+        text = reader(path)
         if path == disk.STDIN:
-            return cls.parse("stdin:", None, reader(path), reader)
-        return cls.parse(file_uri(os.path.abspath(path).replace(os.sep, "/")), path, reader(path), reader)
+            return cls.parse("stdin:", None, text, reader)
+        return cls.parse(file_uri(os.path.abspath(path).replace(os.sep, "/")), path, text, reader)
 
     def other(self, path: str) -> "File":
         """Another file. It is parsed for the caller alone, so no edit changes it."""
