@@ -21,41 +21,41 @@ from hlo_lsp.analysis.hlo_value import indices
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.base.text import Edit
 from hlo_lsp.ir.nodes import Computation
+from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.copies import Copier
-from hlo_lsp.rewrite.dce.hlo_module_dce import verified
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.rewrite.splices import as_edits, spliced
 from hlo_lsp.syntax.shape import Index
 from hlo_lsp.verify.checked import Checked
 
 _Plan = Sequence[Callable[[Copier], None]]
 
 
-def copy_edits(checked: Checked, conflict: Conflict) -> list[Edit]:
-    module, lines = conflict.instruction.computation.module, checked.document.lines
+def copy_edits(checked: Checked, conflict: Conflict) -> gate.Verified:
+    module = conflict.instruction.computation.module
     program, number = program_of(module), checked.document.modules.index(module)
     assert program  # It found the conflict.
     known = set(map(_identity, program.derived(conflicts))) - {_identity(conflict)}
     # A plan may bring to light a conflict that this one hid. One that does not is better.
     second_best = None
     for plan in _plans(program, conflict):
-        editor = Editor(lines)
-        copier = Copier(editor)
-        for step in plan:
-            step(copier)
-        splices = editor.splices()
-        after = program_of(verified(checked, spliced(editor.text, splices)).document.modules[number])
+        edits, result = gate.preview(checked, gate.drafted(checked, partial(_follow, plan)))
+        after = program_of(result.document.modules[number])
         assert after
         left = set(map(_identity, after.derived(conflicts)))
         if left <= known:
-            return as_edits(lines, splices)
+            return edits
         if _identity(conflict) not in left:
-            second_best = second_best or splices
+            second_best = second_best or edits
     if second_best is None:
         raise Refused("No copy here keeps the values apart. Mend the other interference diagnostics first.")
-    return as_edits(lines, second_best)
+    return second_best
+
+
+def _follow(plan: _Plan, editor: Editor) -> None:
+    copier = Copier(editor)
+    for step in plan:
+        step(copier)
 
 
 def _identity(conflict: Conflict) -> tuple[str, str, Origin, tuple[Index, ...]]:

@@ -3,7 +3,7 @@
 import pytest
 
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.rewrite.dce import hlo_module_dce
+from hlo_lsp.rewrite import gate
 from tests.support.fixes import check, fixed, sides
 
 SPARE = """
@@ -208,8 +208,8 @@ def test_fix_all_leaves_a_module_with_errors_but_a_quick_fix_does_not():
 )
 @pytest.mark.parametrize("title", [None, "Remove 'spare'"])
 def test_a_harmful_result_is_withheld(monkeypatch, old, new, message, title):
-    spliced = hlo_module_dce.spliced
-    monkeypatch.setattr(hlo_module_dce, "spliced", lambda *given: spliced(*given).replace(old, new))
+    apply_edits = gate.apply_edits
+    monkeypatch.setattr(gate, "apply_edits", lambda *given: apply_edits(*given).replace(old, new))
     with pytest.raises(Refused, match=message):
         fixed(sides(SPARE)[0], title)
 
