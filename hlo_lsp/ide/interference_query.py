@@ -13,7 +13,6 @@ from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Position
 from hlo_lsp.ide.cursor import instruction_meant
-from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
@@ -85,7 +84,7 @@ def _answer(program: Program, verdict: Verdict, message: str) -> Answer:
     deciding = verdict.use or last
     root = verdict.frame.computation.root if verdict.frame else None
     named = [deciding.instruction if deciding else None, root]
-    spans = [name_span(i) for i in dict.fromkeys([*named, first.instruction, second.instruction]) if i]
+    spans = [i.name_span for i in dict.fromkeys([*named, first.instruction, second.instruction]) if i]
     if verdict.interfere and first != second and second in program.aliasing.buffer_of(first).values:
         message += " Yet they must share a buffer."
     if program.calls.merged:

@@ -16,13 +16,13 @@ def _op(
     return Opcode(name, arity, attributes, required, usual, doc, traits, reuses)
 
 
-def _each(name: str, arity: int, types: Types | None, doc: str) -> Opcode:
+def _each(name: str, arity: int, types: Types | None, doc: str, traits: T = T.NONE) -> Opcode:
     """An elementwise opcode whose operands and result have one shape. It needs no shape rule of its own."""
-    return _op(name, arity, "", doc)._replace(types=types)
+    return _op(name, arity, "", doc, traits)._replace(types=types)
 
 
 def _approximate(name: str, doc: str, types: Types = INEXACT) -> Opcode:
-    return _op(name, 1, "result_accuracy", doc)._replace(types=types)
+    return _op(name, 1, "result_accuracy", doc, T.TRANSCENDENTAL)._replace(types=types)
 
 
 def _family(family: Family, shared: T, rows: list[Opcode]) -> list[Opcode]:
@@ -49,6 +49,8 @@ _TRANSFER = "channel_id is_host_transfer"
 _ALIASING = "output_to_operand_aliasing"
 _DOT = "lhs_batch_dims lhs_contracting_dims rhs_batch_dims rhs_contracting_dims operand_precision"
 _PACKING = "sparsity_config block_scaling_config"
+_PLAIN_DOT = f"""lhs_batch_dims lhs_contracting_dims? rhs_batch_dims rhs_contracting_dims?
+    operand_precision algorithm {_PACKING}"""
 _NORM = "epsilon! feature_index!"
 _WINDOWED = "feature_group_count batch_group_count operand_precision"
 _CONVOLUTION = f"dim_labels! window? {_WINDOWED} algorithm convolution_kind {_PACKING}"
@@ -112,10 +114,11 @@ TABLE = (
         _each("divide", 2, NUMBER,
               "Each element of the first operand over that of the second; integers truncate."),
         _each("remainder", 2, NUMBER, "What is left of each division, with the sign of the dividend."),
-        _each("power", 2, NUMBER, "Each element of the first operand to the power of that of the second."),
+        _each("power", 2, NUMBER, "Each element of the first operand to the power of that of the second.",
+              T.TRANSCENDENTAL),
         _each("maximum", 2, None, "The larger of each pair of elements; NaN wins."),
         _each("minimum", 2, None, "The smaller of each pair of elements; NaN wins."),
-        _each("atan2", 2, INEXACT, "The angle of each point, given as y and then x."),
+        _each("atan2", 2, INEXACT, "The angle of each point, given as y and then x.", T.TRANSCENDENTAL),
         _op("complex", 2, "", "Complex numbers from real and imaginary parts."),
         _each("and", 2, BITS, "Logical and of preds, or bitwise and of integers."),
         _each("or", 2, BITS, "Logical or of preds, or bitwise or of integers."),
@@ -249,8 +252,8 @@ TABLE = (
         _op("topk", 1, "k! largest is_stable", "The k largest along the last dimension, and their indices."),
     ]),
     *_family(Family.PRODUCT, T.NONE, [
-        _op("dot", 2, f"{_DOT.replace('contracting_dims', 'contracting_dims?')} algorithm {_PACKING}",
-            "A matrix product, over any contracting and batch dimensions.", T.READS_ACROSS),
+        _op("dot", 2, _PLAIN_DOT, "A matrix product, over any contracting and batch dimensions.",
+            T.READS_ACROSS),
         _op("dot-general", None, f"{_DOT} algorithm {_PACKING}",
             "A dot of sparse or block-scaled operands, whose masks and scales are further operands.",
             T.READS_ACROSS),

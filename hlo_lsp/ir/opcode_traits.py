@@ -30,6 +30,7 @@ class Family(Enum):
 class Trait(Flag):
     NONE = 0
     LEGACY = auto()  # Today's XLA no longer has it.
+    TRANSCENDENTAL = auto()  # XLA's HloCostAnalysis counts it apart from FLOPs.
     # Effects and order.
     SIDE_EFFECT = auto()  # It always has a side effect.
     CHANNEL_EFFECT = auto()  # It has a side effect if a channel or a layout ties it to another program.

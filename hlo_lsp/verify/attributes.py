@@ -14,12 +14,12 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION
 from hlo_lsp.syntax.literals import check_literal
 from hlo_lsp.syntax.shape import Shape, index_text
+from hlo_lsp.syntax.shape_spans import shape_span
 from hlo_lsp.syntax.values.grammar import Malformed
 from hlo_lsp.verify.attribute_guesses import likely_value
 from hlo_lsp.verify.attribute_list import check_list, is_clean, removal
 from hlo_lsp.verify.layouts import check_shape, is_always_refused, shape_fault
 from hlo_lsp.verify.newer import Lack, lacks, newer
-from hlo_lsp.verify.shape_spans import shape_span
 from hlo_lsp.verify.shardings import check_sharding
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Severity, Span
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Index, Shape
+from hlo_lsp.syntax.shape_spans import shape_span
 from hlo_lsp.verify.compatibility import brief
-from hlo_lsp.verify.shape_spans import shape_span
 
 
 class Proposal(NamedTuple):

@@ -10,6 +10,7 @@ from hlo_lsp.ir.attribute_table import MODULE_ATTRIBUTES
 from hlo_lsp.ir.attributes import entry_layout, flag, integer, partition_count, span_in, value, value_span
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.shape import Index, Shape, index_text
+from hlo_lsp.syntax.shape_spans import shape_span, subshape_span
 from hlo_lsp.syntax.statements import Header
 from hlo_lsp.syntax.values.basics import Alias, Donor
 from hlo_lsp.syntax.values.shapes import EntryLayout
@@ -17,7 +18,6 @@ from hlo_lsp.verify.attribute_list import check_list
 from hlo_lsp.verify.compatibility import brief, difference
 from hlo_lsp.verify.findings import Proposal
 from hlo_lsp.verify.layouts import check_shape, layout_of, shape_fault
-from hlo_lsp.verify.shape_spans import shape_span, subshape_span
 
 _LAYOUT = "entry_computation_layout"
 _PROPAGATION = [name for name in MODULE_ATTRIBUTES if name.startswith("allow_spmd")]

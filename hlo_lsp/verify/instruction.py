@@ -11,6 +11,7 @@ from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION
 from hlo_lsp.ir.suggest import closest
 from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.syntax.shape_spans import subshape_span
 from hlo_lsp.verify import legacy
 from hlo_lsp.verify.attributes import check_attributes
 from hlo_lsp.verify.compatibility import Difference, difference
@@ -21,7 +22,6 @@ from hlo_lsp.verify.rules.calls import changed_state
 from hlo_lsp.verify.rules.operation import Operation, ShapeOf, own_shape
 from hlo_lsp.verify.rules.packing import extra_operands
 from hlo_lsp.verify.rules.table import RULES
-from hlo_lsp.verify.shape_spans import subshape_span
 
 _LENIENT = ("dot", "async-done")  # XLA's parser drops any further operands of these.
 _ASYNC_SUFFIXES = ("-start", "-update", "-done")

@@ -4,18 +4,14 @@ XLA's verifier ignores layouts, so it refuses these only where it happens to val
 a tuple, for a constant, and in the entry computation's signature.
 """
 
-import re
 from functools import lru_cache
 from itertools import pairwise
 
 from hlo_lsp.base.diagnostic import Diagnostic, Replacement, Span
 from hlo_lsp.base.wording import abridged
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Index, Layout, Shape
+from hlo_lsp.syntax.shape_spans import minor_to_major_span, subshape_span
 from hlo_lsp.verify.compatibility import brief
-from hlo_lsp.verify.shape_spans import subshape_span
-
-_SPLITS = re.compile(r"SC((?>\([^)]*+\))++)")
-_ORDER = re.compile(r"\{([^:}]*+)")
 
 
 def layout_of(shape: Shape) -> Layout:
@@ -52,13 +48,11 @@ def check_shape(shape: Shape, whole: Span) -> list[Diagnostic]:
     index, reason = fault
     span, array = subshape_span(whole, index), shape.at(index) or shape
     fixes: tuple[Replacement, ...] = ()
-    if order := _ORDER.search(span.text):
-        start = span.start + order.start()
+    if numbers := minor_to_major_span(span):
         if not _is_permutation(array):
             usual = ",".join(map(str, layout_of(array.bare).minor_to_major))
-            numbers = Span(span.anchor, start + 1, span.start + order.end())
             fixes = (Replacement(f"Use the row-major layout {{{abridged(usual)}}}", numbers, usual),)
-        span = span._replace(start=start)
+        span = span._replace(start=numbers.start - 1)
     return [Diagnostic("invalid-attribute", span, reason, (), fixes)]
 
 
@@ -85,16 +79,15 @@ def _array_fault(array: Shape) -> str:
         return "The alignment L(...) must be positive"
     if layout.element_bits < 0:
         return "The element size E(...) cannot be negative"
-    if "#(" in layout.attributes or "*(" in layout.attributes:
+    if layout.is_sparse:
         return "Index and pointer types are for sparse arrays, which XLA no longer has"
     return _split_fault(array, layout)
 
 
 def _split_fault(array: Shape, layout: Layout) -> str:
-    splits = _SPLITS.search(layout.attributes)
     free = dict(enumerate(reversed(layout.minor_to_major)))
-    for split in splits[1].split(")")[:-1] if splits else ():
-        dimension, *points = [int(digits[:20]) for digits in re.findall(r"-?[0-9]+", split)] or [-1]
+    for split in layout.splits:
+        dimension, *points = split or [-1]
         if dimension not in free:
             return "Each split SC(dimension:...) needs a dimension of its own, within the array's rank"
         bounds = [0, *points, array.dims[free.pop(dimension)]]

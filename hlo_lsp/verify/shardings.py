@@ -8,10 +8,10 @@ from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir.attributes import partition_count, sharding, span_in, value_span
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
+from hlo_lsp.syntax.shape_spans import shape_span
 from hlo_lsp.syntax.values.devices import Iota, amount, product
 from hlo_lsp.syntax.values.sharding import Sharding, Shardings
 from hlo_lsp.verify.compatibility import brief, contents
-from hlo_lsp.verify.shape_spans import shape_span
 
 _MOST_COMPARED = 2**16  # Devices. An iota may stand for any number.
 

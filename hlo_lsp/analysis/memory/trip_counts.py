@@ -1,21 +1,20 @@
 """How often a loop runs, where the dump says so or the counter is plain to see."""
 
-import re
-
 from hlo_lsp.analysis.calls import BODY, CONDITION, CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.ir.attributes import backend_config
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.syntax.lexis import decimal
+from hlo_lsp.syntax.values.backend_config import read_loop_config
 
-_KNOWN = re.compile(r'"known_trip_count"\s*+:\s*+\{\s*+(?:"n"\s*+:\s*+"?([0-9]{1,18})"?\s*+)?\}')
-_INTEGER = re.compile(r"\s*+-?[0-9]{1,18}\s*+")
 _MOST_COPIES = 4
 
 
 def trip_count(dataflow: HloDataflowAnalysis, frame: CallFrame, loop: Instruction) -> int | None:
-    if known := _KNOWN.search(backend_config(loop)):
-        return int(known[1] or 0)  # Protocol buffers leave a zero out.
+    config = read_loop_config(backend_config(loop))
+    if config and config.trip_count is not None:
+        return config.trip_count
     return _counted(dataflow, frame, loop)
 
 
@@ -63,6 +62,4 @@ def _origin(
 
 
 def _integer(value: HloValue | None) -> int | None:
-    if value and value.instruction.kind == "constant" and _INTEGER.fullmatch(value.instruction.literal):
-        return int(value.instruction.literal)
-    return None
+    return decimal(value.instruction.literal) if value and value.instruction.kind == "constant" else None

@@ -1,17 +1,15 @@
 """Operations that pass their operands to a computation: control flow and fusion."""
 
-import re
-
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import flag, frontend_attributes, operand_aliases
+from hlo_lsp.syntax.lexis import decimal
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.compatibility import compatible, contents, difference
 from hlo_lsp.verify.findings import Invalid, callee_name, defined, finding, invalid
 from hlo_lsp.verify.rules.operation import PRED, S32, Operation, rule
 
 ALIASING = "output_to_operand_aliasing"
-_VERSION = re.compile(r"\s*+\+?[0-9]{1,18}+\s*+")
 
 
 @rule("call")
@@ -31,7 +29,8 @@ def _check_composite(op: Operation) -> None:
         raise op.bad_attribute("is_composite", 'needs frontend_attributes={composite.name="..."}')
     if fields.get("composite.attributes") == "":
         raise op.bad_attribute("frontend_attributes", "must not have an empty composite.attributes")
-    if not _VERSION.fullmatch(fields.get("composite.version", "0")):
+    version = decimal(fields.get("composite.version", "0"))
+    if version is None or version < 0:
         raise op.bad_attribute("frontend_attributes", "needs a composite.version of 0 or more")
 
 

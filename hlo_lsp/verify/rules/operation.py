@@ -12,10 +12,10 @@ from hlo_lsp.ir.element_types import (
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import references
 from hlo_lsp.syntax.shape import Index, Layout, Shape, array, tuple_of
+from hlo_lsp.syntax.shape_spans import shape_span
 from hlo_lsp.verify.compatibility import brief, compatible, contents, difference, same_dims, same_type
 from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, invalid, quoted
 from hlo_lsp.verify.layouts import layout_of
-from hlo_lsp.verify.shape_spans import shape_span
 
 ShapeOf = Callable[[Instruction], Shape]
 own_shape: ShapeOf = attrgetter("shape")
@@ -245,10 +245,8 @@ class Operation:
 
     def bad_parameter(self, callee: Computation, position: int, wanted: str) -> Invalid:
         parameter = callee.parameters[position]
-        shape = brief(self.shape_of(parameter))
-        message = (
-            f"parameter {position} of {callee_name(callee)} is {shape}, but {self.opcode} needs {wanted}"
-        )
+        fact = f"parameter {position} of {callee_name(callee)} is {brief(self.shape_of(parameter))}"
+        message = f"{fact}, but {self.opcode} needs {wanted}"
         return invalid("shape-mismatch", self.callee_span(callee), message, defined(parameter))
 
     def bad_callee_result(self, callee: Computation, wanted: str) -> Invalid:
