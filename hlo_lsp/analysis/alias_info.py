@@ -3,19 +3,19 @@
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC
-from hlo_lsp.analysis.dataflow.forwarding import permutes_in_place
-from hlo_lsp.analysis.hlo_value import shape_at
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import operand_aliases, string
+from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
+from hlo_lsp.ir.routes import permutes_in_place, shape_at, state_offset
 from hlo_lsp.syntax.shape import Index, tuple_of
 
-_ONE_OPERAND = {"dynamic-update-slice": 0, "set-dimension-size": 0, "ragged-all-to-all": 1}
 _PERMUTES = {"collective-permute": (), "collective-permute-start": (1,)}
-MAY_BE_IN_PLACE = frozenset(
-    {*_ONE_OPERAND, *_PERMUTES, *ASYNC, "scatter", "all-reduce-start", "custom-call", "fusion"}
-)
-_LEADS_TO_IN_PLACE = MAY_BE_IN_PLACE | {"tuple", "get-tuple-element", "bitcast"}
+MAY_BE_IN_PLACE = opcodes_with(Trait.MAY_BE_IN_PLACE)
+_VIEWS = [Handoffs(edge) for edge in (Edge.TUPLE, Edge.ELEMENT, Edge.BITCAST)]
+_LEADS_TO_IN_PLACE = MAY_BE_IN_PLACE.union(*(view.opcodes for view in _VIEWS))
 
 
 class InPlacePair(NamedTuple):
@@ -31,15 +31,11 @@ class AliasInfo:
 
     def pairs(self, instruction: Instruction) -> list[InPlacePair]:
         kind, count = instruction.kind, len(instruction.operands)
-        if kind in _ONE_OPERAND:
-            return [InPlacePair(_ONE_OPERAND[kind], (), ())]
         if kind in ("scatter", "all-reduce-start"):
             written = count // 2 if kind == "scatter" else count
-            return (
-                [InPlacePair(0, (), ())]
-                if written == 1
-                else [InPlacePair(n, (), (n,)) for n in range(written)]
-            )
+            return [InPlacePair(n, (), (n,) if written > 1 else ()) for n in range(written)]
+        if kind in MAY_BE_IN_PLACE and (reused := OPCODES[kind].reused_operand) is not None:
+            return [InPlacePair(reused, (), ())]
         if kind in _PERMUTES:
             return _of_permute(instruction, _PERMUTES[kind]) if permutes_in_place(instruction) else []
         if kind == "fusion":
@@ -77,7 +73,10 @@ class AliasInfo:
         A TPU fusion that carries a collective in flight returns the half-filled result both as it came
         in and as the collective's output. A kernel that declares the same is taken at its word.
         """
-        operands = [{pair[:2] for pair in self.into(instruction, index)} for index in (first, second)]
+        operands = [
+            {(pair.operand_number, pair.operand_index) for pair in self.into(instruction, index)}
+            for index in (first, second)
+        ]
         if operands[0].isdisjoint(operands[1]):
             return False
         return instruction.kind != "fusion" or any(self.hands_back(instruction, i) for i in (first, second))
@@ -116,12 +115,8 @@ class AliasInfo:
 
 def _behind(instruction: Instruction, index: Index) -> tuple[Instruction, Index]:
     """Look through tuples, then get-tuple-elements, then bitcasts: in that order only, as XLA does."""
-    while instruction.kind == "tuple" and index and index[0] < len(instruction.operands):
-        instruction, index = instruction.operands[index[0]], index[1:]
-    while instruction.kind == "get-tuple-element":
-        instruction, index = instruction.operands[0], (instruction.number, *index)
-    while instruction.kind == "bitcast" and not index:
-        instruction = instruction.operands[0]
+    for view in _VIEWS:
+        instruction, index = view.behind(instruction, index)
     return instruction, index
 
 
@@ -162,6 +157,5 @@ def _of_async(link: Instruction) -> list[InPlacePair]:
         return []
     if link is start:
         return declared
-    held = shape_at(link.operands[0], (0,))
-    bound = len(held.elements) if held else 0
-    return [InPlacePair(n - bound + 1, inner, output) for n, inner, output in declared if n >= bound]
+    offset = state_offset(link)
+    return [InPlacePair(n - offset, inner, output) for n, inner, output in declared if n > offset]

@@ -10,12 +10,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.ir.handoffs import BODY as BODY
+from hlo_lsp.ir.handoffs import CONDITION as CONDITION
+from hlo_lsp.ir.handoffs import async_chain
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.syntax.shape import Index
+from hlo_lsp.ir.opcode_traits import Family, Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 
-CONTROL_FLOW = frozenset({"call", "while", "conditional", "async-start"})
-ASYNC = frozenset({"async-start", "async-update", "async-done"})
-BODY, CONDITION = 0, 1  # In a while's `callees`.
+CONTROL_FLOW = opcodes_with(Trait.CONTROL_FLOW)
+ASYNC = opcodes_with(Family.ASYNC)
 
 # A diamond of calls doubles at each level. Sites are merged once the expansion exceeds both.
 MAX_EXPANDED_INSTRUCTIONS = 100_000
@@ -163,46 +166,6 @@ class CallTree:
             if frame.step(instruction) == step:
                 return Step(frame, instruction)
             frame = next(c for c in frame.children[instruction] if c.start <= step < c.end)
-
-
-def async_chain(start: Instruction) -> list[Instruction]:
-    """An async-start, its updates, and its done if that is in the same computation."""
-    chain = [start]
-    while chain[-1].kind != "async-done" and (link := _next_link(chain[-1])):
-        chain.append(link)
-    return chain
-
-
-def _next_link(link: Instruction) -> Instruction | None:
-    """The state may travel there in tuples. Through a loop it is followed like any other value."""
-    holders: list[tuple[Instruction, Index]] = [(link, ())]
-    seen = {link}
-    for holder, index in holders:
-        checkpoint()
-        for user in holder.users:
-            if user.kind in ("async-update", "async-done") and user.operands[0] is holder and not index:
-                return user
-            if user.kind == "tuple":
-                inner = (user.operands.index(holder), *index)
-            elif user.kind == "get-tuple-element" and index[:1] == (user.number,):
-                inner = index[1:]
-            elif user.kind in ("opt-barrier", "copy"):
-                inner = index
-            else:
-                continue
-            if user not in seen:
-                seen.add(user)
-                holders.append((user, inner))
-    return None
-
-
-def arguments(caller: Instruction, slot: int) -> list[Instruction]:
-    """What a control-flow instruction passes to the parameters of one callee."""
-    if caller.kind == "conditional":
-        return caller.operands[slot + 1 : slot + 2]
-    if caller.kind == "async-start":
-        return caller.operands + [extra for link in async_chain(caller)[1:] for extra in link.operands[1:]]
-    return caller.operands
 
 
 def outermost_caller(computation: Computation) -> Computation:

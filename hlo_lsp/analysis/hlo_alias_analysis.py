@@ -10,12 +10,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from hlo_lsp.analysis.alias_info import MAY_BE_IN_PLACE, AliasInfo, InPlacePair
-from hlo_lsp.analysis.calls import BODY, CallFrame
+from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
-from hlo_lsp.analysis.dataflow.hops import passes_through
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue, indices, make, shape_at
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import input_output_aliases
+from hlo_lsp.ir.handoffs import BODY, passes_through
 from hlo_lsp.ir.nodes import Computation, Instruction
 
 _FORCING = MAY_BE_IN_PLACE | {"while", "conditional"}
@@ -46,9 +46,8 @@ class Link(NamedTuple):
         return self.target if self.source == value else self.source
 
 
-_Tree = dict[
-    HloValue, tuple[int, Link | None]
-]  # Each value's distance from the first, and the link toward it.
+# Each value's distance from the first, and the link that leads toward it.
+_Tree = dict[HloValue, tuple[int, Link | None]]
 
 
 class HloBuffer:

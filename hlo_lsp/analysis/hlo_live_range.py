@@ -1,17 +1,17 @@
 """The steps during which each value holds its buffer: XLA's HloLiveRange.
 
 Ranges include both ends. One may end a step past its computation, which is how XLA marks a result.
-For the real last use of a value, see `needs`.
+For the real last use of a value, see `real_uses.py`.
 """
 
 from typing import NamedTuple
 
-from hlo_lsp.analysis.calls import BODY, CallFrame, async_chain
+from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
-from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis, HloBuffer
 from hlo_lsp.analysis.hlo_value import HloUse, HloValue
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.handoffs import BODY, FORWARDING, async_chain
 
 
 class TimeBound(NamedTuple):

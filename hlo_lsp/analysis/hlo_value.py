@@ -5,15 +5,12 @@ from typing import NamedTuple
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.sizes import MOST_BYTES
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.routes import shape_at as shape_at
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 
-# `make(Value, (frame, instruction, (), False))` is twice as quick as calling the class. For hot loops.
+# Hot loops use `make(HloValue, (frame, instruction, (), False))`, which is twice as quick as the class.
 make = tuple.__new__
-
-
-def shape_at(instruction: Instruction, index: Index) -> Shape | None:
-    shape = instruction.shape
-    return shape.at(index) if index and shape else shape
+Point = tuple[CallFrame, Instruction]  # An instruction at one call site.
 
 
 def indices(instruction: Instruction) -> list[Index]:
@@ -28,6 +25,10 @@ class HloPosition(NamedTuple):
     frame: CallFrame
     instruction: Instruction
     path: Index
+
+    @property
+    def point(self) -> Point:
+        return self.frame, self.instruction
 
     @property
     def name(self) -> str:
@@ -46,6 +47,10 @@ class HloValue(NamedTuple):
     instruction: Instruction
     path: Index
     is_phi: bool = False
+
+    @property
+    def point(self) -> Point:
+        return self.frame, self.instruction
 
     @property
     def place(self) -> HloPosition:
@@ -85,6 +90,10 @@ class HloUse(NamedTuple):
     instruction: Instruction
     operand_number: int
     path: Index
+
+    @property
+    def point(self) -> Point:
+        return self.frame, self.instruction
 
     @property
     def operand(self) -> Instruction:

@@ -8,16 +8,16 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
-from hlo_lsp.analysis.dataflow.forwarding import TRANSPARENT
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
-from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.hlo_value import HloUse, HloValue
 from hlo_lsp.analysis.sharing import Sharing
+from hlo_lsp.ir.handoffs import FORWARDING, Edge, Handoff, Handoffs
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import ELEMENTWISE
 
-_HANDS_ON = frozenset({"tuple", "bitcast", "domain", "opt-barrier", "add-dependency", "call", "while"})
-_MOST_HOPS = 32
+_LOCAL = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER, Edge.MARKER)
+_NOT_READING = Handoffs(Edge.TUPLE, Edge.BITCAST, Edge.BARRIER, Edge.MARKER, Edge.CALL, Edge.LOOP).opcodes
+_MOST_HOLDERS = 32
 
 
 class Purpose(Enum):
@@ -43,50 +43,45 @@ class RealUses:
     def __init__(self, dataflow: HloDataflowAnalysis, sharing: Sharing) -> None:
         self._dataflow = dataflow
         self._sharing = sharing
-        self._needs: dict[HloValue, list[RealUse]] = {}
+        self._found: dict[HloValue, list[RealUse]] = {}
 
     def reads(self, value: HloValue) -> list[HloUse]:
         """The uses that look at the value's bytes, in schedule order. They stop at a phi."""
-        return [need.use for need in self.of(value) if need.use]
+        return [each.use for each in self.of(value) if each.use]
 
     def last(self, value: HloValue) -> RealUse | None:
         """The real last use; None if nothing needs the value."""
-        needs = self.of(value)
-        return needs[-1] if needs else None
+        uses = self.of(value)
+        return uses[-1] if uses else None
 
     def is_over_at(self, value: HloValue, instruction: Instruction) -> bool:
-        """A quick test that may miss: whether `instruction`, in the value's frame, can take over its buffer.
+        """Whether `instruction`, in the value's frame, can surely take over the value's buffer.
 
-        It can if all else that sees the value is above it, and it is elementwise if it reads the value too.
+        It can if all other users come earlier, and it reads the value elementwise or not at all.
         """
-        root, users = value.frame.computation.root, self._dataflow.hops.users
-        holders = [(value.instruction, value.path)]
-        for holder, index in holders:
-            if holder is root or len(holders) > _MOST_HOPS:
+        root, users = value.frame.computation.root, self._dataflow.users
+        holders = [Handoff(value.instruction, value.path)]
+        for holder, index, _ in holders:
+            if holder is root or len(holders) > _MOST_HOLDERS:
                 return False
-            for user in users(holder, index):
+            for user in users.of(holder, index):
                 kind = user.kind
                 if user is instruction and kind in ELEMENTWISE and holder.shape is user.shape and not index:
                     continue
                 if user.position >= instruction.position:
                     return False
-                if kind == "tuple":
-                    holders += [
-                        (user, (n, *index)) for n in self._dataflow.hops.operand_numbers(user, holder)
-                    ]
-                elif kind == "get-tuple-element":
-                    holders += [(user, index[1:])] if index[:1] == (user.number,) else []
-                elif kind in TRANSPARENT:
-                    holders.append((user, index))
+                if kind in _LOCAL.opcodes:
+                    for number in users.operand_numbers(user, holder):
+                        holders += _LOCAL.targets(user, number, index)
                 elif kind in FORWARDING:
                     return False
         return True
 
     def of(self, value: HloValue) -> list[RealUse]:
         """Earliest first."""
-        if value not in self._needs:
-            self._needs[value] = sorted(self._find(value), key=lambda need: need.time)
-        return self._needs[value]
+        if value not in self._found:
+            self._found[value] = sorted(self._find(value), key=lambda each: each.time)
+        return self._found[value]
 
     def _find(self, value: HloValue) -> list[RealUse]:
         positions, uses = self._dataflow.trace(value)
@@ -117,7 +112,7 @@ def _reads(use: HloUse) -> bool:
         return not use.path
     if kind == "conditional":
         return use.operand_number == 0
-    return kind not in _HANDS_ON and (kind != "tuple-select" or not use.path)
+    return kind not in _NOT_READING and (kind != "tuple-select" or not use.path)
 
 
 def _keeps_result(frame: CallFrame) -> bool:

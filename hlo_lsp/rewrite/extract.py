@@ -15,7 +15,7 @@ from hlo_lsp.rewrite.dce.tuple_builder import host_of, with_percent, written_nam
 from hlo_lsp.rewrite.splices import Splice, spliced
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.verify.async_trace import PRODUCERS, is_carrier
+from hlo_lsp.verify.async_trace import PRODUCERS, carriers_of
 from hlo_lsp.verify.checked import Checked
 
 # The other attributes of a header describe the old entry's parameters and results.
@@ -98,11 +98,8 @@ def _cone(target: Instruction, depth: int | None) -> list[Instruction]:
 
 def _in_flight(computation: Computation) -> set[Instruction]:
     """Starts, and the tuples and the like that carry them on."""
-    found: set[Instruction] = set()
-    for each in paced(computation.instructions):
-        if _is_start(each) or (is_carrier(each) and not found.isdisjoint(each.operands)):
-            found.add(each)
-    return found
+    starts = list(filter(_is_start, paced(computation.instructions)))
+    return {*starts, *carriers_of(starts, set())}
 
 
 def _is_inseparable(operand: Instruction, user: Instruction) -> bool:

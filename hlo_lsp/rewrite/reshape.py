@@ -6,6 +6,7 @@ from heapq import heappop, heappush
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir.attributes import entry_layout, header_span, span_in
+from hlo_lsp.ir.handoffs import arguments, arguments_for
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.syntax.shape import Index, Layout, Shape, array
@@ -14,8 +15,6 @@ from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.instruction import infer_shape
 from hlo_lsp.verify.rules.operation import own_shape
 from hlo_lsp.verify.shape_spans import subshape_span
-
-_PASS_OPERANDS = ("call", "fusion", "while", "conditional", "async-start")
 
 
 def write_shape(editor: Editor, whole: Span, shape: Shape) -> None:
@@ -99,14 +98,8 @@ def _signature_parts(computation: Computation) -> Iterator[tuple[Span, Instructi
 
 def _arguments(parameter: Instruction) -> Iterator[Instruction | None]:
     """What each caller passes to it, the last first; None for one that passes elements, as reduce does."""
-    callee = parameter.computation
-    for caller in reversed(callee.callers):
-        if caller.opcode == "conditional":
-            numbers = [n + 1 for n, branch in enumerate(caller.callees) if branch is callee]
-        else:
-            numbers = [parameter.number if caller.opcode in _PASS_OPERANDS else -1]
-        for number in numbers:
-            yield caller.operands[number] if 0 <= number < len(caller.operands) else None
+    for caller in reversed(parameter.computation.callers):
+        yield from arguments_for(parameter, caller) or [None]
 
 
 class _Spread:
@@ -148,8 +141,8 @@ class _Spread:
     def _bind_parameters(self, caller: Instruction) -> bool:
         """Change the parameters that all callers now pass another shape to; say whether there were any."""
         changed = False
-        for callee in caller.callees if caller.opcode in _PASS_OPERANDS and not caller.wrapped else ():
-            for parameter in callee.parameters:
+        for slot, callee in enumerate(() if caller.wrapped else caller.callees):
+            for parameter in callee.parameters if arguments(caller, slot) else ():
                 if parameter.shape and parameter not in self._settled and (shape := self._passed(parameter)):
                     self._settled.add(parameter)
                     self._change(parameter, shape)

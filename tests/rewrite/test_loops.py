@@ -1,5 +1,10 @@
 """Removing dead loop elements, and passing them through."""
 
+import pytest
+
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
+from hlo_lsp.analysis.program import program_of
+from hlo_lsp.rewrite.dce.hlo_module_dce import clean_up
 from hlo_lsp.verify.checked import Checked
 from tests.support.fixes import check, fixed, sides
 from tests.support.modules import jax_dump
@@ -215,3 +220,107 @@ def test_a_jax_dump_keeps_two_elements_and_all_its_other_text():
     rewritten = set(after.splitlines()) - set(before.splitlines())
     assert len(rewritten) == 7
     assert all("(s32[], f32[8]" in line for line in rewritten)
+
+
+def loop_around(callees: str, way: str) -> str:
+    """Element 1 takes `way` from `a` to `b`, and is read after the loop."""
+    return f"""HloModule m
+    {callees}
+    more {{
+      c = (s32[], f32[2]) parameter(0)
+      n = s32[] get-tuple-element(c), index=0
+      ROOT go = pred[] compare(n, n), direction=LT
+    }}
+    step {{
+      s = (s32[], f32[2]) parameter(0)
+      i = s32[] get-tuple-element(s), index=0
+      j = s32[] add(i, i)
+      a = f32[2] get-tuple-element(s), index=1
+      {way}
+      ROOT t = (s32[], f32[2]) tuple(j, b)
+    }}
+    ENTRY main {{
+      first = s32[] parameter(0)
+      x = f32[2] parameter(1)
+      init = (s32[], f32[2]) tuple(first, x)
+      w = (s32[], f32[2]) while(init), condition=more, body=step
+      count = s32[] get-tuple-element(w), index=0
+      late = f32[2] get-tuple-element(w), index=1
+      ROOT r = (s32[], f32[2]) tuple(count, late)
+    }}"""
+
+
+SAME = "same {\n ROOT v = f32[2] parameter(0)\n}\n"
+SWAP = """swap {
+  u = f32[2] parameter(0)
+  v = f32[2] parameter(1)
+  ROOT pair = (f32[2], f32[2]) tuple(v, u)
+}"""
+SWAPPED = """other = f32[2] sine(a)
+  both = (f32[2], f32[2]) call(a, other), to_apply=swap
+  b = f32[2] get-tuple-element(both), index="""
+
+
+def doubling_calls(depth: int) -> str:
+    """`same0` is the identity, and each later one calls the one before twice."""
+    return SAME.replace("same", "same0") + "".join(
+        f"""same{level + 1} {{
+          v = f32[2] parameter(0)
+          once = f32[2] call(v), to_apply=same{level}
+          ROOT twice = f32[2] call(once), to_apply=same{level}
+        }}\n"""
+        for level in range(depth)
+    )
+
+
+UNCHANGED = {
+    "a call": (SAME, "b = f32[2] call(a), to_apply=same"),
+    "nested calls": (doubling_calls(2), "b = f32[2] call(a), to_apply=same2"),
+    "deeply nested calls": (doubling_calls(1100), "b = f32[2] call(a), to_apply=same1100"),
+    "a call that returns a tuple": (SWAP, SWAPPED + "1"),
+}
+NOT_UNCHANGED = {
+    "another argument": (SWAP, SWAPPED + "0"),
+    "a barrier": ("", "b = f32[2] opt-barrier(a)"),
+    "a barrier in a call": (
+        "wait {\n v = f32[2] parameter(0)\n ROOT later = f32[2] opt-barrier(v)\n}",
+        "b = f32[2] call(a), to_apply=wait",
+    ),
+    "a composite": (
+        SAME,
+        'b = f32[2] call(a), to_apply=same, is_composite=true, frontend_attributes={composite.name="my.op"}',
+    ),
+    "a conditional": (SAME, "b = f32[2] conditional(i, a, a), branch_computations={same, same}"),
+}
+
+
+def dead_elements(text: str) -> list[int]:
+    checked = Checked(text)
+    [module] = checked.document.modules
+    assert not checked.has_errors(module)
+    liveness = liveness_of(module)
+    return [number for number in (0, 1) if not liveness.is_live(module.entry.names["w"], (number,))]
+
+
+@pytest.mark.parametrize("name", UNCHANGED)
+def test_an_element_is_passed_through_a_call_that_returns_it(name):
+    text = loop_around(*UNCHANGED[name])
+    assert dead_elements(text) == [1]
+    after = clean_up(Checked(text)).text
+    assert "w = (s32[]) while(init)" in after
+    assert "tuple(count, x)" in after
+    assert "call(" not in after
+
+
+@pytest.mark.parametrize("name", NOT_UNCHANGED)
+def test_an_element_stays_if_its_way_may_change_or_order_it(name):
+    assert dead_elements(loop_around(*NOT_UNCHANGED[name])) == []
+
+
+def test_dead_element_and_dataflow_agree_about_an_identity_call():
+    text = loop_around(*UNCHANGED["nested calls"])
+    [module] = Checked(text).document.modules
+    program, names = program_of(module), module.entry.names
+    [value] = program.dataflow.values_at(program.calls.root, names["late"])
+    assert value.instruction is names["x"]
+    assert "tuple(count, x)" in fixed(text, "Remove element 1 of 'w'")

@@ -8,18 +8,19 @@ Memos only ever receive finished results, so work may be cancelled or shared bet
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hlo_lsp.analysis.calls import CallFrame, CallTree
+from hlo_lsp.analysis.calls import ASYNC, CallFrame, CallTree
 from hlo_lsp.analysis.dataflow import phis
-from hlo_lsp.analysis.dataflow.forwarding import TRANSPARENT, holds_nothing
-from hlo_lsp.analysis.dataflow.hops import FORWARDING, Hops, may_be_phi, returned
+from hlo_lsp.analysis.dataflow.user_index import UserIndex
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, indices, make
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.ir.handoffs import FORWARDING, SAME_BUFFER, Edge, Handoff, Handoffs
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
 _UNDEFINING = FORWARDING | {"parameter"}
-_NEVER_DEFINING = frozenset({"get-tuple-element", "call", *TRANSPARENT})
-_STRIDE = 8  # A mark every so many hops keeps later walks short, without a memo for every place.
+_NEVER_DEFINING = Handoffs(Edge.ELEMENT, Edge.CALL, Edge.BARRIER, Edge.MARKER).opcodes
+_STRIDE = 8  # A walk remembers one place in this many, which keeps later walks short and the memo small.
 
 
 class Trace(NamedTuple):
@@ -30,7 +31,7 @@ class Trace(NamedTuple):
 class HloDataflowAnalysis:
     def __init__(self, calls: CallTree) -> None:
         self.calls = calls
-        self.hops = Hops()
+        self.users = UserIndex()
         self._origins: dict[tuple[CallFrame, Instruction, Index], HloValue] = {}
         self._phis: dict[HloValue, HloValue] = {}
         self._choices: dict[HloValue, tuple[HloValue, ...]] = {}
@@ -41,7 +42,7 @@ class HloDataflowAnalysis:
         """Almost always one value: several only behind a tuple-select, and none where XLA has none."""
         origin = self._origin(frame, instruction, index)
         if not origin.is_phi:
-            return () if index and holds_nothing(instruction, index) else (origin,)
+            return () if index and _holds_nothing(instruction, index) else (origin,)
         if not _is_choice(origin):
             return (self._simplified(origin),)
         return sorted(set(map(self._simplified, self._candidates(origin))), key=lambda value: value.order)
@@ -52,7 +53,7 @@ class HloDataflowAnalysis:
             return [make(HloValue, (frame, instruction, index, False)) for index in indices(instruction)]
         if kind == "tuple":
             return [HloValue(frame, instruction, ())]
-        if kind in _NEVER_DEFINING or (kind == "parameter" and not may_be_phi(frame, instruction)):
+        if kind in _NEVER_DEFINING or (kind == "parameter" and not _may_be_phi(frame, instruction)):
             return []
         return [
             value
@@ -82,7 +83,7 @@ class HloDataflowAnalysis:
     def uses(self, value: HloValue) -> list[HloUse]:
         """As XLA counts them, which includes calls, loops and roots that only hand the value on.
 
-        `Needs.reads` has the instructions that really read it.
+        `RealUses.reads` has the instructions that really read it.
         """
         return self.trace(value).uses
 
@@ -100,7 +101,7 @@ class HloDataflowAnalysis:
 
     def _origin(self, frame: CallFrame, instruction: Instruction, index: Index) -> HloValue:
         """The definition, or the nearest place with several sources as a phi."""
-        marks, hops = [], 0
+        marks, steps = [], 0
         while True:
             kind = instruction.kind
             if kind not in _UNDEFINING:
@@ -110,15 +111,15 @@ class HloDataflowAnalysis:
             if known := self._origins.get(place):
                 origin = known
                 break
-            hops += 1
-            if hops % _STRIDE == 2:
+            steps += 1
+            if steps % _STRIDE == 2:
                 marks.append(place)
                 checkpoint()
-            if kind == "get-tuple-element":
+            if kind == "get-tuple-element":  # These two cases only make `_sources` quicker.
                 instruction, index = instruction.operands[0], (instruction.number, *index)
             elif kind == "tuple" and index and index[0] < len(instruction.operands):
                 instruction, index = instruction.operands[index[0]], index[1:]
-            elif len(sources := self.hops.sources(frame, instruction, index)) == 1:
+            elif len(sources := _sources(frame, instruction, index)) == 1:
                 frame, instruction, index = sources[0]
             else:
                 origin = make(HloValue, (frame, instruction, index, bool(sources)))
@@ -129,7 +130,7 @@ class HloDataflowAnalysis:
         return origin
 
     def _raw_sources(self, phi: HloValue) -> list[HloValue]:
-        return [self._origin(*source) for source in self.hops.sources(phi.frame, phi.instruction, phi.path)]
+        return [self._origin(*source) for source in _sources(phi.frame, phi.instruction, phi.path)]
 
     def _candidates(self, origin: HloValue) -> tuple[HloValue, ...]:
         """A tuple-select makes no phi: it holds all that it may choose."""
@@ -169,25 +170,25 @@ class HloDataflowAnalysis:
 
     def follow(self, value: HloValue) -> Trace:
         """`trace` without the memo, for passes over all values."""
-        positions: list[HloPosition] = [make(HloPosition, value[:3])]
+        positions: list[HloPosition] = [make(HloPosition, (value.frame, value.instruction, value.path))]
         uses: list[HloUse] = []
         at_roots: list[HloUse] = []  # A root that holds the value counts as a use, though it reads nothing.
-        seen, hops = set(positions), self.hops
+        seen, users = set(positions), self.users
         for frame, instruction, index in positions:
             checkpoint()
             root = frame.computation.root
             onward = returned(frame, index) if instruction is root and frame.site else []
-            for user in hops.users(instruction, index) if index else instruction.users:
+            for user in users.of(instruction, index) if index else instruction.users:
                 kind = user.kind
-                for number in hops.operand_numbers(user, instruction):
+                for number in users.operand_numbers(user, instruction):
                     use = make(HloUse, (frame, user, number, index))
                     if kind not in FORWARDING:
                         uses.append(use)
                         continue
-                    if kind == "tuple":
+                    if kind == "tuple":  # This and get-tuple-element only make `targets` quicker.
                         positions.append(make(HloPosition, (frame, user, (number, *index))))
                     elif kind != "get-tuple-element":
-                        onward += hops.targets(use)
+                        onward += targets(use)
                     elif index and index[0] == user.number:
                         positions.append(make(HloPosition, (frame, user, index[1:])))
                     if kind != "tuple" and _counts_as_use(kind, number, index):
@@ -195,13 +196,63 @@ class HloDataflowAnalysis:
                     elif user is root:
                         at_roots.append(use)
             for place in onward:
-                if place not in seen and (not may_be_phi(*place[:2]) or value in self.values_at(*place)):
+                may_merge = _may_be_phi(place.frame, place.instruction)
+                if place not in seen and (not may_merge or value in self.values_at(*place)):
                     seen.add(place)
                     positions.append(place)
         if at_roots:
             holders = {frame for frame, holder, _ in positions if holder is frame.computation.root}
             uses += [use for use in at_roots if use.frame in holders]
         return make(Trace, (positions, uses))
+
+
+def _sources(frame: CallFrame, instruction: Instruction, index: Index) -> list[HloPosition]:
+    if instruction.kind != "parameter":
+        callees = [child.computation for child in frame.children.get(instruction, ())]
+        return _in_frames(frame, instruction, SAME_BUFFER.sources(instruction, index, callees))
+    return [
+        source
+        for outer, caller, slot in frame.sites
+        for source in _in_frames(outer, caller, SAME_BUFFER.passed(caller, slot, instruction.number, index))
+    ]
+
+
+def targets(use: HloUse) -> list[HloPosition]:
+    """Where a part of an operand goes next."""
+    frame, user, number, index = use
+    callees = [child.computation for child in frame.children.get(user, ())]
+    return _in_frames(frame, user, SAME_BUFFER.targets(user, number, index, callees))
+
+
+def returned(frame: CallFrame, index: Index) -> list[HloPosition]:
+    """Where a part of a callee's result goes next."""
+    return [
+        target
+        for outer, caller, slot in frame.sites
+        for target in _in_frames(outer, caller, SAME_BUFFER.returned(caller, slot, index))
+    ]
+
+
+def _in_frames(frame: CallFrame, caller: Instruction, handoffs: list[Handoff]) -> list[HloPosition]:
+    return [
+        make(HloPosition, (frame if slot is None else frame.children[caller][slot], instruction, index))
+        for instruction, index, slot in handoffs
+    ]
+
+
+def _may_be_phi(frame: CallFrame, instruction: Instruction) -> bool:
+    """Anywhere else, a place holds whatever is sent to it."""
+    if instruction.kind == "parameter":
+        return len(frame.sites) > 1 or (frame.site is not None and frame.site.caller.kind == "while")
+    return instruction.kind in ("while", "conditional") or instruction.kind in ASYNC
+
+
+def _holds_nothing(instruction: Instruction, index: Index) -> bool:
+    """XLA gives no value to the table of a collective-permute-start's operands."""
+    if index != (0,) or instruction.kind != "collective-permute-start":
+        return False
+    shape = shape_at(instruction, index)
+    return shape is not None and shape.is_tuple
 
 
 def _is_choice(value: HloValue) -> bool:

@@ -41,7 +41,7 @@ class _PossibleUses:
         self._guesses = 0
         self.instructions: list[Instruction] = []
         self.computations: list[Computation] = []
-        self.above: dict[Computation, int] = {}  # So many of its first instructions are in doubt.
+        self.above: dict[Computation, int] = {}  # How many of its first instructions may be used.
         self.computations_above = 0
 
     def add_instruction(self, instruction: Instruction) -> None:

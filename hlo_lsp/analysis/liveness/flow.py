@@ -1,4 +1,4 @@
-"""What each live thing needs: the rules that liveness is the closure of.
+"""The rules of liveness: what must be live once an instruction or a computation is.
 
 An instruction is *flexible* if it only routes values and a fix may change its shape or operands.
 Its liveness is a mask of its elements. Any other is live as a whole, and reads all its operands.
@@ -12,17 +12,21 @@ from hlo_lsp.analysis.liveness.keep_rules import held_elements, why_fixed
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.loops import passed_through
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, parts
+from hlo_lsp.ir.handoffs import arguments_for, parameter_for
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcode_traits import Family, Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.shape import Shape
 
-CALLERS = frozenset({"call", "fusion", "conditional"})
-ROUTING = CALLERS | {"while", "tuple", "get-tuple-element", "opt-barrier", "parameter"}
-# Each must have the user that completes it.
-STARTS = frozenset({"async-start", "async-update", "copy-start", "send", "recv"})
+CALLS_ONCE = opcodes_with(Trait.CALLS_ONCE)
+CALLERS = CALLS_ONCE
+ROUTING = opcodes_with(Trait.PRUNABLE)
+# Each of these must keep the user that completes it.
+STARTS = opcodes_with(Trait.START) - opcodes_with(Family.COLLECTIVE)
 
 
 class AfterLoop(NamedTuple):
-    """A loop's result as its readers see it: partly the loop's, and partly the initial value."""
+    """A loop's result as its readers see it. What the loop passes through is read from the initial value."""
 
     loop: Instruction
 
@@ -41,14 +45,12 @@ def shape_of(node: Node) -> Shape | None:
 class Flow:
     def __init__(self, kept: KeptInstructions) -> None:
         self.kept = kept
-        self.masks: dict[Node, int] = {}  # Of what is found live so far, but only if flexible.
+        self.masks: dict[Node, int] = {}  # For the computations and flexible instructions found live.
         self.rigid_parameters: set[Instruction] = set()  # The live ones that are not flexible.
         self._flexible: dict[Instruction, bool] = {}
         # What follows a loop with side effects may rely on coming after them.
         pure = [loop for loop in kept.loops if kept.effects.keys().isdisjoint(loop.callees)]
-        self.passed = passed_through(
-            loop for loop in pure if loop.shape and loop.shape.is_tuple and self.is_flexible(loop)
-        )
+        self.passed = passed_through(pure, self.is_flexible)
 
     def is_flexible(self, instruction: Instruction) -> bool:
         if instruction.kind not in ROUTING:
@@ -77,7 +79,7 @@ class Flow:
     def held(self, instruction: Instruction) -> int:
         return held_elements(instruction, self.kept.effects)
 
-    def needs(self, node: Node, bits: int) -> Iterable[Demand]:
+    def demands(self, node: Node, bits: int) -> Iterable[Demand]:
         """What must be live once these bits of a computation or a flexible instruction are."""
         if isinstance(node, Instruction):
             kind = node.kind
@@ -132,7 +134,8 @@ class Flow:
             return
         for callee in caller.callees:
             yield caller, self.masks.get(callee, 0)
-        for operand, parameter in zip(caller.operands, parameters_of(caller), strict=True):
+        for number, operand in enumerate(caller.operands):
+            parameter = parameter_for(caller, number)
             if parameter is None:
                 yield operand, WHOLE
             elif caller.kind == "conditional":  # A branch cannot do without its parameter.
@@ -162,39 +165,23 @@ class Flow:
 
 
 def flexible_callers(computation: Computation, masks: Container[Node]) -> list[Instruction]:
-    """Those that are live, too."""
+    """The callers that are both flexible and live."""
     return [caller for caller in computation.callers if caller in masks]
 
 
 def whole_signature(computation: Computation) -> list[Demand]:
-    """What a caller that is not flexible needs."""
+    """A caller that is not flexible keeps all of its callee's parameters and result."""
     nodes: list[Node | None] = [computation, computation.root, *computation.parameters]
     return [(node, WHOLE) for node in nodes if node]
 
 
 def whole_inputs(instruction: Instruction) -> list[Demand]:
     """What an instruction needs if it is kept exactly as it is."""
-    needs: list[Demand] = [(operand, WHOLE) for operand in instruction.operands]
+    demands: list[Demand] = [(operand, WHOLE) for operand in instruction.operands]
     for user in instruction.users if instruction.kind in STARTS else ():
         mask = WHOLE
-        # In a tuple, it is completed after a loop's turn.
+        # A start that goes into a tuple is completed in a later iteration, so that element must stay.
         if user.kind == "tuple" and user.shape and full(user.shape) != WHOLE:
             mask = nested(user.shape, user.operands.index(instruction), full(instruction.shape))
-        needs.append((user, mask))
-    return needs + [need for callee in instruction.callees for need in whole_signature(callee)]
-
-
-def parameters_of(caller: Instruction) -> list[Instruction | None]:
-    """The parameter that each operand of a call, fusion or conditional is passed to, if any."""
-    if caller.kind == "conditional":
-        return [None, *(branch.parameters[0] for branch in caller.callees)]
-    parameters = caller.callees[0].parameters
-    return [*parameters, *[None] * (len(caller.operands) - len(parameters))]
-
-
-def arguments_for(parameter: Instruction, caller: Instruction) -> list[Instruction]:
-    """One operand, unless a conditional names the same branch twice."""
-    if caller.kind == "conditional":
-        pairs = zip(caller.callees, caller.operands[1:], strict=True)
-        return [operand for branch, operand in pairs if branch is parameter.computation]
-    return [caller.operands[parameter.number]] if 0 <= parameter.number < len(caller.operands) else []
+        demands.append((user, mask))
+    return demands + [each for callee in instruction.callees for each in whole_signature(callee)]

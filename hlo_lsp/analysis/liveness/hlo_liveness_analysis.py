@@ -1,8 +1,8 @@
-"""Which instructions, computations and tuple elements a module needs.
+"""Which instructions, computations and tuple elements a module depends on.
 
 Liveness spreads backwards from the entry's result and from side effects, one element at a time and
 across calls. It starts from nothing, so loop elements that only feed each other are dead. A callee
-has one shape for all of its callers, so what any of them needs is live for all.
+has one shape for all of its callers, so what any of them reads is live for all.
 """
 
 from collections.abc import Container, Sequence
@@ -53,7 +53,7 @@ class HloLivenessAnalysis:
         self.masks = self.flow.masks
         self.alive: set[Instruction] = set()
         self.unread_inputs: list[Instruction] = []  # Entry parameters, which stay regardless.
-        self._for_result: set[Node] | None = None  # None if that is all that is live.
+        self._for_result: set[Node] | None = None  # What the result depends on; None if nothing else is live.
         self._solve(computations, applied)
         self.partial = self._partial()  # The live instructions that have a dead element.
         if self.partial:
@@ -81,7 +81,7 @@ class HloLivenessAnalysis:
         return bool(loop.shape and self.flow.passed.get(loop, 0) >> bit_at(loop.shape, index) & 1)
 
     def _spare(self, names: Container[str]) -> list[Computation]:
-        """Pin the instructions, and return the computations that are named or hold one."""
+        """Keep the named instructions, and return the computations that are named or hold one."""
         computations = []
         for computation in paced(self.module.computations):
             named = [each for each in computation.instructions if each.name in names and not each.anonymous]
@@ -92,7 +92,7 @@ class HloLivenessAnalysis:
         return computations
 
     def _solve(self, kept: Sequence[Computation], applied: Sequence[Computation]) -> None:
-        """Both stay, and the `applied` ones keep their signatures whoever else calls them."""
+        """The computations in both lists stay. The `applied` ones also keep their signatures."""
         solver = _Solver(self.flow, self.alive)
         entry = self.module.entry
         if entry and entry.root:
@@ -141,15 +141,15 @@ class _Solver:
         self._pending: list[Demand] = []
         self._plain: list[Instruction] = []  # Live, and their operands not yet visited.
 
-    def run(self, needs: list[Demand]) -> None:
-        self.spread(needs)
+    def run(self, demands: list[Demand]) -> None:
+        self.spread(demands)
         while self.kept:
-            needs, self.kept = self.kept, []
-            self.spread(needs)
+            demands, self.kept = self.kept, []
+            self.spread(demands)
 
-    def spread(self, needs: list[Demand]) -> None:
-        """Like `run`, but what is kept is only collected."""
-        self._pending += needs
+    def spread(self, demands: list[Demand]) -> None:
+        """Like `run`, but it only collects the kept instructions that it meets, and does not follow them."""
+        self._pending += demands
         while self._pending or self._plain:
             checkpoint()
             self._route()
@@ -168,7 +168,7 @@ class _Solver:
                 self._add_whole(node)
             elif new := bits & full(shape_of(node)) & ~old:
                 masks[node] = old | new
-                pending += flow.needs(node, new)
+                pending += flow.demands(node, new)
                 if not old and isinstance(node, Computation):
                     reasons = flow.kept.reasons.get(node, {}).items()
                     self.kept += [
@@ -188,7 +188,7 @@ class _Solver:
             self._pending += self._flow.arguments_of(instruction, full(instruction.shape))
 
     def _flood(self) -> None:
-        """The path that nearly all instructions of a dump take."""
+        """Marks the operands of plain instructions live. Nearly all of a dump takes this quick path."""
         whole, pending, plain = self._whole, self._pending, self._plain
         for _ in range(_STRIDE):
             if not plain:

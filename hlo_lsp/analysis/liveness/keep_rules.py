@@ -15,11 +15,12 @@ import re
 from collections.abc import Container, Iterable
 from enum import Enum
 
+from hlo_lsp.analysis.calls import CONTROL_FLOW
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, starts
 from hlo_lsp.ir.attributes import backend_config, flag, frontend_attributes, sharding, string
+from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import has_side_effect
-from hlo_lsp.syntax.shape import Index
 from hlo_lsp.verify.attributes import attributes_of
 
 Effectful = Container[Computation]  # Those that have a side effect when they run.
@@ -43,8 +44,9 @@ class KeepReason(Enum):
     SPARED = "a CHECK comment names it"
 
 
-MAY_BE_KEPT = frozenset({"custom-call", "while", "after-all", "call"})
+MAY_BE_KEPT = CONTROL_FLOW | {"custom-call", "after-all"}  # `why_kept` passes over any other.
 
+_VIEWS = Handoffs(Edge.ELEMENT, Edge.BITCAST)
 _NO_DCE = re.compile(r"_?xla[._]disable_while_loop_dce")
 _NO_COPIES = re.compile(r"_?xla[._]disable_while_loop_copies")
 _SHARDY = re.compile(r"(?:xla\.)?sdy\.|mhlo\.")
@@ -81,7 +83,7 @@ def prefetches_across_runs(copies: Iterable[Instruction]) -> list[Instruction]:
 
     A program that reuses the fast memory fills it again at its end, and the next run relies on that.
     """
-    sources = {copy: _behind_views(copy.operands[0]) for copy in copies}
+    sources = {copy: _VIEWS.behind(copy.operands[0]) for copy in copies}
     marked = {source for copy, source in sources.items() if "cross_program_prefetch_index" in copy.attributes}
     return [copy for copy, source in sources.items() if source in marked]
 
@@ -124,7 +126,7 @@ def why_held(instruction: Instruction) -> str:
 
 
 def _is_kept_annotation(call: Instruction) -> bool:
-    """XLA drops an unread one only together with its operand."""
+    """XLA drops an unread Sharding call only together with its operand."""
     if call.users or not call.operands or string(call, "custom_call_target") != "Sharding":
         return False
     operand = call.operands[0]
@@ -132,17 +134,8 @@ def _is_kept_annotation(call: Instruction) -> bool:
 
 
 def _comes_from_effect(value: Instruction, effectful: Effectful) -> bool:
-    source, _ = _behind_views(value)
+    source, _ = _VIEWS.behind(value)
     return has_side_effect(source) or any(callee in effectful for callee in source.callees)
-
-
-def _behind_views(value: Instruction) -> tuple[Instruction, Index]:
-    index = []
-    while value.kind in ("get-tuple-element", "bitcast"):
-        if value.kind == "get-tuple-element":
-            index.append(value.number)
-        value = value.operands[0]
-    return value, tuple(reversed(index))
 
 
 def _is_switched_on(instruction: Instruction, key: re.Pattern[str]) -> bool:
@@ -157,7 +150,7 @@ def _is_manual(call: Instruction) -> bool:
 
 
 def _enters_manual(operand: Instruction) -> bool:
-    source, _ = _behind_views(operand)
+    source, _ = _VIEWS.behind(operand)
     return string(source, "custom_call_target") == "xla.sdy.GlobalToLocalShape" and has_side_effect(source)
 
 
@@ -185,7 +178,7 @@ def _why_callee_is_fixed(caller: Instruction, holds_kept: bool) -> str:
 
 
 def _is_uneven(loop: Instruction) -> bool:
-    """XLA's verifier allows that."""
+    """Whether the state changes shape on its way round the loop, which XLA's verifier allows."""
     ends = [loop, loop.operands[0], loop.callees[0].root, *(callee.parameters[0] for callee in loop.callees)]
     return len({end.shape.bare if end and end.shape else None for end in ends}) > 1
 
@@ -230,7 +223,7 @@ def _induction_variable(loop: Instruction) -> int:
 
 
 def _awaited(barrier: Instruction, effectful: Effectful) -> int:
-    """What goes into a barrier and would be computed without it: it is there to come before the rest."""
+    """The inputs of a barrier that are computed anyway. They are there so that the others wait for them."""
     mask = 0
     pending = [(barrier.operands[0], 0, 1)]  # A value, its bit, and those of the tuples around it.
     while pending:
@@ -255,5 +248,5 @@ def _exists_anyway(value: Instruction, effectful: Effectful) -> bool:
     if value.control_predecessors or value.control_successors:
         return True
     # XLA inlines calls first, and the argument may then have other users.
-    is_argument = _behind_views(value)[0].kind == "parameter"
+    is_argument = _VIEWS.behind(value)[0].kind == "parameter"
     return is_argument and any(caller.kind == "call" for caller in computation.callers)

@@ -12,7 +12,7 @@ from hlo_lsp.analysis.liveness.keep_rules import (
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import MAY_HAVE_SIDE_EFFECT, OPCODES, has_side_effect
-from hlo_lsp.verify.async_trace import PRODUCERS, is_carrier
+from hlo_lsp.verify.async_trace import PRODUCERS, carriers_of, is_carrier
 
 _WATCHED = MAY_HAVE_SIDE_EFFECT | MAY_BE_KEPT | PRODUCERS | {UNKNOWN, "async-done", "copy-start"}
 
@@ -40,9 +40,8 @@ class KeptInstructions:
 
     def add(self, instruction: Instruction, reason: KeepReason) -> None:
         reasons = self.reasons[instruction.computation]
-        if (
-            reasons.get(instruction, KeepReason.EFFECT) is KeepReason.EFFECT
-        ):  # The weakest: it keeps no element.
+        # A side effect is the weakest reason, since it keeps no element. Any other replaces it.
+        if reasons.get(instruction, KeepReason.EFFECT) is KeepReason.EFFECT:
             reasons[instruction] = reason
 
     def reason(self, instruction: Instruction) -> KeepReason | None:
@@ -87,16 +86,12 @@ class KeptInstructions:
     def _inspect_async(self, link: Instruction) -> None:
         """XLA traces the state through tuples and loops, and wants the whole way to stay."""
         is_distant = not link.kind.endswith("-start") and link.operands[0].kind not in PRODUCERS
-        pending = list(filter(is_carrier, link.users)) if link.kind in PRODUCERS else []
-        if is_distant or pending:
+        producers = [link] if link.kind in PRODUCERS else []
+        if is_distant or (producers and any(map(is_carrier, link.users))):
             self.add(link, KeepReason.IN_FLIGHT)
-        while pending:
-            carrier = pending.pop()
-            if carrier not in self._carriers:
-                self._carriers.add(carrier)
-                self.rigid.add(carrier)
-                self.add(carrier, KeepReason.IN_FLIGHT)
-                pending += filter(is_carrier, carrier.users)
+        for carrier in carriers_of(producers, self._carriers):
+            self.rigid.add(carrier)
+            self.add(carrier, KeepReason.IN_FLIGHT)
 
     def _inspect_nested(self, instruction: Instruction, must_stay: bool) -> None:
         is_odd_tuple = instruction.kind != "tuple" and instruction.shape and instruction.shape.is_tuple

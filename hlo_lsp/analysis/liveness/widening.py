@@ -10,9 +10,10 @@ and an operand of a `tuple`, is always worth removing.
 
 from collections import deque
 
-from hlo_lsp.analysis.liveness.flow import CALLERS, Flow, Node, arguments_for, flexible_callers, parameters_of
+from hlo_lsp.analysis.liveness.flow import CALLS_ONCE, Flow, Node, flexible_callers
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, part, parts, starts
 from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.ir.handoffs import arguments_for, parameter_for
 from hlo_lsp.ir.nodes import Computation, Instruction
 
 
@@ -51,7 +52,7 @@ class _Widening:
         new = old | self._available(instruction) & full(instruction.shape)
         if new == old:
             return []
-        if instruction.kind not in CALLERS:
+        if instruction.kind not in CALLS_ONCE:
             self._masks[instruction] = new
             return [instruction]
         computations, callers = self._group(instruction.callees[0])
@@ -66,7 +67,7 @@ class _Widening:
             return self._passed_by_all(instruction)
         if kind == "tuple":
             return 0 if self._is_loop_state(instruction) else self._held_by_operands(instruction)
-        if kind in CALLERS:
+        if kind in CALLS_ONCE:
             return self._returned_by_all(instruction)
         operand = instruction.operands[0]
         assert operand.shape
@@ -138,9 +139,8 @@ class _Widening:
 def _readers(instruction: Instruction, masks: dict[Node, int]) -> list[Instruction | None]:
     readers: list[Instruction | None] = list(instruction.users)
     for user in instruction.users:
-        if user.kind in CALLERS and user in masks:
-            pairs = zip(user.operands, parameters_of(user), strict=True)
-            readers += [parameter for operand, parameter in pairs if operand is instruction]
+        if user.kind in CALLS_ONCE and user in masks:
+            readers += [parameter_for(user, n) for n, each in enumerate(user.operands) if each is instruction]
     if instruction is instruction.computation.root:
         readers += flexible_callers(instruction.computation, masks)[:1]
     return readers

@@ -1,23 +1,25 @@
 """Follows a value back to what really made it, and on to what really reads it.
 
-`Dataflow` sees through tuples and control flow, but stops at a phi and at a fusion.
+`HloDataflowAnalysis` sees through tuples and control flow, but stops at a phi and at a fusion.
 These walks go on through both.
 """
 
 from collections.abc import Iterable, Iterator
 
-from hlo_lsp.analysis.calls import ASYNC, CallFrame, arguments
-from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue
+from hlo_lsp.analysis.calls import ASYNC
+from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import returned, targets
+from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ide.navigation.names import has_written_name
+from hlo_lsp.ir.handoffs import arguments_for, parameter_for
 from hlo_lsp.ir.linking import text_order, written
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Index
 
 
 def makers(instruction: Instruction) -> list[Instruction]:
-    """Several where a loop, a conditional or a shared callee's callers each supply the value."""
+    """Several where a loop, a conditional or a shared callee's callers each give it a value."""
     found = []
     walk = _Walk(instruction, [()])
     for program, value in walk:
@@ -28,7 +30,7 @@ def makers(instruction: Instruction) -> list[Instruction]:
             walk.add_everywhere(root, path)
         elif maker.kind == "parameter" and (fusions := _fusions(maker.computation)):
             for fusion in fusions:
-                for operand in fusion.operands[maker.number : maker.number + 1]:
+                for operand in arguments_for(maker, fusion):
                     walk.add_everywhere(operand, path)
         else:
             found.append(maker)
@@ -43,17 +45,18 @@ def readers(instruction: Instruction) -> list[Instruction]:
     for program, value in walk:
         for use in program.real_uses.reads(value):
             if use.instruction.kind == "fusion":
-                for parameter in _parameter(use.instruction.callees[0], use.operand_number):
+                if parameter := parameter_for(use.instruction, use.operand_number):
                     walk.add_everywhere(parameter, use.path)
             elif use.instruction.kind not in ASYNC:  # These only hold it for their callee.
                 found.append(use.instruction)
         positions, uses = program.dataflow.trace(value)
         for use in uses:
-            walk.add_places(program, _entered(use))
+            if use.instruction in use.frame.children:  # A phi may stand in the way.
+                walk.add_places(program, targets(use))
         for frame, holder, path in positions:
             if holder is frame.computation.root:
                 found += [site.caller for site in frame.sites if site.is_condition]
-                walk.add_places(program, _returned(frame, path))
+                walk.add_places(program, returned(frame, path))
                 for fusion in _fusions(frame.computation):
                     walk.add_everywhere(fusion, path)
     return _in_text_order(found)
@@ -109,36 +112,6 @@ class _Walk:
 
 def _fusions(computation: Computation) -> list[Instruction]:
     return [caller for caller in paced(computation.callers) if caller.kind == "fusion"]
-
-
-def _parameter(computation: Computation, number: int) -> list[Instruction]:
-    return computation.parameters[number : number + 1]
-
-
-def _entered(use: HloUse) -> Iterator[HloPosition]:
-    """The callees' parameters that get the operand. A loop that never runs returns it."""
-    frame, caller, _, path = use
-    if caller.kind == "while":
-        yield HloPosition(frame, caller, path)
-    for slot, child in enumerate(frame.children.get(caller, ())):
-        if caller.kind == "while" or len(child.sites) > 1:  # Elsewhere no phi stands in the way.
-            for argument, parameter in zip(
-                arguments(caller, slot), child.computation.parameters, strict=False
-            ):
-                if argument is use.operand:
-                    yield HloPosition(child, parameter, path)
-
-
-def _returned(frame: CallFrame, path: Index) -> Iterator[HloPosition]:
-    """Where a callee's result goes. That of a loop's body also starts the next iteration."""
-    for site in frame.sites:
-        outer, caller, _ = site
-        if caller.kind != "async-start" and not site.is_condition:
-            yield HloPosition(outer, caller, path)
-            for child in outer.children[caller] if caller.kind == "while" else ():
-                yield from (
-                    HloPosition(child, parameter, path) for parameter in _parameter(child.computation, 0)
-                )
 
 
 def _in_text_order(instructions: list[Instruction]) -> list[Instruction]:

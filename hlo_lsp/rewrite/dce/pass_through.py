@@ -2,6 +2,7 @@
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.analysis.liveness.masks import full, part, starts
+from hlo_lsp.ir.handoffs import TUPLES, Handoff
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.dce.pruning import prune
 from hlo_lsp.rewrite.dce.removal import dead_graph
@@ -47,5 +48,4 @@ def pass_through(editor: Editor, loop: Instruction, numbers: list[int]) -> None:
 
 
 def _reads(instruction: Instruction, state: Instruction, number: int) -> bool:
-    is_read = instruction.kind == "get-tuple-element" and instruction.number == number
-    return is_read and instruction.operands[0] is state
+    return TUPLES.sources(instruction, ()) == [Handoff(state, (number,))]

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 
-from hlo_lsp.analysis.liveness.flow import CALLERS, parameters_of, shape_of
+from hlo_lsp.analysis.liveness.flow import CALLS_ONCE, shape_of
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis
 from hlo_lsp.analysis.liveness.masks import full, narrowed, part, parts
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.handoffs import parameter_for
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.rewrite.dce.removal import Holder, Removal
 from hlo_lsp.rewrite.dce.tuple_builder import NarrowedValue, TupleBuilder, host_of, with_percent
@@ -113,8 +114,8 @@ class _Pruning:
         if user.kind == "tuple":
             kept = dict(parts(user.shape, self._kept(user)))
             return [kept.get(number, 0) for number in range(len(whole))]
-        if user.kind in CALLERS:
-            pairs = zip(parameters_of(user), whole, strict=True)
+        if user.kind in CALLS_ONCE:
+            pairs = ((parameter_for(user, number), mask) for number, mask in enumerate(whole))
             return [self._kept(parameter) if parameter else mask for parameter, mask in pairs]
         return [self._kept(user)] * len(whole)
 

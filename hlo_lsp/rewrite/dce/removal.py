@@ -1,7 +1,7 @@
 """Chooses what a fix removes: all dead code, or one piece and what must go with it.
 
-Any choice is valid in which everything that stays keeps what it needs. So a piece takes with it
-the dead code that reads it, and then whatever only those read.
+A removal is valid if all that stays keeps its inputs. So removing a piece also removes the dead
+code that reads it, and then whatever only that code reads.
 """
 
 from collections import defaultdict
@@ -12,12 +12,14 @@ from hlo_lsp.analysis.liveness.flow import AfterLoop, Demand, shape_of, whole_in
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.analysis.liveness.masks import WHOLE, bits_of, full, parent_bits
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 
 Holder = Instruction | Computation
 # A dead instruction or computation with bit 0, or a dead element of a live one. With WHOLE it
 # stands for all the dead elements, so that many readers of a wide tuple need one edge each.
 Piece = tuple[Holder, int]
+_HOLDING = Handoffs(Edge.TUPLE, Edge.BARRIER, Edge.LOOP).opcodes
 
 
 @dataclass
@@ -52,8 +54,8 @@ class DeadGraph:
 
     def __init__(self, module: Module) -> None:
         self._liveness = liveness = liveness_of(module)
-        self._needs: dict[Piece, list[Piece]] = {}
-        self._needed_by: defaultdict[Piece, list[Piece]] = defaultdict(list)
+        self._requires: dict[Piece, list[Piece]] = {}
+        self._required_by: defaultdict[Piece, list[Piece]] = defaultdict(list)
         self._dead_bits = {
             holder: full(shape_of(holder)) & ~liveness.masks[holder] for holder in _partial(liveness)
         }
@@ -62,26 +64,26 @@ class DeadGraph:
             self._add((instruction, 0), self._inputs(instruction))
         for computation in paced(liveness.dead_computations):
             callers = [each for each in computation.instructions if each.callees]
-            self._add((computation, 0), [need for caller in callers for need in _kept_inputs(caller)])
+            self._add((computation, 0), [demand for caller in callers for demand in _kept_inputs(caller)])
         for holder, dead in self._dead_bits.items():
             self._add_elements(holder, dead)
         for holder, dead in self._dead_bits.items():
-            if (holder, WHOLE) in self._needed_by:
+            if (holder, WHOLE) in self._required_by:
                 self._link((holder, WHOLE), [(holder, bit) for bit in bits_of(dead)])
 
     def removal(self, pieces: list[Piece]) -> Removal:
         """Elements and parameters go only if one has to, so that removing an instruction changes no shape."""
-        forced = self._closure(pieces, self._needed_by)
+        forced = self._closure(pieces, self._required_by)
         if any(map(_reshapes, forced)):
-            candidates = self._closure(forced, self._needs)
+            candidates = self._closure(forced, self._requires)
         else:
-            candidates = self._closure(forced, self._needs, whole_only=True)
+            candidates = self._closure(forced, self._requires, whole_only=True)
         return self._without_needed(candidates)
 
     def feeding_only(self, holder: Instruction, bits: int, spared: Iterable[Instruction]) -> Removal:
         """The instructions that are no longer needed if these elements of a tuple get other operands."""
         slots = {(holder, bit): None for bit in bits_of(bits)}
-        candidates = self._closure(slots, self._needs, whole_only=True)
+        candidates = self._closure(slots, self._requires, whole_only=True)
         for instruction in spared:
             candidates.pop((instruction, 0), None)
         return self._without_needed(candidates, ignored=slots)
@@ -89,7 +91,7 @@ class DeadGraph:
     def _inputs(self, instruction: Instruction) -> Iterable[Demand]:
         flow = self._liveness.flow
         if instruction.kind == "get-tuple-element" and flow.is_flexible(instruction):
-            return flow.needs(instruction, full(instruction.shape))
+            return flow.demands(instruction, full(instruction.shape))
         if instruction.kind == "parameter":
             return flow.arguments_of(instruction, full(instruction.shape))
         return _kept_inputs(instruction)
@@ -101,18 +103,18 @@ class DeadGraph:
         for bit in bits_of(dead):
             checkpoint()
             around = (holder, 1 << parents[bit])
-            self._add((holder, bit), [around, *self._liveness.flow.needs(holder, 1 << bit)])
+            self._add((holder, bit), [around, *self._liveness.flow.demands(holder, 1 << bit)])
 
-    def _add(self, piece: Piece, needs: Iterable[Demand]) -> None:
-        self._link(piece, [needed for need in needs for needed in self._pieces(need) if needed != piece])
+    def _add(self, piece: Piece, demands: Iterable[Demand]) -> None:
+        self._link(piece, [each for demand in demands for each in self._pieces(demand) if each != piece])
 
     def _link(self, piece: Piece, needed: list[Piece]) -> None:
-        self._needs[piece] = needed
+        self._requires[piece] = needed
         for each in needed:
-            self._needed_by[each].append(piece)
+            self._required_by[each].append(piece)
 
-    def _pieces(self, need: Demand) -> Iterator[Piece]:
-        node, bits = need
+    def _pieces(self, demand: Demand) -> Iterator[Piece]:
+        node, bits = demand
         holder = node.loop if isinstance(node, AfterLoop) else node  # A dead reader is not redirected.
         masks = self._liveness.masks
         if holder in self._dead_bits:
@@ -143,7 +145,7 @@ class DeadGraph:
 
     def _without_needed(self, candidates: dict[Piece, None], ignored: Iterable[Piece] = ()) -> Removal:
         """Take out of `candidates` what the rest of the dead code needs."""
-        readers = self._needed_by
+        readers = self._required_by
         gone = set(candidates)
         for piece in ignored:
             del candidates[piece]
@@ -153,7 +155,7 @@ class DeadGraph:
             piece = pending.pop()
             if piece in candidates:
                 del candidates[piece]
-                pending += self._needs.get(piece, ())
+                pending += self._requires.get(piece, ())
         return self._as_removal(candidates)
 
     def _as_removal(self, pieces: Iterable[Piece]) -> Removal:
@@ -169,9 +171,9 @@ class DeadGraph:
 
 
 def _kept_inputs(instruction: Instruction) -> list[Demand]:
-    """With those of the operation that a `fusion-start` or the like stands for."""
+    """Its inputs, and those of the operation that a `fusion-start` or the like stands for."""
     wrapped = [callee.root for callee in instruction.callees if callee.implicit and callee.root]
-    return [need for each in (instruction, *wrapped) for need in whole_inputs(each)]
+    return [demand for each in (instruction, *wrapped) for demand in whole_inputs(each)]
 
 
 def _reshapes(piece: Piece) -> bool:
@@ -180,7 +182,7 @@ def _reshapes(piece: Piece) -> bool:
 
 
 def element_owners(narrowed: Collection[Holder]) -> list[Instruction]:
-    """Of those that lose elements, the ones to name: a loop, and not also the tuples that build its state."""
+    """The instructions to report for lost elements: a loop, say, but not the tuples that build its state."""
     return [
         holder
         for holder in narrowed
@@ -193,4 +195,4 @@ def element_owners(narrowed: Collection[Holder]) -> list[Instruction]:
 def _is_part_of_another(holder: Instruction, narrowed: Collection[Holder]) -> bool:
     if holder is holder.computation.root:
         return True
-    return any(user in narrowed and user.kind in ("while", "opt-barrier", "tuple") for user in holder.users)
+    return any(user in narrowed and user.kind in _HOLDING for user in holder.users)

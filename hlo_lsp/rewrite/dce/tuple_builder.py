@@ -1,4 +1,4 @@
-"""Gets a reader a value in just the shape that it wants, adding instructions where it must.
+"""Builds a smaller tuple for a user whose operand does not lose the same elements.
 
 Mostly a tuple loses the same elements as its reader. But a loop may take its state from a
 parameter of the entry, which cannot change. It then gets a new tuple of the elements that stay.
@@ -62,7 +62,7 @@ def host_of(instruction: Instruction) -> Instruction:
 
 
 class TupleBuilder:
-    """The values of one computation."""
+    """Knows what is left of each value in one computation, and writes the new instructions."""
 
     def __init__(self, computation: Computation) -> None:
         self.values: dict[Instruction, NarrowedValue] = {}  # Of the instructions that change.
