@@ -11,9 +11,10 @@ from hlo_lsp.base.diagnostic import Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module
-from hlo_lsp.rewrite.dce.tuple_builder import host_of, with_percent, written_name
+from hlo_lsp.rewrite.dce.tuple_builder import host_of
 from hlo_lsp.rewrite.splices import Splice, spliced
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
+from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.async_trace import PRODUCERS, carriers_of
 from hlo_lsp.verify.checked import Checked
@@ -139,7 +140,7 @@ def _input(instruction: Instruction, numbers: Iterator[int]) -> list[str]:
     shape = instruction.shape
     if shape is None:
         raise Refused(f"'{instruction.name}' has an error and no shape, so it cannot become a parameter")
-    name = f"%{instruction.name}" if instruction.anonymous else written_name(instruction)
+    name = f"%{instruction.name}" if instruction.anonymous else instruction.written_name
     if not _has_buffer(shape):
         sharding = instruction.attributes.get("sharding")
         return [
@@ -163,7 +164,7 @@ def _control_edges(instruction: Instruction, members: set[Instruction]) -> Itera
     """Drops those from instructions that are left behind."""
     if members.issuperset(instruction.control_predecessors):
         return
-    names = [written_name(each) for each in instruction.control_predecessors if each in members]
+    names = [each.written_name for each in instruction.control_predecessors if each in members]
     parts = instruction.parts
     before = parts.arguments.end + 1
     for key, value in parts.attributes:

@@ -11,10 +11,10 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.syntax.shape import Index, Layout, Shape, array
 from hlo_lsp.syntax.shape_parser import parse_shape
+from hlo_lsp.syntax.shape_spans import subshape_span
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.instruction import infer_shape
 from hlo_lsp.verify.rules.operation import own_shape
-from hlo_lsp.verify.shape_spans import subshape_span
 
 
 def write_shape(editor: Editor, whole: Span, shape: Shape) -> None:

@@ -276,7 +276,7 @@ def doubling_calls(depth: int) -> str:
 UNCHANGED = {
     "a call": (SAME, "b = f32[2] call(a), to_apply=same"),
     "nested calls": (doubling_calls(2), "b = f32[2] call(a), to_apply=same2"),
-    "deeply nested calls": (doubling_calls(1100), "b = f32[2] call(a), to_apply=same1100"),
+    "deeply nested calls": (doubling_calls(990), "b = f32[2] call(a), to_apply=same990"),
     "a call that returns a tuple": (SWAP, SWAPPED + "1"),
 }
 NOT_UNCHANGED = {

@@ -10,7 +10,6 @@ relies on them. There are three strengths:
 Side effects and control edges spread from one instruction to others, so `kept_instructions.py` follows those.
 """
 
-import json
 import re
 from collections.abc import Container, Iterable
 from enum import Enum
@@ -21,6 +20,7 @@ from hlo_lsp.ir.attributes import backend_config, flag, frontend_attributes, sha
 from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import has_side_effect
+from hlo_lsp.syntax.values.backend_config import read_loop_config
 from hlo_lsp.verify.attributes import attributes_of
 
 Effectful = Container[Computation]  # Those that have a side effect when they run.
@@ -194,32 +194,20 @@ def _why_frontend_fixes(instruction: Instruction) -> str:
     return ""
 
 
-def _settings(instruction: Instruction) -> dict[str, object] | None:
-    """Its `backend_config`, or None if that is no JSON object."""
-    try:
-        config = json.loads(backend_config(instruction) or "{}")
-    except (ValueError, RecursionError):
-        return None
-    return config if isinstance(config, dict) else None
-
-
 def _is_understood(instruction: Instruction) -> bool:
     if instruction.kind != "while":
         return backend_config(instruction).strip() in ("", "{}")
-    settings = _settings(instruction)
-    return settings is not None and all(key in _LOOP_SETTINGS or not settings[key] for key in settings)
+    config = read_loop_config(backend_config(instruction))
+    return config is not None and all(key in _LOOP_SETTINGS for key in config.keys)
 
 
 def _induction_variable(loop: Instruction) -> int:
     """With a known trip count, a backend may count in it whatever the condition reads."""
-    variable = (_settings(loop) or {}).get("known_induction_variable")
-    if not isinstance(variable, dict) or not loop.shape:
+    config = read_loop_config(backend_config(loop))
+    number = config.induction_variable if config else None
+    if number is None or not loop.shape or number >= len(loop.shape.elements):
         return 0
-    written = str(variable.get("tuple_index", 0))  # JSON leaves out an index of 0.
-    for number, element in enumerate(loop.shape.elements):
-        if str(number) == written:
-            return nested(loop.shape, number, full(element))
-    return 0
+    return nested(loop.shape, number, full(loop.shape.elements[number]))
 
 
 def _awaited(barrier: Instruction, effectful: Effectful) -> int:

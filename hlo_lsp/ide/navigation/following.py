@@ -11,7 +11,6 @@ from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import returned, targets
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.base.cancellation import checkpoint, paced
-from hlo_lsp.ide.navigation.names import has_written_name
 from hlo_lsp.ir.handoffs import arguments_for, parameter_for
 from hlo_lsp.ir.linking import text_order, written
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -72,7 +71,7 @@ def other_names(instruction: Instruction, most: int) -> list[Instruction]:
         for place in program.dataflow.positions(value)
         if not place.path and place.instruction is not instruction
     ]
-    return [holder for holder in dict.fromkeys(holders) if has_written_name(holder)][:most]
+    return [holder for holder in dict.fromkeys(holders) if holder.has_written_name][:most]
 
 
 class _Walk:

@@ -6,8 +6,9 @@ from hlo_lsp.ir.handoffs import TUPLES, Handoff
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.dce.pruning import prune
 from hlo_lsp.rewrite.dce.removal import dead_graph
-from hlo_lsp.rewrite.dce.tuple_builder import TupleBuilder, with_percent
+from hlo_lsp.rewrite.dce.tuple_builder import TupleBuilder
 from hlo_lsp.rewrite.editor import Editor
+from hlo_lsp.syntax.parts import with_percent
 
 
 def passable(loop: Instruction) -> list[int]:

@@ -1,6 +1,5 @@
 """Turns a removal into changes of the text."""
 
-import re
 from collections import defaultdict
 
 from hlo_lsp.analysis.liveness.flow import CALLS_ONCE, shape_of
@@ -10,15 +9,13 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.handoffs import parameter_for
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.rewrite.dce.removal import Holder, Removal
-from hlo_lsp.rewrite.dce.tuple_builder import NarrowedValue, TupleBuilder, host_of, with_percent
+from hlo_lsp.rewrite.dce.tuple_builder import NarrowedValue, TupleBuilder, host_of
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.lists import drop_items, narrow_tuple
 from hlo_lsp.rewrite.tuple_attributes import narrow_result
+from hlo_lsp.syntax.parts import OperandParts, with_percent
 from hlo_lsp.syntax.shape import Layout, Shape
-from hlo_lsp.syntax.statements import OperandParts
 from hlo_lsp.verify.layouts import layout_of
-
-_ROOT = re.compile(r"ROOT[ \t]*+")
 
 
 def prune(editor: Editor, liveness: HloLivenessAnalysis, removal: Removal) -> None:
@@ -198,13 +195,8 @@ class _Pruning:
         if new.source is root:
             return
         whole = root.parts.whole
-        if (
-            old.source is root
-            and root not in self._gone
-            and (keyword := _ROOT.match(whole.text))
-            and root.is_root
-        ):
-            editor.replace(whole._replace(end=whole.start + keyword.end()), "")
+        if old.source is root and root not in self._gone and (keyword := root.root_span):
+            editor.replace(keyword, "")
         if new.source:
             start = new.source.parts.whole
             editor.replace(start._replace(end=start.start), "ROOT ")

@@ -39,7 +39,7 @@ class NarrowedValue(NamedTuple):
             raise Refused(
                 f"This fix must refer to an instruction nested in line {line}. Give it a name first."
             )
-        return written_name(self.source)
+        return self.source.written_name
 
 
 def with_percent(name: Span) -> Span:
