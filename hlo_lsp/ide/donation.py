@@ -11,7 +11,6 @@ from hlo_lsp.analysis.memory.donation import Unused, unused_donors
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Span
 from hlo_lsp.base.wording import shortened, size_text
-from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ir.attributes import buffer_donors, header_span, span_in
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import index_text
@@ -38,4 +37,4 @@ def _diagnostic(found: Unused, entry: Span) -> Diagnostic:
         else "no output has that size in the same memory space"
     )
     message = f"'{name}' is donated, but its {size_text(shape.byte_size)} cannot be reused: {why}"
-    return Diagnostic("unused-donation", name_span(parameter), message, (Related(entry, "Donated here"),))
+    return Diagnostic("unused-donation", parameter.name_span, message, (Related(entry, "Donated here"),))

@@ -26,7 +26,6 @@ from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.base.text import Edit
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.action import Action
-from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import Index, index_text
@@ -70,9 +69,9 @@ def _diagnostic(program: Program, conflict: Conflict) -> Diagnostic:
     ]
     return Diagnostic(
         "interference",
-        name_span(conflict.instruction),
+        conflict.instruction.name_span,
         f"{effect}: {_cause(conflict)}",
-        tuple(Related(name_span(at), note) for at, note in notes if at is not conflict.instruction),
+        tuple(Related(at.name_span, note) for at, note in notes if at is not conflict.instruction),
         subject=conflict,
         level=None if scheduled else Severity.INFORMATION,
     )
@@ -131,7 +130,7 @@ def _elements(paths: Sequence[Index]) -> str:
 
 
 def _need(found: Overwrite, victim: str) -> str:
-    need = found.need
+    need = found.real_use
     reader = f"'{shortened(need.instruction.name)}'"
     if need.purpose is Purpose.RESULT:
         return f"{victim} is {result_text(need.frame)}"

@@ -4,9 +4,9 @@ from itertools import count
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.rewrite.dce.tuple_builder import with_percent
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.reshape import declare, write_shape
+from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.shape import Layout, Shape, array
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.instruction import infer_shape
@@ -57,4 +57,4 @@ def fresh_name(model: Instruction, stem: str, taken: set[str]) -> str:
     candidates = (f"{stem}.{number}" if number else stem for number in count())
     name = next(name for name in candidates if name not in model.computation.names and name not in taken)
     taken.add(name)
-    return f"%{name}" if with_percent(model.parts.name).text.startswith("%") else name
+    return f"%{name}" if model.written_name != model.name else name

@@ -12,8 +12,8 @@ from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.converts import fresh_name
-from hlo_lsp.rewrite.dce.tuple_builder import with_percent, written_name
 from hlo_lsp.rewrite.editor import Editor
+from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.shape import Index
 
 
@@ -41,7 +41,7 @@ class Copier:
         lines, parts = _Lines(root, self._taken, twice), root.parts
         lines.copied(root, paths)
         *others, last = lines.all()
-        self._editor.replace(Span(parts.whole.anchor, parts.whole.start, parts.name.end), written_name(root))
+        self._editor.replace(Span(parts.whole.anchor, parts.whole.start, parts.name.end), root.written_name)
         self._editor.insert_after(parts.whole, [*others, f"ROOT {last}"])
 
     def copy_for_later_users(self, writer: Instruction, number: int) -> None:
@@ -85,7 +85,7 @@ class _Lines:
         _require_name(source)
         assert source.shape
         opened = {path[:length] for path in paths for length in range(len(path))}
-        names: dict[Index, str] = {(): written_name(source)}
+        names: dict[Index, str] = {(): source.written_name}
         shapes = dict(source.shape.subshapes())
 
         def add(lines: list[str], index: Index, suffix: str, operation: str) -> None:

@@ -21,8 +21,8 @@ from hlo_lsp.rewrite.dce.hlo_module_dce import pass_elements_through, remove
 from hlo_lsp.rewrite.dce.pass_through import passable
 from hlo_lsp.rewrite.dce.removal import Piece, dead_graph, element_owners
 from hlo_lsp.syntax.shape import Index, Shape, index_text
+from hlo_lsp.syntax.shape_spans import subshape_span
 from hlo_lsp.verify.checked import Checked
-from hlo_lsp.verify.shape_spans import subshape_span
 
 _MOST_LISTED = 6
 # Every loop of a long chain may free the whole chain. Past this much searching, counts are left out.

@@ -9,7 +9,7 @@ from functools import partial
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.base.diagnostic import Diagnostic, Span
+from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.ide.action import Action
 from hlo_lsp.ide.dead_code import elements as dead_elements
 from hlo_lsp.ide.dead_code.notes import liveness_note, why_dead
@@ -68,17 +68,9 @@ def _instructions(liveness: HloLivenessAnalysis) -> Iterator[Diagnostic]:
         if not instruction.anonymous:
             code = "unused-parameter" if instruction.kind == "parameter" else "dead-instruction"
             message = f"'{instruction.name}' {why_dead(liveness, instruction)}"
-            yield Diagnostic(code, _whole(instruction), message, subject=instruction)
+            yield Diagnostic(code, instruction.whole, message, subject=instruction)
     for parameter in paced(liveness.unread_inputs):
         if not parameter.anonymous:
             why = why_dead(liveness, parameter)
             message = f"'{parameter.name}' {why}; it stays, as part of the entry's signature"
             yield Diagnostic("unused-parameter", parameter.parts.whole, message)
-
-
-def _whole(instruction: Instruction) -> Span:
-    """`parts.whole`, but much quicker for a line without a comment. A dump may have thousands."""
-    text = instruction.text.rstrip()
-    if instruction.known_parts or "//" in text or text.endswith("*/"):
-        return instruction.parts.whole
-    return Span(instruction, len(text) - len(text.lstrip()), len(text))
