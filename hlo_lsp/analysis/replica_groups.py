@@ -15,9 +15,10 @@ from math import prod
 from typing import NamedTuple
 
 from hlo_lsp.ir.attributes import flag, integer, partition_count, replica_groups
+from hlo_lsp.ir.iotas import iota_devices, strided_offsets
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES
-from hlo_lsp.syntax.values.devices import Iota, axes_of, iota_of, mesh_of
+from hlo_lsp.syntax.values.devices import axes_of, iota_of, mesh_of
 from hlo_lsp.syntax.values.grammar import Node, ints_of, nodes_of, parse_value
 
 Groups = list[tuple[int, ...]]
@@ -62,7 +63,7 @@ def written_groups(collective: Instruction, most: int = MOST_DEVICES) -> Groups 
     if groups.group_count * groups.group_size > most:
         return None
     first, second = nodes_of(parse_value("replica_groups", collective.attributes["replica_groups"]))
-    numbers = _counted(iota_of(second)) if first.data == "sizes" else _along_axes(first, second)
+    numbers = iota_devices(iota_of(second)) if first.data == "sizes" else _along_axes(first, second)
     return [tuple(numbers[at : at + groups.group_size]) for at in range(0, len(numbers), groups.group_size)]
 
 
@@ -97,24 +98,6 @@ def _as_devices(groups: Groups, mode: GroupMode, replicas: int, partitions: int)
     return groups
 
 
-def _counted(iota: Iota) -> list[int]:
-    """The numbers from 0, reshaped, transposed and flattened again."""
-    strides, stride = [], 1
-    for size in reversed(iota.sizes):
-        strides.append(stride)
-        stride *= size
-    return _offsets([(iota.sizes[dimension], strides[-1 - dimension]) for dimension in iota.order])
-
-
-def _offsets(dimensions: Sequence[tuple[int, int]]) -> list[int]:
-    """Of every element of an array with these sizes and strides, the last dimension moving fastest."""
-    offsets = [0]
-    for size, stride in dimensions:
-        if size != 1:
-            offsets = [offset + step * stride for offset in offsets for step in range(size)]
-    return offsets
-
-
 def _along_axes(mesh_node: Node, axes_node: Node) -> list[int]:
     """The mesh's devices, with the named axes moving fastest."""
     mesh = mesh_of(mesh_node)
@@ -126,10 +109,10 @@ def _along_axes(mesh_node: Node, axes_node: Node) -> list[int]:
     named = [(start, start * size) for start, size in starts]
     cuts = sorted({1, total, *(cut for stretch in named for cut in stretch)})
     others = sorted(set(pairwise(cuts)).difference(named))
-    places = _offsets([(end // start, total // end) for start, end in [*others, *named]])
+    places = strided_offsets([(end // start, total // end) for start, end in [*others, *named]])
     devices: Sequence[int] = range(total)
     for iota in nodes_of(mesh_node, "iota"):
-        devices = _counted(iota_of(iota))
+        devices = iota_devices(iota_of(iota))
     for listed in nodes_of(mesh_node, "devices"):
         devices = ints_of(listed)
     return [devices[place] for place in places]

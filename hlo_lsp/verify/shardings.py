@@ -6,6 +6,7 @@ from functools import lru_cache
 from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir.attributes import partition_count, sharding, span_in, value_span
+from hlo_lsp.ir.iotas import iota_devices
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.syntax.shape_spans import shape_span
@@ -104,8 +105,4 @@ def _expanded(iota: Iota) -> list[int]:
     sizes = iota.sizes
     if min(sizes) < 1 or len(sizes) > 64 or product(sizes[axis] for axis in iota.order) > _MOST_COMPARED:
         return []
-    devices = [0]
-    for axis in iota.order:
-        stride = product(sizes[axis + 1 :])
-        devices = [base + step * stride for base in devices for step in range(sizes[axis])]
-    return devices
+    return iota_devices(iota)

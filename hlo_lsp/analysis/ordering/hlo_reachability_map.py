@@ -17,7 +17,7 @@ class HloReachabilityMap:
     def __init__(self, computation: Computation) -> None:
         self._computation = computation
         self._labels: _Labels | None = None
-        self._budget = len(computation.instructions)  # Once searches cost that, labels would have paid.
+        self._budget = len(computation.instructions)  # Labels are built once searches have cost this much.
 
     def reaches(self, first: Instruction, second: Instruction) -> bool:
         """An instruction reaches itself."""
