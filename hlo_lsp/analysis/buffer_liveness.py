@@ -6,12 +6,13 @@ Two values do not interfere if one is defined first, and its last use is over be
 from enum import Enum, auto
 from typing import NamedTuple
 
-from hlo_lsp.analysis.calls import ASYNC, BODY, CONDITION, CallFrame
+from hlo_lsp.analysis.calls import ASYNC, CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue
 from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering, Order, is_inside
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.handoffs import BODY, CONDITION
 
 
 class InterferenceReason(Enum):
@@ -74,8 +75,8 @@ class BufferLiveness:
             results = dict.fromkeys(f for f, holder, _ in positions if holder is f.computation.root)
             ordered = sorted(uses, key=lambda use: (use.operand.position, use.path, use.operand_number))
             # XLA ignores all of a fusion's uses of the value if it ignores the first.
-            firsts = {use[:2]: use for use in reversed(ordered)}
-            counted = [use for use in ordered if not self._sharing.is_ignored(firsts[use[:2]])]
+            firsts = {use.point: use for use in reversed(ordered)}
+            counted = [use for use in ordered if not self._sharing.is_ignored(firsts[use.point])]
             counted.sort(key=lambda use: -use.frame.step(use.instruction))
             self._extents[value] = _Extent(list(results), counted)
         return self._extents[value]
@@ -88,21 +89,21 @@ class BufferLiveness:
         use = next((use for use in paced(uses) if not self._precedes(use, second)), None)
         if use is None:
             return Verdict(InterferenceReason.APART, first, second)
-        if use.instruction.kind == "conditional" and is_inside(second.frame, use[:2]):
+        if use.instruction.kind == "conditional" and is_inside(second.frame, use.point):
             return Verdict(InterferenceReason.COMES_ROUND, first, second, use)
-        same = self._ordering.order(use[:2], second[:2]) is Order.SAME
+        same = self._ordering.order(use.point, second.point) is Order.SAME
         return Verdict(
             InterferenceReason.CANNOT_SHARE if same else InterferenceReason.LATER_USE, first, second, use
         )
 
     def _precedes(self, use: HloUse, value: HloValue) -> bool:
         """Whether the use is over by the time that the value is defined."""
-        order = self._ordering.order(use[:2], value[:2])
+        order = self._ordering.order(use.point, value.point)
         if order is Order.BEFORE or order is Order.EARLIER_BRANCH or order is Order.LATER_BRANCH:
             return True
         if order is Order.SAME and self._sharing.can_share(_operand_of(use, value), value):
             return True
-        if use.instruction.kind == "conditional" and is_inside(value.frame, use[:2]):
+        if use.instruction.kind == "conditional" and is_inside(value.frame, use.point):
             return not self._may_come_round(use, value)
         return _hands_over(use, value)
 
@@ -128,11 +129,11 @@ def _hands_over(use: HloUse, value: HloValue) -> bool:
     user, definer = use.instruction, value.instruction
     if children := use.frame.children.get(user):
         if user.kind == "conditional":
-            if value[:2] == use[:2]:
+            if value.point == use.point:
                 return True
         elif children[BODY if user.kind == "while" else 0].contains(value.frame):
             return True
         elif user.kind == "while" and children[CONDITION].contains(value.frame):
             # The initial value must last until the body starts.
             return value.frame is children[CONDITION] and definer.kind == "parameter"
-    return definer.kind == "while" and is_inside(use.frame, value[:2])
+    return definer.kind == "while" and is_inside(use.frame, value.point)

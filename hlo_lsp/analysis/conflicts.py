@@ -11,13 +11,14 @@ from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
-from hlo_lsp.analysis.calls import BODY, CallFrame
+from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_alias_analysis import Cause
 from hlo_lsp.analysis.hlo_value import HloValue, indices
 from hlo_lsp.analysis.ordering.hlo_ordering import is_inside
 from hlo_lsp.analysis.overwrites import Overwrite, overwrites
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.handoffs import BODY
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
 
@@ -81,7 +82,9 @@ class _Tracer:
         plain = Conflict(_ORIGINS[link.cause], frame, instruction, (path,), victim, overwrite)
         if link.cause is not Cause.IN_PLACE and (crossing := self._crossing(overwrite)):
             return crossing
-        if link.cause is not Cause.LOOP or all(is_inside(v.frame, link.place[:2]) for v in (victim, writer)):
+        if link.cause is not Cause.LOOP or all(
+            is_inside(v.frame, link.place.point) for v in (victim, writer)
+        ):
             return plain
         paths = self._paths(frame, instruction.operands[0], victim)
         if len(paths) > 1 and path in paths:
@@ -92,7 +95,7 @@ class _Tracer:
         """Where the links from the victim to the writer go from one element of a loop to another."""
         links = self._program.aliasing.path(overwrite.victim, overwrite.writer)
         for one, other in pairwise(paced(links)):
-            of_one_loop = one.cause is other.cause is Cause.LOOP and one.place[:2] == other.place[:2]
+            of_one_loop = one.cause is other.cause is Cause.LOOP and one.place.point == other.place.point
             if not of_one_loop or one.place.path == other.place.path or one.source != other.source:
                 continue
             (frame, loop, _), value = one.place, one.source

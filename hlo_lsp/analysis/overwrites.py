@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_alias_analysis import Cause, HloBuffer, Link
-from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, indices
-from hlo_lsp.analysis.ordering.hlo_ordering import Meeting, Point, is_inside
+from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, Point, indices
+from hlo_lsp.analysis.ordering.hlo_ordering import Meeting, is_inside
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.real_uses import Purpose, RealUse
 from hlo_lsp.analysis.sharing import backend_may_share, moves_elements
@@ -30,10 +30,6 @@ class Overwrite(NamedTuple):
     victim: HloValue
     writer: HloValue
     real_use: RealUse  # The use of the victim that comes too late.
-
-    @property
-    def need(self) -> RealUse:
-        return self.real_use
 
 
 def overwrites(program: Program) -> list[Overwrite]:
@@ -85,7 +81,7 @@ class _Search:
                 now = _time_of(value)
                 outlasting = [v for v in live[-_MOST_TRIED:] if self._outlasts(v, now)]
                 # Within a chain, an update is checked only against its own operand.
-                others = [v for v in outlasting if chains[v] != chains[value] or v[:2] == value[:2]]
+                others = [v for v in outlasting if chains[v] != chains[value] or v.point == value.point]
                 others = [v for v in others if not self._are_one_output(v, value)]
                 found = self._first_overwrite(value, updates, others[::-1])
                 # One copy saves the victim, unless another loop is to start from it.
@@ -102,7 +98,7 @@ class _Search:
         return not (self._ordering.scheduled and self._in_place.hands_back(value.instruction, value.path))
 
     def _are_one_output(self, first: HloValue, second: HloValue) -> bool:
-        same_instruction = first[:2] == second[:2]
+        same_instruction = first.point == second.point
         return same_instruction and self._in_place.are_one_output(first.instruction, first.path, second.path)
 
     def _is_plain_handover(self, buffer: HloBuffer) -> bool:
@@ -142,9 +138,9 @@ class _Search:
         reader, use = (real_use.frame, real_use.instruction), real_use.use
         if use and (real_use.instruction.kind == UNKNOWN or self._is_own_async_operand(writer, use)):
             return False
-        if use and reader == writer[:2]:
+        if use and reader == writer.point:
             return self._spoils_own_operand(writer, use)
-        meeting = Meeting(writer[:2], reader)
+        meeting = Meeting(writer.point, reader)
         if meeting.is_exclusive:
             return False
         if self._ordering.scheduled or meeting.first is meeting.second:
@@ -156,9 +152,9 @@ class _Search:
         """An async operation holds its operands until it is done, and may itself update them meanwhile."""
         if use.path and use.instruction.kind.endswith(("-done", "async-update")):
             state = use.frame, use.operand
-            if any(place[:2] == state for place in self._program.dataflow.positions(writer)):
+            if any(place.point == state for place in self._program.dataflow.positions(writer)):
                 return True
-        return is_inside(writer.frame, use[:2])
+        return is_inside(writer.frame, use.point)
 
     def _spoils_own_operand(self, writer: HloValue, use: HloUse) -> bool:
         sharing, operand = self._program.sharing, HloPosition(use.frame, use.operand, use.path)
@@ -172,7 +168,7 @@ class _Search:
         """Whether every order defines the value before the use."""
         if value.is_input or (real_use.purpose is Purpose.RESULT and real_use.frame.contains(value.frame)):
             return True
-        meeting = Meeting(value[:2], (real_use.frame, real_use.instruction))
+        meeting = Meeting(value.point, (real_use.frame, real_use.instruction))
         return self._ordering.reaches(meeting.first, meeting.second)
 
     def _comes_first(self, victim: HloValue, writer: HloValue) -> bool:
@@ -197,7 +193,7 @@ class _Search:
     def _is_ready_before(self, value: HloValue, point: Point) -> bool:
         if value.instruction.kind == "parameter" and value.frame.contains(point[0]):
             return True
-        return self._ordering.runs_before(value[:2], point)
+        return self._ordering.runs_before(value.point, point)
 
     def _shared_at(self, frame: CallFrame, instruction: Instruction) -> Iterator[HloValue]:
         for index in paced(indices(instruction)):
@@ -234,7 +230,7 @@ class _Search:
         """Picks a link between the two: the outermost loop around the writer, or else the nearest."""
         path = self._aliasing.path(victim, writer)
         forcing = [link for link in path if link.cause is not Cause.IN_PLACE] or path
-        return next((link for link in forcing if is_inside(writer.frame, link.place[:2])), forcing[-1])
+        return next((link for link in forcing if is_inside(writer.frame, link.place.point)), forcing[-1])
 
 
 def _updates(link: Link, value: HloValue) -> bool:

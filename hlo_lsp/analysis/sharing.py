@@ -3,13 +3,14 @@
 from hlo_lsp.analysis.alias_info import AliasInfo
 from hlo_lsp.analysis.calls import CallTree
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
-from hlo_lsp.analysis.dataflow.hops import FORWARDING
-from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, shape_at
+from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import string
+from hlo_lsp.ir.handoffs import FORWARDING, parameter_for
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import ELEMENTWISE, OPCODES, opcodes_with
+from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Shape
 from hlo_lsp.verify.layouts import layout_of
 
@@ -64,7 +65,7 @@ class Sharing:
         user = use.instruction
         if user.kind != "fusion" or user.attributes.get("kind") != "kLoop":
             return False
-        parameter = _fused_parameter(user, use.operand_number)
+        parameter = parameter_for(user, use.operand_number)
         if parameter is None:
             return True
         if any(reader.kind not in FORWARDING for reader in parameter.users):
@@ -78,7 +79,7 @@ class Sharing:
 
     def _fusion_can_share(self, fusion: Instruction, number: int, index: Index) -> bool:
         body, kind = fusion.callees[0], fusion.attributes.get("kind")
-        parameter, root = _fused_parameter(fusion, number), body.root
+        parameter, root = parameter_for(fusion, number), body.root
         if parameter is None:
             return True
         if kind == "kOutput" and root and root.kind == "add":
@@ -124,12 +125,6 @@ def same_memory(first: Shape | None, second: Shape | None) -> bool:
     return all(layout_of(one) == layout_of(other) for (_, one), (_, other) in leaves)
 
 
-def _fused_parameter(fusion: Instruction, number: int) -> Instruction | None:
-    """XLA lets a fusion have more operands than parameters."""
-    parameters = fusion.callees[0].parameters
-    return parameters[number] if number < len(parameters) else None
-
-
 def _is_elementwise_on(user: Instruction, number: int) -> bool:
     if user.kind == "dynamic-update-slice":
         return number == 0
@@ -150,7 +145,7 @@ def _feeds_only_elementwise(parameter: Instruction, allow_tuples: bool) -> bool:
             if not (tuples and user.kind == "tuple"):
                 numbers = [n for n, operand in enumerate(user.operands) if operand is instruction]
                 if user.kind == "fusion":
-                    following += [(inner, False) for n in numbers if (inner := _fused_parameter(user, n))]
+                    following += [(inner, False) for n in numbers if (inner := parameter_for(user, n))]
                 elif not all(_is_elementwise_on(user, number) for number in numbers):
                     return False
             pending += [item for item in following if item[0] not in seen]

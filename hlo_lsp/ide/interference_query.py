@@ -115,7 +115,7 @@ def _cause(program: Program, verdict: Verdict, first: str, second: str) -> str:
         return f"'{user.name}' reads {first} as it writes, and this {user.opcode} cannot work in place"
     if verdict.reason is InterferenceReason.COMES_ROUND:
         return f"'{user.name}' takes {first} and a branch returns {second}; XLA allows for a loop around them"
-    if program.module.scheduled or program.ordering.runs_before(verdict.second[:2], verdict.use[:2]):
+    if program.module.scheduled or program.ordering.runs_before(verdict.second.point, verdict.use.point):
         return f"'{user.name}' uses {first} after {second} is defined"
     return f"'{user.name}' uses {first}, and no operand or control edge makes it run before {second}"
 
@@ -124,7 +124,7 @@ def _why_unordered(program: Program, verdict: Verdict) -> str:
     first, second = verdict.first, verdict.second
     if first.is_input and second.is_input:
         return "entry parameters are all live from the start"
-    if first[:2] == second[:2]:
+    if first.point == second.point:
         return f"'{first.instruction.name}' defines both at once"
     if program.module.scheduled:
         return "neither is defined strictly before the other"
@@ -136,7 +136,7 @@ def _why_apart(program: Program, verdict: Verdict) -> str:
     last = program.real_uses.last(verdict.first)
     if last is None:
         cause = f"{first} is defined first, and nothing reads it"
-    elif (last.frame, last.instruction) == verdict.second[:2] and last.use:
+    elif (last.frame, last.instruction) == verdict.second.point and last.use:
         cause = f"'{last.instruction.name}' is the last to read {first}, and can write its result over it"
     elif last.step > verdict.second.frame.step(verdict.second.instruction):
         cause = f"'{last.instruction.name}', the last to use {first}, is in another branch than {second}"

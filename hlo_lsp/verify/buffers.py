@@ -2,6 +2,7 @@
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import frontend_attributes
+from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import OPCODES
@@ -9,6 +10,7 @@ from hlo_lsp.syntax.shape import Index
 from hlo_lsp.verify.findings import bad_structure, defined, quoted
 from hlo_lsp.verify.rules.custom_call import buffer_indices
 
+_TUPLES = Handoffs(Edge.TUPLE, Edge.ELEMENT, unchecked=True)
 _ENTRY_BUFFER = "an entry parameter cannot be a buffer; take an array, and Pin it with a custom-call"
 
 
@@ -55,10 +57,9 @@ def _readers(maker: Instruction, index: Index) -> list[Instruction]:
             continue
         seen.add(place)
         for user in holder.users:
-            if user.opcode == "get-tuple-element":
-                pending += [(user, at[1:])] if at[:1] == (user.number,) else []
-            elif user.opcode == "tuple" and user is not user.computation.root:
-                pending.append((user, (user.operands.index(holder), *at)))
+            if _TUPLES.edge(user) and not (user.opcode == "tuple" and user is user.computation.root):
+                targets = _TUPLES.targets(user, user.operands.index(holder), at)
+                pending += [(target.instruction, target.path) for target in targets]
             elif user.opcode in OPCODES:
                 readers.append(user)
     return sorted(readers, key=lambda reader: reader.position)

@@ -189,7 +189,7 @@ def _by_buffers(program: Program, copy: Copy, original: HloValue, duplicate: Hlo
 def _is_given_to_conditional(program: Program, operand: HloValue, result: HloValue) -> bool:
     if result.instruction.kind != "conditional":
         return False
-    return any(use[:2] == result[:2] for use in program.dataflow.uses(operand))
+    return any(use.point == result.point for use in program.dataflow.uses(operand))
 
 
 def _near(buffer: HloBuffer, duplicate: HloValue, but: HloValue) -> list[HloValue]:

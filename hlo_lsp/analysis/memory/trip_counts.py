@@ -1,9 +1,10 @@
 """How often a loop runs, where the dump says so or the counter is plain to see."""
 
-from hlo_lsp.analysis.calls import BODY, CONDITION, CallFrame
+from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.ir.attributes import backend_config
+from hlo_lsp.ir.handoffs import BODY, CONDITION
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.lexis import decimal
 from hlo_lsp.syntax.values.backend_config import read_loop_config

@@ -5,12 +5,11 @@ A scheduled module runs in text order. In any other, only dependencies order ins
 
 from enum import Enum, auto
 
-from hlo_lsp.analysis.calls import ASYNC, CONDITION, CallFrame
-from hlo_lsp.analysis.hlo_value import HloValue
+from hlo_lsp.analysis.calls import ASYNC, CallFrame
+from hlo_lsp.analysis.hlo_value import HloValue, Point
 from hlo_lsp.analysis.ordering.hlo_reachability_map import HloReachabilityMap
+from hlo_lsp.ir.handoffs import CONDITION
 from hlo_lsp.ir.nodes import Computation, Instruction
-
-Point = tuple[CallFrame, Instruction]
 
 
 class Order(Enum):
@@ -84,9 +83,9 @@ class HloOrdering:
                 return False
         elif _is_parameter_phi(first) and first.frame.contains(second.frame):
             return True
-        if second.is_phi and is_inside(first.frame, (second.frame, second.instruction)):
+        if second.is_phi and is_inside(first.frame, second.point):
             return True
-        return self.runs_before((first.frame, first.instruction), (second.frame, second.instruction))
+        return self.runs_before(first.point, second.point)
 
     def _within(self, first: Instruction, second: Instruction) -> Order:
         if self.scheduled:  # The root lives out, wherever it is written.
