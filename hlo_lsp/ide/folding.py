@@ -8,7 +8,7 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.symbols.symbol import computation_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module
-from hlo_lsp.syntax.lexis import SEPARATOR
+from hlo_lsp.syntax.lexis import is_comment
 
 
 class Fold(NamedTuple):
@@ -53,8 +53,8 @@ def _computations(module: Module) -> Iterator[Fold]:
 def _tables(module: Module) -> Iterator[Fold]:
     title = None
     for row, following in zip(module.tables, [*module.tables[1:], None], strict=False):
-        title = row if row.text[0].isalpha() else title
-        if title and (following is None or following.text[0].isalpha()):
+        title = row if row.is_title else title
+        if title and (following is None or following.is_title):
             yield Fold(title.line, row.line)
 
 
@@ -62,16 +62,12 @@ def _statements(document: Document) -> Iterator[Fold]:
     for block in paced(document.source.grammar_blocks):
         for statement in block.statements if block.line_count > 1 else ():
             if isinstance(statement, Instruction) and not statement.anonymous and not statement.errors:
-                start, end = statement.parts.whole.range
+                start, end = statement.whole.range
                 yield Fold(start.line, end.line)
 
 
 def _comments(lines: list[str]) -> Iterator[Fold]:
-    numbers = [
-        number
-        for number, line in enumerate(paced(lines))
-        if "//" in line and line.lstrip().startswith("//") and not SEPARATOR.match(line)
-    ]
+    numbers = [number for number, line in enumerate(paced(lines)) if "//" in line and is_comment(line)]
     for _, run in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
         block = [number for _, number in run]
         yield Fold(block[0], block[-1], True)

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 from hlo_lsp.analysis.calls import CallFrame
-from hlo_lsp.analysis.dataflow.hops import FORWARDING
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.real_uses import Purpose
 from hlo_lsp.analysis.sizes import data_bytes, padded_bytes
@@ -11,12 +10,13 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import listed, shortened, size_text
 from hlo_lsp.ide.settings import InlayHintSettings
 from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.handoffs import FORWARDING
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
 from hlo_lsp.syntax.shape import Shape, index_text
 
 _READS_NOTHING = frozenset({UNKNOWN, "tuple", "get-tuple-element"})
-_HANDS_ON = FORWARDING - {"copy"}  # That of an array is a new value.
-_MAY_NOT_READ = _HANDS_ON | {"fusion"}
+_REUSES_OPERAND = FORWARDING - {"copy"}  # A copy of an array is a new value.
+_MAY_NOT_READ = _REUSES_OPERAND | {"fusion"}
 _MOST_NAMED = 3
 
 
@@ -86,7 +86,7 @@ def _first_frame(computation: Computation) -> tuple[Program, CallFrame] | None:
 
 
 def _endings(operand: Instruction, program: Program, frame: CallFrame) -> dict[Instruction, list[str]]:
-    """The parts of the operand, by the instruction after which nothing needs them."""
+    """The parts of the operand, by the instruction that uses them last."""
     shape, name = operand.shape, shortened(operand.name, 40)
     if operand.anonymous or not shape or shape.element_type == "token":
         return {}
@@ -94,8 +94,8 @@ def _endings(operand: Instruction, program: Program, frame: CallFrame) -> dict[I
         return {operand.users[-1]: [name]}
     endings: dict[Instruction, list[str]] = {}
     for path, _ in shape.leaves():
-        needs = [program.real_uses.last(value) for value in program.dataflow.values_at(frame, operand, path)]
-        last = needs[0] if len(needs) == 1 else None
+        uses = [program.real_uses.last(value) for value in program.dataflow.values_at(frame, operand, path)]
+        last = uses[0] if len(uses) == 1 else None
         if last and last.frame is frame and last.purpose is not Purpose.RESULT:
             endings.setdefault(last.instruction, []).append(name + index_text(path) if path else name)
     return endings
@@ -103,6 +103,6 @@ def _endings(operand: Instruction, program: Program, frame: CallFrame) -> dict[I
 
 def _is_private(array: Instruction) -> bool:
     """Whether it makes its own value, which each of its users reads and none hands on."""
-    if array.kind in _HANDS_ON or array.kind == "parameter" or array is array.computation.root:
+    if array.kind in _REUSES_OPERAND or array.kind == "parameter" or array is array.computation.root:
         return False
     return _MAY_NOT_READ.isdisjoint([user.kind for user in array.users])

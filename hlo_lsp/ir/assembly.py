@@ -19,11 +19,10 @@ def assemble(statements: list[Statement], line_count: int, logged: bool) -> list
     sections: list[list[Statement]] = [[]]
     wrapped = logged
     for statement in paced(statements):
-        kind = type(statement)
-        if kind is Separator:
-            wrapped = wrapped or not statement.text.startswith("//")
+        if type(statement) is Separator:
+            wrapped = wrapped or not statement.is_comment
             sections.append([])
-        elif kind is Header and _has_content(sections[-1]):
+        elif type(statement) is Header and _has_content(sections[-1]):
             sections.append([statement])
         else:
             sections[-1].append(statement)
@@ -73,13 +72,6 @@ def _surely_hlo(statement: Statement) -> bool:
     return isinstance(statement, Header)
 
 
-def _whole(statement: Statement) -> Span:
-    if isinstance(statement, Instruction):
-        return statement.parts.whole
-    text = statement.text
-    return statement.span(len(text) - len(text.lstrip()), len(text.rstrip()))
-
-
 class _Builder:
     def __init__(self, statements: list[Statement], wrapped: bool) -> None:
         header = next((s for s in statements if type(s) is not Junk), None)
@@ -92,7 +84,7 @@ class _Builder:
         self._has_gap = self._is_at_end = False
         if len(statements) > 1 and excerpts.starts_midway(statements[0]):
             self._has_gap = True
-            self._error(_whole(statements[0]), excerpts.NO_START)
+            self._error(statements[0].whole, excerpts.NO_START)
         self._group(statements[1:] if self._has_gap else statements)
         self._finish(statements[-1])
 
@@ -135,10 +127,8 @@ class _Builder:
         if opening.inline and not self._open:
             self._open.append(Computation(self.module, self.module.name, None))
         while self._open and not opening.inline:
-            if (
-                opening.errors and not opening.is_entry and opening.column
-            ):  # More likely a broken instruction.
-                return
+            if opening.errors and not opening.is_entry and opening.column:
+                return  # It is more likely a broken instruction.
             self._unclosed()
         self._open.append(Computation(self.module, opening.name, opening))
 
@@ -147,20 +137,21 @@ class _Builder:
             self._open[-1].closing = closing
             self._closed.append(self._open.pop())
         elif not closing.errors and not (self._previous and self._previous.errors):
-            fix = Replacement("Remove the '}'", closing.whole, "")
-            self.module.errors.append(
-                Diagnostic("syntax", closing.whole, "This '}' closes nothing", (), (fix,))
-            )
+            self._extra_brace(closing, "This '}' closes nothing")
+
+    def _extra_brace(self, closing: Closing, message: str) -> None:
+        fix = Replacement("Remove the '}'", closing.whole, "")
+        self.module.errors.append(Diagnostic("syntax", closing.whole, message, (), (fix,)))
 
     def _table_row(self, row: TableRow) -> None:
         tables = self.module.tables
         if self._open or self._closed:
             if not isinstance(self._previous, TableRow) and not self.module.wrapped:
-                self._error(_whole(row), "Stack-frame tables go between the header and the first computation")
+                self._error(row.whole, "Stack-frame tables go between the header and the first computation")
         elif tables or row.text == "FileNames" or self.module.errors:
             tables.append(row)
         else:
-            self._error(_whole(row), "Stack-frame tables start with 'FileNames'")
+            self._error(row.whole, "Stack-frame tables start with 'FileNames'")
 
     def _stray_instruction(self, instruction: Instruction) -> None:
         previous = self._previous
@@ -175,10 +166,7 @@ class _Builder:
             and not (has_root and instruction.opcode == "parameter")
         ):
             if not last.closing.errors and not instruction.errors:
-                brace = last.closing.whole
-                message = "This '}' ends the computation, but instructions follow it"
-                fix = Replacement("Remove the '}'", brace, "")
-                self.module.errors.append(Diagnostic("syntax", brace, message, (), (fix,)))
+                self._extra_brace(last.closing, "This '}' ends the computation, but instructions follow it")
             if instruction.errors and (has_root or not instruction.column):
                 self.module.errors += instruction.errors
                 return
@@ -188,14 +176,8 @@ class _Builder:
             self.module.errors += instruction.errors
             return
         else:
-            names = (
-                names_in(previous.text)
-                if previous
-                and previous.errors
-                and previous is not self.module.header
-                and not is_gap(previous)
-                else []
-            )
+            may_be_opening = previous is not self.module.header and not is_gap(previous)
+            names = names_in(previous.text) if previous and previous.errors and may_be_opening else []
             self._open.append(Computation(self.module, names[0] if names else "", None))
         self._open[-1].instructions.append(instruction)
 
@@ -207,7 +189,7 @@ class _Builder:
             return
         if self._previous and self._previous.errors:
             return
-        end = _whole(last)
+        end = last.whole
         fix = Replacement("Insert '}'", end._replace(start=end.end), "\n}")
         message = f"A '}}' is missing after this, to end '{computation.name}'"
         if not any(instruction.is_root for instruction in computation.instructions) and self._is_at_end:
@@ -254,7 +236,7 @@ class _Builder:
                 return False
             ends_early = is_cut or (bool(last.errors) and not isinstance(last, Closing | Header))
             if ends_early or (entry and not module.errors and excerpts.is_other_than_entry(module, entry)):
-                self._error(_whole(last), excerpts.CUT_OFF)
+                self._error(last.whole, excerpts.CUT_OFF)
                 return True
             return False
         if module.errors or module.has_inline:
@@ -275,26 +257,18 @@ class _Builder:
             if opening and opening.inline:
                 module.has_inline = True
                 continue
-            module.has_nameless |= opening is None or bool(opening.errors and not opening.text.endswith("{"))
+            module.has_nameless |= opening is None or not opening.has_brace
             first = (
                 module.names.setdefault(computation.name, computation) if computation.name else computation
             )
             if first is not computation and opening and not opening.errors:
                 message = f"There is already a computation named '{computation.name}'"
-                self._error(
-                    computation.name_span,
-                    message,
-                    "duplicate-name",
-                    Related(first.name_span, "First defined here"),
-                )
+                related = Related(first.name_span, "First defined here")
+                self._error(computation.name_span, message, "duplicate-name", related)
             if opening and opening.is_entry and entry:
                 message = f"A module has one ENTRY, and '{entry.name}' already is"
-                self._error(
-                    computation.name_span,
-                    message,
-                    "invalid-structure",
-                    Related(entry.name_span, "The first ENTRY"),
-                )
+                related = Related(entry.name_span, "The first ENTRY")
+                self._error(computation.name_span, message, "invalid-structure", related)
             elif opening and opening.is_entry:
                 entry = computation
         module.entry = entry or (module.computations[-1] if module.computations else None)

@@ -69,9 +69,16 @@ class Document:
         return self.modules[index - 1] if index else None
 
     def statements_between(self, first_line: int, last_line: int) -> list[Statement]:
-        """Those that belong to a module; may include a few just outside the lines."""
-        found = self.source.between(first_line, last_line) if self.modules else []
-        return [s for s in found if not isinstance(s, Instruction) or self._is_linked(s)]
+        """The statements there that belong to a module, and perhaps a few just outside the lines."""
+        found = []
+        linked = object()  # The computation last found to be linked. Asking once for each is quicker.
+        for statement in self.source.between(first_line, last_line) if self.modules else ():
+            if type(statement) is Instruction and getattr(statement, "computation", None) is not linked:
+                if not self._is_linked(statement):
+                    continue
+                linked = statement.computation
+            found.append(statement)
+        return found
 
     def statement_at(self, position: Position) -> Statement | None:
         """The innermost statement there, or else the nearest one on that line."""
@@ -92,7 +99,7 @@ class Document:
         return bool(whole.errors) or any(computation.module is whole for computation in self._troubled)
 
     def diagnostics(self, module: Module) -> Iterator[Diagnostic]:
-        """Of syntax and names."""
+        """The errors of syntax and of names."""
         errors = self._errors(module)
         return own_errors(module, errors) if module.fragment else errors
 
@@ -117,9 +124,7 @@ class Document:
             wrapped = (self.lines[number] for number in self.source.wrapped_lines())
             logged = any(is_quoted(line) or is_of_session(line) or log_prefix(line) for line in wrapped)
             statements = self.source.statements()
-            self.first_fence = next(
-                (s for s in statements if type(s) is Separator and s.text[0] in "`~"), None
-            )
+            self.first_fence = next((s for s in statements if type(s) is Separator and s.is_fence), None)
             modules = assemble(statements, len(self.lines), logged)
             for module in modules:
                 module.is_dump = self.is_dump
@@ -177,10 +182,9 @@ class Document:
         computation: Computation | None = getattr(instruction, "computation", None)
         if computation is None or computation.module not in self._current:
             return False
-        # It may have belonged to one before an edit.
-        return computation.module.computations[computation.position : computation.position + 1] == [
-            computation
-        ]
+        # An edit may have taken its computation out of the module.
+        listed, position = computation.module.computations, computation.position
+        return position < len(listed) and listed[position] is computation
 
     def _move_boundaries(self, line: int, shift: int) -> None:
         for module in self.modules if shift else ():

@@ -1,14 +1,12 @@
 """`undefined-name`, `duplicate-name`, and a second `ROOT`."""
 
-import re
 from collections.abc import Iterator
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import Reference, references, target
 from hlo_lsp.ir.suggest import meant_computation, meant_instruction
-
-_NOT_IN_NAMES = re.compile(r"[^\w.-]")
+from hlo_lsp.syntax.error_recovery import may_define
 
 
 def instruction_errors(
@@ -24,8 +22,8 @@ def instruction_errors(
     first = computation.names[instruction.name]
     if first is not instruction and not instruction.anonymous:
         message = f"'{instruction.name}' is already defined in this computation"
-        related = Related(first.parts.name, "First defined here")
-        yield Diagnostic("duplicate-name", instruction.parts.name, message, (related,))
+        related = Related(first.name_span, "First defined here")
+        yield Diagnostic("duplicate-name", instruction.name_span, message, (related,))
     reported = set()
     for reference in references(instruction) if instruction.missing else ():
         if reference.name in instruction.missing and reference.name not in reported:
@@ -49,22 +47,15 @@ def _may_be_elsewhere(computation: Computation, reference: Reference, broken: li
         return (module.fragment and not module.header) or (module.has_nameless and not module.bare)
     if computation.opening is None and not module.bare:
         return True
-    return any(_may_define(other, reference.name) for other in broken)
-
-
-def _may_define(broken: Instruction, name: str) -> bool:
-    """Whether the mistake may be in the name itself, as in `res(ult = ...`."""
-    written = _NOT_IN_NAMES.sub("", broken.text[: len(name) + 20].removeprefix("ROOT").partition("\n")[0])
-    return written.startswith(name) or name.startswith(written)
+    return any(may_define(other, reference.name) for other in broken)
 
 
 def _too_late(user: Instruction, reference: Reference, found: Instruction | Computation) -> Diagnostic:
     if found is user or found is user.computation:
         verb = "call" if found is user.computation else "depend on"
         return Diagnostic("undefined-name", reference.span, f"'{reference.name}' cannot {verb} itself")
-    place = found.name_span
     message = f"'{reference.name}' is used before it is defined; move its definition above this"
-    return Diagnostic("undefined-name", reference.span, message, (Related(place, "Defined here"),))
+    return Diagnostic("undefined-name", reference.span, message, (Related(found.name_span, "Defined here"),))
 
 
 def _undefined(user: Instruction, reference: Reference, suggest: bool) -> Diagnostic:
@@ -95,5 +86,5 @@ def root_errors(computation: Computation) -> Iterator[Diagnostic]:
             if (span := other.root_span)
         )
         yield Diagnostic(
-            "invalid-structure", keyword, message, (Related(roots[0].parts.name, "The first ROOT"),), fixes
+            "invalid-structure", keyword, message, (Related(roots[0].name_span, "The first ROOT"),), fixes
         )

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, COMMENT, CONTROL_ATTRIBUTE, NAMES, holds_inline
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES
+from hlo_lsp.syntax.values.names import name_spans
 
 
 class Reference(NamedTuple):
@@ -24,17 +25,7 @@ def references(instruction: Instruction) -> Iterator[Reference]:
     for operand, name in zip(parts.operands, instruction.operand_names, strict=False):
         yield Reference(operand.name, name, "operand")
     for key, value in parts.attributes if instruction.attributes.refers else ():
-        role, text = key.text, value.text
-        if role == CONTROL_ATTRIBUTE or (role in CALLEE_ATTRIBUTES and not _is_inline(role, text)):
-            for match in NAMES.finditer(COMMENT.sub(lambda comment: " " * len(comment[0]), text)):
-                yield Reference(
-                    Span(value.anchor, value.start + match.start(), value.start + match.end()), match[0], role
-                )
-
-
-def _is_inline(attribute: str, text: str) -> bool:
-    """A name in braces, `to_apply={f}`, only starts as an inline computation does."""
-    return holds_inline(attribute, text) and "=" in COMMENT.sub("", text)
+        yield from (Reference(span, span.text, key.text) for span in name_spans(key.text, value))
 
 
 def target(instruction: Instruction, reference: Reference) -> Instruction | Computation | None:

@@ -1,4 +1,4 @@
-"""Feeds the grammar's parser one statement, and words its errors.
+"""Feeds one statement to the grammar's parser, and writes the messages for its errors.
 
 A statement ends at the first token that cannot continue it, so the driver reads the tokens itself.
 """
@@ -22,7 +22,7 @@ from hlo_lsp.syntax.lexis import (
     holds_inline,
     too_deep,
 )
-from hlo_lsp.syntax.tree import TreeBuilder
+from hlo_lsp.syntax.tree import TreeBuilder, mistake_at, start_of
 
 _NEXT_STATEMENT = re.compile(
     r"""\}|(?:ROOT|ENTRY|HloModule|FileNames|FunctionNames|FileLocations|StackFrames)\b|[0-9]++\s*+["{]
@@ -103,7 +103,7 @@ class Reading:
             self._parser.feed_token(token)
         except UnexpectedToken:
             return False
-        at = token.start_pos or 0
+        at = start_of(token)
         previous, self._previous, self.end = self._previous, token, at + len(token)
         if token.type in ("LPAR", "LBRACE"):
             self._depth += 1
@@ -135,7 +135,7 @@ class Reading:
         )
         end = start if next_line else window.value_end(start, name)
         if end == start:
-            raise Mistake(f"'{name}' needs a value", attribute.start_pos or 0, self.end)
+            raise Mistake(f"'{name}' needs a value", start_of(attribute), self.end)
         self._fits(Token("VALUE", window.text[start:end], start))
 
     def _breaks_before(self, at: int) -> bool:
@@ -148,7 +148,7 @@ class Reading:
             return None
 
     def _stop_before(self, token: Token) -> Any:
-        at = token.start_pos or 0
+        at = start_of(token)
         text = self.window.text
         if not (tree := self._finished()):
             raise self._unexpected(token)
@@ -159,23 +159,21 @@ class Reading:
             raise mistake.fixed_by("Insert ','", self.end, self.end, ",")
         if not token or self._breaks_before(at) or _NEXT_STATEMENT.match(text, at):
             return tree
-        raise Mistake(f"Expected ',' or the end of the line, not {_shown(token)}", at, at + len(token))
+        raise mistake_at(f"Expected ',' or the end of the line, not {_shown(token)}", token)
 
     def _unexpected(self, token: Token) -> Mistake:
-        at = token.start_pos or 0
+        at = start_of(token)
         choices = self._acceptable()
         if token.type == "ATTRIBUTE" and "NAME" in choices and self._depth == 0 and not self._has_equal():
             equal = at + len(token) - 1
             mistake = Mistake(f"XLA reads '{token}' as an attribute; put a space before '='", at, equal + 1)
             return mistake.fixed_by("Insert a space", equal, equal, " ")
         if self._previous is None:
-            return Mistake(
-                f"Expected an instruction or a computation, not {_shown(token)}", at, at + len(token)
-            )
+            return mistake_at(f"Expected an instruction or a computation, not {_shown(token)}", token)
         expected = self._describe(choices)
         if token and not self._breaks_before(at):
-            return Mistake(f"Expected {expected}, not {_shown(token)}", at, at + len(token))
-        mistake = Mistake(f"Expected {expected} after this", self._previous.start_pos or 0, self.end)
+            return mistake_at(f"Expected {expected}, not {_shown(token)}", token)
+        mistake = Mistake(f"Expected {expected} after this", start_of(self._previous), self.end)
         closer = next((_PUNCTUATION[name] for name in ("RPAR", "RSQB") if name in choices), "")
         return mistake.fixed_by(f"Insert '{closer}'", self.end, self.end, closer) if closer else mistake
 

@@ -1,4 +1,4 @@
-"""Makes what it can of a broken statement, so that one mistake costs one diagnostic."""
+"""Recovers the name and parts of a broken statement, so that one mistake costs one diagnostic."""
 
 import re
 
@@ -31,6 +31,7 @@ _OPERATION = re.compile(
 _MENTION = re.compile(
     rf""""[^"\r\n]*+"?|/\*[^*]*+\*/|//[^\r\n]*+|[a-z0-9]++\[|({NAME})=(\{{[^{{}}=]*+\}}|[\w%.-]*+)|({NAME})|[0-9]\w*+"""
 )
+_NOT_IN_NAMES = re.compile(r"[^\w.-]")
 _LISTS = (*CALLEE_ATTRIBUTES, "control-predecessors")
 
 
@@ -56,6 +57,21 @@ def recover_statement(text: str, position: Position, kind: type[InstructionText]
         )
         return opening
     return Junk(text, *position)
+
+
+def may_be_opcode(word: Span) -> bool:
+    """Every word of a broken instruction counts as an operand, even one that a `(` follows."""
+    return word.anchor.text.startswith("(", word.end)
+
+
+def may_have_predecessors(broken: Statement) -> bool:
+    return "control-" in broken.text
+
+
+def may_define(broken: Statement, name: str) -> bool:
+    """Whether the mistake may be in the name itself, as in `res(ult = ...`."""
+    written = _NOT_IN_NAMES.sub("", broken.text[: len(name) + 20].removeprefix("ROOT").partition("\n")[0])
+    return written.startswith(name) or name.startswith(written)
 
 
 def _instruction(made: InstructionText, head: re.Match[str]) -> InstructionText:

@@ -30,7 +30,7 @@ class FrameTables:
         self._rows: dict[str, list[str]] = {}
         table: list[str] = []
         for row in rows:
-            if row.text in TABLES:
+            if row.is_title:
                 table = self._rows.setdefault(row.text, [])
             else:
                 table.append(row.text)
@@ -58,14 +58,14 @@ def _fields(row: str) -> list[tuple[str, str]]:
 
 
 def table_errors(rows: list[TableRow]) -> Iterator[Diagnostic]:
-    titles = [row for row in rows if row.text in TABLES]
+    titles = [row for row in rows if row.is_title]
     if rows and [row.text for row in titles] != list(TABLES):
         wrong = next((row for row, title in zip(titles, TABLES, strict=False) if row.text != title), rows[-1])
         yield _error(wrong, f"Stack-frame tables come in the order {', '.join(TABLES)}, once each")
         return
     title = ""
     for row in rows:
-        if row.text in TABLES:
+        if row.is_title:
             title = row.text
         elif not TABLES[title]:
             if not row.text.endswith('"'):

@@ -111,9 +111,20 @@ def holds_inline(attribute: str, text: str, start: int = 0) -> bool:
     return attribute in CALLEE_ATTRIBUTES and text.startswith("{", start)
 
 
+def is_comment(line: str) -> bool:
+    """Whether the line holds only a `//` comment, other than one that separates modules."""
+    return line.lstrip().startswith("//") and not SEPARATOR.match(line)
+
+
 def decimal(text: str) -> int | None:
     """The integer that a literal or a string holds, if it holds nothing else."""
     return int(text) if _DECIMAL.fullmatch(text) else None
+
+
+def plain_number(text: str) -> int:
+    """The number of a parameter or a tuple element, which may have comments around it; otherwise -1."""
+    digits = text if text.isdigit() else COMMENT.sub("", text).strip()
+    return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 19 else -1
 
 
 def names_in(text: str) -> list[str]:

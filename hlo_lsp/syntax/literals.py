@@ -11,8 +11,16 @@ from typing import NamedTuple
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Shape
-from hlo_lsp.syntax.values.grammar import BLANK, Extent, Malformed, expected, int64, skip_blank
-from hlo_lsp.syntax.values.metadata import expect, expect_end
+from hlo_lsp.syntax.values.grammar import (
+    BLANK,
+    Extent,
+    Malformed,
+    expect,
+    expect_end,
+    expected,
+    int64,
+    skip_blank,
+)
 
 _F32_MAX = 2.0**128 - 2.0**104
 # The largest finite value, and the least that no longer rounds to it. Types not here saturate.

@@ -39,6 +39,7 @@ from hlo_lsp.syntax.tree import (
     OperandNode,
     ShapeNode,
     end_of,
+    mistake_at,
     start_of,
 )
 
@@ -68,7 +69,7 @@ class Lowering:
             return [self._opening(tree)]
         if isinstance(tree, HeaderNode):
             if tree.name in RESERVED:
-                raise Mistake(name_fault(tree.name, False), start_of(tree.name), end_of(tree.name))
+                raise mistake_at(name_fault(tree.name, False), tree.name)
             header = Header(self._text, *self._position)
             header.name, header.name_span = _bare(tree.name), self._name(header, tree.name)
             return [self._with_attributes(header, tree.attributes)]
@@ -103,7 +104,7 @@ class Lowering:
     def _opening(self, node: OpeningNode) -> Opening:
         signature = node.signature
         if node.name in RESERVED:
-            raise Mistake(name_fault(node.name, False), start_of(node.name), end_of(node.name))
+            raise mistake_at(name_fault(node.name, False), node.name)
         result = signature and signature.result.shape
         made = Opening(self._text, *self._position, _bare(node.name), node.entry is not None, result)
         made.known_parts = OpeningParts(
@@ -124,12 +125,10 @@ class Lowering:
         while stack:
             if inner := next(stack[-1], None):
                 node, name = inner
-                lower = (
-                    self._inline(node, name)
-                    if isinstance(node, InlineNode)
-                    else self._instruction(node, name)
-                )
-                stack.append(lower)
+                if isinstance(node, InlineNode):
+                    stack.append(self._inline(node, name))
+                else:
+                    stack.append(self._instruction(node, name))
             else:
                 stack.pop()
         return self._made
@@ -159,7 +158,7 @@ class Lowering:
         operation = node.operation
         name = _bare(node.name) if node.name else made_up or str(operation.opcode)
         if node.name and (fault := name_fault(name, node.name.type != "NAME")):
-            raise Mistake(fault, start_of(node.name), end_of(node.name))
+            raise mistake_at(fault, node.name)
         made = self._blank(name, str(operation.opcode), bool(made_up))
         made.is_root = node.root is not None
         made.declared = operation.shape and operation.shape.shape
@@ -216,15 +215,8 @@ class Lowering:
             whole = self._span(made, start_of(operand.name), end_of(index))
             base = whole if number else self._name(made, operand.name)
             digits = self._span(made, start_of(index), end_of(index))
-            made.known_parts = InstructionParts(
-                whole,
-                digits,
-                None,
-                digits,
-                base,
-                (OperandParts(base, None, base),),
-                (AttributeParts(digits, digits),),
-            )
+            operands, attributes = (OperandParts(base, None, base),), (AttributeParts(digits, digits),)
+            made.known_parts = InstructionParts(whole, digits, None, digits, base, operands, attributes)
             self._made.append(made)
             name = made.name
         return name
@@ -262,14 +254,11 @@ def _set_attributes(
 
 def _checked_literal(opcode: str, literal: Token) -> str:
     digits = COMMENT.sub("", literal).strip() if opcode == "parameter" else "0"
+    parentheses = start_of(literal) - 1, end_of(literal) + 1
     if not (digits.isascii() and digits.isdigit()):
-        raise Mistake(
-            "A parameter takes its number, as in parameter(0)", start_of(literal) - 1, end_of(literal) + 1
-        )
+        raise Mistake("A parameter takes its number, as in parameter(0)", *parentheses)
     if not literal.strip():
-        raise Mistake(
-            "A constant takes a value, as in constant(0)", start_of(literal) - 1, end_of(literal) + 1
-        )
+        raise Mistake("A constant takes a value, as in constant(0)", *parentheses)
     if literal_too_deep(literal):
         raise too_deep(start_of(literal))
     return str(literal)

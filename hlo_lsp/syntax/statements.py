@@ -12,8 +12,8 @@ from collections.abc import Sequence
 
 from hlo_lsp.base.diagnostic import Diagnostic, Span
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, NAME, names_in
+from hlo_lsp.syntax.parts import AttributeParts as AttributeParts
 from hlo_lsp.syntax.parts import (
-    INSTRUCTION,
     InstructionParts,
     OpeningParts,
     instruction_parts,
@@ -21,7 +21,6 @@ from hlo_lsp.syntax.parts import (
     trimmed,
     with_percent,
 )
-from hlo_lsp.syntax.parts import AttributeParts as AttributeParts
 from hlo_lsp.syntax.parts import OperandParts as OperandParts
 from hlo_lsp.syntax.shape import Shape
 
@@ -60,6 +59,7 @@ _IDENTITIES = {
     "channel_id": re.compile("[1-9][0-9]{0,9}").fullmatch,
 }
 _FIRST_CALLEE = re.compile(rf""", (?:{"|".join(CALLEE_ATTRIBUTES)})=%?({NAME})|"|//""")
+_TUPLE_END = re.compile(r"\) [a-z]")
 _WORD = re.compile(r"[A-Za-z]++")
 _ROOT = re.compile(r"ROOT[ \t]*+")
 
@@ -73,7 +73,7 @@ class Statement:
         self.text = text  # May hold the indentation before it and the comment and line end after.
         self.line = line
         self.column = column
-        self.errors: tuple[Diagnostic, ...] = ()  # Of syntax alone.
+        self.errors: tuple[Diagnostic, ...] = ()  # Syntax errors only.
 
     def span(self, start: int, end: int) -> Span:
         return Span(self, start, end)
@@ -124,6 +124,10 @@ class Opening(Statement):
         return not self.known_parts
 
     @property
+    def has_brace(self) -> bool:
+        return not self.errors or self.text.endswith("{")
+
+    @property
     def name_span(self) -> Span:
         if self.known_parts:
             return self.known_parts.name
@@ -152,11 +156,23 @@ class TableRow(Statement):
 
     __slots__ = ()
 
+    @property
+    def is_title(self) -> bool:
+        return self.text[0].isalpha()
+
 
 class Separator(Statement):
     """A line that ends a module: `// -----`, `## BEGIN_GRAPH` or a Markdown fence."""
 
     __slots__ = ()
+
+    @property
+    def is_comment(self) -> bool:
+        return self.text.startswith("//")
+
+    @property
+    def is_fence(self) -> bool:
+        return self.text[0] in "`~"
 
 
 class Junk(Statement):
@@ -231,6 +247,11 @@ class InstructionText(Statement):
         return self.parts.whole if self.known_parts or may_end_in_comment else trimmed(self)
 
     @property
+    def is_elided(self) -> bool:
+        """Whether it is a constant whose data the dump leaves out."""
+        return self.opcode == "constant" and "..." in self.literal
+
+    @property
     def root_span(self) -> Span | None:
         """The word `ROOT` and the spaces after it."""
         match = _ROOT.match(self.text, self.whole.start) if self.is_root else None
@@ -276,8 +297,11 @@ class InstructionText(Statement):
     def _shape_end(self) -> int:
         text = self.text
         start = text.index(" = ") + 3
-        match = INSTRUCTION.match(text) if text[start] == "(" else None
-        return match.end(3) if match else text.index(" ", start)
+        if text[start] != "(":
+            return text.index(" ", start)
+        end = _TUPLE_END.search(text, start)
+        assert end
+        return end.start() + 1
 
     def word_starts(self) -> list[int]:
         """The offsets of the name, the opcode and each operand's name."""

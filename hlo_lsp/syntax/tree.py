@@ -95,13 +95,13 @@ class ClosingNode(NamedTuple):
     attributes: list[AttributeNode]
 
 
-def _mistake(message: str, token: Token) -> Mistake:
+def mistake_at(message: str, token: Token) -> Mistake:
     return Mistake(message, start_of(token), end_of(token))
 
 
 def _integer(token: Token) -> int:
     if token.type != "INT" or len(token) > 20 or abs(int(token)) >= 2**63:
-        raise _mistake("Expected a whole number that fits in 64 bits", token)
+        raise mistake_at("Expected a whole number that fits in 64 bits", token)
     return int(token)
 
 
@@ -156,7 +156,7 @@ class TreeBuilder(Transformer[Token, Any]):
         if tokens[0].type == "QUESTION":
             return UNBOUNDED, True
         if (size := _integer(tokens[-1])) < 0:
-            raise _mistake("A dimension cannot be negative", tokens[-1])
+            raise mistake_at("A dimension cannot be negative", tokens[-1])
         return size, len(tokens) == 2
 
     def array(self, name: Token, dimensions: list[Any], close: Token, braces: Any) -> ShapeNode:
@@ -194,7 +194,7 @@ class TreeBuilder(Transformer[Token, Any]):
         layout, seen = Layout(tuple(order)), -1
         for name, groups in rest[:-1]:
             if name not in _LAYOUT_ORDER[seen + 1 :]:
-                raise _mistake(
+                raise mistake_at(
                     f"A layout takes {', '.join(_LAYOUT_ORDER)}, once each and in that order", name
                 )
             seen = _LAYOUT_ORDER.index(name)
@@ -208,7 +208,7 @@ def _with_attribute(layout: Layout, name: Token, groups: list[list[Token]]) -> L
         layout = layout._replace(tiles=tiles)
     elif name in ("L", "E", "S", "M"):
         if len(groups) != 1 or len(groups[0]) != 1:
-            raise _mistake(f"{name} takes one number, as in {name}(4)", name)
+            raise mistake_at(f"{name} takes one number, as in {name}(4)", name)
         number = _integer(groups[0][0])
         if name == "L":
             layout = layout._replace(tail_padding=number)
@@ -226,6 +226,6 @@ def _unknown_type(name: Token) -> Mistake:
     guesses = [guess for guess in (spelled_out, usual if name[0] in "bi" else "") if guess in ELEMENT_TYPES]
     guesses += get_close_matches(str(name[:20]), sorted(ELEMENT_TYPES), 1)
     if not guesses:
-        return _mistake(f"'{name[:40]}' is not an element type", name)
-    mistake = _mistake(f"'{name[:40]}' is not an element type; did you mean '{guesses[0]}'?", name)
+        return mistake_at(f"'{name[:40]}' is not an element type", name)
+    mistake = mistake_at(f"'{name[:40]}' is not an element type; did you mean '{guesses[0]}'?", name)
     return mistake.fixed_by(f"Change to '{guesses[0]}'", mistake.start, mistake.end, guesses[0])

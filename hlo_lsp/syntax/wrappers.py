@@ -1,4 +1,4 @@
-"""What logs, web pages and Python sessions put around HLO. It is blanked out, so columns hold."""
+"""Blanks out what logs, web pages and Python sessions put around HLO, keeping the columns."""
 
 import re
 

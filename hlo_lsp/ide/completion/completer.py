@@ -26,6 +26,7 @@ from hlo_lsp.syntax.cursor_context import (
     follows_word,
 )
 from hlo_lsp.syntax.lexis import LITERAL_OPCODES
+from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Statement
 from hlo_lsp.syntax.wrappers import unwrapped
@@ -86,10 +87,7 @@ class _Completer:
 
     def _before(self, mark: str, items: list[Item]) -> list[Item]:
         """Where the mark already follows the word, the items come without it."""
-        return [item.bare() for item in items] if self._is_followed_by(mark) else items
-
-    def _is_followed_by(self, mark: str) -> bool:
-        return follows_word(mark, self._rest)
+        return [item.bare() for item in items] if follows_word(mark, self._rest) else items
 
     def _keywords(self) -> list[Item]:
         before = next((s for s in reversed(self._above) if not isinstance(s, Junk)), None)
@@ -108,7 +106,7 @@ class _Completer:
         return self._user.computation.instructions[: self._user.position] if self._user else []
 
     def _recent_shapes(self) -> list[Item]:
-        if not self._types() or self._is_followed_by("["):
+        if not self._types() or follows_word("[", self._rest):
             return []
         owners: dict[Shape, str] = {}
         for other in reversed(self._above_user()[-_LINES_BACK:]):
@@ -140,10 +138,8 @@ class _Completer:
         return self._instructions() + types if context.previous in ("(", ",") else []
 
     def _known_attributes(self) -> Mapping[str, Attribute]:
-        opcode = self.context.opcode
-        return {HEADER: MODULE_ATTRIBUTES, CLOSING: COMPUTATION_ATTRIBUTES}.get(opcode) or attributes_of(
-            opcode
-        )
+        others = {HEADER: MODULE_ATTRIBUTES, CLOSING: COMPUTATION_ATTRIBUTES}
+        return others.get(self.context.opcode) or attributes_of(self.context.opcode)
 
     def _values(self) -> list[Item]:
         context = self.context
@@ -193,8 +189,7 @@ class _Completer:
 
     def _named(self, target: Instruction | Computation, kind: CompletionKind, detail: str) -> Item:
         """With a `%` if one is typed, or the definition has one."""
-        anchor, start, _ = target.name_span
-        percent = self.context.word.startswith("%") or anchor.text[start - 1 : start] == "%"
+        percent = self.context.word.startswith("%") or with_percent(target.name_span) != target.name_span
         return Item(target.name, kind, detail, "%" * percent + target.name)
 
 

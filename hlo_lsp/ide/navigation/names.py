@@ -9,6 +9,7 @@ from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import references
+from hlo_lsp.syntax.error_recovery import may_be_opcode
 from hlo_lsp.syntax.offsets import Offsets, line_range
 
 Target = Instruction | Computation
@@ -79,7 +80,7 @@ def mentions(user: Instruction, target: Target) -> Iterator[Range]:
     offsets, is_computation = Offsets(user), isinstance(target, Computation)
     for reference in references(user):
         span = reference.span
-        if reference.names_computation == is_computation and reference.name == span.text == target.name:
-            is_opcode = bool(user.errors) and user.text.startswith("(", span.end)
-            if not is_opcode:
-                yield offsets.range(span)
+        if reference.names_computation != is_computation or (user.errors and may_be_opcode(span)):
+            continue
+        if reference.name == span.text == target.name:
+            yield offsets.range(span)

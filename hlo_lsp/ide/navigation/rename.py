@@ -8,13 +8,15 @@ from hlo_lsp.ide.navigation import names
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.rewrite import gate
 from hlo_lsp.syntax.lexis import NAMES, name_fault
 from hlo_lsp.syntax.values.metadata import string_extent
+from hlo_lsp.verify.checked import Checked
 
 
 def prepare(document: Document, position: Position) -> Named:
     named = name_at(document, position)
-    if not named or not names.has_written_name(named.target):
+    if not named or not named.target.has_written_name:
         raise Refused("Put the cursor on the name of an instruction or a computation to rename it.")
     return named
 
@@ -25,6 +27,10 @@ def rename(document: Document, position: Position, new_name: str) -> list[Edit]:
     _check(target, name)
     places = [*names.definitions(target), *names.uses(target), *_scheduling_name(target)]
     return [Edit(place, name) for place in sorted(set(places))]
+
+
+def verified_rename(checked: Checked, position: Position, new_name: str) -> gate.Verified:
+    return gate.preserving(checked, rename(checked.document, position, new_name))
 
 
 def _check(target: names.Target, name: str) -> None:

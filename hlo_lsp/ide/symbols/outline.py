@@ -1,16 +1,20 @@
 """A document's outline, which also gives its breadcrumbs.
 
-Editors ask for it after every edit, so in a large dump it lists only what is worth steering by.
+Editors ask for it after every edit, so in a large dump it lists only the landmarks.
 """
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ide.symbols.symbol import CALLERS, Symbol, computation_symbol, instruction_symbol, module_symbol
+from hlo_lsp.ide.symbols.symbol import Symbol, computation_symbol, instruction_symbol, module_symbol
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 
 MOST_INSTRUCTIONS = 5_000
 MOST_COMPUTATIONS = 10_000
-_SMALL = 10  # Instructions. Such a computation is taken in at a glance.
+_SMALL = 10  # Instructions. A computation this short needs no landmarks.
+_CALLERS, _CONTROL_FLOW = opcodes_with(Trait.PASSES_OPERANDS), opcodes_with(Trait.CONTROL_FLOW)
+_LANDMARKS = (_CALLERS | {"parameter"}, _CALLERS, _CONTROL_FLOW, {"while", "conditional"})
 
 
 def outline(document: Document) -> list[Symbol]:
@@ -40,10 +44,10 @@ def _is_listed(computation: Computation) -> bool:
 
 
 def _instructions(computations: list[Computation]) -> dict[Computation, list[Instruction]]:
-    """All if they are few enough, or else the fullest kind of landmark that is."""
+    """All the instructions if they are few enough, or else the largest set of landmarks that is."""
     if sum(len(computation.instructions) for computation in computations) <= MOST_INSTRUCTIONS:
         return {computation: computation.instructions for computation in computations}
-    for opcodes in (CALLERS | {"parameter"}, CALLERS, CALLERS - {"fusion"}, {"while", "conditional"}):
+    for opcodes in _LANDMARKS:
         chosen = {
             computation: [i for i in paced(computation.instructions) if i.opcode in opcodes or i.is_root]
             for computation in computations

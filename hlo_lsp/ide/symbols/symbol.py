@@ -9,6 +9,8 @@ from hlo_lsp.base.text import Range
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide.navigation.names import name_range
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.offsets import line_range
 from hlo_lsp.syntax.shape import Shape
 
@@ -22,11 +24,10 @@ class SymbolKind(Enum):
     INSTRUCTION = auto()
 
 
-CALLERS = frozenset({"while", "conditional", "call", "fusion", "async-start"})
 _KINDS = {
     "parameter": SymbolKind.PARAMETER,
     "constant": SymbolKind.CONSTANT,
-    **dict.fromkeys(CALLERS, SymbolKind.CALLER),
+    **dict.fromkeys(opcodes_with(Trait.PASSES_OPERANDS), SymbolKind.CALLER),
 }
 
 

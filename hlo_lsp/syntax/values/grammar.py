@@ -1,15 +1,16 @@
 """What the readers of attribute values share: the grammar, its errors, and single tokens."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import cast
+from typing import TypeVar, cast
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.grammar import grammar_text
 
+T = TypeVar("T")
 Node = Tree[Token]
 Extent = tuple[int, int]
 """Offsets in a value's text."""
@@ -117,6 +118,46 @@ def extent_of(item: Node | Token) -> Extent:
 def skip_blank(text: str, position: int) -> int:
     """The first offset from `position` that is neither space nor comment."""
     return cast(re.Match[str], _BLANK.match(text, position)).end()
+
+
+def list_at(
+    text: str,
+    start: int,
+    brackets: str,
+    item_at: Callable[[str, int], tuple[T, int]],
+    trailing_comma: bool = False,
+) -> tuple[list[T], int]:
+    """Items between `brackets` with commas between them, and the offset after the list."""
+    opening, closing = brackets[0], brackets[1]
+    items: list[T] = []
+    position = skip_blank(text, expect(opening, text, start))
+    if text.startswith(closing, position):
+        return items, position + 1
+    while True:
+        item, position = item_at(text, position)
+        items.append(item)
+        position = skip_blank(text, position)
+        if text.startswith(closing, position):
+            return items, position + 1
+        if not text.startswith(",", position):
+            raise expected(f"',' or '{closing}'", text, position)
+        position = skip_blank(text, position + 1)
+        if trailing_comma and text.startswith(closing, position):
+            return items, position + 1
+
+
+def expect(mark: str, text: str, position: int) -> int:
+    """The offset after `mark`, which must come next."""
+    position = skip_blank(text, position)
+    if not text.startswith(mark, position):
+        raise expected(f"'{mark}'", text, position)
+    return position + len(mark)
+
+
+def expect_end(text: str, position: int) -> None:
+    position = skip_blank(text, position)
+    if position < len(text):
+        raise expected("the end of the value", text, position, len(text))
 
 
 def int64(digits: str, extent: Extent) -> int:

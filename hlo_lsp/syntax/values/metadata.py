@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from lark import Token
 
@@ -15,9 +15,11 @@ from hlo_lsp.syntax.values.grammar import (
     Extent,
     Malformed,
     Node,
+    expect_end,
     expected,
     extent_of,
     ints_of,
+    list_at,
     nodes_of,
     parse_value,
     repeatable,
@@ -25,8 +27,6 @@ from hlo_lsp.syntax.values.grammar import (
     tokens_of,
     unquote,
 )
-
-T = TypeVar("T")
 
 _TEXT_FIELDS = "op_type op_name source_file deduplicated_name scheduling_name metadata_payload"
 _NUMBER_FIELDS = "source_line source_end_line source_column source_end_column stack_frame_id"
@@ -187,46 +187,6 @@ def _keyed(text: str, value_at: Callable[[str, int], tuple[str, int]]) -> list[t
     pairs, end = list_at(text, 0, "{}", pair_at)
     expect_end(text, end)
     return pairs
-
-
-def list_at(
-    text: str,
-    start: int,
-    brackets: str,
-    item_at: Callable[[str, int], tuple[T, int]],
-    trailing_comma: bool = False,
-) -> tuple[list[T], int]:
-    """Items between `brackets` with commas between them, and the offset after the list."""
-    opening, closing = brackets[0], brackets[1]
-    items: list[T] = []
-    position = skip_blank(text, expect(opening, text, start))
-    if text.startswith(closing, position):
-        return items, position + 1
-    while True:
-        item, position = item_at(text, position)
-        items.append(item)
-        position = skip_blank(text, position)
-        if text.startswith(closing, position):
-            return items, position + 1
-        if not text.startswith(",", position):
-            raise expected(f"',' or '{closing}'", text, position)
-        position = skip_blank(text, position + 1)
-        if trailing_comma and text.startswith(closing, position):
-            return items, position + 1
-
-
-def expect(mark: str, text: str, position: int) -> int:
-    """The offset after `mark`, which must come next."""
-    position = skip_blank(text, position)
-    if not text.startswith(mark, position):
-        raise expected(f"'{mark}'", text, position)
-    return position + len(mark)
-
-
-def expect_end(text: str, position: int) -> None:
-    position = skip_blank(text, position)
-    if position < len(text):
-        raise expected("the end of the value", text, position, len(text))
 
 
 def read_origin(text: str) -> tuple[Index, ...] | None:

@@ -1,12 +1,22 @@
-"""Checks the form of the values that name computations or instructions. The names are resolved elsewhere."""
+"""Reads the values that name computations or instructions. The names are resolved elsewhere."""
 
 import re
 
-from hlo_lsp.syntax.lexis import COMMENT, NAME, holds_inline
-from hlo_lsp.syntax.values.grammar import Malformed, expected
-from hlo_lsp.syntax.values.metadata import expect_end, list_at
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, COMMENT, CONTROL_ATTRIBUTE, NAME, NAMES, holds_inline
+from hlo_lsp.syntax.values.grammar import Malformed, expect_end, expected, list_at
 
 _NAME = re.compile(f"%?{NAME}")
+
+
+def name_spans(attribute: str, value: Span) -> list[Span]:
+    """The callees or control predecessors that a value names. An inline computation has no name."""
+    if attribute != CONTROL_ATTRIBUTE and attribute not in CALLEE_ATTRIBUTES:
+        return []
+    text = COMMENT.sub(lambda comment: " " * len(comment[0]), value.text)
+    if holds_inline(attribute, value.text) and "=" in text:
+        return []
+    return [Span(value.anchor, value.start + m.start(), value.start + m.end()) for m in NAMES.finditer(text)]
 
 
 def _name_at(text: str, start: int) -> tuple[str, int]:

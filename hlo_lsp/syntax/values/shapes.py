@@ -7,8 +7,16 @@ from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.literals import LiteralReader
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.shape_parser import parse_shape
-from hlo_lsp.syntax.values.grammar import BLANK, Extent, Malformed, expected, skip_blank
-from hlo_lsp.syntax.values.metadata import expect, expect_end, list_at
+from hlo_lsp.syntax.values.grammar import (
+    BLANK,
+    Extent,
+    Malformed,
+    expect,
+    expect_end,
+    expected,
+    list_at,
+    skip_blank,
+)
 
 # A layout is told from a literal by what follows its brace; a scalar's can only be `{}` or `{:...}`.
 _ARRAY = re.compile(

@@ -22,9 +22,12 @@ from hlo_lsp.syntax.values.grammar import (
     Extent,
     Malformed,
     Node,
+    expect,
+    expect_end,
     expected,
     extent_of,
     ints_of,
+    list_at,
     nodes_of,
     parse_value,
     plain_ints,
@@ -32,7 +35,7 @@ from hlo_lsp.syntax.values.grammar import (
     tokens_of,
     unquote,
 )
-from hlo_lsp.syntax.values.metadata import expect, expect_end, list_at, metadata_of
+from hlo_lsp.syntax.values.metadata import metadata_of
 
 _TILED = re.compile(
     rf"\{{devices=\[(?P<sizes>{COUNTS})\](?:<={IOTA}|(?P<devices>{COUNTS}))"
