@@ -6,7 +6,7 @@ reducers have no buffers of their own.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
@@ -40,19 +40,6 @@ class CallSite(NamedTuple):
 class CallFrame:
     """A computation as one call site runs it."""
 
-    __slots__ = (
-        "_anchors",
-        "_shifts",
-        "children",
-        "computation",
-        "depth",
-        "end",
-        "number",
-        "site",
-        "sites",
-        "start",
-    )
-
     def __init__(self, computation: Computation, site: CallSite | None, number: int, start: int) -> None:
         self.computation = computation
         self.site = site  # None for the outermost frame.
@@ -80,6 +67,13 @@ class CallFrame:
         """When the instruction starts: for a caller, the first step of its callees."""
         position = instruction.position
         return position + self._shifts[bisect_right(self._anchors, position - 1)]
+
+    def callees(self, caller: Instruction) -> Sequence[Computation]:
+        """Those that have frames here. Each link of an async chain has the callee of its start."""
+        children = self.children.get(caller)
+        if not children:
+            return ()
+        return [children[0].computation] if caller.kind in ASYNC else caller.callees
 
     def contains(self, other: "CallFrame") -> bool:
         """Whether `other` is this frame, or is called from it at any depth."""

@@ -12,11 +12,12 @@ from typing import NamedTuple
 from hlo_lsp.analysis.alias_info import MAY_BE_IN_PLACE, AliasInfo, InPlacePair
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
-from hlo_lsp.analysis.hlo_value import HloPosition, HloValue, indices, make, shape_at
+from hlo_lsp.analysis.hlo_value import HloPosition, HloValue, indices, make
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import input_output_aliases
 from hlo_lsp.ir.handoffs import BODY, passes_through
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.routes import shape_at
 
 _FORCING = MAY_BE_IN_PLACE | {"while", "conditional"}
 _ORDER = attrgetter("order")

@@ -45,7 +45,8 @@ class Edge(Enum):
         collective-permute-done copy-start copy-done send recv-done"""
 
 
-# These are tuples because hashing an enum is slow.
+# Looking up a member of an enum is slow, and so is hashing one.
+_TUPLE, _ELEMENT, _LOOP, _BRANCH, _ASYNC = Edge.TUPLE, Edge.ELEMENT, Edge.LOOP, Edge.BRANCH, Edge.ASYNC
 _UNCHANGED = (Edge.BARRIER, Edge.MARKER, Edge.SHARDING, Edge.COPY)
 _CALLS = (Edge.CALL, Edge.FUSION, Edge.BRANCH)
 _PASSING = opcodes_with(Trait.PASSES_OPERANDS)
@@ -89,13 +90,13 @@ class Handoffs:
         edge, operands = self.edge(instruction), instruction.operands
         if edge is None:
             return []
-        if edge is Edge.ELEMENT:
-            return _first(operands, (instruction.number, *index))
-        if edge is Edge.TUPLE:
-            return [Handoff(each, index[1:]) for each in operands[index[0] : index[0] + 1]] if index else []
+        if edge is _ELEMENT:
+            return _nth(operands, 0, (instruction.number, *index))
+        if edge is _TUPLE:
+            return _nth(operands, index[0], index[1:]) if index else []
         if edge in _UNCHANGED:
-            return _first(operands, index)
-        if edge is Edge.LOOP:
+            return _nth(operands, 0, index)
+        if edge is _LOOP:
             return self.passed(instruction, BODY, 0, index) if callees or self._unchecked else []
         if edge in _CALLS:
             return [Handoff(each.root, index, slot) for slot, each in enumerate(callees) if each.root]
@@ -106,8 +107,8 @@ class Handoffs:
     def passed(self, caller: Instruction, slot: int, number: int, index: Index) -> list[Handoff]:
         """Where a part of a callee's parameter comes from. For a loop, the initial value is first."""
         edge = self.edge(caller)
-        given = [Handoff(each, index) for each in arguments(caller, slot)[number : number + 1] if edge]
-        root = caller.callees[BODY].root if edge is Edge.LOOP and caller.callees else None
+        given = _nth(arguments(caller, slot), number, index) if edge is not None else []
+        root = caller.callees[BODY].root if edge is _LOOP and caller.callees else None
         if root and not passes_through(caller, index):
             given.append(Handoff(root, index, BODY))
         return given
@@ -119,17 +120,17 @@ class Handoffs:
         edge = self.edge(user)
         if edge is None:
             return []
-        if edge is Edge.ELEMENT:
+        if edge is _ELEMENT:
             return [Handoff(user, index[1:])] if index[:1] == (user.number,) else []
-        if edge is Edge.TUPLE:
+        if edge is _TUPLE:
             return [Handoff(user, (number, *index))]
         if edge in _UNCHANGED:
             return [] if number else [Handoff(user, index)]
-        if edge is Edge.LOOP:  # A loop that never runs returns its initial value.
+        if edge is _LOOP:  # A loop that never runs returns its initial value.
             return [Handoff(user, index), *_parameters(callees, 0, index)] if callees else []
         if edge in _CALLS:
             parameter = parameter_for(user, number) if callees else None
-            return [Handoff(parameter, index, number - 1 if edge is Edge.BRANCH else 0)] if parameter else []
+            return [Handoff(parameter, index, number - 1 if edge is _BRANCH else 0)] if parameter else []
         held = [Handoff(user, target) for target in routes.forward(user, number, index)]
         if callees and (number or user.kind == "async-start"):
             held += _parameters(callees, number + routes.state_offset(user), index)
@@ -138,13 +139,13 @@ class Handoffs:
     def returned(self, caller: Instruction, slot: int, index: Index) -> list[Handoff]:
         """Where a part of a callee's result goes. That of a loop's body also starts the next iteration."""
         edge = self.edge(caller)
-        if edge is Edge.ASYNC:
+        if edge is _ASYNC:
             chain = async_chain(caller)
             links = [Handoff(link, index if link.kind == "async-done" else (1, *index)) for link in chain]
             return [link for link in links if shape_at(link.instruction, link.path)]
-        if edge is Edge.LOOP:
+        if edge is _LOOP:
             return self.targets(caller, 0, index, caller.callees) if slot == BODY else []
-        return [Handoff(caller, index)] if edge else []
+        return [] if edge is None else [Handoff(caller, index)]
 
     def behind(self, instruction: Instruction, index: Index = ()) -> tuple[Instruction, Index]:
         """Steps back within the computation, for as long as there is exactly one source."""
@@ -173,9 +174,11 @@ def arguments(caller: Instruction, slot: int) -> list[Instruction]:
 
 def arguments_for(parameter: Instruction, caller: Instruction) -> list[Instruction]:
     """What one caller passes to a parameter: one operand for each time that it names the callee."""
-    number, home = parameter.number, parameter.computation
-    slots = [slot for slot, callee in enumerate(caller.callees) if callee is home and number >= 0]
-    return [operand for slot in slots for operand in arguments(caller, slot)[number : number + 1]]
+    found, number = [], parameter.number
+    for slot, callee in enumerate(caller.callees):
+        if callee is parameter.computation and number >= 0:
+            found += arguments(caller, slot)[number : number + 1]
+    return found
 
 
 def parameter_for(caller: Instruction, number: int) -> Instruction | None:
@@ -229,8 +232,8 @@ def _async_result(link: Instruction, index: Index, callee: Computation) -> Hando
     return Handoff(callee.root, inner, 0) if all(shape and not shape.is_tuple for shape in shapes) else None
 
 
-def _first(operands: list[Instruction], index: Index) -> list[Handoff]:
-    return [Handoff(operands[0], index)] if operands else []
+def _nth(operands: list[Instruction], number: int, index: Index) -> list[Handoff]:
+    return [tuple.__new__(Handoff, (operands[number], index, None))] if 0 <= number < len(operands) else []
 
 
 def _parameters(callees: Sequence[Computation], number: int, index: Index) -> list[Handoff]:

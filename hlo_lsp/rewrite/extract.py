@@ -7,17 +7,16 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.flow import STARTS
 from hlo_lsp.base.cancellation import checkpoint, paced
-from hlo_lsp.base.diagnostic import Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module
+from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.dce.tuple_builder import host_of
 from hlo_lsp.rewrite.splices import Splice, spliced
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.async_trace import PRODUCERS, carriers_of
-from hlo_lsp.verify.checked import Checked
 
 # The other attributes of a header describe the old entry's parameters and results.
 _KEPT_ATTRIBUTES = ("is_scheduled", "replica_count", "num_partitions", "frontend_attributes")
@@ -46,8 +45,11 @@ def extract(target: Instruction | Computation, depth: int | None = None) -> Extr
     else:
         text = _module_text(target, root.computation, _cut_out(inside, root), callees)
     everything = [*inside, *(instruction for callee in callees for instruction in callee.instructions)]
-    errors = _error_warning(Checked(text, is_dump=root.computation.module.is_dump))
-    return Extract(text, _elided_warning(everything) + errors, bool(errors))
+    error = gate.first_error(text, root.computation.module.is_dump)
+    warnings = _elided_warning(everything)
+    if error:
+        warnings.append(f"The extract has an error on line {error.range.start.line + 1}: {error.message}")
+    return Extract(text, warnings, error is not None)
 
 
 def _module_text(
@@ -238,11 +240,3 @@ def _elided_warning(instructions: list[Instruction]) -> list[str]:
         f"The dump leaves out the data of {names}, which XLA will read as arbitrary values. "
         "To keep it, dump with --xla_dump_large_constants=true."
     ]
-
-
-def _error_warning(checked: Checked) -> list[str]:
-    errors = (found for found in checked.diagnostics() if found.severity is Severity.ERROR)
-    error = next(errors, None)
-    return (
-        [f"The extract has an error on line {error.range.start.line + 1}: {error.message}"] if error else []
-    )

@@ -208,36 +208,34 @@ class HloDataflowAnalysis:
 
 def _sources(frame: CallFrame, instruction: Instruction, index: Index) -> list[HloPosition]:
     if instruction.kind != "parameter":
-        callees = [child.computation for child in frame.children.get(instruction, ())]
+        callees = frame.callees(instruction)
         return _in_frames(frame, instruction, SAME_BUFFER.sources(instruction, index, callees))
-    return [
-        source
-        for outer, caller, slot in frame.sites
-        for source in _in_frames(outer, caller, SAME_BUFFER.passed(caller, slot, instruction.number, index))
-    ]
+    found = []
+    for outer, caller, slot in frame.sites:
+        found += _in_frames(outer, caller, SAME_BUFFER.passed(caller, slot, instruction.number, index))
+    return found
 
 
 def targets(use: HloUse) -> list[HloPosition]:
     """Where a part of an operand goes next."""
     frame, user, number, index = use
-    callees = [child.computation for child in frame.children.get(user, ())]
-    return _in_frames(frame, user, SAME_BUFFER.targets(user, number, index, callees))
+    return _in_frames(frame, user, SAME_BUFFER.targets(user, number, index, frame.callees(user)))
 
 
 def returned(frame: CallFrame, index: Index) -> list[HloPosition]:
     """Where a part of a callee's result goes next."""
-    return [
-        target
-        for outer, caller, slot in frame.sites
-        for target in _in_frames(outer, caller, SAME_BUFFER.returned(caller, slot, index))
-    ]
+    found = []
+    for outer, caller, slot in frame.sites:
+        found += _in_frames(outer, caller, SAME_BUFFER.returned(caller, slot, index))
+    return found
 
 
 def _in_frames(frame: CallFrame, caller: Instruction, handoffs: list[Handoff]) -> list[HloPosition]:
-    return [
-        make(HloPosition, (frame if slot is None else frame.children[caller][slot], instruction, index))
-        for instruction, index, slot in handoffs
-    ]
+    found = []
+    for instruction, index, slot in handoffs:
+        home = frame if slot is None else frame.children[caller][slot]
+        found.append(make(HloPosition, (home, instruction, index)))
+    return found
 
 
 def _may_be_phi(frame: CallFrame, instruction: Instruction) -> bool:

@@ -5,7 +5,7 @@ Its liveness is a mask of its elements. Any other is live as a whole, and reads 
 A computation's mask is that of its result, which all of its callers share.
 """
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.keep_rules import held_elements, why_fixed
@@ -147,7 +147,7 @@ class Flow:
 
     def arguments_of(self, parameter: Instruction, bits: int) -> Iterator[Demand]:
         """What the live callers pass for a parameter."""
-        for caller in self._live_callers(parameter.computation):
+        for caller in self.live_callers(parameter.computation):
             if caller.kind == "while":
                 yield caller, bits | 1
             else:
@@ -156,17 +156,13 @@ class Flow:
     def _result_of(self, computation: Computation, bits: int) -> Iterator[Demand]:
         if computation.root:
             yield self._read(computation.root, bits)
-        for caller in self._live_callers(computation):
+        for caller in self.live_callers(computation):
             if caller.kind != "while" or caller.callees[0] is computation:
                 yield caller, bits | 1
 
-    def _live_callers(self, computation: Computation) -> list[Instruction]:
-        return flexible_callers(computation, self.masks)
-
-
-def flexible_callers(computation: Computation, masks: Container[Node]) -> list[Instruction]:
-    """The callers that are both flexible and live."""
-    return [caller for caller in computation.callers if caller in masks]
+    def live_callers(self, computation: Computation) -> list[Instruction]:
+        """The callers that are both flexible and live."""
+        return [caller for caller in computation.callers if caller in self.masks]
 
 
 def whole_signature(computation: Computation) -> list[Demand]:

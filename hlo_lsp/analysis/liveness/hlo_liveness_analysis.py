@@ -22,7 +22,7 @@ from hlo_lsp.analysis.liveness.flow import (
 from hlo_lsp.analysis.liveness.keep_rules import KeepReason
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.masks import WHOLE, bit_at, full
-from hlo_lsp.analysis.liveness.widening import widen
+from hlo_lsp.analysis.liveness.widening import Widening
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.syntax.shape import Index
@@ -57,7 +57,7 @@ class HloLivenessAnalysis:
         self._solve(computations, applied)
         self.partial = self._partial()  # The live instructions that have a dead element.
         if self.partial:
-            widen(self.flow, self.alive, self.partial)
+            Widening(self.flow, self.alive).run(self.partial)
             self.partial = self._partial()
         self.dead_computations = list(filterfalse(self.masks.__contains__, module.computations))
         self.dead = self._dead()  # In live computations; their parameters too.
@@ -111,14 +111,8 @@ class HloLivenessAnalysis:
         self.alive.update([node for node in self.masks if isinstance(node, Instruction)])
 
     def _partial(self) -> list[Instruction]:
-        found = [
-            node
-            for node, mask in self.masks.items()
-            if isinstance(node, Instruction)
-            and node.shape
-            and node.shape.is_tuple
-            and mask != full(node.shape)
-        ]
+        flexible = (node for node in self.masks if isinstance(node, Instruction))
+        found = [each for each in flexible if self.masks[each] != full(each.shape)]
         return sorted(found, key=lambda each: (each.computation.position, each.position))
 
     def _dead(self) -> list[Instruction]:

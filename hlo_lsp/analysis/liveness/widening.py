@@ -10,26 +10,23 @@ and an operand of a `tuple`, is always worth removing.
 
 from collections import deque
 
-from hlo_lsp.analysis.liveness.flow import CALLS_ONCE, Flow, Node, flexible_callers
+from hlo_lsp.analysis.liveness.flow import CALLS_ONCE, Flow
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, part, parts, starts
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.handoffs import arguments_for, parameter_for
 from hlo_lsp.ir.nodes import Computation, Instruction
 
 
-def widen(flow: Flow, alive: set[Instruction], partial: list[Instruction]) -> None:
-    """Add to `flow.masks`. `partial` lists the live instructions that lack an element."""
-    _Widening(flow, alive).run(partial)
-
-
-class _Widening:
+class Widening:
     def __init__(self, flow: Flow, alive: set[Instruction]) -> None:
+        self._flow = flow
         self._masks = flow.masks
         self._alive = alive
         self._groups: dict[Computation, tuple[list[Computation], list[Instruction]]] = {}
         self._loop_states: dict[Instruction, bool] = {}
 
     def run(self, partial: list[Instruction]) -> None:
+        """Adds to `flow.masks`. `partial` lists the live instructions that lack an element."""
         candidates = set(partial)
         waiting = set(partial)
         queue = deque(partial)
@@ -38,7 +35,7 @@ class _Widening:
             instruction = queue.popleft()
             waiting.remove(instruction)
             for changed in self._widen(instruction):
-                for reader in _readers(changed, self._masks):
+                for reader in self._readers(changed):
                     if reader in candidates and reader not in waiting:
                         waiting.add(reader)
                         queue.append(reader)
@@ -78,7 +75,7 @@ class _Widening:
 
     def _passed_by_all(self, parameter: Instruction) -> int:
         mask = WHOLE
-        for caller in flexible_callers(parameter.computation, self._masks):
+        for caller in self._flow.live_callers(parameter.computation):
             if caller.kind == "while":
                 return 0
             for operand in arguments_for(parameter, caller):
@@ -109,7 +106,7 @@ class _Widening:
             computations, seen = [first], {first}
             callers: dict[Instruction, None] = {}
             for computation in computations:
-                for caller in flexible_callers(computation, self._masks):
+                for caller in self._flow.live_callers(computation):
                     if caller not in callers:
                         callers[caller] = None
                         others = [callee for callee in dict.fromkeys(caller.callees) if callee not in seen]
@@ -135,12 +132,12 @@ class _Widening:
         self._loop_states |= dict.fromkeys(path, self._loop_states[holder])
         return self._loop_states[holder]
 
-
-def _readers(instruction: Instruction, masks: dict[Node, int]) -> list[Instruction | None]:
-    readers: list[Instruction | None] = list(instruction.users)
-    for user in instruction.users:
-        if user.kind in CALLS_ONCE and user in masks:
-            readers += [parameter_for(user, n) for n, each in enumerate(user.operands) if each is instruction]
-    if instruction is instruction.computation.root:
-        readers += flexible_callers(instruction.computation, masks)[:1]
-    return readers
+    def _readers(self, instruction: Instruction) -> list[Instruction | None]:
+        readers: list[Instruction | None] = list(instruction.users)
+        for user in instruction.users:
+            if user.kind in CALLS_ONCE and user in self._masks:
+                numbers = [n for n, operand in enumerate(user.operands) if operand is instruction]
+                readers += [parameter_for(user, n) for n in numbers]
+        if instruction is instruction.computation.root:
+            readers += self._flow.live_callers(instruction.computation)[:1]
+        return readers

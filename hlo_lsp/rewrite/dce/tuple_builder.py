@@ -4,7 +4,6 @@ Mostly a tuple loses the same elements as its reader. But a loop may take its st
 parameter of the entry, which cannot change. It then gets a new tuple of the elements that stay.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
@@ -12,13 +11,11 @@ from typing import NamedTuple
 from hlo_lsp.analysis.liveness.flow import STARTS
 from hlo_lsp.analysis.liveness.masks import full, narrowed, nested, part, parts
 from hlo_lsp.base.cancellation import checkpoint
-from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.tuple_attributes import new_numbers
 from hlo_lsp.syntax.shape import Shape, tuple_of
 
-_PERCENT_FIRST = re.compile(r"\s*+(?:ROOT\s++)?%")
 _LONGEST_NAME = 80  # Each level of a nested tuple adds to the name.
 
 
@@ -40,18 +37,6 @@ class NarrowedValue(NamedTuple):
                 f"This fix must refer to an instruction nested in line {line}. Give it a name first."
             )
         return self.source.written_name
-
-
-def with_percent(name: Span) -> Span:
-    """A name, and the `%` before it if there is one."""
-    return name._replace(start=name.start - name.anchor.text.endswith("%", 0, name.start))
-
-
-def written_name(instruction: Instruction) -> str:
-    """With `%` if it is defined so. Finding its `parts` would take as long as its shape is."""
-    if instruction.known_parts:
-        return with_percent(instruction.known_parts.name).text
-    return "%" * bool(_PERCENT_FIRST.match(instruction.text)) + instruction.name
 
 
 def host_of(instruction: Instruction) -> Instruction:
