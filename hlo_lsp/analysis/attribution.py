@@ -1,4 +1,4 @@
-"""The Python line that answers for an instruction, even one that XLA added without metadata."""
+"""The Python line behind an instruction, even one that XLA added without metadata."""
 
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ class Attribution:
         return instruction.opcode == "parameter" and instruction.computation is self._entry
 
     def _own(self, instruction: Instruction) -> Origin:
-        """For a fusion without a line, that of the last fused instruction with one."""
+        """A fusion without a line takes that of the last fused instruction that has one."""
         written = self._written(instruction)
         if written.frame or instruction.kind != "fusion" or not self._has_frames:
             return written

@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_value import HloValue
+from hlo_lsp.analysis.peak import Span
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
 
@@ -22,9 +23,7 @@ def interfering_values(program: Program, value: HloValue, wanted: int) -> Interf
     """Arrays only. All of them in a small program; in a large one, up to `wanted`."""
     arrays = program.derived(_arrays_by_size)
     if len(arrays) <= _SMALL:
-        return InterferingValues(
-            list(_interfering(program, value, (other for other, _, _, _ in arrays))), True
-        )
+        return InterferingValues(list(_interfering(program, value, map(itemgetter(0), arrays))), True)
     # Without a schedule, values far apart in the text may interfere too.
     largest = [] if program.module.scheduled else arrays[:_MOST_TRIED]
     start, end = program.live_ranges.untrimmed(value)
@@ -42,8 +41,8 @@ def _interfering(program: Program, value: HloValue, candidates: Iterator[HloValu
     )
 
 
-def _arrays_by_size(program: Program) -> list[tuple[HloValue, int, int, int]]:
-    """Each with its bytes and untrimmed range, which the peak has found for all but shared buffers."""
+def _arrays_by_size(program: Program) -> list[Span]:
+    """Each array's untrimmed range. The peak already has these, except in shared buffers."""
     shared = program.aliasing.links
     found = [span for span in paced(program.usage.spans) if span[0] not in shared]
     found += [(value, value.bytes, *program.live_ranges.untrimmed(value)) for value in shared]

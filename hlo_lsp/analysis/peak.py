@@ -1,5 +1,6 @@
 """The bytes live at each step. A buffer is as large as its largest value, and counts once."""
 
+from collections.abc import Iterable
 from itertools import accumulate
 
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
@@ -8,13 +9,27 @@ from hlo_lsp.analysis.hlo_live_range import HloLiveRange
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.base.cancellation import paced
 
+Span = tuple[HloValue, int, int, int]  # A buffer's first value, its bytes, and its first and last step.
 
-class Usage:
+
+class Sweep:
+    """The total size of some spans at each step. A span may end one step past the schedule."""
+
+    def __init__(self, spans: Iterable[Span], length: int) -> None:
+        changes = [0] * (length + 2)
+        for _, size, start, end in spans:
+            changes[start] += size
+            changes[end + 1] -= size
+        self.by_step: list[int] = list(accumulate(changes[:length]))
+        self.peak_bytes: int = max(self.by_step, default=0)
+        self.peak_step: int = self.by_step.index(self.peak_bytes) if length else 0  # The first such step.
+
+
+class Usage(Sweep):
     def __init__(
         self, dataflow: HloDataflowAnalysis, aliasing: HloAliasAnalysis, ranges: HloLiveRange
     ) -> None:
-        # When buffers are in use: the first value, bytes, start and end. A shared one may have several.
-        self.spans: list[tuple[HloValue, int, int, int]] = []
+        self.spans: list[Span] = []  # A shared buffer may have several.
         for value in paced(dataflow.values()):
             if value not in aliasing.links:
                 start, end = ranges.bounds(value)
@@ -23,11 +38,4 @@ class Usage:
             self.spans += [
                 (buffer.values[0], buffer.bytes, start, end) for start, end in ranges.of_buffer(buffer)
             ]
-        length = dataflow.calls.length
-        changes = [0] * (length + 2)
-        for _, size, start, end in paced(self.spans):
-            changes[start] += size
-            changes[end + 1] -= size
-        self.by_step: list[int] = list(accumulate(changes[:length]))
-        self.peak_bytes: int = max(self.by_step, default=0)
-        self.peak_step: int = self.by_step.index(self.peak_bytes) if length else 0  # The first such step.
+        super().__init__(paced(self.spans), dataflow.calls.length)

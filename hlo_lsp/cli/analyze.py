@@ -1,7 +1,6 @@
 """`hlo-lsp analyze`"""
 
 import argparse
-import json
 import sys
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,6 +8,7 @@ from functools import partial
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.real_uses import Purpose
+from hlo_lsp.base.records import fields_of, to_json
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.cli import files
@@ -81,7 +81,7 @@ def _analyze(as_json: bool, with_pairs: bool, path: str) -> _Result:
             result.fail(2, f"{path}: {refusal}")
         if as_json:
             extra = {"interference": pairs} if with_pairs else {}
-            result.modules.append(json.dumps({"path": path, **report(module), **extra}))
+            result.modules.append(to_json({"path": path, **fields_of(report(module)), **extra}))
         else:
             lines = [*_module_lines(path, module), *_pair_lines(pairs)]
             result.modules.append("\n".join(map(printable, lines)))

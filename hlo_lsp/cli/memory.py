@@ -1,11 +1,11 @@
 """`hlo-lsp memory`"""
 
 import argparse
-import json
 import os
 
 from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.analysis.program import program_of
+from hlo_lsp.base.records import fields_of, to_json
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import listed, shortened
 from hlo_lsp.cli import files
@@ -63,11 +63,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.html and modules:
         _write_page(arguments, checked, modules, assignment)
     for module in modules:
-        data = {"path": path, **report(checked, module, assignment)}
+        data = report(checked, module, assignment)
         if arguments.format == "json":
-            print(json.dumps(data))
+            print(to_json({"path": path, **fields_of(data)}))
         else:
-            lines = report_lines(data, arguments.top or None)
+            lines = report_lines(path, data, arguments.top or None)
             print("\n" * (module is not modules[0]) + "\n".join(map(printable, lines)))
     faulty = [each for each in chosen if checked.has_errors(each) or each.fragment or not program_of(each)]
     for module in faulty:

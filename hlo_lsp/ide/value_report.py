@@ -1,41 +1,61 @@
-"""A module's values, buffers and live ranges as plain data, in the form of `analyze --format json`.
+"""A module's values, buffers and live ranges: the records of `analyze --format json`.
 
 Like XLA's, the list also has the values of computations that nothing calls. They have no range.
 """
 
+from collections.abc import Mapping
 from itertools import combinations
-from typing import Any
+from types import MappingProxyType
 
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program, program_around, program_of
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.records import Record
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Module
 
 MAX_VALUES_FOR_PAIRS = 2_000  # Pairs grow as the square of this.
 
 
-def report(module: Module) -> dict[str, Any]:
+class ValueFacts(Record):
+    phi: bool
+    live_out: bool
+    bytes: int
+    buffer: int
+    range: tuple[int, int] | None
+    positions: tuple[str, ...]
+    uses: tuple[tuple[str, int, tuple[int, ...]], ...]  # The user, its operand's number, and the index.
+
+
+class ValueReport(Record):
+    module: str
+    scheduled: bool
+    merged_call_sites: bool
+    peak_bytes: int
+    peak_step: int
+    schedule: tuple[str, ...]
+    values: Mapping[str, ValueFacts]
+
+
+def report(module: Module) -> ValueReport:
     program = program_of(module)
     numbers: dict[HloBuffer, int] = {}
-    return {
-        "module": module.name,
-        "scheduled": module.scheduled,
-        "merged_call_sites": bool(program and program.calls.merged),
-        "peak_bytes": program.usage.peak_bytes if program else 0,
-        "peak_step": program.usage.peak_step if program else 0,
-        "schedule": [step.name for step in program.calls.schedule()] if program else [],
-        "values": {
-            value.name: _described(each, value, numbers)
-            for each, values in listed_values(module).items()
-            for value in paced(values)
-        },
-    }
+    listed = listed_values(module).items()
+    facts = {v.name: _facts(each, v, numbers) for each, values in listed for v in paced(values)}
+    return ValueReport(
+        module.name,
+        module.scheduled,
+        bool(program and program.calls.merged),
+        program.usage.peak_bytes if program else 0,
+        program.usage.peak_step if program else 0,
+        tuple(step.name for step in program.calls.schedule()) if program else (),
+        MappingProxyType(facts),
+    )
 
 
 def listed_values(module: Module) -> dict[Program, list[HloValue]]:
-    """The entry's by step, then those of each computation that nothing calls."""
+    """The entry's values by step, then those of each computation that nothing calls."""
     uncalled = [c for c in module.computations if c.root and not c.callers and c is not module.entry]
     covered: set[Computation] = set()
     listed = {}
@@ -64,15 +84,15 @@ def _is_idle(program: Program, value: HloValue) -> bool:
     return value.is_input and not program.dataflow.uses(value) and not program.dataflow.is_live_out(value)
 
 
-def _described(program: Program, value: HloValue, numbers: dict[HloBuffer, int]) -> dict[str, Any]:
+def _facts(program: Program, value: HloValue, numbers: dict[HloBuffer, int]) -> ValueFacts:
     positions, uses = program.dataflow.follow(value)
     root = program.module.entry and program.module.entry.root
-    return {
-        "phi": value.is_phi,
-        "live_out": any(place.instruction is root for place in positions),
-        "bytes": value.bytes,
-        "buffer": numbers.setdefault(program.aliasing.buffer_of(value), len(numbers)),
-        "range": program.live_ranges.of(value) if program.is_entry else None,
-        "positions": [place.name for place in positions],
-        "uses": [(f"{frame.name}/{user.name}", number, path) for frame, user, number, path in uses],
-    }
+    return ValueFacts(
+        value.is_phi,
+        any(place.instruction is root for place in positions),
+        value.bytes,
+        numbers.setdefault(program.aliasing.buffer_of(value), len(numbers)),
+        program.live_ranges.of(value) if program.is_entry else None,
+        tuple([place.name for place in positions]),
+        tuple([(f"{frame.name}/{user.name}", number, path) for frame, user, number, path in uses]),
+    )

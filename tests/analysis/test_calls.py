@@ -63,8 +63,8 @@ def test_a_diamond_of_calls_is_merged_and_says_so():
     calls = program_of(module).calls
     assert calls.merged
     assert calls.length == len(list(module.instructions()))
-    assert report(module)["merged_call_sites"]
-    assert not report(program(TWICE, NEGATE).module)["merged_call_sites"]
+    assert report(module).merged_call_sites
+    assert not report(program(TWICE, NEGATE).module).merged_call_sites
 
 
 def test_calls_nest_deeply():

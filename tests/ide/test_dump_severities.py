@@ -73,6 +73,6 @@ def test_an_unknown_instruction_in_a_dump_reads_all_its_operands():
     text = text_of(entry, header="is_scheduled=true")
     assert {code for code, _ in found(text, is_dump=True)} == {"newer-syntax"}
     (module,) = Checked(text, is_dump=True).document.modules
-    values = report(module)["values"]
-    assert [values[f"main/{name}{{}}"]["range"] for name in "ab"] == [(1, 3), (2, 3)]
+    values = report(module).values
+    assert [values[f"main/{name}{{}}"].range for name in "ab"] == [(1, 3), (2, 3)]
     assert op_name(module.entry.root) == "last"

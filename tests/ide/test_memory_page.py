@@ -2,6 +2,7 @@
 
 import pytest
 
+from hlo_lsp.base.records import plain
 from hlo_lsp.ide.memory.page import page_data, page_html
 from tests.support.installed import chromium
 from tests.support.modules import checked
@@ -160,7 +161,7 @@ def test_it_follows_the_cursor_and_edits(show):
     send(
         page,
         type="data",
-        data=data_of(TEXT.replace("1024", "2048").replace("  cut", "  n = f32[] abs(x)\n  cut")),
+        data=plain(data_of(TEXT.replace("1024", "2048").replace("  cut", "  n = f32[] abs(x)\n  cut"))),
     )
     assert (page.text_content("#peak"), picked(page)) == ("8 KiB", "out")
 

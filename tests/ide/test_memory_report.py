@@ -3,6 +3,7 @@ import re
 import pytest
 
 from hlo_lsp.analysis.memory.assignment import Assignment
+from hlo_lsp.base.records import plain
 from hlo_lsp.ide.memory.peak_lens import peak_title
 from hlo_lsp.ide.memory.report import report
 from tests.support.modules import DATA, checked, jax_dump, module_of
@@ -29,7 +30,8 @@ XLA = {
 
 def report_of(text, assignment=None):
     result = checked(text)
-    return report(result, result.document.modules[0], assignment and Assignment("report.txt", assignment))
+    assignment = assignment and Assignment("report.txt", assignment)
+    return plain(report(result, result.document.modules[0], assignment))
 
 
 def compiled(name):

@@ -64,7 +64,7 @@ def test_sample(name):
         assert re.search(pattern, hover_text(text, word))
     if "memory" in expected:
         rows = [report(checked, module, None) for module in checked.document.modules if program_of(module)]
-        peaks = {str(space["space"]): space["peak_bytes"] for row in rows for space in row["spaces"]}
+        peaks = {str(space.space): space.peak_bytes for row in rows for space in row.spaces}
         assert peaks == expected["memory"]
 
 

@@ -39,4 +39,5 @@ def value_named(program, name):
 
 def facts(program, key):
     """One key of each value, as `analyze --format json` gives it."""
-    return {short(name): value[key] for name, value in report(program.module)["values"].items()}
+    found = {short(name): getattr(value, key) for name, value in report(program.module).values.items()}
+    return {name: list(fact) if key in ("positions", "uses") else fact for name, fact in found.items()}

@@ -6,6 +6,7 @@ from math import prod
 
 import pytest
 
+from hlo_lsp.base.records import plain
 from hlo_lsp.base.text import apply_edits
 from hlo_lsp.cli import files
 from hlo_lsp.ide.dead_code.instructions import fix_all
@@ -95,7 +96,7 @@ def is_known_to_differ(module, theirs):
     """See "Differences from XLA" in docs/analyses.md."""
     if any(i.kind == "async-start" and reaches_loop(i) for i in module.instructions()):
         return True
-    ours = set(without_computations(list(report(module)["values"])))
+    ours = set(without_computations(list(report(module).values)))
     return ours < theirs.keys() and all(theirs[name]["phi"] for name in theirs.keys() - ours)
 
 
@@ -114,7 +115,7 @@ def test_analyses(xla, valid, header):
             continue
         compared += 1
         keys = ["phi", "bytes", "live_out", *["range"] * bool(theirs["schedule"])]
-        if facts(report(module)["values"], keys) != facts(theirs["values"], keys):
+        if facts(plain(report(module))["values"], keys) != facts(theirs["values"], keys):
             wrong.append(f"values of {label}")
         elif theirs["interference"] is not None and "channel_id" not in text:  # XLA dropped channel order.
             ours, expected = (

@@ -7,11 +7,10 @@ that joins them moves nothing, though dataflow gives it a value of its own.
 """
 
 from hlo_lsp.analysis.hlo_value import HloValue
+from hlo_lsp.analysis.peak import Span
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import string
-
-Span = tuple[HloValue, int, int, int]  # As in `Usage.spans`: a buffer's first value, bytes, start and end.
 
 
 def concatenations(program: Program) -> list[HloValue]:

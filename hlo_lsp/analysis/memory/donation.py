@@ -17,7 +17,7 @@ from hlo_lsp.ir.attributes import buffer_donors, entry_layout, input_output_alia
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction, Module
 from hlo_lsp.syntax.shape import Index, Shape
 
-_MOST_FOREBEARS = 16
+_MOST_ANCESTORS = 16
 
 
 class Part(NamedTuple):
@@ -39,7 +39,7 @@ class Unused(NamedTuple):
 
 
 def unused_donors(module: Module) -> list[Unused]:
-    """Those of `buffer_donor` that are sure to be wasted."""
+    """The entries of `buffer_donor` that no output can use."""
     if "buffer_donor" not in module.attributes:
         return []
     signature = _Signature(module)
@@ -83,22 +83,22 @@ def _updates(program: Program, parameters: list[Part], outputs: list[Part]) -> l
     waiting = {HloValue(root, part.instruction, part.path): part for part in parameters}
     found = []
     for output in paced(outputs if waiting else []):
-        for value in _forebears(program.dataflow, HloPosition(root, output.instruction, output.path)):
+        for value in _ancestors(program.dataflow, HloPosition(root, output.instruction, output.path)):
             if value in waiting and _padded(waiting[value].shape) == _padded(output.shape):
                 found.append(Match(waiting.pop(value), output))
                 break
     return found
 
 
-def _forebears(dataflow: HloDataflowAnalysis, place: HloPosition) -> Iterator[HloValue]:
+def _ancestors(dataflow: HloDataflowAnalysis, place: HloPosition) -> Iterator[HloValue]:
     """The nearest values of the same shape that lead to the one at a place."""
     found = list(dataflow.values_at(*place))
     for value in found:
         yield value
-        if len(found) < _MOST_FOREBEARS and (shape := value.shape):
+        if len(found) < _MOST_ANCESTORS and (shape := value.shape):
             alike = [o for o in value.instruction.operands if o.shape and o.shape.bare is shape.bare]
             read = [
-                v for operand in alike[:_MOST_FOREBEARS] for v in dataflow.values_at(value.frame, operand)
+                v for operand in alike[:_MOST_ANCESTORS] for v in dataflow.values_at(value.frame, operand)
             ]
             found += [v for v in (dataflow.inputs(value) if value.is_phi else read) if v not in found]
 
@@ -136,7 +136,7 @@ def _arrays(instruction: Instruction, in_header: Shape | None) -> list[Part]:
 
 
 def _paired(parameters: list[Part], outputs: list[Part], key: Callable[[Shape], Hashable]) -> list[Match]:
-    """First come, first served."""
+    """Gives each parameter in turn the first free output with the same key."""
     waiting: dict[Hashable, list[Part]] = {}
     for output in paced(outputs[::-1]):
         waiting.setdefault(key(output.shape), []).append(output)

@@ -4,16 +4,15 @@ memory = program.derived(Memory)
 memory.whole.live_at(memory.whole.peak_step), memory.spaces[0].peak_bytes
 """
 
-from collections.abc import Iterable
 from enum import StrEnum
 from functools import cached_property
-from itertools import accumulate
 from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue, indices
 from hlo_lsp.analysis.memory.concatenations import concatenations, spans_counted_once
 from hlo_lsp.analysis.memory.spaces import spaces_in_header
+from hlo_lsp.analysis.peak import Sweep
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import MOST_BYTES, capped, memory_space, padded_bytes
 from hlo_lsp.base.cancellation import paced
@@ -39,38 +38,28 @@ class Holding(NamedTuple):
     padded: int
 
 
-class Timeline:
+class Timeline(Sweep):
     """Some holdings over the steps of the schedule."""
 
     def __init__(self, holdings: list[Holding], length: int) -> None:
+        super().__init__(((h.value, h.bytes, h.start, h.end) for h in paced(holdings)), length)
         self.holdings = holdings
-        self._length = length
-        by_step = self._totals((h.start, h.end, h.bytes) for h in paced(holdings))
-        self.peak_bytes = max(by_step)
-        self.peak_step = by_step.index(self.peak_bytes)  # The first such step.
 
     @cached_property
     def padded_peak(self) -> tuple[int, int]:
-        """Its bytes and its step, which need not be `peak_step`."""
-        by_step = self._totals((h.start, h.end, h.padded) for h in paced(self.holdings))
-        most = max(by_step)
-        return most, self.peak_step if by_step[self.peak_step] == most else by_step.index(most)
+        """The most bytes with padding, and their step: `peak_step` if that is one of several."""
+        padded = Sweep(((h.value, h.padded, h.start, h.end) for h in paced(self.holdings)), len(self.by_step))
+        is_same = padded.by_step[self.peak_step] == padded.peak_bytes
+        return padded.peak_bytes, self.peak_step if is_same else padded.peak_step
 
     def live_at(self, step: int) -> list[Holding]:
         """Largest first."""
         live = [holding for holding in paced(self.holdings) if holding.start <= step <= holding.end]
         return sorted(live, key=lambda holding: (-holding.bytes, holding.start))
 
-    def _totals(self, stretches: Iterable[tuple[int, int, int]]) -> list[int]:
-        changes = [0] * (self._length + 1)
-        for start, end, size in stretches:
-            changes[start] += size
-            changes[end + 1] -= size
-        return list(accumulate(changes[:-1]))
-
 
 class Memory:
-    """Of the entry's program. Use through `Program.derived`."""
+    """The timelines of the entry's program, whole and by memory space. Use through `Program.derived`."""
 
     def __init__(self, program: Program) -> None:
         length = program.calls.length
@@ -133,7 +122,7 @@ def _holdings(program: Program) -> list[Holding]:
 
 
 def _kinds(program: Program) -> dict[HloValue, BufferKind]:
-    """Of the buffers of outputs and parameters, by the buffer's first value."""
+    """Marks the buffers of outputs and parameters, each under its first value."""
     kinds = {buffer.values[0]: BufferKind.OUTPUT for buffer in program.derived(output_buffers)}
     for parameter in paced(program.calls.root.computation.parameters):
         for value in program.dataflow.defined_by(program.calls.root, parameter):
@@ -142,7 +131,7 @@ def _kinds(program: Program) -> dict[HloValue, BufferKind]:
 
 
 def _first_values(program: Program) -> dict[tuple[HloValue, int], HloValue]:
-    """What starts at a step in a shared buffer, by its first value; a phi only if nothing else does."""
+    """For a shared buffer's first value and a step, the value that starts there. A phi is the last choice."""
     firsts: dict[tuple[HloValue, int], HloValue] = {}
     for buffer in paced(program.aliasing.shared):
         for value in paced(sorted(buffer.values, key=lambda value: value.is_phi)):

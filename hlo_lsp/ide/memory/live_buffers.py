@@ -5,14 +5,14 @@ from typing import NamedTuple
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.memory.timeline import Holding, Memory
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ide.memory.words import measured, python_text, shape_text, space_text
 from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ide.value_words import label
-from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
 
 
 class Listing(NamedTuple):
@@ -45,14 +45,22 @@ def live_buffers(module: Module, instruction: Instruction | None) -> Listing:
 
 
 def step_of(program: Program, instruction: Instruction) -> int | None:
-    """At its first call site; inside a fusion or a reducer, the step of what runs that."""
-    while not (frames := program.frames(instruction.computation)):
-        checkpoint()
-        callers = instruction.computation.callers
-        if not callers:
-            return None
-        instruction = callers[0]
-    return frames[0].step(instruction)
+    """Its step at the first call site. In a fusion or a reducer, that is the step of the caller."""
+    frames = program.frames(instruction.computation)
+    return frames[0].step(instruction) if frames else inner_steps(program).get(instruction.computation)
+
+
+def inner_steps(program: Program) -> dict[Computation, int]:
+    """The step that runs each fusion's or reducer's body."""
+    steps: dict[Computation, int] = {}
+    for computation in paced(program.module.computations[::-1]):  # Callers first.
+        if computation.callers and not program.frames(computation):
+            caller = computation.callers[0]
+            if frames := program.frames(caller.computation):
+                steps[computation] = frames[0].step(caller)
+            elif caller.computation in steps:
+                steps[computation] = steps[caller.computation]
+    return steps
 
 
 def _text(holding: Holding, attribution: Attribution) -> str:

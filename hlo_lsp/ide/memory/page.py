@@ -3,7 +3,6 @@
 The dump's text reaches the page only as JSON, and the script only ever writes it as text.
 """
 
-import json
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
@@ -12,13 +11,14 @@ from string import Template
 
 from hlo_lsp.analysis.attribution import Attribution, Origin
 from hlo_lsp.analysis.memory.assignment import Assignment
-from hlo_lsp.analysis.memory.timeline import BufferKind, Holding, Memory
-from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.memory.timeline import BufferKind, Memory
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.records import Record, to_json
 from hlo_lsp.base.wording import shortened
-from hlo_lsp.ide.memory.report import Data, assigned
+from hlo_lsp.ide.memory.live_buffers import inner_steps
+from hlo_lsp.ide.memory.report import XlaMismatch, XlaTotals, assigned
 from hlo_lsp.ide.memory.words import estimate_reasons, measured, python_text, shape_text, space_text
-from hlo_lsp.ir.nodes import Computation, Module
+from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import Shape, index_text
 from hlo_lsp.verify.checked import Checked
 
@@ -26,84 +26,103 @@ _KINDS = {kind: number for number, kind in enumerate(BufferKind)}
 _LONGEST_TEXT = 400
 
 
-def page_data(checked: Checked, module: Module, file_name: str, assignment: Assignment | None = None) -> Data:
-    """In columns, as a model has tens of thousands of rows. Lines count from 0."""
+class Space(Record):
+    space: int
+    name: str
+
+
+class Steps(Record):
+    name: tuple[str, ...]
+    line: tuple[int, ...]
+
+
+class Buffers(Record):
+    step: tuple[int, ...]  # That of the instruction that names the buffer.
+    path: tuple[str, ...]
+    shape: tuple[int, ...]  # This and the next two are indexes into the page's lists.
+    origin: tuple[int, ...]
+    kind: tuple[int, ...]
+    start: tuple[int, ...]
+    end: tuple[int, ...]
+    space: tuple[int, ...]
+    bytes: tuple[int, ...]
+    padded: tuple[int, ...]
+
+
+class Source(Record):
+    op: str
+    python: str
+    path: str
+    function: str
+    borrowed: bool
+
+
+class PageData(Record):
+    """Tables are stored by column, as a model has tens of thousands of rows. Lines count from 0."""
+
+    module: str
+    file: str
+    estimate: tuple[str, ...]
+    xla: XlaTotals | XlaMismatch | None
+    kinds: tuple[str, ...]
+    spaces: tuple[Space, ...]
+    steps: Steps
+    inner: tuple[tuple[int, int, int], ...]  # A fusion's or reducer's first line, last line and step.
+    buffers: Buffers
+    shapes: tuple[str, ...]
+    origins: tuple[Source, ...]
+
+
+def page_data(checked: Checked, module: Module, name: str, assignment: Assignment | None = None) -> PageData:
     program = measured(module)
-    memory = program.derived(Memory)
+    memory, attribution = program.derived(Memory), module.derived(Attribution)
     instructions = [step.instruction for step in paced(program.calls.schedule())]
-    return {
-        "module": shortened(module.name, _LONGEST_TEXT),
-        "file": file_name,
-        "estimate": estimate_reasons(checked, program),
-        "xla": assignment and assigned(assignment, program),
-        "kinds": [kind.value for kind in BufferKind],
-        "spaces": [{"space": space, "name": space_text(space)} for space in memory.spaces],
-        "steps": {
-            "name": [shortened(instruction.name, _LONGEST_TEXT) for instruction in paced(instructions)],
-            "line": [instruction.line for instruction in paced(instructions)],
-        },
-        "inner": _inner_lines(program),
-        **_buffers(memory.whole.holdings, module.derived(Attribution)),
-    }
-
-
-def page_html(data: Data) -> str:
-    style, script = (
-        _asset("memory.css"),
-        "".join(map(_asset, ("model.js", "chart.js", "tables.js", "main.js"))),
+    names = tuple(shortened(instruction.name, _LONGEST_TEXT) for instruction in paced(instructions))
+    inner = inner_steps(program).items()
+    shapes: dict[Shape | None, int] = {}
+    origins: dict[Origin, int] = {}
+    rows = [
+        (
+            value.frame.step(value.instruction),
+            index_text(value.path) if value.path else "",
+            shapes.setdefault(value.shape, len(shapes)),
+            origins.setdefault(attribution.of(value.instruction), len(origins)),
+            *(_KINDS[kind], start, end, space, size, padded),
+        )
+        for value, start, end, kind, space, size, padded in paced(memory.whole.holdings)
+    ]
+    return PageData(
+        shortened(module.name, _LONGEST_TEXT),
+        name,
+        estimate_reasons(checked, program),
+        assigned(assignment, program) if assignment else None,
+        tuple(kind.value for kind in BufferKind),
+        tuple(Space(space, space_text(space)) for space in memory.spaces),
+        Steps(names, tuple(instruction.line for instruction in paced(instructions))),
+        tuple((c.opening.line, c.closing.line, step) for c, step in inner if c.opening and c.closing),
+        Buffers(*zip(*rows, strict=True)),
+        tuple(map(shape_text, paced(list(shapes)))),
+        tuple(map(_source, paced(list(origins)))),
     )
+
+
+def page_html(data: PageData) -> str:
+    style = _asset("memory.css")
+    script = "".join(map(_asset, ("model.js", "chart.js", "tables.js", "main.js")))
     return Template(_asset("memory.html")).substitute(
         style=style,
         script=script,
         style_hash=_hash(style),
         script_hash=_hash(script),
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        data=to_json(data, compact=True).replace("<", "\\u003c"),
     )
 
 
-def _buffers(holdings: list[Holding], attribution: Attribution) -> Data:
-    """`step` is that of the instruction that names the buffer; `shape` and `origin` index their lists."""
-    shapes: dict[Shape | None, int] = {}
-    origins: dict[Origin, int] = {}
-    values = [holding.value for holding in paced(holdings)]
-    columns = {
-        "step": [value.frame.step(value.instruction) for value in paced(values)],
-        "path": [index_text(value.path) if value.path else "" for value in paced(values)],
-        "shape": [shapes.setdefault(value.shape, len(shapes)) for value in paced(values)],
-        "origin": [origins.setdefault(attribution.of(v.instruction), len(origins)) for v in paced(values)],
-        "kind": [_KINDS[holding.kind] for holding in paced(holdings)],
-    }
-    for field in ("start", "end", "space", "bytes", "padded"):
-        columns[field] = [getattr(holding, field) for holding in paced(holdings)]
-    return {
-        "buffers": columns,
-        "shapes": [shape_text(shape) for shape in paced(list(shapes))],
-        "origins": [_origin(origin) for origin in paced(list(origins))],
-    }
-
-
-def _origin(origin: Origin) -> Data:
-    frame = origin.frame
-    return {
-        "op": shortened(origin.op_name, _LONGEST_TEXT),
-        "python": python_text(origin),
-        "path": shortened(f"{frame.file}:{frame.line}", _LONGEST_TEXT) if frame else "",
-        "function": shortened(frame.function) if frame else "",
-        "borrowed": bool(origin.lender),
-    }
-
-
-def _inner_lines(program: Program) -> list[tuple[int, int, int]]:
-    """The first and last line of each fusion's or reducer's body, and the step that runs it."""
-    steps: dict[Computation, int] = {}
-    for computation in paced(program.module.computations[::-1]):  # Callers first.
-        if computation.callers and not program.frames(computation):
-            caller = computation.callers[0]
-            if frames := program.frames(caller.computation):
-                steps[computation] = frames[0].step(caller)
-            elif caller.computation in steps:
-                steps[computation] = steps[caller.computation]
-    return [(c.opening.line, c.closing.line, step) for c, step in steps.items() if c.opening and c.closing]
+def _source(origin: Origin) -> Source:
+    op_name, frame = shortened(origin.op_name, _LONGEST_TEXT), origin.frame
+    path = shortened(f"{frame.file}:{frame.line}", _LONGEST_TEXT) if frame else ""
+    function = shortened(frame.function) if frame else ""
+    return Source(op_name, python_text(origin), path, function, bool(origin.lender))
 
 
 @cache

@@ -32,7 +32,7 @@ def space_text(space: int) -> str:
 
 
 def shape_text(shape: Shape | None) -> str:
-    """With its layout only where that bears on the size or the memory space."""
+    """Shows the layout only if it affects the size or the memory space."""
     if shape is None:
         return "?"
     return shortened(str(shape)) if shape.layout and shape.layout.attributes else brief(shape)
@@ -42,7 +42,7 @@ def python_text(origin: Origin) -> str:
     return line_text(origin.frame.file, origin.frame.line) if origin.frame else ""
 
 
-def estimate_reasons(checked: Checked, program: Program) -> list[str]:
+def estimate_reasons(checked: Checked, program: Program) -> tuple[str, ...]:
     """Why the figures are only an estimate; empty if they are what XLA's schedule needs."""
     module = program.module
     shapes = {holding.value.shape for holding in paced(program.derived(Memory).whole.holdings)}
@@ -61,4 +61,4 @@ def estimate_reasons(checked: Checked, program: Program) -> list[str]:
             s and UNBOUNDED in s.dims for s in shapes
         ),
     }
-    return [reason for reason, applies in reasons.items() if applies]
+    return tuple(reason for reason, applies in reasons.items() if applies)
