@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction, Module
-from hlo_lsp.ir.source_map import StackFrame, op_name, user_frame
+from hlo_lsp.ir.source_map import StackFrame, has_frames, op_name, user_frame
 
 _MOST_NEIGHBOURS = 24
 
@@ -22,11 +21,7 @@ class Attribution:
         self._entry = module.entry
         self._by_metadata = {"": Origin("", None)}
         self._by_fusion: dict[Instruction, Origin] = {}
-        self._has_frames = bool(module.tables) or any(
-            "source_file" in instruction.metadata
-            for computation in paced(module.computations)
-            for instruction in computation.instructions
-        )
+        self._has_frames = has_frames(module)
 
     def of(self, instruction: Instruction) -> Origin:
         """An argument of the program has a name but no line, and borrows none."""

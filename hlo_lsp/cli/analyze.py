@@ -1,7 +1,6 @@
 """`hlo-lsp analyze`"""
 
 import argparse
-import sys
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,13 +11,12 @@ from hlo_lsp.base.records import fields_of, to_json
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.cli import files
-from hlo_lsp.cli.output import complain, printable
+from hlo_lsp.cli.arguments import add_format, add_paths
+from hlo_lsp.cli.output import Outcome, printable
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.cli.tables import aligned
 from hlo_lsp.ide.value_report import interfering_pairs, listed_values, report
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.syntax.dump_names import is_dump_name
-from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.compatibility import brief
 
 _HEADINGS = ("value", "line", "shape", "bytes", "buffer", "range", "last use", "notes")
@@ -26,19 +24,13 @@ _NUMERIC = ("line", "bytes", "buffer")
 
 
 @dataclass
-class _Result:
+class _Result(Outcome):
     modules: list[str] = field(default_factory=list)  # Ready to print.
-    complaints: list[str] = field(default_factory=list)
-    status: int = 0
-
-    def fail(self, status: int, complaint: str) -> None:
-        self.status = max(self.status, status)
-        self.complaints.append(complaint)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    add_paths(parser)
+    add_format(parser)
     parser.add_argument("--interference", action="store_true", help="add the pairs of values that interfere")
 
 
@@ -49,22 +41,17 @@ def run(arguments: argparse.Namespace) -> int:
         for text in result.modules:
             print(gap + text)
             gap = "" if as_json else "\n"
-        sys.stdout.flush()  # A complaint follows its file's figures.
-        for complaint in result.complaints:
-            complain(complaint)
-        status = max(status, result.status)
+        status = max(status, result.tell())
     return status
 
 
 def _analyze(as_json: bool, with_pairs: bool, path: str) -> _Result:
     result = _Result()
     try:
-        checked = Checked(files.read(path).text, is_dump=is_dump_name(path))
+        checked = files.load(path).checked
     except Refused as refusal:
-        result.fail(1 if isinstance(refusal, files.Unfit) else 2, str(refusal))
+        result.refuse(refusal)
         return result
-    if checked.document.refusal:
-        result.fail(1, f"{path}: {checked.document.refusal.message}")
     for module in checked.document.modules:
         if module.fragment:
             fault = "is only part of a module, so it has no live ranges"

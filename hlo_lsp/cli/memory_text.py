@@ -32,8 +32,8 @@ def report_lines(path: str, report: records.MemoryReport, most: int | None) -> l
     title = f"Parameters that could be donated, to save up to {size_text(report.donatable_bytes)}"
     lines += _table(title, report.donatable, _donation_cells, most)
     lines += _table("Copies, most bytes moved first", report.copies, _copy_cells, most)
-    shown = [*(row for space in report.spaces for row in space.at_peak[:most]), *report.copies[:most]]
-    if any(row.python and row.python.borrowed for row in shown):
+    origins = [buffer.python for space in report.spaces for buffer in space.at_peak[:most]]
+    if any(python and python.borrowed for python in origins + [copy.python for copy in report.copies[:most]]):
         lines += ["", "~ marks a line that is borrowed from a neighbouring instruction."]
     return lines
 

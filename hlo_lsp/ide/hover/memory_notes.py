@@ -13,16 +13,16 @@ from hlo_lsp.analysis.sizes import capped, padded_bytes
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.hover.links import Links, first_few
+from hlo_lsp.ide.hover.links import Links, first_few, frame_link
 from hlo_lsp.ide.memory import copy_words
 from hlo_lsp.ide.memory.words import python_text, space_text
-from hlo_lsp.ide.python_source import Sources, position_of
+from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import stack
 from hlo_lsp.syntax.shape import Index, index_text
 
 _MOST_SHOWN = 3
-_MOST_ELEMENTS = 200  # Of a wide tuple, the largest so many are looked at.
+_MOST_ELEMENTS = 200  # Only the largest elements of a wide tuple are looked at.
 
 Note = tuple[str, str]  # A title, and Markdown.
 _Element = tuple[Index, HloValue]
@@ -69,7 +69,7 @@ def _elements(program: Program, instruction: Instruction) -> list[_Element]:
 
 
 def _at_peak(program: Program, elements: list[_Element], links: Links) -> str:
-    """Each memory space has a peak of its own; this speaks of the largest element's."""
+    """Each memory space has its own peak. This is about the space of the largest element."""
     if not elements:
         return ""
     spaces, space = program.derived(peaks), space_of(program, elements[0][1])
@@ -111,6 +111,5 @@ def _borrowed_line(instruction: Instruction, sources: Sources, links: Links) -> 
     origin = instruction.computation.module.derived(Attribution).of(instruction)
     if origin.frame is None:
         return ""
-    text, uri = markdown.text(python_text(origin)), sources.uri(origin.frame)
-    text = markdown.link(text, uri, position_of(origin.frame)) if uri else text
+    text = frame_link(markdown.text(python_text(origin)), origin.frame, sources)
     return f"{text}, borrowed from {links.instruction(origin.lender)}" if origin.lender else text

@@ -10,7 +10,6 @@ from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ide.memory.words import measured, python_text, shape_text, space_text
-from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ide.value_words import label
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 
@@ -40,7 +39,7 @@ def live_buffers(module: Module, instruction: Instruction | None) -> Listing:
     attribution = module.derived(Attribution)
     return Listing(
         title if module.scheduled else f"{title} (an estimate: no schedule)",
-        [(name_span(holding.value.instruction), _text(holding, attribution)) for holding in paced(live)],
+        [(holding.value.instruction.name_span, _text(holding, attribution)) for holding in paced(live)],
     )
 
 
