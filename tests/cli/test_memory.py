@@ -83,7 +83,7 @@ def test_a_module_with_errors_still_gets_a_report():
         (["-"], "", 1, "no HLO module"),
         (["-"], "HloModule m\n", 1, "no instruction"),
         (["-", "--module", "c"], TWO, 2, "the file has 'a' and 'b'"),
-        (["-", "--top", "-1"], TWO, 2, "whole number"),
+        (["-", "--top", "-1"], TWO, 2, "a number from 0 up"),
         (["-", "--html", DATA], TWO, 2, "cannot write"),
     ],
 )
