@@ -7,9 +7,10 @@ allocation 5: size 129, preallocated-temp:
 import re
 from typing import NamedTuple
 
-from hlo_lsp.analysis.hlo_value import HloValue, shape_at
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index, index_text
 from hlo_lsp.syntax.shape_parser import parse_shape
 

@@ -169,7 +169,7 @@ def assigned(assignment: Assignment, program: Program) -> XlaTotals | XlaMismatc
     for allocation in paced(assignment.allocations):
         by_space.setdefault(allocation.space, Counter())[allocation.role] += allocation.bytes
     spaces = tuple(
-        XlaSpace(space, roles.total(), MappingProxyType({r: roles[r] for r in ROLES if r in roles}))
+        XlaSpace(space, roles.total(), {r: roles[r] for r in ROLES if r in roles})
         for space, roles in sorted(by_space.items())
     )
     return XlaTotals(assignment.name, sum(space.total_bytes for space in spaces), spaces)
