@@ -9,7 +9,7 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, ImplicitComputation, ImplicitInstruction, Instruction
 from hlo_lsp.ir.opcode_traits import Family
 from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
-from hlo_lsp.syntax.lexis import COMMENT
+from hlo_lsp.syntax.lexis import plain_number
 from hlo_lsp.syntax.shape import Shape
 
 Node = TypeVar("Node", Instruction, Computation)
@@ -50,7 +50,7 @@ def link_computation(computation: Computation) -> list[Instruction]:
             if not users or users[-1] is not instruction:
                 users.append(instruction)
         if instruction.opcode == "parameter":
-            instruction.number = _number(instruction.literal)
+            instruction.number = plain_number(instruction.literal)
             parameters.append(instruction)
         if instruction.attributes.refers or instruction.opcode not in _PLAIN_OPCODES:
             _link_rest(instruction)
@@ -82,7 +82,7 @@ def link(instruction: Instruction) -> None:
     """Link one instruction, new or unlinked, whose computation is otherwise linked."""
     instruction.kind = UNKNOWN
     instruction.shape = instruction.declared
-    instruction.number = _number(instruction.literal) if instruction.opcode == "parameter" else -1
+    instruction.number = plain_number(instruction.literal) if instruction.opcode == "parameter" else -1
     instruction.wrapped = ""
     instruction.callees = instruction.missing = instruction.control_predecessors = ()
     instruction.operands = _instructions_above(instruction, instruction.operand_names)
@@ -139,15 +139,10 @@ def _resolved(user: Instruction, names: Sequence[str], scope: dict[str, Node], l
     return found
 
 
-def _number(text: str) -> int:
-    digits = text if text.isdigit() else COMMENT.sub("", text).strip()
-    return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 19 else -1
-
-
 def _link_rest(instruction: Instruction) -> None:
     attributes = instruction.attributes
     if instruction.opcode == "get-tuple-element":
-        instruction.number = _number(attributes.get("index", ""))
+        instruction.number = plain_number(attributes.get("index", ""))
     elif instruction.opcode not in _PLAIN_OPCODES:
         _expand_shorthand(instruction)
     if attributes.predecessors:

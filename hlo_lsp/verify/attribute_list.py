@@ -12,6 +12,7 @@ from hlo_lsp.ir.attribute_table import LEGACY_VALUES, OPCODE_ATTRIBUTES, Attribu
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.opcodes import XLA_VERSION
 from hlo_lsp.ir.suggest import closest
+from hlo_lsp.syntax.lexis import names_in
 from hlo_lsp.syntax.parts import AttributeParts
 from hlo_lsp.syntax.statements import Attributes
 from hlo_lsp.syntax.values.grammar import Malformed
@@ -117,7 +118,7 @@ def _check_value(attribute: Attribute, part: AttributeParts, is_dump: bool) -> I
     elif isinstance(value, Metadata):
         for extent in value.legacy:
             span = span_in(whole, extent)
-            field = span.text.partition("=")[0]
+            field = names_in(span.text)[0]
             message = f"Only older XLA reads the metadata field '{field}'; {XLA_VERSION} refuses it"
             yield Diagnostic(
                 "legacy-syntax", span, message, (), (Replacement(f"Remove '{field}'", span, ""),)

@@ -114,14 +114,14 @@ def _check_constant(instruction: Instruction, shape: Shape) -> list[Diagnostic]:
         message = f"In this constant, {problem.message}"
         related = (Related(shape_span(instruction), "The constant's shape"),)
         code = "syntax" if problem.syntax else "shape-mismatch"
-        return [Diagnostic(code, _in_literal(instruction, problem.extent), message, related)]
+        return [Diagnostic(code, span_in(instruction.parts.arguments, problem.extent), message, related)]
     if shapes:
         return [_typed_literal(instruction, shapes)]
     if lone_value:
         message = (
             "XLA gives this value to the array's first element alone; to fill the array, broadcast a scalar"
         )
-        span = _in_literal(instruction, lone_value)
+        span = span_in(instruction.parts.arguments, lone_value)
         return [Diagnostic("shape-mismatch", span, message, level=Severity.WARNING)]
     if not elision:
         return []
@@ -129,20 +129,16 @@ def _check_constant(instruction: Instruction, shape: Shape) -> list[Diagnostic]:
         "The dump left out this constant's values, and XLA reads it back as arbitrary data. "
         "To keep them, dump with --xla_dump_large_constants=true"
     )
-    return [Diagnostic("elided-constant", _in_literal(instruction, elision), message)]
+    return [Diagnostic("elided-constant", span_in(instruction.parts.arguments, elision), message)]
 
 
 def _typed_literal(constant: Instruction, shapes: tuple[tuple[int, int], ...]) -> Diagnostic:
     between = "".join(constant.literal[before[1] : after[0]] for before, after in pairwise(shapes))
-    fix = Replacement("Remove the shape", _in_literal(constant, (shapes[0][0], shapes[-1][1])), between)
+    fix = Replacement(
+        "Remove the shape", span_in(constant.parts.arguments, (shapes[0][0], shapes[-1][1])), between
+    )
     message = f"Only older XLA repeats the shape before a constant's values; {XLA_VERSION} refuses it"
-    return Diagnostic("legacy-syntax", _in_literal(constant, shapes[0]), message, (), (fix,))
-
-
-def _in_literal(instruction: Instruction, extent: tuple[int, int]) -> Span:
-    arguments = instruction.parts.arguments
-    start = arguments.start + max(arguments.text.find(instruction.literal), 0)
-    return span_in(arguments._replace(start=start), extent)
+    return Diagnostic("legacy-syntax", span_in(constant.parts.arguments, shapes[0]), message, (), (fix,))
 
 
 def check_annotations(instruction: Instruction, shape: Shape) -> list[Diagnostic]:
