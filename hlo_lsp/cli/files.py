@@ -5,10 +5,9 @@ import os
 
 from hlo_lsp.cli.output import complain
 from hlo_lsp.workspace import disk
-from hlo_lsp.workspace.disk import GZIP_SUFFIX, STDIN, Unfit
+from hlo_lsp.workspace.disk import STDIN, Unfit
 from hlo_lsp.workspace.file import File, Reader
 
-__all__ = ["GZIP_SUFFIX", "STDIN", "Unfit"]
 _COLLECT_AFTER = 200_000  # Allocated objects.
 
 

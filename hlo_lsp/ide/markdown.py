@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from hlo_lsp.base.text import Position
+from hlo_lsp.workspace.file import Location
 
 # An underscore inside a word is plain already, and Neovim would show the backslash.
 _SPECIAL = re.compile(r"[\\`*\[\]<>|~&#$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
@@ -29,9 +29,10 @@ def code_block(plain: str) -> str:
     return f"{fence}hlo\n{plain}\n{fence}"
 
 
-def link(label: str, uri: str, position: Position) -> str:
+def link(label: str, location: Location) -> str:
     """`label` is Markdown already. The position goes in the fragment, unless the URI has one of its own."""
-    rest, _, fragment = uri.partition("#")
+    position = location.range.start
+    rest, _, fragment = location.uri.partition("#")
     path, mark, query = rest.partition("?")
     fragment = fragment or f"L{position.line + 1},{position.column + 1}"
     # No part keeps both `&` and `;`, so Markdown finds no entity in it.

@@ -47,19 +47,12 @@ class Sources(NamedTuple):
         bases = filter(None, [beside, *map(disk_path, self.workspace_uris)])
         return list(dict.fromkeys(file_uri(posixpath.join(base, path)) for base in bases))
 
-    def uri(self, frame: StackFrame) -> str | None:
-        """The first candidate that exists, or else the first."""
+    def location(self, frame: StackFrame) -> Location | None:
+        """In the first candidate that exists, or else in the first."""
         candidates = self.candidates(frame)
         existing = filter(may_exist, candidates) if len(candidates) > 1 else ()
-        return next(iter([*existing, *candidates]), None)
-
-    def location(self, frame: StackFrame) -> Location | None:
-        uri, start = self.uri(frame), position_of(frame)
-        return Location(uri, Range(start, start), []) if uri else None
-
-
-def position_of(frame: StackFrame) -> Position:
-    return Position(min(max(frame.line - 1, 0), _LAST_LINE), min(frame.column, _LAST_LINE))
+        start = Position(min(max(frame.line - 1, 0), _LAST_LINE), min(frame.column, _LAST_LINE))
+        return Location([*existing, *candidates][0], Range(start, start), []) if candidates else None
 
 
 def line_text(path: str, line: int) -> str:

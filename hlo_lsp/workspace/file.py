@@ -18,7 +18,7 @@ Reader = Callable[[str], str]
 class Location(NamedTuple):
     uri: str
     range: Range
-    lines: list[str]  # The file's, since an editor's columns depend on them. Empty if it was not read.
+    lines: list[str]  # The file's, since an editor's columns depend on them. May be left empty.
 
 
 class File(NamedTuple):

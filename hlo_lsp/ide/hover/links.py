@@ -11,6 +11,7 @@ from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ide.value_words import label
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.source_map import StackFrame
+from hlo_lsp.workspace.file import Location
 
 T = TypeVar("T")
 MOST_LISTED = 5
@@ -22,7 +23,7 @@ class Links:
 
     def instruction(self, instruction: Instruction, text: str = "") -> str:
         shown = link_label(text or shortened(instruction.name))
-        return markdown.link(shown, self._uri, name_range(instruction).start)
+        return self._link(shown, instruction)
 
     def place(self, place: HloValue | HloPosition) -> str:
         return self.instruction(place.instruction, label(place))
@@ -32,15 +33,16 @@ class Links:
 
     def computation(self, computation: Computation) -> str:
         shown = link_label(shortened(computation.name))
-        return (
-            markdown.link(shown, self._uri, name_range(computation).start) if computation.opening else shown
-        )
+        return self._link(shown, computation) if computation.opening else shown
+
+    def _link(self, label: str, target: Instruction | Computation) -> str:
+        return markdown.link(label, Location(self._uri, name_range(target), []))
 
 
 def frame_link(label: str, frame: StackFrame, sources: Sources) -> str:
     """`label` is Markdown already. It stays unlinked for code that has no file."""
     location = sources.location(frame)
-    return markdown.link(label, location.uri, location.range.start) if location else label
+    return markdown.link(label, location) if location else label
 
 
 def link_label(name: str) -> str:
