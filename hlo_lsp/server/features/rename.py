@@ -17,5 +17,5 @@ def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_RENAME)
     def on_rename(view: View, params: types.RenameParams) -> Json:
         return view.workspace_edit(
-            rename.rename(view.document, view.position(params.position), params.new_name)
+            rename.verified_rename(view.checked, view.position(params.position), params.new_name)
         )
