@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
-from hlo_lsp.analysis.hlo_value import HloUse, HloValue
+from hlo_lsp.analysis.hlo_value import HloUse, HloValue, make
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.ir.handoffs import FORWARDING, Edge, Handoff, Handoffs
 from hlo_lsp.ir.nodes import Instruction
@@ -60,7 +60,7 @@ class RealUses:
         It can if all other users come earlier, and it reads the value elementwise or not at all.
         """
         root, users = value.frame.computation.root, self._dataflow.users
-        holders = [Handoff(value.instruction, value.path)]
+        holders = [make(Handoff, (value.instruction, value.path, None))]
         for holder, index, _ in holders:
             if holder is root or len(holders) > _MOST_HOLDERS:
                 return False

@@ -49,6 +49,7 @@ class Edge(Enum):
 _TUPLE, _ELEMENT, _LOOP, _BRANCH, _ASYNC = Edge.TUPLE, Edge.ELEMENT, Edge.LOOP, Edge.BRANCH, Edge.ASYNC
 _UNCHANGED = (Edge.BARRIER, Edge.MARKER, Edge.SHARDING, Edge.COPY)
 _CALLS = (Edge.CALL, Edge.FUSION, Edge.BRANCH)
+_make = tuple.__new__  # Twice as quick as calling `Handoff`, for the commonest steps.
 _PASSING = opcodes_with(Trait.PASSES_OPERANDS)
 _ANNOTATIONS = frozenset(
     {"Sharding", "xla.sdy.FuncResultSharding"}
@@ -121,16 +122,17 @@ class Handoffs:
         if edge is None:
             return []
         if edge is _ELEMENT:
-            return [Handoff(user, index[1:])] if index[:1] == (user.number,) else []
+            return [_make(Handoff, (user, index[1:], None))] if index[:1] == (user.number,) else []
         if edge is _TUPLE:
-            return [Handoff(user, (number, *index))]
+            return [_make(Handoff, (user, (number, *index), None))]
         if edge in _UNCHANGED:
             return [] if number else [Handoff(user, index)]
         if edge is _LOOP:  # A loop that never runs returns its initial value.
             return [Handoff(user, index), *_parameters(callees, 0, index)] if callees else []
         if edge in _CALLS:
             parameter = parameter_for(user, number) if callees else None
-            return [Handoff(parameter, index, number - 1 if edge is _BRANCH else 0)] if parameter else []
+            slot = number - 1 if edge is _BRANCH else 0
+            return [_make(Handoff, (parameter, index, slot))] if parameter else []
         held = [Handoff(user, target) for target in routes.forward(user, number, index)]
         if callees and (number or user.kind == "async-start"):
             held += _parameters(callees, number + routes.state_offset(user), index)
@@ -145,7 +147,7 @@ class Handoffs:
             return [link for link in links if shape_at(link.instruction, link.path)]
         if edge is _LOOP:
             return self.targets(caller, 0, index, caller.callees) if slot == BODY else []
-        return [] if edge is None else [Handoff(caller, index)]
+        return [] if edge is None else [_make(Handoff, (caller, index, None))]
 
     def behind(self, instruction: Instruction, index: Index = ()) -> tuple[Instruction, Index]:
         """Steps back within the computation, for as long as there is exactly one source."""
@@ -233,7 +235,7 @@ def _async_result(link: Instruction, index: Index, callee: Computation) -> Hando
 
 
 def _nth(operands: list[Instruction], number: int, index: Index) -> list[Handoff]:
-    return [tuple.__new__(Handoff, (operands[number], index, None))] if 0 <= number < len(operands) else []
+    return [_make(Handoff, (operands[number], index, None))] if 0 <= number < len(operands) else []
 
 
 def _parameters(callees: Sequence[Computation], number: int, index: Index) -> list[Handoff]:

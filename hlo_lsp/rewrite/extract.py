@@ -226,12 +226,12 @@ def _header(module: Module, target: Instruction | Computation) -> str:
 
 
 def _tables(module: Module) -> list[str]:
-    rows = [row.text.strip() for row in module.tables]
-    return ["\n".join(row if row[:1].isdigit() else f"\n{row}" for row in rows).lstrip()] if rows else []
+    rows = [f"\n{row.text}" if row.is_title else row.text for row in module.tables]
+    return ["\n".join(rows).lstrip()] if rows else []
 
 
 def _elided_warning(instructions: list[Instruction]) -> list[str]:
-    elided = [each.name for each in instructions if each.opcode == "constant" and "..." in each.literal]
+    elided = [each.name for each in instructions if each.is_elided]
     if not elided:
         return []
     names = ", ".join(f"'{name}'" for name in elided[:_MOST_NAMES])

@@ -14,6 +14,7 @@ from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.ir.suggest import closest, meant_computation, meant_instruction
+from hlo_lsp.syntax.error_recovery import may_have_predecessors
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, names_in
 from hlo_lsp.syntax.statements import Header, Opening, Statement, TableRow
 
@@ -148,7 +149,7 @@ def _may_lack_operand(instruction: Instruction) -> bool:
     count = len(instruction.operands if instruction.errors else instruction.operand_names)
     if opcode is None:
         return bool(instruction.errors)
-    if instruction.errors and "control-" in instruction.text:
+    if instruction.errors and may_have_predecessors(instruction):
         return True
     if opcode.arity is not None:
         return count < opcode.arity
