@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from hlo_lsp.base.diagnostic import SEVERITIES
 from hlo_lsp.base.text import apply_edits
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.code_actions import quick_fixes
@@ -12,6 +11,7 @@ from hlo_lsp.ide.settings import DiagnosticSettings
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import ROOT
 
+SEVERITIES = {code: rule.severity for code, rule in diagnostics.RULES.items()}
 PAGE = (ROOT / "docs" / "diagnostics.md").read_text(encoding="utf-8")
 SECTIONS = dict(section.split("\n", 1) for section in PAGE.split("\n## ")[1:])
 

@@ -1,10 +1,17 @@
-"""What every layer reports, and the table of codes."""
+"""What every layer reports. The codes are listed in `ide/diagnostics/registry.py`."""
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from hlo_lsp.base.text import Position, Range
+
+if TYPE_CHECKING:  # Before Python 3.13, only a type checker knows a type variable's default.
+    import typing_extensions
+
+    S_co = typing_extensions.TypeVar("S_co", covariant=True, default=object)
+else:
+    S_co = TypeVar("S_co", covariant=True)
 
 
 class Severity(StrEnum):
@@ -14,28 +21,17 @@ class Severity(StrEnum):
     HINT = "hint"
 
 
-SEVERITIES = {
-    "syntax": Severity.ERROR,
-    "undefined-name": Severity.ERROR,
-    "duplicate-name": Severity.ERROR,
-    "shape-mismatch": Severity.ERROR,
-    "invalid-attribute": Severity.ERROR,
-    "invalid-structure": Severity.ERROR,
-    "not-hlo": Severity.ERROR,
-    "too-large": Severity.ERROR,
+# The verifier must know which of its findings XLA accepts. All its other codes are errors.
+_ACCEPTED = {
     "mixed-precision": Severity.WARNING,
     "legacy-syntax": Severity.WARNING,
     "newer-syntax": Severity.WARNING,
-    "dead-element": Severity.WARNING,
-    "interference": Severity.WARNING,
-    "unused-donation": Severity.INFORMATION,
     "elided-constant": Severity.INFORMATION,
-    "wrapped-text": Severity.INFORMATION,
-    "dead-instruction": Severity.HINT,
-    "dead-computation": Severity.HINT,
-    "unused-parameter": Severity.HINT,
 }
-UNNECESSARY = frozenset({"dead-instruction", "dead-computation", "unused-parameter"})
+
+
+def verifier_severity(code: str) -> Severity:
+    return _ACCEPTED.get(code, Severity.ERROR)
 
 
 class Anchor(Protocol):
@@ -79,7 +75,7 @@ class Replacement(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Diagnostic:
+class Diagnostic(Generic[S_co]):
     """Messages are plain text and hold no line numbers, which an edit would outdate."""
 
     code: str
@@ -87,15 +83,40 @@ class Diagnostic:
     message: str
     related: tuple[Related, ...] = ()
     replacements: tuple[Replacement, ...] = ()
-    subject: object = None  # What a computed fix needs to know, in a type of the code's own.
+    subject: S_co | None = None  # What a computed fix needs to know.
     last: Span | None = None  # Where the range ends, if in a later statement.
-    level: Severity | None = None  # If not the code's usual severity.
+    level: Severity | None = None  # Only the parser and the verifier may leave it out.
 
     @property
     def severity(self) -> Severity:
-        return self.level or SEVERITIES[self.code]
+        return self.level or verifier_severity(self.code)
 
     @property
     def range(self) -> Range:
         first = self.span.range
         return Range(first.start, self.last.range.end) if self.last else first
+
+
+# Former tables, until their importers have moved.
+SEVERITIES = {
+    "syntax": Severity.ERROR,
+    "undefined-name": Severity.ERROR,
+    "duplicate-name": Severity.ERROR,
+    "shape-mismatch": Severity.ERROR,
+    "invalid-attribute": Severity.ERROR,
+    "invalid-structure": Severity.ERROR,
+    "not-hlo": Severity.ERROR,
+    "too-large": Severity.ERROR,
+    "mixed-precision": Severity.WARNING,
+    "legacy-syntax": Severity.WARNING,
+    "newer-syntax": Severity.WARNING,
+    "dead-element": Severity.WARNING,
+    "interference": Severity.WARNING,
+    "unused-donation": Severity.INFORMATION,
+    "elided-constant": Severity.INFORMATION,
+    "wrapped-text": Severity.INFORMATION,
+    "dead-instruction": Severity.HINT,
+    "dead-computation": Severity.HINT,
+    "unused-parameter": Severity.HINT,
+}
+UNNECESSARY = frozenset({"dead-instruction", "dead-computation", "unused-parameter"})

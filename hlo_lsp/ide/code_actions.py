@@ -1,43 +1,35 @@
 """Gathers the quick fixes for a diagnostic."""
 
-from collections.abc import Callable
 from functools import partial
 
 from hlo_lsp.base.diagnostic import Diagnostic, Replacement
 from hlo_lsp.base.text import LINE_END, Edit
-from hlo_lsp.ide import error_fixes, hazards, wrapped_text
-from hlo_lsp.ide.action import Action
-from hlo_lsp.ide.dead_code import instructions
+from hlo_lsp.ide.diagnostics import RULES, wrapped_text
+from hlo_lsp.ide.diagnostics.rule import Action
+from hlo_lsp.rewrite import gate
+from hlo_lsp.rewrite.dce import hlo_module_dce
 from hlo_lsp.verify.checked import Checked
-
-_PROVIDERS: list[Callable[[Checked, Diagnostic], list[Action]]] = [
-    instructions.actions,
-    error_fixes.actions,
-    hazards.actions,
-    wrapped_text.actions,
-]
 
 
 def quick_fixes(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
-    only_choice = len(diagnostic.replacements) == 1
+    only_choice, computed = len(diagnostic.replacements) == 1, RULES[diagnostic.code].fixes
     simple = [
-        Action(fix.title, partial(_edits, checked, fix), only_choice and not fix.is_guess)
+        Action(fix.title, partial(_replace, checked, diagnostic, fix), only_choice and not fix.is_guess)
         for fix in diagnostic.replacements
     ]
-    return simple + [action for provider in _PROVIDERS for action in provider(checked, diagnostic)]
+    return simple + (computed(checked, diagnostic) if computed else [])
 
 
 def is_fixed_by_fix_all(diagnostic: Diagnostic) -> bool:
-    return diagnostic.code.startswith("dead-") or (
-        diagnostic.code == "unused-parameter" and bool(diagnostic.subject)
-    )
+    return RULES[diagnostic.code].is_dead_code and diagnostic.subject is not None
 
 
 def fix_all(checked: Checked) -> Action:
-    return Action("Remove all dead code", partial(instructions.fix_all, checked))
+    return Action("Remove all dead code", partial(hlo_module_dce.remove_all, checked))
 
 
-def _edits(checked: Checked, replacement: Replacement) -> list[Edit]:
+def _replace(checked: Checked, diagnostic: Diagnostic, replacement: Replacement) -> gate.Verified:
     line_end = LINE_END.search(checked.document.lines[0])
     text = LINE_END.sub(line_end[0] if line_end else "\n", replacement.text)
-    return wrapped_text.in_place(checked.document, [Edit(replacement.span.range, text)])
+    edits = wrapped_text.in_place(checked.document, [Edit(replacement.span.range, text)])
+    return gate.mending(checked, edits, diagnostic)

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import pytest
 
 from hlo_lsp import __version__
-from hlo_lsp.base.diagnostic import SEVERITIES
+from hlo_lsp.ide.diagnostics import RULES
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.verify.checked import Checked
 from tests.editors.programs import EXTENSION
@@ -31,7 +31,7 @@ def test_the_version_is_the_servers():
 def test_the_settings_and_defaults_are_the_servers():
     offered = {name: setting["default"] for name, setting in SETTINGS.items() if name not in CLIENT_ONLY}
     assert offered == dict(flattened("hlo-lsp", asdict(Settings())))
-    assert set(SETTINGS["hlo-lsp.diagnostics.severity"]["propertyNames"]["enum"]) == set(SEVERITIES)
+    assert set(SETTINGS["hlo-lsp.diagnostics.severity"]["propertyNames"]["enum"]) == set(RULES)
 
 
 @pytest.mark.parametrize("name", ["Module", "Computation", "Reducer", "Comparator", "Loop"])

@@ -2,8 +2,8 @@ import pytest
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import apply_edits
-from hlo_lsp.ide import hazards
 from hlo_lsp.ide.code_actions import quick_fixes
+from hlo_lsp.ide.diagnostics import interference
 from hlo_lsp.verify.checked import Checked
 from tests.support.analysed import loop, text_of
 from tests.support.evaluator import outcome
@@ -117,7 +117,7 @@ def case_text(name, scheduled):
 
 
 def notes(checked):
-    return hazards.diagnostics(checked.document.modules[0])
+    return interference.check(checked.document.modules[0])
 
 
 def with_copies(text):

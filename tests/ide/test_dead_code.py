@@ -2,7 +2,8 @@
 
 import pytest
 
-from hlo_lsp.ide.dead_code import instructions
+from hlo_lsp.ide import code_actions
+from hlo_lsp.ide.liveness_notes import liveness_note
 from tests.support.fixes import dead_diagnostics, quick_fixes
 from tests.support.modules import checked, jax_dump, module_of
 
@@ -79,7 +80,9 @@ def test_a_loop_gets_one_warning_that_says_what_is_gained():
         ("f32[512]", "Element 1, 2 KiB"),
         ("f32[2]", "Element 2, 8 B"),
     ]
-    assert [(action.title, action.preferred) for action in instructions.actions(checked(LOOP), warning)] == [
+    assert [
+        (action.title, action.preferred) for action in code_actions.quick_fixes(checked(LOOP), warning)
+    ] == [
         ("Remove elements 1 and 2 of 'w'", True),
         ("Pass element 1 of 'w' through unchanged", False),
         ("Remove element 1 of 'w'", False),
@@ -145,7 +148,7 @@ def test_compiled_modules_have_no_dead_code(program):
 )
 def test_notes(text, name, index, note):
     (instruction,) = [each for each in module_of(text).instructions() if each.name == name]
-    assert instructions.liveness_note(instruction, index) == note
+    assert liveness_note(instruction, index) == note
 
 
 TYPING = """

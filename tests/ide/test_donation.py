@@ -2,7 +2,7 @@ import pytest
 
 from hlo_lsp.analysis.memory.donation import donatable
 from hlo_lsp.analysis.program import program_of
-from hlo_lsp.ide.donation import diagnostics
+from hlo_lsp.ide.diagnostics import unused_donation
 from tests.support.modules import checked, module_of
 
 
@@ -45,19 +45,19 @@ BOTH = ", buffer_donor={ (0, {}), (1, {}) }"
     ],
 )
 def test_unused_donation(header, parameters, outputs, expected):
-    found = diagnostics(module_of(signature(header, parameters, outputs)))
+    found = unused_donation.check(module_of(signature(header, parameters, outputs)))
     assert all(d.message.startswith(start) for d, start in zip(found, expected, strict=True))
 
 
 def test_it_points_at_the_parameter_and_the_header():
-    (found,) = diagnostics(module_of(signature(BOTH, ["f32[8]", "f32[2]"], ["f32[8]"])))
+    (found,) = unused_donation.check(module_of(signature(BOTH, ["f32[8]", "f32[2]"], ["f32[8]"])))
     assert (found.code, found.span.text, found.related[0].span.text) == ("unused-donation", "p1", "1, {}")
 
 
 @pytest.mark.parametrize("root", ["f32[8] nega", "f32[8", "f32[4] negate(x)"])
 def test_a_half_typed_root_is_no_reason(root):
     text = f"HloModule m{FIRST}\nENTRY e {{\n  x = f32[8] parameter(0)\n  ROOT r = {root}\n}}"
-    assert diagnostics(checked(text).document.modules[0]) == []
+    assert unused_donation.check(checked(text).document.modules[0]) == []
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,15 @@ import re
 from textwrap import dedent
 
 from hlo_lsp.base.text import apply_edits
-from hlo_lsp.ide.error_fixes import actions
+from hlo_lsp.ide.diagnostics import RULES
 from hlo_lsp.verify.checked import Checked
 
 CHANGE = re.compile(r"«([^|]*)\|([^»]*)»")
+
+
+def actions(checked, found):
+    fixes = RULES[found.code].fixes
+    return fixes(checked, found) if fixes else []
 
 
 def check(title, text, left=0):

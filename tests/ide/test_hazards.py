@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_lsp.ide import hazards
+from hlo_lsp.ide.diagnostics import interference
 from tests.support.analysed import loop, text_of
 from tests.support.modules import DATA, checked, module_of
 
@@ -12,7 +12,7 @@ LOOP = f"b = V cosine(x)\n init = (V, V) tuple(a, b)\n ROOT w = (V, V) {WHILE}"
 
 
 def found(entry, callees="", header=""):
-    return hazards.diagnostics(module_of(text_of(START + entry, callees, header)))
+    return interference.check(module_of(text_of(START + entry, callees, header)))
 
 
 def check(entry, callees="", header="", *, scheduled, unscheduled):
@@ -131,14 +131,14 @@ def test_a_shared_callee_is_reported_once_and_its_callers_are_kept_apart():
 
 def test_a_half_typed_reader_is_no_hazard():
     (module,) = checked(text_of(START + UPDATE + "ROOT r = V ad(u, a)")).document.modules
-    assert hazards.diagnostics(module) == []
+    assert interference.check(module) == []
 
 
 @pytest.mark.parametrize(
     "path", sorted((DATA / "jax").glob("*after_optimizations.txt")), ids=lambda p: p.name[12:28]
 )
 def test_none_in_what_xla_compiled(path):
-    assert hazards.diagnostics(module_of(path.read_text())) == []
+    assert interference.check(module_of(path.read_text())) == []
 
 
 IN_FLIGHT = """

@@ -3,16 +3,15 @@
 import pytest
 
 from hlo_lsp.base.text import apply_edits
-from hlo_lsp.ide.dead_code import instructions
+from hlo_lsp.ide.liveness_notes import liveness_note
+from hlo_lsp.rewrite.dce.hlo_module_dce import remove_all
 from hlo_lsp.verify.checked import Checked
 from tests.support.fixes import dead_diagnostics, fixed
 
 
 def note(text, name, index=(), is_dump=False):
     (module,) = Checked(text, is_dump=is_dump).document.modules
-    return instructions.liveness_note(
-        next(each for each in module.instructions() if each.name == name), index
-    )
+    return liveness_note(next(each for each in module.instructions() if each.name == name), index)
 
 
 def assert_kept(text):
@@ -287,7 +286,7 @@ def test_a_dump_is_fixed_around_what_a_newer_xla_wrote(operation):
     text = NEWER.replace("OPERATION", operation)
     checked = Checked(text, is_dump=True)
     assert [found.subject.name for found in dead_diagnostics(checked)] == ["spare"]
-    after = apply_edits(checked.document.lines, instructions.fix_all(checked))
+    after = apply_edits(checked.document.lines, remove_all(checked))
     assert after == text.replace("      spare = f32[] abs(x)\n", "")
     assert "does not know" in note(text, "new", is_dump=True)
 

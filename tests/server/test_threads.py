@@ -25,7 +25,7 @@ MODULE = "ENTRY e {\n  v = f32[3] parameter(0)\n  spare = f32[3] abs(v)\n  ROOT 
 BLOCKING = """
 import threading, hlo_lsp.server.app as app
 from hlo_lsp.ide import diagnostics, interference_query
-from hlo_lsp.ide.dead_code import instructions as dead_code
+from hlo_lsp.rewrite.dce import hlo_module_dce
 from hlo_lsp.server.features import extract, memory
 create, servers = app.create, []
 app.create = lambda: servers.append(create()) or servers[0]
@@ -44,7 +44,7 @@ def assert_quick_requests_are_answered(client, uri):
 
 def test_long_reports_and_fixes_hold_up_no_hover():
     jobs = "memory.page_data = memory.live_buffers = extract.extract = interference_query.answer"
-    with Client(command=patched_server(f"{BLOCKING}{jobs} = dead_code.fix_all = block")) as client:
+    with Client(command=patched_server(f"{BLOCKING}{jobs} = hlo_module_dce.remove_all = block")) as client:
         uri = client.open(MODULE)
         (fix_all,) = client.actions(uri, span(0, 0, 0, 0), only=["source.fixAll"])
         client.start("codeAction/resolve", fix_all)

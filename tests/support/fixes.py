@@ -3,7 +3,8 @@
 from textwrap import dedent
 
 from hlo_lsp.base.text import apply_edits
-from hlo_lsp.ide.dead_code import instructions
+from hlo_lsp.ide import code_actions
+from hlo_lsp.ide.diagnostics import RULES
 from hlo_lsp.verify.checked import Checked
 
 
@@ -15,18 +16,21 @@ def sides(diff):
 
 
 def dead_diagnostics(checked):
-    return [found for module in checked.document.modules for found in instructions.diagnostics(module)]
+    checks = [rule.check_module for rule in RULES.values() if rule.is_dead_code]
+    return [found for module in checked.document.modules for check in checks for found in check(module)]
 
 
 def quick_fixes(checked):
-    return [action for found in dead_diagnostics(checked) for action in instructions.actions(checked, found)]
+    return [
+        action for found in dead_diagnostics(checked) for action in code_actions.quick_fixes(checked, found)
+    ]
 
 
 def fixed(text, title=None):
     """After fix-all, or the quick fix whose title starts so."""
     checked = Checked(text)
     if title is None:
-        return apply_edits(checked.document.lines, instructions.fix_all(checked))
+        return apply_edits(checked.document.lines, code_actions.fix_all(checked).edits())
     action = next(action for action in quick_fixes(checked) if action.title.startswith(title))
     return apply_edits(checked.document.lines, action.edits())
 

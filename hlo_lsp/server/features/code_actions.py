@@ -10,8 +10,8 @@ from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import code_actions
-from hlo_lsp.ide.action import Action
 from hlo_lsp.ide.cursor import name_at
+from hlo_lsp.ide.diagnostics.rule import Action
 from hlo_lsp.server import publishing
 from hlo_lsp.server.open_document import OpenDocument
 from hlo_lsp.server.positions import Json

@@ -1,6 +1,6 @@
 """Says why something is dead, or why it is kept although nothing reads it."""
 
-from hlo_lsp.analysis.liveness.flow import CALLERS, STARTS
+from hlo_lsp.analysis.liveness.flow import CALLS_ONCE, STARTS
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.analysis.liveness.keep_rules import KeepReason, why_held
 from hlo_lsp.analysis.liveness.masks import bit_at
@@ -37,7 +37,7 @@ def why_dead(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
         return "is only used by dead code"
     if instruction.kind == "while":
         return "is a loop that only passes through what is read of it"
-    if user.kind in CALLERS:
+    if user.kind in CALLS_ONCE:
         return f"is only passed for an unused parameter of '{user.callees[0].name}'"
     return "only feeds a dead element" + ("" if user.anonymous else f" of '{user.name}'")
 
@@ -53,8 +53,8 @@ def _for_others(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
         return f"The result does not depend on it, but it is kept: {_why_kept(liveness, instruction)}."
     reasons = {reason for kept in liveness.kept.reasons.values() for reason in kept.values()}
     is_usual = reasons <= {KeepReason.EFFECT, KeepReason.CONTROL, KeepReason.IN_FLIGHT, KeepReason.NESTED}
-    needer = "a side effect or a control edge" if is_usual else "an instruction that must stay"
-    return f"The result does not depend on it, but it is kept: {needer} needs it."
+    cause = "a side effect or a control edge" if is_usual else "an instruction that must stay"
+    return f"The result does not depend on it, but it is kept: {cause} needs it."
 
 
 def _why_kept(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
@@ -128,6 +128,6 @@ def _why_element_kept(liveness: HloLivenessAnalysis, instruction: Instruction, i
             if shared
             else "the loop itself needs it"
         )
-    if kind in CALLERS and any(len(callee.callers) > 1 for callee in instruction.callees):
+    if kind in CALLS_ONCE and any(len(callee.callers) > 1 for callee in instruction.callees):
         return "another caller of the same computation may need it"
     return "" if kind == "parameter" else "the tuple that it comes from keeps it"

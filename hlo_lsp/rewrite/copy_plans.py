@@ -1,4 +1,4 @@
-"""The quick fix for `interference`.
+"""Chooses the copies that keep two interfering values apart.
 
 A copy is itself a write into some buffer, so the obvious one does not always help. Each way to place
 copies is tried, the smallest first, and the result is verified and analysed again.
@@ -7,7 +7,7 @@ copies is tried, the smallest first, and the result is verified and analysed aga
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from hlo_lsp.analysis.calls import BODY, CallFrame
+from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.conflicts import (
     BEFORE_LOOP,
     EACH_ITERATION,
@@ -21,6 +21,7 @@ from hlo_lsp.analysis.hlo_value import indices
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.ir.handoffs import BODY
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.copies import Copier
@@ -59,7 +60,7 @@ def _follow(plan: _Plan, editor: Editor) -> None:
 
 
 def _identity(conflict: Conflict) -> tuple[str, str, Origin, tuple[Index, ...]]:
-    """It outlasts an edit. An entry's root may be replaced, so a donation goes without its name."""
+    """Names a conflict across an edit. That may replace the entry's root, so a donation leaves its name out."""
     instruction = conflict.instruction
     name = "" if conflict.origin is Origin.DONATION else instruction.name
     return instruction.computation.name, name, conflict.origin, conflict.paths

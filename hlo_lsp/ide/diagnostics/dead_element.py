@@ -6,17 +6,16 @@
 An instruction gets one diagnostic for all of its dead elements, which says what removing them gains.
 """
 
-from collections.abc import Iterator
 from functools import partial
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.analysis.liveness.masks import full, missing
 from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.base.cancellation import checkpoint
-from hlo_lsp.base.diagnostic import Diagnostic, Related
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
-from hlo_lsp.ide.action import Action
-from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ide.diagnostics.rule import Action, Rule
+from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.rewrite.dce.hlo_module_dce import pass_elements_through, remove
 from hlo_lsp.rewrite.dce.pass_through import passable
 from hlo_lsp.rewrite.dce.removal import Piece, dead_graph, element_owners
@@ -29,12 +28,12 @@ _MOST_LISTED = 6
 _MOST_STEPS = 100_000
 _STEPS_AN_ELEMENT = 8
 _NOUNS = {"while": "loop", "opt-barrier": "barrier"}
-_VERBS = {"while": "carries", "tuple": "holds", "opt-barrier": "holds"}
 
 _Element = tuple[Index, int, Shape]
 
 
-def diagnostics(liveness: HloLivenessAnalysis) -> Iterator[Diagnostic]:
+def check(module: Module) -> list[Diagnostic[Instruction]]:
+    liveness, found = liveness_of(module), []
     # Building the graph to search is work too.
     steps = _STEPS_AN_ELEMENT * sum(
         (full(each.shape) & ~liveness.mask(each)).bit_count() for each in liveness.partial
@@ -43,15 +42,18 @@ def diagnostics(liveness: HloLivenessAnalysis) -> Iterator[Diagnostic]:
         checkpoint()
         elements, freed = _dead_elements(owner), 0
         if steps < _MOST_STEPS:
-            graph = dead_graph(liveness.module)
+            graph = dead_graph(module)
             before = graph.steps
             freed = graph.removal(_pieces(owner, elements)).instruction_count
             steps += graph.steps - before
         message = f"{_finding(liveness, owner, elements)}. {_gain(owner, elements, freed)}"
-        yield Diagnostic("dead-element", owner.parts.name, message, _related(owner, elements), subject=owner)
+        found.append(RULE.diagnostic(owner.parts.name, message, owner, _related(owner, elements)))
+    return found
 
 
-def actions(checked: Checked, owner: Instruction) -> list[Action]:
+def fixes(checked: Checked, diagnostic: Diagnostic[Instruction]) -> list[Action]:
+    owner = diagnostic.subject
+    assert owner
     module, elements = owner.computation.module, _dead_elements(owner)
 
     def removing(some: list[_Element], preferred: bool) -> Action:
@@ -65,6 +67,16 @@ def actions(checked: Checked, owner: Instruction) -> list[Action]:
     if 1 < len(elements) <= _MOST_LISTED:
         found += [removing([element], preferred=False) for element in elements]
     return found
+
+
+RULE: Rule[Instruction] = Rule(
+    "dead-element",
+    Severity.WARNING,
+    check_module=check,
+    fixes=fixes,
+    in_scheduled_dump=Severity.HINT,
+    is_dead_code=True,
+)
 
 
 def _dead_elements(owner: Instruction) -> list[_Element]:
@@ -98,7 +110,14 @@ def _finding(liveness: HloLivenessAnalysis, owner: Instruction, elements: list[_
 
 def _gain(owner: Instruction, elements: list[_Element], freed: int) -> str:
     size = size_text(sum(data_bytes(shape) for _, _, shape in elements))
-    held = f"{size} that the {_NOUNS.get(owner.kind, owner.kind)} {_VERBS.get(owner.kind, 'returns')}"
+    verb = (
+        "carries"
+        if owner.kind == "while"
+        else "holds"
+        if owner.kind in ("tuple", "opt-barrier")
+        else "returns"
+    )
+    held = f"{size} that the {_NOUNS.get(owner.kind, owner.kind)} {verb}"
     instructions = f"{counted(freed, 'instruction')} and " if freed else ""
     return f"Removing {'them' if len(elements) > 1 else 'it'} saves {instructions}{held}"
 

@@ -2,23 +2,22 @@
 
     I0102 03:04:05.6 77 dump.cc:8] HloModule m
 
-The fix strips them, and turns whatever stood around the modules into comments.
+XLA would refuse it. The fix strips the wrappers, and turns whatever stood around the modules into comments.
 """
 
-from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.text import LINE_END, Edit, Position, Range
-from hlo_lsp.ide.action import Action
+from hlo_lsp.ide.diagnostics.rule import Action, Rule
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
+from hlo_lsp.rewrite import gate
 from hlo_lsp.syntax.quoting import escaped, printed_lines, strings_in
 from hlo_lsp.syntax.statements import Junk, Statement
 from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, stripped, unwrapped
 from hlo_lsp.verify.checked import Checked
 
-CODE = "wrapped-text"
 
-
-def diagnostics(document: Document) -> list[Diagnostic]:
+def check(document: Document) -> list[Diagnostic[None]]:
     if not document.modules:
         return []
     lines = document.lines
@@ -34,7 +33,7 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     text = lines[number].rstrip()
     prefix = strings_in(text)[0].start + len("HloModule") if is_quoted(text) else log_prefix(text)
     message = f"Read through {' and '.join(what for _, what in found)}, which XLA itself would refuse"
-    return [Diagnostic(CODE, Junk(text, number, 0).span(0, prefix or len(text)), message)]
+    return [RULE.diagnostic(Junk(text, number, 0).span(0, prefix or len(text)), message)]
 
 
 def _wrapping(line: str) -> str:
@@ -56,10 +55,12 @@ def in_place(document: Document, edits: list[Edit]) -> list[Edit]:
     ]
 
 
-def actions(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
-    if diagnostic.code != CODE:
-        return []
-    return [Action("Strip what is wrapped around the HLO", lambda: _strip(checked.document), preferred=True)]
+def fixes(checked: Checked, _: Diagnostic[None]) -> list[Action]:
+    title = "Strip what is wrapped around the HLO"
+    return [Action(title, lambda: gate.preserving(checked, _strip(checked.document)), preferred=True)]
+
+
+RULE: Rule[None] = Rule("wrapped-text", Severity.INFORMATION, check_text=check, fixes=fixes)
 
 
 def _own_lines(module: Module) -> range:

@@ -9,14 +9,15 @@ ENTRY main {
 
 from hlo_lsp.analysis.memory.donation import Unused, unused_donors
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.base.diagnostic import Diagnostic, Related, Span
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity, Span
 from hlo_lsp.base.wording import shortened, size_text
+from hlo_lsp.ide.diagnostics.rule import Rule
 from hlo_lsp.ir.attributes import buffer_donors, header_span, span_in
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import index_text
 
 
-def diagnostics(module: Module) -> list[Diagnostic]:
+def check(module: Module) -> list[Diagnostic[None]]:
     unused = unused_donors(module)
     header = header_span(module, "buffer_donor") if unused else None
     if header is None:
@@ -28,7 +29,10 @@ def diagnostics(module: Module) -> list[Diagnostic]:
     ]
 
 
-def _diagnostic(found: Unused, entry: Span) -> Diagnostic:
+RULE: Rule[None] = Rule("unused-donation", Severity.INFORMATION, check_module=check)
+
+
+def _diagnostic(found: Unused, entry: Span) -> Diagnostic[None]:
     parameter, path, shape = found.donor
     name = shortened(parameter.name + (index_text(path) if path else ""))
     why = (
@@ -37,4 +41,4 @@ def _diagnostic(found: Unused, entry: Span) -> Diagnostic:
         else "no output has that size in the same memory space"
     )
     message = f"'{name}' is donated, but its {size_text(shape.byte_size)} cannot be reused: {why}"
-    return Diagnostic("unused-donation", parameter.name_span, message, (Related(entry, "Donated here"),))
+    return RULE.diagnostic(parameter.name_span, message, related=(Related(entry, "Donated here"),))

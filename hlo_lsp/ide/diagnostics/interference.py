@@ -3,11 +3,11 @@
     updated = f32[8] dynamic-update-slice(table, patch, at)    // writes into table's buffer
     both = f32[8] add(updated, table)                          // but table is still wanted
 
-With a schedule the data is overwritten. Without one XLA will insert a copy.
+With a schedule the data is overwritten. Without one XLA will insert a copy. The fix inserts it.
 """
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 
 from hlo_lsp.analysis.conflicts import (
     BEFORE_LOOP,
@@ -23,16 +23,16 @@ from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.real_uses import Purpose
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
-from hlo_lsp.base.text import Edit
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
-from hlo_lsp.ide.action import Action
+from hlo_lsp.ide.diagnostics.rule import Action, Rule
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.nodes import Module
+from hlo_lsp.rewrite.gate import Verified
 from hlo_lsp.syntax.shape import Index, index_text
 from hlo_lsp.verify.checked import Checked
 
 
-def diagnostics(module: Module) -> list[Diagnostic]:
+def check(module: Module) -> list[Diagnostic[Conflict]]:
     program = program_of(module)
     if program is None:
         return []
@@ -40,17 +40,19 @@ def diagnostics(module: Module) -> list[Diagnostic]:
     return [_diagnostic(program, conflict) for conflict in found if not _is_routine(module, conflict)]
 
 
-def actions(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
+def fixes(checked: Checked, diagnostic: Diagnostic[Conflict]) -> list[Action]:
     conflict = diagnostic.subject
-    if not isinstance(conflict, Conflict):
-        return []
-    return [Action(_title(conflict), partial(_edits, checked, conflict), preferred=True)]
+    assert conflict
+
+    def edits() -> Verified:
+        from hlo_lsp.rewrite.copy_plans import copy_edits
+
+        return copy_edits(checked, conflict)
+
+    return [Action(_title(conflict), edits, preferred=True)]
 
 
-def _edits(checked: Checked, conflict: Conflict) -> list[Edit]:
-    from hlo_lsp.ide.copy_fixes import copy_edits
-
-    return copy_edits(checked, conflict)
+RULE: Rule[Conflict] = Rule("interference", Severity.WARNING, check_module=check, fixes=fixes)
 
 
 def _is_routine(module: Module, conflict: Conflict) -> bool:
@@ -59,22 +61,19 @@ def _is_routine(module: Module, conflict: Conflict) -> bool:
     return is_constant_start and module.is_dump and not module.scheduled
 
 
-def _diagnostic(program: Program, conflict: Conflict) -> Diagnostic:
-    scheduled, (_, victim, writer, need) = program.module.scheduled, conflict.overwrite
+def _diagnostic(program: Program, conflict: Conflict) -> Diagnostic[Conflict]:
+    scheduled, (_, victim, writer, use) = program.module.scheduled, conflict.overwrite
     effect = "Data is overwritten" if scheduled else _cost(program, conflict)
     notes = [
         (conflict.value.instruction, f"{quoted(conflict.value)} is defined here"),
         (writer.instruction, f"{quoted(writer)} is written into the shared buffer here"),
-        (need.instruction, f"{quoted(victim)} is still needed here"),
+        (use.instruction, f"{quoted(victim)} is still needed here"),
     ]
-    return Diagnostic(
-        "interference",
-        conflict.instruction.name_span,
-        f"{effect}: {_cause(conflict)}",
-        tuple(Related(at.name_span, note) for at, note in notes if at is not conflict.instruction),
-        subject=conflict,
-        level=None if scheduled else Severity.INFORMATION,
+    related = tuple(Related(at.name_span, note) for at, note in notes if at is not conflict.instruction)
+    found = RULE.diagnostic(
+        conflict.instruction.name_span, f"{effect}: {_cause(conflict)}", conflict, related
     )
+    return found if scheduled else replace(found, level=Severity.INFORMATION)
 
 
 def _cost(program: Program, conflict: Conflict) -> str:
@@ -92,28 +91,32 @@ def _cost(program: Program, conflict: Conflict) -> str:
 
 def _cause(conflict: Conflict) -> str:
     found, elements = conflict.overwrite, _elements(conflict.paths)
-    value, writer, need = quoted(conflict.value), quoted(found.writer), _need(found, quoted(found.victim))
+    value, writer, use = (
+        quoted(conflict.value),
+        quoted(found.writer),
+        _still_used(found, quoted(found.victim)),
+    )
     several = f"both {elements}" if len(conflict.paths) == 2 else elements
     match conflict.origin:
         case Origin.IN_PLACE:
-            return f"{writer} updates {value} in place, but {need}"
+            return f"{writer} updates {value} in place, but {use}"
         case Origin.SHARED_START:
             return f"{value} starts {several} of the loop, and each needs a buffer of its own"
         case Origin.NEEDED_START:
-            return f"the loop keeps {elements} in the buffer of {value} and changes it, but {need}"
+            return f"the loop keeps {elements} in the buffer of {value} and changes it, but {use}"
         case Origin.SHARED_RESULT:
             return f"the body returns {value} as {several}, and each needs a buffer of its own"
         case Origin.MOVED_ELEMENT:
             old = _elements([conflict.moved_from])
             return f"the body returns the old {old} as {elements}, and each needs a buffer of its own"
         case Origin.OLD_ELEMENT if _is_old_element(conflict, found.victim):
-            return f"{writer} replaces {elements} of the loop, but {_need(found, 'the old value')}"
+            return f"{writer} replaces {elements} of the loop, but {_still_used(found, 'the old value')}"
         case Origin.OLD_ELEMENT:
-            return f"{writer} replaces {value} as {elements} of the loop, but {need}"
+            return f"{writer} replaces {value} as {elements} of the loop, but {use}"
         case Origin.BRANCHES:
-            return f"the branches return {value} and {writer} in one buffer, but {need}"
+            return f"the branches return {value} and {writer} in one buffer, but {use}"
     output = index_text(conflict.paths[0])
-    return f"the input_output_alias of output {output} writes {writer} over {value}, but {need}"
+    return f"the input_output_alias of output {output} writes {writer} over {value}, but {use}"
 
 
 def _is_old_element(conflict: Conflict, value: HloValue) -> bool:
@@ -129,15 +132,15 @@ def _elements(paths: Sequence[Index]) -> str:
     return f"{'elements' if len(paths) > 1 else 'element'} {listed(names)}"
 
 
-def _need(found: Overwrite, victim: str) -> str:
-    need = found.real_use
-    reader = f"'{shortened(need.instruction.name)}'"
-    if need.purpose is Purpose.RESULT:
-        return f"{victim} is {result_text(need.frame)}"
-    if need.purpose is Purpose.INITIAL:
+def _still_used(found: Overwrite, victim: str) -> str:
+    use = found.real_use
+    reader = f"'{shortened(use.instruction.name)}'"
+    if use.purpose is Purpose.RESULT:
+        return f"{victim} is {result_text(use.frame)}"
+    if use.purpose is Purpose.INITIAL:
         return f"{reader} has yet to start from {victim}"
-    if (need.frame, need.instruction) == found.writer[:2]:
-        return f"the {need.instruction.opcode} still reads {victim} as it writes"
+    if (use.frame, use.instruction) == found.writer[:2]:
+        return f"the {use.instruction.opcode} still reads {victim} as it writes"
     return f"{reader} has yet to read {victim}"
 
 

@@ -1,0 +1,6 @@
+"""One file for each diagnostic, all listed in `registry.py`."""
+
+from hlo_lsp.ide.diagnostics.gathering import MOST_OF_A_CODE, capped, in_text_order, local, whole_module
+from hlo_lsp.ide.diagnostics.registry import RULES
+
+__all__ = ["MOST_OF_A_CODE", "RULES", "capped", "in_text_order", "local", "whole_module"]
