@@ -60,7 +60,7 @@ def _follow(plan: _Plan, editor: Editor) -> None:
 
 
 def _identity(conflict: Conflict) -> tuple[str, str, Origin, tuple[Index, ...]]:
-    """Names a conflict across an edit. That may replace the entry's root, so a donation leaves its name out."""
+    """Names a conflict across an edit. A donation has no name, since the entry's root may be replaced."""
     instruction = conflict.instruction
     name = "" if conflict.origin is Origin.DONATION else instruction.name
     return instruction.computation.name, name, conflict.origin, conflict.paths

@@ -18,8 +18,8 @@ from hlo_lsp.verify.checked import Checked
 Verified = NewType("Verified", list[Edit])
 
 # Text is parsed, then linked, then verified. An error hides those of its own step and of later ones.
-_STEPS = {"syntax": 0, "not-hlo": 0, "undefined-name": 1, "duplicate-name": 1}
-_VERIFYING = 2
+_PARSING, _LINKING, _VERIFYING = range(3)
+_STEPS = {"wrapped-text": _PARSING, "syntax": _PARSING, "undefined-name": _LINKING, "duplicate-name": _LINKING}
 
 
 def drafted(checked: Checked, rewrite: Callable[[Editor], None]) -> list[Edit]:
@@ -59,7 +59,9 @@ def mending(before: Checked, edits: list[Edit], mends: Diagnostic) -> Verified:
 
     def is_unexplained(error: Diagnostic) -> bool:
         is_elsewhere = not min(first, module.first_line) <= error.span.anchor.line <= end
-        return is_elsewhere or _STEPS.get(error.code, _VERIFYING) < step
+        # A fix may write a placeholder for a name, as in `to_apply=name`.
+        earliest = min(step, _LINKING) if error.span.anchor.line == mends.span.anchor.line else step
+        return is_elsewhere or _STEPS.get(error.code, _VERIFYING) < earliest
 
     _refuse_any(_added(_errors(before), list(filter(is_unexplained, _errors(after)))))
     return Verified(edits)

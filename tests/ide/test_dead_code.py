@@ -102,8 +102,8 @@ def test_a_loop_with_a_side_effect_is_not_read_past():
 def test_only_parameters_that_could_go_or_that_a_user_passes_are_unused():
     assert found(MIXED) == [
         ("unused-parameter", "ignored = f32[] parameter(1)"),
-        ("dead-instruction", "spare = f32[] abs(x)"),
         ("unused-parameter", "input = f32[] parameter(1)"),
+        ("dead-instruction", "spare = f32[] abs(x)"),
     ]
     titles = [action.title for action in quick_fixes(checked(MIXED))]
     assert titles == ["Remove the parameter 'ignored' and what is passed for it", "Remove 'spare'"]

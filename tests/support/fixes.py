@@ -4,7 +4,7 @@ from textwrap import dedent
 
 from hlo_lsp.base.text import apply_edits
 from hlo_lsp.ide import code_actions
-from hlo_lsp.ide.diagnostics import RULES
+from hlo_lsp.ide.diagnostics import RULES, in_text_order
 from hlo_lsp.verify.checked import Checked
 
 
@@ -17,7 +17,8 @@ def sides(diff):
 
 def dead_diagnostics(checked):
     checks = [rule.check_module for rule in RULES.values() if rule.is_dead_code]
-    return [found for module in checked.document.modules for check in checks for found in check(module)]
+    modules = checked.document.modules
+    return in_text_order(found for module in modules for check in checks for found in check(module))
 
 
 def quick_fixes(checked):

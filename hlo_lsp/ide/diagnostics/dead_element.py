@@ -110,14 +110,10 @@ def _finding(liveness: HloLivenessAnalysis, owner: Instruction, elements: list[_
 
 def _gain(owner: Instruction, elements: list[_Element], freed: int) -> str:
     size = size_text(sum(data_bytes(shape) for _, _, shape in elements))
-    verb = (
-        "carries"
-        if owner.kind == "while"
-        else "holds"
-        if owner.kind in ("tuple", "opt-barrier")
-        else "returns"
+    verb = "holds" if owner.kind in ("tuple", "opt-barrier") else "returns"
+    held = (
+        f"{size} that the {_NOUNS.get(owner.kind, owner.kind)} {'carries' if owner.kind == 'while' else verb}"
     )
-    held = f"{size} that the {_NOUNS.get(owner.kind, owner.kind)} {verb}"
     instructions = f"{counted(freed, 'instruction')} and " if freed else ""
     return f"Removing {'them' if len(elements) > 1 else 'it'} saves {instructions}{held}"
 

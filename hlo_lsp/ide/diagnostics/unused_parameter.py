@@ -19,10 +19,10 @@ from hlo_lsp.verify.checked import Checked
 
 def check(module: Module) -> list[Diagnostic[Instruction]]:
     liveness, found = liveness_of(module), []
-    removable = [dead for dead in paced(liveness.dead) if dead.kind == "parameter"]
-    for parameter in paced([*removable, *liveness.unread_inputs]):
-        if not parameter.anonymous:
-            subject = None if parameter in liveness.unread_inputs else parameter
+    inputs = set(liveness.unread_inputs)
+    for parameter in paced([*liveness.dead, *liveness.unread_inputs]):
+        if (parameter.kind == "parameter" or parameter in inputs) and not parameter.anonymous:
+            subject = None if parameter in inputs else parameter
             stays = "" if subject else "; it stays, as part of the entry's signature"
             message = f"'{parameter.name}' {why_dead(liveness, parameter)}{stays}"
             found.append(RULE.diagnostic(parameter.whole, message, subject))

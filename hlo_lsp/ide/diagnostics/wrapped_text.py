@@ -55,9 +55,11 @@ def in_place(document: Document, edits: list[Edit]) -> list[Edit]:
     ]
 
 
-def fixes(checked: Checked, _: Diagnostic[None]) -> list[Action]:
+def fixes(checked: Checked, diagnostic: Diagnostic[None]) -> list[Action]:
+    # Broken text may read differently once its wrappers are gone.
+    verify = gate.mending if any(map(checked.has_errors, checked.document.modules)) else gate.preserving
     title = "Strip what is wrapped around the HLO"
-    return [Action(title, lambda: gate.preserving(checked, _strip(checked.document)), preferred=True)]
+    return [Action(title, lambda: verify(checked, _strip(checked.document), diagnostic), preferred=True)]
 
 
 RULE: Rule[None] = Rule("wrapped-text", Severity.INFORMATION, check_text=check, fixes=fixes)
