@@ -19,7 +19,12 @@ Verified = NewType("Verified", list[Edit])
 
 # Text is parsed, then linked, then verified. An error hides those of its own step and of later ones.
 _PARSING, _LINKING, _VERIFYING = range(3)
-_STEPS = {"wrapped-text": _PARSING, "syntax": _PARSING, "undefined-name": _LINKING, "duplicate-name": _LINKING}
+_STEPS = {
+    "wrapped-text": _PARSING,
+    "syntax": _PARSING,
+    "undefined-name": _LINKING,
+    "duplicate-name": _LINKING,
+}
 
 
 def drafted(checked: Checked, rewrite: Callable[[Editor], None]) -> list[Edit]:

@@ -69,7 +69,7 @@ def _own_lines(module: Module) -> range:
     statements: list[Statement | None] = [module.header]
     for computation in module.computations:
         statements += [computation.opening, *computation.instructions[-1:], computation.closing]
-    ends = [(s.line, Position(s.line, 0).after(s.text.rstrip()).line) for s in statements if s]
+    ends = [(s.line, s.whole.range.end.line) for s in statements if s]
     return range(min(ends)[0], max(end for _, end in ends) + 1) if ends else range(0)
 
 
