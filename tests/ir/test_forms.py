@@ -14,8 +14,8 @@ from hlo_lsp.ide.memory.peak_lens import has_peak_lens
 from hlo_lsp.ide.memory.report import report
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.rewrite.dce.hlo_module_dce import clean_up
-from hlo_lsp.syntax.dump_names import is_dump_name
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.workspace.dump_name import dump_name
 from tests.support.modules import DATA
 from tests.support.samples import all_diagnostics
 
@@ -42,7 +42,7 @@ def hover_text(text, word):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_sample(name):
     text = (DATA / "forms" / name).read_bytes().decode()
-    checked = Checked(text, is_dump=is_dump_name(name))
+    checked = Checked(text, is_dump=bool(dump_name(name)))
     found, expected = all_diagnostics(checked), EXPECTED[name]
     assert set(expected) <= {"errors", "has", "lacks", "says", "keeps", "hover", "memory"}
 
