@@ -13,7 +13,7 @@ from hlo_lsp.ide.hover.hover import hover
 from hlo_lsp.ide.memory.peak_lens import has_peak_lens
 from hlo_lsp.ide.memory.report import report
 from hlo_lsp.ide.python_source import Sources
-from hlo_lsp.rewrite.dce.hlo_module_dce import clean_up
+from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace.dump_name import dump_name
 from tests.support.modules import DATA
@@ -57,7 +57,7 @@ def test_sample(name):
     assert not any(map(among, expected.get("lacks", [])))
     assert "says" not in expected or any(re.search(expected["says"], d.message, re.I) for d in found)
     if "keeps" in expected:
-        fixed = clean_up(checked).text
+        fixed = HloModuleDCE.run(checked).text
         assert [kept for kept in expected["keeps"] if kept not in fixed] == []
     if "hover" in expected:
         word, pattern = expected["hover"]

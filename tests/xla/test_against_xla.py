@@ -9,8 +9,8 @@ import pytest
 from hlo_lsp.base.records import plain
 from hlo_lsp.base.text import apply_edits
 from hlo_lsp.cli import files
-from hlo_lsp.ide.dead_code.instructions import fix_all
 from hlo_lsp.ide.value_report import interfering_pairs, report
+from hlo_lsp.rewrite.dce.hlo_module_dce import remove_all
 from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.verify.async_trace import reaches_loop
 from hlo_lsp.verify.checked import Checked
@@ -136,7 +136,7 @@ def test_fixes_keep_the_result_and_remove_what_xla_does(xla, valid):
     wrong = []
     for label, text in valid:
         checked = Checked(re.sub(r"(?m)^\s*//.*\n", "", text))
-        after = apply_edits(checked.document.lines, fix_all(checked))
+        after = apply_edits(checked.document.lines, remove_all(checked))
         left = xla.ask("print", after)
         if "failed" in left or left["effects"] < xla.ask("dce", text).get("effects", 0):
             wrong.append(f"{label} is broken")
