@@ -67,7 +67,7 @@ def _identity(conflict: Conflict) -> tuple[str, str, Origin, tuple[Index, ...]]:
 
 
 def _plans(program: Program, conflict: Conflict) -> Iterator[_Plan]:
-    origin, frame, instruction, paths = conflict[:4]
+    origin, frame, instruction, paths = conflict.origin, conflict.frame, conflict.instruction, conflict.paths
     if origin is Origin.IN_PLACE:
         yield from _around_update(program, conflict)
     elif origin in BEFORE_LOOP:

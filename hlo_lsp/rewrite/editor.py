@@ -76,7 +76,7 @@ class Editor:
         return start, end
 
     def _insert_lines(self, at: int, model: int, new: list[str]) -> None:
-        """With the indentation, log prefix and line end of the statement at `model`."""
+        """Copies the indentation, log prefix and line end of the statement at `model`."""
         number = self._line_at(model)
         line = self._lines[number]
         margin, line_end = line[: model - self._starts[number]], line[len(line.rstrip("\r\n")) :] or "\n"
@@ -100,7 +100,7 @@ class Editor:
         return offset - start < _LONGEST_MARGIN and not unwrapped(self.text[start:offset]).strip()
 
     def _rest_of_line(self, offset: int) -> str:
-        """Its first few characters."""
+        """Only its start, since a line may hold a whole module."""
         return self.text[offset : min(self._end_of(self._line_at(offset)), offset + _LONGEST_MARGIN)].strip()
 
     def _ends_line(self, offset: int) -> bool:

@@ -17,7 +17,7 @@ class Splice(NamedTuple):
 
 
 def merged(splices: Iterable[Splice]) -> list[Splice]:
-    """In order, and joined where they touch or overlap. Insertions at one place keep their order."""
+    """Sorts them, and joins them where they touch or overlap. Insertions at one place keep their order."""
     groups: list[tuple[int, list[str]]] = []
     ends: list[int] = []
     for start, end, text in paced(sorted(splices, key=lambda splice: splice[:2])):

@@ -36,7 +36,7 @@ class Checked:
         self._verify()
 
     def diagnostics(self, module: Module | None = None) -> list[Diagnostic]:
-        """Of syntax, names and the verifier."""
+        """What the parser, the linker and the verifier found."""
         if self.document.refusal:
             return [self.document.refusal]
         return [found for each in ([module] if module else self.document.modules) for found in self._of(each)]
@@ -88,7 +88,7 @@ def _without_mismatches(found: list[Diagnostic]) -> list[Diagnostic]:
 
 
 class _Suspects:
-    """Says which findings may be the echo of a mistake that is reported elsewhere."""
+    """Says which findings may only follow from a mistake that is reported elsewhere."""
 
     def __init__(self, document: Document, verifier: Verifier) -> None:
         self._document = document

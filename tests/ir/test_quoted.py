@@ -9,7 +9,7 @@ import pytest
 from hlo_lsp.base.text import Position, apply_edits
 from hlo_lsp.ide.code_actions import quick_fixes
 from hlo_lsp.ide.cursor import name_at
-from hlo_lsp.rewrite.dce.hlo_module_dce import clean_up
+from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
 from hlo_lsp.verify.checked import Checked
 from tests.support.samples import all_diagnostics, as_edit, check_every_reading, slip, summary
 
@@ -89,7 +89,7 @@ def test_names_are_found_where_they_stand(wrap):
 
 @pytest.mark.parametrize(("wrap", "unwrap"), [(repr, ast.literal_eval), (json.dumps, json.loads)])
 def test_fix_keeps_the_quoting(wrap, unwrap):
-    after = unwrap(clean_up(Checked(wrap(MODULE))).text)
+    after = unwrap(HloModuleDCE.run(Checked(wrap(MODULE))).text)
     assert [line for line in after.split("\n") if line.strip()] == [
         line for line in MODULE.split("\n") if line and "spare" not in line
     ]

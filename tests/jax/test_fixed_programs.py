@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from hlo_lsp.rewrite.dce.hlo_module_dce import clean_up
+from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
 from hlo_lsp.verify.checked import Checked
 
 jax = pytest.importorskip("jax")
@@ -151,7 +151,7 @@ def judge(program, sharding):
     arguments = [jax.device_put(np.arange(start, start + 8, dtype="f"), sharding) for start in (0, 8)]
     lowered = jax.jit(program, keep_unused=True).lower(*arguments)
     before = lowered.as_text("hlo", debug_info=True)
-    after = clean_up(Checked(before, is_dump=True)).text
+    after = HloModuleDCE.run(Checked(before, is_dump=True)).text
     assert " tanh(" in before
     assert " tanh(" not in after
     results, effects = compiled_and_run(lowered, before, arguments)

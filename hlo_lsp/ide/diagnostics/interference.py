@@ -139,7 +139,7 @@ def _still_used(found: Overwrite, victim: str) -> str:
         return f"{victim} is {result_text(use.frame)}"
     if use.purpose is Purpose.INITIAL:
         return f"{reader} has yet to start from {victim}"
-    if (use.frame, use.instruction) == found.writer[:2]:
+    if (use.frame, use.instruction) == (found.writer.frame, found.writer.instruction):
         return f"the {use.instruction.opcode} still reads {victim} as it writes"
     return f"{reader} has yet to read {victim}"
 

@@ -20,7 +20,7 @@ from hlo_lsp.server.view import View
 
 _QUICK_FIX, _FIX_ALL, _EXTRACT = "quickfix", "source.fixAll", "refactor.extract"
 _APPLY = "hlo-lsp.applyFix"
-_MOST_DIAGNOSTICS = 20  # With a large selection.
+_MOST_DIAGNOSTICS = 20  # A large selection gets fixes for only this many.
 _NO_DIAGNOSTIC = -1
 
 
@@ -91,7 +91,7 @@ def _text(kind: types.CodeActionKind | str) -> str:
 
 
 def _meant(view: View, found: list[Diagnostic], params: types.CodeActionParams) -> list[int]:
-    """Those that the client names, then those in the range; failing both, those on the line."""
+    """Picks the diagnostics that the client names or that are in the range, or else those on the line."""
     start, end = view.range(params.range)
     named = {(item.code, view.range(item.range)) for item in params.context.diagnostics}
     last_line = max([end.line, *(place.end.line for _, place in named)])
@@ -150,7 +150,7 @@ def _listed(
 
 
 def _extractions(view: View, params: types.CodeActionParams) -> list[Json]:
-    """The editors' plug-ins show the result. Only on a name, or every line would get a light bulb."""
+    """The editors' plug-ins show the result. It is offered only on a name, or every line gets a light bulb."""
     position = view.position(params.range.start)
     named = name_at(view.document, position) if _wanted(_EXTRACT, params) else None
     if not named or named.user:
