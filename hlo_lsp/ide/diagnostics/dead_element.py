@@ -16,8 +16,9 @@ from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.diagnostics.rule import Action, Rule
 from hlo_lsp.ir.nodes import Instruction, Module
-from hlo_lsp.rewrite.dce.hlo_module_dce import pass_elements_through, remove
-from hlo_lsp.rewrite.dce.pass_through import passable
+from hlo_lsp.rewrite import gate
+from hlo_lsp.rewrite.dce.hlo_module_dce import remove
+from hlo_lsp.rewrite.dce.pass_through import pass_through, passable
 from hlo_lsp.rewrite.dce.removal import Piece, dead_graph, element_owners
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.syntax.shape_spans import subshape_span
@@ -63,7 +64,8 @@ def fixes(checked: Checked, diagnostic: Diagnostic[Instruction]) -> list[Action]
     found = [removing(elements, preferred=True)]
     if owner.kind == "while" and (numbers := passable(owner)):
         title = f"Pass {_names([(number,) for number in numbers])} of '{owner.name}' through unchanged"
-        found.append(Action(title, partial(pass_elements_through, checked, owner, numbers)))
+        rewrite = partial(pass_through, loop=owner, numbers=numbers)
+        found.append(Action(title, lambda: gate.preserving(checked, gate.drafted(checked, rewrite))))
     if 1 < len(elements) <= _MOST_LISTED:
         found += [removing([element], preferred=False) for element in elements]
     return found

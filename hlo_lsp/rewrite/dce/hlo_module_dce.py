@@ -5,9 +5,8 @@ from typing import Self
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.analysis.liveness.masks import missing
-from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite import gate
-from hlo_lsp.rewrite.dce.pass_through import pass_through
 from hlo_lsp.rewrite.dce.pruning import prune
 from hlo_lsp.rewrite.dce.removal import Piece, Removal, dead_graph, element_owners, everything_dead
 from hlo_lsp.rewrite.editor import Editor
@@ -80,7 +79,3 @@ def remove(checked: Checked, module: Module, pieces: list[Piece]) -> gate.Verifi
     removal = dead_graph(module).removal(pieces)
     edits = gate.drafted(checked, lambda editor: prune(editor, liveness_of(module), removal))
     return gate.preserving(checked, edits)
-
-
-def pass_elements_through(checked: Checked, loop: Instruction, numbers: list[int]) -> gate.Verified:
-    return gate.preserving(checked, gate.drafted(checked, lambda editor: pass_through(editor, loop, numbers)))

@@ -150,7 +150,7 @@ def _listed(
 
 
 def _extractions(view: View, params: types.CodeActionParams) -> list[Json]:
-    """The editors' plug-ins show the result. It is offered only on a name, or every line gets a light bulb."""
+    """The editors' plug-ins show the result. Only a name offers it, or every line gets a light bulb."""
     position = view.position(params.range.start)
     named = name_at(view.document, position) if _wanted(_EXTRACT, params) else None
     if not named or named.user:
