@@ -4,7 +4,6 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Range
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide.navigation.call_hierarchy import call_places, callers
-from hlo_lsp.ide.navigation.names import has_written_name
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.syntax.lexis import names_in
@@ -15,7 +14,7 @@ def with_callers_lens(document: Document) -> list[Computation]:
         computation
         for module in document.modules
         for computation in paced(module.computations)
-        if has_written_name(computation) and (computation is not module.entry or computation.callers)
+        if computation.has_written_name and (computation is not module.entry or computation.callers)
     ]
 
 

@@ -99,16 +99,16 @@ def _of_line(instruction: Instruction) -> Run:
     unusual = instruction.missing or instruction.wrapped or opcode_flags < 0
     if unusual or (attributes.refers and (attributes.predecessors or not callee)):
         return _run(sorted(_of_instruction(instruction)))
-    starts = instruction.word_starts()
-    start, previous, number = starts[0], starts[1], 2
+    starts = iter(instruction.word_starts())
+    start, previous = next(starts), next(starts)
     kind, flags = _STYLES.get(opcode, _PLAIN)
     length = len(instruction.name)
     run = [start, length, kind, flags | _DEFINED, previous - start, len(opcode), _OPCODE, opcode_flags]
     for operand in instruction.operands:
+        at = next(starts)
         kind, flags = _STYLES.get(operand.opcode, _PLAIN)
-        run += (starts[number] - previous, len(operand.name), kind, flags)
-        previous = starts[number]
-        number += 1
+        run += (at - previous, len(operand.name), kind, flags)
+        previous = at
     if callee:
         run += (callee.start - previous, callee.end - callee.start, _COMPUTATION, 0)
     return tuple(run)

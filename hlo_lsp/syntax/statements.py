@@ -326,7 +326,7 @@ class InstructionText(Statement):
         """The name of its one callee, if that is quick to find. Otherwise look in `parts`."""
         if self.known_parts or len(self.attributes.callees) != 1:
             return None
-        match = _FIRST_CALLEE.search(self.text)
+        match = _FIRST_CALLEE.search(self.text, self.text.index(")"))
         return Span(self, *match.span(1)) if match and match[1] else None
 
     def attribute_span(self, name: str) -> Span:

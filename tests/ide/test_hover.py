@@ -4,7 +4,6 @@ from textwrap import dedent
 import pytest
 
 from hlo_lsp.ide.hover.hover import hover
-from hlo_lsp.ide.navigation.names import name_span
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.verify.checked import Checked
 from tests.support.analysed import SUM, loop, text_of
@@ -212,5 +211,5 @@ def test_every_instruction_of_a_dump_has_one(name):
     document = Checked(jax_dump(name).read_text()).document
     for instruction in document.modules[0].instructions():
         assert (
-            f"{instruction.name} = " in hover(document, name_span(instruction).range.start, SOURCES).markdown
+            f"{instruction.name} = " in hover(document, instruction.name_span.range.start, SOURCES).markdown
         )

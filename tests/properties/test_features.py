@@ -117,9 +117,9 @@ def test_a_rename_changes_the_name_and_no_diagnostic(seed):
         checked = Checked(text)
         codes = [found.code for found in checked.diagnostics()]
         named = [i for m in checked.document.modules for i in m.instructions() if not i.anonymous]
-        named = [i for i in named if names.has_written_name(i) and "duplicate-name" not in codes]
+        named = [i for i in named if i.has_written_name and "duplicate-name" not in codes]
         for target in rng.sample(named, min(len(named), 10)):
-            target = rng.choice([target, *filter(names.has_written_name, target.callees)])
+            target = rng.choice([target, *(c for c in target.callees if c.has_written_name)])
             start = names.name_range(target).start
             renamed = Checked(apply_edits(checked.document.lines, rename(checked.document, start, "novel")))
             assert "novel" in renamed.document.lines[start.line]
