@@ -56,7 +56,7 @@ def test_nothing_above_syntax_scans_text():
     [
         "i.known_parts",
         "i.text.index(' = ')",
-        "'op_name' in i.metadata",
+        "'x' in i.metadata",
         "import re",
         "from json import loads",
     ],

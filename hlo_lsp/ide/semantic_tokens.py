@@ -94,31 +94,30 @@ def _run(tokens: Iterable[_Token]) -> Run:
 
 
 def _of_line(instruction: Instruction) -> Run:
-    opcode, attributes = instruction.opcode, instruction.attributes
-    callee, opcode_flags = instruction.only_callee() if attributes.refers else None, _opcode_flags(opcode)
-    unusual = instruction.missing or instruction.wrapped or opcode_flags < 0
-    if unusual or (attributes.refers and (attributes.predecessors or not callee)):
+    attributes = instruction.attributes
+    callee = instruction.only_callee() if attributes.refers and not attributes.predecessors else None
+    style = _opcode_style(instruction.opcode)
+    if not style or instruction.missing or instruction.wrapped or (attributes.refers and not callee):
         return _run(sorted(_of_instruction(instruction)))
-    starts = iter(instruction.word_starts())
-    start, previous = next(starts), next(starts)
-    kind, flags = _STYLES.get(opcode, _PLAIN)
-    length = len(instruction.name)
-    run = [start, length, kind, flags | _DEFINED, previous - start, len(opcode), _OPCODE, opcode_flags]
+    starts = instruction.word_starts()
+    previous, number = starts[1], 1
+    kind, flags, length, opcode_flags = style
+    run = [starts[0], len(instruction.name), kind, flags, previous - starts[0], length, _OPCODE, opcode_flags]
     for operand in instruction.operands:
-        at = next(starts)
+        number += 1
         kind, flags = _STYLES.get(operand.opcode, _PLAIN)
-        run += (at - previous, len(operand.name), kind, flags)
-        previous = at
+        run += (starts[number] - previous, len(operand.name), kind, flags)
+        previous = starts[number]
     if callee:
         run += (callee.start - previous, callee.end - callee.start, _COMPUTATION, 0)
     return tuple(run)
 
 
 @lru_cache(maxsize=512)
-def _opcode_flags(written: str) -> int:
-    """-1 if there is no such opcode."""
-    opcode = opcode_named(written)
-    return _LEGACY * opcode.legacy if opcode else -1
+def _opcode_style(written: str) -> tuple[int, int, int, int] | None:
+    """The kind and flags of the name that it defines, then its own length and flags. None if unknown."""
+    opcode, (kind, flags) = opcode_named(written), _STYLES.get(written, _PLAIN)
+    return (kind, flags | _DEFINED, len(written), _LEGACY * opcode.legacy) if opcode else None
 
 
 def _of_statement(statement: Statement) -> Iterator[_Token]:
@@ -135,8 +134,8 @@ def _of_instruction(instruction: Instruction) -> Iterator[_Token]:
     if instruction.has_written_name:
         kind, flags = _STYLES.get(instruction.opcode, _PLAIN)
         yield _token(offsets, instruction.name_span, kind, flags | _DEFINED)
-    if (flags := _opcode_flags(opcode.text)) >= 0:
-        yield _token(offsets, opcode, _OPCODE, flags)
+    if known := opcode_named(opcode.text):
+        yield _token(offsets, opcode, _OPCODE, _LEGACY * known.legacy)
     for reference in references(instruction):
         named = target(instruction, reference)
         if named and reference.name == reference.span.text:

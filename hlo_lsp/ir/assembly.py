@@ -7,7 +7,7 @@ from hlo_lsp.ir.excerpts import is_gap
 from hlo_lsp.ir.linking import implicit_parameter
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.frame_tables import table_errors
-from hlo_lsp.syntax.lexis import names_in
+from hlo_lsp.syntax.lexis import names_in, plain_number
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Separator, Statement, TableRow
 
 
@@ -302,7 +302,7 @@ def _needs_context(instruction: Instruction, module: Module) -> bool:
     if instruction.errors or not instruction.declared:
         return False
     if instruction.opcode == "parameter":
-        return instruction.literal.isdigit() and bool(instruction.literal.strip("0"))
+        return plain_number(instruction.literal) != 0
     shapes = instruction.operand_shapes or [None] * len(instruction.operand_names)
     typed = {name for name, shape in zip(instruction.operand_names, shapes, strict=False) if shape}
     return any("@" not in name and name not in typed for name in instruction.operand_names) or (

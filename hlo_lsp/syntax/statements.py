@@ -12,8 +12,8 @@ from collections.abc import Sequence
 
 from hlo_lsp.base.diagnostic import Diagnostic, Span
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, NAME, names_in
-from hlo_lsp.syntax.parts import AttributeParts as AttributeParts
 from hlo_lsp.syntax.parts import (
+    AttributeParts,
     InstructionParts,
     OpeningParts,
     instruction_parts,
@@ -21,7 +21,6 @@ from hlo_lsp.syntax.parts import (
     trimmed,
     with_percent,
 )
-from hlo_lsp.syntax.parts import OperandParts as OperandParts
 from hlo_lsp.syntax.shape import Shape
 
 
@@ -312,12 +311,13 @@ class InstructionText(Statement):
         equals = text.index(" = ")
         at = self._shape_end() if text[equals + 3] == "(" else text.index(" ", equals + 3)
         starts = [equals - len(self.name), at + 1]
-        at = text.index("(", at) + 1
+        at = text.index("(", at) + 1 if self.operand_names else at
         for name in self.operand_names:
-            if text[at] == "/":
-                at = text.index("/", at + 1) + 1
             if text[at] == "%":
                 at += 1
+            elif text[at] == "/":
+                at = text.index("/", at + 1) + 1
+                at += text[at] == "%"
             starts.append(at)
             at += len(name) + 2
         return starts

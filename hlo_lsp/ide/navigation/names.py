@@ -20,14 +20,6 @@ def definition(document: Document, position: Position) -> Range | None:
     return name_range(named.target) if named else None
 
 
-def name_span(target: Target) -> Span:
-    return target.name_span
-
-
-def has_written_name(target: Target) -> bool:
-    return target.has_written_name
-
-
 def name_range(target: Target) -> Range:
     return line_range(target.name_span)
 
