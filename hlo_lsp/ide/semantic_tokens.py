@@ -54,7 +54,7 @@ class Tokenizer:
         pending: list[_Token] = []  # Nested statements come out of order.
         for statement in paced(document.statements_between(first_line, last_line)):
             if type(statement) is Instruction and statement.fills_line:
-                entry = known.get(statement)
+                entry = known.get(statement) if known else None
                 if entry is None or entry[0] is not statement.operands:  # Linking makes a new list.
                     run = _of_line(statement)
                     entry = statement.operands, distinct.setdefault(run, run)

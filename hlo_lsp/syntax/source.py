@@ -219,7 +219,7 @@ class Source:
             for statement in inner.statements():
                 # Only a statement that fills its line may leave its parts to be found later.
                 if isinstance(statement, InstructionText | Opening):
-                    statement.known_parts = statement.parts  # type: ignore[assignment]
+                    statement.known_parts = statement.parts
                 statement.text = statement.text.replace("\n", " ")
                 statement.line, statement.column = number, columns[statement.line] + statement.column
                 block.statements.append(statement)

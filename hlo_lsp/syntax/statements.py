@@ -260,7 +260,7 @@ class InstructionText(Statement):
     def name_span(self) -> Span:
         if self.known_parts:
             return self.known_parts.name
-        end = self.text.index(" = ")
+        end = self.text.index("=") - 1
         return Span(self, end - len(self.name), end)
 
     @property
@@ -278,7 +278,7 @@ class InstructionText(Statement):
     def shape_span(self) -> Span | None:
         if self.known_parts:
             return self.known_parts.shape
-        return Span(self, self.text.index(" = ") + 3, self._shape_end())
+        return Span(self, self.text.index("=") + 2, self._shape_end())
 
     def after_shape(self) -> tuple[int, int]:
         """The line and column where the shape ends, or the name if the shape is left out."""
@@ -295,7 +295,7 @@ class InstructionText(Statement):
 
     def _shape_end(self) -> int:
         text = self.text
-        start = text.index(" = ") + 3
+        start = text.index("=") + 2
         if text[start] != "(":
             return text.index(" ", start)
         end = _TUPLE_END.search(text, start)
@@ -308,9 +308,9 @@ class InstructionText(Statement):
             parts = self.parts
             return [parts.name.start, parts.opcode.start, *(operand.name.start for operand in parts.operands)]
         text = self.text
-        equals = text.index(" = ")
-        at = self._shape_end() if text[equals + 3] == "(" else text.index(" ", equals + 3)
-        starts = [equals - len(self.name), at + 1]
+        shape = text.index("=") + 2
+        at = self._shape_end() if text[shape] == "(" else text.index(" ", shape)
+        starts = [shape - 3 - len(self.name), at + 1]
         at = text.index("(", at) + 1 if self.operand_names else at
         for name in self.operand_names:
             if text[at] == "%":
