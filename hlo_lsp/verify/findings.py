@@ -1,12 +1,14 @@
 """Builds the diagnostics of the shape rules, and the phrases that they share."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Severity, Span
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Index, Shape
 from hlo_lsp.syntax.shape_spans import shape_span
 from hlo_lsp.verify.compatibility import brief
+
+S = TypeVar("S")
 
 
 class Proposal(NamedTuple):
@@ -29,9 +31,9 @@ def finding(
     message: str,
     related: tuple[Related, ...] = (),
     replacements: tuple[Replacement, ...] = (),
-    subject: object = None,
+    subject: S | None = None,
     level: Severity | None = None,
-) -> Diagnostic:
+) -> Diagnostic[S]:
     """Messages are put together from phrases, any of which may come first and so need a capital."""
     labels = tuple(Related(place, _sentence(label)) for place, label in related)
     return Diagnostic(code, span, _sentence(message), labels, replacements, subject, level=level)

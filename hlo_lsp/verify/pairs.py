@@ -67,13 +67,11 @@ def _check_user(start: Instruction) -> list[Diagnostic]:
     )
 
 
-def _check_collective_done(done: Instruction) -> list[Diagnostic]:
-    wanted, start = done.opcode.replace("-done", "-start"), producer_of(done.operands[0])
+def _check_done(done: Instruction) -> list[Diagnostic]:
+    """A collective's state may come through tuples and loops, but a copy's may not."""
+    wanted, operand = done.opcode.replace("-done", "-start"), done.operands[0]
+    start = producer_of(operand) if done.opcode in COLLECTIVE_DONES else operand
     return [] if start and start.opcode == wanted else not_started(done, wanted)
-
-
-def _check_copy_done(done: Instruction) -> list[Diagnostic]:
-    return [] if done.operands[0].opcode == "copy-start" else not_started(done, "copy-start")
 
 
 def _check_transfer(start: Instruction) -> list[Diagnostic]:
@@ -98,9 +96,9 @@ def _check_transfer_done(done: Instruction) -> list[Diagnostic]:
 COLLECTIVE_DONES = opcodes_with(Family.COLLECTIVE) & opcodes_with(Trait.DONE)
 CHECKS: dict[str, Callable[[Instruction], list[Diagnostic]]] = {
     **dict.fromkeys(opcodes_with(Family.COLLECTIVE) & opcodes_with(Trait.START), _check_user),
-    **dict.fromkeys(COLLECTIVE_DONES, _check_collective_done),
+    **dict.fromkeys(COLLECTIVE_DONES, _check_done),
     "copy-start": _check_user,
-    "copy-done": _check_copy_done,
+    "copy-done": _check_done,
     "send": _check_transfer,
     "recv": _check_transfer,
     "send-done": _check_transfer_done,
