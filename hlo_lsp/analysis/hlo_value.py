@@ -5,7 +5,7 @@ from typing import NamedTuple
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.sizes import MOST_BYTES
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.routes import shape_at as shape_at
+from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 
 # Hot loops use `make(HloValue, (frame, instruction, (), False))`, which is twice as quick as the class.

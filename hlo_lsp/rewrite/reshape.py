@@ -99,7 +99,7 @@ def _signature_parts(computation: Computation) -> Iterator[tuple[Span, Instructi
 def _arguments(parameter: Instruction) -> Iterator[Instruction | None]:
     """What each caller passes to it, the last first; None for one that passes elements, as reduce does."""
     for caller in reversed(parameter.computation.callers):
-        yield from arguments_for(parameter, caller) or [None]
+        yield from arguments_for(parameter, caller) or (None,)
 
 
 class _Spread:

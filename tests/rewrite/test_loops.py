@@ -277,6 +277,15 @@ UNCHANGED = {
     "a call": (SAME, "b = f32[2] call(a), to_apply=same"),
     "nested calls": (doubling_calls(2), "b = f32[2] call(a), to_apply=same2"),
     "deeply nested calls": (doubling_calls(990), "b = f32[2] call(a), to_apply=same990"),
+    "a call that builds the state again": (
+        """again {
+          v = (s32[], f32[2]) parameter(0)
+          k = s32[] get-tuple-element(v), index=0
+          e = f32[2] get-tuple-element(v), index=1
+          ROOT pair = (s32[], f32[2]) tuple(k, e)
+        }""",
+        "all = (s32[], f32[2]) call(s), to_apply=again\n b = f32[2] get-tuple-element(all), index=1",
+    ),
     "a call that returns a tuple": (SWAP, SWAPPED + "1"),
 }
 NOT_UNCHANGED = {
@@ -324,3 +333,13 @@ def test_dead_element_and_dataflow_agree_about_an_identity_call():
     [value] = program.dataflow.values_at(program.calls.root, names["late"])
     assert value.instruction is names["x"]
     assert "tuple(count, x)" in fixed(text, "Remove element 1 of 'w'")
+
+
+def test_a_callee_that_the_entry_calls_too_stays():
+    text = loop_around(*UNCHANGED["a call"]).replace(
+        "ROOT r = (s32[], f32[2]) tuple(count, late)",
+        "again = f32[2] call(late), to_apply=same\n ROOT r = (s32[], f32[2]) tuple(count, again)",
+    )
+    after = fixed(text)
+    assert "w = (s32[]) while(init)" in after
+    assert "again = f32[2] call(x), to_apply=same" in after

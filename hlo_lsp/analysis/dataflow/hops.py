@@ -1,3 +1,0 @@
-"""Moved to `ir/handoffs.py`."""
-
-from hlo_lsp.ir.handoffs import FORWARDING as FORWARDING
