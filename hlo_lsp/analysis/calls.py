@@ -10,9 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
-from hlo_lsp.ir.handoffs import BODY as BODY
-from hlo_lsp.ir.handoffs import CONDITION as CONDITION
-from hlo_lsp.ir.handoffs import async_chain
+from hlo_lsp.ir.handoffs import BODY, CONDITION, async_chain
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with

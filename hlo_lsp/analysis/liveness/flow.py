@@ -19,7 +19,6 @@ from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.shape import Shape
 
 CALLS_ONCE = opcodes_with(Trait.CALLS_ONCE)
-CALLERS = CALLS_ONCE
 ROUTING = opcodes_with(Trait.PRUNABLE)
 # Each of these must keep the user that completes it.
 STARTS = opcodes_with(Trait.START) - opcodes_with(Family.COLLECTIVE)
