@@ -4,7 +4,6 @@ import pytest
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.analysis.program import program_of
-from hlo_lsp.rewrite.dce.hlo_module_dce import clean_up
 from hlo_lsp.verify.checked import Checked
 from tests.support.fixes import check, fixed, sides
 from tests.support.modules import jax_dump
@@ -315,7 +314,7 @@ def dead_elements(text: str) -> list[int]:
 def test_an_element_is_passed_through_a_call_that_returns_it(name):
     text = loop_around(*UNCHANGED[name])
     assert dead_elements(text) == [1]
-    after = clean_up(Checked(text)).text
+    after = fixed(text)
     assert "w = (s32[]) while(init)" in after
     assert "tuple(count, x)" in after
     assert "call(" not in after
