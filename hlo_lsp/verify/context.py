@@ -121,7 +121,7 @@ def _check_layout_constraints(constrained: list[Instruction]) -> list[Diagnostic
 
 
 def _check_host_channels(transfers: list[Instruction]) -> list[Diagnostic]:
-    found, owners = [], dict[int, Instruction]()
+    found, owners = list[Diagnostic](), dict[int, Instruction]()
     for transfer in transfers:
         if "channel_id" in transfer.attributes:
             channel = integer(transfer, "channel_id")

@@ -72,8 +72,7 @@ def _sharding(op: Operation, at: Index, gathers: bool) -> tuple[int, int]:
     return dimension, max(-(-whole // part), 1) if shards == 1 and part else shards
 
 
-@rule("all-gather")
-def all_gather(op: Operation, at: Index = ()) -> Shape:
+def _gathered(op: Operation, at: Index) -> Shape:
     dimension, shards = _sharding(op, at, gathers=True)
     results = []
     for shape in _data(op):
@@ -82,9 +81,14 @@ def all_gather(op: Operation, at: Index = ()) -> Shape:
     return one_or_tuple(results + ordering_operands(op))
 
 
+@rule("all-gather")
+def all_gather(op: Operation) -> Shape:
+    return _gathered(op, ())
+
+
 @rule("all-gather-start")
 def all_gather_start(op: Operation) -> Shape:
-    return tuple_of([one_or_tuple(op.shapes), all_gather(op, (1,))])
+    return tuple_of([one_or_tuple(op.shapes), _gathered(op, (1,))])
 
 
 @rule("all-gather-done", "collective-permute-done")
