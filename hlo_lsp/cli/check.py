@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
-from hlo_lsp.base.diagnostic import SEVERITIES, Diagnostic, Severity
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files, stages
@@ -18,6 +18,7 @@ from hlo_lsp.cli.output import Outcome, wants_colour
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.code_actions import is_fixed_by_fix_all, quick_fixes
+from hlo_lsp.ide.diagnostics import RULES
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.refusals import on_first_line
 from hlo_lsp.ir.suggest import closest
@@ -56,9 +57,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _codes(text: str) -> list[str]:
     codes = [code.strip() for code in text.split(",")]
     for code in codes:
-        if code not in SEVERITIES:
-            meant = closest(code, SEVERITIES)
-            advice = f"did you mean '{meant}'?" if meant else f"the codes are {', '.join(SEVERITIES)}"
+        if code not in RULES:
+            meant = closest(code, RULES)
+            advice = f"did you mean '{meant}'?" if meant else f"the codes are {', '.join(RULES)}"
             raise argparse.ArgumentTypeError(f"no diagnostic has the code '{code}'; {advice}")
     return codes
 

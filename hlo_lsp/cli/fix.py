@@ -15,7 +15,7 @@ from hlo_lsp.cli.output import Outcome, printable
 from hlo_lsp.cli.overwrite import overwrite
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.cli.unified_diff import unified_diff
-from hlo_lsp.rewrite.dce.hlo_module_dce import Cleanup, clean_up
+from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import File
@@ -74,10 +74,10 @@ def _fix(writes: bool, as_diff: bool, path: str) -> _Report:
     checked = File.load(path, lambda _: file.text).checked
     report = _Report(path=path, complaints=[_left_alone(path, error) for error in _first_errors(checked)])
     try:
-        cleanup = clean_up(checked)
+        cleanup = HloModuleDCE.run(checked)
     except Refused as refusal:
         report.complaints.append(f"{path}: {refusal}")
-        cleanup = Cleanup(file.text)
+        cleanup = HloModuleDCE(file.text)
     report.status = int(bool(report.complaints))
     if writes and path == disk.STDIN:
         report.output = file.encode(cleanup.text)
@@ -120,7 +120,7 @@ def _left_alone(path: str, error: Diagnostic) -> str:
     return f"{path}:{line + 1}:{column + 1}: left alone because of an error: {error.message}"
 
 
-def _summary(path: str, cleanup: Cleanup, done: bool) -> list[str]:
+def _summary(path: str, cleanup: HloModuleDCE, done: bool) -> list[str]:
     lines = [f"{path}: {'removed' if done else 'would remove'}"]
     kinds = {
         "element": cleanup.elements,

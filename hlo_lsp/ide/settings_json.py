@@ -4,7 +4,8 @@ import re
 
 from cattrs import BaseValidationError, Converter, transform_error
 
-from hlo_lsp.base.diagnostic import SEVERITIES, Severity
+from hlo_lsp.base.diagnostic import Severity
+from hlo_lsp.ide.diagnostics import RULES
 from hlo_lsp.ide.settings import OFF, Settings
 
 SECTION = "hlo-lsp"
@@ -46,7 +47,7 @@ def parse(data: object) -> Settings:
     except (TypeError, AttributeError):
         raise ValueError("they must be an object") from None
     for code, level in settings.diagnostics.severity.items():
-        if code not in SEVERITIES:
+        if code not in RULES:
             raise ValueError(f"no diagnostic has the code '{code}'")
         if level not in (*Severity, OFF):
             raise ValueError(f"the severity of '{code}' must be one of {', '.join((OFF, *Severity))}")

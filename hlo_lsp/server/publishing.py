@@ -2,8 +2,8 @@
 
 import json
 
-from hlo_lsp.base.diagnostic import UNNECESSARY, Diagnostic, Severity
-from hlo_lsp.ide.diagnostics import capped
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.ide.diagnostics import RULES, capped
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.view import View
 
@@ -18,7 +18,7 @@ def as_json(view: View, diagnostic: Diagnostic) -> Json:
         "source": "hlo-lsp",
         "message": diagnostic.message,
     }
-    if diagnostic.code in UNNECESSARY:
+    if RULES[diagnostic.code].is_greyed_out:
         item["tags"] = [1]
     if diagnostic.related:
         item["relatedInformation"] = [

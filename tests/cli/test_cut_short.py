@@ -175,11 +175,11 @@ def test_a_file_system_that_lacks_a_call_is_still_written(path, monkeypatch, cal
 
 
 def test_an_edit_made_while_fix_runs_is_kept(path, monkeypatch, capsys):
-    def edited_meanwhile(checked, clean_up=fix.clean_up):
+    def edited_meanwhile(checked, clean_up=fix.HloModuleDCE.run):
         path.write_text("// edited")
         return clean_up(checked)
 
-    monkeypatch.setattr(fix, "clean_up", edited_meanwhile)
+    monkeypatch.setattr(fix.HloModuleDCE, "run", edited_meanwhile)
     assert fix.run(Namespace(paths=[str(path)], diff=False, check=False)) == 2
     assert "changed since it was read" in capsys.readouterr().err
     assert path.read_text() == "// edited"

@@ -7,9 +7,9 @@ from hlo_lsp.analysis.program import program_around
 from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.dead_code.instructions import liveness_note
 from hlo_lsp.ide.hover.links import Links, bullet, first_few
 from hlo_lsp.ide.hover.values import ValueFacts
+from hlo_lsp.ide.liveness_notes import liveness_note
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with
