@@ -95,28 +95,3 @@ class Diagnostic(Generic[S_co]):
     def range(self) -> Range:
         first = self.span.range
         return Range(first.start, self.last.range.end) if self.last else first
-
-
-# Former tables, until their importers have moved.
-SEVERITIES = {
-    "syntax": Severity.ERROR,
-    "undefined-name": Severity.ERROR,
-    "duplicate-name": Severity.ERROR,
-    "shape-mismatch": Severity.ERROR,
-    "invalid-attribute": Severity.ERROR,
-    "invalid-structure": Severity.ERROR,
-    "not-hlo": Severity.ERROR,
-    "too-large": Severity.ERROR,
-    "mixed-precision": Severity.WARNING,
-    "legacy-syntax": Severity.WARNING,
-    "newer-syntax": Severity.WARNING,
-    "dead-element": Severity.WARNING,
-    "interference": Severity.WARNING,
-    "unused-donation": Severity.INFORMATION,
-    "elided-constant": Severity.INFORMATION,
-    "wrapped-text": Severity.INFORMATION,
-    "dead-instruction": Severity.HINT,
-    "dead-computation": Severity.HINT,
-    "unused-parameter": Severity.HINT,
-}
-UNNECESSARY = frozenset({"dead-instruction", "dead-computation", "unused-parameter"})

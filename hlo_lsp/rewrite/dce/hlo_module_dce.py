@@ -66,9 +66,6 @@ class HloModuleDCE:
             self.elements += [holder.name + index_text(index) for index, _, _ in lost]
 
 
-Cleanup, clean_up = HloModuleDCE, HloModuleDCE.run
-
-
 def remove_all(checked: Checked) -> gate.Verified:
     """Each round has passed the gate."""
     return gate.Verified(as_edits(checked.document.lines, HloModuleDCE.run(checked).splices))

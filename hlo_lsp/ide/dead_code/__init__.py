@@ -1,1 +1,0 @@
-"""The diagnostics for dead code."""
