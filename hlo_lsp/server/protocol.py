@@ -3,6 +3,7 @@
 import logging
 import os
 from enum import Enum
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from cattrs import Converter
@@ -62,7 +63,9 @@ class Protocol(LanguageServerProtocol):
             if (asked := self._request_futures.get(data.get("id", ""))) and asked.cancelled():
                 del self._request_futures[data["id"]]  # Older versions of pygls fail on a late reply.
                 return _Answered()
-            return super().structure_message(data) if "error" in data else _PlainResponse(data)
+            if "error" in data:
+                return super().structure_message(data)
+            return SimpleNamespace(jsonrpc="2.0", id=data.get("id"), result=data.get("result"))  # Left plain.
         if not isinstance(method, str):
             refusal = (types.ErrorCodes.InvalidRequest, "The method must be a string")
         elif method == types.EXIT:
@@ -114,10 +117,3 @@ class Protocol(LanguageServerProtocol):
     @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
     async def lsp_workspace__execute_command(self, params: types.ExecuteCommandParams) -> Any:  # type: ignore[override]
         return await self._server.execute(params)
-
-
-class _PlainResponse:
-    """A reply to one of our own requests, left as plain data."""
-
-    def __init__(self, data: dict[str, Any]) -> None:
-        self.jsonrpc, self.id, self.result = "2.0", data.get("id"), data.get("result")

@@ -31,10 +31,6 @@ _RECLAIM_DELAY = 0.2  # Seconds: lets the requests that still hold a closed docu
 _MOST_GARBAGE = 1 / 8  # As a share of the open documents' lines.
 
 
-def _document_uri(params: Any) -> str:
-    return str(params.text_document.uri)
-
-
 class Server(LanguageServer):
     protocol: Protocol
 
@@ -52,7 +48,7 @@ class Server(LanguageServer):
         method: str,
         options: object = None,
         *,
-        uri: Callable[[Any], str] = _document_uri,
+        uri: Callable[[Any], str] = lambda params: params.text_document.uri,
     ) -> Callable[[Handler], Handler]:
         """Answer `method` with `handler(view, params)`, run on a thread against the current text.
 

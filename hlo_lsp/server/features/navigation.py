@@ -1,12 +1,11 @@
 """Definitions, references and highlights, and following a value."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 
 from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.base.text import Range
 from hlo_lsp.ide.cursor import name_at, subject_at
 from hlo_lsp.ide.navigation import following, names
 from hlo_lsp.ide.navigation.highlights import highlights
@@ -29,10 +28,6 @@ def register(server: Server) -> None:
     server.request(types.TEXT_DOCUMENT_IMPLEMENTATION)(partial(_followed, following.readers))
 
 
-def _locations(view: View, places: Iterable[Range]) -> list[Json]:
-    return [view.json_location(place) for place in paced(list(places))]
-
-
 def _definition(view: View, params: types.DefinitionParams) -> list[Json]:
     position = view.position(params.position)
     if place := names.definition(view.document, position):
@@ -46,7 +41,7 @@ def _references(view: View, params: types.ReferenceParams) -> list[Json]:
     if not named:
         return []
     definitions = names.definitions(named.target) if params.context.include_declaration else []
-    return _locations(view, sorted(definitions + names.uses(named.target)))
+    return [view.json_location(place) for place in paced(sorted(definitions + names.uses(named.target)))]
 
 
 def _highlights(view: View, params: types.DocumentHighlightParams) -> list[Json]:
@@ -62,5 +57,5 @@ def _followed(follow: Callable[[Instruction], list[Instruction]], view: View, pa
     """A computation is not a value, so its name leads to its definition."""
     target = subject_at(view.document, view.position(params.position))
     if isinstance(target, Instruction):
-        return _locations(view, (names.name_range(found) for found in paced(follow(target))))
+        return [view.json_location(names.name_range(found)) for found in paced(follow(target))]
     return [view.json_location(names.name_range(target))] if target else []
