@@ -294,7 +294,7 @@ class _Builder:
             message = (
                 "This instruction is outside any computation: put a line such as 'ENTRY main {' above it"
             )
-            self._error(written[0].parts.name, message if module.header else excerpts.NO_COMPUTATION)
+            self._error(written[0].name_span, message if module.header else excerpts.NO_COMPUTATION)
 
 
 def _needs_context(instruction: Instruction, module: Module) -> bool:

@@ -39,7 +39,7 @@ def lacks_promised_entry(module: Module) -> bool:
 
 
 def is_other_than_entry(module: Module, last: Computation) -> bool:
-    """Without ENTRY, XLA takes the last computation. This one is further from the header than a slip is."""
+    """Whether the last computation, which XLA would take as the entry, is clearly not the header's."""
     layout = entry_layout(module)
     if not layout or not last.opening or not last.instructions or any(i.errors for i in last.instructions):
         return False
@@ -57,7 +57,7 @@ def is_other_than_entry(module: Module, last: Computation) -> bool:
 
 def absent_callees(module: Module) -> Diagnostic | None:
     """For computations copied out of a dump without those they call."""
-    # One absent name is more likely a slip, unless XLA printed the text and its entry is missing too.
+    # One absent name is more likely a typo, unless XLA printed the text and its entry is missing too.
     last = module.entry and module.entry.opening
     fewest = 1 if last and last.result and not last.is_entry else 2
     callers: dict[str, Instruction] = {}
@@ -70,7 +70,7 @@ def absent_callees(module: Module) -> Diagnostic | None:
     name, caller = next(iter(callers.items()))
     others = f" and {counted(len(callers) - 1, 'other computation')}" if len(callers) > 1 else ""
     message = f"This is an excerpt: it calls '{shortened(name)}'{others}, which it does not define"
-    return Diagnostic("undefined-name", caller.parts.name, message)
+    return Diagnostic("undefined-name", caller.name_span, message)
 
 
 def own_errors(module: Module, errors: Iterable[Diagnostic]) -> Iterator[Diagnostic]:

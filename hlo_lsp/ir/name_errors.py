@@ -69,7 +69,7 @@ def _undefined(user: Instruction, reference: Reference, suggest: bool) -> Diagno
     else:
         message = f"No instruction in '{user.computation.name}' is named '{name}'"
     meant = suggest and (meant_computation if reference.names_computation else meant_instruction)(user, name)
-    if not meant:
+    if not meant or not meant.name:  # A broken definition may have lost its name.
         return Diagnostic("undefined-name", span, message)
     fix = Replacement(f"Change to '{meant.name}'", span, meant.name)
     return Diagnostic("undefined-name", span, f"{message}; did you mean '{meant.name}'?", (), (fix,))

@@ -11,31 +11,13 @@ from hlo_lsp.syntax.parts import INSTRUCTION, OPENING, OPERAND, PARAMETER, attri
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Shape
 from hlo_lsp.syntax.shape_parser import known_shapes, parse_shape
 from hlo_lsp.syntax.statements import NO_ATTRIBUTES, Attributes, InstructionText, Opening
+from hlo_lsp.syntax.values.metadata import PLAIN_METADATA, UNESCAPED_METADATA
 
 _LITERAL = re.compile(r"""[^()"'/\r\n]*+(?=\))""")
 
 _PLAIN_ARRAY = rf"(?:{'|'.join(ELEMENT_BITS)})\[(?:[0-9]{{1,18}}+(?>,[0-9]{{1,18}}+){{0,63}}+)?\]"
 _PLAIN_PARAMETERS = re.compile(rf"{NAME}: {_PLAIN_ARRAY}(?>, {NAME}: {_PLAIN_ARRAY})*+")
 
-_TEXT = r'"(?>[^"\\\r\n]++|\\["\'\\nt]|\\[0-3][0-7][0-7])*+"'
-_NUMBER = r"[0-9]{1,9}+"
-_METADATA_FIELDS = {
-    "op_type": _TEXT,
-    "op_name": _TEXT,
-    "source_file": _TEXT,
-    "source_line": _NUMBER,
-    "source_end_line": _NUMBER,
-    "source_column": _NUMBER,
-    "source_end_column": _NUMBER,
-    "deduplicated_name": _TEXT,
-    "scheduling_name": _TEXT,
-    "stack_frame_id": _NUMBER,
-}
-PLAIN_METADATA = re.compile(
-    r"\{" + "".join(f"(?>{field}={value} ?+)?+" for field, value in _METADATA_FIELDS.items()) + r"\}"
-)
-# The same within one line that has no backslash, and twice as quick.
-_UNESCAPED_METADATA = re.compile(PLAIN_METADATA.pattern.replace(_TEXT, '"[^"]*+"'))
 _WORD_ATTRIBUTE = re.compile(rf"({NAME})=((?!mesh)%?[A-Za-z0-9_.-]++)")
 _LINE_TAIL = re.compile(r"[ \t]*+(?://[^\r\n]*+)?[\r\n]*+\Z")
 _METADATA_KEY = ", metadata="
@@ -79,7 +61,7 @@ def instruction(line: str, number: int, kind: type[InstructionText]) -> Instruct
     else:
         before, key, after = tail.partition(_METADATA_KEY)
         if key:
-            metadata = (PLAIN_METADATA if "\\" in after else _UNESCAPED_METADATA).match(after)
+            metadata = (PLAIN_METADATA if "\\" in after else UNESCAPED_METADATA).match(after)
             rest = after[metadata.end() :] if metadata else "?"
             if metadata and rest[:1] in ("", ",") and (not before or _is_whole(before)):
                 made.metadata = metadata[0]

@@ -6,7 +6,6 @@ from lark import Token
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import Position
-from hlo_lsp.syntax.fast_path import PLAIN_METADATA
 from hlo_lsp.syntax.lexis import (
     CALLEE_ATTRIBUTES,
     COMMENT,
@@ -42,6 +41,7 @@ from hlo_lsp.syntax.tree import (
     mistake_at,
     start_of,
 )
+from hlo_lsp.syntax.values.metadata import PLAIN_METADATA
 
 # An instruction, or an inline computation, that must be lowered first, and its made-up name.
 _Inner = tuple[InstructionNode | InlineNode, str]

@@ -41,7 +41,7 @@ def signature_name(parameter: Instruction) -> Span | None:
 
 
 def uses(target: Target) -> list[Range]:
-    """Goes by the text, so it also finds those that are broken, or that come before the definition."""
+    """Where it is named, even in a broken instruction or before its definition."""
     name = target.name
     if isinstance(target, Instruction):
         if target.computation.names.get(name) is not target:

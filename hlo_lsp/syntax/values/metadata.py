@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 from lark import Token
@@ -22,19 +21,27 @@ from hlo_lsp.syntax.values.grammar import (
     list_at,
     nodes_of,
     parse_value,
-    repeatable,
     skip_blank,
     tokens_of,
     unquote,
 )
 
-_TEXT_FIELDS = "op_type op_name source_file deduplicated_name scheduling_name metadata_payload"
-_NUMBER_FIELDS = "source_line source_end_line source_column source_end_column stack_frame_id"
+_TEXT, _INTEGER, _INTEGERS = "a quoted string", "an integer", "a list of integers"
+# In the order that XLA prints them.
 METADATA_FIELDS = {
-    **dict.fromkeys(_TEXT_FIELDS.split(), "a quoted string"),
-    **dict.fromkeys(_NUMBER_FIELDS.split(), "an integer"),
-    "profile_type": "a list of integers",
+    **dict.fromkeys(("op_type", "op_name", "source_file"), _TEXT),
+    **dict.fromkeys(("source_line", "source_end_line", "source_column", "source_end_column"), _INTEGER),
+    "profile_type": _INTEGERS,
+    **dict.fromkeys(("deduplicated_name", "scheduling_name"), _TEXT),
+    "stack_frame_id": _INTEGER,
+    "metadata_payload": _TEXT,
 }
+_PLAIN = {_TEXT: r'"(?>[^"\\\r\n]++|\\["\'\\nt]|\\[0-3][0-7][0-7])*+"', _INTEGER: r"[0-9]{1,9}+"}
+_PLAIN_FIELDS = (f"(?>{key}={_PLAIN[kind]} ?+)?+" for key, kind in METADATA_FIELDS.items() if kind in _PLAIN)
+# Metadata that matches is well formed.
+PLAIN_METADATA = re.compile(rf"\{{{''.join(_PLAIN_FIELDS)}\}}")
+# The same within one line that has no backslash, and twice as quick.
+UNESCAPED_METADATA = re.compile(PLAIN_METADATA.pattern.replace(_PLAIN[_TEXT], '"[^"]*+"'))
 _LEGACY_FIELDS = frozenset(
     {
         "preserve_layout",
@@ -44,18 +51,14 @@ _LEGACY_FIELDS = frozenset(
         "size_of_memory_working_set_in_bytes",
     }
 )
-_TOKEN_KINDS = {"STRING": "a quoted string", "INT": "an integer"}
+_TOKEN_KINDS = {"STRING": _TEXT, "INT": _INTEGER}
 _PROFILE_TYPES = range(4)
 
 _KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*+=")
 _STRING = re.compile(STRING)
 _NUMBER = re.compile(r"-?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?|nan)")
 _JSON_MARK = re.compile(r"""(?>[^{}"]++|"(?>[^"\\]++|\\.)*+")*+([{}])""")
-_METADATA_FIELD = re.compile(
-    rf'({_TEXT_FIELDS.replace(" ", "|")})=("(?>[^"\\]++|\\.)*+")'
-    rf"|({_NUMBER_FIELDS.replace(' ', '|')})=([0-9]{{1,9}}+)"
-)
-_METADATA = re.compile(rf"\{{(?>(?:{repeatable(_METADATA_FIELD)}) ?)*+\}}")
+_FIELD = re.compile(r'([a-z_]++)=\s*+(?:("(?>[^"\\]++|\\.)*+")|([0-9]++))')
 _UNESCAPED = re.compile(r"[\w./()\[\]<>=,:-]*+", re.ASCII)
 _ARRAY_ORIGIN = re.compile(r'\{\{"[^"\\]*+"(?: \{(?>[0-9]{1,9}+,?)*+\})?\}(?:,\["[^"\\]++"\])?\}')
 
@@ -66,12 +69,9 @@ class Metadata(NamedTuple):
 
 
 def read_metadata(text: str, skip_unknown: bool = False) -> Metadata:
-    if _METADATA.fullmatch(text):
-        found = _METADATA_FIELD.findall(text)
-        with suppress(Malformed):  # The grammar's tokens say where the bad escape is.
-            fields = {name or key: unquote(quoted) if name else int(n) for name, quoted, key, n in found}
-            if len(fields) == len(found):
-                return Metadata(fields, ())
+    if PLAIN_METADATA.fullmatch(text):
+        found = _FIELD.findall(text)
+        return Metadata({key: unquote(quoted) if quoted else int(n) for key, quoted, n in found}, ())
     return metadata_of(parse_value("metadata", text), skip_unknown)
 
 
@@ -90,7 +90,7 @@ def metadata_text(text: str, field: str) -> str:
 
 def string_extent(text: str, field: str) -> Extent | None:
     """Where the value of a field of metadata is, inside its quotes."""
-    found = (match for match in _METADATA_FIELD.finditer(text) if match[1] == field)
+    found = (match for match in _FIELD.finditer(text) if match[1] == field and match[2])
     return next(((match.start(2) + 1, match.end(2) - 1) for match in found), None)
 
 
@@ -116,7 +116,7 @@ def metadata_of(node: Node, skip_unknown: bool = False) -> Metadata:
                 continue
             choices = (f"{known}=" for known in METADATA_FIELDS)
             raise Malformed(f"there is no field '{shortened(name)}'", extent_of(key), choices)
-        found = _TOKEN_KINDS.get(value.type) if isinstance(value, Token) else "a list of integers"
+        found = _TOKEN_KINDS.get(value.type) if isinstance(value, Token) else _INTEGERS
         if found != METADATA_FIELDS[name]:
             raise Malformed(f"'{key}' takes {METADATA_FIELDS[name]}", extent_of(field))
         fields[name] = _metadata_value(value)
