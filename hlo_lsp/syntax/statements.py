@@ -123,6 +123,10 @@ class Opening(Statement):
         return not self.known_parts
 
     @property
+    def whole(self) -> Span:
+        return self.known_parts.whole if self.known_parts else trimmed(self)
+
+    @property
     def has_brace(self) -> bool:
         return not self.errors or self.text.endswith("{")
 

@@ -26,6 +26,7 @@ def statements(text, fast=True):
 
 
 def places(statement):
+    assert (statement.whole, statement.name_span) == (statement.parts.whole, statement.parts.name)
     found = [statement.whole.range, statement.name_span.range]
     if isinstance(statement, Opening):
         return found
