@@ -3,8 +3,9 @@
 import pytest
 
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.base.text import apply_edits
+from hlo_lsp.base.text import Position, apply_edits
 from hlo_lsp.ide.code_actions import quick_fixes
+from hlo_lsp.ide.navigation.rename import verified_rename
 from hlo_lsp.rewrite import gate
 from hlo_lsp.verify.checked import Checked
 from tests.test_diagnostics_page import example, found_in
@@ -76,6 +77,14 @@ def test_a_fix_may_uncover_another_error(lines, code, uncovered):
     after = apply_edits(Checked(text).document.lines, fixes(text, code)[0].edits())
     assert after != text
     assert [found.code for found in Checked(after).diagnostics()] == [uncovered]
+
+
+def test_a_rename_that_misses_a_use_is_refused(monkeypatch):
+    checked = Checked(OTHER)
+    assert len(verified_rename(checked, Position(3, 2), "input")) == 2
+    spoil(monkeypatch, lambda text: text.replace("sine(input)", "sine(p)"))
+    with pytest.raises(Refused, match="would add an error"):
+        verified_rename(checked, Position(3, 2), "input")
 
 
 def test_a_new_file_gets_its_first_error():
