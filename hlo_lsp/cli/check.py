@@ -13,7 +13,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files, stages
 from hlo_lsp.cli.arguments import add_format, add_paths
-from hlo_lsp.cli.excerpts import Excerpts, with_footnote
+from hlo_lsp.cli.excerpts import render, with_footnote
 from hlo_lsp.cli.output import Outcome, wants_colour
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.ide import diagnostics
@@ -134,13 +134,14 @@ def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str)
 
 def _as_text(path: str, checked: Checked, found: list[Diagnostic], colour: bool) -> Iterator[str]:
     """A text for each diagnostic. It is empty once too many of that code have been shown."""
-    excerpts = Excerpts(path, checked.document.lines, colour)
     kept = iter(diagnostics.capped(found))
     seen: Counter[str] = Counter()
     for diagnostic in found:
         seen[diagnostic.code] += 1
         shown = next(kept) if seen[diagnostic.code] <= diagnostics.MOST_OF_A_CODE else None
-        yield excerpts.render(shown, _fix_titles(checked, shown)) if shown else ""
+        yield (
+            render(path, checked.document.lines, shown, _fix_titles(checked, shown), colour) if shown else ""
+        )
 
 
 def _fix_titles(checked: Checked, diagnostic: Diagnostic) -> list[str]:

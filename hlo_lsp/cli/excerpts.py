@@ -34,56 +34,50 @@ def with_footnote(rendered: str, title: str, note: str, colour: bool) -> str:
     return f"{rendered}{equals} {_paint(title, '1', colour)}: {printable(note)}\n"
 
 
-class Excerpts:
-    def __init__(self, path: str, lines: list[str], colour: bool) -> None:
-        self._path = printable(path)
-        self._lines = lines
-        self._colour = colour
-        self._paint = partial(_paint, colour=colour)
+def render(path: str, lines: list[str], diagnostic: Diagnostic, fixes: list[str], coloured: bool) -> str:
+    paint = partial(_paint, colour=coloured)
+    place, colour = diagnostic.range, _COLOURS[diagnostic.severity]
+    related = [(other.span.range, other.message) for other in diagnostic.related[:_MOST_RELATED]]
+    marks = sorted([(place, "", "^", colour), *[(*other, "-", _GUTTER) for other in related]])
+    width = len(str(marks[-1][0].start.line + 1))
+    bar = paint(" " * width + " |", _GUTTER)
+    title = paint(f"{diagnostic.severity}[{diagnostic.code}]", colour)
+    arrow = paint(" " * width + "-->", _GUTTER)
+    rows = [
+        title + paint(f": {printable(diagnostic.message)}", "1"),
+        f"{arrow} {printable(path)}:{place.start.line + 1}:{place.start.column + 1}",
+        bar,
+    ]
+    previous, previous_text = None, ""
+    for where, label, mark, mark_colour in marks:
+        line = where.start.line
+        text, indent, length = _excerpt(lines[line].rstrip("\r\n"), where)
+        if previous is not None and line > previous + 1:
+            rows.append(paint("...", _GUTTER))
+        if (line, text) != (previous, previous_text):
+            rows.append(f"{paint(f'{line + 1:>{width}} |', _GUTTER)} {text}".rstrip())
+        underline = f"{mark * length} {printable(label)}".rstrip()
+        rows.append(f"{bar} {' ' * indent}{paint(underline, mark_colour)}")
+        previous, previous_text = line, text
+    text = "\n".join(rows) + "\n"
+    for title in fixes:
+        text = with_footnote(text, "fix", title, coloured)
+    return text
 
-    def render(self, diagnostic: Diagnostic, fixes: list[str]) -> str:
-        place, colour = diagnostic.range, _COLOURS[diagnostic.severity]
-        related = [(other.span.range, other.message) for other in diagnostic.related[:_MOST_RELATED]]
-        marks = sorted([(place, "", "^", colour), *[(*other, "-", _GUTTER) for other in related]])
-        width = len(str(marks[-1][0].start.line + 1))
-        bar = self._paint(" " * width + " |", _GUTTER)
-        title = self._paint(f"{diagnostic.severity}[{diagnostic.code}]", colour)
-        arrow = self._paint(" " * width + "-->", _GUTTER)
-        rows = [
-            title + self._paint(f": {printable(diagnostic.message)}", "1"),
-            f"{arrow} {self._path}:{place.start.line + 1}:{place.start.column + 1}",
-            bar,
-        ]
-        previous, previous_text = None, ""
-        for where, label, mark, mark_colour in marks:
-            line = where.start.line
-            text, indent, length = self._excerpt(where)
-            if previous is not None and line > previous + 1:
-                rows.append(self._paint("...", _GUTTER))
-            if (line, text) != (previous, previous_text):
-                rows.append(f"{self._paint(f'{line + 1:>{width}} |', _GUTTER)} {text}".rstrip())
-            underline = f"{mark * length} {printable(label)}".rstrip()
-            rows.append(f"{bar} {' ' * indent}{self._paint(underline, mark_colour)}")
-            previous, previous_text = line, text
-        text = "\n".join(rows) + "\n"
-        for title in fixes:
-            text = with_footnote(text, "fix", title, self._colour)
-        return text
 
-    def _excerpt(self, place: Range) -> tuple[str, int, int]:
-        """The text to show, and the column and width of its underline."""
-        line = self._lines[place.start.line].rstrip("\r\n")
-        start = place.start.column
-        end = place.end.column if place.end.line == place.start.line else len(line)
-        first = 0 if min(end, start + _CONTEXT) <= _WIDTH else start - _CONTEXT
-        last = first + _WIDTH
-        before, marked, after = (
-            printable(piece).replace("\t", "    ")
-            for piece in (line[first:start], line[start : min(end, last)], line[end:last])
-        )
-        before = "…" + before if first else before
-        return (
-            before + marked + after + ("…" if len(line) > last else ""),
-            _columns(before),
-            max(_columns(marked), 1),
-        )
+def _excerpt(line: str, place: Range) -> tuple[str, int, int]:
+    """The text to show, and the column and width of its underline."""
+    start = place.start.column
+    end = place.end.column if place.end.line == place.start.line else len(line)
+    first = 0 if min(end, start + _CONTEXT) <= _WIDTH else start - _CONTEXT
+    last = first + _WIDTH
+    before, marked, after = (
+        printable(piece).replace("\t", "    ")
+        for piece in (line[first:start], line[start : min(end, last)], line[end:last])
+    )
+    before = "…" + before if first else before
+    return (
+        before + marked + after + ("…" if len(line) > last else ""),
+        _columns(before),
+        max(_columns(marked), 1),
+    )

@@ -3,10 +3,10 @@
 import argparse
 import os
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.cli import files
@@ -15,6 +15,7 @@ from hlo_lsp.cli.output import Outcome, printable
 from hlo_lsp.cli.overwrite import overwrite
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.cli.unified_diff import unified_diff
+from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace import disk
@@ -72,7 +73,7 @@ def _fix(writes: bool, as_diff: bool, path: str) -> _Report:
     except Refused as refusal:
         return _Report(path=path, complaints=[str(refusal)], status=refusal.status)
     checked = File.load(path, lambda _: file.text).checked
-    report = _Report(path=path, complaints=[_left_alone(path, error) for error in _first_errors(checked)])
+    report = _Report(path=path, complaints=list(_left_alone(path, checked)))
     try:
         cleanup = HloModuleDCE.run(checked)
     except Refused as refusal:
@@ -107,28 +108,18 @@ def _write(report: _Report) -> _Report:
     return replace(report, contents=None)
 
 
-def _first_errors(checked: Checked) -> list[Diagnostic]:
-    """The first error of each module."""
-    document = checked.document
-    groups = (checked.diagnostics(module) for module in document.modules if checked.has_errors(module))
-    firsts = (next((found for found in group if found.severity is Severity.ERROR), None) for group in groups)
-    return list(filter(None, [document.refusal, *firsts]))
-
-
-def _left_alone(path: str, error: Diagnostic) -> str:
-    line, column = error.range.start
-    return f"{path}:{line + 1}:{column + 1}: left alone because of an error: {error.message}"
+def _left_alone(path: str, checked: Checked) -> Iterator[str]:
+    """A complaint about the first error of each module."""
+    broken = filter(checked.has_errors, checked.document.modules)
+    for module in [None] if checked.document.refusal else broken:
+        for error in gate.errors(checked, module)[:1]:
+            line, column = error.range.start
+            yield f"{path}:{line + 1}:{column + 1}: left alone because of an error: {error.message}"
 
 
 def _summary(path: str, cleanup: HloModuleDCE, done: bool) -> list[str]:
     lines = [f"{path}: {'removed' if done else 'would remove'}"]
-    kinds = {
-        "element": cleanup.elements,
-        "instruction": cleanup.instructions,
-        "parameter": cleanup.parameters,
-        "computation": cleanup.computations,
-    }
-    for noun, names in kinds.items():
+    for noun, names in cleanup.removed.items():
         if names:
             listed = ", ".join(map(shortened, names[:_MOST_NAMES])) + ", ..." * (len(names) > _MOST_NAMES)
             lines.append(f"  {counted(len(names), noun)}: {listed}")

@@ -2,17 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
+from operator import gt
 
-from hlo_lsp.rewrite.splices import Splice, line_starts, spliced
+from hlo_lsp.rewrite.splices import Splice, clusters, line_starts, spliced
 
 _CONTEXT = 3
-
-
-class _Change(NamedTuple):
-    first: int
-    end: int  # One past the last line that it replaces.
-    new: list[str]
 
 
 def unified_diff(path: str, mark: str, text: str, splices: list[Splice]) -> str:
@@ -20,21 +14,17 @@ def unified_diff(path: str, mark: str, text: str, splices: list[Splice]) -> str:
     text = mark + text
     splices = [Splice(start + len(mark), end + len(mark), new) for start, end, new in splices]
     lines = _lines(text)
-    hunks: list[list[_Change]] = []
-    for change in _changes(text, lines, splices):
-        if not hunks or change.first - hunks[-1][-1].end > 2 * _CONTEXT:
-            hunks.append([])
-        hunks[-1].append(change)
+    changes = ((change[0], change[1], change) for change in _changes(text, lines, splices))
+    hunks = clusters(changes, lambda end, start: start - end <= 2 * _CONTEXT)
     rows, growth = [f"--- {path}\n", f"+++ {path}\n"] if hunks else [], 0
-    for hunk in hunks:
-        first, end = max(hunk[0].first - _CONTEXT, 0), min(hunk[-1].end + _CONTEXT, len(lines))
-        added = sum(len(change.new) - (change.end - change.first) for change in hunk)
+    for first, end, hunk in hunks:
+        first, end = max(first - _CONTEXT, 0), min(end + _CONTEXT, len(lines))
+        added = sum(len(new) - (stop - start) for start, stop, new in hunk)
         rows.append(f"@@ -{first + 1},{end - first} +{first + 1 + growth},{end - first + added} @@\n")
         growth += added
-        for change in hunk:
-            rows += _marked(" ", lines[first : change.first])
-            rows += _marked("-", lines[change.first : change.end]) + _marked("+", change.new)
-            first = change.end
+        for start, stop, new in hunk:
+            rows += _marked(" ", lines[first:start]) + _marked("-", lines[start:stop]) + _marked("+", new)
+            first = stop
         rows += _marked(" ", lines[first:end])
     return "".join(rows)
 
@@ -45,25 +35,16 @@ def _lines(text: str) -> list[str]:
     return [line + "\n" for line in whole] + [last] * bool(last)
 
 
-def _changes(text: str, lines: list[str], splices: list[Splice]) -> Iterator[_Change]:
-    starts = line_starts([*lines, ""])
-    groups: list[tuple[int, list[Splice]]] = []
-    ends: list[int] = []
-    for splice in splices:
-        first, last = (min(bisect_right(starts, offset), len(lines)) - 1 for offset in splice[:2])
-        if not ends or first >= ends[-1]:
-            groups.append((first, []))
-            ends.append(0)
-        groups[-1][1].append(splice)
-        ends[-1] = last + 1
-    for (first, inside), end in zip(groups, ends, strict=True):
-        origin = starts[first]
-        moved = [Splice(start - origin, stop - origin, new) for start, stop, new in inside]
-        new = _lines(spliced(text[origin : starts[end]], moved))
+def _changes(text: str, lines: list[str], splices: list[Splice]) -> Iterator[tuple[int, int, list[str]]]:
+    """Ranges of lines, and what replaces each."""
+    starts = line_starts(lines)
+    ranges = ((bisect_right(starts, s.start) - 1, bisect_right(starts, s.end), s) for s in splices)
+    for first, end, inside in clusters(ranges, gt):
+        new = _lines(spliced(text, inside, starts[first], starts[end - 1] + len(lines[end - 1])))
         if new and new[-1] == lines[end - 1]:  # The change ended where this line starts.
             new.pop()
             end -= 1
-        yield _Change(first, end, new)
+        yield first, end, new
 
 
 def _marked(sign: str, lines: list[str]) -> list[str]:

@@ -13,67 +13,64 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.converts import fresh_name
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.shape import Index
 
 
-class Copier:
-    def __init__(self, editor: Editor) -> None:
-        self._editor = editor
-        self._taken: set[str] = set()
+def copy_operand(editor: Editor, user: Instruction, number: int, paths: Sequence[Index]) -> None:
+    """Hand the user copies of these arrays of one operand."""
+    operand = user.operands[number]
+    is_private = len(operand.users) == 1 and user.operands.count(operand) == 1
+    if operand.kind == "tuple" and is_private and operand is not user.computation.root:
+        _copy_operands(editor, operand, paths, twice=False)
+    else:
+        _copy_operands(editor, user, [(number, *path) for path in paths], twice=False)
 
-    def copy_operand(self, user: Instruction, number: int, paths: Sequence[Index]) -> None:
-        """Hand the user copies of these arrays of one operand."""
-        operand = user.operands[number]
-        is_private = len(operand.users) == 1 and user.operands.count(operand) == 1
-        if operand.kind == "tuple" and is_private and operand is not user.computation.root:
-            self._copy_operands(operand, paths, twice=False)
-        else:
-            self._copy_operands(user, [(number, *path) for path in paths], twice=False)
 
-    def copy_result(self, computation: Computation, paths: Sequence[Index], twice: bool = False) -> None:
-        """Return copies of these arrays. `twice` saves all before any is written, as a swap needs."""
-        root = computation.root
-        assert root
-        if root.kind == "tuple" and not root.users:
-            self._copy_operands(root, paths, twice)
-            return
-        lines, parts = _Lines(root, self._taken, twice), root.parts
-        lines.copied(root, paths)
-        *others, last = lines.all()
-        self._editor.replace(Span(parts.whole.anchor, parts.whole.start, parts.name.end), root.written_name)
-        self._editor.insert_after(parts.whole, [*others, f"ROOT {last}"])
+def copy_result(
+    editor: Editor, computation: Computation, paths: Sequence[Index], twice: bool = False
+) -> None:
+    """Return copies of these arrays. `twice` saves all before any is written, as a swap needs."""
+    root = computation.root
+    assert root
+    if root.kind == "tuple" and not root.users:
+        _copy_operands(editor, root, paths, twice)
+        return
+    lines, parts = _Lines(root, editor, twice), root.parts
+    lines.copied(root, paths)
+    *others, last = lines.all()
+    editor.replace(Span(parts.whole.anchor, parts.whole.start, parts.name.end), root.written_name)
+    editor.insert_after(parts.whole, [*others, f"ROOT {last}"])
 
-    def copy_for_later_users(self, writer: Instruction, number: int) -> None:
-        """Save an operand before the writer updates it, and let the users below read what was saved."""
-        operand, lines = writer.operands[number], _Lines(writer, self._taken, twice=False)
-        saved = lines.copied(operand, [()])
-        self._editor.insert_before(writer.parts.whole, lines.all())
-        for user in paced(operand.users):
-            if user.position > writer.position:
-                for other, place in zip(user.operands, user.parts.operands, strict=False):
-                    if other is operand:
-                        self._editor.replace(with_percent(place.name), saved)
 
-    def _copy_operands(self, user: Instruction, paths: Sequence[Index], twice: bool) -> None:
-        """Each path starts with an operand's number."""
-        by_operand: dict[int, list[Index]] = {}
-        for path in paths:
-            by_operand.setdefault(path[0], []).append(path[1:])
-        lines, parts = _Lines(user, self._taken, twice), user.parts
-        for number, inner in paced(list(by_operand.items())):
-            self._editor.replace(
-                with_percent(parts.operands[number].name), lines.copied(user.operands[number], inner)
-            )
-        self._editor.insert_before(parts.whole, lines.all())
+def copy_for_later_users(editor: Editor, writer: Instruction, number: int) -> None:
+    """Save an operand before the writer updates it, and let the users below read what was saved."""
+    operand, lines = writer.operands[number], _Lines(writer, editor, twice=False)
+    saved = lines.copied(operand, [()])
+    editor.insert_before(writer.parts.whole, lines.all())
+    for user in paced(operand.users):
+        if user.position > writer.position:
+            for other, place in zip(user.operands, user.parts.operands, strict=False):
+                if other is operand:
+                    editor.redirect(place, saved)
+
+
+def _copy_operands(editor: Editor, user: Instruction, paths: Sequence[Index], twice: bool) -> None:
+    """Each path starts with an operand's number."""
+    by_operand: dict[int, list[Index]] = {}
+    for path in paths:
+        by_operand.setdefault(path[0], []).append(path[1:])
+    lines, parts = _Lines(user, editor, twice), user.parts
+    for number, inner in paced(list(by_operand.items())):
+        editor.redirect(parts.operands[number], lines.copied(user.operands[number], inner))
+    editor.insert_before(parts.whole, lines.all())
 
 
 class _Lines:
     """New instructions, which stand beside `model`."""
 
-    def __init__(self, model: Instruction, taken: set[str], twice: bool) -> None:
+    def __init__(self, model: Instruction, editor: Editor, twice: bool) -> None:
         _require_name(model)
-        self._model, self._taken, self._twice = model, taken, twice
+        self._model, self._editor, self._twice = model, editor, twice
         self._reads: list[str] = []
         self._writes: list[str] = []
 
@@ -90,7 +87,7 @@ class _Lines:
 
         def add(lines: list[str], index: Index, suffix: str, operation: str) -> None:
             stem = ".".join([source.name, *map(str, index), suffix])
-            names[index] = fresh_name(self._model, stem, self._taken)
+            names[index] = fresh_name(self._editor, self._model, stem)
             lines.append(f"{names[index]} = {shapes[index]} {operation}")
 
         for index in paced(sorted(opened)):

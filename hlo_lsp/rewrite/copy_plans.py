@@ -24,12 +24,12 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.handoffs import BODY
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.rewrite import gate
-from hlo_lsp.rewrite.copies import Copier
+from hlo_lsp.rewrite.copies import copy_for_later_users, copy_operand, copy_result
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.syntax.shape import Index
 from hlo_lsp.verify.checked import Checked
 
-_Plan = Sequence[Callable[[Copier], None]]
+_Plan = Sequence[Callable[[Editor], None]]
 
 
 def copy_edits(checked: Checked, conflict: Conflict) -> gate.Verified:
@@ -40,7 +40,7 @@ def copy_edits(checked: Checked, conflict: Conflict) -> gate.Verified:
     # A plan may bring to light a conflict that this one hid. One that does not is better.
     second_best = None
     for plan in _plans(program, conflict):
-        edits, result = gate.preview(checked, gate.drafted(checked, partial(_follow, plan)))
+        edits, result = gate.preview(checked, gate.drafted(checked, *plan))
         after = program_of(result.document.modules[number])
         assert after
         left = set(map(_identity, after.derived(conflicts)))
@@ -51,12 +51,6 @@ def copy_edits(checked: Checked, conflict: Conflict) -> gate.Verified:
     if second_best is None:
         raise Refused("No copy here keeps the values apart. Mend the other interference diagnostics first.")
     return second_best
-
-
-def _follow(plan: _Plan, editor: Editor) -> None:
-    copier = Copier(editor)
-    for step in plan:
-        step(copier)
 
 
 def _identity(conflict: Conflict) -> tuple[str, str, Origin, tuple[Index, ...]]:
@@ -73,16 +67,16 @@ def _plans(program: Program, conflict: Conflict) -> Iterator[_Plan]:
     elif origin in BEFORE_LOOP:
         written = written_elements(program, conflict) or paths
         if len(written) == len(paths) > 1:
-            yield [partial(Copier.copy_operand, user=instruction, number=0, paths=written[1:])]
-        yield [partial(Copier.copy_operand, user=instruction, number=0, paths=written)]
+            yield [partial(copy_operand, user=instruction, number=0, paths=written[1:])]
+        yield [partial(copy_operand, user=instruction, number=0, paths=written)]
     elif origin is Origin.BRANCHES:
         branches = list(dict.fromkeys(instruction.callees))
         if handing_on := [branch for branch in branches if _hands_on(program, branch, paths[0])]:
-            yield [partial(Copier.copy_result, computation=branch, paths=paths) for branch in handing_on]
-        yield [partial(Copier.copy_result, computation=branch, paths=paths) for branch in branches]
+            yield [partial(copy_result, computation=branch, paths=paths) for branch in handing_on]
+        yield [partial(copy_result, computation=branch, paths=paths) for branch in branches]
     else:
         returning = frame.children[instruction][BODY] if origin in EACH_ITERATION else frame
-        copy = partial(Copier.copy_result, computation=returning.computation)
+        copy = partial(copy_result, computation=returning.computation)
         yield [partial(copy, paths=paths[1:] if origin is Origin.SHARED_RESULT else paths)]
         everything = _results_in_buffer(program, returning, conflict) or paths
         if len(everything) > 1:
@@ -94,15 +88,15 @@ def _around_update(program: Program, conflict: Conflict) -> Iterator[_Plan]:
     """If the result must end up in the operand's buffer, a copy of the operand would be there too."""
     writer = conflict.instruction
     number, inner, _ = program.in_place.into(writer, conflict.paths[0])[0]
-    before = partial(Copier.copy_operand, user=writer, number=number, paths=[inner])
+    before = partial(copy_operand, user=writer, number=number, paths=[inner])
     yield [before]
     if not inner:
-        yield [partial(Copier.copy_for_later_users, writer=writer, number=number)]
+        yield [partial(copy_for_later_users, writer=writer, number=number)]
     frame: CallFrame | None = conflict.frame
     while frame:
         paths = _results_in_buffer(program, frame, conflict) if _has_fixed_buffers(frame) else []
         if paths:
-            yield [before, partial(Copier.copy_result, computation=frame.computation, paths=paths)]
+            yield [before, partial(copy_result, computation=frame.computation, paths=paths)]
             return
         frame = frame.site.frame if frame.site else None
 

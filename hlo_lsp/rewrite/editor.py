@@ -1,10 +1,12 @@
 """Collects changes to a document, and lays out the statements that are added or deleted."""
 
 from bisect import bisect_right
+from collections import Counter
 
-from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Span
-from hlo_lsp.rewrite.splices import Splice, line_starts, merged
+from hlo_lsp.ir.nodes import Computation
+from hlo_lsp.rewrite.splices import Splice, clusters, line_starts
+from hlo_lsp.syntax.parts import OperandParts, with_percent
 from hlo_lsp.syntax.wrappers import unwrapped
 
 _LONGEST_MARGIN = 2000  # A whole module may be on one line, which each change must not scan.
@@ -16,7 +18,20 @@ class Editor:
         self._starts = line_starts(lines)
         self.text = "".join(lines)
         self._splices: list[Splice] = []
-        self._deleted: list[tuple[int, int]] = []
+        self._deleted: list[Splice] = []
+        self._names: Counter[tuple[Computation, str]] = Counter()  # New names, and their last suffixes.
+
+    def fresh_name(self, computation: Computation, stem: str) -> str:
+        """An unused name, with a `%` if the stem has one."""
+        name = bare = stem.removeprefix("%")
+        while name in computation.names or (computation, name) in self._names:
+            self._names[computation, bare] += 1
+            name = f"{bare}.{self._names[computation, bare]}"
+        self._names[computation, name] = 0
+        return stem.removesuffix(bare) + name
+
+    def redirect(self, operand: OperandParts, name: str) -> None:
+        self.replace(with_percent(operand.name), name)
 
     def replace(self, span: Span, text: str) -> None:
         if span.text != text:
@@ -24,12 +39,12 @@ class Editor:
 
     def delete(self, first: Span, last: Span | None = None) -> None:
         """Delete statements, and their lines unless something else is on them."""
-        self._deleted.append((self._offsets(first)[0], self._offsets(last or first)[1]))
+        self._deleted.append(Splice(self._offsets(first)[0], self._offsets(last or first)[1], ""))
 
     def delete_paragraph(self, first: Span, last: Span) -> None:
         """Also delete one of the two blank lines that would meet."""
         self.delete(first, last)
-        start, end = self._deleted[-1]
+        start, end, _ = self._deleted[-1]
         above, below = self._line_at(start) - 1, self._line_at(end) + 1
         if not self._starts_line(start) or not self._ends_line(end) or below >= len(self._lines):
             return
@@ -54,15 +69,12 @@ class Editor:
             self._splices.append(Splice(end, end, "".join(f" {text}" for text in new)))
 
     def splices(self) -> list[Splice]:
-        runs: list[tuple[int, int]] = []
-        for start, end in paced(sorted(self._deleted)):
-            if runs and not self.text[runs[-1][1] : start].strip(" \t"):
-                runs[-1] = (runs[-1][0], max(end, runs[-1][1]))
-            else:
-                runs.append((start, end))
-        return merged([*self._splices, *(Splice(*self._with_space(*run), "") for run in paced(runs))])
+        """Sorted, and joined where they touch. Insertions at one place keep their order."""
+        runs = clusters(self._deleted, lambda end, start: not self.text[end:start].strip(" \t"))
+        changes = [*self._splices, *(self._with_space(start, end) for start, end, _ in runs)]
+        return [Splice(start, end, "".join(texts)) for start, end, texts in clusters(changes)]
 
-    def _with_space(self, start: int, end: int) -> tuple[int, int]:
+    def _with_space(self, start: int, end: int) -> Splice:
         text = self.text
         if not self._ends_line(end):
             while text.startswith((" ", "\t"), end):
@@ -73,7 +85,7 @@ class Editor:
         else:
             while text[start - 1] in " \t":
                 start -= 1
-        return start, end
+        return Splice(start, end, "")
 
     def _insert_lines(self, at: int, model: int, new: list[str]) -> None:
         """Copies the indentation, log prefix and line end of the statement at `model`."""

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from hlo_lsp.analysis.liveness.flow import STARTS
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import listed
 from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module
 from hlo_lsp.rewrite import gate
+from hlo_lsp.rewrite.dce.removal import is_written_apart
 from hlo_lsp.rewrite.dce.tuple_builder import host_of
 from hlo_lsp.rewrite.splices import Splice, spliced
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
@@ -22,6 +24,10 @@ from hlo_lsp.verify.async_trace import PRODUCERS, carriers_of
 _KEPT_ATTRIBUTES = ("is_scheduled", "replica_count", "num_partitions", "frontend_attributes")
 _PIN = 'custom_call_target="Pin", output_to_operand_aliasing={{}: (0, {})}'
 _MOST_NAMES = 3
+_ELIDED = (
+    "The dump leaves out the data of {}, which XLA will read as arbitrary values. "
+    "To keep it, dump with --xla_dump_large_constants=true."
+)
 
 
 class Extract(NamedTuple):
@@ -46,7 +52,8 @@ def extract(target: Instruction | Computation, depth: int | None = None) -> Extr
         text = _module_text(target, root.computation, _cut_out(inside, root), callees)
     everything = [*inside, *(instruction for callee in callees for instruction in callee.instructions)]
     error = gate.first_error(text, root.computation.module.is_dump)
-    warnings = _elided_warning(everything)
+    elided = [f"'{each.name}'" for each in everything if each.is_elided]
+    warnings = [_ELIDED.format(listed(elided, _MOST_NAMES))] if elided else []
     if error:
         warnings.append(f"The extract has an error on line {error.range.start.line + 1}: {error.message}")
     return Extract(text, warnings, error is not None)
@@ -55,7 +62,7 @@ def extract(target: Instruction | Computation, depth: int | None = None) -> Extr
 def _module_text(
     target: Instruction | Computation, home: Computation, body: list[str], callees: list[Computation]
 ) -> str:
-    paragraphs = [_callee_text(callee) for callee in callees if _is_written_apart(callee)]
+    paragraphs = [_callee_text(callee) for callee in callees if is_written_apart(callee)]
     name = home.name.replace("@", ".") or "main"
     paragraphs.append(_computation_text(f"ENTRY %{name} {{", body, home))
     if any("stack_frame_id" in paragraph for paragraph in paragraphs):
@@ -87,10 +94,7 @@ def _cone(target: Instruction, depth: int | None) -> list[Instruction]:
         user = queue.popleft()
         # XLA refuses a start without its done, so what reads a start comes along too.
         readers = user.users if user in in_flight else []
-        for other in (
-            *user.operands,
-            *(each for each in readers if each in in_flight or _follows_start(each)),
-        ):
+        for other in user.operands + [each for each in readers if each in in_flight or _follows_start(each)]:
             is_part = other in in_flight or other.position > user.position or _is_inseparable(other, user)
             level = levels[user] + (not is_part)
             if level < levels.get(other, level + 1) and (depth is None or level <= depth):
@@ -107,9 +111,8 @@ def _in_flight(computation: Computation) -> set[Instruction]:
 
 def _is_inseparable(operand: Instruction, user: Instruction) -> bool:
     """Whether a parameter could not stand in for it."""
-    if operand.anonymous or operand.opcode in ("constant", "parameter"):
-        return True
-    return _follows_start(user) and operand is user.operands[0]
+    is_leaf = operand.opcode in ("constant", "parameter")
+    return is_leaf or operand.anonymous or (_follows_start(user) and operand is user.operands[0])
 
 
 def _cut_out(inside: list[Instruction], root: Instruction) -> list[str]:
@@ -180,10 +183,8 @@ def _edited(instruction: Instruction, splices: list[Splice]) -> str:
     parts = instruction.parts
     is_named = parts.name != parts.opcode  # A lone instruction need not be.
     origin = with_percent(parts.name).start if is_named else parts.whole.start
-    moved = [Splice(start - origin, end - origin, text) for start, end, text in sorted(splices)]
-    return f"{instruction.name} = " * (not is_named) + spliced(
-        instruction.text[origin : parts.whole.end], moved
-    )
+    text = spliced(instruction.text, sorted(splices), origin, parts.whole.end)
+    return text if is_named else f"{instruction.name} = {text}"
 
 
 def _callees(instructions: Iterable[Instruction]) -> list[Computation]:
@@ -197,10 +198,6 @@ def _callees(instructions: Iterable[Instruction]) -> list[Computation]:
                 found[callee] = None
                 pending.append(callee.instructions)
     return sorted(found, key=position_of)
-
-
-def _is_written_apart(computation: Computation) -> bool:
-    return computation.opening is not None and not computation.opening.inline
 
 
 def _callee_text(callee: Computation) -> str:
@@ -228,15 +225,3 @@ def _header(module: Module, target: Instruction | Computation) -> str:
 def _tables(module: Module) -> list[str]:
     rows = [f"\n{row.text}" if row.is_title else row.text for row in module.tables]
     return ["\n".join(rows).lstrip()] if rows else []
-
-
-def _elided_warning(instructions: list[Instruction]) -> list[str]:
-    elided = [each.name for each in instructions if each.is_elided]
-    if not elided:
-        return []
-    names = ", ".join(f"'{name}'" for name in elided[:_MOST_NAMES])
-    names += f" and {len(elided) - _MOST_NAMES:,} more" if len(elided) > _MOST_NAMES else ""
-    return [
-        f"The dump leaves out the data of {names}, which XLA will read as arbitrary values. "
-        "To keep it, dump with --xla_dump_large_constants=true."
-    ]

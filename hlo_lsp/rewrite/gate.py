@@ -27,10 +27,11 @@ _STEPS = {
 }
 
 
-def drafted(checked: Checked, rewrite: Callable[[Editor], None]) -> list[Edit]:
+def drafted(checked: Checked, *rewrites: Callable[[Editor], None]) -> list[Edit]:
     """The edits of a rewrite, not yet verified."""
     editor = Editor(checked.document.lines)
-    rewrite(editor)
+    for rewrite in rewrites:
+        rewrite(editor)
     return as_edits(checked.document.lines, editor.splices())
 
 
@@ -46,7 +47,7 @@ def preview(before: Checked, edits: list[Edit], mends: Diagnostic | None = None)
         raise Refused("The change was withheld: it would change the entry's signature.")
     for old, new in zip(before.document.modules, after.document.modules, strict=True):
         # An old error may be worded anew, as it is after a rename, so only a greater number counts.
-        if after.has_errors(new) and len(found := _errors(after, new)) > len(known := _errors(before, old)):
+        if after.has_errors(new) and len(found := errors(after, new)) > len(known := errors(before, old)):
             _refuse_any(_added(known, found))
     return Verified(edits), after
 
@@ -68,13 +69,13 @@ def mending(before: Checked, edits: list[Edit], mends: Diagnostic) -> Verified:
         earliest = min(step, _LINKING) if error.span.anchor.line == mends.span.anchor.line else step
         return is_elsewhere or _STEPS.get(error.code, _VERIFYING) < earliest
 
-    _refuse_any(_added(_errors(before), list(filter(is_unexplained, _errors(after)))))
+    _refuse_any(_added(errors(before), list(filter(is_unexplained, errors(after)))))
     return Verified(edits)
 
 
 def first_error(text: str, is_dump: bool) -> Diagnostic | None:
     """For a rewrite that makes a new file, and so can harm none: its caller warns instead of refusing."""
-    return next(iter(_errors(Checked(text, is_dump=is_dump))), None)
+    return next(iter(errors(Checked(text, is_dump=is_dump))), None)
 
 
 def _result(before: Checked, edits: list[Edit], mends: Diagnostic | None) -> Checked:
@@ -98,7 +99,7 @@ def _added(known: list[Diagnostic], found: list[Diagnostic]) -> Iterable[Diagnos
     return (error for error in found if error.message in extra)
 
 
-def _errors(checked: Checked, module: Module | None = None) -> list[Diagnostic]:
+def errors(checked: Checked, module: Module | None = None) -> list[Diagnostic]:
     return [found for found in checked.diagnostics(module) if found.severity is Severity.ERROR]
 
 

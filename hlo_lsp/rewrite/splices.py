@@ -1,13 +1,15 @@
 """Changes to a text by offset, which can be chained and still refer to the first text."""
 
 from bisect import bisect_right
-from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import accumulate
-from typing import NamedTuple
+from operator import ge
+from typing import NamedTuple, TypeVar
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Edit, Position, Range
+
+T = TypeVar("T")
 
 
 class Splice(NamedTuple):
@@ -16,49 +18,40 @@ class Splice(NamedTuple):
     text: str
 
 
-def merged(splices: Iterable[Splice]) -> list[Splice]:
-    """Sorts them, and joins them where they touch or overlap. Insertions at one place keep their order."""
-    groups: list[tuple[int, list[str]]] = []
-    ends: list[int] = []
-    for start, end, text in paced(sorted(splices, key=lambda splice: splice[:2])):
-        if ends and start <= ends[-1]:
-            groups[-1][1].append(text)
-            ends[-1] = max(ends[-1], end)
-        else:
-            groups.append((start, [text]))
-            ends.append(end)
-    return [Splice(start, end, "".join(texts)) for (start, texts), end in zip(groups, ends, strict=True)]
+def clusters(
+    extents: Iterable[tuple[int, int, T]], joins: Callable[[int, int], bool] = ge
+) -> list[tuple[int, int, list[T]]]:
+    """Sorts them, and gathers those for which `joins(end, next start)`: by default, those that touch."""
+    found: list[tuple[int, int, list[T]]] = []
+    for start, end, item in paced(sorted(extents, key=lambda extent: extent[:2])):
+        first, last, items = found.pop() if found and joins(found[-1][1], start) else (start, end, [])
+        items.append(item)
+        found.append((first, max(last, end), items))
+    return found
 
 
-def spliced(text: str, splices: list[Splice]) -> str:
-    pieces, done = [], 0
+def spliced(text: str, splices: Iterable[Splice], first: int = 0, last: int | None = None) -> str:
+    """What becomes of `text[first:last]`, which holds all the splices."""
+    pieces = []
     for start, end, new in splices:
-        pieces += [text[done:start], new]
-        done = end
-    return "".join(pieces) + text[done:]
+        pieces += [text[first:start], new]
+        first = end
+    return "".join(pieces) + text[first:last]
 
 
 def chained(first: list[Splice], second: list[Splice], between: str) -> list[Splice]:
     """The effect of both. `first` made the text `between`, and `second` refers to that."""
-    # Where the text between differs from either, and by how much it is longer than the first text there.
-    changes, shift = [], 0
+    # Where the text between differs from either: a later splice, or by how much an earlier one grew it.
+    changes: list[tuple[int, int, Splice | int]] = [(each.start, each.end, each) for each in second]
+    shift = 0
     for start, end, text in first:
-        growth = len(text) - (end - start)
-        changes.append((start + shift, start + shift + len(text), growth))
+        changes.append((start + shift, start + shift + len(text), growth := len(text) - (end - start)))
         shift += growth
-    waiting = deque(sorted([*changes, *((start, end, 0) for start, end, _ in second)]))
-    later = deque(second)
     result, shift = [], 0
-    while waiting:
-        start, end, growth = waiting.popleft()
-        while waiting and waiting[0][0] <= end:
-            _, other_end, other_growth = waiting.popleft()
-            end, growth = max(end, other_end), growth + other_growth
-        inside = []
-        while later and later[0].start <= end:
-            splice = later.popleft()
-            inside.append(Splice(splice.start - start, splice.end - start, splice.text))
-        result.append(Splice(start - shift, end - shift - growth, spliced(between[start:end], inside)))
+    for start, end, inside in clusters(changes):
+        growth = sum(each for each in inside if isinstance(each, int))
+        text = spliced(between, [each for each in inside if isinstance(each, Splice)], start, end)
+        result.append(Splice(start - shift, end - shift - growth, text))
         shift += growth
     return [splice for splice in result if splice.text or splice.start < splice.end]
 

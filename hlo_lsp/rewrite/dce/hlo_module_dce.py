@@ -8,7 +8,14 @@ from hlo_lsp.analysis.liveness.masks import missing
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.dce.pruning import prune
-from hlo_lsp.rewrite.dce.removal import Piece, Removal, dead_graph, element_owners, everything_dead
+from hlo_lsp.rewrite.dce.removal import (
+    Piece,
+    Removal,
+    dead_graph,
+    element_owners,
+    everything_dead,
+    is_written_apart,
+)
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.file_check import spared_names
 from hlo_lsp.rewrite.splices import Splice, as_edits, chained
@@ -16,6 +23,7 @@ from hlo_lsp.syntax.shape import index_text
 from hlo_lsp.verify.checked import Checked
 
 _MOST_ROUNDS = 50  # One is the rule; removing code can show that a loop passes more through.
+_NOUNS = ("element", "instruction", "parameter", "computation")
 
 
 @dataclass
@@ -24,10 +32,7 @@ class HloModuleDCE:
 
     text: str
     splices: list[Splice] = field(default_factory=list)
-    instructions: list[str] = field(default_factory=list)
-    parameters: list[str] = field(default_factory=list)
-    computations: list[str] = field(default_factory=list)
-    elements: list[str] = field(default_factory=list)
+    removed: dict[str, list[str]] = field(default_factory=lambda: {noun: [] for noun in _NOUNS})
 
     @classmethod
     def run(cls, checked: Checked) -> Self:
@@ -54,16 +59,13 @@ class HloModuleDCE:
     def _record(self, removal: Removal) -> None:
         for instruction in removal.instructions:
             if not instruction.anonymous:
-                (self.parameters if instruction.kind == "parameter" else self.instructions).append(
-                    instruction.name
-                )
-        self.computations += [
-            each.name for each in removal.computations if each.opening and not each.opening.inline
-        ]
+                noun = "parameter" if instruction.kind == "parameter" else "instruction"
+                self.removed[noun].append(instruction.name)
+        self.removed["computation"] += [each.name for each in removal.computations if is_written_apart(each)]
         for holder in element_owners(removal.masks):
             assert holder.shape
             lost = missing(holder.shape, removal.masks[holder])
-            self.elements += [holder.name + index_text(index) for index, _, _ in lost]
+            self.removed["element"] += [holder.name + index_text(index) for index, _, _ in lost]
 
 
 def remove_all(checked: Checked) -> gate.Verified:

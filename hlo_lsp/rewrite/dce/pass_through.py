@@ -8,7 +8,6 @@ from hlo_lsp.rewrite.dce.pruning import prune
 from hlo_lsp.rewrite.dce.removal import dead_graph
 from hlo_lsp.rewrite.dce.tuple_builder import TupleBuilder
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.syntax.parts import with_percent
 
 
 def passable(loop: Instruction) -> list[int]:
@@ -16,9 +15,7 @@ def passable(loop: Instruction) -> list[int]:
     liveness, body = liveness_of(loop.computation.module), loop.callees[0]
     root, state = body.root, body.parameters[0]
     if (
-        not root
-        or root.kind != "tuple"
-        or not root.shape
+        not (root and root.kind == "tuple" and root.shape)
         or root.position < state.position
         or state.anonymous
     ):
@@ -33,7 +30,7 @@ def passable(loop: Instruction) -> list[int]:
 
 def pass_through(editor: Editor, loop: Instruction, numbers: list[int]) -> None:
     module, body = loop.computation.module, loop.callees[0]
-    root, state, builder = body.root, body.parameters[0], TupleBuilder(body)
+    root, state, builder = body.root, body.parameters[0], TupleBuilder(editor, body)
     assert root and root.shape
     named = [user for user in state.users if user.position < root.position and not user.anonymous]
     readers = {user.number: user for user in reversed(named) if _reads(user, state, user.number)}
@@ -41,7 +38,7 @@ def pass_through(editor: Editor, loop: Instruction, numbers: list[int]) -> None:
     for number in numbers:
         reader = readers.get(number)
         value = builder.value(reader) if reader else builder.read(builder.value(state), number)
-        editor.replace(with_percent(places[number].name), value.name)
+        editor.redirect(places[number], value.name)
         bits |= full(root.shape.elements[number]) << starts(root.shape)[number]
     editor.insert_before(root.parts.whole, builder.take_lines())
     reused = [readers[number] for number in numbers if number in readers]

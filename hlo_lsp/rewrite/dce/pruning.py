@@ -1,6 +1,7 @@
 """Turns a removal into changes of the text."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 from hlo_lsp.analysis.liveness.flow import CALLS_ONCE, shape_of
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis
@@ -8,7 +9,7 @@ from hlo_lsp.analysis.liveness.masks import full, narrowed, part, parts
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.handoffs import parameter_for
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.rewrite.dce.removal import Holder, Removal
+from hlo_lsp.rewrite.dce.removal import Holder, Removal, is_written_apart
 from hlo_lsp.rewrite.dce.tuple_builder import NarrowedValue, TupleBuilder, host_of
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.lists import drop_items, narrow_tuple
@@ -21,11 +22,7 @@ from hlo_lsp.verify.layouts import layout_of
 def prune(editor: Editor, liveness: HloLivenessAnalysis, removal: Removal) -> None:
     gone: set[Holder] = {*removal.instructions, *removal.computations}
     for computation in paced(removal.computations):
-        if (
-            computation.parts
-            and computation.closing
-            and not (computation.opening and computation.opening.inline)
-        ):
+        if computation.parts and computation.closing and is_written_apart(computation):
             editor.delete_paragraph(computation.parts.whole, computation.closing.whole)
     _add_header(editor, liveness.module, gone)
     changed: defaultdict[Computation, list[Instruction]] = defaultdict(list)
@@ -45,38 +42,28 @@ def prune(editor: Editor, liveness: HloLivenessAnalysis, removal: Removal) -> No
                 changed[caller.computation].append(caller)
     for computation, instructions in changed.items():
         if computation not in gone and not computation.implicit:
-            _Pruning(editor, liveness, removal, gone, computation).run(instructions)
+            builder = TupleBuilder(editor, computation)
+            _Pruning(editor, liveness, removal.masks, gone, computation, builder).run(instructions)
 
 
 def _add_header(editor: Editor, module: Module, gone: set[Holder]) -> None:
     """XLA takes text that starts with a signature for a lone instruction."""
-    if module.header:
-        return
-    written = [each for each in module.computations if each.opening and not each.opening.inline]
-    first = next((each for each in written if each not in gone), None)
-    if not first or first is written[0] or not first.opening or first.opening.is_entry:
-        return
-    if (parts := first.parts) and parts.result:
+    written = [] if module.header else list(filter(is_written_apart, module.computations))
+    first = next((each.opening for each in written if each not in gone), None)
+    if first and written[0] in gone and not first.is_entry and (parts := first.parts).result:
         editor.insert_before(parts.whole, [f"HloModule {module.name}"])
 
 
+@dataclass
 class _Pruning:
     """Rewrites what stays of one computation."""
 
-    def __init__(
-        self,
-        editor: Editor,
-        liveness: HloLivenessAnalysis,
-        removal: Removal,
-        gone: set[Holder],
-        computation: Computation,
-    ) -> None:
-        self._editor = editor
-        self._liveness = liveness
-        self._masks = removal.masks
-        self._gone = gone
-        self._computation = computation
-        self._builder = TupleBuilder(computation)
+    _editor: Editor
+    _liveness: HloLivenessAnalysis
+    _masks: dict[Holder, int]
+    _gone: set[Holder]
+    _computation: Computation
+    _builder: TupleBuilder
 
     def run(self, changed: list[Instruction]) -> None:
         values, touched = self._builder.values, set(changed)
@@ -128,7 +115,7 @@ class _Pruning:
 
     def _pass(self, place: OperandParts, old: Instruction, new: NarrowedValue) -> None:
         if new.source is not old:
-            self._editor.replace(with_percent(place.name), new.name)
+            self._editor.redirect(place, new.name)
         if place.shape and old.shape and old.shape.bare is new.shape.bare:
             narrow_tuple(self._editor, place.shape, new.shape, new.mask)
         elif place.shape and new.source is not old:

@@ -33,6 +33,10 @@ class Removal:
         return len(self.instructions) + sum(len(each.instructions) for each in self.computations)
 
 
+def is_written_apart(computation: Computation) -> bool:
+    return computation.opening is not None and not computation.opening.inline
+
+
 def everything_dead(liveness: HloLivenessAnalysis) -> Removal:
     masks = {holder: liveness.masks[holder] for holder in _partial(liveness)}
     return Removal(liveness.dead, liveness.dead_computations, masks)
@@ -74,11 +78,8 @@ class DeadGraph:
     def removal(self, pieces: list[Piece]) -> Removal:
         """Elements and parameters go only if one has to, so that removing an instruction changes no shape."""
         forced = self._closure(pieces, self._required_by)
-        if any(map(_reshapes, forced)):
-            candidates = self._closure(forced, self._requires)
-        else:
-            candidates = self._closure(forced, self._requires, whole_only=True)
-        return self._without_needed(candidates)
+        whole_only = not any(map(_reshapes, forced))
+        return self._without_needed(self._closure(forced, self._requires, whole_only))
 
     def feeding_only(self, holder: Instruction, bits: int, spared: Iterable[Instruction]) -> Removal:
         """The instructions that are no longer needed if these elements of a tuple get other operands."""
@@ -156,11 +157,8 @@ class DeadGraph:
             if piece in candidates:
                 del candidates[piece]
                 pending += self._requires.get(piece, ())
-        return self._as_removal(candidates)
-
-    def _as_removal(self, pieces: Iterable[Piece]) -> Removal:
         removal = Removal()
-        for holder, bit in pieces:
+        for holder, bit in candidates:
             if bit > 0:
                 removal.masks[holder] = removal.masks.get(holder, full(shape_of(holder))) & ~(1 << bit)
             elif bit == 0 and isinstance(holder, Instruction):
@@ -188,11 +186,6 @@ def element_owners(narrowed: Collection[Holder]) -> list[Instruction]:
         for holder in narrowed
         if isinstance(holder, Instruction)
         and holder.kind not in ("parameter", "get-tuple-element")
-        and not (holder.kind == "tuple" and _is_part_of_another(holder, narrowed))
+        and not (holder.kind == "tuple" and holder is holder.computation.root)
+        and not (holder.kind == "tuple" and any(u in narrowed and u.kind in _HOLDING for u in holder.users))
     ]
-
-
-def _is_part_of_another(holder: Instruction, narrowed: Collection[Holder]) -> bool:
-    if holder is holder.computation.root:
-        return True
-    return any(user in narrowed and user.kind in _HOLDING for user in holder.users)

@@ -4,8 +4,7 @@ Mostly a tuple loses the same elements as its reader. But a loop may take its st
 parameter of the entry, which cannot change. It then gets a new tuple of the elements that stay.
 """
 
-from collections.abc import Iterator
-from itertools import count
+from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.flow import STARTS
@@ -13,6 +12,7 @@ from hlo_lsp.analysis.liveness.masks import full, narrowed, nested, part, parts
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.tuple_attributes import new_numbers
 from hlo_lsp.syntax.shape import Shape, tuple_of
 
@@ -49,14 +49,13 @@ def host_of(instruction: Instruction) -> Instruction:
 class TupleBuilder:
     """Knows what is left of each value in one computation, and writes the new instructions."""
 
-    def __init__(self, computation: Computation) -> None:
+    def __init__(self, editor: Editor, computation: Computation) -> None:
         self.values: dict[Instruction, NarrowedValue] = {}  # Of the instructions that change.
-        self._computation = computation
-        self._names: set[str] = set()
+        self._editor, self._computation = editor, computation
         self._lines: list[str] = []
         self._made: dict[tuple[NarrowedValue, int], NarrowedValue] = {}
         self._before_loops: dict[tuple[Instruction, int, int], NarrowedValue] = {}
-        self._numbers: dict[tuple[Shape, int], dict[int, int]] = {}
+        self._numbers = cache(new_numbers)
 
     def value(self, instruction: Instruction) -> NarrowedValue:
         assert instruction.shape
@@ -70,10 +69,7 @@ class TupleBuilder:
         return lines
 
     def new_number(self, holder: NarrowedValue, number: int) -> int:
-        key = (holder.shape, holder.mask)
-        if key not in self._numbers:
-            self._numbers[key] = new_numbers(*key)
-        return self._numbers[key][number]
+        return self._numbers(holder.shape, holder.mask)[number]
 
     def past_loops(self, holder: NarrowedValue, number: int, bits: int) -> NarrowedValue:
         """The tuple that has an element: a loop's initial state, if the loop only passed it through."""
@@ -97,12 +93,12 @@ class TupleBuilder:
             return value
         if (value, mask) in self._made and not is_root:
             return self._made[value, mask]
-        stack: list[tuple[NarrowedValue, int, Iterator[tuple[int, int]], list[str]]] = []
-        stack.append((value, mask, parts(value.shape, mask), []))
+        stack = [(value, mask, parts(value.shape, mask), list[str]())]
         while True:
             holder, wanted, rest, names = stack[-1]
             for number, bits in rest:
-                element = self._element(holder, number, bits)
+                source = self.past_loops(holder, number, bits)
+                element = self.operand_of(source, number) or self.read(source, number)
                 if element.mask != bits:
                     stack.append((element, bits, parts(element.shape, bits), []))
                     break
@@ -130,22 +126,8 @@ class TupleBuilder:
             f"{holder.name}.{number}", shape.elements[number], part(shape, holder.mask, number), operation
         )
 
-    def _element(self, holder: NarrowedValue, number: int, bits: int) -> NarrowedValue:
-        holder = self.past_loops(holder, number, bits)
-        return self.operand_of(holder, number) or self.read(holder, number)
-
     def _add(self, stem: str, shape: Shape, mask: int, operation: str, keyword: str = "") -> NarrowedValue:
         checkpoint()
-        stem = stem[:_LONGEST_NAME]
-        names = (
-            f"{stem}.{number}" if number else stem
-            for number in count(len(self._names) * self._is_taken(stem))
-        )
-        name = next(name for name in names if not self._is_taken(name))
-        self._names.add(name.lstrip("%"))
+        name = self._editor.fresh_name(self._computation, stem[:_LONGEST_NAME])
         self._lines.append(f"{keyword}{name} = {narrowed(shape, mask)} {operation}")
         return NarrowedValue(shape, mask, None, name)
-
-    def _is_taken(self, name: str) -> bool:
-        bare = name.lstrip("%")
-        return bare in self._computation.names or bare in self._names
