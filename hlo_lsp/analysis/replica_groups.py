@@ -9,30 +9,21 @@ With 2 replicas of 2 partitions, where a device's number is `replica * 2 + parti
 """
 
 from collections.abc import Sequence
-from enum import Enum, auto
 from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
-from hlo_lsp.ir.attributes import flag, integer, partition_count, replica_groups
+from hlo_lsp.ir.attributes import replica_groups
 from hlo_lsp.ir.iotas import iota_devices, strided_offsets
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.values.devices import axes_of, iota_of, mesh_of
 from hlo_lsp.syntax.values.grammar import Node, ints_of, nodes_of, parse_value
+from hlo_lsp.verify.rules.groups import GroupMode as GroupMode
+from hlo_lsp.verify.rules.groups import device_counts, numbering_of
 
 Groups = list[tuple[int, ...]]
 
 MOST_DEVICES = 2**20  # A few characters can name any number of devices, so no more are written out.
-
-
-class GroupMode(Enum):
-    """XLA's CollectiveOpGroupMode."""
-
-    CROSS_REPLICA = auto()  # The numbers are replicas, and each partition has groups of its own.
-    CROSS_PARTITION = auto()  # They are partitions, and each replica has groups of its own.
-    CROSS_REPLICA_AND_PARTITION = auto()  # They are replicas, and each brings all its partitions.
-    FLATTENED_ID = auto()  # They are devices.
 
 
 class DeviceGroups(NamedTuple):
@@ -40,17 +31,6 @@ class DeviceGroups(NamedTuple):
     group_count: int
     group_size: int  # Of the largest group, in devices.
     devices: Groups | None  # None if there are too many.
-
-
-def group_mode(collective: Instruction) -> GroupMode:
-    if "channel_id" not in collective.attributes:
-        return GroupMode.CROSS_REPLICA
-    opcode = OPCODES.get(collective.wrapped or collective.opcode)
-    if not opcode or "use_global_device_ids" not in opcode.attributes:
-        return GroupMode.CROSS_PARTITION
-    if flag(collective, "use_global_device_ids"):
-        return GroupMode.FLATTENED_ID
-    return GroupMode.CROSS_REPLICA_AND_PARTITION
 
 
 def written_groups(collective: Instruction, most: int = MOST_DEVICES) -> Groups | None:
@@ -69,15 +49,9 @@ def written_groups(collective: Instruction, most: int = MOST_DEVICES) -> Groups 
 
 def device_groups(collective: Instruction, most: int = MOST_DEVICES) -> DeviceGroups:
     """The groups with their mode applied. A count that the header leaves out is 1, as in XLA."""
-    module, mode, groups = collective.computation.module, group_mode(collective), replica_groups(collective)
-    replicas, partitions = max(integer(module, "replica_count", 1), 1), max(partition_count(module), 1)
-    # How many numbers `{}` stands for, how often the groups repeat, and how many devices a number is.
-    everyone, repeats, width = {
-        GroupMode.CROSS_REPLICA: (replicas, partitions, 1),
-        GroupMode.CROSS_PARTITION: (partitions, replicas, 1),
-        GroupMode.CROSS_REPLICA_AND_PARTITION: (replicas, 1, partitions),
-        GroupMode.FLATTENED_ID: (replicas * partitions, 1, 1),
-    }[mode]
+    groups, (replicas, partitions) = replica_groups(collective), device_counts(collective)
+    mode, _, everyone, width = numbering_of(collective)
+    repeats = replicas * partitions // (everyone * width)
     largest = max(map(len, groups.listed)) if groups.listed else groups.group_size
     count, size = (groups.group_count or 1) * repeats, (largest if groups.group_count else everyone) * width
     written = written_groups(collective, most) if count * max(size, 1) <= most else None

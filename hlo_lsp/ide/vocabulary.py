@@ -9,6 +9,7 @@ from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, Attribute
 from hlo_lsp.ir.opcode_traits import Opcode, Trait
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.shape import ELEMENT_BITS
+from hlo_lsp.verify.attributes import attributes_of as attribute_table
 
 _SMALL_FLOAT = re.compile(r"f[0-9]e([0-9])m([0-9])(?:b([0-9]+))?(fn)?(uz|u)?")
 _TYPES = {
@@ -52,11 +53,9 @@ def opcode_named(written: str) -> Opcode | None:
     name, _, step = written.rpartition("-")
     if step not in _STEPS or name not in OPCODES:
         return None
-    plain, doc = OPCODES[f"async-{step}"], _STEPS[step].format(name)
-    if step != "start":
-        return plain._replace(name=written, doc=doc)
-    own = {key: attribute for key, attribute in plain.attributes.items() if key != "calls"}
-    return OPCODES[name]._replace(name=written, doc=doc, attributes=own | OPCODES[name].attributes)
+    row = OPCODES[name if step == "start" else f"async-{step}"]
+    attributes = attribute_table(f"async-{step}", name)
+    return row._replace(name=written, doc=_STEPS[step].format(name), attributes=dict(attributes))
 
 
 def opcode_lines(opcode: Opcode) -> list[str]:

@@ -3,6 +3,7 @@
 An extent in a value is an offset into its text; `span_in` makes a span of it.
 """
 
+from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from hlo_lsp.base.diagnostic import Span
@@ -11,11 +12,8 @@ from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.value_kinds import ValueKind
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Attributes, Header
-from hlo_lsp.syntax.values.basics import Alias, DimLabels, Donor, Padding, Slice, WindowDimension
-from hlo_lsp.syntax.values.devices import NO_GROUPS, ReplicaGroups
+from hlo_lsp.syntax.values.devices import NO_GROUPS
 from hlo_lsp.syntax.values.grammar import Extent, Malformed
-from hlo_lsp.syntax.values.shapes import EntryLayout
-from hlo_lsp.syntax.values.sharding import Shardings
 
 T = TypeVar("T")
 D = TypeVar("D")
@@ -80,58 +78,27 @@ def shapes(instruction: Instruction, name: str) -> tuple[Shape, ...] | None:
     return value(instruction, name, kinds.SHAPES, None)
 
 
-def window(instruction: Instruction) -> tuple[WindowDimension, ...]:
-    return value(instruction, "window", kinds.WINDOW, ())
-
-
-def dim_labels(instruction: Instruction) -> DimLabels | None:
-    return value(instruction, "dim_labels", kinds.DIM_LABELS, None)
-
-
-def slices(instruction: Instruction) -> tuple[Slice, ...]:
-    return value(instruction, "slice", kinds.SLICES, ())
-
-
-def padding(instruction: Instruction) -> tuple[Padding, ...]:
-    return value(instruction, "padding", kinds.PADDING, ())
-
-
-def replica_groups(instruction: Instruction) -> ReplicaGroups:
-    return value(instruction, "replica_groups", kinds.REPLICA_GROUPS, NO_GROUPS)
-
-
-def sharding(instruction: Instruction) -> Shardings | None:
-    return value(instruction, "sharding", kinds.SHARDING, None)
-
-
-def operand_aliases(instruction: Instruction) -> tuple[Alias, ...]:
-    return value(instruction, "output_to_operand_aliasing", kinds.OPERAND_ALIASES, ())
-
-
 def frontend_attributes(owner: Owner) -> dict[str, str]:
     return value(owner, "frontend_attributes", kinds.FRONTEND_ATTRIBUTES, None) or {}
-
-
-def backend_config(instruction: Instruction) -> str:
-    """Usually JSON, whether or not it is written in quotes."""
-    return value(instruction, "backend_config", kinds.CONFIG, "")
 
 
 def execution_thread(computation: Computation) -> str:
     return string(computation.closing, "execution_thread", "main") if computation.closing else "main"
 
 
-def partition_count(module: Module) -> int:
-    return integer(module, "num_partitions", 1)
+def _getter(name: str, kind: ValueKind[T], default: D) -> Callable[[Owner], T | D]:
+    return lambda owner: value(owner, name, kind, default)
 
 
-def input_output_aliases(module: Module) -> tuple[Alias, ...]:
-    return value(module, "input_output_alias", kinds.PARAMETER_ALIASES, ())
-
-
-def buffer_donors(module: Module) -> tuple[Donor, ...]:
-    return value(module, "buffer_donor", kinds.DONORS, ())
-
-
-def entry_layout(module: Module) -> EntryLayout | None:
-    return value(module, "entry_computation_layout", kinds.ENTRY_LAYOUT, None)
+window = _getter("window", kinds.WINDOW, ())
+dim_labels = _getter("dim_labels", kinds.DIM_LABELS, None)
+slices = _getter("slice", kinds.SLICES, ())
+padding = _getter("padding", kinds.PADDING, ())
+replica_groups = _getter("replica_groups", kinds.REPLICA_GROUPS, NO_GROUPS)
+sharding = _getter("sharding", kinds.SHARDING, None)
+operand_aliases = _getter("output_to_operand_aliasing", kinds.OPERAND_ALIASES, ())
+backend_config = _getter("backend_config", kinds.CONFIG, "")  # Usually JSON, in quotes or not.
+partition_count = _getter("num_partitions", kinds.INTEGER, 1)
+input_output_aliases = _getter("input_output_alias", kinds.PARAMETER_ALIASES, ())
+buffer_donors = _getter("buffer_donor", kinds.DONORS, ())
+entry_layout = _getter("entry_computation_layout", kinds.ENTRY_LAYOUT, None)

@@ -4,9 +4,7 @@ from enum import Enum, Flag, auto
 from typing import NamedTuple
 
 from hlo_lsp.ir.attribute_table import Attribute
-from hlo_lsp.ir.element_types import (
-    Types,
-)
+from hlo_lsp.ir.element_types import Types
 
 
 class Family(Enum):

@@ -25,12 +25,10 @@ _STABLE_KINDS = (  # No newer XLA will write numbers and names in another way.
     *(kinds.INTEGER, kinds.INT32, kinds.INTEGERS, kinds.ONE_DIMENSION),
     *(kinds.COMPUTATION, kinds.COMPUTATIONS, kinds.INSTRUCTIONS),
 )
-_NO_BEARING_ON_SHAPES = frozenset(
-    {
-        *("kind", "algorithm", "operand_precision", "result_accuracy", "convolution_kind"),
-        *("direction", "type", "order", "api_version", "schedule"),
-    }
-)
+_BEARING_ON_SHAPES = _OF_SOME_OPCODE - {  # The shape rules and analyses can do without the others' values.
+    *("kind", "algorithm", "operand_precision", "result_accuracy", "convolution_kind"),
+    *("direction", "type", "order", "api_version", "schedule"),
+}
 
 
 def is_clean(attributes: Attributes, table: Mapping[str, Attribute]) -> bool:
@@ -110,9 +108,10 @@ def _check_value(attribute: Attribute, part: AttributeParts, is_dump: bool) -> I
         error = _malformed(attribute, whole, value)
         if old := _legacy_value(attribute, part):
             yield old
-        elif is_dump and _may_be_newer(attribute, value):
+        elif is_dump and attribute.kind not in _STABLE_KINDS and (value.syntax or value.choices):
+            # An unknown word or form may come from a newer XLA. Inconsistent numbers are a mistake in any.
             what = f"'{shortened(error.span.text)}' in '{attribute.name}'"
-            yield newer(error, what, Lack.NOTE if _is_note(attribute) else Lack.MEANING)
+            yield newer(error, what, Lack.MEANING if attribute.name in _BEARING_ON_SHAPES else Lack.NOTE)
         else:
             yield error
     elif isinstance(value, Metadata):
@@ -138,20 +137,11 @@ def _legacy_value(attribute: Attribute, part: AttributeParts) -> Diagnostic | No
     return Diagnostic("legacy-syntax", span, message, (), fixes)
 
 
-def _may_be_newer(attribute: Attribute, problem: Malformed) -> bool:
-    """An unknown word or form may come from a newer XLA. Inconsistent numbers are a mistake in any XLA."""
-    return attribute.kind not in _STABLE_KINDS and (problem.syntax or bool(problem.choices))
-
-
-def _is_note(attribute: Attribute) -> bool:
-    """Whether the shape rules and analyses can do without its value."""
-    return attribute.name not in _OF_SOME_OPCODE or attribute.name in _NO_BEARING_ON_SHAPES
-
-
 def _malformed(attribute: Attribute, whole: Span, problem: Malformed) -> Diagnostic:
     name, kind = attribute.name, attribute.kind
     span = span_in(whole, problem.extent)
-    if meant := _meant_word(span.text, problem.choices):
+    by_letters = {choice.strip("'").lower(): choice for choice in problem.choices}
+    if meant := by_letters.get(closest(span.text.strip("'").lower(), by_letters) or ""):
         wrong, right = (word.strip("'") for word in (shortened(span.text), meant))
         message = f"In '{name}', there is no '{wrong}'; did you mean '{right}'?"
         fix = Replacement(f"Change to '{right}'", span, meant, is_guess=wrong.lower() != right.lower())
@@ -161,11 +151,6 @@ def _malformed(attribute: Attribute, whole: Span, problem: Malformed) -> Diagnos
         takes = "Write it" if kind.name in message else f"It takes {kind.name},"
         message += f". {takes} as in {name}={kind.example}"
     return Diagnostic("invalid-attribute", span, message, (), _rewrapped(attribute, whole))
-
-
-def _meant_word(word: str, choices: Sequence[str]) -> str | None:
-    by_letters = {choice.strip("'").lower(): choice for choice in choices}
-    return by_letters.get(closest(word.strip("'").lower(), by_letters) or "")
 
 
 def _rewrapped(attribute: Attribute, whole: Span) -> tuple[Replacement, ...]:

@@ -31,6 +31,7 @@ def check_buffer_users(origin: Instruction) -> list[Diagnostic]:
     indices = buffer_indices(origin.shape) if origin.shape else ()
     if not indices or any(caller.opcode == "async-start" for caller in origin.computation.callers):
         return []
+    in_loop = any(caller.opcode == "while" for caller in origin.computation.callers)
     pending = [(origin, index) for index in indices]
     while pending:
         maker, index = pending.pop()
@@ -39,7 +40,7 @@ def check_buffer_users(origin: Instruction) -> list[Diagnostic]:
             if not _takes_buffers(reader):
                 message = f"{quoted(maker)} holds a buffer, which {reader.opcode} cannot take; Unpin it first"
                 return bad_structure(reader.parts.opcode, message, defined(maker, index))
-        writers = [reader for reader in readers if reader.opcode != "tuple" or _is_loop_result(reader)]
+        writers = [reader for reader in readers if reader.opcode != "tuple" or in_loop]
         if len(writers) > 1:
             message = f"a buffer may be written once, but {quoted(writers[0])} already takes this one"
             related = Related(writers[0].parts.name, "first written here"), defined(maker, index)
@@ -69,7 +70,3 @@ def _takes_buffers(reader: Instruction) -> bool:
     if reader.opcode == "call":
         return "_xla_stream_annotation" in frontend_attributes(reader)
     return Trait.TAKES_BUFFERS in OPCODES[reader.opcode].traits
-
-
-def _is_loop_result(root: Instruction) -> bool:
-    return any(caller.opcode == "while" for caller in root.computation.callers)

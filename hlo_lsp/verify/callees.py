@@ -18,21 +18,15 @@ def check_body(computation: Computation) -> list[Diagnostic]:
         return []
     found = _check_threads(computation)
     if fusions := [caller for caller in callers if caller.opcode == "fusion"]:
-        found += _check_one_fusion(computation, fusions) if len(fusions) > 1 else []
+        for other in fusions[1:]:
+            owned = f"{callee_name(computation)} belongs to the fusion {quoted(fusions[0])}"
+            first = Related(fusions[0].attribute_span("calls"), "first fused here")
+            span = other.attribute_span("calls")
+            found += bad_structure(span, f"{owned}; each fusion needs its own copy", first)
         found += _check_all_used(computation)
     if starts := [caller for caller in callers if caller.opcode == "async-start"]:
         found += _check_async_body(computation, starts[0])
     return found
-
-
-def _check_one_fusion(body: Computation, fusions: list[Instruction]) -> list[Diagnostic]:
-    message = (
-        f"{callee_name(body)} belongs to the fusion {quoted(fusions[0])}; each fusion needs its own copy"
-    )
-    related = (Related(fusions[0].attribute_span("calls"), "first fused here"),)
-    return [
-        finding("invalid-structure", other.attribute_span("calls"), message, related) for other in fusions[1:]
-    ]
 
 
 def _check_all_used(body: Computation) -> list[Diagnostic]:

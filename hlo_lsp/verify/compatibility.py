@@ -6,11 +6,7 @@ Layouts never count, nor does whether a dimension is dynamic. `?` matches any si
 from typing import NamedTuple
 
 from hlo_lsp.base.wording import abridged, counted
-from hlo_lsp.ir.element_types import (
-    COMPLEX,
-    FLOATS,
-    SIGNED,
-)
+from hlo_lsp.ir.element_types import COMPLEX, FLOATS, SIGNED
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Index, Shape, index_text
 
 _BRIEF_LENGTH = 48
@@ -31,12 +27,9 @@ class Difference(NamedTuple):
     @property
     def texts(self) -> tuple[str, str]:
         if self.first.is_tuple and self.second.is_tuple:
-            return _tuple_of(self.first), _tuple_of(self.second)
+            one, other = (f"a tuple of {counted(len(each.elements), 'element')}" for each in self[1:])
+            return one, other
         return brief(self.first), brief(self.second)
-
-
-def _tuple_of(shape: Shape) -> str:
-    return f"a tuple of {counted(len(shape.elements), 'element')}"
 
 
 def brief(shape: Shape, depth: int = _BRIEF_DEPTH) -> str:

@@ -47,16 +47,8 @@ def _sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def invalid(
-    code: str,
-    span: Span,
-    message: str,
-    *related: Related,
-    subject: Proposal | None = None,
-    replacement: Replacement | None = None,
-) -> Invalid:
-    replacements = (replacement,) if replacement else ()
-    return Invalid(finding(code, span, message, related, replacements, subject))
+def mismatch(span: Span, message: str, *related: Related, subject: Proposal | None = None) -> Invalid:
+    return Invalid(finding("shape-mismatch", span, message, related, subject=subject))
 
 
 def quoted(instruction: Instruction) -> str:

@@ -1,6 +1,6 @@
 """Checks the attributes of `HloModule` against the entry computation."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Span
@@ -13,6 +13,7 @@ from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.syntax.shape_spans import shape_span, subshape_span
 from hlo_lsp.syntax.statements import Header
 from hlo_lsp.syntax.values.basics import Alias, Donor
+from hlo_lsp.syntax.values.grammar import Extent
 from hlo_lsp.syntax.values.shapes import EntryLayout
 from hlo_lsp.verify.attribute_list import check_list
 from hlo_lsp.verify.compatibility import brief, difference
@@ -64,7 +65,11 @@ def check_entry(module: Module, entry: Computation, root: Instruction) -> list[D
     elif _is_configured(module):
         found, shapes, result = [], tuple([shape.bare for shape in shapes]), result and result.bare
     else:
-        found = list(_check_own_layouts(dict.fromkeys((*entry.parameters, root))))
+        found = []
+        for each in dict.fromkeys((*entry.parameters, root)):
+            # A tuple's or a constant's is refused anywhere, and is reported with the instruction.
+            if (own := each.declared) and own.is_array and shape_fault(own) and each.opcode != "constant":
+                found += check_shape(own, shape_span(each))
     if found or not header or not result:
         return found
     return list(_check_aliases(header, shapes, result))
@@ -75,14 +80,6 @@ def _is_configured(module: Module) -> bool:
     counts = (partition_count(module), integer(module, "replica_count", 1))
     propagation = (value(module, name, kinds.FLAG_OR_FLAGS, ()) for name in _PROPAGATION)
     return counts != (1, 1) or flag(module, "alias_passthrough_params") or any(propagation)
-
-
-def _check_own_layouts(instructions: Iterable[Instruction]) -> Iterator[Diagnostic]:
-    for instruction in instructions:
-        shape = instruction.declared
-        # A tuple's or a constant's is refused anywhere, and is reported with the instruction.
-        if shape and shape.is_array and shape_fault(shape) and instruction.opcode != "constant":
-            yield from check_shape(shape, shape_span(instruction))
 
 
 def _check_parameters(
@@ -115,7 +112,7 @@ def _check_aliases(header: Header, parameters: tuple[Shape, ...], result: Shape)
         whole = value_span(header, name)
         for entry in entries:
             place = span_in(whole, (entry.number_extent[0], entry.at_extent[1]))
-            if fault := _parameter_fault(entry, parameters) or _output_fault(entry, parameters, result):
+            if fault := _fault(entry, parameters, result):
                 found.append(Diagnostic("invalid-attribute", span_in(whole, fault[1]), fault[0]))
             elif earlier := taken.get((entry.number, entry.at)):
                 message = f"Parameter {entry.number}{_at(entry.at)} already gives its buffer to an output"
@@ -138,30 +135,19 @@ def _index_fault(what: str, shape: Shape, index: Index) -> str:
     return "" if part.is_array else f"{what}{_at(index)} is {brief(part)}, but only arrays can share a buffer"
 
 
-def _parameter_fault(
-    entry: Alias | Donor, parameters: tuple[Shape, ...]
-) -> tuple[str, tuple[int, int]] | None:
+def _fault(entry: Alias | Donor, parameters: tuple[Shape, ...], result: Shape) -> tuple[str, Extent] | None:
     if not 0 <= entry.number < len(parameters):
         count = counted(len(parameters), "parameter")
         return f"There is no parameter {entry.number}: the entry computation has {count}", entry.number_extent
-    message = _index_fault(f"Parameter {entry.number}", parameters[entry.number], entry.at)
-    return (message, entry.at_extent) if message else None
-
-
-def _output_fault(
-    entry: Alias | Donor, parameters: tuple[Shape, ...], result: Shape
-) -> tuple[str, tuple[int, int]] | None:
+    if message := _index_fault(f"Parameter {entry.number}", parameters[entry.number], entry.at):
+        return message, entry.at_extent
     if not isinstance(entry, Alias):
         return None
     if message := _index_fault("The result", result, entry.output):
         return message, entry.output_extent
     output, source = result.at(entry.output), parameters[entry.number].at(entry.at)
-    if (
-        entry.must
-        and output
-        and source
-        and (output.bare, layout_of(output)) != (source.bare, layout_of(source))
-    ):
+    assert output and source
+    if entry.must and (output.bare, layout_of(output)) != (source.bare, layout_of(source)):
         shapes = f"the output is {abridged(str(output))} and the parameter {abridged(str(source))}"
         return f"'must-alias' needs the same shape and layout, but {shapes}", entry.output_extent
     return None

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Severity, Span
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Severity
 from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir.attributes import integer
 from hlo_lsp.ir.nodes import Instruction
@@ -15,7 +15,7 @@ from hlo_lsp.syntax.shape_spans import subshape_span
 from hlo_lsp.verify import legacy
 from hlo_lsp.verify.attributes import check_attributes
 from hlo_lsp.verify.compatibility import Difference, difference
-from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, invalid, quoted
+from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, quoted
 from hlo_lsp.verify.newer import Lack, newer, rules_apply
 from hlo_lsp.verify.precision import EXACT, check_precision
 from hlo_lsp.verify.rules.calls import changed_state
@@ -104,7 +104,7 @@ def _origin(op: Operation, found: Difference) -> tuple[str, list[Related]]:
         return f"element {index} of {op.name(0)} is", [defined(operands[0], (index, *found.at))]
     if op.opcode == "tuple":
         return "its operands make", []
-    return f"this {op.opcode} gives", op.definitions(*range(min(len(operands), 2)))
+    return f"this {op.opcode} gives", list(op.definitions(0, 1))
 
 
 def _check_typed_operands(op: Operation, written: tuple[Shape | None, ...]) -> None:
@@ -116,7 +116,7 @@ def _check_typed_operands(op: Operation, written: tuple[Shape | None, ...]) -> N
             message = f"{op.name(number)} is written {here}{found.where} here, but is {there}"
             fix = Replacement(f"Write {abridged(str(found.second))} here", span, str(found.second))
             related, proposal = defined(operand, found.at), Proposal(operand, actual)
-            raise invalid("shape-mismatch", span, message, related, subject=proposal, replacement=fix)
+            raise Invalid(finding("shape-mismatch", span, message, (related,), (fix,), proposal))
 
 
 def _spare_operands(op: Operation) -> list[Diagnostic]:
@@ -155,20 +155,16 @@ def may_follow_from(instruction: Instruction, is_faulty: Callable[[Instruction],
 
 
 def unknown_opcode(instruction: Instruction) -> Diagnostic:
-    error = _misspelt_opcode(instruction.parts.opcode)
-    if instruction.computation.module.is_dump:
-        return newer(error, f"The opcode '{abridged(error.span.text)}'", Lack.MEANING)
-    return error
-
-
-def _misspelt_opcode(span: Span) -> Diagnostic:
+    span = instruction.parts.opcode
     suffix = next((suffix for suffix in _ASYNC_SUFFIXES if span.text.endswith(suffix)), "")
     current = [name for name, opcode in OPCODES.items() if not opcode.legacy]
     if suffix:
         current += [name + suffix for name in current if f"{name}-done" not in OPCODES]
     meant = closest(span.text, current)
-    message = f"'{abridged(span.text)}' is not an opcode in {XLA_VERSION}"
-    if not meant:
-        return finding("undefined-name", span, message)
-    fix = Replacement(f"Change to '{meant}'", span, meant, is_guess=True)
-    return finding("undefined-name", span, f"{message}; did you mean '{meant}'?", replacements=(fix,))
+    word, guess = abridged(span.text), f"; did you mean '{meant}'?" if meant else ""
+    fixes = (Replacement(f"Change to '{meant}'", span, meant, is_guess=True),) if meant else ()
+    error: Diagnostic = finding(
+        "undefined-name", span, f"'{word}' is not an opcode in {XLA_VERSION}{guess}", (), fixes
+    )
+    is_dump = instruction.computation.module.is_dump
+    return newer(error, f"The opcode '{word}'", Lack.MEANING) if is_dump else error

@@ -7,7 +7,7 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_table import OLD_COMPARISONS
 from hlo_lsp.ir.opcode_traits import Family
 from hlo_lsp.ir.opcodes import XLA_VERSION, opcodes_with
-from hlo_lsp.syntax.shape import TOKEN
+from hlo_lsp.syntax.shape import TOKEN, Shape
 from hlo_lsp.verify.findings import finding
 from hlo_lsp.verify.rules.collectives import ordering_operands
 from hlo_lsp.verify.rules.operation import U32, Operation
@@ -17,6 +17,8 @@ _RENAMED_OPCODES = {
     "all-reduce-scatter": "reduce-scatter",
     "generate-token": "after-all",
 }
+_INSTEAD_OF_TUPLE_SELECT = "use a conditional, or a select for each element"
+_TRANSFERS = opcodes_with(Family.TRANSFER)
 _DROPPED_OPCODES = ("host-compute", "trace")
 _GATHER_ATTRIBUTES = {
     "output_window_dims": "offset_dims",
@@ -32,10 +34,6 @@ def _warning(instruction: Instruction, message: str, *fixes: Replacement) -> lis
 
 def _gone(opcode: str) -> str:
     return f"'{opcode}' is not in {XLA_VERSION}"
-
-
-def _tuple_select(op: Operation) -> list[Diagnostic]:
-    return _warning(op.instruction, f"{_gone(op.opcode)}; use a conditional, or a select for each element")
 
 
 def _comparison(op: Operation) -> list[Diagnostic]:
@@ -62,7 +60,7 @@ WARNINGS: dict[str, Callable[[Operation], list[Diagnostic]]] = {
     **dict.fromkeys(OLD_COMPARISONS, _comparison),
     "all-gather": _ordered_collective,
     "reduce-scatter": _ordered_collective,
-    "tuple-select": _tuple_select,
+    "tuple-select": lambda op: _warning(op.instruction, f"{_gone(op.opcode)}; {_INSTEAD_OF_TUPLE_SELECT}"),
 }
 """For the forms that have a shape rule, and are analysed like any other."""
 
@@ -80,10 +78,8 @@ def unchecked_form(instruction: Instruction) -> list[Diagnostic]:
     if opcode == "gather" and instruction.attributes.keys() >= _GATHER_ATTRIBUTES.keys():
         message = f"This gather has the attribute names of 2018, which {XLA_VERSION} refuses"
         return _warning(instruction, message, _renamed_attributes(instruction))
-    if opcode in _OLD_SIGNATURES:
-        is_old, how = _OLD_SIGNATURES[opcode]
-        if is_old(instruction):
-            return _warning(instruction, f"Only older XLA reads '{opcode}' {how}; {XLA_VERSION} refuses it")
+    if how := _old_signature(instruction, instruction.declared):
+        return _warning(instruction, f"Only older XLA reads '{opcode}' {how}; {XLA_VERSION} refuses it")
     return []
 
 
@@ -109,12 +105,6 @@ def _lacks_token(transfer: Instruction) -> bool:
     return all(leaf is not TOKEN for _, leaf in shape.leaves())
 
 
-def _selects_tuples(select: Instruction) -> bool:
-    shapes = [operand.shape and operand.shape.bare for operand in select.operands]
-    result = select.declared
-    return bool(result and result.is_tuple and shapes[1:] == [result.bare, result.bare])
-
-
 def _is_printed_the_old_way(instruction: Instruction) -> bool:
     """Old XLA wrote each operand's shape and no entry layout, which tells an old form from a mistake."""
     module, written = instruction.computation.module, instruction.operand_shapes
@@ -122,17 +112,16 @@ def _is_printed_the_old_way(instruction: Instruction) -> bool:
     return bool(written and all(written)) and has_old_header
 
 
-def _sorts_by_key(sort: Instruction) -> bool:
-    return sort.attributes.keys() <= {"dimensions", "sharding"} and _is_printed_the_old_way(sort)
-
-
-def _gives_unsigned_size(size: Instruction) -> bool:
-    return size.declared is U32 and _is_printed_the_old_way(size)
-
-
-_OLD_SIGNATURES: dict[str, tuple[Callable[[Instruction], bool], str]] = {
-    **dict.fromkeys(opcodes_with(Family.TRANSFER), (_lacks_token, "without a token")),
-    "get-dimension-size": (_gives_unsigned_size, "with a u32 result"),
-    "select": (_selects_tuples, "of tuples"),
-    "sort": (_sorts_by_key, "without a comparator in 'to_apply'"),
-}
+def _old_signature(instruction: Instruction, result: Shape) -> str:
+    """How its operands or result are those of an older XLA, if they are."""
+    match instruction.opcode:
+        case opcode if opcode in _TRANSFERS and _lacks_token(instruction):
+            return "without a token"
+        case "get-dimension-size" if result is U32 and _is_printed_the_old_way(instruction):
+            return "with a u32 result"
+        case "select" if result.is_tuple:
+            choices = [operand.shape and operand.shape.bare for operand in instruction.operands[1:]]
+            return "of tuples" if choices == [result.bare, result.bare] else ""
+        case "sort" if instruction.attributes.keys() <= {"dimensions", "sharding"}:
+            return "without a comparator in 'to_apply'" if _is_printed_the_old_way(instruction) else ""
+    return ""

@@ -54,6 +54,9 @@ def _check_user(start: Instruction) -> list[Diagnostic]:
     done, readers = start.opcode.removesuffix("-start") + "-done", start.users
     if len(readers) == 1 and readers[0].opcode == done:
         return []
+    callers = start.computation.callers if start is start.computation.root else ()
+    if start.opcode in ("send", "recv") and any(caller.opcode == "async-start" for caller in callers):
+        return []
     readers = [user for user in readers if string(user, "custom_call_target") != "control_dep"]
     if not readers:
         return unfinished(start, done)
@@ -74,13 +77,6 @@ def _check_done(done: Instruction) -> list[Diagnostic]:
     return [] if start and start.opcode == wanted else not_started(done, wanted)
 
 
-def _check_transfer(start: Instruction) -> list[Diagnostic]:
-    home = start.computation
-    if start is home.root and any(caller.opcode == "async-start" for caller in home.callers):
-        return []
-    return _check_user(start)
-
-
 def _check_transfer_done(done: Instruction) -> list[Diagnostic]:
     start, wanted = done.operands[0], done.opcode.removesuffix("-done")
     if start.opcode != wanted:
@@ -97,10 +93,8 @@ COLLECTIVE_DONES = opcodes_with(Family.COLLECTIVE) & opcodes_with(Trait.DONE)
 CHECKS: dict[str, Callable[[Instruction], list[Diagnostic]]] = {
     **dict.fromkeys(opcodes_with(Family.COLLECTIVE) & opcodes_with(Trait.START), _check_user),
     **dict.fromkeys(COLLECTIVE_DONES, _check_done),
-    "copy-start": _check_user,
+    **dict.fromkeys(("copy-start", "send", "recv"), _check_user),
     "copy-done": _check_done,
-    "send": _check_transfer,
-    "recv": _check_transfer,
     "send-done": _check_transfer_done,
     "recv-done": _check_transfer_done,
 }

@@ -3,9 +3,7 @@
 from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic
-from hlo_lsp.ir.element_types import (
-    FLOATS,
-)
+from hlo_lsp.ir.element_types import FLOATS
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with
@@ -15,8 +13,8 @@ from hlo_lsp.verify.findings import Proposal, callee_name, defined, finding, quo
 from hlo_lsp.verify.rules.operation import Operation
 
 EXACT = opcodes_with(Trait.EXACT_PRECISION) | opcodes_with(Trait.IGNORES_SHAPE)
-_SAME_OPERANDS = opcodes_with(Trait.SAME_PRECISION)
 _APPLY_TO_OPERANDS = opcodes_with(Trait.APPLIES_TO_ELEMENTS)
+_MUST_AGREE = opcodes_with(Trait.SAME_PRECISION) | _APPLY_TO_OPERANDS
 _ONLY_SOME = "only some backends accept mixed precision"
 
 
@@ -28,38 +26,32 @@ class Conversions(NamedTuple):
 
 
 def check_precision(op: Operation, inferred: Shape) -> list[Diagnostic]:
-    if op.opcode in _APPLY_TO_OPERANDS:
-        warning = _against_parameters(op)
-    elif op.opcode in _SAME_OPERANDS or (op.opcode == "scatter" and len(op.shapes) == 3):
-        warning = _among_operands(op, inferred)
-    else:
-        warning = None
-    warning = warning or _against_result(op, inferred)
+    must_agree = op.opcode in _MUST_AGREE or (op.opcode == "scatter" and len(op.shapes) == 3)
+    warning = (must_agree and _odd_operands(op, inferred)) or _against_result(op, inferred)
     return [warning] if warning else []
 
 
-def _among_operands(op: Operation, inferred: Shape) -> Diagnostic | None:
-    floats = {n: shape.element_type for n, shape in enumerate(op.shapes) if shape.element_type in FLOATS}
-    if len(set(floats.values())) < 2:
-        return None
-    result = (inferred.at((0,)) or inferred).element_type
-    target = result if result in FLOATS else widest(*floats.values())
-    odd = {number: target for number, element_type in floats.items() if element_type != target}
-    first, model = next(iter(odd)), next(n for n in floats if n not in odd)
-    message = f"{op.describe(first)} but {op.describe(model)}; {_ONLY_SOME}"
-    related = tuple(op.definitions(first, model))
-    return finding("mixed-precision", op.operand_span(first), message, related, subject=_subject(op, odd))
-
-
-def _against_parameters(op: Operation) -> Diagnostic | None:
-    callee = op.callees[0]
-    wanted = [op.shape_of(parameter).element_type for parameter in callee.parameters]
-    odd = {n: wanted[n] for n, shape in enumerate(op.shapes) if shape.element_type != wanted[n]}
-    if not odd:
-        return None
-    first = next(iter(odd))
-    message = f"{op.describe(first)} but {callee_name(callee)} works in {odd[first]}; {_ONLY_SOME}"
-    related = (defined(callee.parameters[first]), *op.definitions(first))
+def _odd_operands(op: Operation, inferred: Shape) -> Diagnostic | None:
+    """Operands must agree with the callee's parameters, or else with each other."""
+    types = dict(enumerate(shape.element_type for shape in op.shapes))
+    if op.opcode in _APPLY_TO_OPERANDS:
+        callee = op.callees[0]
+        wanted = [op.shape_of(parameter).element_type for parameter in callee.parameters]
+        if not (odd := {n: wanted[n] for n in types if types[n] != wanted[n]}):
+            return None
+        first = min(odd)
+        other = f"{callee_name(callee)} works in {odd[first]}"
+        related = (defined(callee.parameters[first]), *op.definitions(first))
+    else:
+        floats = {n: name for n, name in types.items() if name in FLOATS}
+        if len(set(floats.values())) < 2:
+            return None
+        result = (inferred.at((0,)) or inferred).element_type
+        target = result if result in FLOATS else widest(*floats.values())
+        odd = {number: target for number, element_type in floats.items() if element_type != target}
+        first, model = min(odd), next(n for n in floats if n not in odd)
+        other, related = op.describe(model), op.definitions(first, model)
+    message = f"{op.describe(first)} but {other}; {_ONLY_SOME}"
     return finding("mixed-precision", op.operand_span(first), message, related, subject=_subject(op, odd))
 
 

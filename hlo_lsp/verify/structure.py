@@ -12,6 +12,7 @@ from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.header import check_entry, check_header_alone, disagreement
 from hlo_lsp.verify.layouts import check_shape, is_always_refused
 
+_FUSED_ENTRY = "The entry computation cannot be the body of a fusion"
 _number_of = attrgetter("number")
 _shape_of = attrgetter("shape")
 
@@ -29,7 +30,8 @@ def check_computation(computation: Computation) -> list[Diagnostic]:
 def check_module(module: Module) -> list[Diagnostic]:
     found = list(check_header_alone(module.header, module.is_dump)) if module.header else []
     if entry := module.entry:
-        found += [_fused_entry(caller) for caller in entry.callers if caller.opcode == "fusion"]
+        fused = [caller.attribute_span("calls") for caller in entry.callers if caller.opcode == "fusion"]
+        found += [Diagnostic("invalid-structure", span, _FUSED_ENTRY) for span in fused]
         if entry.root and _well_numbered(entry) and all(map(_shape_of, entry.parameters)):
             found += check_entry(module, entry, entry.root)
     return found
@@ -75,8 +77,3 @@ def _renumber(parameter: Instruction, number: int, message: str, *related: Relat
     span = parameter.parts.arguments
     fix = Replacement(f"Change to parameter({number})", span, str(number))
     return Diagnostic("invalid-structure", span, message, related, (fix,))
-
-
-def _fused_entry(fusion: Instruction) -> Diagnostic:
-    message = "The entry computation cannot be the body of a fusion"
-    return Diagnostic("invalid-structure", fusion.attribute_span("calls"), message)

@@ -4,19 +4,12 @@ from math import prod
 
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import integer, integers, padding
-from hlo_lsp.ir.element_types import (
-    NUMBER,
-)
+from hlo_lsp.ir.element_types import NUMBER
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array
 from hlo_lsp.verify.compatibility import brief, same_size, widest
 from hlo_lsp.verify.rules.operation import S32, Operation, axes_of, from_axes, resized, retyped, rule
 
 _S32_LIMIT = 2**31 - 1
-
-
-@rule("bitcast", "constant", "parameter")
-def as_written(op: Operation) -> Shape:
-    return op.written
 
 
 @rule("iota")
@@ -90,19 +83,13 @@ def transpose(op: Operation) -> Shape:
     return op.sized_exactly(from_axes(operand.element_type, [axes[dimension] for dimension in order]))
 
 
-@rule("reverse")
-def reverse(op: Operation) -> Shape:
-    operand = op.array(0)
-    op.dimensions("dimensions", 0)
-    return operand
-
-
-@rule("shuffle")
-def shuffle(op: Operation) -> Shape:
-    operand = op.array(0)
-    if not op.dimensions("dimensions", 0):
-        raise op.bad_attribute("dimensions", "needs at least one entry")
-    op.same_length("dimensions", "shifts")
+@rule("reverse", "shuffle")
+def reorder(op: Operation) -> Shape:
+    operand, dimensions = op.array(0), op.dimensions("dimensions", 0)
+    if op.opcode == "shuffle":
+        if not dimensions:
+            raise op.bad_attribute("dimensions", "needs at least one entry")
+        op.same_length("dimensions", "shifts")
     return operand
 
 
@@ -145,22 +132,13 @@ def pad(op: Operation) -> Shape:
     return array(widest(operand.element_type, value.element_type), dims, operand.dynamic)
 
 
-def _sized_dimension(op: Operation) -> int:
+@rule("get-dimension-size", "set-dimension-size")
+def dimension_size(op: Operation) -> Shape:
     shape, dimension = op.array(0), op.dimension(0)
     if shape.dims[dimension] > _S32_LIMIT:
         raise op.bad_operand(0, "a dimension whose size fits in s32")
-    return dimension
-
-
-@rule("get-dimension-size")
-def get_dimension_size(op: Operation) -> Shape:
-    _sized_dimension(op)
-    return S32
-
-
-@rule("set-dimension-size")
-def set_dimension_size(op: Operation) -> Shape:
-    dimension = _sized_dimension(op)
+    if op.opcode == "get-dimension-size":
+        return S32
     if op.shapes[1].bare is not S32:
         raise op.bad_operand(1, "s32[] as the size")
-    return resized(op.shapes[0], dimension, op.shapes[0].dims[dimension], dynamic=True)
+    return resized(shape, dimension, shape.dims[dimension], dynamic=True)

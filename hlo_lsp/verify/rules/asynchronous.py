@@ -7,7 +7,7 @@ from hlo_lsp.ir.attributes import operand_aliases
 from hlo_lsp.syntax.shape import Shape, tuple_of
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.rules.calls import ALIASING, check_aliases
-from hlo_lsp.verify.rules.operation import U32, Operation, rule
+from hlo_lsp.verify.rules.operation import Operation, rule
 
 _STATE = "((operands), result, context...)"
 
@@ -86,13 +86,3 @@ def async_update(op: Operation) -> Shape:
 def async_done(op: Operation) -> Shape:
     result = _earlier_state(op)[1]
     return op.written if is_prefix(result, op.written) else result
-
-
-@rule("copy-start")
-def copy_start(op: Operation) -> Shape:
-    return tuple_of([op.shapes[0], op.shapes[0], U32])
-
-
-@rule("copy-done")
-def copy_done(op: Operation) -> Shape:
-    return op.element(0, "the tuple of a copy-start")

@@ -6,7 +6,7 @@ from hlo_lsp.ir.attributes import flag, frontend_attributes, operand_aliases
 from hlo_lsp.syntax.lexis import decimal
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.verify.compatibility import compatible, contents, difference
-from hlo_lsp.verify.findings import Invalid, callee_name, defined, finding, invalid
+from hlo_lsp.verify.findings import Invalid, callee_name, defined, finding, mismatch
 from hlo_lsp.verify.rules.operation import PRED, S32, Operation, rule
 
 ALIASING = "output_to_operand_aliasing"
@@ -64,7 +64,7 @@ def aliased_shapes(
     op: Operation, operands: list[Shape], result: Shape
 ) -> list[tuple[Index, Shape, int, Shape]]:
     pairs = []
-    for alias in operand_aliases(op.instruction) if ALIASING in op.instruction.attributes else ():
+    for alias in operand_aliases(op.instruction):
         if not 0 <= alias.number < len(operands):
             problem = f"names operand {alias.number}, but {op.opcode} has {counted(len(operands), 'operand')}"
             raise op.bad_attribute(ALIASING, problem)
@@ -123,7 +123,7 @@ def conditional(op: Operation) -> Shape:
                 f"{callee_name(branch)} returns {one}{found.where}, but {callee_name(first)} returns {other}"
             )
             related = defined(branch.root, found.at), defined(first.root, found.at)
-            raise invalid("shape-mismatch", op.callee_span(branch), message, *related)
+            raise mismatch(op.callee_span(branch), message, *related)
     return op.result_of(first)
 
 

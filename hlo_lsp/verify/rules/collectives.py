@@ -5,29 +5,24 @@ from collections import Counter
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import flag, integer, integer_lists
 from hlo_lsp.syntax.shape import TOKEN, UNBOUNDED, Index, Shape, array, tuple_of
-from hlo_lsp.verify.rules.groups import devices_of, group_size
-from hlo_lsp.verify.rules.operation import U32, Operation, axes_of, one_or_tuple, resized, rule
+from hlo_lsp.verify.rules.groups import group_size, numbering_of
+from hlo_lsp.verify.rules.operation import Operation, axes_of, one_or_tuple, resized, rule
 
 _PAIRS = "source_target_pairs"
 
 
-@rule("all-reduce-start")
-def all_reduce_start(op: Operation) -> Shape:
+@rule("all-reduce", "all-reduce-start")
+def all_reduce(op: Operation) -> Shape:
     """XLA does not check the reducer of any collective."""
+    if op.opcode == "all-reduce" and integer(op.instruction, "channel_id", 1) < 1:
+        raise op.bad_attribute("channel_id", "of all-reduce must be at least 1")
     group_size(op, uniform=False)
     return one_or_tuple(op.arrays())
 
 
-@rule("all-reduce")
-def all_reduce(op: Operation) -> Shape:
-    if integer(op.instruction, "channel_id", 1) < 1:
-        raise op.bad_attribute("channel_id", "of all-reduce must be at least 1")
-    return all_reduce_start(op)
-
-
 @rule("collective-reduce")
 def collective_reduce(op: Operation) -> Shape:
-    result = all_reduce_start(op)
+    result = all_reduce(op)
     if not flag(op.instruction, "has_dynamic_root"):
         return result
     op.at_least(2)
@@ -72,28 +67,16 @@ def _sharding(op: Operation, at: Index, gathers: bool) -> tuple[int, int]:
     return dimension, max(-(-whole // part), 1) if shards == 1 and part else shards
 
 
-def _gathered(op: Operation, at: Index) -> Shape:
-    dimension, shards = _sharding(op, at, gathers=True)
+@rule("all-gather", "all-gather-start")
+def all_gather(op: Operation) -> Shape:
+    is_start = op.opcode == "all-gather-start"
+    dimension, shards = _sharding(op, (1,) if is_start else (), gathers=True)
     results = []
     for shape in _data(op):
         size = shape.dims[dimension]
         results.append(shape if size == UNBOUNDED else resized(shape, dimension, size * shards))
-    return one_or_tuple(results + ordering_operands(op))
-
-
-@rule("all-gather")
-def all_gather(op: Operation) -> Shape:
-    return _gathered(op, ())
-
-
-@rule("all-gather-start")
-def all_gather_start(op: Operation) -> Shape:
-    return tuple_of([one_or_tuple(op.shapes), _gathered(op, (1,))])
-
-
-@rule("all-gather-done", "collective-permute-done")
-def second_of_start(op: Operation) -> Shape:
-    return op.element(1, f"the (input, output) tuple of {op.opcode.removesuffix('done')}start")
+    gathered = one_or_tuple(results + ordering_operands(op))
+    return tuple_of([one_or_tuple(op.shapes), gathered]) if is_start else gathered
 
 
 @rule("reduce-scatter")
@@ -176,15 +159,13 @@ def _check_offsets(op: Operation, number: int) -> None:
 
 
 def _are_offsets(shape: Shape, rank: int) -> bool:
-    if not shape.is_tuple:
-        return False
     if all(element.is_tuple for element in shape.elements):
-        return all(len(element.elements) == rank for element in shape.elements)
+        return shape.is_tuple and all(len(element.elements) == rank for element in shape.elements)
     return len(shape.elements) == rank and all(element.is_array for element in shape.elements)
 
 
 def _check_pairs(op: Operation, repeats: int) -> None:
-    devices, pairs = devices_of(op), integer_lists(op.instruction, _PAIRS)
+    devices, pairs = numbering_of(op.instruction), integer_lists(op.instruction, _PAIRS)
     for side, role in enumerate(("source", "target")):
         for device, count in Counter(pair[side] for pair in pairs).items():
             if device < 0 or device >= devices.total > 1:
@@ -208,8 +189,3 @@ def collective_permute_start(op: Operation) -> Shape:
     if len(op.shapes) == 1:
         op.array(0)
     return tuple_of([*_permuted(op), *op.written.elements[2:]])
-
-
-@rule("partition-id", "replica-id")
-def device_number(op: Operation) -> Shape:
-    return U32

@@ -8,7 +8,7 @@ from hlo_lsp.ir.attributes import frontend_attributes, operand_aliases, shapes, 
 from hlo_lsp.syntax.shape import Index, Shape, array, buffer_of, index_text
 from hlo_lsp.verify.compatibility import contents, difference
 from hlo_lsp.verify.rules.calls import ALIASING, aliased_shapes, check_aliases
-from hlo_lsp.verify.rules.operation import Operation, Rule, rule
+from hlo_lsp.verify.rules.operation import Operation, rule
 
 _CONSTRAINTS = "operand_layout_constraints"
 
@@ -18,12 +18,19 @@ def custom_call(op: Operation) -> Shape:
     target = string(op.instruction, "custom_call_target")
     if _CONSTRAINTS in op.instruction.attributes:
         _check_constraints(op)
-    if ALIASING in op.instruction.attributes:
-        if "xla_skip_custom_call_alias_shape_check" in frontend_attributes(op.instruction):
-            aliased_shapes(op, op.shapes, op.written)
-        else:
-            check_aliases(op, op.shapes, op.written, buffers_as_arrays=target in ("Pin", "Unpin"))
-    return _TARGETS.get(target, _opaque)(op)
+    if "xla_skip_custom_call_alias_shape_check" in frontend_attributes(op.instruction):
+        aliased_shapes(op, op.shapes, op.written)
+    else:
+        check_aliases(op, op.shapes, op.written, buffers_as_arrays=target in ("Pin", "Unpin"))
+    if target in ("Pin", "Unpin"):
+        return _pinning(op, target == "Pin")
+    if target not in ("CreateBuffer", "GetRngSeed"):
+        return _opaque(op)
+    if op.shapes:
+        raise op.bad_count("no operands for this target")
+    if target == "CreateBuffer" and op.written.element_type != "buffer":
+        raise op.bad_result("a buffer, such as b(f32[8]), as the result of CreateBuffer")
+    return op.written if target == "CreateBuffer" else array("u64")
 
 
 def _check_constraints(op: Operation) -> None:
@@ -64,45 +71,11 @@ def _buffer_indices(shape: Shape) -> tuple[Index, ...]:
     return tuple(index for index, leaf in shape.leaves() if leaf.element_type == "buffer")
 
 
-def _no_operands(op: Operation) -> None:
-    if op.shapes:
-        raise op.bad_count("no operands for this target")
-
-
-def _aliased_operand(op: Operation) -> Shape:
+def _pinning(op: Operation, pins: bool) -> Shape:
     if len(op.shapes) != 1:
         raise op.bad_count("1 operand for this target")
     if len(operand_aliases(op.instruction)) != 1:
         raise op.bad_attribute(ALIASING, "must be {{}: (0, {})} for this target")
-    return op.shapes[0]
-
-
-def _pin(op: Operation) -> Shape:
-    _aliased_operand(op)
-    return op.sized_exactly(buffer_of(op.array(0)), bounds_too=True)
-
-
-def _unpin(op: Operation) -> Shape:
-    if _aliased_operand(op).element_type != "buffer":
+    if not pins and op.shapes[0].element_type != "buffer":
         raise op.bad_operand(0, "a buffer to unpin")
-    return op.sized_exactly(contents(op.shapes[0]), bounds_too=True)
-
-
-def _create_buffer(op: Operation) -> Shape:
-    _no_operands(op)
-    if op.written.element_type != "buffer":
-        raise op.bad_result("a buffer, such as b(f32[8]), as the result of CreateBuffer")
-    return op.written
-
-
-def _rng_seed(op: Operation) -> Shape:
-    _no_operands(op)
-    return array("u64")
-
-
-_TARGETS: dict[str, Rule] = {
-    "CreateBuffer": _create_buffer,
-    "GetRngSeed": _rng_seed,
-    "Pin": _pin,
-    "Unpin": _unpin,
-}
+    return op.sized_exactly(buffer_of(op.array(0)) if pins else contents(op.shapes[0]), bounds_too=True)

@@ -17,9 +17,7 @@ def _free_dimensions(op: Operation, side: int) -> list[int]:
     batched, contracted = set(op.dimensions(batch, side)), set(op.dimensions(contracting, side))
     if both := batched & contracted:
         raise op.bad_attribute(contracting, f"names dimension {min(both)}, which '{batch}' names too")
-    return [
-        dimension for dimension in range(rank) if dimension not in batched and dimension not in contracted
-    ]
+    return sorted(set(range(rank)) - batched - contracted)
 
 
 def _check_pairs(op: Operation, kind: str) -> None:

@@ -31,11 +31,6 @@ def component(op: Operation) -> Shape:
     return retyped(shape, COMPONENT_OF.get(shape.element_type, shape.element_type))
 
 
-@rule("is-finite")
-def is_finite(op: Operation) -> Shape:
-    return retyped(by_row(op), "pred")
-
-
 def _joined(op: Operation, first: int, second: int) -> Shape:
     """The more precise type of two operands, and the better known size of each dimension."""
     one, other = op.shapes[first], op.shapes[second]
@@ -101,11 +96,6 @@ def clamp(op: Operation) -> Shape:
     if low.dims and high.dims:
         op.same_dims(0, 2)
     return shape
-
-
-@rule("convert")
-def convert(op: Operation) -> Shape:
-    return retyped(op.array(0), op.array_result().element_type)
 
 
 @rule("bitcast-convert")

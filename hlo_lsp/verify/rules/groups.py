@@ -1,43 +1,61 @@
 """Which devices take part in a collective. This depends on the counts in the module's header."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import flag, integer, replica_groups
+from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.verify.rules.operation import Operation
 
-_GROUPS = "replica_groups"
+_GROUPS, _GLOBAL = "replica_groups", "use_global_device_ids"
 
 
-class Devices(NamedTuple):
+class GroupMode(Enum):
+    """XLA's CollectiveOpGroupMode."""
+
+    CROSS_REPLICA = auto()  # The numbers are replicas, and each partition has groups of its own.
+    CROSS_PARTITION = auto()  # They are partitions, and each replica has groups of its own.
+    CROSS_REPLICA_AND_PARTITION = auto()  # They are replicas, and each brings all its partitions.
+    FLATTENED_ID = auto()  # They are devices.
+
+
+class Numbering(NamedTuple):
     """What the numbers in a collective's groups stand for."""
 
+    mode: GroupMode
     noun: str
     total: int  # 1 also means that the header does not say.
     copies: int = 1  # How many devices each number stands for.
 
 
-def devices_of(op: Operation) -> Devices:
-    instruction = op.instruction
-    module = instruction.computation.module
-    replicas, partitions = (max(integer(module, name, 1), 1) for name in ("replica_count", "num_partitions"))
-    has_channel = "channel_id" in instruction.attributes
-    has_global_ids = "use_global_device_ids" in OPCODES[op.opcode].attributes
-    if has_global_ids and flag(instruction, "use_global_device_ids"):
-        if not has_channel:
-            raise op.bad_attribute("use_global_device_ids", "needs a 'channel_id'")
-        if not replica_groups(instruction).group_count:
-            raise op.bad_attribute("use_global_device_ids", "needs 'replica_groups' that list the devices")
-        return Devices("device", replicas * partitions)
-    if has_channel and not has_global_ids:
-        return Devices("partition", partitions)
-    return Devices("replica", replicas, partitions if has_channel else 1)
+def device_counts(collective: Instruction) -> list[int]:
+    """How many replicas and partitions there are."""
+    module = collective.computation.module
+    return [max(integer(module, name, 1), 1) for name in ("replica_count", "num_partitions")]
+
+
+def numbering_of(collective: Instruction) -> Numbering:
+    replicas, partitions = device_counts(collective)
+    opcode = OPCODES.get(collective.wrapped or collective.opcode)
+    if "channel_id" not in collective.attributes:
+        return Numbering(GroupMode.CROSS_REPLICA, "replica", replicas)
+    if not opcode or _GLOBAL not in opcode.attributes:
+        return Numbering(GroupMode.CROSS_PARTITION, "partition", partitions)
+    if flag(collective, _GLOBAL):
+        return Numbering(GroupMode.FLATTENED_ID, "device", replicas * partitions)
+    return Numbering(GroupMode.CROSS_REPLICA_AND_PARTITION, "replica", replicas, partitions)
 
 
 def group_size(op: Operation, uniform: bool = True) -> int:
     """Checks the groups, and gives the number of devices in the first."""
-    devices, groups = devices_of(op), replica_groups(op.instruction)
+    devices, groups = numbering_of(op.instruction), replica_groups(op.instruction)
+    if _GLOBAL in OPCODES[op.opcode].attributes and flag(op.instruction, _GLOBAL):
+        if "channel_id" not in op.instruction.attributes:
+            raise op.bad_attribute(_GLOBAL, "needs a 'channel_id'")
+        if not groups.group_count:
+            raise op.bad_attribute(_GLOBAL, "needs 'replica_groups' that list the devices")
     if not groups.group_count:
         return devices.total * devices.copies
     total = groups.group_count * groups.group_size

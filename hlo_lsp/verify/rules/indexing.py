@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import integer, integers, slices
-from hlo_lsp.ir.element_types import (
-    INTEGER,
-)
+from hlo_lsp.ir.element_types import INTEGER
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array
 from hlo_lsp.verify.compatibility import compatible, contents, same_size, same_type
 from hlo_lsp.verify.rules.operation import Operation, axes_of, from_axes, one_or_tuple, rule

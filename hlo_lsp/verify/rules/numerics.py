@@ -2,7 +2,7 @@
 
 from hlo_lsp.ir.attributes import flag, integer, integers
 from hlo_lsp.ir.element_types import COMPLEX, FLOAT, FLOATS, INEXACT, INTEGERS, Types
-from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array, tuple_of
+from hlo_lsp.syntax.shape import UNBOUNDED, Shape, tuple_of
 from hlo_lsp.verify.compatibility import same_size
 from hlo_lsp.verify.rules.elementwise import COMPLEX_OF, COMPONENT_OF
 from hlo_lsp.verify.rules.operation import Operation, axes_of, from_axes, resized, retyped, rule
@@ -58,37 +58,23 @@ def fft(op: Operation) -> Shape:
     return retyped(resized(operand, -1, after, dynamic), element_type)
 
 
-def _features(op: Operation, vectors: int) -> Shape:
-    """Checks the operands after the first that have an entry a feature, and gives their shape."""
-    operand = op.array(0, FLOAT)
+@rule("batch-norm-training", "batch-norm-inference", "batch-norm-grad")
+def batch_norm(op: Operation) -> Shape:
+    """The operands after the first have an entry for each feature, but for the gradient's last."""
+    operand, is_inference = op.array(0, FLOAT), op.opcode == "batch-norm-inference"
+    vectors = 3 if op.opcode == "batch-norm-grad" else len(op.shapes) - 1
     feature = op.in_range("feature_index", integer(op.instruction, "feature_index", 0), 0)
     for number in range(1, vectors + 1):
         shape = op.array(number, FLOAT)
         # XLA looks only at the first dimension of the mean and variance that inference takes.
-        is_vector = shape.rank == 1 or (shape.rank > 1 and number > 2 and op.opcode == "batch-norm-inference")
+        is_vector = shape.rank == 1 or (shape.rank > 1 and number > 2 and is_inference)
         if not is_vector or not same_size(shape.dims[0], operand.dims[feature]):
             raise op.bad_operand(number, f"a vector with an entry for each feature in dimension {feature}", 0)
-    return from_axes(operand.element_type, [axes_of(operand)[feature]])
-
-
-@rule("batch-norm-training")
-def batch_norm_training(op: Operation) -> Shape:
-    features = _features(op, 2)
-    return tuple_of([op.shapes[0], features, features])
-
-
-@rule("batch-norm-inference")
-def batch_norm_inference(op: Operation) -> Shape:
-    _features(op, 4)
-    return op.shapes[0]
-
-
-@rule("batch-norm-grad")
-def batch_norm_grad(op: Operation) -> Shape:
-    features = _features(op, 3)
-    op.array(4, FLOAT)
-    op.same_dims(0, 4)
-    return tuple_of([op.shapes[0], features, features])
+    if op.opcode == "batch-norm-grad":
+        op.array(4, FLOAT)
+        op.same_dims(0, 4)
+    features = from_axes(operand.element_type, [axes_of(operand)[feature]])
+    return operand if is_inference else tuple_of([operand, features, features])
 
 
 @rule("rng")
@@ -112,8 +98,3 @@ def rng_bit_generator(op: Operation) -> Shape:
     if len(op.written.elements) != 2:
         raise op.bad_result("a result of (state, random bits)")
     return tuple_of([op.shapes[0], op.written.elements[1]])
-
-
-@rule("rng-get-and-update-state")
-def rng_state(op: Operation) -> Shape:
-    return array("u64", [2])

@@ -1,20 +1,19 @@
 """What a rule sees of an instruction, and how it refuses one."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from operator import attrgetter
 
 from hlo_lsp.base.diagnostic import Related, Span
 from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir.attributes import integers
-from hlo_lsp.ir.element_types import (
-    Types,
-)
+from hlo_lsp.ir.element_types import Types
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import references
 from hlo_lsp.syntax.shape import Index, Layout, Shape, array, tuple_of
 from hlo_lsp.syntax.shape_spans import shape_span
 from hlo_lsp.verify.compatibility import brief, compatible, contents, difference, same_dims, same_type
-from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, invalid, quoted
+from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, mismatch, quoted
 from hlo_lsp.verify.layouts import layout_of
 
 ShapeOf = Callable[[Instruction], Shape]
@@ -84,35 +83,34 @@ class Operation:
     def describe(self, number: int) -> str:
         return f"{self.name(number)} is {brief(self.shapes[number])}"
 
-    def definitions(self, *numbers: int) -> list[Related]:
+    def definitions(self, *numbers: int) -> tuple[Related, ...]:
         operands = self.instruction.operands
-        return [defined(operands[number]) for number in numbers if number < len(operands)]
+        return tuple(defined(operands[number]) for number in numbers if number < len(operands))
 
     def bad_operand(self, number: int, wanted: str, *others: int) -> Invalid:
         """`wanted` completes "add needs ...". `others` are the operands that this one contradicts."""
         facts = " and ".join(self.describe(n) for n in (*others, number))
         message = f"'{self.opcode}' needs {wanted}, but {facts}"
-        related = self.definitions(number, *others)
-        return invalid("shape-mismatch", self.operand_span(number), message, *related)
+        return mismatch(self.operand_span(number), message, *self.definitions(number, *others))
 
     def bad_result(self, wanted: str, *operands: int) -> Invalid:
         facts = " and ".join([f"it is declared {brief(self.written)}", *map(self.describe, operands)])
         message = f"'{self.opcode}' needs {wanted}, but {facts}"
-        return invalid("shape-mismatch", self.result_span(), message, *self.definitions(*operands))
+        return mismatch(self.result_span(), message, *self.definitions(*operands))
 
     def bad_attribute(self, name: str, problem: str, *operands: int) -> Invalid:
         """`problem` completes "`name` ..."."""
         span = self.instruction.attribute_span(name)
-        return invalid("invalid-attribute", span, f"'{name}' {problem}", *self.definitions(*operands))
+        return Invalid(finding("invalid-attribute", span, f"'{name}' {problem}", self.definitions(*operands)))
 
     def bad_count(self, wanted: str) -> Invalid:
         parts = self.instruction.parts
         span = parts.arguments if parts.operands else parts.opcode
-        return invalid("shape-mismatch", span, f"'{self.opcode}' takes {wanted}, but has {len(self.shapes)}")
+        return mismatch(span, f"'{self.opcode}' takes {wanted}, but has {len(self.shapes)}")
 
     def shape_missing(self) -> Invalid:
         message = f"XLA does not infer the shape of this {self.opcode}: write it before the opcode"
-        return invalid("shape-mismatch", self.result_span(), message)
+        return mismatch(self.result_span(), message)
 
     def at_least(self, count: int) -> None:
         if len(self.shapes) < count:
@@ -168,9 +166,7 @@ class Operation:
         if one != other:
             facts = f"{self.name(first)} has {one} and {self.name(second)} has {other}"
             message = f"'{self.opcode}' needs operands with one layout, but {abridged(facts)}"
-            raise invalid(
-                "shape-mismatch", self.operand_span(second), message, *self.definitions(second, first)
-            )
+            raise mismatch(self.operand_span(second), message, *self.definitions(second, first))
 
     def dimensions(self, name: str, operand: int, ordered: bool = False) -> Sequence[int]:
         """An attribute that lists distinct dimensions of an operand."""
@@ -196,8 +192,7 @@ class Operation:
 
     def distinct(self, name: str, values: Sequence[int], ordered: bool = False) -> None:
         if len(set(values)) != len(values):
-            ranked = sorted(values)
-            twice = next(value for n, value in enumerate(ranked) if ranked[n + 1] == value)
+            twice = next(one for one, other in pairwise(sorted(values)) if one == other)
             raise self.bad_attribute(name, f"names dimension {twice} twice")
         if ordered and sorted(values) != list(values):
             raise self.bad_attribute(name, "must be in increasing order")
@@ -230,7 +225,7 @@ class Operation:
             has = counted(len(callee.parameters), "parameter")
             message = f"{callee_name(callee)} has {has}, but {self.opcode} passes {count}{why}"
             related = Related(callee.name_span, f"has {has}")
-            raise invalid("shape-mismatch", self.callee_span(callee), message, related)
+            raise mismatch(self.callee_span(callee), message, related)
 
     def passes(self, number: int, callee: Computation, position: int) -> None:
         """An operand must have the shape of one of the callee's parameters."""
@@ -241,19 +236,19 @@ class Operation:
             message = f"{self.name(number)} is {given}{found.where}, but {receiver} is {wanted}"
             related = [defined(parameter, found.at), *self.definitions(number)]
             proposal = Proposal(parameter, self.shapes[number])
-            raise invalid("shape-mismatch", self.operand_span(number), message, *related, subject=proposal)
+            raise mismatch(self.operand_span(number), message, *related, subject=proposal)
 
     def bad_parameter(self, callee: Computation, position: int, wanted: str) -> Invalid:
         parameter = callee.parameters[position]
         fact = f"parameter {position} of {callee_name(callee)} is {brief(self.shape_of(parameter))}"
         message = f"{fact}, but {self.opcode} needs {wanted}"
-        return invalid("shape-mismatch", self.callee_span(callee), message, defined(parameter))
+        return mismatch(self.callee_span(callee), message, defined(parameter))
 
     def bad_callee_result(self, callee: Computation, wanted: str) -> Invalid:
         assert callee.root
         shape = brief(self.result_of(callee))
         message = f"{callee_name(callee)} returns {shape}, but {self.opcode} needs {wanted}"
-        return invalid("shape-mismatch", self.callee_span(callee), message, defined(callee.root))
+        return mismatch(self.callee_span(callee), message, defined(callee.root))
 
 
 Rule = Callable[[Operation], Shape]

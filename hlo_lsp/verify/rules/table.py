@@ -1,6 +1,7 @@
 """The shape rule of each opcode. Importing a family's file registers the rules that it marks `@rule`."""
 
 from hlo_lsp.ir.opcodes import ELEMENTWISE
+from hlo_lsp.syntax.shape import TOKEN, array, tuple_of
 from hlo_lsp.verify.rules import (  # noqa: F401
     arrays,
     asynchronous,
@@ -16,6 +17,30 @@ from hlo_lsp.verify.rules import (  # noqa: F401
     transfers,
     tuples,
 )
-from hlo_lsp.verify.rules.operation import REGISTERED, Rule
+from hlo_lsp.verify.rules.operation import REGISTERED, U32, Rule, retyped
 
-RULES: dict[str, Rule] = {**dict.fromkeys(ELEMENTWISE, elementwise.by_row), **REGISTERED}
+# These shapes are a formula, with nothing more to check.
+_FORMULAS: dict[str, Rule] = {
+    "parameter constant bitcast": lambda op: op.written,
+    "copy domain opt-barrier all-reduce-done": lambda op: op.shapes[0],
+    "tuple": lambda op: tuple_of(op.shapes),
+    "convert": lambda op: retyped(op.array(0), op.array_result().element_type),
+    "is-finite": lambda op: retyped(elementwise.by_row(op), "pred"),
+    "partition-id replica-id": lambda op: U32,
+    "rng-get-and-update-state": lambda op: array("u64", [2]),
+    "after-all send-done": lambda op: TOKEN,
+    "send": lambda op: tuple_of([op.shapes[0], U32, TOKEN]),
+    "recv-done": lambda op: tuple_of([op.element(0, "the tuple of a recv"), TOKEN]),
+    "copy-start": lambda op: tuple_of([op.shapes[0], op.shapes[0], U32]),
+    "copy-done": lambda op: op.element(0, "the tuple of a copy-start"),
+    "all-gather-done": lambda op: op.element(1, "the (input, output) tuple of all-gather-start"),
+    "collective-permute-done": lambda op: op.element(
+        1, "the (input, output) tuple of collective-permute-start"
+    ),
+}
+
+RULES: dict[str, Rule] = {
+    **dict.fromkeys(ELEMENTWISE, elementwise.by_row),
+    **{opcode: formula for opcodes, formula in _FORMULAS.items() for opcode in opcodes.split()},
+    **REGISTERED,
+}

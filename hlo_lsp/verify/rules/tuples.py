@@ -1,15 +1,10 @@
-"""Operations that hand values on as they are."""
+"""Operations that take tuples apart, or choose between them."""
 
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import integer
-from hlo_lsp.syntax.shape import Shape, tuple_of
+from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.rules.operation import PRED, Operation, rule
-
-
-@rule("copy", "domain", "opt-barrier", "all-reduce-done")
-def unchanged(op: Operation) -> Shape:
-    return op.shapes[0]
 
 
 @rule("get-tuple-element")
@@ -30,8 +25,3 @@ def tuple_select(op: Operation) -> Shape:
     if not compatible(op.shapes[1], op.shapes[2]):
         raise op.bad_operand(2, "two choices of the same shape", 1)
     return op.shapes[1]
-
-
-@rule("tuple")
-def make_tuple(op: Operation) -> Shape:
-    return tuple_of(op.shapes)
