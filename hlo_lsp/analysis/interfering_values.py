@@ -1,9 +1,7 @@
 """The largest values that interfere with one value, found without trying them all."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from operator import itemgetter
-from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.peak import Span
@@ -14,31 +12,21 @@ _SMALL = 400  # Arrays in a program.
 _MOST_TRIED = 80
 
 
-class InterferingValues(NamedTuple):
-    values: list[HloValue]  # Largest first.
-    complete: bool  # If not, there may be more.
-
-
-def interfering_values(program: Program, value: HloValue, wanted: int) -> InterferingValues:
-    """Arrays only. All of them in a small program; in a large one, up to `wanted`."""
+def interfering_values(program: Program, value: HloValue, wanted: int) -> tuple[list[HloValue], bool]:
+    """Arrays only, largest first, and whether those are all. A large program gives up to `wanted`."""
     arrays = program.derived(_arrays_by_size)
-    if len(arrays) <= _SMALL:
-        return InterferingValues(list(_interfering(program, value, map(itemgetter(0), arrays))), True)
-    # Without a schedule, values far apart in the text may interfere too.
-    largest = [] if program.module.scheduled else arrays[:_MOST_TRIED]
-    start, end = program.live_ranges.untrimmed(value)
-    rest = islice(arrays, len(largest), None)
-    overlapping = (other for other, _, first, last in rest if first <= end and last >= start)
-    candidates = chain((other for other, _, _, _ in largest), islice(overlapping, _MOST_TRIED))
-    return InterferingValues(list(islice(_interfering(program, value, candidates), wanted)), False)
-
-
-def _interfering(program: Program, value: HloValue, candidates: Iterator[HloValue]) -> Iterator[HloValue]:
-    return (
-        other
-        for other in candidates
-        if other != value and program.interference.may_interfere(value, other).interfere
-    )
+    tried, complete = arrays, len(arrays) <= _SMALL
+    if not complete:
+        # Without a schedule, values far apart in the text may interfere too.
+        tried = [] if program.module.scheduled else arrays[:_MOST_TRIED]
+        start, end = program.live_ranges.untrimmed(value)
+        overlapping = (
+            span for span in islice(arrays, len(tried), None) if span[2] <= end and span[3] >= start
+        )
+        tried += islice(overlapping, _MOST_TRIED)
+    others = (other for other, _, _, _ in tried if other != value)
+    found = (other for other in others if program.interference.may_interfere(value, other).interfere)
+    return list(islice(found, None if complete else wanted)), complete
 
 
 def _arrays_by_size(program: Program) -> list[Span]:

@@ -22,7 +22,7 @@ def liveness_note(instruction: Instruction, index: Index = ()) -> str:
         return ""
     if instruction in liveness.unread_inputs:
         return "Unused, but kept: it is part of the entry's signature."
-    if _has_reader(liveness, instruction):
+    if instruction.kind not in STARTS and not liveness.alive.isdisjoint(instruction.users):
         return _for_others(liveness, instruction)
     reason = _why_kept(liveness, instruction)
     return f"Unused, but kept: {reason}." if reason else ""
@@ -40,10 +40,6 @@ def why_dead(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
     if user.kind in CALLS_ONCE:
         return f"is only passed for an unused parameter of '{user.callees[0].name}'"
     return "only feeds a dead element" + ("" if user.anonymous else f" of '{user.name}'")
-
-
-def _has_reader(liveness: HloLivenessAnalysis, instruction: Instruction) -> bool:
-    return instruction.kind not in STARTS and not liveness.alive.isdisjoint(instruction.users)
 
 
 def _for_others(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
@@ -77,10 +73,8 @@ def _why_kept(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
         )
         if not fixed:
             return ""
-        why = liveness.flow.why_fixed(fixed)
-        return f"the {fixed.opcode} '{fixed.name}' fixes this computation's signature" + f", as {why}" * bool(
-            why
-        )
+        said = f"the {fixed.opcode} '{fixed.name}' fixes this computation's signature"
+        return f"{said}, as {why}" if (why := liveness.flow.why_fixed(fixed)) else said
     if instruction.operands and instruction.operands[0].kind in STARTS:
         if liveness.kept.reason(instruction.operands[0]) is KeepReason.PREFETCH:
             return KeepReason.PREFETCH.value
@@ -92,10 +86,9 @@ def _element_note(liveness: HloLivenessAnalysis, instruction: Instruction, index
     if instruction.shape is None or instruction.shape.at(index) is None:
         return ""
     if not liveness.is_live(instruction, index):
-        passed = liveness.passes_through(instruction, index)
-        return (
-            "Dead: the loop only passes it through." if passed else "Dead: nothing live reads this element."
-        )
+        if liveness.passes_through(instruction, index):
+            return "Dead: the loop only passes it through."
+        return "Dead: nothing live reads this element."
     readers = [user for user in instruction.users if user in liveness.alive]
     if instruction is instruction.computation.root or instruction.kind in STARTS:
         return ""
@@ -114,20 +107,14 @@ def _why_element_kept(liveness: HloLivenessAnalysis, instruction: Instruction, i
     if reason := liveness.flow.why_fixed(instruction):
         return reason
     if instruction not in liveness.masks:
-        return (
-            ""
-            if instruction in liveness.kept.broken
-            else f"this {instruction.opcode} cannot lose one of its results"
-        )
+        is_broken = instruction in liveness.kept.broken
+        return "" if is_broken else f"this {instruction.opcode} cannot lose one of its results"
     if instruction.shape and liveness.flow.held(instruction) >> bit_at(instruction.shape, index) & 1:
         return why_held(instruction)
+    is_shared = any(len(callee.callers) > 1 for callee in instruction.callees)
     if kind == "while":
-        shared = any(len(callee.callers) > 1 for callee in instruction.callees)
-        return (
-            "this loop, or one that shares its body or condition, needs it"
-            if shared
-            else "the loop itself needs it"
-        )
-    if kind in CALLS_ONCE and any(len(callee.callers) > 1 for callee in instruction.callees):
+        who = "this loop, or one that shares its body or condition," if is_shared else "the loop itself"
+        return f"{who} needs it"
+    if kind in CALLS_ONCE and is_shared:
         return "another caller of the same computation may need it"
     return "" if kind == "parameter" else "the tuple that it comes from keeps it"

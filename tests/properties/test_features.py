@@ -14,7 +14,6 @@ from hlo_lsp.ide.explain.explanation import explain
 from hlo_lsp.ide.folding import folds
 from hlo_lsp.ide.inlay_hints import hints
 from hlo_lsp.ide.navigation import call_hierarchy, following, names
-from hlo_lsp.ide.navigation.highlights import highlights
 from hlo_lsp.ide.navigation.rename import rename
 from hlo_lsp.ide.semantic_tokens import WIDTH, Tokenizer
 from hlo_lsp.ide.settings import InlayHintSettings
@@ -69,14 +68,14 @@ def check_position(document, position):
     replaced = complete(document, position).replaced
     assert replaced.end == position and replaced.start.column >= 0
     python_source.frame_at(document, position)
-    highlights(document, position)
     if isinstance(subject := subject_at(document, position), Instruction):
-        for found in following.makers(subject) + following.readers(subject):
+        for found in following.makers(subject) + following.readers(subject) + following.other_names(subject):
             assert found.computation.module is subject.computation.module
     if computation := call_hierarchy.computation_at(document, position):
         related = [computation, *call_hierarchy.incoming(computation), *call_hierarchy.outgoing(computation)]
         check_nesting(map(computation_symbol, related))
     if named := name_at(document, position):
+        assert names.definitions(named.target)
         assert {text_between(document.lines, *use) for use in names.uses(named.target)} <= {named.target.name}
 
 

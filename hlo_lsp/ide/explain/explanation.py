@@ -102,16 +102,15 @@ def _in_shapes(spans: Iterable[Span | None], at: int) -> Explanation | None:
     shape = span and parse_shape(span.text)
     if not span or not shape or not shape.is_tuple:
         return span and _in_array(span, at)
-    index = _index_at(span, shape, at)
+    index, element = _element_at(span, shape, at)
     inner = subshape_span(span, index)
     where = [f"Element {markdown.code(shortened(index_text(index)))} of the tuple."] if index else []
-    element = shape.at(index) or shape
     if not element.is_tuple and (found := _in_array(inner, at)):
         return found._replace(markdown="\n\n".join([found.markdown, *where]))
     return _explanation(inner, [*shape_lines(element), *where], str(element.bare))
 
 
-def _index_at(span: Span, shape: Shape, at: int) -> Index:
+def _element_at(span: Span, shape: Shape, at: int) -> tuple[Index, Shape]:
     index: Index = ()
     while shape.is_tuple:
         elements = (subshape_span(span, (*index, number)) for number in range(len(shape.elements)))
@@ -119,7 +118,7 @@ def _index_at(span: Span, shape: Shape, at: int) -> Index:
         if number is None:
             break
         index, shape = (*index, number), shape.elements[number]
-    return index
+    return index, shape
 
 
 def _in_array(span: Span, at: int) -> Explanation | None:

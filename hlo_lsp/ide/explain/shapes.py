@@ -51,9 +51,8 @@ def _dynamic(shape: Shape) -> list[str]:
 
 def _padding(shape: Shape) -> list[str]:
     padded = padded_bytes(shape)
-    return [f"Padding takes it from {size_text(shape.byte_size)} to {size_text(padded)}."] * (
-        padded > shape.byte_size
-    )
+    said = f"Padding takes it from {size_text(shape.byte_size)} to {size_text(padded)}."
+    return [said] if padded > shape.byte_size else []
 
 
 def _order(shape: Shape, order: tuple[int, ...]) -> str:
@@ -62,13 +61,7 @@ def _order(shape: Shape, order: tuple[int, ...]) -> str:
     if shape.rank < 2:
         return "Layout: one dimension, so its elements lie in order." if order else "Layout of a scalar."
     ascending = tuple(range(shape.rank))
-    name = (
-        "Row-major layout"
-        if order == ascending[::-1]
-        else "Column-major layout"
-        if order == ascending
-        else "Layout"
-    )
+    name = {ascending[::-1]: "Row-major layout", ascending: "Column-major layout"}.get(order, "Layout")
     return (
         f"{name}: dimension {order[0]} is minor, so its elements are next to each other in memory, "
         f"and dimension {order[-1]} is major."

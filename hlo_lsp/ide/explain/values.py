@@ -96,11 +96,8 @@ def _shardings(value: Shardings, span: Span, owner: Instruction | None, at: int)
 def _sharding(sharding: Sharding, shape: Shape | None, per_device: bool) -> str:
     if sharding.kind == "maximal":
         return f"Maximal: all of it is on device {sharding.devices[0]}."
-    if (
-        sharding.kind != "tiled"
-        or not 0 < sharding.device_count < _HUGE
-        or min(sharding.tiles, default=1) < 1
-    ):
+    is_sound = 0 < sharding.device_count < _HUGE and min(sharding.tiles, default=1) > 0
+    if sharding.kind != "tiled" or not is_sound:
         return _WHOLE_SHARDINGS.get(sharding.kind, "")
     cuts = [
         f"dimension {number} is split {ways:,} ways" for number, ways in enumerate(sharding.tiles) if ways > 1

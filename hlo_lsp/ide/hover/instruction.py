@@ -48,7 +48,7 @@ class InstructionHover:
         size = f"**{size_text(data_bytes(shape))}**" if shape else "Unknown size"
         if shape and shape.is_tuple:
             size += f" in {counted(len(shape.elements), 'element')}"
-        return f"{size} \N{MIDDLE DOT} in {self._links.computation(self._instruction.computation)}"
+        return f"{size} \N{MIDDLE DOT} in {self._links.to(self._instruction.computation)}"
 
     def _facts(self, index: Index) -> list[ValueFacts]:
         place = HloPosition(self._frames[0], self._instruction, index)
@@ -79,7 +79,7 @@ class InstructionHover:
         if instruction.kind != "parameter" or not fusion or instruction.computation not in fusion.callees:
             return ""
         operands = fusion.operands[instruction.number : instruction.number + 1]
-        return "".join(f"; the fusion passes {self._links.instruction(operand)}" for operand in operands)
+        return "".join(f"; the fusion passes {self._links.to(operand)}" for operand in operands)
 
     def _of_tuple(self) -> list[str]:
         shown, left_out = self._leaves, len(self._leaves) - _MOST_ROWS
@@ -99,7 +99,7 @@ class InstructionHover:
         if note == liveness_note(self._instruction):
             note = ""
         details = [f"Live: {facts.lifetime(say_if_unread=not note)}." for facts in everything[:1]]
-        if len(everything) == 1 and not self._hosts and not everything[0].is_phi:
+        if len(everything) == 1 and not self._hosts and not everything[0].value.is_phi:
             sharers = everything[0].buffer_sharers(2)
             details += [f"Shares its buffer with {sharers}."] if sharers else []
         second = " ".join([*details, markdown.text(note)]).strip()
@@ -111,11 +111,13 @@ class InstructionHover:
 
     def _largest_first(self, instructions: list[Instruction]) -> str:
         sized = sorted(instructions, key=lambda other: -(other.shape.byte_size if other.shape else 0))
-        return first_few(sized, self._links.instruction)
+        return first_few(sized, self._links.to)
 
     def _status(self) -> str:
         instruction, notes = self._instruction, []
-        if any(facts.is_live_out() for facts in self._facts(())):
+        if self._program.is_entry and any(
+            self._program.dataflow.is_live_out(f.value) for f in self._facts(())
+        ):
             notes.append("Live out: it is part of the program's result.")
         if instruction.kind == UNKNOWN:
             notes.append("It could not be checked, so it is taken to read all its operands.")
@@ -125,7 +127,7 @@ class InstructionHover:
         """The assumptions behind the figures."""
         program, notes = self._program, [self._call_sites()]
         if self._hosts:
-            hosts = first_few(self._hosts, self._links.instruction, 3)
+            hosts = first_few(self._hosts, self._links.to, 3)
             notes.append(f"Runs inside {hosts}, so it has no buffer, and its steps count from 0.")
         elif not program.is_entry:
             notes.append("The entry does not reach this computation, so its steps count from 0.")
@@ -140,7 +142,7 @@ class InstructionHover:
         if len(callers) < 2:
             return ""
         first, *others = dict.fromkeys(callers)
-        link = self._links.instruction
+        link = self._links.to
         if self._program.calls.merged:
             return f"Called by {first_few([first, *others], link)}."
         also = f"; also called by {first_few(others, link)}" if others else ""

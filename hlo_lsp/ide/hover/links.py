@@ -1,7 +1,7 @@
 """Names as links, and lists cut short, for hovers."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.base.wording import shortened
@@ -17,26 +17,17 @@ T = TypeVar("T")
 MOST_LISTED = 5
 
 
-class Links:
-    def __init__(self, uri: str) -> None:
-        self._uri = uri
+class Links(NamedTuple):
+    uri: str
 
-    def instruction(self, instruction: Instruction, text: str = "") -> str:
-        shown = link_label(text or shortened(instruction.name))
-        return self._link(shown, instruction)
+    def to(self, target: Instruction | Computation, text: str = "") -> str:
+        shown = link_label(text or shortened(target.name))
+        if isinstance(target, Computation) and not target.opening:
+            return shown
+        return markdown.link(shown, Location(self.uri, name_range(target), []))
 
     def place(self, place: HloValue | HloPosition) -> str:
-        return self.instruction(place.instruction, label(place))
-
-    def line(self, instruction: Instruction) -> str:
-        return self.instruction(instruction, f"line {instruction.line + 1}")
-
-    def computation(self, computation: Computation) -> str:
-        shown = link_label(shortened(computation.name))
-        return self._link(shown, computation) if computation.opening else shown
-
-    def _link(self, label: str, target: Instruction | Computation) -> str:
-        return markdown.link(label, Location(self._uri, name_range(target), []))
+        return self.to(place.instruction, label(place))
 
 
 def frame_link(label: str, frame: StackFrame, sources: Sources) -> str:

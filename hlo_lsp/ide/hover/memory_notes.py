@@ -86,7 +86,7 @@ def _at_peak(program: Program, elements: list[_Element], links: Links) -> str:
     share = capped(sum(buffer.bytes for buffer in buffers)) / peak.bytes
     which = "peak" if program.module.scheduled else "estimated peak"
     where = f" of {space_text(space)}" if len(spaces) > 1 else ""
-    at = links.instruction(program.calls.at(peak.step).instruction)
+    at = links.to(program.calls.at(peak.step).instruction)
     part = "under 1%" if share < 0.01 else f"{min(share, 1):.0%}"
     return f"{subject}live at the {which}{where}, at {at}: {part} of {size_text(peak.bytes)}"
 
@@ -112,4 +112,4 @@ def _borrowed_line(instruction: Instruction, sources: Sources, links: Links) -> 
     if origin.frame is None:
         return ""
     text = frame_link(markdown.text(python_text(origin)), origin.frame, sources)
-    return f"{text}, borrowed from {links.instruction(origin.lender)}" if origin.lender else text
+    return f"{text}, borrowed from {links.to(origin.lender)}" if origin.lender else text

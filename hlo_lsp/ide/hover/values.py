@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from heapq import nsmallest
+from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_alias_analysis import Cause
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
@@ -23,28 +24,26 @@ _CAUSES = {
 }
 
 
-class ValueFacts:
-    """Each method gives Markdown, or "" if there is nothing to say. `place` is what is hovered."""
+class ValueFacts(NamedTuple):
+    """Each method gives Markdown, or "" if there is nothing to say."""
 
-    def __init__(self, program: Program, place: HloPosition, value: HloValue, links: Links) -> None:
-        self._program = program
-        self._place = place
-        self._value = value
-        self._links = links
-        self.is_phi = value.is_phi
+    program: Program
+    place: HloPosition  # What is hovered.
+    value: HloValue
+    links: Links
 
     def definition(self) -> str:
-        value, links = self._value, self._links
+        value, links = self.value, self.links
         where = "defined here"
-        if value.place != self._place:
+        if value.place != self.place:
             where = f"{links.place(value)} on line {value.instruction.line + 1}"
-            if value.frame.computation is not self._place.frame.computation:
-                where += f" in {links.computation(value.frame.computation)}"
+            if value.frame.computation is not self.place.frame.computation:
+                where += f" in {links.to(value.frame.computation)}"
         return f"{where}, {self._merged()}" if value.is_phi else where
 
     def _merged(self) -> str:
-        value, show = self._value, self._links.place
-        inputs = self._program.dataflow.inputs(value)
+        value, show = self.value, self.links.place
+        inputs = self.program.dataflow.inputs(value)
         site = value.frame.site if value.instruction.kind == "parameter" else None
         caller = site.caller if site else value.instruction
         if caller.kind != "while" or (site and len(value.frame.sites) > 1) or len(inputs) != 2:
@@ -53,7 +52,7 @@ class ValueFacts:
 
     def lifetime(self, say_if_unread: bool = True) -> str:
         """The lines and steps from the definition to the real last use."""
-        value, last = self._value, self._program.real_uses.last(self._value)
+        value, last = self.value, self.program.real_uses.last(self.value)
         start = self._start()
         if last is None:
             return f"line {value.instruction.line + 1}, step {start}" + (
@@ -63,18 +62,18 @@ class ValueFacts:
         return f"{lines}, {_between('step', start, max(start, last.step))}; {self._last_use(last)}"
 
     def _start(self) -> int:
-        frame, instruction = self._value.frame, self._value.instruction
+        frame, instruction = self.value.frame, self.value.instruction
         return frame.start if instruction.kind == "parameter" else frame.step(instruction)
 
     def _last_use(self, last: RealUse) -> str:
-        user = self._links.instruction(last.instruction)
+        user = self.links.to(last.instruction)
         if last.purpose is Purpose.RESULT:
             return f"{result_text(last.frame)}, at {user}"
         return f"last read by {user}" if last.use else f"last used to start {user}"
 
     def held_longer(self) -> str:
         """Why the buffer outlasts the last use, which is what the peak counts."""
-        program, value, start = self._program, self._value, self._start()
+        program, value, start = self.program, self.value, self._start()
         last, buffer = program.real_uses.last(value), program.aliasing.buffer_of(value)
         last_step = max(start, last.step + (last.purpose is Purpose.RESULT)) if last else start
         ranges = program.live_ranges.of_buffer(buffer)
@@ -84,21 +83,22 @@ class ValueFacts:
             return ""
         if program.live_ranges.is_read_only(value):
             return "held to the end, because the parameter is not donated"
-        until = f"held until {self._links.line(program.calls.at(end).instruction)}, step {end}"
+        holder = program.calls.at(end).instruction
+        until = f"held until {self.links.to(holder, f'line {holder.line + 1}')}, step {end}"
         if len(buffer.values) > 1:
             return f"{until}, for the values that share it"
         return f"{until}, where XLA last sees the value handed on"
 
     def aliases(self) -> str:
         """The other places that hold the same value."""
-        here, positions = self._place, self._program.dataflow.positions(self._value)
+        here, positions = self.place, self.program.dataflow.positions(self.value)
         near = {_in_text(place): place for place in positions[:_MOST_EXAMINED]}
         near.pop(_in_text(here), None)
         count = len(near) if len(positions) <= _MOST_EXAMINED else len(positions) - 1
-        return first_few(list(near.values()), self._links.place, count=count)
+        return first_few(list(near.values()), self.links.place, count=count)
 
     def buffer_sharers(self, most: int = MOST_LISTED) -> str:
-        value, aliasing = self._value, self._program.aliasing
+        value, aliasing = self.value, self.program.aliasing
         sharers = aliasing.buffer_of(value).values
         if len(sharers) == 1:
             return ""
@@ -107,25 +107,22 @@ class ValueFacts:
         near = [other for other in sharers[max(0, middle - 1 - most) : middle + most] if other != value]
         near = nsmallest(most, near, key=lambda other: abs(other.order[0] - step))
         shown = first_few(
-            sorted(near, key=lambda other: other.order), self._links.place, most, len(sharers) - 1
+            sorted(near, key=lambda other: other.order), self.links.place, most, len(sharers) - 1
         )
         causes = dict.fromkeys(_CAUSES[link.cause] for link in aliasing.links[value])
         return f"{shown} ({', '.join(causes)})"
 
     def readers(self) -> list[Instruction]:
         """What reads the value, through any tuples and calls, in schedule order."""
-        return list(dict.fromkeys(use.instruction for use in self._program.real_uses.reads(self._value)))
+        return list(dict.fromkeys(use.instruction for use in self.program.real_uses.reads(self.value)))
 
     def interference(self) -> str:
-        found, complete = interfering_values(self._program, self._value, MOST_LISTED)
+        found, complete = interfering_values(self.program, self.value, MOST_LISTED)
         found = list({(_in_text(other), other.is_phi): other for other in found}.values())
-        shown = first_few(found, lambda other: f"{self._links.place(other)} ({size_text(other.bytes)})")
+        shown = first_few(found, lambda other: f"{self.links.place(other)} ({size_text(other.bytes)})")
         if complete:
             return shown or "no other array"
         return f"{shown}, among others" if len(found) >= MOST_LISTED else shown or "none found nearby"
-
-    def is_live_out(self) -> bool:
-        return self._program.is_entry and self._program.dataflow.is_live_out(self._value)
 
 
 def _in_text(place: HloPosition | HloValue) -> tuple[Instruction, Index]:

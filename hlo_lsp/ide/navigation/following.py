@@ -20,7 +20,8 @@ from hlo_lsp.syntax.shape import Index
 def makers(instruction: Instruction) -> list[Instruction]:
     """Several where a loop, a conditional or a shared callee's callers each give it a value."""
     found = []
-    walk = _Walk(instruction, [()])
+    walk = _Walk()
+    walk.add_everywhere(instruction, ())
     for program, value in walk:
         maker, path = value.instruction, value.path
         if value.is_phi:
@@ -39,8 +40,9 @@ def makers(instruction: Instruction) -> list[Instruction]:
 def readers(instruction: Instruction) -> list[Instruction]:
     """Of a tuple, those of all its arrays."""
     found = []
-    paths: list[Index] = [index for index, _ in instruction.shape.leaves()] if instruction.shape else [()]
-    walk = _Walk(instruction, paths)
+    walk = _Walk()
+    for path in [index for index, _ in instruction.shape.leaves()] if instruction.shape else [()]:
+        walk.add_everywhere(instruction, path)
     for program, value in walk:
         for use in program.real_uses.reads(value):
             if use.instruction.kind == "fusion":
@@ -61,7 +63,7 @@ def readers(instruction: Instruction) -> list[Instruction]:
     return _in_text_order(found)
 
 
-def other_names(instruction: Instruction, most: int) -> list[Instruction]:
+def other_names(instruction: Instruction, most: int = 200) -> list[Instruction]:
     """Instructions that are the very same value, as seen from its first call site."""
     program = program_around(instruction.computation)
     holders = [
@@ -77,12 +79,10 @@ def other_names(instruction: Instruction, most: int) -> list[Instruction]:
 class _Walk:
     """Yields each value once, including those added on the way."""
 
-    def __init__(self, instruction: Instruction, paths: list[Index]) -> None:
+    def __init__(self) -> None:
         self._pending: list[tuple[Program, HloValue]] = []
         self._seen: set[HloValue] = set()
         self._visited: set[tuple[Instruction, Index]] = set()
-        for path in paths:
-            self.add_everywhere(instruction, path)
 
     def add_everywhere(self, instruction: Instruction, path: Index) -> None:
         """At each call site of its computation."""

@@ -4,20 +4,13 @@ from collections.abc import Iterator
 
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.diagnostic import Span
-from hlo_lsp.base.text import Position, Range
-from hlo_lsp.ide.cursor import name_at
-from hlo_lsp.ir.document import Document
+from hlo_lsp.base.text import Range
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import references
 from hlo_lsp.syntax.error_recovery import may_be_opcode
 from hlo_lsp.syntax.offsets import Offsets, line_range
 
 Target = Instruction | Computation
-
-
-def definition(document: Document, position: Position) -> Range | None:
-    named = name_at(document, position)
-    return name_range(named.target) if named else None
 
 
 def name_range(target: Target) -> Range:

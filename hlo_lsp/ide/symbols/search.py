@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from heapq import nsmallest
 from itertools import islice
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import shortened
@@ -17,14 +16,10 @@ from hlo_lsp.syntax.values.metadata import may_hold
 
 MOST_RESULTS = 200
 _EXACT, _PREFIX, _INSIDE, _OP_NAME, _SCATTERED = range(5)
-
 _LONGEST_QUERY = 500
 
 
-class Match(NamedTuple):
-    rank: int  # Lower is better.
-    symbol: Symbol
-    container: str
+Match = tuple[int, Symbol, str]  # A rank, of which lower is better; the symbol; and its container.
 
 
 def search(document: Document, query: str) -> list[Match]:
@@ -35,10 +30,9 @@ def search(document: Document, query: str) -> list[Match]:
     targets: list[Target] = [*(c for module in modules for c in module.computations), *instructions]
     names = [target.name.lower() for target in paced(targets)]
     ranks = dict(nsmallest(MOST_RESULTS, _by_name(targets, names, words), key=lambda found: found[1]))
-    for rank, found in (
-        (_OP_NAME, _by_op_name(instructions, words)),
-        (_SCATTERED, _scattered(targets, names, words)),
-    ):
+    matches = scattered_pattern("".join(words)).match
+    scattered = (target for target, name in zip(paced(targets), names, strict=True) if matches(name))
+    for rank, found in ((_OP_NAME, _by_op_name(instructions, words)), (_SCATTERED, scattered)):
         fresh = (target for target in found if target not in ranks and target.has_written_name)
         ranks.update(dict.fromkeys(islice(fresh, MOST_RESULTS - len(ranks)), rank))
     return [_match(target, rank) for target, rank in ranks.items()]
@@ -66,15 +60,10 @@ def _by_op_name(instructions: list[Instruction], words: list[str]) -> Iterator[T
                 yield instruction
 
 
-def _scattered(targets: list[Target], names: list[str], words: list[str]) -> Iterator[Target]:
-    matches = scattered_pattern("".join(words)).match
-    yield from (target for target, name in zip(paced(targets), names, strict=True) if matches(name))
-
-
 def _match(target: Target, rank: int) -> Match:
     if not isinstance(target, Instruction):
-        return Match(rank, computation_symbol(target), target.module.name)
+        return rank, computation_symbol(target), target.module.name
     symbol = instruction_symbol(target)
     if rank == _OP_NAME:  # Editors filter the results again, by name.
         symbol = symbol._replace(name=f"{symbol.name} ({shortened(' '.join(op_name(target).split()), 1000)})")
-    return Match(rank, symbol, target.computation.name)
+    return rank, symbol, target.computation.name

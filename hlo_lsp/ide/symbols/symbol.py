@@ -1,7 +1,6 @@
 """Modules, computations and instructions, as outlines and searches list them."""
 
 from collections.abc import Sequence
-from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,26 +13,16 @@ from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.offsets import line_range
 from hlo_lsp.syntax.shape import Shape
 
-
-class SymbolKind(Enum):
-    MODULE = auto()
-    COMPUTATION = auto()
-    PARAMETER = auto()
-    CONSTANT = auto()
-    CALLER = auto()
-    INSTRUCTION = auto()
-
-
 _KINDS = {
-    "parameter": SymbolKind.PARAMETER,
-    "constant": SymbolKind.CONSTANT,
-    **dict.fromkeys(opcodes_with(Trait.PASSES_OPERANDS), SymbolKind.CALLER),
+    "parameter": "Field",
+    "constant": "Constant",
+    **dict.fromkeys(opcodes_with(Trait.PASSES_OPERANDS), "Method"),
 }
 
 
 class Symbol(NamedTuple):
     name: str  # Never empty.
-    kind: SymbolKind
+    kind: str  # The nearest of the kinds that editors have icons for.
     detail: str
     whole: Range
     name_range: Range  # Inside `whole`.
@@ -55,19 +44,15 @@ def instruction_label(instruction: Instruction) -> str:
 
 def instruction_symbol(instruction: Instruction) -> Symbol:
     detail = "ROOT " * instruction.is_root + instruction_label(instruction)
-    kind = _KINDS.get(instruction.opcode, SymbolKind.INSTRUCTION)
+    kind = _KINDS.get(instruction.opcode, "Variable")
     return Symbol(instruction.name, kind, detail, line_range(instruction.whole), name_range(instruction))
-
-
-def computation_label(computation: Computation) -> str:
-    entry = "ENTRY, " if computation is computation.module.entry else ""
-    return entry + counted(len(computation.instructions), "instruction")
 
 
 def computation_symbol(computation: Computation, children: Sequence[Symbol] = ()) -> Symbol:
     name, whole = name_range(computation), computation_range(computation)
-    label = computation_label(computation)
-    return Symbol(computation.name or "(unnamed)", SymbolKind.COMPUTATION, label, whole, name, children)
+    label = "ENTRY, " if computation is computation.module.entry else ""
+    label += counted(len(computation.instructions), "instruction")
+    return Symbol(computation.name or "(unnamed)", "Function", label, whole, name, children)
 
 
 def module_symbol(module: Module, children: Sequence[Symbol]) -> Symbol:
@@ -75,7 +60,7 @@ def module_symbol(module: Module, children: Sequence[Symbol]) -> Symbol:
     whole = Range(min(edge.start for edge in edges), max(edge.end for edge in edges))
     name = module.header.name_span.range if module.header else Range(whole.start, whole.start)
     label = counted(len(module.computations), "computation")
-    return Symbol(module.name or "(unnamed)", SymbolKind.MODULE, label, whole, name, children)
+    return Symbol(module.name or "(unnamed)", "Module", label, whole, name, children)
 
 
 def computation_range(computation: Computation) -> Range:

@@ -8,7 +8,6 @@ from lsprotocol import types
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.cursor import name_at, subject_at
 from hlo_lsp.ide.navigation import following, names
-from hlo_lsp.ide.navigation.highlights import highlights
 from hlo_lsp.ide.python_source import frame_at, is_on_metadata
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.server.features.python_source import python_locations
@@ -30,8 +29,8 @@ def register(server: Server) -> None:
 
 def _definition(view: View, params: types.DefinitionParams) -> list[Json]:
     position = view.position(params.position)
-    if place := names.definition(view.document, position):
-        return [view.json_location(place)]
+    if named := name_at(view.document, position):
+        return [view.json_location(names.name_range(named.target))]
     on_metadata = is_on_metadata(view.document, position)
     return python_locations(view, frame_at(view.document, position)) if on_metadata else []
 
@@ -45,10 +44,16 @@ def _references(view: View, params: types.ReferenceParams) -> list[Json]:
 
 
 def _highlights(view: View, params: types.DocumentHighlightParams) -> list[Json]:
-    found = highlights(view.document, view.position(params.position)) or ()
+    named = name_at(view.document, view.position(params.position))
+    if not named:
+        return []
+    target = named.target
+    others = following.other_names(target) if isinstance(target, Instruction) else []
+    same_value = [names.name_range(other) for other in others]
+    found = {_Kind.Write: names.definitions(target), _Kind.Read: names.uses(target), _Kind.Text: same_value}
     return [
         {"range": view.json_range(place), "kind": kind.value}
-        for kind, places in zip((_Kind.Write, _Kind.Read, _Kind.Text), found, strict=False)
+        for kind, places in found.items()
         for place in paced(places)
     ]
 

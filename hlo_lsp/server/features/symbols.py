@@ -7,19 +7,10 @@ from lsprotocol import types
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide.symbols.outline import outline
 from hlo_lsp.ide.symbols.search import MOST_RESULTS, search
-from hlo_lsp.ide.symbols.symbol import Symbol, SymbolKind
+from hlo_lsp.ide.symbols.symbol import Symbol
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
-
-_KINDS = {
-    SymbolKind.MODULE: types.SymbolKind.Module.value,
-    SymbolKind.COMPUTATION: types.SymbolKind.Function.value,
-    SymbolKind.PARAMETER: types.SymbolKind.Field.value,
-    SymbolKind.CONSTANT: types.SymbolKind.Constant.value,
-    SymbolKind.CALLER: types.SymbolKind.Method.value,
-    SymbolKind.INSTRUCTION: types.SymbolKind.Variable.value,
-}
 
 
 def register(server: Server) -> None:
@@ -37,7 +28,7 @@ def register(server: Server) -> None:
 def symbol_json(view: View, symbol: Symbol) -> Json:
     item = {
         "name": symbol.name,
-        "kind": _KINDS[symbol.kind],
+        "kind": types.SymbolKind[symbol.kind].value,
         "detail": symbol.detail,
         "range": view.json_range(symbol.whole),
         "selectionRange": view.json_range(symbol.name_range),
@@ -68,9 +59,5 @@ def _search(view: View, query: str) -> list[tuple[int, Json]]:
 
 
 def _information(symbol: Symbol, location: Json, container: str) -> Json:
-    return {
-        "name": symbol.name,
-        "kind": _KINDS[symbol.kind],
-        "location": location,
-        "containerName": container,
-    }
+    kind = types.SymbolKind[symbol.kind].value
+    return {"name": symbol.name, "kind": kind, "location": location, "containerName": container}
