@@ -11,7 +11,6 @@ from lark import Lark, Token, UnexpectedToken
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from hlo_lsp.base.cancellation import checkpoint
-from hlo_lsp.base.text import LINE_END
 from hlo_lsp.syntax.extents import Window
 from hlo_lsp.syntax.grammar import grammar_text
 from hlo_lsp.syntax.lexis import (
@@ -130,16 +129,13 @@ class Reading:
         if holds_inline(name, window.text, start):
             self.has_inline = True
             return
-        next_line = self._breaks_before(start) and STATEMENT_START.match(
+        next_line = self.window.breaks(self.end, start) and STATEMENT_START.match(
             window.text, window.line_start(start)
         )
         end = start if next_line else window.value_end(start, name)
         if end == start:
             raise Mistake(f"'{name}' needs a value", start_of(attribute), self.end)
         self._fits(Token("VALUE", window.text[start:end], start))
-
-    def _breaks_before(self, at: int) -> bool:
-        return bool(LINE_END.search(self.window.text, self.end, at))
 
     def _finished(self) -> Any:
         try:
@@ -153,11 +149,11 @@ class Reading:
         if not (tree := self._finished()):
             raise self._unexpected(token)
         if token.type == "ATTRIBUTE" and not (
-            self._breaks_before(at) and at - self.window.line_start(at) <= self.window.indent
+            self.window.breaks(self.end, at) and at - self.window.line_start(at) <= self.window.indent
         ):
             mistake = Mistake(f"A ',' is missing before '{token[:-1]}'", at, at + len(token) - 1)
             raise mistake.fixed_by("Insert ','", self.end, self.end, ",")
-        if not token or self._breaks_before(at) or _NEXT_STATEMENT.match(text, at):
+        if not token or self.window.breaks(self.end, at) or _NEXT_STATEMENT.match(text, at):
             return tree
         raise mistake_at(f"Expected ',' or the end of the line, not {_shown(token)}", token)
 
@@ -171,7 +167,7 @@ class Reading:
         if self._previous is None:
             return mistake_at(f"Expected an instruction or a computation, not {_shown(token)}", token)
         expected = self._describe(choices)
-        if token and not self._breaks_before(at):
+        if token and not self.window.breaks(self.end, at):
             return mistake_at(f"Expected {expected}, not {_shown(token)}", token)
         mistake = Mistake(f"Expected {expected} after this", start_of(self._previous), self.end)
         closer = next((_PUNCTUATION[name] for name in ("RPAR", "RSQB") if name in choices), "")

@@ -71,7 +71,7 @@ class Window:
         if close < 0:
             self.reached_end()
             raise self._unclosed(at, "/*", "*/")
-        if not self.suspect and self.text.find("/*", at + 2, close) >= 0 and self._breaks(at, close):
+        if not self.suspect and self.text.find("/*", at + 2, close) >= 0 and self.breaks(at, close):
             self.suspect = self._unclosed(at, "/*", "*/")
         return close + 2
 
@@ -82,7 +82,7 @@ class Window:
             self.reached_end()
             raise self._unclosed(at, quote, quote)
         end = match.end()
-        if self._breaks(at, end):
+        if self.breaks(at, end):
             if self.text[end : end + 1] not in " \t\r\n,)]}":  # That quote opens another string.
                 raise self._unclosed(at, quote, quote)
             self.suspect = self.suspect or self._unclosed(at, quote, quote)
@@ -147,7 +147,7 @@ class Window:
             return False
         return not _IN_COMPUTATION.match(self.text, self.skip_space(at + 1))
 
-    def _breaks(self, start: int, end: int) -> bool:
+    def breaks(self, start: int, end: int) -> bool:
         return self.text.find("\n", start, end) >= 0 or self.text.find("\r", start, end) >= 0
 
     def _unclosed(self, at: int, opener: str, closer: str) -> Mistake:

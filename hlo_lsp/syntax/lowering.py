@@ -43,8 +43,7 @@ from hlo_lsp.syntax.tree import (
 )
 from hlo_lsp.syntax.values.metadata import PLAIN_METADATA
 
-# An instruction, or an inline computation, that must be lowered first, and its made-up name.
-_Inner = tuple[InstructionNode | InlineNode, str]
+_Steps = Iterator["_Steps"]
 
 
 def _bare(name: Token) -> str:
@@ -65,11 +64,11 @@ class Lowering:
     def statements(self, tree: object) -> list[Statement]:
         if isinstance(tree, InstructionNode):
             return self._flatten(tree)
+        if isinstance(tree, OpeningNode | HeaderNode) and tree.name in RESERVED:
+            raise mistake_at(name_fault(tree.name, False), tree.name)
         if isinstance(tree, OpeningNode):
             return [self._opening(tree)]
         if isinstance(tree, HeaderNode):
-            if tree.name in RESERVED:
-                raise mistake_at(name_fault(tree.name, False), tree.name)
             header = Header(self._text, *self._position)
             header.name, header.name_span = _bare(tree.name), self._name(header, tree.name)
             return [self._with_attributes(header, tree.attributes)]
@@ -103,8 +102,6 @@ class Lowering:
 
     def _opening(self, node: OpeningNode) -> Opening:
         signature = node.signature
-        if node.name in RESERVED:
-            raise mistake_at(name_fault(node.name, False), node.name)
         result = signature and signature.result.shape
         made = Opening(self._text, *self._position, _bare(node.name), node.entry is not None, result)
         made.known_parts = OpeningParts(
@@ -123,12 +120,8 @@ class Lowering:
         """Generators stand in for recursion: each yields what must be lowered before it goes on."""
         stack = [self._instruction(tree, "")]
         while stack:
-            if inner := next(stack[-1], None):
-                node, name = inner
-                if isinstance(node, InlineNode):
-                    stack.append(self._inline(node, name))
-                else:
-                    stack.append(self._instruction(node, name))
+            if (inner := next(stack[-1], None)) is not None:
+                stack.append(inner)
             else:
                 stack.pop()
         return self._made
@@ -143,18 +136,18 @@ class Lowering:
         made.anonymous = anonymous
         return made
 
-    def _inline(self, node: InlineNode, name: str) -> Iterator[_Inner]:
+    def _inline(self, node: InlineNode, name: str) -> _Steps:
         opening = Opening(self._text, *self._position, name, False, None)
         brace = self._span(opening, start_of(node.open), end_of(node.open))
         opening.inline, opening.known_parts = True, OpeningParts(brace, brace, None, (), None)
         self._made.append(opening)
         for instruction in node.instructions:
-            yield instruction, ""
+            yield self._instruction(instruction, "")
         closing = Closing(self._text, *self._position)
         closing.extent = (start_of(node.close) - self._origin, end_of(node.close) - self._origin)
         self._made.append(closing)
 
-    def _instruction(self, node: InstructionNode, made_up: str) -> Iterator[_Inner]:
+    def _instruction(self, node: InstructionNode, made_up: str) -> _Steps:
         operation = node.operation
         name = _bare(node.name) if node.name else made_up or str(operation.opcode)
         if node.name and (fault := name_fault(name, node.name.type != "NAME")):
@@ -169,9 +162,9 @@ class Lowering:
 
         names = []
         for operand in operands:
-            names.append(self._new_name(name) if operand.nested else self._operand_name(operand, name))
+            names.append(self._operand_name(operand, name))
             if operand.nested:
-                yield InstructionNode(None, None, operand.nested, []), names[-1]
+                yield self._instruction(InstructionNode(None, None, operand.nested, []), names[-1])
         made.operand_names = names
         if any(operand.shape for operand in operands):
             made.operand_shapes = tuple(operand.shape and operand.shape.shape for operand in operands)
@@ -184,7 +177,7 @@ class Lowering:
                 for callee in value.callees if isinstance(value, ListNode) else [value]:
                     callees.append(_bare(callee) if isinstance(callee, Token) else self._new_name(name))
                     if isinstance(callee, InlineNode):
-                        yield callee, callees[-1]
+                        yield self._inline(callee, callees[-1])
         _set_attributes(made, [(key.text, value.text) for key, value in attributes], inline)
 
         first = node.root or node.name

@@ -111,14 +111,15 @@ class Source:
         removed = blocks[head:tail]
         # The block before the edit was read again only in case the edit continues it.
         if added and removed and removed[0].line < first and _same(added[0], removed[0], first):
-            added[0] = _kept(removed[0], added[0])
+            if type(removed[0]) is GrammarBlock and type(added[0]) is GrammarBlock:
+                removed[0].reach = added[0].reach
+                first_grammar_block += 1
+            head, added, removed = head + 1, added[1:], removed[1:]
         blocks[head:tail] = added
         old_grammar_blocks = sum(type(block) is GrammarBlock for block in removed)
         self.grammar_blocks[first_grammar_block : first_grammar_block + old_grammar_blocks] = [
             b for b in added if type(b) is GrammarBlock
         ]
-        if added and removed and added[0] is removed[0]:
-            head, added, removed = head + 1, added[1:], removed[1:]
         if rewrapped:
             return None
         before, after = (
@@ -274,9 +275,3 @@ def _summary(block: Statement) -> list[object]:
         (type(s), s.text, s.line, s.column, [(e.message, e.span[1:], len(e.replacements)) for e in s.errors])
         for s in flattened([block])
     ]
-
-
-def _kept(old: Statement, new: Statement) -> Statement:
-    if type(old) is GrammarBlock and type(new) is GrammarBlock:
-        old.reach = new.reach
-    return old

@@ -11,6 +11,7 @@ from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, ELEMENT_TYPES, UNBOUNDE
 
 _MAX_RANK = 10_000  # Keeps the product of the dimensions quick to compute.
 _LAYOUT_ORDER = ("D", "T", "L", "#", "*", "E", "S", "SC", "M")
+_NUMBERED = {"L": "tail_padding", "E": "element_bits", "S": "memory_space"}
 
 
 def start_of(token: Token) -> int:
@@ -120,10 +121,7 @@ class TreeBuilder(Transformer[Token, Any]):
     def _list(self, *items: object) -> list[object]:
         return list(items)
 
-    table_row = parameters = operands = attributes = dimensions = _list
-
-    def parameter(self, name: Token, shape: ShapeNode) -> tuple[Token, ShapeNode]:
-        return name, shape
+    table_row = parameters = parameter = operands = attributes = dimensions = layout_attribute = _list
 
     def bare_instruction(self, operation: OperationNode, attributes: list[AttributeNode]) -> InstructionNode:
         return InstructionNode(None, None, operation, attributes)
@@ -178,21 +176,14 @@ class TreeBuilder(Transformer[Token, Any]):
     def order(self, *tokens: Token) -> list[int]:
         return [_integer(token) for token in tokens]
 
-    def layout_hash(self, token: Token) -> Token:
-        return token
+    def layout_arguments(self, _: Token, *tokens: Token) -> list[Token]:
+        return [token for token in tokens if token.type != "RPAR"]
 
-    def layout_arguments(self, *tokens: Token) -> list[Token]:
-        return list(tokens[1:-1])
-
-    def unclosed_arguments(self, *tokens: Token) -> list[Token]:
-        return list(tokens[1:])
-
-    def layout_attribute(self, name: Token, *groups: list[Token]) -> Any:
-        return name, groups
+    unclosed_arguments = layout_arguments
 
     def layout(self, opener: Token, order: list[int], *rest: Any) -> Any:
         layout, seen = Layout(tuple(order)), -1
-        for name, groups in rest[:-1]:
+        for name, *groups in rest[:-1]:
             if name not in _LAYOUT_ORDER[seen + 1 :]:
                 raise mistake_at(
                     f"A layout takes {', '.join(_LAYOUT_ORDER)}, once each and in that order", name
@@ -209,13 +200,8 @@ def _with_attribute(layout: Layout, name: Token, groups: list[list[Token]]) -> L
     elif name in ("L", "E", "S", "M"):
         if len(groups) != 1 or len(groups[0]) != 1:
             raise mistake_at(f"{name} takes one number, as in {name}(4)", name)
-        number = _integer(groups[0][0])
-        if name == "L":
-            layout = layout._replace(tail_padding=number)
-        elif name == "E":
-            layout = layout._replace(element_bits=number)
-        elif name == "S":
-            layout = layout._replace(memory_space=number)
+        number: Any = _integer(groups[0][0])
+        layout = layout._replace(**{_NUMBERED[name]: number}) if name in _NUMBERED else layout
     texts = [",".join(group).replace(",", ":", name == "SC") for group in groups]
     return layout._replace(attributes=layout.attributes + name + "".join(f"({text})" for text in texts))
 

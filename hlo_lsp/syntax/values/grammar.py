@@ -146,6 +146,24 @@ def list_at(
             return items, position + 1
 
 
+def whole_list(text: str, item_at: Callable[[str, int], tuple[T, int]]) -> list[T]:
+    """The items of a value that is one list in braces."""
+    items, end = list_at(text, 0, "{}", item_at)
+    expect_end(text, end)
+    return items
+
+
+def group_end(up_to_bracket: re.Pattern[str], text: str, start: int, opener: str) -> int:
+    """The offset after the bracket that closes the first `opener` from `start`."""
+    depth, position = 0, start
+    while bracket := up_to_bracket.match(text, position):
+        position = bracket.end()
+        depth += 1 if text[position - 1] == opener else -1
+        if not depth:
+            return position
+    raise Malformed(f"this '{opener}' is not closed", (start, start + 1))
+
+
 def expect(mark: str, text: str, position: int) -> int:
     """The offset after `mark`, which must come next."""
     position = skip_blank(text, position)

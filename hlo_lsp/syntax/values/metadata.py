@@ -17,13 +17,14 @@ from hlo_lsp.syntax.values.grammar import (
     expect_end,
     expected,
     extent_of,
+    group_end,
     ints_of,
-    list_at,
     nodes_of,
     parse_value,
     skip_blank,
     tokens_of,
     unquote,
+    whole_list,
 )
 
 _TEXT, _INTEGER, _INTEGERS = "a quoted string", "an integer", "a list of integers"
@@ -57,7 +58,7 @@ _PROFILE_TYPES = range(4)
 _KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*+=")
 _STRING = re.compile(STRING)
 _NUMBER = re.compile(r"-?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?|nan)")
-_JSON_MARK = re.compile(r"""(?>[^{}"]++|"(?>[^"\\]++|\\.)*+")*+([{}])""")
+_JSON_MARK = re.compile(r"""(?>[^{}"]++|"(?>[^"\\]++|\\.)*+")*+[{}]""")
 _FIELD = re.compile(r'([a-z_]++)=\s*+(?:("(?>[^"\\]++|\\.)*+")|([0-9]++))')
 _UNESCAPED = re.compile(r"[\w./()\[\]<>=,:-]*+", re.ASCII)
 _ARRAY_ORIGIN = re.compile(r'\{\{"[^"\\]*+"(?: \{(?>[0-9]{1,9}+,?)*+\})?\}(?:,\["[^"\\]++"\])?\}')
@@ -148,13 +149,8 @@ def _config_at(text: str, start: int) -> tuple[str, int]:
         return unquote(quoted[0], start), quoted.end()
     if not text.startswith("{", start):
         raise expected("a quoted string or a JSON object", text, start)
-    depth, position = 0, start
-    while mark := _JSON_MARK.match(text, position):
-        depth += 1 if mark[1] == "{" else -1
-        position = mark.end()
-        if not depth:
-            return text[start:position], position
-    raise Malformed("this '{' is not closed", (start, start + 1))
+    end = group_end(_JSON_MARK, text, start, "{")
+    return text[start:end], end
 
 
 def read_frontend_attributes(text: str) -> dict[str, str]:
@@ -184,9 +180,7 @@ def _keyed(text: str, value_at: Callable[[str, int], tuple[str, int]]) -> list[t
         value, end = value_at(text, skip_blank(text, key.end()))
         return (key[0][:-1], value), end
 
-    pairs, end = list_at(text, 0, "{}", pair_at)
-    expect_end(text, end)
-    return pairs
+    return whole_list(text, pair_at)
 
 
 def read_origin(text: str) -> tuple[Index, ...] | None:

@@ -4,7 +4,7 @@ import re
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, COMMENT, CONTROL_ATTRIBUTE, NAME, NAMES, holds_inline
-from hlo_lsp.syntax.values.grammar import Malformed, expect_end, expected, list_at
+from hlo_lsp.syntax.values.grammar import Malformed, expect_end, expected, whole_list
 
 _NAME = re.compile(f"%?{NAME}")
 
@@ -34,11 +34,9 @@ def read_computation(text: str) -> None:
 
 def read_computations(text: str) -> None:
     if not holds_inline("branch_computations", text):
-        expect_end(text, list_at(text, 0, "{}", _name_at)[1])
+        whole_list(text, _name_at)
 
 
 def read_instructions(text: str) -> None:
-    names, end = list_at(text, 0, "{}", _name_at)
-    expect_end(text, end)
-    if not names:
+    if not whole_list(text, _name_at):
         raise Malformed("the list cannot be empty; leave the attribute out instead", (0, len(text)))

@@ -14,8 +14,10 @@ from hlo_lsp.syntax.values.grammar import (
     expect,
     expect_end,
     expected,
+    group_end,
     list_at,
     skip_blank,
+    whole_list,
 )
 
 # A layout is told from a literal by what follows its brace; a scalar's can only be `{}` or `{:...}`.
@@ -23,7 +25,7 @@ _ARRAY = re.compile(
     rf"\w++\s*+\[\](?:\s*+\{{(?::[^{{}}]*+)?\}})?"
     rf"|\w++\s*+\[[^\]]*+\](?:{BLANK}\{{(?={BLANK}[0-9:-])(?>[^{{}}]|\{{[^{{}}]*+\}})*+\}})?"
 )
-_PARENTHESIS = re.compile(r"(?>[^()/]++|/\*(?s:.*?)\*/|//[^\r\n]*+)*+([()])")
+_PARENTHESIS = re.compile(r"(?>[^()/]++|/\*(?s:.*?)\*/|//[^\r\n]*+)*+[()]")
 
 
 class EntryLayout(NamedTuple):
@@ -39,13 +41,7 @@ def _shape_end(text: str, start: int) -> int:
         return array.end()
     if not text.startswith(("(", "b("), start):
         raise expected("a shape", text, start)
-    depth, position = 0, start
-    while mark := _PARENTHESIS.match(text, position):
-        depth += 1 if mark[1] == "(" else -1
-        position = mark.end()
-        if not depth:
-            return position
-    raise Malformed("this '(' is not closed", (start, start + 1))
+    return group_end(_PARENTHESIS, text, start, "(")
 
 
 def _shape_at(text: str, start: int) -> tuple[tuple[Shape, Extent], int]:
@@ -63,9 +59,7 @@ def read_shape(text: str) -> Shape:
 
 
 def read_shapes(text: str) -> tuple[Shape, ...]:
-    items, end = list_at(text, 0, "{}", _shape_at)
-    expect_end(text, end)
-    return tuple(shape for shape, _ in items)
+    return tuple(shape for shape, _ in whole_list(text, _shape_at))
 
 
 def read_entry_layout(text: str) -> EntryLayout:

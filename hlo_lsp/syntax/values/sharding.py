@@ -1,6 +1,7 @@
 """The reader of `sharding=`: one array's sharding, or a flat list with one for each array of a tuple."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,18 +23,20 @@ from hlo_lsp.syntax.values.grammar import (
     Extent,
     Malformed,
     Node,
+    T,
     expect,
     expect_end,
     expected,
     extent_of,
+    group_end,
     ints_of,
-    list_at,
     nodes_of,
     parse_value,
     plain_ints,
     skip_blank,
     tokens_of,
     unquote,
+    whole_list,
 )
 from hlo_lsp.syntax.values.metadata import metadata_of
 
@@ -42,7 +45,7 @@ _TILED = re.compile(
     r"(?P<replicate> last_tile_dim_replicate| last_tile_dims=\{(?P<kinds>manual(?:, replicated)?)\})?\}"
 )
 _MAXIMAL = re.compile(r"\{maximal device=([0-9]{1,18})\}")
-_BRACE = re.compile(rf"""(?>[^{{}}"'/]++|{STRING}|/\*(?s:.*?)\*/|//[^\r\n]*+)*+([{{}}])""")
+_BRACE = re.compile(rf"""(?>[^{{}}"'/]++|{STRING}|/\*(?s:.*?)\*/|//[^\r\n]*+)*+[{{}}]""")
 _DOMAIN_KEY = re.compile(r"(kind|entry|exit)=")
 _STRING = re.compile(STRING)
 
@@ -68,28 +71,22 @@ class Shardings(NamedTuple):
 def read_sharding(text: str) -> Shardings:
     if not text.startswith(("{", "}"), skip_blank(text, expect("{", text, 0))):
         return Shardings(False, (_single(text),), ((0, len(text)),))
-    items, end = list_at(text, 0, "{}", _element_at)
-    expect_end(text, end)
+    items = whole_list(text, _element_at)
     return Shardings(True, tuple(item[0] for item in items), tuple(item[1] for item in items))
 
 
 def _element_at(text: str, start: int) -> tuple[tuple[Sharding, Extent], int]:
-    end = _braces_end(text, start)
+    sharding, end = _braced(_single, text, start)
+    return (sharding, (start, end)), end
+
+
+def _braced(read: Callable[[str], T], text: str, start: int) -> tuple[T, int]:
+    expect("{", text, start)
+    end = group_end(_BRACE, text, start, "{")
     try:
-        return (_single(text[start:end]), (start, end)), end
+        return read(text[start:end]), end
     except Malformed as problem:
         raise problem.moved(start) from None
-
-
-def _braces_end(text: str, start: int) -> int:
-    depth, position = 1, expect("{", text, start)
-    while depth:
-        brace = _BRACE.match(text, position)
-        if not brace:
-            raise Malformed("this '{' is not closed", (start, start + 1))
-        depth += 1 if brace[1] == "{" else -1
-        position = brace.end()
-    return position
 
 
 @lru_cache(maxsize=256)  # The elements of a tuple mostly repeat.
@@ -213,10 +210,6 @@ def read_domain(text: str) -> None:
             if not kind or unquote(kind[0], start) != "sharding":
                 raise expected("'\"sharding\"'", text, start, kind.end() if kind else None)
             position = kind.end()
-            continue
-        position = _braces_end(text, start)
-        try:
-            read_sharding(text[start:position])
-        except Malformed as problem:
-            raise problem.moved(start) from None
+        else:
+            _, position = _braced(read_sharding, text, start)
     expect_end(text, expect("}", text, position))
