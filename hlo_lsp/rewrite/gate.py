@@ -45,11 +45,21 @@ def preview(before: Checked, edits: list[Edit], mends: Diagnostic | None = None)
     after = _result(before, edits, mends)
     if list(map(_signature, after.document.modules)) != list(map(_signature, before.document.modules)):
         raise Refused("The change was withheld: it would change the entry's signature.")
+    _refuse_new_errors(before, after)
+    return Verified(edits), after
+
+
+def changing(before: Checked, edits: list[Edit]) -> Verified:
+    """For edits that are meant to change what is computed, or an entry's signature. They may add no error."""
+    _refuse_new_errors(before, _result(before, edits, None))
+    return Verified(edits)
+
+
+def _refuse_new_errors(before: Checked, after: Checked) -> None:
     for old, new in zip(before.document.modules, after.document.modules, strict=True):
         # An old error may be worded anew, as it is after a rename, so only a greater number counts.
         if after.has_errors(new) and len(found := errors(after, new)) > len(known := errors(before, old)):
             _refuse_any(_added(known, found))
-    return Verified(edits), after
 
 
 def mending(before: Checked, edits: list[Edit], mends: Diagnostic) -> Verified:

@@ -24,7 +24,7 @@ def prune(editor: Editor, liveness: HloLivenessAnalysis, removal: Removal) -> No
     for computation in paced(removal.computations):
         if computation.parts and computation.closing and is_written_apart(computation):
             editor.delete_paragraph(computation.parts.whole, computation.closing.whole)
-    _add_header(editor, liveness.module, gone)
+    add_header(editor, liveness.module, gone)
     changed: defaultdict[Computation, list[Instruction]] = defaultdict(list)
     for instruction in paced(removal.instructions):
         if not instruction.anonymous:
@@ -46,7 +46,7 @@ def prune(editor: Editor, liveness: HloLivenessAnalysis, removal: Removal) -> No
             _Pruning(editor, liveness, removal.masks, gone, computation, builder).run(instructions)
 
 
-def _add_header(editor: Editor, module: Module, gone: set[Holder]) -> None:
+def add_header(editor: Editor, module: Module, gone: set[Holder]) -> None:
     """XLA takes text that starts with a signature for a lone instruction."""
     written = [] if module.header else list(filter(is_written_apart, module.computations))
     first = next((each.opening for each in written if each not in gone), None)
