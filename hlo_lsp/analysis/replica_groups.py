@@ -13,7 +13,7 @@ from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
-from hlo_lsp.ir.attributes import replica_groups
+from hlo_lsp.ir.attributes import integer_lists, replica_groups
 from hlo_lsp.ir.iotas import iota_devices, strided_offsets
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.values.devices import axes_of, iota_of, mesh_of
@@ -59,6 +59,14 @@ def device_groups(collective: Instruction, most: int = MOST_DEVICES) -> DeviceGr
         return DeviceGroups(mode, count, size, None)
     written = written or [tuple(range(size // width))]
     return DeviceGroups(mode, count, size, _as_devices(written, mode, replicas, partitions))
+
+
+def device_pairs(permute: Instruction, most: int = MOST_DEVICES) -> Groups | None:
+    """Each source of a collective-permute with its target, as devices. None past `most` pairs."""
+    pairs, numbering = list(integer_lists(permute, "source_target_pairs")), numbering_of(permute)
+    replicas, partitions = device_counts(permute)
+    count = len(pairs) * replicas * partitions // numbering.total
+    return _as_devices(pairs, numbering.mode, replicas, partitions) if count <= most else None
 
 
 def _as_devices(groups: Groups, mode: GroupMode, replicas: int, partitions: int) -> Groups:
