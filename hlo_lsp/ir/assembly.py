@@ -1,5 +1,7 @@
 """Groups statements into modules and computations, making the best of missing and extra braces."""
 
+from itertools import pairwise
+
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Span
 from hlo_lsp.ir import excerpts
@@ -22,22 +24,17 @@ def assemble(statements: list[Statement], line_count: int, logged: bool) -> list
         if type(statement) is Separator:
             wrapped = wrapped or not statement.is_comment
             sections.append([])
-        elif type(statement) is Header and _has_content(sections[-1]):
+        elif type(statement) is Header and any(type(other) is not Junk for other in sections[-1]):
             sections.append([statement])
         else:
             sections[-1].append(statement)
-    if wrapped:
-        sections = [_trimmed(section) for section in sections] if any(map(_trimmed, sections)) else sections
+    if wrapped and any(trimmed := list(map(_trimmed, sections))):
+        sections = trimmed
     modules = [_Builder(section, wrapped).module for section in sections if section]
-    for module, following in zip(modules, [*modules[1:], None], strict=False):
-        module.end_line = following.first_line if following else line_count
-    if modules:
-        modules[0].first_line = 0
+    bounds = [0, *(module.first_line for module in modules[1:]), line_count]
+    for module, lines in zip(modules, pairwise(bounds), strict=False):
+        module.first_line, module.end_line = lines
     return modules
-
-
-def _has_content(section: list[Statement]) -> bool:
-    return any(type(statement) is not Junk for statement in section)
 
 
 def _trimmed(section: list[Statement]) -> list[Statement]:
@@ -104,12 +101,8 @@ class _Builder:
             current = self._open[-1].instructions if self._open else None
 
     def _other(self, statement: Statement) -> None:
-        between = not self._open
-        if type(statement) is Junk and is_gap(statement):
-            self._has_gap = True
-            self.module.errors += statement.errors
-            return
-        if self.module.wrapped and between and statement.errors and isinstance(statement, Junk | Instruction):
+        is_noise = isinstance(statement, Instruction) or (type(statement) is Junk and not is_gap(statement))
+        if self.module.wrapped and not self._open and statement.errors and is_noise:
             return
         self._has_gap |= is_gap(statement)
         if isinstance(statement, Instruction):
@@ -159,12 +152,8 @@ class _Builder:
         if last:
             last.regrouped = True
         has_root = last and any(other.is_root for other in last.instructions)
-        if (
-            last
-            and previous is last.closing
-            and last.closing
-            and not (has_root and instruction.opcode == "parameter")
-        ):
+        starts_another = has_root and instruction.opcode == "parameter"
+        if last and last.closing and previous is last.closing and not starts_another:
             if not last.closing.errors and not instruction.errors:
                 self._extra_brace(last.closing, "This '}' ends the computation, but instructions follow it")
             if instruction.errors and (has_root or not instruction.column):
@@ -184,10 +173,9 @@ class _Builder:
     def _unclosed(self) -> None:
         computation = self._open.pop()
         self._closed.append(computation)
-        last = computation.instructions[-1] if computation.instructions else computation.opening
-        if last is None or computation.opening is None or last.errors or computation.opening.errors:
-            return
-        if self._previous and self._previous.errors:
+        opening = computation.opening
+        last = computation.instructions[-1] if computation.instructions else opening
+        if not last or not opening or any(each and each.errors for each in (last, opening, self._previous)):
             return
         end = last.whole
         fix = Replacement("Insert '}'", end._replace(start=end.end), "\n}")
@@ -203,10 +191,9 @@ class _Builder:
         module = self.module
         self._previous, self._is_at_end = last, True
         module.fragment = any(c.opening and not any(i.is_root for i in c.instructions) for c in self._open)
-        module.fragment |= bool(self._open and self._open[-1].opening and last.errors)
-        if isinstance(last, Instruction) and self._open and self._open[-1].opening:
-            module.cut = last
         is_cut = bool(self._open and self._open[-1].opening)
+        module.fragment |= is_cut and bool(last.errors)
+        module.cut = last if is_cut and isinstance(last, Instruction) else None
         earlier = len(module.errors)
         while self._open:
             self._unclosed()
@@ -235,15 +222,14 @@ class _Builder:
             if not excerpts.lacks_promised_entry(module) or any(not c.opening for c in self._closed):
                 return False
             ends_early = is_cut or (bool(last.errors) and not isinstance(last, Closing | Header))
-            if ends_early or (entry and not module.errors and excerpts.is_other_than_entry(module, entry)):
-                self._error(last.whole, excerpts.CUT_OFF)
-                return True
+            is_other = entry and not module.errors and excerpts.is_other_than_entry(module, entry)
+            error = Diagnostic("syntax", last.whole, excerpts.CUT_OFF) if ends_early or is_other else None
+        elif module.errors or module.has_inline:
             return False
-        if module.errors or module.has_inline:
-            return False
-        if module.has_nameless:
+        elif module.has_nameless:
             return len(self._closed) > 1 and not self._closed[0].opening
-        error = excerpts.absent_callees(module)
+        else:
+            error = excerpts.absent_callees(module)
         module.errors += [error] if error else []
         return bool(error)
 
@@ -258,10 +244,8 @@ class _Builder:
                 module.has_inline = True
                 continue
             module.has_nameless |= opening is None or not opening.has_brace
-            first = (
-                module.names.setdefault(computation.name, computation) if computation.name else computation
-            )
-            if first is not computation and opening and not opening.errors:
+            first = computation.name and module.names.setdefault(computation.name, computation)
+            if first and first is not computation and opening and not opening.errors:
                 message = f"There is already a computation named '{computation.name}'"
                 related = Related(first.name_span, "First defined here")
                 self._error(computation.name_span, message, "duplicate-name", related)

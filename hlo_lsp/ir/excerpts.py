@@ -48,11 +48,8 @@ def is_other_than_entry(module: Module, last: Computation) -> bool:
     parameters = [i.declared for i in last.instructions if i.opcode == "parameter"]
     other_parameters = {p and p.bare for p in parameters} != {p.bare for p in layout.parameters}
     other_result = bool(result and result.bare is not layout.result.bare)
-    if len(parameters) != len(layout.parameters):
-        return True
-    if last.opening.result:
-        return other_result or other_parameters
-    return other_result and other_parameters
+    differences = other_result + other_parameters
+    return len(parameters) != len(layout.parameters) or differences >= (1 if last.opening.result else 2)
 
 
 def absent_callees(module: Module) -> Diagnostic | None:

@@ -24,20 +24,14 @@ def instruction_errors(
         message = f"'{instruction.name}' is already defined in this computation"
         related = Related(first.name_span, "First defined here")
         yield Diagnostic("duplicate-name", instruction.name_span, message, (related,))
-    reported = set()
-    for reference in references(instruction) if instruction.missing else ():
-        if reference.name in instruction.missing and reference.name not in reported:
+    unreported = set(instruction.missing)
+    for reference in references(instruction) if unreported else ():
+        if reference.name in unreported:
             found = target(instruction, reference)
             limit = computation.position if reference.names_computation else instruction.position
-            if (found is None and not _may_be_elsewhere(computation, reference, broken)) or (
-                found and found.position >= limit
-            ):
-                reported.add(reference.name)
-                yield (
-                    _too_late(instruction, reference, found)
-                    if found
-                    else _undefined(instruction, reference, suggest)
-                )
+            if found.position >= limit if found else not _may_be_elsewhere(computation, reference, broken):
+                unreported.remove(reference.name)
+                yield _unresolved(instruction, reference, found, suggest)
 
 
 def _may_be_elsewhere(computation: Computation, reference: Reference, broken: list[Instruction]) -> bool:
@@ -50,16 +44,16 @@ def _may_be_elsewhere(computation: Computation, reference: Reference, broken: li
     return any(may_define(other, reference.name) for other in broken)
 
 
-def _too_late(user: Instruction, reference: Reference, found: Instruction | Computation) -> Diagnostic:
-    if found is user or found is user.computation:
-        verb = "call" if found is user.computation else "depend on"
-        return Diagnostic("undefined-name", reference.span, f"'{reference.name}' cannot {verb} itself")
-    message = f"'{reference.name}' is used before it is defined; move its definition above this"
-    return Diagnostic("undefined-name", reference.span, message, (Related(found.name_span, "Defined here"),))
-
-
-def _undefined(user: Instruction, reference: Reference, suggest: bool) -> Diagnostic:
+def _unresolved(
+    user: Instruction, reference: Reference, late: Instruction | Computation | None, suggest: bool
+) -> Diagnostic:
     name, span = reference.name, reference.span
+    if late is user or late is user.computation:
+        verb = "depend on" if late is user else "call"
+        return Diagnostic("undefined-name", span, f"'{name}' cannot {verb} itself")
+    if late:
+        message = f"'{name}' is used before it is defined; move its definition above this"
+        return Diagnostic("undefined-name", span, message, (Related(late.name_span, "Defined here"),))
     if "@" in name:
         return Diagnostic("syntax", span, "This operand has a shape but no name")
     if reference.names_computation:

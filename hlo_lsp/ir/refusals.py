@@ -70,8 +70,6 @@ def calls_too_deep(module: Module) -> bool:
         return False
     depths = [0] * len(module.computations)
     for computation in module.computations:
-        below = depths[computation.position] + 1
-        for caller in computation.callers:
-            if depths[caller.computation.position] < below:
-                depths[caller.computation.position] = below
+        for position in (caller.computation.position for caller in computation.callers):
+            depths[position] = max(depths[position], depths[computation.position] + 1)
     return max(depths) > MAX_DEPTH

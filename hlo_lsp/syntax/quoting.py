@@ -16,7 +16,7 @@ _BARE_HEADER = re.compile(r'HloModule (?>[^"\\/]++|/(?!/)|\\"|"(?>[^"\\]++|\\.)*
 # An attribute's value and a comment may quote a module too, and belong to the HLO around them.
 _INSIDE_HLO = re.compile(r"\w=|(?:^|\s)//|/\*")
 _BODIES = {quote: re.compile(rf"(?>[^{quote}\\\r\n]++|\\[^\r\n])*+") for quote in ("'", '"', "")}
-_ONE_LINE = re.compile(r"((?>[^\\]++|\\[^n])*+)(\\n)?")
+_ONE_LINE = re.compile(r"(?=.)((?>[^\\]++|\\[^n])*+)(\\n)?")
 _TOKEN = re.compile(r'(?>\\x[0-9a-f]{2})++|(?>\\u[0-9a-fA-F]{4})++|\\U000[0-9a-f]{5}|\\.|"|[^\\"]++')
 _ESCAPES = {"\\\\": "\\", "\\'": "'", '\\"': '"', "\\/": "/", "\\t": "\t", "\\r": ""}
 _BLANK_ESCAPES = re.compile(r"""(?>\\[nrt]|\s)*+\Z""")
@@ -66,11 +66,8 @@ def _has_second_line(line: str, string: Quoted) -> bool:
 
 def padded_lines(line: str, string: Quoted) -> list[str]:
     """The string's lines, without comments. Together they are as long as it is."""
-    return [
-        _without_comment(_padded(text, string.is_bytes)) + (" \n" if end else "")
-        for text, end in _ONE_LINE.findall(line, string.start, string.end)
-        if text or end
-    ]
+    lines = _ONE_LINE.findall(line, string.start, string.end)
+    return [_without_comment(_padded(text, string.is_bytes)) + (" \n" if end else "") for text, end in lines]
 
 
 @lru_cache(maxsize=4)
@@ -85,11 +82,8 @@ def flattened(line: str) -> str:
 
 def printed_lines(line: str, string: Quoted) -> list[str]:
     """The lines that printing the string would give, without their ends."""
-    return [
-        "".join(_meaning(token, string.is_bytes) for token in _TOKEN.findall(text))
-        for text, end in _ONE_LINE.findall(line, string.start, string.end)
-        if text or end
-    ]
+    lines = _ONE_LINE.findall(line, string.start, string.end)
+    return ["".join(_meaning(token, string.is_bytes) for token in _TOKEN.findall(text)) for text, _ in lines]
 
 
 def escaped(text: str, line: str, column: int) -> str:

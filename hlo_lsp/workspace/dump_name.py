@@ -51,10 +51,9 @@ class DumpName(NamedTuple):
         """Sorts stages as XLA made them. A name does not say where a stage without a number belongs."""
         if self.pass_number is not None:
             return 1, self.pass_number, self.stage
-        if self.is_first:
-            return 0, 0, self.stage
         late = ("before_buffer_assignment", "after_buffer_assignment", "after_optimizations", "after_codegen")
-        return 2, next((rank for rank, end in enumerate(late) if self.stage.endswith(end)), -1), self.stage
+        rank = next((rank for rank, end in enumerate(late) if self.stage.endswith(end)), -1)
+        return (0, 0, self.stage) if self.is_first else (2, rank, self.stage)
 
 
 def dump_name(path: str) -> DumpName | None:

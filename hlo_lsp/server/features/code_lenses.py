@@ -59,21 +59,16 @@ def _resolved(view: View, lens: types.CodeLens, data: Json) -> Json:
     if computation and _PEAK not in data:
         return _callers(view, computation)
     if computation and has_peak_lens(computation.module):
-        command = {
-            "title": peak_title(computation.module),
-            "command": "hlo.showMemory",
-            "arguments": [view.uri],
-        }
-        return {"range": _place(view, computation), "command": command}
+        return _lens(_place(view, computation), peak_title(computation.module), "hlo.showMemory", view.uri)
     return {"range": view.json_range(place), "command": {"title": "…", "command": ""}}  # An edit removed it.
 
 
 def _callers(view: View, computation: Computation) -> Json:
     place = _place(view, computation)
     locations = [view.json_location(found) for found in code_lenses.caller_places(computation)]
-    command = {
-        "title": code_lenses.callers_title(computation),
-        "command": "hlo.showLocations",
-        "arguments": [view.uri, place["start"], locations],
-    }
-    return {"range": place, "command": command}
+    title = code_lenses.callers_title(computation)
+    return _lens(place, title, "hlo.showLocations", view.uri, place["start"], locations)
+
+
+def _lens(place: Json, title: str, command: str, *arguments: object) -> Json:
+    return {"range": place, "command": {"title": title, "command": command, "arguments": arguments}}

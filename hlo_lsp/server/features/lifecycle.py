@@ -51,9 +51,8 @@ def register(server: Server) -> None:
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def did_change_configuration(params: types.DidChangeConfigurationParams) -> None:
         settings = params.settings
-        if isinstance(settings, dict) and SECTION in settings:
-            configuration.adopt(server, settings)
-        elif server.client.supports("workspace.configuration"):
+        is_ours = isinstance(settings, dict) and SECTION in settings
+        if not is_ours and server.client.supports("workspace.configuration"):
             start(configuration.pull(server))
         elif settings:
             configuration.adopt(server, settings)

@@ -1,7 +1,6 @@
 """Semantic tokens: of a range, of the whole document, or as a change to the last answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import accumulate, compress, count
 from operator import ne, sub
 from typing import NamedTuple
@@ -24,33 +23,19 @@ class _Rows(NamedTuple):
     runs: list[Run]
 
 
-@dataclass
-class _History:
-    tokenizer: Tokenizer = field(default_factory=Tokenizer)
-    sent: tuple[str, _Rows] | None = None
-
-
 def register(server: Server) -> None:
-    histories: WeakKeyDictionary[Document, _History] = WeakKeyDictionary()
+    last_answers: WeakKeyDictionary[Document, tuple[Tokenizer, str, _Rows | None]] = WeakKeyDictionary()
     numbers = count()
 
-    def whole(view: View, previous_id: str | None) -> Json:
-        history = histories.setdefault(view.document, _History())
-        rows = _rows(view, history.tokenizer, 0, len(view.document.lines))
-        result_id, sent = str(next(numbers)), history.sent
-        answer = (
-            {"edits": _edits(sent[1], rows)} if sent and sent[0] == previous_id else {"data": _data(*rows)}
-        )
-        history.sent = result_id, rows
-        return {"resultId": result_id, **answer}
-
     @server.request(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
-    def full(view: View, _: types.SemanticTokensParams) -> Json:
-        return whole(view, None)
-
     @server.request(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL_DELTA, _LEGEND)
-    def delta(view: View, params: types.SemanticTokensDeltaParams) -> Json:
-        return whole(view, params.previous_result_id)
+    def whole(view: View, params: types.SemanticTokensParams | types.SemanticTokensDeltaParams) -> Json:
+        previous_id = getattr(params, "previous_result_id", None)
+        tokenizer, sent_id, sent = last_answers.setdefault(view.document, (Tokenizer(), "", None))
+        result_id, rows = str(next(numbers)), _rows(view, tokenizer, 0, len(view.document.lines))
+        answer = {"edits": _edits(sent, rows)} if sent and sent_id == previous_id else {"data": _data(*rows)}
+        last_answers[view.document] = tokenizer, result_id, rows
+        return {"resultId": result_id, **answer}
 
     @server.request(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, _LEGEND)
     def in_range(view: View, params: types.SemanticTokensRangeParams) -> Json:
