@@ -127,6 +127,6 @@ def test_rivals_are_the_largest(header, length, complete):
     )
     entry += "".join(f"v{n + 1} = V negate(v{n})\n" for n in range(length))
     analysed = program(f"{entry} ROOT t = (f32[2], f32[9], V) tuple(small, large, v{length})", header=header)
-    found = interfering_values(analysed, value_named(analysed, "v5{}"), 5)
-    assert [short(value.name) for value in found.values][:2] == ["large{}", "small{}"]
-    assert found.complete == complete
+    found, is_all = interfering_values(analysed, value_named(analysed, "v5{}"), 5)
+    assert [short(value.name) for value in found][:2] == ["large{}", "small{}"]
+    assert is_all == complete
