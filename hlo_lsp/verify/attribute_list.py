@@ -140,9 +140,10 @@ def _legacy_value(attribute: Attribute, part: AttributeParts) -> Diagnostic | No
 def _malformed(attribute: Attribute, whole: Span, problem: Malformed) -> Diagnostic:
     name, kind = attribute.name, attribute.kind
     span = span_in(whole, problem.extent)
+    wrong = shortened(span.text).strip("'")
     by_letters = {choice.strip("'").lower(): choice for choice in problem.choices}
-    if meant := by_letters.get(closest(span.text.strip("'").lower(), by_letters) or ""):
-        wrong, right = (word.strip("'") for word in (shortened(span.text), meant))
+    if meant := by_letters.get(closest(wrong.lower(), by_letters) or ""):
+        right = meant.strip("'")
         message = f"In '{name}', there is no '{wrong}'; did you mean '{right}'?"
         fix = Replacement(f"Change to '{right}'", span, meant, is_guess=wrong.lower() != right.lower())
         return Diagnostic("invalid-attribute", span, message, (), (fix,))

@@ -91,10 +91,7 @@ def _check_transfer_done(done: Instruction) -> list[Diagnostic]:
 
 COLLECTIVE_DONES = opcodes_with(Family.COLLECTIVE) & opcodes_with(Trait.DONE)
 CHECKS: dict[str, Callable[[Instruction], list[Diagnostic]]] = {
-    **dict.fromkeys(opcodes_with(Family.COLLECTIVE) & opcodes_with(Trait.START), _check_user),
-    **dict.fromkeys(COLLECTIVE_DONES, _check_done),
-    **dict.fromkeys(("copy-start", "send", "recv"), _check_user),
-    "copy-done": _check_done,
-    "send-done": _check_transfer_done,
-    "recv-done": _check_transfer_done,
+    **dict.fromkeys(opcodes_with(Trait.START) - opcodes_with(Family.ASYNC), _check_user),
+    **dict.fromkeys((*COLLECTIVE_DONES, "copy-done"), _check_done),
+    **dict.fromkeys(opcodes_with(Family.TRANSFER) & opcodes_with(Trait.DONE), _check_transfer_done),
 }

@@ -19,16 +19,25 @@ from hlo_lsp.verify.rules import (  # noqa: F401
 )
 from hlo_lsp.verify.rules.operation import REGISTERED, U32, Rule, retyped
 
-# These shapes are a formula, with nothing more to check.
-_FORMULAS: dict[str, Rule] = {
-    "parameter constant bitcast": lambda op: op.written,
-    "copy domain opt-barrier all-reduce-done": lambda op: op.shapes[0],
+RULES: dict[str, Rule] = {
+    **dict.fromkeys(ELEMENTWISE, elementwise.by_row),
+    **REGISTERED,
+    # These shapes are a formula, with nothing more to check.
+    "parameter": lambda op: op.written,
+    "constant": lambda op: op.written,
+    "bitcast": lambda op: op.written,
+    "copy": lambda op: op.shapes[0],
+    "domain": lambda op: op.shapes[0],
+    "opt-barrier": lambda op: op.shapes[0],
+    "all-reduce-done": lambda op: op.shapes[0],
     "tuple": lambda op: tuple_of(op.shapes),
     "convert": lambda op: retyped(op.array(0), op.array_result().element_type),
     "is-finite": lambda op: retyped(elementwise.by_row(op), "pred"),
-    "partition-id replica-id": lambda op: U32,
+    "partition-id": lambda op: U32,
+    "replica-id": lambda op: U32,
     "rng-get-and-update-state": lambda op: array("u64", [2]),
-    "after-all send-done": lambda op: TOKEN,
+    "after-all": lambda op: TOKEN,
+    "send-done": lambda op: TOKEN,
     "send": lambda op: tuple_of([op.shapes[0], U32, TOKEN]),
     "recv-done": lambda op: tuple_of([op.element(0, "the tuple of a recv"), TOKEN]),
     "copy-start": lambda op: tuple_of([op.shapes[0], op.shapes[0], U32]),
@@ -37,10 +46,4 @@ _FORMULAS: dict[str, Rule] = {
     "collective-permute-done": lambda op: op.element(
         1, "the (input, output) tuple of collective-permute-start"
     ),
-}
-
-RULES: dict[str, Rule] = {
-    **dict.fromkeys(ELEMENTWISE, elementwise.by_row),
-    **{opcode: formula for opcodes, formula in _FORMULAS.items() for opcode in opcodes.split()},
-    **REGISTERED,
 }
