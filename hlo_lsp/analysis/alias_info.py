@@ -1,9 +1,11 @@
 """Which outputs an instruction must write into the buffers of its operands: XLA's AliasInfo."""
 
+from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC
 from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.attributes import operand_aliases, string
 from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -27,7 +29,7 @@ class InPlacePair(NamedTuple):
 class AliasInfo:
     def __init__(self) -> None:
         self._bodies: dict[Computation, list[InPlacePair]] = {}
-        self._by_output: dict[Instruction, dict[Index, list[InPlacePair]]] = {}
+        self._by_output = cache(lambda each: grouped(self.pairs(each), lambda pair: pair.output_index))
 
     def pairs(self, instruction: Instruction) -> list[InPlacePair]:
         kind, count = instruction.kind, len(instruction.operands)
@@ -46,14 +48,7 @@ class AliasInfo:
 
     def into(self, instruction: Instruction, index: Index) -> list[InPlacePair]:
         """The pairs for one part of the output."""
-        if instruction.kind not in MAY_BE_IN_PLACE:
-            return []
-        if instruction not in self._by_output:
-            by_output: dict[Index, list[InPlacePair]] = {}
-            for pair in self.pairs(instruction):
-                by_output.setdefault(pair.output_index, []).append(pair)
-            self._by_output[instruction] = by_output
-        return self._by_output[instruction].get(index, [])
+        return self._by_output(instruction).get(index, []) if instruction.kind in MAY_BE_IN_PLACE else []
 
     def hands_back(self, instruction: Instruction, index: Index) -> bool:
         """Whether this output of a fusion is the very operand that it aliases, so that nothing is written."""

@@ -6,6 +6,7 @@ buffer of its own when it is asked about.
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -73,7 +74,7 @@ class HloAliasAnalysis:
             self.links.setdefault(link.source, []).append(link)
             self.links.setdefault(link.target, []).append(link)
         self._buffers: dict[HloValue, HloBuffer] = {}
-        self._trees: dict[HloBuffer, _Tree] = {}
+        self._tree_from = cache(self._spanning_tree)
         self.shared: list[HloBuffer] = []  # Those with several values.
         for value in self.links:
             if value not in self._buffers:
@@ -92,10 +93,7 @@ class HloAliasAnalysis:
 
     def path(self, first: HloValue, second: HloValue) -> list[Link]:
         """Links that lead from one value to another in the same buffer."""
-        buffer = self._buffers[first]
-        tree = self._trees.get(buffer) or self._trees.setdefault(
-            buffer, self._spanning_tree(buffer.values[0])
-        )
+        tree = self._tree_from(self._buffers[first].values[0])
         up: list[Link] = []
         down: list[Link] = []
         while first != second:

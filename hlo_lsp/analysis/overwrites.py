@@ -8,6 +8,7 @@ meets every candidate without trying all pairs.
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -61,9 +62,9 @@ class _Search:
         for frame in program.calls.frames if program.calls.merged else ():
             if len(frame.sites) > 1 or (frame.site and frame.site.frame in self._merged):
                 self._merged.add(frame)
-        self._write_times: dict[HloBuffer, list[int]] = {}
-        self._written: dict[Point, set[HloBuffer]] = {}
-        self._wanted: dict[Point, dict[HloBuffer, list[HloValue]]] = {}
+        self._times_written = cache(self._find_times_written)
+        self._buffers_written = cache(self._find_buffers_written)
+        self._values_wanted = cache(self._find_values_wanted)
 
     def sweep(self, buffer: HloBuffer) -> Iterator[Overwrite]:
         shape = buffer.values[0].shape
@@ -200,31 +201,25 @@ class _Search:
             values = self._program.dataflow.values_at(frame, instruction, index)
             yield from (value for value in values if value in self._aliasing.links)
 
-    def _buffers_written(self, point: Point) -> set[HloBuffer]:
-        if point not in self._written:
-            start, end = _span_of(point)
-            buffers = set(map(self._aliasing.buffer_of, self._shared_at(*point)))
-            self._written[point] = {b for b in buffers if _any_between(self._times_written(b), start, end)}
-        return self._written[point]
+    def _find_buffers_written(self, point: Point) -> set[HloBuffer]:
+        start, end = _span_of(point)
+        buffers = set(map(self._aliasing.buffer_of, self._shared_at(*point)))
+        return {b for b in buffers if _any_between(self._times_written(b), start, end)}
 
-    def _times_written(self, buffer: HloBuffer) -> list[int]:
-        if buffer not in self._write_times:
-            writers = (v for v in buffer.values if not v.is_phi and v.shape and v.shape.is_array)
-            self._write_times[buffer] = sorted(map(_time_of, writers))
-        return self._write_times[buffer]
+    def _find_times_written(self, buffer: HloBuffer) -> list[int]:
+        writers = (v for v in buffer.values if not v.is_phi and v.shape and v.shape.is_array)
+        return sorted(map(_time_of, writers))
 
-    def _values_wanted(self, point: Point) -> dict[HloBuffer, list[HloValue]]:
-        if point not in self._wanted:
-            (frame, instruction), (start, end) = point, _span_of(point)
-            wanted: dict[HloBuffer, list[HloValue]] = {}
-            for operand in instruction.operands:
-                for value in self._shared_at(frame, operand):
-                    real_uses = self._real_uses.of(value)
-                    first = bisect_left(real_uses, start, key=_TIME)
-                    if first < len(real_uses) and real_uses[first].time <= end:
-                        wanted.setdefault(self._aliasing.buffer_of(value), []).append(value)
-            self._wanted[point] = wanted
-        return self._wanted[point]
+    def _find_values_wanted(self, point: Point) -> dict[HloBuffer, list[HloValue]]:
+        (frame, instruction), (start, end) = point, _span_of(point)
+        wanted: dict[HloBuffer, list[HloValue]] = {}
+        for operand in instruction.operands:
+            for value in self._shared_at(frame, operand):
+                real_uses = self._real_uses.of(value)
+                first = bisect_left(real_uses, start, key=_TIME)
+                if first < len(real_uses) and real_uses[first].time <= end:
+                    wanted.setdefault(self._aliasing.buffer_of(value), []).append(value)
+        return wanted
 
     def _blame(self, victim: HloValue, writer: HloValue) -> Link:
         """Picks a link between the two: the outermost loop around the writer, or else the nearest."""

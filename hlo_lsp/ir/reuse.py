@@ -4,6 +4,7 @@ Typing a new computation regroups the statements at every key. Grouping is quick
 verifying all the rest again would not be.
 """
 
+from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir import linking
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
@@ -112,10 +113,7 @@ class _Plan:
             changes.computations.update(dict.fromkeys([caller.computation, *linking.called(caller)]))
             linking.unlink(caller)
             linking.link(caller)
-        by_computation: Troubled = {}
-        for caller in self._callers:
-            by_computation.setdefault(caller.computation, []).append(caller)
-        for computation, callers in by_computation.items():
+        for computation, callers in grouped(self._callers, lambda caller: caller.computation).items():
             suspects = sorted({*troubled.get(computation, ()), *callers}, key=linking.position_of)
             note_troubled(troubled, computation, list(filter(linking.is_troubled, suspects)))
 

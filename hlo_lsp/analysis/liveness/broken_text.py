@@ -161,11 +161,9 @@ def _may_lack_operand(instruction: Instruction) -> bool:
 
 
 def _may_lack_callee(instruction: Instruction) -> bool:
-    if instruction.opcode not in OPCODES:
-        return bool(instruction.errors)
     names = instruction.attributes.callees
     if instruction.opcode not in _CALLING:
-        return False
+        return bool(instruction.errors) and instruction.opcode not in OPCODES
     if instruction.opcode == "conditional":
         return len(names) < max(len(instruction.operand_names) - 1, 1)
     return len(names) < 1 + (instruction.opcode in ("while", "select-and-scatter"))
