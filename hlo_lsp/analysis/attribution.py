@@ -26,7 +26,8 @@ class Attribution:
     def of(self, instruction: Instruction) -> Origin:
         """An argument of the program has a name but no line, and borrows none."""
         own = self._own(instruction)
-        if own.frame or not self._has_frames or self._is_argument(instruction):
+        is_argument = instruction.opcode == "parameter" and instruction.computation is self._entry
+        if own.frame or not self._has_frames or is_argument:
             return own
         near = [instruction]
         for other in near:
@@ -35,9 +36,6 @@ class Attribution:
             if len(near) < _MOST_NEIGHBOURS:
                 near += [n for n in _neighbours(other) if n not in near and n.opcode != "constant"]
         return own
-
-    def _is_argument(self, instruction: Instruction) -> bool:
-        return instruction.opcode == "parameter" and instruction.computation is self._entry
 
     def _own(self, instruction: Instruction) -> Origin:
         """A fusion without a line takes that of the last fused instruction that has one."""
@@ -50,11 +48,9 @@ class Attribution:
         return self._by_fusion[instruction]
 
     def _written(self, instruction: Instruction) -> Origin:
-        origin = self._by_metadata.get(instruction.metadata)
-        if origin is None:
-            origin = Origin(op_name(instruction), user_frame(instruction))
-            self._by_metadata[instruction.metadata] = origin
-        return origin
+        if instruction.metadata not in self._by_metadata:
+            self._by_metadata[instruction.metadata] = Origin(op_name(instruction), user_frame(instruction))
+        return self._by_metadata[instruction.metadata]
 
 
 def _neighbours(instruction: Instruction) -> list[Instruction]:

@@ -1,11 +1,10 @@
 """`hlo-lsp analyze`"""
 
 import argparse
-from dataclasses import dataclass, field
 from functools import partial
 
 from hlo_lsp.analysis.hlo_value import HloValue
-from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.real_uses import Purpose
 from hlo_lsp.base.records import fields_of, to_json
 from hlo_lsp.base.refusal import Refused
@@ -21,11 +20,7 @@ from hlo_lsp.verify.compatibility import brief
 
 _HEADINGS = ("value", "line", "shape", "bytes", "buffer", "range", "last use", "notes")
 _NUMERIC = ("line", "bytes", "buffer")
-
-
-@dataclass
-class _Result(Outcome):
-    modules: list[str] = field(default_factory=list)  # Ready to print.
+_FRAGMENT = "is only part of a module, so it has no live ranges"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,55 +32,44 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     as_json, status, gap = arguments.format == "json", 0, ""
     work = partial(_analyze, as_json, arguments.interference)
-    for result in for_each(work, files.expand(arguments.paths), "Analysing"):
-        for text in result.modules:
+    for texts, outcome in for_each(work, files.expand(arguments.paths), "Analysing"):
+        for text in texts:
             print(gap + text)
             gap = "" if as_json else "\n"
-        status = max(status, result.tell())
+        status = max(status, outcome.tell())
     return status
 
 
-def _analyze(as_json: bool, with_pairs: bool, path: str) -> _Result:
-    result = _Result()
+def _analyze(as_json: bool, with_pairs: bool, path: str) -> tuple[list[str], Outcome]:
+    texts, outcome = [], Outcome()
     try:
         checked = files.load(path).checked
     except Refused as refusal:
-        result.refuse(refusal)
-        return result
+        return [], Outcome([str(refusal)], refusal.status)
     for module in checked.document.modules:
+        if module.fragment or checked.has_errors(module):
+            fault = _FRAGMENT if module.fragment else "has errors, so these figures may be off"
+            outcome.fail(1, f"{path}: {shortened(module.name)} {fault}; see `hlo-lsp check`")
         if module.fragment:
-            fault = "is only part of a module, so it has no live ranges"
-            result.fail(1, f"{path}: {shortened(module.name)} {fault}; see `hlo-lsp check`")
             continue
-        if checked.has_errors(module):
-            result.fail(
-                1, f"{path}: {module.name} has errors, so these figures may be off; see `hlo-lsp check`"
-            )
         pairs = None
         try:
             pairs = interfering_pairs(module) if with_pairs else None
         except Refused as refusal:
-            result.fail(2, f"{path}: {refusal}")
+            outcome.fail(2, f"{path}: {refusal}")
         if as_json:
             extra = {"interference": pairs} if with_pairs else {}
-            result.modules.append(to_json({"path": path, **fields_of(report(module)), **extra}))
+            texts.append(to_json({"path": path, **fields_of(report(module)), **extra}))
         else:
-            lines = [*_module_lines(path, module), *_pair_lines(pairs)]
-            result.modules.append("\n".join(map(printable, lines)))
-    return result
+            texts.append("\n".join(map(printable, _module_lines(path, module) + _pair_lines(pairs))))
+    return texts, outcome
 
 
 def _module_lines(path: str, module: Module) -> list[str]:
-    listed = listed_values(module)
-    rows: list[tuple[str, ...]] = [_HEADINGS]
     numbers: dict[object, int] = {}
-    for program, values in listed.items():
-        for value in values:
-            rows.append(
-                _row(program, value, numbers.setdefault(program.aliasing.buffer_of(value), len(numbers)))
-            )
-    lines = [f"{path}: {module.name}: {counted(len(rows) - 1, 'value')} in {counted(len(numbers), 'buffer')}"]
-    for program in (program for program in listed if program.is_entry):
+    rows = [_row(each, value, numbers) for each, values in listed_values(module).items() for value in values]
+    lines = [f"{path}: {module.name}: {counted(len(rows), 'value')} in {counted(len(numbers), 'buffer')}"]
+    if program := program_of(module):
         usage, calls = program.usage, program.calls
         at = f"step {usage.peak_step} of {calls.length} ({calls.at(usage.peak_step).name})"
         lines.append(f"Peak: {size_text(usage.peak_bytes)} at {at}")
@@ -93,10 +77,10 @@ def _module_lines(path: str, module: Module) -> list[str]:
             lines.append("The module has no schedule: ranges and the peak are estimates, in text order.")
         if calls.merged:
             lines.append("Its calls are too many to count separately: call sites are merged.")
-    return [*lines, "", *aligned(rows, _NUMERIC)]
+    return [*lines, "", *aligned([_HEADINGS, *rows], _NUMERIC)]
 
 
-def _row(program: Program, value: HloValue, buffer: int) -> tuple[str, ...]:
+def _row(program: Program, value: HloValue, numbers: dict[object, int]) -> tuple[str, ...]:
     last, (start, end) = program.real_uses.last(value), program.live_ranges.of(value)
     notes = {
         "phi": value.is_phi,
@@ -110,7 +94,7 @@ def _row(program: Program, value: HloValue, buffer: int) -> tuple[str, ...]:
         str(value.instruction.line + 1),
         brief(value.shape) if value.shape else "?",
         f"{value.bytes:,}",
-        str(buffer),
+        str(numbers.setdefault(program.aliasing.buffer_of(value), len(numbers))),
         f"{start}-{end}" if program.is_entry else "",
         "" if not last else "(result)" if last.purpose is Purpose.RESULT else last.instruction.name,
         ", ".join(note for note, applies in notes.items() if applies),

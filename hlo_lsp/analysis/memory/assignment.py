@@ -8,8 +8,9 @@ import re
 from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_value import HloValue
-from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.nodes import Module
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index, index_text
 from hlo_lsp.syntax.shape_parser import parse_shape
@@ -64,24 +65,21 @@ class Assignment:
 
     def mismatch(self, program: Program) -> str:
         """Why this is the report of another module, or of another version of it; "" if it fits."""
-        verdicts = program.derived(_verdicts)
-        if self not in verdicts:
-            verdicts[self] = self._first_difference(program)
-        return verdicts[self]
+        return program.module.derived(self._first_difference)
 
-    def _first_difference(self, program: Program) -> str:
+    def _first_difference(self, module: Module) -> str:
+        program = program_of(module)
         if not self.allocations:
             return "it lists no allocation"
-        if not program.module.scheduled:
+        if not program or not module.scheduled:
             return "the module has no schedule, which XLA needs to assign buffers"
-        named = {i.name: i for c in paced(program.module.computations) for i in paced(c.instructions)}
+        named = {i.name: i for c in paced(module.computations) for i in paced(c.instructions)}
         # Async shorthand hides instructions to which XLA gives names and buffers.
         hides_names = any(computation.implicit for computation in program.calls.frames_of)
         for (name, index), slot in paced(list(self.slots.items())):
-            if name not in named:
-                if not hides_names:
-                    return f"the module has no '{name}'"
-            elif theirs := parse_shape(slot.shape):
+            if name not in named and not hides_names:
+                return f"the module has no '{name}'"
+            if name in named and (theirs := parse_shape(slot.shape)):
                 ours = shape_at(named[name], index)
                 if ours is None or ours.bare is not theirs.bare or ours.byte_size != theirs.byte_size:
                     return f"'{name}{index_text(index) if index else ''}' has another shape there"
@@ -95,7 +93,3 @@ def _needs_slot(value: HloValue) -> bool:
     """Some backends keep constants with the code."""
     shape, instruction = value.shape, value.instruction
     return bool(shape and shape.is_array) and instruction.kind != "constant" and not instruction.anonymous
-
-
-def _verdicts(program: Program) -> dict[Assignment, str]:
-    return {}

@@ -4,7 +4,6 @@ XLA gives a donated array to an output of the same size in the same memory space
 """
 
 from collections.abc import Callable, Hashable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
@@ -46,9 +45,8 @@ def unused_donors(module: Module) -> list[Unused]:
     if not signature.outputs_known or (signature.free and is_unpartitioned(module)):
         return []  # Sizes that differ now may be equal on each device.
     # Whether padding counts depends on the backend, so a match by either size will do.
-    served = {
-        m.parameter for key in (_padded, _plain) for m in _paired(signature.donors, signature.free, key)
-    }
+    matches = (match for key in (_padded, _plain) for match in _paired(signature.donors, signature.free, key))
+    served = {match.parameter for match in matches}
     sizes = {_padded(output.shape) for output in signature.outputs}
     return [
         Unused(donor, _padded(donor.shape) in sizes)
@@ -60,22 +58,16 @@ def unused_donors(module: Module) -> list[Unused]:
 def donatable(program: Program) -> list[Match]:
     """Parameters that are not donated, each with an output that could take it. Largest first."""
     signature = _Signature(program.module)
-    taken = {match.output for match in _paired(signature.donors, signature.free, _padded)}
+    kept, free = signature.kept, signature.free
+    taken = {match.output for match in _paired(signature.donors, free, _padded)}
     found: list[Match] = []
     # Where there is a choice, an output goes to the parameter that it updates, then to one of its shape.
-    for pair in (
-        partial(_updates, program),
-        partial(_paired, key=_same_array),
-        partial(_paired, key=_padded),
-    ):
-        matches = pair(
-            *([part for part in parts if part not in taken] for parts in (signature.kept, signature.free))
-        )
+    for key in (None, _same_array, _padded):
+        parameters, outputs = ([p for p in parts if p not in taken] for parts in (kept, free))
+        matches = _paired(parameters, outputs, key) if key else _updates(program, parameters, outputs)
         taken.update(part for match in matches for part in match)
         found += [match for match in matches if match.parameter.shape.byte_size]
-    return sorted(
-        found, key=lambda match: (-match.parameter.shape.byte_size, match.parameter.instruction.number)
-    )
+    return sorted(found, key=lambda m: (-m.parameter.shape.byte_size, m.parameter.instruction.number))
 
 
 def _updates(program: Program, parameters: list[Part], outputs: list[Part]) -> list[Match]:
@@ -97,9 +89,7 @@ def _ancestors(dataflow: HloDataflowAnalysis, place: HloPosition) -> Iterator[Hl
         yield value
         if len(found) < _MOST_ANCESTORS and (shape := value.shape):
             alike = [o for o in value.instruction.operands if o.shape and o.shape.bare is shape.bare]
-            read = [
-                v for operand in alike[:_MOST_ANCESTORS] for v in dataflow.values_at(value.frame, operand)
-            ]
+            read = [v for each in alike[:_MOST_ANCESTORS] for v in dataflow.values_at(value.frame, each)]
             found += [v for v in (dataflow.inputs(value) if value.is_phi else read) if v not in found]
 
 

@@ -11,7 +11,6 @@ from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ide.memory.words import space_text
 from hlo_lsp.ide.value_words import quoted, result_text
-from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.layouts import layout_of
 
 _MOST_RUNS = 2**63
@@ -65,9 +64,8 @@ def loop_cost(copy: Copy, style: Style) -> str:
     if not loops:
         return ""
     (loop, count), runs, size = loops[0], run_count(copy), copy.after.byte_size
-    text = (
-        f"{size_text(size)} each iteration of {style.name(copy.result._replace(instruction=loop, path=()))}"
-    )
+    name = style.name(HloPosition(copy.result.frame, loop, ()))
+    text = f"{size_text(size)} each iteration of {name}"
     if count is None:
         return f"{text}, whose trip count is not known."
     text += f", which runs {counted(count, 'time')}"
@@ -80,16 +78,12 @@ def loop_cost(copy: Copy, style: Style) -> str:
 
 def _relayout(copy: Copy, style: Style) -> str:
     source = style.name(copy.source)
-    if copy.before.bare is copy.after.bare and _layout_text(copy.before) != _layout_text(copy.after):
-        before, after = (style.code(_layout_text(shape)) for shape in (copy.before, copy.after))
+    before, after = (style.code(shortened(str(layout_of(shape)))) for shape in (copy.before, copy.after))
+    if copy.before.bare is copy.after.bare and before != after:
         return f"It changes the layout of {source} from {before} to {after}."
     before, after = (style.code(shortened(str(shape))) for shape in (copy.before, copy.after))
     shapes = f", from {before} to {after}" if before != after else ""
     return f"It lays the elements of {source} out in another order{shapes}."
-
-
-def _layout_text(shape: Shape) -> str:
-    return shortened(str(layout_of(shape)))
 
 
 def _read_only(copy: Copy, style: Style) -> str:
