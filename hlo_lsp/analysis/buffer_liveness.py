@@ -4,6 +4,7 @@ Two values do not interfere if one is defined first, and its last use is over be
 """
 
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame
@@ -39,17 +40,12 @@ class Verdict(NamedTuple):
         return self.reason is not InterferenceReason.APART
 
 
-class _Extent(NamedTuple):
-    results: list[CallFrame]  # Those whose root holds the value.
-    uses: list[HloUse]  # Latest first: that one is the likeliest to be in the way.
-
-
 class BufferLiveness:
     def __init__(self, dataflow: HloDataflowAnalysis, ordering: HloOrdering, sharing: Sharing) -> None:
         self._dataflow = dataflow
         self._ordering = ordering
         self._sharing = sharing
-        self._extents: dict[HloValue, _Extent] = {}
+        self._extent = cache(self._find_extent)
 
     def may_interfere(self, one: HloValue, other: HloValue) -> Verdict:
         if one == other:
@@ -69,17 +65,15 @@ class BufferLiveness:
             if self.may_interfere(one, other).interfere
         ]
 
-    def _extent(self, value: HloValue) -> _Extent:
-        if value not in self._extents:
-            positions, uses = self._dataflow.trace(value)
-            results = dict.fromkeys(f for f, holder, _ in positions if holder is f.computation.root)
-            ordered = sorted(uses, key=lambda use: (use.operand.position, use.path, use.operand_number))
-            # XLA ignores all of a fusion's uses of the value if it ignores the first.
-            firsts = {use.point: use for use in reversed(ordered)}
-            counted = [use for use in ordered if not self._sharing.is_ignored(firsts[use.point])]
-            counted.sort(key=lambda use: -use.frame.step(use.instruction))
-            self._extents[value] = _Extent(list(results), counted)
-        return self._extents[value]
+    def _find_extent(self, value: HloValue) -> tuple[list[CallFrame], list[HloUse]]:
+        """The frames whose root holds the value, and its uses. The latest, likeliest to matter, is first."""
+        positions, uses = self._dataflow.trace(value)
+        results = dict.fromkeys(f for f, holder, _ in positions if holder is f.computation.root)
+        ordered = sorted(uses, key=lambda use: (use.operand.position, use.path, use.operand_number))
+        # XLA ignores all of a fusion's uses of the value if it ignores the first.
+        firsts = {use.point: use for use in reversed(ordered)}
+        counted = [use for use in ordered if not self._sharing.is_ignored(firsts[use.point])]
+        return list(results), sorted(counted, key=lambda use: -use.frame.step(use.instruction))
 
     def _judge(self, first: HloValue, second: HloValue) -> Verdict:
         results, uses = self._extent(first)

@@ -4,6 +4,8 @@ Ranges include both ends. One may end a step past its computation, which is how 
 For the real last use of a value, see `real_uses.py`.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
@@ -23,9 +25,9 @@ class HloLiveRange:
     def __init__(self, dataflow: HloDataflowAnalysis, aliasing: HloAliasAnalysis) -> None:
         self._dataflow = dataflow
         self._aliasing = aliasing
-        self._untrimmed: dict[HloValue, TimeBound] = {}
-        self._trimmed: dict[HloValue, TimeBound] = {}
-        self._occupied: dict[HloBuffer, list[TimeBound]] = {}
+        self.untrimmed: Callable[[HloValue], TimeBound] = cache(lambda value: TimeBound(*self.bounds(value)))
+        self._trimmed = cache(self._trim)
+        self._occupied = cache(self._merge)
         self._async_ends: dict[CallFrame, int] = {}  # Whatever an async callee makes lasts until the done.
         for frame in paced(dataflow.calls.frames):
             if frame.site and frame.site.caller.kind == "async-start":
@@ -37,17 +39,11 @@ class HloLiveRange:
         """As XLA reports it: values of one buffer are trimmed so that each ends where the next starts."""
         if value not in self._aliasing.links:
             return self.untrimmed(value)
-        if value not in self._trimmed:
-            self._trimmed.update(self._trim(self._aliasing.buffer_of(value)))
-        return self._trimmed[value]
+        return self._trimmed(self._aliasing.buffer_of(value))[value]
 
     def of_buffer(self, buffer: HloBuffer) -> list[TimeBound]:
         """When the buffer is in use: ranges that do not touch, in order."""
-        if len(buffer.values) == 1:
-            return [self.untrimmed(buffer.values[0])]
-        if buffer not in self._occupied:
-            self._occupied[buffer] = self._merge(buffer)
-        return self._occupied[buffer]
+        return [self.untrimmed(buffer.values[0])] if len(buffer.values) == 1 else self._occupied(buffer)
 
     def _merge(self, buffer: HloBuffer) -> list[TimeBound]:
         merged: list[TimeBound] = []
@@ -61,12 +57,6 @@ class HloLiveRange:
     def is_read_only(self, value: HloValue) -> bool:
         """A parameter that is not donated belongs to the caller, so it is kept to the end."""
         return value.is_input and value not in self._aliasing.donated
-
-    def untrimmed(self, value: HloValue) -> TimeBound:
-        known = self._untrimmed.get(value)
-        if known is None:
-            known = self._untrimmed[value] = TimeBound(*self.bounds(value))
-        return known
 
     def bounds(self, value: HloValue) -> tuple[int, int]:
         """`untrimmed` without the memo, for passes over all values."""

@@ -5,6 +5,7 @@ where it waits for the next iteration. Hover and hazards go by these instead.
 """
 
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
@@ -43,7 +44,7 @@ class RealUses:
     def __init__(self, dataflow: HloDataflowAnalysis, sharing: Sharing) -> None:
         self._dataflow = dataflow
         self._sharing = sharing
-        self._found: dict[HloValue, list[RealUse]] = {}
+        self.of = cache(self._find)
 
     def reads(self, value: HloValue) -> list[HloUse]:
         """The uses that look at the value's bytes, in schedule order. They stop at a phi."""
@@ -77,13 +78,8 @@ class RealUses:
                     return False
         return True
 
-    def of(self, value: HloValue) -> list[RealUse]:
-        """Earliest first."""
-        if value not in self._found:
-            self._found[value] = sorted(self._find(value), key=lambda each: each.time)
-        return self._found[value]
-
     def _find(self, value: HloValue) -> list[RealUse]:
+        """Earliest first."""
         positions, uses = self._dataflow.trace(value)
         found = []
         for use in uses:
@@ -103,7 +99,7 @@ class RealUses:
         for frame in dict.fromkeys(results):
             assert frame.computation.root
             found.append(RealUse(2 * frame.end - 1, Purpose.RESULT, frame, frame.computation.root))
-        return found
+        return sorted(found, key=lambda each: each.time)
 
 
 def _reads(use: HloUse) -> bool:

@@ -1,5 +1,7 @@
 """When an instruction may write its output over an operand that it is still reading."""
 
+from functools import cache
+
 from hlo_lsp.analysis.alias_info import AliasInfo
 from hlo_lsp.analysis.calls import CallTree
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
@@ -7,7 +9,7 @@ from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.handoffs import FORWARDING, parameter_for
-from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
+from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import ELEMENTWISE, OPCODES, opcodes_with
 from hlo_lsp.ir.routes import shape_at
@@ -29,8 +31,8 @@ class Sharing:
     def __init__(self, dataflow: HloDataflowAnalysis, in_place: AliasInfo) -> None:
         self._dataflow = dataflow
         self._in_place = in_place
-        self._fused: dict[Computation, HloDataflowAnalysis] = {}
-        self._elementwise: dict[Instruction, bool] = {}
+        self._fused = cache(lambda body: HloDataflowAnalysis(CallTree(body)))
+        self._feeds_only_elementwise = cache(_feeds_only_elementwise)
 
     def can_share(self, operand: HloPosition, output: HloValue) -> bool:
         """XLA's CanShareOperandBufferWithUser; `output` is defined by a user of `operand`."""
@@ -73,8 +75,7 @@ class Sharing:
         return not self._fused_uses(parameter, use.path)
 
     def _fused_uses(self, parameter: Instruction, index: Index) -> list[HloUse]:
-        body = parameter.computation
-        dataflow = self._fused.get(body) or self._fused.setdefault(body, HloDataflowAnalysis(CallTree(body)))
+        dataflow = self._fused(parameter.computation)
         return dataflow.uses(HloValue(dataflow.calls.root, parameter, index))
 
     def _fusion_can_share(self, fusion: Instruction, number: int, index: Index) -> bool:
@@ -87,9 +88,7 @@ class Sharing:
             products = [n for n, term in enumerate(root.operands) if term.kind in ("dot", "convolution")]
             uses = [(use.instruction, use.operand_number) for use in self._fused_uses(parameter, index)]
             return bool(products) and uses == [(root, 1 - products[0])]
-        if parameter not in self._elementwise:
-            self._elementwise[parameter] = _feeds_only_elementwise(parameter, kind in ("kLoop", "kInput"))
-        return self._elementwise[parameter]
+        return self._feeds_only_elementwise(parameter, kind in ("kLoop", "kInput"))
 
 
 def backend_may_share(use: HloUse, output: HloValue) -> bool:

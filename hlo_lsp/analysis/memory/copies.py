@@ -9,12 +9,10 @@ The reason is whatever would then go wrong.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
 from hlo_lsp.analysis.buffer_liveness import BufferLiveness, Verdict
-from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.memory.timeline import output_buffers
@@ -58,9 +56,7 @@ class Copy(NamedTuple):
     why: Why
     original: HloValue | None = None  # The value that it protects.
     verdict: Verdict | None = None  # On the two values that would collide.
-    writer: HloValue | None = (
-        None  # What would be written over a read-only source, or a conditional's operand.
-    )
+    writer: HloValue | None = None  # What would overwrite a read-only source, or a conditional's operand.
 
 
 class _Lane(NamedTuple):
@@ -96,14 +92,12 @@ def all_copies(program: Program) -> list[Copy]:
 def loops_around(copy: Copy) -> list[tuple[Instruction, int | None]]:
     """Innermost first, each with its trip count if that is known."""
     dataflow = program_around(copy.result.instruction.computation).dataflow
-    return [(loop, trip_count(dataflow, frame, loop)) for frame, loop in _loops(copy.result.frame)]
-
-
-def _loops(frame: CallFrame) -> Iterator[tuple[CallFrame, Instruction]]:
+    loops, frame = [], copy.result.frame
     while frame.site:
         frame, caller, _ = frame.site
         if caller.kind == "while":
-            yield frame, caller
+            loops.append((caller, trip_count(dataflow, frame, caller)))
+    return loops
 
 
 def _lanes(instruction: Instruction) -> list[_Lane]:
@@ -154,12 +148,10 @@ def _explained(program: Program, result: HloPosition, lane: _Lane) -> Copy:
     for original in program.dataflow.values_at(*source):
         if found := _by_buffers(program, copy._replace(original=original), original, HloValue(*result)):
             return found
-    return copy._replace(why=Why.SHARDING) if _marks_sharding(result.instruction) else copy
-
-
-def _marks_sharding(copy: Instruction) -> bool:
-    """XLA turns a sharding constraint into a copy, which keeps the constraint's name."""
-    return "sharding" in copy.attributes or "sharding_constraint" in copy.name + op_name(copy)
+    # XLA turns a sharding constraint into a copy, which keeps the constraint's name.
+    names = result.instruction.name + op_name(result.instruction)
+    marks_sharding = "sharding" in result.instruction.attributes or "sharding_constraint" in names
+    return copy._replace(why=Why.SHARDING) if marks_sharding else copy
 
 
 def _by_buffers(program: Program, copy: Copy, original: HloValue, duplicate: HloValue) -> Copy | None:
@@ -179,17 +171,11 @@ def _by_buffers(program: Program, copy: Copy, original: HloValue, duplicate: Hlo
     # XLA places its copies before it picks the schedule, and may not take out all that it could after.
     if program.module.scheduled and (verdict := _first_collision(program.derived(_unscheduled), pairs)):
         return copy._replace(why=Why.UNORDERED, verdict=verdict)
-    for pair in pairs:
-        for result, operand in (pair, pair[::-1]):
-            if _is_given_to_conditional(program, operand, result):
-                return copy._replace(why=Why.CONDITIONAL, original=operand, writer=result)
+    for result, operand in (ordered for pair in pairs for ordered in (pair, pair[::-1])):
+        uses = program.dataflow.uses(operand) if result.instruction.kind == "conditional" else []
+        if any(use.point == result.point for use in uses):
+            return copy._replace(why=Why.CONDITIONAL, original=operand, writer=result)
     return None
-
-
-def _is_given_to_conditional(program: Program, operand: HloValue, result: HloValue) -> bool:
-    if result.instruction.kind != "conditional":
-        return False
-    return any(use.point == result.point for use in program.dataflow.uses(operand))
 
 
 def _near(buffer: HloBuffer, duplicate: HloValue, but: HloValue) -> list[HloValue]:

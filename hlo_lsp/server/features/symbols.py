@@ -26,7 +26,7 @@ def register(server: Server) -> None:
 
 
 def symbol_json(view: View, symbol: Symbol) -> Json:
-    item = {
+    item: Json = {
         "name": symbol.name,
         "kind": types.SymbolKind[symbol.kind].value,
         "detail": symbol.detail,
