@@ -13,7 +13,7 @@ from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
-from hlo_lsp.ir.attributes import integer_lists, replica_groups
+from hlo_lsp.ir.attributes import replica_groups, source_target_pairs
 from hlo_lsp.ir.iotas import iota_devices, strided_offsets
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.values.devices import axes_of, iota_of, mesh_of
@@ -63,7 +63,7 @@ def device_groups(collective: Instruction, most: int = MOST_DEVICES) -> DeviceGr
 
 def device_pairs(permute: Instruction, most: int = MOST_DEVICES) -> Groups | None:
     """Each source of a collective-permute with its target, as devices. None past `most` pairs."""
-    pairs, numbering = list(integer_lists(permute, "source_target_pairs")), numbering_of(permute)
+    pairs, numbering = list(source_target_pairs(permute)), numbering_of(permute)
     replicas, partitions = device_counts(permute)
     count = len(pairs) * replicas * partitions // numbering.total
     return _as_devices(pairs, numbering.mode, replicas, partitions) if count <= most else None

@@ -8,9 +8,8 @@ from typing import Protocol, TypeVar
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir import value_kinds as kinds
-from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.ir.value_kinds import ValueKind
-from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Attributes, Header
 from hlo_lsp.syntax.values.devices import NO_GROUPS
 from hlo_lsp.syntax.values.grammar import Extent, Malformed
@@ -57,10 +56,6 @@ def integers(owner: Owner, name: str) -> tuple[int, ...]:
     return value(owner, name, kinds.INTEGERS, ())
 
 
-def integer_lists(owner: Owner, name: str) -> tuple[tuple[int, ...], ...]:
-    return value(owner, name, kinds.INTEGER_LISTS, ())
-
-
 def flag(owner: Owner, name: str) -> bool:
     return value(owner, name, kinds.FLAG, False)
 
@@ -68,18 +63,6 @@ def flag(owner: Owner, name: str) -> bool:
 def string(owner: Owner, name: str, default: str = "") -> str:
     """Without its quotes and escapes."""
     return value(owner, name, kinds.STRING, default)
-
-
-def shape(instruction: Instruction, name: str) -> Shape | None:
-    return value(instruction, name, kinds.SHAPE, None)
-
-
-def shapes(instruction: Instruction, name: str) -> tuple[Shape, ...] | None:
-    return value(instruction, name, kinds.SHAPES, None)
-
-
-def frontend_attributes(owner: Owner) -> dict[str, str]:
-    return value(owner, "frontend_attributes", kinds.FRONTEND_ATTRIBUTES, None) or {}
 
 
 def execution_thread(computation: Computation) -> str:
@@ -102,3 +85,7 @@ partition_count = _getter("num_partitions", kinds.INTEGER, 1)
 input_output_aliases = _getter("input_output_alias", kinds.PARAMETER_ALIASES, ())
 buffer_donors = _getter("buffer_donor", kinds.DONORS, ())
 entry_layout = _getter("entry_computation_layout", kinds.ENTRY_LAYOUT, None)
+source_target_pairs = _getter("source_target_pairs", kinds.INTEGER_LISTS, ())
+frontend_attributes = _getter("frontend_attributes", kinds.FRONTEND_ATTRIBUTES, dict[str, str]())
+layout_constraints = _getter("operand_layout_constraints", kinds.SHAPES, ())
+outfeed_shape = _getter("outfeed_shape", kinds.SHAPE, None)

@@ -9,7 +9,7 @@ from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Severity, 
 from hlo_lsp.base.wording import abridged, counted, shortened
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import LEGACY_ATTRIBUTES, Attribute
-from hlo_lsp.ir.attributes import span_in, value
+from hlo_lsp.ir.attributes import layout_constraints, outfeed_shape, span_in, value
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES, XLA_VERSION
 from hlo_lsp.syntax.literals import check_literal
@@ -95,8 +95,7 @@ def _check_layouts(instruction: Instruction) -> list[Diagnostic]:
         if written and is_always_refused(written):
             operand = instruction.parts.operands[number]
             return check_shape(written, operand.shape or operand.whole)
-    constraints = value(instruction, "operand_layout_constraints", kinds.SHAPES, ())
-    fed = value(instruction, "outfeed_shape", kinds.SHAPE, None)
+    constraints, fed = layout_constraints(instruction), outfeed_shape(instruction)
     for name, held in (("operand_layout_constraints", constraints), ("outfeed_shape", [fed] if fed else [])):
         if fault := next(map(shape_fault, filter(is_always_refused, held)), None):
             return [Diagnostic("invalid-attribute", instruction.attribute_span(name), fault[1])]
@@ -166,8 +165,5 @@ def _leaf_faults(instruction: Instruction, shape: Shape) -> Iterator[tuple[str, 
     if origins is not None and (odd := leaves.symmetric_difference(origins)):
         index = min(odd)
         sides = ("shape", "origin") if index in leaves else ("origin", "shape")
-        where = abridged(index_text(index))
-        yield (
-            "origin",
-            f"The {sides[0]} has an array at tuple index {where}, but the {sides[1]} has none there",
-        )
+        where = f"at tuple index {abridged(index_text(index))}"
+        yield "origin", f"The {sides[0]} has an array {where}, but the {sides[1]} has none there"

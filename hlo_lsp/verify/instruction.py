@@ -48,17 +48,17 @@ def verdict(op: Operation) -> tuple[Shape, list[Diagnostic]]:
         shape, warnings = inferred, [replace(mismatch, message=message, level=Severity.WARNING)]
     if op.instruction.operand_shapes and op.opcode == op.instruction.opcode:
         _check_typed_operands(op, op.instruction.operand_shapes)
-    if op.opcode in _WARNINGS:
-        warnings += _WARNINGS[op.opcode](op)
-    return shape, warnings + check_precision(op, inferred)
+    if op.opcode in _LENIENT:
+        warnings += _spare_operands(op)
+    elif op.opcode == "while" and (changed := changed_state(op)):
+        warnings.append(replace(changed, level=Severity.WARNING))
+    return shape, warnings + legacy.checked_form(op) + check_precision(op, inferred)
 
 
 def infer_shape(instruction: Instruction, shape_of: ShapeOf = own_shape) -> Shape | None:
     """The shape that its operands, attributes and callees give it; None if they do not fit together."""
-    if not _is_checkable(instruction):
-        return None
     try:
-        return _inferred(Operation(instruction, shape_of))
+        return _inferred(Operation(instruction, shape_of)) if _is_checkable(instruction) else None
     except Invalid:
         return None
 
@@ -127,25 +127,12 @@ def _spare_operands(op: Operation) -> list[Diagnostic]:
     return [finding("shape-mismatch", op.operand_span(arity), message, level=Severity.WARNING)]
 
 
-def _changing_state(op: Operation) -> list[Diagnostic]:
-    changed = changed_state(op)
-    return [replace(changed, level=Severity.WARNING)] if changed else []
-
-
-_WARNINGS: dict[str, Callable[[Operation], list[Diagnostic]]] = {
-    **dict.fromkeys(_LENIENT, _spare_operands),
-    **legacy.WARNINGS,
-    "while": _changing_state,
-}
-
-
 def may_follow_from(instruction: Instruction, is_faulty: Callable[[Instruction], bool]) -> bool:
     """Whether its error would go if faulty operands and callee roots had the shapes inferred for them."""
     roots = [callee.root for callee in instruction.callees if callee.root]
     meant = {node: infer_shape(node) for node in {*instruction.operands, *roots} if is_faulty(node)}
-    if not any(shape and shape.bare is not own_shape(node).bare for node, shape in meant.items()):
-        return False
-    if not _is_checkable(instruction):
+    differs = any(shape and shape.bare is not own_shape(node).bare for node, shape in meant.items())
+    if not differs or not _is_checkable(instruction):
         return False
     try:
         verdict(Operation(instruction, lambda node: meant.get(node) or own_shape(node)))

@@ -1,7 +1,5 @@
 """`legacy-syntax` for whole operations: those that older XLA or a vendor's printed, and today's refuses."""
 
-from collections.abc import Callable
-
 from hlo_lsp.base.diagnostic import Diagnostic, Replacement
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_table import OLD_COMPARISONS
@@ -17,7 +15,6 @@ _RENAMED_OPCODES = {
     "all-reduce-scatter": "reduce-scatter",
     "generate-token": "after-all",
 }
-_INSTEAD_OF_TUPLE_SELECT = "use a conditional, or a select for each element"
 _TRANSFERS = opcodes_with(Family.TRANSFER)
 _DROPPED_OPCODES = ("host-compute", "trace")
 _GATHER_ATTRIBUTES = {
@@ -36,7 +33,17 @@ def _gone(opcode: str) -> str:
     return f"'{opcode}' is not in {XLA_VERSION}"
 
 
-def _comparison(op: Operation) -> list[Diagnostic]:
+def checked_form(op: Operation) -> list[Diagnostic]:
+    """A warning if it is an old form that has a shape rule, and is analysed like any other."""
+    if op.opcode == "tuple-select":
+        return _warning(
+            op.instruction, f"{_gone(op.opcode)}; use a conditional, or a select for each element"
+        )
+    if op.opcode in ("all-gather", "reduce-scatter") and ordering_operands(op):
+        passes = f"PyTorch/XLA passes {op.name(len(op.shapes) - 1)} through this {op.opcode} to order its"
+        return _warning(op.instruction, f"{passes} collectives; {XLA_VERSION} refuses such an operand")
+    if op.opcode not in OLD_COMPARISONS:
+        return []
     parts, direction = op.instruction.parts, f"direction={OLD_COMPARISONS[op.opcode]}"
     call = parts.opcode._replace(end=parts.arguments.end + 1)
     text = f"compare{call.text[len(parts.opcode.text) :]}, {direction}"
@@ -44,25 +51,6 @@ def _comparison(op: Operation) -> list[Diagnostic]:
     has_room = not op.instruction.anonymous and op.opcode == op.instruction.opcode
     fixes = [Replacement(f"Change to compare with {direction}", call, text)] if has_room else []
     return _warning(op.instruction, f"{_gone(op.opcode)}; write compare with {direction}", *fixes)
-
-
-def _ordered_collective(op: Operation) -> list[Diagnostic]:
-    if not ordering_operands(op):
-        return []
-    message = (
-        f"PyTorch/XLA passes {op.name(len(op.shapes) - 1)} through this {op.opcode} to order its "
-        f"collectives; {XLA_VERSION} refuses such an operand"
-    )
-    return _warning(op.instruction, message)
-
-
-WARNINGS: dict[str, Callable[[Operation], list[Diagnostic]]] = {
-    **dict.fromkeys(OLD_COMPARISONS, _comparison),
-    "all-gather": _ordered_collective,
-    "reduce-scatter": _ordered_collective,
-    "tuple-select": lambda op: _warning(op.instruction, f"{_gone(op.opcode)}; {_INSTEAD_OF_TUPLE_SELECT}"),
-}
-"""For the forms that have a shape rule, and are analysed like any other."""
 
 
 def unchecked_form(instruction: Instruction) -> list[Diagnostic]:

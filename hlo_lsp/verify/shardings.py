@@ -11,7 +11,7 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 from hlo_lsp.syntax.shape_spans import shape_span
 from hlo_lsp.syntax.values.devices import Iota, amount, product
-from hlo_lsp.syntax.values.sharding import Sharding, Shardings
+from hlo_lsp.syntax.values.sharding import Sharding
 from hlo_lsp.verify.compatibility import brief, contents
 
 _MOST_COMPARED = 2**16  # Devices. An iota may stand for any number.
@@ -22,7 +22,12 @@ def check_sharding(instruction: Instruction, shape: Shape) -> list[Diagnostic]:
     if not written or shape.element_type == "token":
         return []
     leaves = list(shape.leaves())
-    if message := _count_fault(written, shape, len(leaves)):
+    count = len(written.elements)
+    if written.is_tuple and not (shape.is_tuple and count in (len(leaves), max(len(leaves), 1))):
+        message = f"A list of shardings is for a tuple; {brief(shape)} takes one, as in {{replicated}}"
+        if shape.is_tuple:
+            has = counted(len(leaves), "array")
+            message = f"The tuple has {has}, but the list has {counted(count, 'sharding')}"
         related = (Related(shape_span(instruction), "The shape"),)
         return [Diagnostic("invalid-attribute", instruction.attribute_span("sharding"), message, related)]
     module = instruction.computation.module
@@ -39,15 +44,6 @@ def check_sharding(instruction: Instruction, shape: Shape) -> list[Diagnostic]:
         span = span_in(instruction.attribute_span("sharding"), written.extents[element])
         return [Diagnostic("invalid-attribute", span, message, (place,))]
     return []
-
-
-def _count_fault(written: Shardings, shape: Shape, leaves: int) -> str:
-    count = len(written.elements)
-    if written.is_tuple and not shape.is_tuple:
-        return f"A list of shardings is for a tuple; {brief(shape)} takes one, as in {{replicated}}"
-    if written.is_tuple and count != leaves and (leaves, count) != (0, 1):
-        return f"The tuple has {counted(leaves, 'array')}, but the list has {counted(count, 'sharding')}"
-    return ""
 
 
 def _fault(one: Sharding, array: Shape, index: Index) -> str:

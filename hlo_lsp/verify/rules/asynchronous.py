@@ -63,7 +63,7 @@ def async_start(op: Operation) -> Shape:
 def check_state_aliases(op: Operation, operands: list[Shape], result: Shape) -> None:
     """A start's aliasing refers to its state once everything is bound."""
     state = tuple_of([tuple_of(operands), result, *op.written.elements[2:]])
-    check_aliases(op, operands, state, buffers_as_arrays=True)
+    check_aliases(op, operands, state, as_arrays=True)
 
 
 @rule("async-update")
@@ -74,7 +74,7 @@ def async_update(op: Operation) -> Shape:
     if any((*alias.output[:1], alias.number, *alias.at[:1]) != (2, 0, 2) for alias in aliases):
         problem = "of an update may only reuse the context, as in {{2}: (0, {2})}"
         raise op.bad_attribute(ALIASING, problem)
-    check_aliases(op, op.shapes, op.written, buffers_as_arrays=True)
+    check_aliases(op, op.shapes, op.written, as_arrays=True)
     kept = tuple_of(written.elements[: len(bound.elements)])
     operands = [*(kept if is_prefix(bound, kept) else bound).elements, *op.shapes[1:]]
     return tuple_of(

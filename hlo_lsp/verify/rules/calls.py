@@ -4,7 +4,7 @@ from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import flag, frontend_attributes, operand_aliases
 from hlo_lsp.syntax.lexis import decimal
-from hlo_lsp.syntax.shape import Index, Shape, index_text
+from hlo_lsp.syntax.shape import Shape, index_text
 from hlo_lsp.verify.compatibility import compatible, contents, difference
 from hlo_lsp.verify.findings import Invalid, callee_name, defined, finding, mismatch
 from hlo_lsp.verify.rules.operation import PRED, S32, Operation, rule
@@ -12,13 +12,17 @@ from hlo_lsp.verify.rules.operation import PRED, S32, Operation, rule
 ALIASING = "output_to_operand_aliasing"
 
 
-@rule("call")
+@rule("call", "fusion")
 def call(op: Operation) -> Shape:
+    """XLA lets a fusion have more operands than its computation has parameters."""
     callee = op.callees[0]
-    op.takes(callee, len(op.shapes), "")
-    for number in range(len(op.shapes)):
+    if op.opcode == "call" or len(callee.parameters) > len(op.shapes):
+        op.takes(callee, len(op.shapes), "")
+    for number in range(len(callee.parameters)):
         op.passes(number, callee, number)
-    if flag(op.instruction, "is_composite"):
+    if op.opcode == "fusion":
+        check_aliases(op, op.shapes, op.result_of(callee))
+    elif flag(op.instruction, "is_composite"):
         _check_composite(op)
     return op.result_of(callee)
 
@@ -34,50 +38,27 @@ def _check_composite(op: Operation) -> None:
         raise op.bad_attribute("frontend_attributes", "needs a composite.version of 0 or more")
 
 
-@rule("fusion")
-def fusion(op: Operation) -> Shape:
-    """XLA lets a fusion have more operands than its computation has parameters."""
-    callee = op.callees[0]
-    if len(callee.parameters) > len(op.shapes):
-        op.takes(callee, len(op.shapes), "")
-    for number in range(len(callee.parameters)):
-        op.passes(number, callee, number)
-    result = op.result_of(callee)
-    check_aliases(op, op.shapes, result)
-    return result
-
-
 def check_aliases(
-    op: Operation, operands: list[Shape], result: Shape, buffers_as_arrays: bool = False
+    op: Operation, operands: list[Shape], result: Shape, as_arrays: bool = False, any_shapes: bool = False
 ) -> None:
     """Each entry of `output_to_operand_aliasing` must join two places of one shape."""
-    for output_index, output, number, operand in aliased_shapes(op, operands, result):
-        if buffers_as_arrays:
-            output, operand = contents(output), contents(operand)
-        if found := difference(output, operand):
-            first, second = found.texts
-            problem = f"joins output {index_text(output_index)} to {op.name(number)}, but they differ"
-            raise op.bad_attribute(ALIASING, f"{problem}{found.where}: {first} and {second}", number)
-
-
-def aliased_shapes(
-    op: Operation, operands: list[Shape], result: Shape
-) -> list[tuple[Index, Shape, int, Shape]]:
-    pairs = []
     for alias in operand_aliases(op.instruction):
-        if not 0 <= alias.number < len(operands):
-            problem = f"names operand {alias.number}, but {op.opcode} has {counted(len(operands), 'operand')}"
+        number, index = alias.number, index_text(alias.output)
+        if not 0 <= number < len(operands):
+            problem = f"names operand {number}, but {op.opcode} has {counted(len(operands), 'operand')}"
             raise op.bad_attribute(ALIASING, problem)
-        output, operand = result.at(alias.output), operands[alias.number].at(alias.at)
+        output, operand = result.at(alias.output), operands[number].at(alias.at)
         if not output:
-            raise op.bad_attribute(
-                ALIASING, f"names index {index_text(alias.output)}, which the result lacks"
-            )
+            raise op.bad_attribute(ALIASING, f"names index {index}, which the result lacks")
         if not operand:
-            problem = f"names index {index_text(alias.at)}, which {op.name(alias.number)} lacks"
-            raise op.bad_attribute(ALIASING, problem, alias.number)
-        pairs.append((alias.output, output, alias.number, operand))
-    return pairs
+            problem = f"names index {index_text(alias.at)}, which {op.name(number)} lacks"
+            raise op.bad_attribute(ALIASING, problem, number)
+        if as_arrays:
+            output, operand = contents(output), contents(operand)
+        if not any_shapes and (found := difference(output, operand)):
+            first, second = found.texts
+            problem = f"joins output {index} to {op.name(number)}, but they differ"
+            raise op.bad_attribute(ALIASING, f"{problem}{found.where}: {first} and {second}", number)
 
 
 @rule("while")

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from hlo_lsp.base.wording import counted
-from hlo_lsp.ir.attributes import flag, integer, integer_lists
+from hlo_lsp.ir.attributes import flag, integer, source_target_pairs
 from hlo_lsp.syntax.shape import TOKEN, UNBOUNDED, Index, Shape, array, tuple_of
 from hlo_lsp.verify.rules.groups import group_size, numbering_of
 from hlo_lsp.verify.rules.operation import Operation, axes_of, one_or_tuple, resized, rule
@@ -131,11 +131,8 @@ def ragged_all_to_all(op: Operation) -> Shape:
     return op.array(1)
 
 
-def _permuted(op: Operation) -> tuple[Shape, Shape]:
-    """What is sent and what is received. With `slice_sizes`, the second operand is updated in place."""
-    if "slice_sizes" not in op.instruction.attributes:
-        _check_pairs(op, 1)
-        return one_or_tuple(op.shapes), one_or_tuple(op.shapes)
+def _check_in_place(op: Operation) -> int:
+    """With `slice_sizes`, the second operand is updated in place. Gives how many slices are sent."""
     if len(op.shapes) != 4:
         raise op.bad_count("4 operands when it has 'slice_sizes': input, output, and the offsets of each")
     sent, received = op.shapes[:2]
@@ -144,8 +141,7 @@ def _permuted(op: Operation) -> tuple[Shape, Shape]:
     _check_offsets(op, 0)
     _check_offsets(op, 1)
     offsets = op.shapes[2].at((0,)) if sent.is_tuple else op.shapes[2]
-    _check_pairs(op, len(offsets.elements) if offsets else 1)
-    return sent, received
+    return len(offsets.elements) if offsets else 1
 
 
 def _check_offsets(op: Operation, number: int) -> None:
@@ -165,7 +161,7 @@ def _are_offsets(shape: Shape, rank: int) -> bool:
 
 
 def _check_pairs(op: Operation, repeats: int) -> None:
-    devices, pairs = numbering_of(op.instruction), integer_lists(op.instruction, _PAIRS)
+    devices, pairs = numbering_of(op.instruction), source_target_pairs(op.instruction)
     for side, role in enumerate(("source", "target")):
         for device, count in Counter(pair[side] for pair in pairs).items():
             if device < 0 or device >= devices.total > 1:
@@ -176,16 +172,12 @@ def _check_pairs(op: Operation, repeats: int) -> None:
                 raise op.bad_attribute(_PAIRS, f"makes {devices.noun} {device} a {role} more than {limit}")
 
 
-@rule("collective-permute")
+@rule("collective-permute", "collective-permute-start")
 def collective_permute(op: Operation) -> Shape:
-    if "slice_sizes" not in op.instruction.attributes:
+    """Whatever a start declares after the input and output is the backend's own."""
+    is_start, is_in_place = op.opcode != "collective-permute", "slice_sizes" in op.instruction.attributes
+    if len(op.shapes) == 1 if is_start else not is_in_place:
         op.arrays()
-    return _permuted(op)[1]
-
-
-@rule("collective-permute-start")
-def collective_permute_start(op: Operation) -> Shape:
-    """Whatever is declared after the input and output is the backend's own."""
-    if len(op.shapes) == 1:
-        op.array(0)
-    return tuple_of([*_permuted(op), *op.written.elements[2:]])
+    _check_pairs(op, _check_in_place(op) if is_in_place else 1)
+    sent, received = op.shapes[:2] if is_in_place else [one_or_tuple(op.shapes)] * 2
+    return tuple_of([sent, received, *op.written.elements[2:]]) if is_start else received

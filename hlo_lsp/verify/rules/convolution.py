@@ -67,19 +67,13 @@ def _check_groups(op: Operation, labels: DimLabels) -> int:
         raise op.bad_attribute("batch_group_count", "must be 1 when 'feature_group_count' is not")
     if image.dims[labels.input_batch] % batch_groups:
         raise op.bad_attribute("batch_group_count", f"must divide the input's batch: {op.describe(0)}", 0)
-    features = kernel.dims[labels.kernel_input_feature] * _kernel_block_size(op)
+    # A sparse kernel stores one input feature of each block.
+    sides = value(op.instruction, "sparsity_config", SPARSITY, None) or {}
+    kept, block = sides["rhs"].get("sparsity", (0, 0)) if "rhs" in sides else (1, 1)
+    if kept != 1:
+        raise op.bad_attribute("sparsity_config", "must keep one element of each block of rhs, as in 1x4")
+    features = kernel.dims[labels.kernel_input_feature] * block
     if image.dims[labels.input_feature] != features * feature_groups:
         groups = f", in each of {feature_groups} groups" if feature_groups > 1 else ""
         raise op.bad_operand(1, f"the kernel's {features} input features to be the input's{groups}", 0)
     return batch_groups
-
-
-def _kernel_block_size(op: Operation) -> int:
-    """A sparse kernel stores one input feature of each block."""
-    sides = value(op.instruction, "sparsity_config", SPARSITY, None) or {}
-    if "rhs" not in sides:
-        return 1
-    kept, block = sides["rhs"].get("sparsity", (0, 0))
-    if kept != 1:
-        raise op.bad_attribute("sparsity_config", "must keep one element of each block of rhs, as in 1x4")
-    return block

@@ -4,10 +4,10 @@ from collections import Counter
 from functools import lru_cache
 
 from hlo_lsp.base.wording import counted
-from hlo_lsp.ir.attributes import frontend_attributes, operand_aliases, shapes, string
+from hlo_lsp.ir.attributes import frontend_attributes, layout_constraints, operand_aliases, string
 from hlo_lsp.syntax.shape import Index, Shape, array, buffer_of, index_text
 from hlo_lsp.verify.compatibility import contents, difference
-from hlo_lsp.verify.rules.calls import ALIASING, aliased_shapes, check_aliases
+from hlo_lsp.verify.rules.calls import ALIASING, check_aliases
 from hlo_lsp.verify.rules.operation import Operation, rule
 
 _CONSTRAINTS = "operand_layout_constraints"
@@ -18,10 +18,8 @@ def custom_call(op: Operation) -> Shape:
     target = string(op.instruction, "custom_call_target")
     if _CONSTRAINTS in op.instruction.attributes:
         _check_constraints(op)
-    if "xla_skip_custom_call_alias_shape_check" in frontend_attributes(op.instruction):
-        aliased_shapes(op, op.shapes, op.written)
-    else:
-        check_aliases(op, op.shapes, op.written, buffers_as_arrays=target in ("Pin", "Unpin"))
+    any_shapes = "xla_skip_custom_call_alias_shape_check" in frontend_attributes(op.instruction)
+    check_aliases(op, op.shapes, op.written, target in ("Pin", "Unpin"), any_shapes)
     if target in ("Pin", "Unpin"):
         return _pinning(op, target == "Pin")
     if target not in ("CreateBuffer", "GetRngSeed"):
@@ -34,7 +32,7 @@ def custom_call(op: Operation) -> Shape:
 
 
 def _check_constraints(op: Operation) -> None:
-    constraints = shapes(op.instruction, _CONSTRAINTS) or ()
+    constraints = layout_constraints(op.instruction)
     if len(constraints) != len(op.shapes):
         problem = f"lists {counted(len(constraints), 'shape')} for {counted(len(op.shapes), 'operand')}"
         raise op.bad_attribute(_CONSTRAINTS, problem)

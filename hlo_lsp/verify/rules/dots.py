@@ -1,7 +1,6 @@
 """Matrix products: dot, dot-general, ragged-dot and scaled-dot."""
 
 from collections.abc import Sequence
-from itertools import starmap
 
 from hlo_lsp.ir.attributes import integers
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape
@@ -97,10 +96,6 @@ def ragged_dot(op: Operation) -> Shape:
     return from_axes(product_type(op), axes_of(sizes)[-1:] + axes if ragged[0] in contracting else axes)
 
 
-def _divides(size: int, blocks: int) -> bool:
-    return size == UNBOUNDED or (blocks > 0 and size % blocks == 0)
-
-
 @rule("scaled-dot")
 def scaled_dot(op: Operation) -> Shape:
     shapes = op.arrays()
@@ -114,7 +109,8 @@ def scaled_dot(op: Operation) -> Shape:
         if is_bf16 and set(scale.dims) <= {1} and not set(operand.dims) <= {1}:
             continue  # A placeholder for "not scaled".
         pairs = zip(operand.dims, scale.dims, strict=False)
-        if scale.rank != operand.rank or not all(starmap(_divides, pairs)):
+        divides = all(size == UNBOUNDED or (blocks > 0 and size % blocks == 0) for size, blocks in pairs)
+        if scale.rank != operand.rank or not divides:
             raise op.bad_operand(side + 2, "a scale whose dimensions divide its operand's", side)
         name = f"{SIDES[side]}_contracting_dims"
         if len(integers(op.instruction, name)) != 1:

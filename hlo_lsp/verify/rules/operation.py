@@ -29,9 +29,7 @@ def one_or_tuple(shapes: Sequence[Shape]) -> Shape:
 
 
 def retyped(shape: Shape, element_type: str) -> Shape:
-    if shape.element_type == element_type:
-        return shape
-    return array(element_type, shape.dims, shape.dynamic)
+    return shape if shape.element_type == element_type else array(element_type, shape.dims, shape.dynamic)
 
 
 def resized(shape: Shape, dimension: int, size: int, dynamic: bool = False) -> Shape:

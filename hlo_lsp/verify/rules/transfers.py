@@ -1,6 +1,6 @@
 """Operations that are ordered by tokens: feeds, sends and receives."""
 
-from hlo_lsp.ir.attributes import shape
+from hlo_lsp.ir.attributes import outfeed_shape
 from hlo_lsp.syntax.shape import TOKEN, Shape, tuple_of
 from hlo_lsp.verify.compatibility import difference
 from hlo_lsp.verify.rules.operation import U32, Operation, rule
@@ -29,7 +29,7 @@ def receive(op: Operation) -> Shape:
 @rule("outfeed")
 def outfeed(op: Operation) -> Shape:
     _check_token(op, 1)
-    if found := difference(shape(op.instruction, "outfeed_shape") or op.shapes[0], op.shapes[0]):
+    if found := difference(outfeed_shape(op.instruction) or op.shapes[0], op.shapes[0]):
         written, actual = found.texts
         raise op.bad_attribute("outfeed_shape", f"is {written}{found.where}, but {op.name(0)} is {actual}", 0)
     return TOKEN
