@@ -7,7 +7,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_file, whole_number
 from hlo_lsp.cli.output import complain
-from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.workspace.disk import Unfit
 from hlo_lsp.workspace.lookup import named
@@ -30,7 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
     found = named(files.load(arguments.path, _read), arguments.name)
     target = found[0]
     if len(found) > 1:
-        which = f"{len(found):,} things are named '{target.name}'; this is the one on line {_line(target)}"
+        line = (target if isinstance(target, Instruction) else target.name_span.anchor).line + 1
+        which = f"{len(found):,} things are named '{target.name}'; this is the one on line {line}"
         complain(f"{which}. To choose, write COMPUTATION/NAME.")
     result = extract(target, arguments.depth)
     sys.stdout.buffer.write(result.text.encode(errors="replace"))
@@ -45,7 +46,3 @@ def _read(path: str) -> str:
         return files.read_text(path)
     except Unfit as unfit:
         raise Refused(str(unfit)) from None
-
-
-def _line(target: Instruction | Computation) -> int:
-    return (target if isinstance(target, Instruction) else target.name_span.anchor).line + 1

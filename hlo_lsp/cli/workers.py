@@ -13,7 +13,6 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
-from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 from hlo_lsp.base.refusal import Refused
@@ -26,8 +25,7 @@ def in_workers(work: Callable[[str], T], paths: list[str], count: int) -> Iterat
     """Results in the order of `paths`. Leaving the context kills the workers, so `work` must only read."""
     # A fork server would be one more process, with a temporary folder.
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    workers: list[BaseProcess] = []
-    pipes = []
+    workers = {}  # By our end of the pipe to each.
     try:
         for _ in range(count):
             try:
@@ -37,13 +35,12 @@ def in_workers(work: Callable[[str], T], paths: list[str], count: int) -> Iterat
                     worker.start()
             except OSError:  # The system allows no more.
                 break
-            workers.append(worker)
-            pipes.append(ours)
-        yield _share_out(paths, pipes) if pipes else map(work, paths)
+            workers[ours] = worker
+        yield _share_out(paths, list(workers)) if workers else map(work, paths)
     finally:
-        for each in workers:
+        for each in workers.values():
             each.kill()
-        for each in workers:
+        for each in workers.values():
             each.join()
 
 

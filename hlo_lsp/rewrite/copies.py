@@ -13,7 +13,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.converts import fresh_name
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.syntax.shape import Index
+from hlo_lsp.syntax.shape import Index, Shape
 
 
 def copy_operand(editor: Editor, user: Instruction, number: int, paths: Sequence[Index]) -> None:
@@ -21,9 +21,9 @@ def copy_operand(editor: Editor, user: Instruction, number: int, paths: Sequence
     operand = user.operands[number]
     is_private = len(operand.users) == 1 and user.operands.count(operand) == 1
     if operand.kind == "tuple" and is_private and operand is not user.computation.root:
-        _copy_operands(editor, operand, paths, twice=False)
+        _copy_operands(editor, operand, paths)
     else:
-        _copy_operands(editor, user, [(number, *path) for path in paths], twice=False)
+        _copy_operands(editor, user, [(number, *path) for path in paths])
 
 
 def copy_result(
@@ -35,18 +35,17 @@ def copy_result(
     if root.kind == "tuple" and not root.users:
         _copy_operands(editor, root, paths, twice)
         return
-    lines, parts = _Lines(root, editor, twice), root.parts
-    lines.copied(root, paths)
-    *others, last = lines.all()
+    _, (*others, last) = _copies(editor, root, [(root, paths)], twice)
+    parts = root.parts
     editor.replace(Span(parts.whole.anchor, parts.whole.start, parts.name.end), root.written_name)
     editor.insert_after(parts.whole, [*others, f"ROOT {last}"])
 
 
 def copy_for_later_users(editor: Editor, writer: Instruction, number: int) -> None:
     """Save an operand before the writer updates it, and let the users below read what was saved."""
-    operand, lines = writer.operands[number], _Lines(writer, editor, twice=False)
-    saved = lines.copied(operand, [()])
-    editor.insert_before(writer.parts.whole, lines.all())
+    operand = writer.operands[number]
+    (saved,), lines = _copies(editor, writer, [(operand, [()])])
+    editor.insert_before(writer.parts.whole, lines)
     for user in paced(operand.users):
         if user.position > writer.position:
             for other, place in zip(user.operands, user.parts.operands, strict=False):
@@ -54,55 +53,46 @@ def copy_for_later_users(editor: Editor, writer: Instruction, number: int) -> No
                     editor.redirect(place, saved)
 
 
-def _copy_operands(editor: Editor, user: Instruction, paths: Sequence[Index], twice: bool) -> None:
+def _copy_operands(editor: Editor, user: Instruction, paths: Sequence[Index], twice: bool = False) -> None:
     """Each path starts with an operand's number."""
     by_operand: dict[int, list[Index]] = {}
     for path in paths:
         by_operand.setdefault(path[0], []).append(path[1:])
-    lines, parts = _Lines(user, editor, twice), user.parts
-    for number, inner in paced(list(by_operand.items())):
-        editor.redirect(parts.operands[number], lines.copied(user.operands[number], inner))
-    editor.insert_before(parts.whole, lines.all())
+    names, lines = _copies(
+        editor, user, [(user.operands[n], inner) for n, inner in by_operand.items()], twice
+    )
+    parts = user.parts
+    for number, name in zip(by_operand, names, strict=True):
+        editor.redirect(parts.operands[number], name)
+    editor.insert_before(parts.whole, lines)
 
 
-class _Lines:
-    """New instructions, which stand beside `model`."""
+def _copies(
+    editor: Editor, model: Instruction, wanted: list[tuple[Instruction, Sequence[Index]]], twice: bool = False
+) -> tuple[list[str], list[str]]:
+    """For each source, the name of an equal value whose arrays at the paths are copies; and the new lines."""
+    if model.anonymous or any(source.anonymous for source, _ in wanted):
+        raise Refused("The copy would go inside another instruction's text. Give that operand a line first.")
+    results, reads, writes = list[str](), list[str](), list[str]()
 
-    def __init__(self, model: Instruction, editor: Editor, twice: bool) -> None:
-        _require_name(model)
-        self._model, self._editor, self._twice = model, editor, twice
-        self._reads: list[str] = []
-        self._writes: list[str] = []
+    def add(lines: list[str], index: Index, suffix: str, operation: str) -> None:
+        names[index] = fresh_name(editor, model, ".".join([source.name, *map(str, index), suffix]))
+        lines.append(f"{names[index]} = {shapes[index]} {operation}")
 
-    def all(self) -> list[str]:
-        return self._reads + self._writes
-
-    def copied(self, source: Instruction, paths: Sequence[Index]) -> str:
-        """The name of a value equal to `source`, in which the arrays at `paths` are copies."""
-        _require_name(source)
+    for source, paths in paced(wanted):
         assert source.shape
         opened = {path[:length] for path in paths for length in range(len(path))}
         names: dict[Index, str] = {(): source.written_name}
-        shapes = dict(source.shape.subshapes())
-
-        def add(lines: list[str], index: Index, suffix: str, operation: str) -> None:
-            stem = ".".join([source.name, *map(str, index), suffix])
-            names[index] = fresh_name(self._editor, self._model, stem)
-            lines.append(f"{names[index]} = {shapes[index]} {operation}")
-
+        shapes: dict[Index, Shape] = dict(source.shape.subshapes())
         for index in paced(sorted(opened)):
             for n in range(len(shapes[index].elements)):
-                add(self._reads, (*index, n), "part", f"get-tuple-element({names[index]}), index={n}")
+                add(reads, (*index, n), "part", f"get-tuple-element({names[index]}), index={n}")
         for path in paced(paths):
-            if self._twice:
-                add(self._reads, path, "saved", f"copy({names[path]})")
-            add(self._writes, path, "copy", f"copy({names[path]})")
+            if twice:
+                add(reads, path, "saved", f"copy({names[path]})")
+            add(writes, path, "copy", f"copy({names[path]})")
         for index in paced(sorted(opened, reverse=True)):
             elements = (names[*index, n] for n in range(len(shapes[index].elements)))
-            add(self._writes, index, "copy", f"tuple({', '.join(elements)})")
-        return names[()]
-
-
-def _require_name(instruction: Instruction) -> None:
-    if instruction.anonymous:
-        raise Refused("The copy would go inside another instruction's text. Give that operand a line first.")
+            add(writes, index, "copy", f"tuple({', '.join(elements)})")
+        results.append(names[()])
+    return results, reads + writes

@@ -94,15 +94,11 @@ def _around_update(program: Program, conflict: Conflict) -> Iterator[_Plan]:
         yield [partial(copy_for_later_users, writer=writer, number=number)]
     frame: CallFrame | None = conflict.frame
     while frame:
-        paths = _results_in_buffer(program, frame, conflict) if _has_fixed_buffers(frame) else []
-        if paths:
+        has_fixed_buffers = frame.site is None or frame.site.caller.kind in ("while", "conditional")
+        if has_fixed_buffers and (paths := _results_in_buffer(program, frame, conflict)):
             yield [before, partial(copy_result, computation=frame.computation, paths=paths)]
             return
         frame = frame.site.frame if frame.site else None
-
-
-def _has_fixed_buffers(frame: CallFrame) -> bool:
-    return frame.site is None or frame.site.caller.kind in ("while", "conditional")
 
 
 def _hands_on(program: Program, branch: Computation, path: Index) -> bool:

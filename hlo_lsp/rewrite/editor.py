@@ -48,7 +48,7 @@ class Editor:
         above, below = self._line_at(start) - 1, self._line_at(end) + 1
         if not self._starts_line(start) or not self._ends_line(end) or below >= len(self._lines):
             return
-        if (above < 0 or self._is_blank(above)) and self._is_blank(below):
+        if not any(unwrapped(self._lines[line]).strip() for line in (above, below) if line >= 0):
             spare = below if self._lines[below] else max(above, 0)
             self._splices.append(Splice(self._starts[spare], self._end_of(spare), ""))
 
@@ -104,9 +104,6 @@ class Editor:
     def _end_of(self, line: int) -> int:
         return self._starts[line] + len(self._lines[line])
 
-    def _is_blank(self, line: int) -> bool:
-        return not unwrapped(self._lines[line]).strip()
-
     def _starts_line(self, offset: int) -> bool:
         start = self._starts[self._line_at(offset)]
         return offset - start < _LONGEST_MARGIN and not unwrapped(self.text[start:offset]).strip()
@@ -116,6 +113,5 @@ class Editor:
         return self.text[offset : min(self._end_of(self._line_at(offset)), offset + _LONGEST_MARGIN)].strip()
 
     def _ends_line(self, offset: int) -> bool:
-        return (
-            not self._rest_of_line(offset) and self._end_of(self._line_at(offset)) - offset <= _LONGEST_MARGIN
-        )
+        is_near = self._end_of(self._line_at(offset)) - offset <= _LONGEST_MARGIN
+        return is_near and not self._rest_of_line(offset)

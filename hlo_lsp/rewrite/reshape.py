@@ -140,14 +140,13 @@ class _Spread:
 
     def _bind_parameters(self, caller: Instruction) -> bool:
         """Change the parameters that all callers now pass another shape to; say whether there were any."""
-        changed = False
+        count = len(self._settled)
         for slot, callee in enumerate(() if caller.wrapped else caller.callees):
             for parameter in callee.parameters if arguments(caller, slot) else ():
                 if parameter.shape and parameter not in self._settled and (shape := self._passed(parameter)):
                     self._settled.add(parameter)
                     self._change(parameter, shape)
-                    changed = True
-        return changed
+        return len(self._settled) > count
 
     def _passed(self, parameter: Instruction) -> Shape | None:
         """Changes come in text order and `_arguments` in reverse, so this mostly ends at once."""

@@ -8,23 +8,20 @@ from hlo_lsp.rewrite.dce.pruning import prune
 from hlo_lsp.rewrite.dce.removal import dead_graph
 from hlo_lsp.rewrite.dce.tuple_builder import TupleBuilder
 from hlo_lsp.rewrite.editor import Editor
+from hlo_lsp.verify.rules.operation import own_shape
 
 
 def passable(loop: Instruction) -> list[int]:
     """The dead elements that the body still computes."""
     liveness, body = liveness_of(loop.computation.module), loop.callees[0]
     root, state = body.root, body.parameters[0]
-    if (
-        not (root and root.kind == "tuple" and root.shape)
-        or root.position < state.position
-        or state.anonymous
-    ):
+    if not root or root.kind != "tuple" or root.position < state.position or state.anonymous:
         return []
     mask = liveness.mask(root)
     return [
         number
         for number, operand in enumerate(root.operands)
-        if not part(root.shape, mask, number) and not _reads(operand, state, number)
+        if not part(own_shape(root), mask, number) and not _reads(operand, state, number)
     ]
 
 

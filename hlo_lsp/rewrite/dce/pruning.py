@@ -71,9 +71,8 @@ class _Pruning:
             if instruction.shape and self._kept(instruction) != full(instruction.shape):
                 values[instruction] = NarrowedValue(instruction.shape, self._kept(instruction), instruction)
         for instruction in paced(self._computation.instructions):
-            if instruction in self._gone:
-                continue
-            if instruction in touched or not values.keys().isdisjoint(instruction.operands):
+            is_affected = instruction in touched or not values.keys().isdisjoint(instruction.operands)
+            if is_affected and instruction not in self._gone:
                 self._rewrite(instruction)
         self._rewrite_parameters()
         self._rewrite_root()
@@ -135,7 +134,7 @@ class _Pruning:
             holder, number = builder.wrapped(builder.exactly(initial, bits)), 0
         written = reader.parts
         self._pass(written.operands[0], reader.operands[0], holder)
-        if (new_number := builder.new_number(holder, number)) != reader.number:
+        if (new_number := builder.new_numbers(holder.shape, holder.mask)[number]) != reader.number:
             index = written.attributes[0].value if reader.anonymous else reader.attribute_span("index")
             self._editor.replace(index, str(new_number))
         mask = part(holder.shape, holder.mask, number)
@@ -193,11 +192,9 @@ class _Pruning:
 
 def _operand_places(user: Instruction) -> list[OperandParts]:
     """A broken instruction may name more operands than it has."""
-    places = user.parts.operands
-    if len(places) == len(user.operands):
-        return list(places)
     names = {operand.name for operand in user.operands}
-    return [place for place, name in zip(places, user.operand_names, strict=True) if name in names]
+    pairs = zip(user.parts.operands, user.operand_names, strict=False)
+    return [place for place, name in pairs if name in names]
 
 
 def _laid_out(shape: Shape) -> list[tuple[Shape, Layout]]:

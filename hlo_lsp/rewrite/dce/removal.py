@@ -38,15 +38,13 @@ def is_written_apart(computation: Computation) -> bool:
 
 
 def everything_dead(liveness: HloLivenessAnalysis) -> Removal:
-    masks = {holder: liveness.masks[holder] for holder in _partial(liveness)}
-    return Removal(liveness.dead, liveness.dead_computations, masks)
-
-
-def _partial(liveness: HloLivenessAnalysis) -> list[Holder]:
-    """A result lacks elements only if its callers do."""
+    # A result lacks elements only if its callers do.
     callees = dict.fromkeys(callee for caller in liveness.partial for callee in caller.callees)
     results = [callee for callee in callees if liveness.masks[callee] != full(shape_of(callee))]
-    return [*liveness.partial, *results]
+    holders: list[Holder] = [*liveness.partial, *results]
+    return Removal(
+        liveness.dead, liveness.dead_computations, {each: liveness.masks[each] for each in holders}
+    )
 
 
 def dead_graph(module: Module) -> "DeadGraph":
@@ -60,12 +58,17 @@ class DeadGraph:
         self._liveness = liveness = liveness_of(module)
         self._requires: dict[Piece, list[Piece]] = {}
         self._required_by: defaultdict[Piece, list[Piece]] = defaultdict(list)
-        self._dead_bits = {
-            holder: full(shape_of(holder)) & ~liveness.masks[holder] for holder in _partial(liveness)
-        }
+        left = everything_dead(liveness).masks
+        self._dead_bits = {holder: full(shape_of(holder)) & ~mask for holder, mask in left.items()}
         self.steps = 0  # The work that all searches have done so far.
+        flow = liveness.flow
         for instruction in paced(liveness.dead):
-            self._add((instruction, 0), self._inputs(instruction))
+            if instruction.kind == "get-tuple-element" and flow.is_flexible(instruction):
+                self._add((instruction, 0), flow.demands(instruction, full(instruction.shape)))
+            elif instruction.kind == "parameter":
+                self._add((instruction, 0), flow.arguments_of(instruction, full(instruction.shape)))
+            else:
+                self._add((instruction, 0), _kept_inputs(instruction))
         for computation in paced(liveness.dead_computations):
             callers = [each for each in computation.instructions if each.callees]
             self._add((computation, 0), [demand for caller in callers for demand in _kept_inputs(caller)])
@@ -88,14 +91,6 @@ class DeadGraph:
         for instruction in spared:
             candidates.pop((instruction, 0), None)
         return self._without_needed(candidates, ignored=slots)
-
-    def _inputs(self, instruction: Instruction) -> Iterable[Demand]:
-        flow = self._liveness.flow
-        if instruction.kind == "get-tuple-element" and flow.is_flexible(instruction):
-            return flow.demands(instruction, full(instruction.shape))
-        if instruction.kind == "parameter":
-            return flow.arguments_of(instruction, full(instruction.shape))
-        return _kept_inputs(instruction)
 
     def _add_elements(self, holder: Holder, dead: int) -> None:
         shape = shape_of(holder)

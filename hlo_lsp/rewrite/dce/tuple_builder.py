@@ -15,6 +15,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.tuple_attributes import new_numbers
 from hlo_lsp.syntax.shape import Shape, tuple_of
+from hlo_lsp.verify.rules.operation import own_shape
 
 _LONGEST_NAME = 80  # Each level of a nested tuple adds to the name.
 
@@ -53,23 +54,18 @@ class TupleBuilder:
         self.values: dict[Instruction, NarrowedValue] = {}  # Of the instructions that change.
         self._editor, self._computation = editor, computation
         self._lines: list[str] = []
-        self._made: dict[tuple[NarrowedValue, int], NarrowedValue] = {}
+        self._narrowed = cache(self._narrow)
         self._before_loops: dict[tuple[Instruction, int, int], NarrowedValue] = {}
-        self._numbers = cache(new_numbers)
+        self.new_numbers = cache(new_numbers)
 
     def value(self, instruction: Instruction) -> NarrowedValue:
-        assert instruction.shape
-        return self.values.get(instruction) or NarrowedValue(
-            instruction.shape, full(instruction.shape), instruction
-        )
+        shape = own_shape(instruction)
+        return self.values.get(instruction) or NarrowedValue(shape, full(shape), instruction)
 
     def take_lines(self) -> list[str]:
         """The new statements that the values handed out so far depend on."""
         lines, self._lines = self._lines, []
         return lines
-
-    def new_number(self, holder: NarrowedValue, number: int) -> int:
-        return self._numbers(holder.shape, holder.mask)[number]
 
     def past_loops(self, holder: NarrowedValue, number: int, bits: int) -> NarrowedValue:
         """The tuple that has an element: a loop's initial state, if the loop only passed it through."""
@@ -89,10 +85,9 @@ class TupleBuilder:
         return None if operand.anonymous or operand.kind in STARTS else self.value(operand)
 
     def exactly(self, value: NarrowedValue, mask: int, is_root: bool = False) -> NarrowedValue:
-        if value.mask == mask:
-            return value
-        if (value, mask) in self._made and not is_root:
-            return self._made[value, mask]
+        return value if value.mask == mask else self._narrowed(value, mask, "ROOT " * is_root)
+
+    def _narrow(self, value: NarrowedValue, mask: int, keyword: str) -> NarrowedValue:
         stack = [(value, mask, parts(value.shape, mask), list[str]())]
         while True:
             holder, wanted, rest, names = stack[-1]
@@ -105,12 +100,12 @@ class TupleBuilder:
                 names.append(element.name)
             else:
                 stack.pop()
-                keyword = "ROOT " if is_root and not stack else ""
+                operation = f"tuple({', '.join(names)})"
                 made = self._add(
-                    f"{holder.name}.kept", holder.shape, wanted, f"tuple({', '.join(names)})", keyword
+                    f"{holder.name}.kept", holder.shape, wanted, operation, "" if stack else keyword
                 )
                 if not stack:
-                    return self._made.setdefault((value, mask), made) if not is_root else made
+                    return made
                 stack[-1][3].append(made.name)
 
     def wrapped(self, value: NarrowedValue) -> NarrowedValue:
@@ -120,10 +115,10 @@ class TupleBuilder:
 
     def read(self, holder: NarrowedValue, number: int) -> NarrowedValue:
         """A new get-tuple-element."""
-        operation = f"get-tuple-element({holder.name}), index={self.new_number(holder, number)}"
-        shape = holder.shape
+        shape, mask = holder.shape, holder.mask
+        operation = f"get-tuple-element({holder.name}), index={self.new_numbers(shape, mask)[number]}"
         return self._add(
-            f"{holder.name}.{number}", shape.elements[number], part(shape, holder.mask, number), operation
+            f"{holder.name}.{number}", shape.elements[number], part(shape, mask, number), operation
         )
 
     def _add(self, stem: str, shape: Shape, mask: int, operation: str, keyword: str = "") -> NarrowedValue:
