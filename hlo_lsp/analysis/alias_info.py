@@ -4,6 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.attributes import operand_aliases, string
@@ -62,19 +63,17 @@ class AliasInfo:
             return any(pair.operand_number in inputs for pair in self.into(instruction, index))
         return source.kind == "parameter" and (source.number, inner, index) in self.into(instruction, index)
 
-    def are_one_output(self, instruction: Instruction, first: Index, second: Index) -> bool:
+    def are_one_output(self, first: HloValue, second: HloValue) -> bool:
         """Whether two outputs are two names for one operand's buffer, of which at most one is a write.
 
         A TPU fusion that carries a collective in flight returns the half-filled result both as it came
         in and as the collective's output. A kernel that declares the same is taken at its word.
         """
-        operands = [
-            {(pair.operand_number, pair.operand_index) for pair in self.into(instruction, index)}
-            for index in (first, second)
-        ]
-        if operands[0].isdisjoint(operands[1]):
+        instruction, paths = first.instruction, (first.path, second.path)
+        one, other = ({(p.operand_number, p.operand_index) for p in self.into(instruction, i)} for i in paths)
+        if first.point != second.point or one.isdisjoint(other):
             return False
-        return instruction.kind != "fusion" or any(self.hands_back(instruction, i) for i in (first, second))
+        return instruction.kind != "fusion" or any(self.hands_back(instruction, path) for path in paths)
 
     def _of_body(self, body: Computation) -> list[InPlacePair]:
         """A fusion is in place where an in-place instruction leads from a parameter to the root."""

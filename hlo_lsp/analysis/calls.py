@@ -198,9 +198,8 @@ def _is_bound(link: Instruction, callee: Computation) -> bool:
     """An async operation can run once its state holds every operand and the result."""
     operands, result = link.shape and link.shape.at((0,)), link.shape and link.shape.at((1,))
     expected = callee.root and callee.root.shape
-    if not (operands and result and expected):
-        return False
-    return len(operands.elements) == len(callee.parameters) and result.bare is expected.bare
+    has_operands = operands and len(operands.elements) == len(callee.parameters)
+    return bool(has_operands and result and expected and result.bare is expected.bare)
 
 
 def _is_too_large(calls: dict[Computation, list[_Call]], outermost: Computation) -> bool:

@@ -85,8 +85,7 @@ class HloAliasAnalysis:
         is_pair = len(self.links[source]) == len(self.links[target]) == 1
         buffer = HloBuffer(sorted((source, target) if is_pair else self._spanning_tree(value), key=_ORDER))
         self.shared.append(buffer)
-        for member in buffer.values:
-            self._buffers[member] = buffer
+        self._buffers.update(dict.fromkeys(buffer.values, buffer))
 
     def buffer_of(self, value: HloValue) -> HloBuffer:
         return self._buffers.get(value) or self._buffers.setdefault(value, HloBuffer([value]))

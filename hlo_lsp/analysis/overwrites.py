@@ -83,7 +83,7 @@ class _Search:
                 outlasting = [v for v in live[-_MOST_TRIED:] if self._outlasts(v, now)]
                 # Within a chain, an update is checked only against its own operand.
                 others = [v for v in outlasting if chains[v] != chains[value] or v.point == value.point]
-                others = [v for v in others if not self._are_one_output(v, value)]
+                others = [v for v in others if not self._in_place.are_one_output(v, value)]
                 found = self._first_overwrite(value, updates, others[::-1])
                 # One copy saves the victim, unless another loop is to start from it.
                 saved = found.victim if found and found.real_use.purpose is not Purpose.INITIAL else None
@@ -97,10 +97,6 @@ class _Search:
         if value.is_phi:
             return False
         return not (self._ordering.scheduled and self._in_place.hands_back(value.instruction, value.path))
-
-    def _are_one_output(self, first: HloValue, second: HloValue) -> bool:
-        same_instruction = first.point == second.point
-        return same_instruction and self._in_place.are_one_output(first.instruction, first.path, second.path)
 
     def _is_plain_handover(self, buffer: HloBuffer) -> bool:
         """A quick test for the usual donated parameter, whose last use is over before the output is made."""

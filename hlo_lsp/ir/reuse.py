@@ -50,11 +50,8 @@ def _thread(computation: Computation) -> str | None:
 
 
 def _can_continue(old: Module, new: Module) -> bool:
-    if old.has_inline or new.has_inline or old.bare or new.bare:
-        return False
-    if new.first_line == new.end_line:  # It shares its line with the next, as in a list of strings.
-        return False
-    return all(old.attributes.get(name) == new.attributes.get(name) for name in _SETTINGS)
+    is_plain = not (old.has_inline or new.has_inline or old.bare or new.bare)
+    return is_plain and all(old.attributes.get(name) == new.attributes.get(name) for name in _SETTINGS)
 
 
 class _Plan:

@@ -31,11 +31,9 @@ class Route(NamedTuple):
 
     def carries(self, operand: Instruction, user: Instruction, rest: Index) -> bool:
         source, target = shape_at(operand, self.source + rest), shape_at(user, self.target + rest)
-        if source is None or target is None:
-            return False
-        if self.extent is Extent.LEAVES:
+        if source and target and self.extent is Extent.LEAVES:
             return not source.is_tuple and not target.is_tuple
-        return self.extent is Extent.WHOLE or bool(rest)
+        return bool(source and target and (self.extent is Extent.WHOLE or rest))
 
 
 _RESULT = [Route((1,), (), Extent.LEAVES)]

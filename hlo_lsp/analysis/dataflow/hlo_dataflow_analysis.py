@@ -6,6 +6,7 @@ Memos only ever receive finished results, so work may be cancelled or shared bet
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame, CallTree
@@ -35,8 +36,7 @@ class HloDataflowAnalysis:
         self._origins: dict[tuple[CallFrame, Instruction, Index], HloValue] = {}
         self._phis: dict[HloValue, HloValue] = {}
         self._choices: dict[HloValue, tuple[HloValue, ...]] = {}
-        self._traces: dict[HloValue, Trace] = {}
-        self._values: list[HloValue] | None = None
+        self.trace, self.values = cache(self.follow), cache(self._all_values)
 
     def values_at(self, frame: CallFrame, instruction: Instruction, index: Index = ()) -> Sequence[HloValue]:
         """Almost always one value: several only behind a tuple-select, and none where XLA has none."""
@@ -62,19 +62,17 @@ class HloDataflowAnalysis:
             if value.instruction is instruction and value.frame is frame and value.path == index
         ]
 
-    def values(self) -> list[HloValue]:
-        """All of them, frame by frame and in text order."""
-        if self._values is None:
-            found = []
-            for frame in paced(self.calls.frames):
-                for instruction in paced(frame.computation.instructions):
-                    shape = instruction.shape
-                    if instruction.kind not in _UNDEFINING and not (shape and shape.is_tuple):
-                        found.append(make(HloValue, (frame, instruction, (), False)))
-                    elif instruction.kind not in _NEVER_DEFINING:
-                        found += self.defined_by(frame, instruction)
-            self._values = found
-        return self._values
+    def _all_values(self) -> list[HloValue]:
+        """Frame by frame, and in text order."""
+        found = []
+        for frame in paced(self.calls.frames):
+            for instruction in paced(frame.computation.instructions):
+                shape = instruction.shape
+                if instruction.kind not in _UNDEFINING and not (shape and shape.is_tuple):
+                    found.append(make(HloValue, (frame, instruction, (), False)))
+                elif instruction.kind not in _NEVER_DEFINING:
+                    found += self.defined_by(frame, instruction)
+        return found
 
     def positions(self, value: HloValue) -> list[HloPosition]:
         """Every place that holds the value, the defining one first."""
@@ -125,12 +123,11 @@ class HloDataflowAnalysis:
                 origin = make(HloValue, (frame, instruction, index, bool(sources)))
                 marks.append(place)
                 break
-        for place in marks:
-            self._origins[place] = origin
+        self._origins.update(dict.fromkeys(marks, origin))
         return origin
 
     def _raw_sources(self, phi: HloValue) -> list[HloValue]:
-        return [self._origin(*source) for source in _sources(phi.frame, phi.instruction, phi.path)]
+        return [self._origin(*source) for source in _sources(*phi.place)]
 
     def _candidates(self, origin: HloValue) -> tuple[HloValue, ...]:
         """A tuple-select makes no phi: it holds all that it may choose."""
@@ -162,14 +159,8 @@ class HloDataflowAnalysis:
 
     # Forward.
 
-    def trace(self, value: HloValue) -> Trace:
-        known = self._traces.get(value)
-        if known is None:
-            known = self._traces[value] = self.follow(value)
-        return known
-
     def follow(self, value: HloValue) -> Trace:
-        """`trace` without the memo, for passes over all values."""
+        """For passes over all values. `trace` is the same, but remembers its answers."""
         positions: list[HloPosition] = [make(HloPosition, (value.frame, value.instruction, value.path))]
         uses: list[HloUse] = []
         at_roots: list[HloUse] = []  # A root that holds the value counts as a use, though it reads nothing.
@@ -231,11 +222,10 @@ def returned(frame: CallFrame, index: Index) -> list[HloPosition]:
 
 
 def _in_frames(frame: CallFrame, caller: Instruction, handoffs: list[Handoff]) -> list[HloPosition]:
-    found = []
-    for instruction, index, slot in handoffs:
-        home = frame if slot is None else frame.children[caller][slot]
-        found.append(make(HloPosition, (home, instruction, index)))
-    return found
+    return [
+        make(HloPosition, (frame if slot is None else frame.children[caller][slot], instruction, index))
+        for instruction, index, slot in handoffs
+    ]
 
 
 def _may_be_phi(frame: CallFrame, instruction: Instruction) -> bool:
@@ -247,10 +237,8 @@ def _may_be_phi(frame: CallFrame, instruction: Instruction) -> bool:
 
 def _holds_nothing(instruction: Instruction, index: Index) -> bool:
     """XLA gives no value to the table of a collective-permute-start's operands."""
-    if index != (0,) or instruction.kind != "collective-permute-start":
-        return False
-    shape = shape_at(instruction, index)
-    return shape is not None and shape.is_tuple
+    shape = index == (0,) and instruction.kind == "collective-permute-start" and shape_at(instruction, index)
+    return bool(shape and shape.is_tuple)
 
 
 def _is_choice(value: HloValue) -> bool:

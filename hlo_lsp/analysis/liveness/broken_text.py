@@ -33,7 +33,7 @@ def possibly_used(module: Module, broken: list[Instruction]) -> tuple[list[Instr
     instructions = uses.instructions
     for computation, end in uses.above.items():
         instructions += computation.instructions[:end]
-    return instructions, uses.computations + module.computations[: uses.computations_above]
+    return instructions, uses.computations + module.computations[: max(uses.computations_above)]
 
 
 class _PossibleUses:
@@ -43,14 +43,14 @@ class _PossibleUses:
         self.instructions: list[Instruction] = []
         self.computations: list[Computation] = []
         self.above: dict[Computation, int] = {}  # How many of its first instructions may be used.
-        self.computations_above = 0
+        self.computations_above = [0]  # Any computation before the last of these positions may be used.
 
     def add_instruction(self, instruction: Instruction) -> None:
         computation = instruction.computation
         if _may_lack_operand(instruction):
             self._instructions_above(computation, instruction.position)
         if _may_lack_callee(instruction):
-            self._computations_above(computation.position)
+            self.computations_above.append(computation.position)
         instructions, computations = named_in_unknown_attributes([instruction])
         self.instructions += instructions
         self.computations += computations
@@ -69,8 +69,9 @@ class _PossibleUses:
             anchor = error.span.anchor
             if isinstance(anchor, Statement) and not isinstance(anchor, Header | TableRow):
                 lost += [anchor] if anchor.errors or isinstance(anchor, Opening) else []
-        if module.fragment or (lost and not _has_entry(module)):
-            self._computations_above(len(module.computations))
+        opening = module.entry and module.entry.opening
+        if module.fragment or (lost and not (opening and opening.is_entry)):
+            self.computations_above.append(len(module.computations))
         in_order = sorted(module.computations, key=_first_line) if lost else []
         for statement in lost:
             number = bisect_right(in_order, statement.line, key=_first_line)
@@ -79,7 +80,7 @@ class _PossibleUses:
                     self.computations.append(computation)
                 else:
                     self._instructions_above(computation, len(computation.instructions))
-                    self._computations_above(computation.position)
+                    self.computations_above.append(computation.position)
         for computation in module.computations:
             if computation.closing is None or len(computation.roots) > 1:
                 self._add_ends(computation)
@@ -93,9 +94,6 @@ class _PossibleUses:
 
     def _instructions_above(self, computation: Computation, position: int) -> None:
         self.above[computation] = max(position, self.above.get(computation, 0))
-
-    def _computations_above(self, position: int) -> None:
-        self.computations_above = max(position, self.computations_above)
 
     def _add_operand(self, user: Instruction, name: str) -> None:
         computation = user.computation
@@ -115,7 +113,7 @@ class _PossibleUses:
         if name in module.names:
             self.computations.append(module.names[name])
         elif self._guesses > _MOST_GUESSES or module.has_nameless:
-            self._computations_above(position)
+            self.computations_above.append(position)
         else:
             self.computations += filter(None, [meant_computation(caller, name)])
             self.computations += [
@@ -125,10 +123,6 @@ class _PossibleUses:
 
 def _first_line(computation: Computation) -> int:
     return (computation.opening or computation.instructions[0]).line
-
-
-def _has_entry(module: Module) -> bool:
-    return bool(module.entry and module.entry.opening and module.entry.opening.is_entry)
 
 
 def named_in_unknown_attributes(owners: list[Instruction]) -> tuple[list[Instruction], list[Computation]]:

@@ -15,7 +15,7 @@ from hlo_lsp.analysis.liveness.masks import bit_at, full, parts, starts
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.handoffs import BODY, TUPLES, arguments
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.syntax.shape import Index, Shape
+from hlo_lsp.syntax.shape import Index
 
 
 def passed_through(
@@ -39,11 +39,6 @@ def passed_through(
     return masks
 
 
-def _is_data(shape: Shape) -> bool:
-    """A token or a buffer stands for an order of events, of which the loop is one."""
-    return shape.is_array or all(leaf.is_array for _, leaf in shape.leaves())
-
-
 class _Tracer:
     def __init__(self, passed: dict[Instruction, int], is_flexible: Callable[[Instruction], bool]) -> None:
         self._inner_loops = passed
@@ -54,7 +49,8 @@ class _Tracer:
         assert body.root and body.root.shape
         shape, mask = body.root.shape, 0
         for number, element in enumerate(shape.elements if shape.is_tuple else ()):
-            if self._is_unchanged(body.root, number) and _is_data(element):
+            # A token or a buffer stands for an order of events, of which the loop is one.
+            if self._is_unchanged(body.root, number) and all(leaf.is_array for _, leaf in element.leaves()):
                 mask |= full(element) << starts(shape)[number]
         return mask
 

@@ -27,8 +27,6 @@ _starts: WeakKeyDictionary[Shape, list[int]] = WeakKeyDictionary()
 @lru_cache(maxsize=256)  # Much quicker to ask than the weak dictionary.
 def starts(shape: Shape) -> list[int]:
     """The bit of each element of a tuple, and last the number of bits."""
-    if known := _starts.get(shape):
-        return known
     pending = [shape]
     while pending:
         top = pending.pop()
@@ -37,12 +35,9 @@ def starts(shape: Shape) -> list[int]:
         if missing := [element for element in top.elements if element.is_tuple and element not in _starts]:
             pending += [top, *missing]
         else:
-            _starts[top] = list(accumulate(map(_size, top.elements), initial=1))
+            sizes = (_starts[element][-1] if element.is_tuple else 1 for element in top.elements)
+            _starts[top] = list(accumulate(sizes, initial=1))
     return _starts[shape]
-
-
-def _size(shape: Shape) -> int:
-    return starts(shape)[-1] if shape.is_tuple else 1
 
 
 @lru_cache(maxsize=256)

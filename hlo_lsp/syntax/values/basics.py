@@ -5,6 +5,8 @@ A regular expression accepts the form that XLA prints; anything else goes to the
 
 import re
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from lark import Token
@@ -136,19 +138,16 @@ def read_flag(text: str) -> bool:
 
 
 def read_flags(text: str, rule: str = "flags") -> tuple[bool, ...]:
-    words = re.findall("true|false", text) if _FLAGS.fullmatch(text) else tokens_of(parse_value(rule, text))
+    is_plain = _FLAGS.fullmatch(text) or (rule == "flag_or_flags" and text in ("true", "false"))
+    words = re.findall("true|false", text) if is_plain else tokens_of(parse_value(rule, text))
     return tuple(word == "true" for word in words)
 
 
-def read_flag_or_flags(text: str) -> tuple[bool, ...]:
-    return (text == "true",) if text in ("true", "false") else read_flags(text, "flag_or_flags")
+read_flag_or_flags = partial(read_flags, rule="flag_or_flags")
 
 
 def read_string(text: str) -> str:
-    if _STRING.fullmatch(text):
-        return unquote(text)
-    [token] = tokens_of(parse_value("string", text))
-    return unquote(token, extent_of(token)[0])
+    return unquote(text if _STRING.fullmatch(text) else tokens_of(parse_value("string", text))[0])
 
 
 def read_choice(text: str, choices: Sequence[str], any_case: bool = False) -> str:
@@ -237,21 +236,10 @@ def read_window(text: str) -> tuple[WindowDimension, ...]:
         if any(len(entry) > 2 for entry in entries):
             raise Malformed("a window has no interior padding: write low_high", extent)
 
-    def field(key: str, dimension: int, *default: int) -> tuple[int, ...]:
-        return fields[key][dimension] if key in fields else default
-
-    return tuple(
-        WindowDimension(
-            size=field("size", n)[0],
-            stride=field("stride", n, 1)[0],
-            padding_low=field("pad", n, 0, 0)[0],
-            padding_high=field("pad", n, 0, 0)[1],
-            base_dilation=field("lhs_dilate", n, 1)[0],
-            window_dilation=field("rhs_dilate", n, 1)[0],
-            reversed=field("rhs_reversal", n, 0)[0] == 1,
-        )
-        for n in range(rank)
-    )
+    defaults = {"size": (0,), "stride": (1,), "pad": (0, 0), "lhs_dilate": (1,), "rhs_dilate": (1,)}
+    columns = [fields.get(key, [default] * rank) for key, default in defaults.items()]
+    rows = zip(*columns, fields.get("rhs_reversal", [(0,)] * rank), strict=True)
+    return tuple(WindowDimension._make([*chain(*numbers), flag == (1,)]) for *numbers, flag in rows)
 
 
 def read_dim_labels(text: str) -> DimLabels:
@@ -284,20 +272,16 @@ def _labelled(labels: str, letters: str, start: int) -> tuple[int, int, tuple[in
     return first, second, tuple(labels.index(str(n)) for n in range(spatial))
 
 
-def read_operand_aliases(text: str) -> tuple[Alias, ...]:
-    return _aliases("operand_aliases", text, plain="-alias" not in text)
-
-
 def read_parameter_aliases(text: str) -> tuple[Alias, ...]:
     """Of two for one output, XLA keeps the first."""
     by_output: dict[Index, Alias] = {}
-    for alias in _aliases("parameter_aliases", text, plain=True):
+    for alias in read_operand_aliases(text, "parameter_aliases"):
         by_output.setdefault(alias.output, alias)
     return tuple(by_output.values())
 
 
-def _aliases(rule: str, text: str, plain: bool) -> tuple[Alias, ...]:
-    if plain and _ALIASES.fullmatch(text):
+def read_operand_aliases(text: str, rule: str = "operand_aliases") -> tuple[Alias, ...]:
+    if (rule != "operand_aliases" or "-alias" not in text) and _ALIASES.fullmatch(text):
         return tuple(
             Alias(plain_ints(m[1]), int(m[2]), plain_ints(m[3]), m[4] == "must", *map(m.span, (1, 2, 3)))
             for m in _ALIAS.finditer(text)

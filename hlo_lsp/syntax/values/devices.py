@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from lark import Token
-
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.values.basics import read_integer_lists
 from hlo_lsp.syntax.values.grammar import (
@@ -105,7 +103,7 @@ def iota_of(node: Node) -> Iota:
 def mesh_of(node: Node) -> Mesh:
     axes: dict[str, int] = {}
     for axis in nodes_of(node, "mesh_axis"):
-        name = _name(tokens_of(axis)[0])
+        name = unquote(tokens_of(axis)[0])
         if name in axes:
             raise Malformed(f"the mesh has two axes named '{shortened(name)}'", extent_of(axis))
         [axes[name]] = ints_of(axis)
@@ -122,10 +120,6 @@ def mesh_of(node: Node) -> Mesh:
     return Mesh(axes)
 
 
-def _name(token: Token) -> str:
-    return unquote(token, extent_of(token)[0])
-
-
 def axes_of(node: Node, mesh: Mesh, may_be_open: bool = False) -> list[Axis]:
     written = nodes_of(node)
     if may_be_open and written and tokens_of(written[-1], "OPEN"):
@@ -138,7 +132,7 @@ def axes_of(node: Node, mesh: Mesh, may_be_open: bool = False) -> list[Axis]:
         token, extent = tokens_of(axis)[0], extent_of(axis)
         if token.type == "OPEN":
             raise Malformed("'?' can only end the axes of a dimension", extent)
-        number = numbers.get(_name(token))
+        number = numbers.get(unquote(token))
         if number is None:
             choices = (f"'{name}'" for name in mesh.axes)
             raise Malformed(f"the mesh has no axis {shortened(token)}", extent_of(token), choices)

@@ -128,22 +128,18 @@ def list_at(
     trailing_comma: bool = False,
 ) -> tuple[list[T], int]:
     """Items between `brackets` with commas between them, and the offset after the list."""
-    opening, closing = brackets[0], brackets[1]
-    items: list[T] = []
-    position = skip_blank(text, expect(opening, text, start))
-    if text.startswith(closing, position):
-        return items, position + 1
-    while True:
+    closing, items = brackets[1], list[T]()
+    position = skip_blank(text, expect(brackets[0], text, start))
+    may_end = True
+    while not (may_end and text.startswith(closing, position)):
         item, position = item_at(text, position)
         items.append(item)
         position = skip_blank(text, position)
-        if text.startswith(closing, position):
-            return items, position + 1
-        if not text.startswith(",", position):
+        if text.startswith(",", position):
+            position, may_end = skip_blank(text, position + 1), trailing_comma
+        elif not (may_end := text.startswith(closing, position)):
             raise expected(f"',' or '{closing}'", text, position)
-        position = skip_blank(text, position + 1)
-        if trailing_comma and text.startswith(closing, position):
-            return items, position + 1
+    return items, position + 1
 
 
 def whole_list(text: str, item_at: Callable[[str, int], tuple[T, int]]) -> list[T]:
@@ -199,9 +195,10 @@ def plain_ints(text: str) -> tuple[int, ...]:
 
 
 def unquote(quoted: str, start: int = 0) -> str:
-    """The contents of a string with C's escapes, which stands at `start` in its value."""
+    """The contents of a string with C's escapes, which is a token or stands at `start` in its value."""
     if "\\" not in quoted:
         return quoted[1:-1]
+    start = extent_of(quoted)[0] if isinstance(quoted, Token) else start
 
     def replace(escape: re.Match[str]) -> str:
         octal, hexadecimal, short, long, letter = escape.groups()

@@ -130,7 +130,7 @@ def _metadata_value(value: Node | Token) -> str | int:
             raise Malformed("a profile type is a number from 0 to 3", extent_of(value))
         return ",".join(map(str, ints_of(value)))
     if value.type == "STRING":
-        return unquote(value, extent_of(value)[0])
+        return unquote(value)
     [number] = ints_of(value)
     if not -(2**31) <= number < 2**31:
         raise Malformed("this integer does not fit in 32 bits", extent_of(value))
@@ -187,8 +187,7 @@ def read_origin(text: str) -> tuple[Index, ...] | None:
     """The tuple indices that it gives an origin for; None for a synthetic call."""
     if _ARRAY_ORIGIN.fullmatch(text):
         return ((),)
-    tree = parse_value("origin", text)
-    _check_strings(tree)
+    tree = _with_sound_strings("origin", text)
     calls = nodes_of(tree, "hierarchy")
     if len(calls) > 1:
         raise Malformed("an origin has only one call hierarchy", extent_of(calls[1]))
@@ -211,18 +210,18 @@ def read_origin(text: str) -> tuple[Index, ...] | None:
 
 
 def read_recovery_table(text: str) -> None:
-    _check_strings(parse_value("recovery_table", text))
+    _with_sound_strings("recovery_table", text)
 
 
 def read_debug_table(text: str) -> None:
-    table = parse_value("debug_table", text)
-    _check_strings(table)
     modes = ("default", "fusion_debugger")
-    for mode in tokens_of(table, "WORD"):
+    for mode in tokens_of(_with_sound_strings("debug_table", text), "WORD"):
         if mode not in modes:
             raise Malformed("expected 'default' or 'fusion_debugger'", extent_of(mode), modes)
 
 
-def _check_strings(node: Node) -> None:
-    for token in tokens_of(node, "STRING"):
-        unquote(token, extent_of(token)[0])
+def _with_sound_strings(rule: str, text: str) -> Node:
+    tree = parse_value(rule, text)
+    for token in tokens_of(tree, "STRING"):
+        unquote(token)
+    return tree
