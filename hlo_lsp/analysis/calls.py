@@ -38,18 +38,18 @@ class CallSite(NamedTuple):
 class CallFrame:
     """A computation as one call site runs it."""
 
-    def __init__(self, computation: Computation, site: CallSite | None, number: int, start: int) -> None:
+    def __init__(self, computation: Computation, site: CallSite | None, number: int) -> None:
         self.computation = computation
         self.site = site  # None for the outermost frame.
         self.sites = [site] if site else []  # More than one only where sites are merged.
         self.number = number  # Among the frames of its computation, from 1, in schedule order.
         self.depth: int = site.frame.depth + 1 if site else 0
-        self.start = start  # Its first step, which may be a callee's.
-        self.end = start  # One past its last step.
+        self.start = 0  # Its first step, which may be a callee's.
+        self.end = 0  # One past its last step.
         # By caller, in the order of `callees`. Every link of an async chain is a caller.
         self.children: dict[Instruction, list[CallFrame]] = {}
         self._anchors: list[int] = []  # The positions of the instructions that callees precede.
-        self._shifts = [start]  # What to add to a position, after that many anchors.
+        self._shifts = [0]  # What to add to a position, after that many anchors.
 
     @property
     def name(self) -> str:
@@ -103,7 +103,15 @@ class CallTree:
         self.merged = _is_too_large(self._calls, outermost)  # If so, one frame a computation.
         self.frames: list[CallFrame] = []  # Callers before callees, else in schedule order.
         self.frames_of: dict[Computation, list[CallFrame]] = {}  # In schedule order.
-        self.root = self._add_frame(outermost, None, 0)
+        self.root = self._add_frame(outermost, None)
+        self.count_steps()
+
+    @property
+    def must_merge(self) -> bool:
+        return _is_too_large(self._calls, self.root.computation)
+
+    def count_steps(self) -> None:
+        """Unless sites are merged, this may be done again after lines other than calls come or go."""
         pending = [self._lay_out(self.root)]
         while pending:
             checkpoint()
@@ -113,9 +121,9 @@ class CallTree:
                 pending.pop()
         self.length = self.root.end
 
-    def _add_frame(self, computation: Computation, site: CallSite | None, start: int) -> CallFrame:
+    def _add_frame(self, computation: Computation, site: CallSite | None) -> CallFrame:
         siblings = self.frames_of.setdefault(computation, [])
-        frame = CallFrame(computation, site, len(siblings) + 1, start)
+        frame = CallFrame(computation, site, len(siblings) + 1)
         siblings.append(frame)
         self.frames.append(frame)
         return frame
@@ -123,6 +131,7 @@ class CallTree:
     def _lay_out(self, frame: CallFrame) -> Iterator[CallFrame]:
         """Yield each new child, to be laid out before this goes on."""
         shift = frame.start
+        frame._anchors, frame._shifts = [], [shift]
         for anchor, chain in self._calls[frame.computation]:
             caller, children = chain[0], {}
             for slot in (CONDITION, BODY) if caller.kind == "while" else range(len(caller.callees)):
@@ -131,7 +140,9 @@ class CallTree:
                     child = self.frames_of[callee][0]
                     child.sites.append(site)
                 else:
-                    child = self._add_frame(callee, site, shift + anchor.position)
+                    known = frame.children.get(caller)
+                    child = known[slot] if known else self._add_frame(callee, site)
+                    child.start = shift + anchor.position
                     yield child
                     shift += child.end - child.start
                 children[slot] = child

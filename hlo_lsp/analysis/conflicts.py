@@ -56,11 +56,15 @@ class Conflict(NamedTuple):
 
 def conflicts(program: Program) -> list[Conflict]:
     """In text order. Use through `Program.derived`."""
-    tracer = _Tracer(program)
+    tracer, revisions = _Tracer(program), program.module.revisions
+    known: dict[Overwrite, Conflict]
+    aliasing, known = revisions.since(conflicts)[0] or (None, {})
+    known = known if aliasing is program.aliasing else {}
+    traced = {each: known.get(each) or tracer.conflict(each) for each in paced(program.derived(overwrites))}
+    revisions.keep(conflicts, (program.aliasing, traced))
     # A shared callee has one text for all its call sites, and one copy mends an element.
     once: dict[Hashable, Conflict] = {}
-    for overwrite in paced(program.derived(overwrites)):
-        found = tracer.conflict(overwrite)
+    for found in traced.values():
         once.setdefault((found.instruction, found.paths[0], found.origin in BEFORE_LOOP), found)
     return sorted(once.values(), key=lambda c: (c.instruction.line, c.instruction.column, c.paths))
 

@@ -69,6 +69,7 @@ class HloAliasAnalysis:
     def __init__(self, dataflow: HloDataflowAnalysis, in_place: AliasInfo) -> None:
         self._dataflow = dataflow
         self.donated: set[HloValue] = set()  # The entry's parameters that an output may overwrite.
+        self.forcing: set[Instruction] = set()  # In-place instructions, loops and conditionals.
         self.links: dict[HloValue, list[Link]] = {}  # By either end.
         for link in (*self._of_instructions(in_place), *self._of_donations()):
             self.links.setdefault(link.source, []).append(link)
@@ -131,6 +132,7 @@ class HloAliasAnalysis:
     def _of_instructions(self, in_place: AliasInfo) -> Iterator[Link]:
         for computation, frames in self._dataflow.calls.frames_of.items():
             for instruction, pairs in _forcing(computation, in_place):
+                self.forcing.add(instruction)
                 for frame in frames:
                     for number, inner, output in pairs:
                         operand = HloPosition(frame, instruction.operands[number], inner)

@@ -13,14 +13,15 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
-from hlo_lsp.analysis.hlo_alias_analysis import Cause, HloBuffer, Link
+from hlo_lsp.analysis.hlo_alias_analysis import Cause, HloAliasAnalysis, HloBuffer, Link
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, Point, indices
-from hlo_lsp.analysis.ordering.hlo_ordering import Meeting, is_inside
-from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering, Meeting, is_inside
+from hlo_lsp.analysis.program import Program, changes_in
 from hlo_lsp.analysis.real_uses import Purpose, RealUse
 from hlo_lsp.analysis.sharing import backend_may_share, moves_elements
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
+from hlo_lsp.ir.revisions import Revision
 
 _MOST_TRIED = 16  # A write is tried against only the latest of the values that are live in its buffer.
 _TIME = attrgetter("time")
@@ -33,10 +34,57 @@ class Overwrite(NamedTuple):
     real_use: RealUse  # The use of the victim that comes too late.
 
 
+class _Basis(NamedTuple):
+    """What the sweep of one buffer looked at, besides the uses of its own values."""
+
+    answers: dict[tuple[Instruction, Instruction], bool]  # Of reachability.
+    points: set[Point]  # It asked what these, and all that they call, read.
+
+
+class _Sweeps(NamedTuple):
+    aliasing: HloAliasAnalysis
+    found: dict[HloBuffer, list[Overwrite]]
+    bases: dict[HloBuffer, _Basis]  # Few buffers have an entry in either.
+    numbers: dict[HloBuffer, int]
+
+
 def overwrites(program: Program) -> list[Overwrite]:
-    """In no particular order. Use through `Program.derived`."""
+    """By buffer. After an edit, only the buffers that it may bear on are swept. Use through `derived`."""
+    aliasing, revisions = program.aliasing, program.module.revisions
+    sweeps: _Sweeps | None
+    sweeps, revision = revisions.since(overwrites)
+    revisions.drop(overwrites)
     search = _Search(program)
-    return [found for buffer in paced(program.aliasing.shared) for found in search.sweep(buffer)]
+    if sweeps and sweeps.aliasing is aliasing:
+        buffers = list(search.affected(sweeps.bases, revision))
+    else:
+        buffers = aliasing.shared
+        sweeps = _Sweeps(aliasing, {}, {}, {buffer: number for number, buffer in enumerate(buffers)})
+    for buffer in paced(buffers):
+        found, basis = search.judge(buffer)
+        sweeps.found.pop(buffer, None)
+        sweeps.bases.pop(buffer, None)
+        if found:
+            sweeps.found[buffer] = found
+        if any(basis):
+            sweeps.bases[buffer] = basis
+    revisions.keep(overwrites, sweeps)
+    return [
+        each
+        for buffer in sorted(sweeps.found, key=sweeps.numbers.__getitem__)
+        for each in sweeps.found[buffer]
+    ]
+
+
+class _NotingOrdering(HloOrdering):
+    def __init__(self, ordering: HloOrdering) -> None:
+        super().__init__(ordering.scheduled)
+        self.reachability = ordering.reachability
+        self.basis = _Basis({}, set())
+
+    def reaches(self, first: Instruction, second: Instruction) -> bool:
+        answer = self.basis.answers[first, second] = super().reaches(first, second)
+        return answer
 
 
 def _time_of(value: HloValue) -> int:
@@ -57,7 +105,7 @@ class _Search:
         self._aliasing = program.aliasing
         self._in_place = program.in_place
         self._real_uses = program.real_uses
-        self._ordering = program.ordering
+        self._ordering = _NotingOrdering(program.ordering)
         self._merged: set[CallFrame] = set()  # One value here stands for several, so none is reported.
         for frame in program.calls.frames if program.calls.merged else ():
             if len(frame.sites) > 1 or (frame.site and frame.site.frame in self._merged):
@@ -66,7 +114,31 @@ class _Search:
         self._buffers_written = cache(self._find_buffers_written)
         self._values_wanted = cache(self._find_values_wanted)
 
-    def sweep(self, buffer: HloBuffer) -> Iterator[Overwrite]:
+    def affected(self, bases: dict[HloBuffer, _Basis], revision: Revision) -> set[HloBuffer]:
+        program, buffers = self._program, set[HloBuffer]()
+        changed = changes_in(program.calls, revision)
+        around: set[Point] = set()
+        for instruction, before in changed.items():
+            for frame in program.frames(instruction.computation):
+                for each in {instruction, *instruction.operands, *(before.operands if before else ())}:
+                    buffers.update(map(self._aliasing.buffer_of, self._shared_at(frame, each)))
+                around.add((frame, instruction))
+                while frame.site:
+                    around.add((frame.site.frame, frame.site.caller))
+                    frame = frame.site.frame
+        for buffer, (answers, points) in bases.items():
+            if buffer not in buffers and (
+                not around.isdisjoint(points)
+                or any(program.ordering.reaches(*pair) != answer for pair, answer in answers.items())
+            ):
+                buffers.add(buffer)
+        return buffers
+
+    def judge(self, buffer: HloBuffer) -> tuple[list[Overwrite], _Basis]:
+        self._ordering.basis = _Basis({}, set())
+        return list(self._sweep(buffer)), self._ordering.basis
+
+    def _sweep(self, buffer: HloBuffer) -> Iterator[Overwrite]:
         shape = buffer.values[0].shape
         if not (shape and shape.is_array and buffer.bytes) or self._is_plain_handover(buffer):
             return
@@ -179,6 +251,7 @@ class _Search:
 
         Two updates of one array, or `a, b = a + b, a - b` in a loop, go wrong in either order.
         """
+        self._ordering.basis.points.add(other)
         written = self._buffers_written(one)
         wanted = self._values_wanted(other) if written else {}
         return any(

@@ -1,4 +1,4 @@
-"""The analyses of one module, made when first asked for and kept until the next edit.
+"""The analyses of one module, made when first asked for and brought up to date after an edit.
 
 program = program_of(module)
 frame = program.frames(instruction.computation)[0]
@@ -21,7 +21,9 @@ from hlo_lsp.analysis.peak import Usage
 from hlo_lsp.analysis.real_uses import RealUses
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.base.derived import Derived
-from hlo_lsp.ir.nodes import Computation, Module
+from hlo_lsp.ir.handoffs import FORWARDING
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.revisions import Meaning, Revision, meaning
 
 T = TypeVar("T")
 
@@ -29,26 +31,33 @@ T = TypeVar("T")
 class Program:
     """A computation and all that it reaches through control flow."""
 
-    def __init__(self, outermost: Computation) -> None:
+    def __init__(self, outermost: Computation, earlier: "Program | None" = None) -> None:
+        """It takes over the calls, buffers and order of an `earlier` one, which must still hold."""
         self.module = outermost.module
         # Outside the entry of a whole module, values have no real buffers.
         self.is_entry = outermost is self.module.entry and not self.module.fragment
-        self.calls = CallTree(outermost)
+        self.calls: CallTree = earlier.calls if earlier else CallTree(outermost)
         self.dataflow = HloDataflowAnalysis(self.calls)
         self.in_place = AliasInfo()
         self.sharing = Sharing(self.dataflow, self.in_place)
         self.real_uses = RealUses(self.dataflow, self.sharing)
-        self.ordering = HloOrdering(self.module.scheduled)
+        self.ordering: HloOrdering = earlier.ordering if earlier else HloOrdering(self.module.scheduled)
         self.interference = BufferLiveness(self.dataflow, self.ordering, self.sharing)
         self._derived = Derived()
+        if earlier:
+            self._derived.put(_aliasing, earlier.aliasing)
 
     def frames(self, computation: Computation) -> list[CallFrame]:
         """One for each call site, in schedule order; none if control flow does not reach it."""
         return self.calls.frames_of.get(computation, [])
 
     def derived(self, analysis: Callable[["Program"], T]) -> T:
-        """`analysis(self)`, remembered."""
+        """`analysis(self)`, remembered. It outlives a rename, so it may hold no name, metadata or line."""
         return self._derived.get(analysis, self)
+
+    def ready(self, analysis: Callable[["Program"], T]) -> T | None:
+        """`derived`, if that takes no time."""
+        return self._derived.ready(analysis)
 
     @property
     def aliasing(self) -> HloAliasAnalysis:
@@ -80,15 +89,72 @@ def _programs(module: Module) -> dict[Computation, Program]:
     return {}
 
 
-def _program_from(outermost: Computation) -> Program:
-    programs = outermost.module.derived(_programs)
-    return programs.get(outermost) or programs.setdefault(outermost, Program(outermost))
-
-
 def program_of(module: Module) -> Program | None:
     """The entry's. None if the module is only an excerpt, or has no entry, or an empty one."""
     entry = module.entry
-    return _program_from(entry) if entry and entry.root and not module.fragment else None
+    return module.derived(_up_to_date) if entry and entry.root and not module.fragment else None
+
+
+def _up_to_date(module: Module) -> Program:
+    assert module.entry
+    earlier, revision = module.revisions.since(Program)
+    module.revisions.drop(Program)
+    program = (earlier and _followed(earlier, revision)) or Program(module.entry)
+    module.revisions.keep(Program, program)
+    return program
+
+
+def _followed(earlier: Program, revision: Revision) -> Program | None:
+    """None if the edit may hand a value on in another way, or changes which values share a buffer."""
+    if not (revision.changed or revision.new_roots):
+        return earlier
+    aliasing, in_place = earlier.ready(_aliasing), AliasInfo()
+    if not aliasing or earlier.calls.merged or any(map(earlier.frames, revision.new_roots)):
+        return None
+    changed = changes_in(earlier.calls, revision)
+    for instruction, before in changed.items():
+        if instruction in aliasing.forcing or (before and not _only_computes(before)):
+            return None
+        if instruction in revision.removed:
+            continue
+        if in_place.pairs(instruction) or not _only_computes(meaning(instruction)):
+            return None
+        if before and before.shape is not instruction.shape:
+            return None
+    if revision.removed or None in changed.values():
+        if earlier.calls.must_merge:
+            return None
+        earlier.calls.count_steps()
+    for instruction, before in changed.items():
+        old = {*before.operands, *before.control_predecessors} if before else set()
+        new = {*instruction.operands, *instruction.control_predecessors}
+        reachability = earlier.ordering.reachability.get(instruction.computation)
+        if reachability and (old != new or not before or instruction in revision.removed):
+            reachability.update(instruction, lost=bool(old - new), gained=bool(new - old))
+    return Program(earlier.calls.root.computation, earlier)
+
+
+def changes_in(calls: CallTree, revision: Revision) -> dict[Instruction, Meaning | None]:
+    """Those of instructions that run as steps. A change inside a fusion counts as one of the fusion."""
+    changed = {
+        each: before for each, before in revision.changed.items() if each.computation in calls.frames_of
+    }
+    inner = {each.computation for each in revision.changed} | revision.new_roots.keys()
+    pending = list(inner)
+    for computation in pending:
+        for fusion in (caller for caller in computation.callers if caller.kind == "fusion"):
+            if fusion.computation in calls.frames_of:
+                changed.setdefault(fusion, meaning(fusion))
+            if fusion.computation not in inner:
+                inner.add(fusion.computation)
+                pending.append(fusion.computation)
+    return changed
+
+
+def _only_computes(what: Meaning) -> bool:
+    if what.kind == "copy":
+        return bool(what.shape and what.shape.is_array)
+    return what.kind not in FORWARDING and what.kind != "parameter" and "channel_id" not in what.attributes
 
 
 def program_around(computation: Computation) -> Program:
@@ -96,4 +162,5 @@ def program_around(computation: Computation) -> Program:
     program = program_of(computation.module)
     if program and program.frames(computation):
         return program
-    return _program_from(outermost_caller(computation))
+    programs, outermost = computation.module.derived(_programs), outermost_caller(computation)
+    return programs.get(outermost) or programs.setdefault(outermost, Program(outermost))

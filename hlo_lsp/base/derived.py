@@ -18,6 +18,13 @@ class Derived:
         self._results: dict[object, Any] = {}
         self._locks: dict[object, threading.Lock] = {}
 
+    def ready(self, analysis: Callable[[S], T]) -> T | None:
+        """The result if it is there already."""
+        return self._results.get(analysis)
+
+    def put(self, analysis: Callable[[S], T], result: T) -> None:
+        self._results[analysis] = result
+
     def get(self, analysis: Callable[[S], T], subject: S) -> T:
         if analysis not in self._results:
             with self._locks.setdefault(analysis, threading.Lock()):

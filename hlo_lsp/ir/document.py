@@ -9,10 +9,9 @@ from hlo_lsp.base.text import Edit, Position
 from hlo_lsp.ir.assembly import assemble
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.excerpts import is_gap, lacks_promised_entry, own_errors
-from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.name_errors import instruction_errors, root_errors
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.ir.patching import patch
+from hlo_lsp.ir.patching import Patch
 from hlo_lsp.ir.refusals import calls_too_deep, refusal_of_modules, refusal_of_text
 from hlo_lsp.ir.reuse import link_modules, note_troubled
 from hlo_lsp.syntax.foreign import foreign_kind
@@ -168,14 +167,10 @@ class Document:
 
         start = before.position + 1 if isinstance(before, Instruction) else 0
         changes = self._changes.setdefault(module, Changes())
-        changes.computations.update(dict.fromkeys([computation, *(c for i in removed for c in called(i))]))
-        relinked, troubled = patch(computation, start, removed, added, self._troubled.get(computation, []))
-        note_troubled(self._troubled, computation, troubled)
-        changes.computations.update(dict.fromkeys(callee for i in added for callee in called(i)))
-        changes.instructions += relinked
-        changes.removed += removed
+        patch = Patch(self.source, computation, start, removed, added)
+        note_troubled(self._troubled, computation, patch.apply(self._troubled.get(computation, []), changes))
         module.forget_derived()
-        return not (any(instruction.callees for instruction in added) and calls_too_deep(module))
+        return not (any(instruction.attributes.callees for instruction in added) and calls_too_deep(module))
 
     def _is_linked(self, instruction: Instruction) -> bool:
         """Text around the modules of a log may look like an instruction, and belongs to none."""
@@ -191,7 +186,6 @@ class Document:
             if module.end_line > line:
                 module.first_line += shift if module.first_line > line else 0
                 module.end_line += shift
-                module.forget_derived()  # It may hold line numbers.
 
 
 def _may_change_what_is_missing(computation: Computation, edited: list[Instruction]) -> bool:

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from hlo_lsp.base.derived import Derived
 from hlo_lsp.base.diagnostic import Diagnostic, Span
+from hlo_lsp.ir.revisions import Revisions
 from hlo_lsp.syntax.parts import OpeningParts
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import (
@@ -172,6 +173,7 @@ class Module:
         self.first_line = 0
         self.end_line = 0  # One past its last line. Modules tile the document.
         self.errors: list[Diagnostic] = []  # Of syntax, and of how statements nest.
+        self.revisions = Revisions()
         self._derived = Derived()
 
     def instructions(self) -> Iterator[Instruction]:
@@ -179,8 +181,16 @@ class Module:
             yield from computation.instructions
 
     def derived(self, analysis: Callable[["Module"], T]) -> T:
-        """`analysis(self)`, remembered until the next edit."""
+        """`analysis(self)`, remembered until an edit inside the module. It may hold no line number."""
         return self._derived.get(analysis, self)
+
+    def ready(self, analysis: Callable[["Module"], T]) -> T | None:
+        """`derived`, if that takes no time."""
+        return self._derived.ready(analysis)
+
+    def take_over(self, other: "Module") -> None:
+        """Says what `other` does from now on, but keeps its own results."""
+        vars(self).update(vars(other), revisions=self.revisions, _derived=self._derived)
 
     def forget_derived(self) -> None:
         self._derived = Derived()

@@ -54,6 +54,17 @@ def _can_continue(old: Module, new: Module) -> bool:
     return is_plain and all(old.attributes.get(name) == new.attributes.get(name) for name in _SETTINGS)
 
 
+def _premises(module: Module) -> object:
+    """What an analysis may read besides the computations."""
+    return module.attributes, module.entry and module.entry.position, module.fragment
+
+
+def _statements(module: Module) -> object:
+    """All that stands between the instructions, and how it was read."""
+    ends = [(each.opening, each.closing, each.regrouped, each.name) for each in module.computations]
+    return module.header, module.tables, ends, module.errors, module.wrapped, module.cut, module.has_nameless
+
+
 class _Plan:
     def __init__(self, module: Module, unclaimed: set[Module]) -> None:
         self.module = module
@@ -72,6 +83,15 @@ class _Plan:
         old, kept = self._old, self._kept
         if old is None:
             return
+        computations = [kept.get(c, c) for c in self.module.computations]
+        if computations != old.computations or _premises(old) != _premises(self.module):
+            old.revisions.clear()
+        elif _statements(old) == _statements(self.module):  # The edit was in another module.
+            old.first_line, old.end_line = self.module.first_line, self.module.end_line
+            self.module, self._old = old, None
+            return
+        old.revisions.note_regrouping()
+        old.forget_derived()
         changes = self._changes = all_changes.setdefault(old, Changes())
         changes.regrouped = True
         survivors = set(kept.values())
@@ -87,9 +107,9 @@ class _Plan:
             same.position, same.regrouped = new.position, new.regrouped
 
         names, entry = old.names, old.entry
-        vars(old).update(vars(self.module))
+        old.take_over(self.module)
         self.module = old
-        old.computations = [kept.get(c, c) for c in old.computations]
+        old.computations = computations
         old.names = {name: kept.get(c, c) for name, c in old.names.items()}
         old.entry = old.entry and kept.get(old.entry, old.entry)
         for computation in self._fresh:
@@ -108,6 +128,7 @@ class _Plan:
         changes = self._changes
         for caller in self._callers:
             changes.computations.update(dict.fromkeys([caller.computation, *linking.called(caller)]))
+            self.module.revisions.note(caller)
             linking.unlink(caller)
             linking.link(caller)
         for computation, callers in grouped(self._callers, lambda caller: caller.computation).items():

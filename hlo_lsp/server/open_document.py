@@ -5,7 +5,6 @@ place, so an edit first stops the readers; a request that was stopped runs again
 """
 
 import asyncio
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
@@ -29,7 +28,7 @@ T = TypeVar("T")
 Change = types.TextDocumentContentChangeEvent
 
 _GRACE = 0.005  # Seconds that an edit waits for requests before it stops them.
-_QUICK_ANALYSIS = 0.01  # One that takes longer waits for a pause in typing.
+_FEW_LINES = 1000  # The analyses of a longer document wait for a pause in typing.
 _PAUSE = 0.15
 _MOST_EDITS_IN_TURN = 100  # Past this many at once, reading the text afresh is quicker.
 _BIG = 100_000  # Characters.
@@ -62,7 +61,7 @@ class OpenDocument:
         self._closed = False
         self._jobs = Jobs()
         self._local, self._whole = Batch(), Batch()
-        self._analysis_seconds = 0.0
+        self._sent: tuple[int, str, str] | None = None  # The version, and what was sent of each batch.
         self._analysis: asyncio.Task[None] | None = None
         self._updating = asyncio.create_task(self._update())
 
@@ -123,6 +122,7 @@ class OpenDocument:
 
     async def _update(self) -> None:
         await self._jobs.stop(_GRACE)
+        is_new = self._sent is None
         while True:
             changes, self._changes, version = self._changes, [], self.version
             before, lines = self._view.checked, self.line_count
@@ -136,9 +136,11 @@ class OpenDocument:
                 and self._view.settings is self._host.client.settings
             ):
                 break
-        self._publish()
+        # The editor moves its marks by itself, so most keystrokes need send nothing.
+        if not self._sent or self._sent[1] != self._local.encoded:
+            self._publish()
         self._wanted.clear()
-        self._analysis = asyncio.create_task(self._analyse())
+        self._analysis = asyncio.create_task(self._analyse(is_new))
         self._current.set()
 
     def _apply(self, version: int, changes: list[Change]) -> None:
@@ -197,34 +199,29 @@ class OpenDocument:
             )
             yield Edit(place, change.text)
 
-    async def _analyse(self) -> None:
-        if self._analysis_seconds > _QUICK_ANALYSIS:
+    async def _analyse(self, is_new: bool) -> None:
+        if self.line_count > _FEW_LINES and not is_new:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_PAUSE):  # `wait_for` can swallow a cancellation.
                     await self._wanted.wait()
-        started = time.monotonic()
-        try:
+        with suppress(Cancelled):
             async with self._host.working_on("Analysing HLO"):
-                batch = await self._read_now(self._whole_module)
-        except Cancelled:
-            return
-        finally:
-            self._analysis_seconds = max(time.monotonic() - started, self._analysis_seconds / 2)
-        changed, self._whole = batch.encoded != self._whole.encoded, batch
-        if changed:
+                self._whole = await self._read_now(self._whole_module)
             self._publish()
 
     def _whole_module(self, view: View) -> Batch:
         try:
-            return Batch(
-                view, diagnostics.whole_module(view.checked, view.settings.diagnostics, self._host.report_bug)
-            )
+            found = diagnostics.whole_module(view.checked, view.settings.diagnostics, self._host.report_bug)
+            return Batch(view, found, self._whole)
         except Exception as error:
             self._host.report_bug("reporting the analyses' results", error)
             return Batch()
 
     def _publish(self) -> None:
-        self._host.publish(self.uri, self._view.version, [self._local, self._whole])
+        now = self._view.version, self._local.encoded, self._whole.encoded
+        if now != self._sent:
+            self._sent = now
+            self._host.publish(self.uri, self._view.version, [self._local, self._whole])
 
 
 def _is_whole(change: Change) -> bool:

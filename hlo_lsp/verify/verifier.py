@@ -77,7 +77,9 @@ class Verifier:
             if instruction.computation in dirty and instruction not in gone:
                 dirty[instruction.computation].add(instruction)
         for computation, instructions in dirty.items():
-            kept = {i for i in self._contextual.get(computation, ()) if i not in gone}
+            kept = {
+                i for i in self._contextual.get(computation, ()) if i not in gone and i not in instructions
+            }
             kept.update(i for i in instructions if i.opcode in CONTEXTUAL and needs_context(i))
             self._contextual[computation] = sorted(kept, key=position_of)
 
@@ -100,21 +102,25 @@ class Verifier:
         """Check these, and the users of any whose shape is not simply what is written."""
         if len(dirty) == len(computation.instructions):
             for instruction in dirty:
-                instruction.kind, instruction.shape = UNKNOWN, instruction.declared
-                self.of_instructions.pop(instruction, None)
+                self._forget(instruction)
             self._check_all(paced(computation.instructions))
             return
         pending = sorted(instruction.position for instruction in dirty)
         while pending:
             instruction = computation.instructions[heappop(pending)]
-            instruction.kind, instruction.shape = UNKNOWN, instruction.declared
-            self.of_instructions.pop(instruction, None)
+            self._forget(instruction)
             self._check_all([instruction])
             if instruction.declared is None or instruction.opcode in _SHAPE_IGNORED:
                 for user in instruction.users:
                     if user not in dirty:
                         dirty.add(user)
                         heappush(pending, user.position)
+
+    def _forget(self, instruction: Instruction) -> None:
+        self.module.revisions.note(instruction)
+        instruction.kind, instruction.shape = UNKNOWN, instruction.declared
+        self.of_instructions.pop(instruction, None)
+        self.of_context.pop(instruction, None)
 
     def _check_all(self, instructions: Iterable[Instruction]) -> None:
         clean = self._clean
@@ -199,10 +205,12 @@ class Verifier:
     def _check_context(self, instructions: list[Instruction]) -> None:
         for instruction in paced(instructions):
             if has_error(self.of_context.pop(instruction, ())) or instruction.wrapped:
+                self.module.revisions.note(instruction)
                 self._check_all([instruction])
             if instruction.kind != UNKNOWN and (found := check_context(instruction)):
                 self.of_context[instruction] = found
                 if has_error(found):
+                    self.module.revisions.note(instruction)
                     _set_kind(instruction, UNKNOWN)
 
 

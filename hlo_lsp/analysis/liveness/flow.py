@@ -6,6 +6,7 @@ A computation's mask is that of its result, which all of its callers share.
 """
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.keep_rules import held_elements, why_fixed
@@ -46,17 +47,27 @@ class Flow:
         self.kept = kept
         self.masks: dict[Node, int] = {}  # For the computations and flexible instructions found live.
         self.rigid_parameters: set[Instruction] = set()  # The live ones that are not flexible.
-        self._flexible: dict[Instruction, bool] = {}
+        self.flexible: dict[Instruction, bool] = {}
+        self.holding: dict[Instruction, int] = {}  # What `held` has answered.
+        self.passed = self.find_passed()
+
+    def find_passed(self) -> dict[Instruction, int]:
         # What follows a loop with side effects may rely on coming after them.
-        pure = [loop for loop in kept.loops if kept.effects.keys().isdisjoint(loop.callees)]
-        self.passed = passed_through(pure, self.is_flexible)
+        pure = [loop for loop in self.kept.loops if self.kept.effects.keys().isdisjoint(loop.callees)]
+        return passed_through(pure, self.is_flexible)
+
+    def blank(self) -> "Flow":
+        """The same rules, with nothing found live."""
+        other = copy(self)
+        other.masks, other.rigid_parameters = {}, set()
+        return other
 
     def is_flexible(self, instruction: Instruction) -> bool:
         if instruction.kind not in ROUTING:
             return False
-        known = self._flexible.get(instruction)
+        known = self.flexible.get(instruction)
         if known is None:
-            known = self._flexible[instruction] = not self._is_rigid(instruction)
+            known = self.flexible[instruction] = not self._is_rigid(instruction)
         return known
 
     def _is_rigid(self, instruction: Instruction) -> bool:
@@ -76,7 +87,9 @@ class Flow:
         return why_fixed(instruction, holds_kept=bool(callees and self.kept.reasons.get(callees[0])))
 
     def held(self, instruction: Instruction) -> int:
-        return held_elements(instruction, self.kept.effects)
+        if instruction not in self.holding:
+            self.holding[instruction] = held_elements(instruction, self.kept.effects)
+        return self.holding[instruction]
 
     def demands(self, node: Node, bits: int) -> Iterable[Demand]:
         """What must be live once these bits of a computation or a flexible instruction are."""

@@ -14,7 +14,7 @@ from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import MAY_HAVE_SIDE_EFFECT, OPCODES, has_side_effect
 from hlo_lsp.verify.async_trace import PRODUCERS, carriers_of, is_carrier
 
-_WATCHED = MAY_HAVE_SIDE_EFFECT | MAY_BE_KEPT | PRODUCERS | {UNKNOWN, "async-done", "copy-start"}
+WATCHED = MAY_HAVE_SIDE_EFFECT | MAY_BE_KEPT | PRODUCERS | {UNKNOWN, "async-done", "copy-start"}
 
 
 class KeptInstructions:
@@ -107,7 +107,7 @@ def _watched(module: Module) -> list[Instruction]:
         instruction
         for computation in paced(module.computations)
         for instruction in computation.instructions
-        if instruction.kind in _WATCHED or instruction.control_predecessors or instruction.anonymous
+        if instruction.kind in WATCHED or instruction.control_predecessors or instruction.anonymous
     ]
 
 

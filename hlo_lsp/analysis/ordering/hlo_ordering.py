@@ -46,14 +46,14 @@ class Meeting:
 class HloOrdering:
     def __init__(self, scheduled: bool) -> None:
         self.scheduled = scheduled
-        self._reachability: dict[Computation, HloReachabilityMap] = {}
+        self.reachability: dict[Computation, HloReachabilityMap] = {}
 
     def reaches(self, first: Instruction, second: Instruction) -> bool:
         """Whether `second` depends on `first`, or is it. Both are in one computation."""
         computation = first.computation
-        if computation not in self._reachability:
-            self._reachability[computation] = HloReachabilityMap(computation)
-        return self._reachability[computation].reaches(first, second)
+        if computation not in self.reachability:
+            self.reachability[computation] = HloReachabilityMap(computation)
+        return self.reachability[computation].reaches(first, second)
 
     def order(self, first: Point, second: Point) -> Order:
         if first[0] is second[0]:

@@ -10,6 +10,8 @@ from hlo_lsp.analysis.ordering.channels import Graph, dependency_graph
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction
 
+_MOST_REMEMBERED = 10_000
+
 
 class HloReachabilityMap:
     """Over operands, control predecessors and channels."""
@@ -18,14 +20,44 @@ class HloReachabilityMap:
         self._computation = computation
         self._labels: _Labels | None = None
         self._budget = len(computation.instructions)  # Labels are built once searches have cost this much.
+        self._answers: dict[tuple[Instruction, Instruction], bool] = {}
+        self._has_channels: bool | None = None  # Known once there have been labels.
 
     def reaches(self, first: Instruction, second: Instruction) -> bool:
         """An instruction reaches itself."""
-        if self._labels is None:
-            if self._is_near(first, second):
-                return True
-            self._labels = _Labels(dependency_graph(self._computation))
-        return self._labels.reaches(first.position, second.position)
+        answer = self._answers.get((first, second))
+        if answer is None:
+            answer = self._search(first, second)
+            if len(self._answers) < _MOST_REMEMBERED:
+                self._answers[first, second] = answer
+        return answer
+
+    def update(self, instruction: Instruction, lost: bool, gained: bool) -> None:
+        """After one that is on no channel came or went, or lost or gained predecessors.
+
+        As XLA's UpdateReachabilityThroughInstruction, it revises only what may lead through that one.
+        """
+        self._labels, self._budget = None, len(self._computation.instructions)
+        position, leads_on = instruction.position, bool(instruction.users or instruction.control_successors)
+        if self._has_channels:
+            self._answers = {}
+        self._answers = {
+            (first, second): answer
+            for (first, second), answer in self._answers.items()
+            if not (lost if answer else gained)
+            or not (second is instruction or (leads_on and first.position < position < second.position))
+        }
+
+    def _search(self, first: Instruction, second: Instruction) -> bool:
+        labels = self._labels
+        if labels is None:
+            is_near = self._is_near(first, second)
+            if is_near or (self._has_channels is False and self._budget >= 0):
+                return is_near
+            graph = dependency_graph(self._computation)
+            self._has_channels = len(graph.order) > len(self._computation.instructions)
+            labels = self._labels = _Labels(graph)
+        return labels.reaches(first.position, second.position)
 
     def _is_near(self, first: Instruction, second: Instruction) -> bool:
         found, seen = [second], {second}

@@ -9,22 +9,29 @@ The fix removes it, with the dead code that calls it.
 from functools import partial
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
-from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
-from hlo_lsp.ide.diagnostics.rule import Action, Rule
+from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
 from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
 from hlo_lsp.verify.checked import Checked
 
 
 def check(module: Module) -> list[Diagnostic[Computation]]:
-    found = []
-    for dead in paced(liveness_of(module).dead_computations):
-        if dead.opening and dead.closing and dead.parts and not dead.opening.inline:
-            how = "only called by dead code" if dead.callers else "never called"
-            message = f"The computation '{dead.name}' is {how}"
-            found.append(RULE.diagnostic(dead.parts.whole, message, dead, last=dead.closing.whole))
-    return found
+    dead = [
+        each
+        for each in liveness_of(module).dead_computations
+        if each.closing and each.opening and not each.opening.inline
+    ]
+    return described(module, _describe, [(each, bool(each.callers)) for each in dead])
+
+
+def _describe(finding: tuple[Computation, bool]) -> Diagnostic[Computation]:
+    dead, is_called = finding
+    assert dead.parts and dead.closing
+    message = (
+        f"The computation '{dead.name}' is {'only called by dead code' if is_called else 'never called'}"
+    )
+    return RULE.diagnostic(dead.parts.whole, message, dead, last=dead.closing.whole)
 
 
 def fixes(checked: Checked, diagnostic: Diagnostic[Computation]) -> list[Action]:

@@ -11,7 +11,7 @@ from functools import partial
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
-from hlo_lsp.ide.diagnostics.rule import Action, Rule
+from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
 from hlo_lsp.ide.liveness_notes import why_dead
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
@@ -20,11 +20,13 @@ from hlo_lsp.verify.checked import Checked
 
 def check(module: Module) -> list[Diagnostic[Instruction]]:
     liveness = liveness_of(module)
-    return [
-        RULE.diagnostic(dead.whole, f"'{dead.name}' {why_dead(liveness, dead)}", dead)
-        for dead in paced(liveness.dead)
-        if not dead.anonymous and dead.kind != "parameter"
-    ]
+    dead = [each for each in liveness.dead if not each.anonymous and each.kind != "parameter"]
+    return described(module, _describe, [(each, why_dead(liveness, each)) for each in paced(dead)])
+
+
+def _describe(finding: tuple[Instruction, str]) -> Diagnostic[Instruction]:
+    dead, why = finding
+    return RULE.diagnostic(dead.whole, f"'{dead.name}' {why}", dead)
 
 
 def fixes(checked: Checked, diagnostic: Diagnostic[Instruction]) -> list[Action]:

@@ -23,8 +23,8 @@ def local(checked: Checked, settings: DiagnosticSettings) -> list[Diagnostic]:
 def whole_module(
     checked: Checked, settings: DiagnosticSettings, on_bug: Callable[[str, Exception], None]
 ) -> list[Diagnostic]:
-    """The diagnostics that need an analysis. If one fails, `on_bug` hears of it and the others go on."""
-    found = []
+    """Those that need an analysis, by code. If one fails, `on_bug` hears of it and the others go on."""
+    found: list[Diagnostic] = []
     modules = [
         each for each in checked.document.modules if each.entry and each.entry.root and not each.fragment
     ]
@@ -32,10 +32,12 @@ def whole_module(
         if rule.check_module and settings.severity.get(code) != OFF:
             for module in modules:
                 try:
-                    found += module.derived(rule.check_module)
+                    made = module.derived(rule.check_module)
+                    is_usual = code not in settings.severity and not (module.is_dump and module.scheduled)
+                    found += made if is_usual else _configured(checked.document, made, settings)
                 except Exception as error:
                     on_bug(f"the analysis behind {code}", error)
-    return _configured(checked.document, found, settings)
+    return found
 
 
 def capped(diagnostics: list[Diagnostic]) -> list[Diagnostic]:

@@ -19,12 +19,11 @@ from hlo_lsp.analysis.conflicts import (
 )
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.overwrites import Overwrite
-from hlo_lsp.analysis.program import Program, program_of
+from hlo_lsp.analysis.program import Program, program_around, program_of
 from hlo_lsp.analysis.real_uses import Purpose
-from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
-from hlo_lsp.ide.diagnostics.rule import Action, Rule
+from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite.gate import Verified
@@ -36,8 +35,9 @@ def check(module: Module) -> list[Diagnostic[Conflict]]:
     program = program_of(module)
     if program is None:
         return []
-    found = paced(program.derived(conflicts))
-    return [_diagnostic(program, conflict) for conflict in found if not _is_routine(module, conflict)]
+    return described(
+        module, _describe, [each for each in program.derived(conflicts) if not _is_routine(module, each)]
+    )
 
 
 def fixes(checked: Checked, diagnostic: Diagnostic[Conflict]) -> list[Action]:
@@ -61,7 +61,8 @@ def _is_routine(module: Module, conflict: Conflict) -> bool:
     return is_constant_start and module.is_dump and not module.scheduled
 
 
-def _diagnostic(program: Program, conflict: Conflict) -> Diagnostic[Conflict]:
+def _describe(conflict: Conflict) -> Diagnostic[Conflict]:
+    program = program_around(conflict.instruction.computation)
     scheduled, (_, victim, writer, use) = program.module.scheduled, conflict.overwrite
     effect = "Data is overwritten" if scheduled else _cost(program, conflict)
     notes = [

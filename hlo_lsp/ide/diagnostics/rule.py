@@ -1,9 +1,10 @@
 """What a diagnostic's file declares: its severity and traits, its check, and its fixes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity, Span
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
@@ -11,6 +12,7 @@ from hlo_lsp.rewrite.gate import Verified
 from hlo_lsp.verify.checked import Checked
 
 S = TypeVar("S")
+K = TypeVar("K", bound=Hashable)
 
 
 class Action(NamedTuple):
@@ -43,3 +45,23 @@ class Rule(Generic[S]):
         last: Span | None = None,
     ) -> Diagnostic[S]:
         return Diagnostic(self.code, span, message, related, (), subject, last, self.severity)
+
+
+def described(
+    module: Module, describe: Callable[[K], Diagnostic[S]], findings: Iterable[K]
+) -> list[Diagnostic[S]]:
+    """`describe` of each finding, unless that is known from before an edit that left its text alone."""
+    known: dict[K, Diagnostic[S]] | None
+    known, revision = module.revisions.since(describe)
+    if not known or revision.renamed or revision.regrouped:
+        known = {}
+    elif revision.reworded:
+        known = {
+            finding: each
+            for finding, each in known.items()
+            if each.span.anchor not in revision.reworded
+            and not (each.related and any(other.span.anchor in revision.reworded for other in each.related))
+        }
+    made = {finding: known.get(finding) or describe(finding) for finding in paced(list(findings))}
+    module.revisions.keep(describe, made)
+    return list(made.values())

@@ -1,0 +1,165 @@
+"""Works out which facts of liveness a revision puts in doubt, and has them derived again."""
+
+from collections.abc import Iterator
+
+from hlo_lsp.analysis.liveness.flow import (
+    ROUTING,
+    STARTS,
+    AfterLoop,
+    Demand,
+    Node,
+    whole_inputs,
+    whole_signature,
+)
+from hlo_lsp.analysis.liveness.keep_rules import MAY_BE_KEPT, unknown_attributes
+from hlo_lsp.analysis.liveness.kept_instructions import WATCHED, KeptInstructions
+from hlo_lsp.analysis.liveness.masks import WHOLE
+from hlo_lsp.analysis.liveness.retraction import Retraction, TooWide
+from hlo_lsp.analysis.liveness.solver import NOT_PLAIN, Solver
+from hlo_lsp.ir.handoffs import FORWARDING
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.revisions import Meaning, Revision, meaning
+
+# A keep-rule, or the search for what a loop passes through, may look at these.
+_RULED = WATCHED | FORWARDING | {"parameter"}
+
+
+class Update:
+    """Making one brings the solver's rules up to date. `apply` then does the same for what is live."""
+
+    def __init__(self, solver: Solver, revision: Revision) -> None:
+        self._module, self._flow, self._revision = solver.module, solver.flow, revision
+        self._changed = dict(revision.changed)
+        self._other_reasons: list[Instruction] = []  # They are kept now and were not, or the reverse.
+        meanings = [*filter(None, self._changed.values()), *map(meaning, self._changed)]
+        if self._module.errors or any(callee.implicit for each in meanings for callee in each.callees):
+            raise TooWide
+        for instruction in self._changed:
+            self._flow.flexible.pop(instruction, None)
+            self._flow.holding.pop(instruction, None)
+        if revision.regrouped or revision.new_roots or self._may_change_rules(meanings):
+            self._find_rules_again()
+
+    def apply(self, solver: Solver) -> Retraction:
+        flow, removed = solver.flow, self._revision.removed
+        flow.kept, flow.passed = self._flow.kept, self._flow.passed
+        solver.applied.clear()
+        retraction = Retraction(solver)
+        lost: list[Demand] = [(each, WHOLE) for each in self._other_reasons]
+        gained: list[Demand] = []
+        forgotten: dict[Node, int] = {}
+        for computation, root in self._other_interfaces().items():
+            forgotten[computation] = WHOLE
+            lost += [(each, WHOLE) for each in (root, *computation.callers) if each]
+            lost += [(each, WHOLE) for each in flow.kept.reasons.get(computation, ())]
+        for instruction, before in self._changed.items():
+            is_live = instruction in solver.alive or AfterLoop(instruction) in flow.masks
+            if before and is_live and instruction not in removed and _stays_plain(instruction, before):
+                lost += _reads(set(before.operands).difference(instruction.operands))
+                gained += whole_inputs(instruction)
+                continue
+            lost += _may_have_demanded(instruction, before) if before and is_live else ()
+            forgotten |= {AfterLoop(instruction): WHOLE, instruction: WHOLE}
+        for node in forgotten:
+            retraction.forget(node)
+        roots = [each.root for each in self._other_interfaces() if each.root]
+        retraction.derive(
+            {
+                node: WHOLE
+                for node in (*forgotten, *self._other_reasons, *roots)
+                if (node.loop if isinstance(node, AfterLoop) else node) not in removed
+            }
+        )
+        solver.run(gained)
+        retraction.retract(lost)
+        return retraction
+
+    def _other_interfaces(self) -> dict[Computation, Instruction | None]:
+        """The computations whose result or parameters differ, each with the root that it had."""
+        found = {
+            each.computation: each.computation.root
+            for each, before in self._revision.changed.items()
+            if each.opcode == "parameter"
+            or (each is each.computation.root and not (before and before.shape is each.shape))
+        }
+        return found | self._revision.new_roots
+
+    def _may_change_rules(self, meanings: list[Meaning]) -> bool:
+        """False for the usual edit, which involves only arithmetic."""
+        kept = self._flow.kept
+        if any(each.kind in _RULED or each.control_predecessors for each in meanings):
+            return True
+        if not kept.effects.keys().isdisjoint(callee for each in meanings for callee in each.callees):
+            return True
+        if any(
+            each.anonymous or each.control_successors or unknown_attributes(each) for each in self._changed
+        ):
+            return True
+        # Some rules count the users of an instruction, or of what goes into a barrier.
+        for operand in self._revision.operands_of_changed():
+            if operand.kind in MAY_BE_KEPT or operand.anonymous or kept.reason(operand):
+                return True
+            if any(user.kind in MAY_BE_KEPT and not user.users for user in operand.users):
+                return True
+            if _goes_into_barrier(operand):
+                return True
+        return False
+
+    def _find_rules_again(self) -> None:
+        flow, old, new = self._flow, self._flow.kept, KeptInstructions(self._module)
+        if new.broken or new.newer or new.wrapped != old.wrapped or new.rigid != old.rigid:
+            raise TooWide
+        flow.kept = new
+        callers = {caller for each in self._other_interfaces() for caller in each.callers}
+        doubted = callers | (self._revision.reworded & flow.flexible.keys())
+        for computation in {*old.reasons, *new.reasons}:
+            before, now = old.reasons.get(computation, {}), new.reasons.get(computation, {})
+            if before != now:
+                self._other_reasons += {each for each, _ in before.items() ^ now.items()}
+                doubted.update(computation.callers)
+        for each in doubted - self._changed.keys():
+            was_flexible = flow.flexible.pop(each, None)
+            if each in callers or (each.kind in ROUTING and was_flexible != flow.is_flexible(each)):
+                self._changed[each] = meaning(each)
+        holding, passed = dict(flow.holding), flow.passed
+        flow.holding.clear()
+        flow.passed = flow.find_passed()
+        others = [each for each, mask in holding.items() if flow.held(each) != mask]
+        others += [loop for loop, _ in passed.items() ^ flow.passed.items()]
+        self._changed |= {each: meaning(each) for each in others if each not in self._changed}
+
+
+def _stays_plain(instruction: Instruction, before: Meaning) -> bool:
+    is_plain = before.kind not in NOT_PLAIN and instruction.kind not in NOT_PLAIN
+    return is_plain and before.callees == tuple(instruction.callees)
+
+
+def _reads(instructions: set[Instruction]) -> list[Demand]:
+    loops: list[Node] = [AfterLoop(each) for each in instructions if each.opcode == "while"]
+    return [(each, WHOLE) for each in [*loops, *instructions]]
+
+
+def _may_have_demanded(instruction: Instruction, before: Meaning) -> Iterator[Demand]:
+    """At least all that it demanded, as the graph that would say exactly what is gone."""
+    read = set(before.operands)
+    if instruction.opcode == "while":  # What it passed through was read from inside its initial tuple.
+        read.update(inner for operand in before.operands for inner in operand.operands)
+    for caller in instruction.computation.callers if instruction.opcode == "parameter" else ():
+        read.update([caller, *caller.operands])
+    if instruction.opcode in STARTS:
+        read.update(instruction.users)
+    yield from _reads(read)
+    for callee in before.callees:
+        yield from whole_signature(callee)
+
+
+def _goes_into_barrier(value: Instruction) -> bool:
+    holders, seen = [value], {value}
+    for holder in holders:
+        for user in holder.users:
+            if user.kind == "opt-barrier":
+                return True
+            if user.kind == "tuple" and user not in seen:
+                seen.add(user)
+                holders.append(user)
+    return False

@@ -1,0 +1,132 @@
+"""What edits have changed in a module since an analysis of it was made.
+
+An instruction keeps its identity when its line is edited. Before anything about it changes, its
+meaning is noted. When an analysis is next wanted, that is compared with the meaning now, so a
+comment, a rename, a change of metadata, or an edit that was undone comes out as no change at all.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE
+from hlo_lsp.syntax.shape import Shape
+
+if TYPE_CHECKING:
+    from hlo_lsp.ir.nodes import Computation, Instruction
+
+_WORDING = frozenset({*CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, "metadata"})
+_MOST_NOTED = 5000  # Past this many instructions, starting over is quicker than following.
+
+
+class Meaning(NamedTuple):
+    """All that an analysis may read of one instruction. It has no name, metadata or position."""
+
+    kind: str
+    shape: Shape | None
+    operands: tuple["Instruction", ...]
+    callees: tuple["Computation", ...]
+    control_predecessors: tuple["Instruction", ...]
+    literal: str
+    attributes: dict[str, str]
+
+
+def meaning(of: "Instruction") -> Meaning:
+    attributes = {key: value for key, value in of.attributes.items() if key not in _WORDING}
+    links = tuple(of.operands), tuple(of.callees), tuple(of.control_predecessors)
+    return Meaning(of.kind, of.shape, *links, of.literal, attributes)
+
+
+@dataclass
+class Revision:
+    """The net effect of some edits."""
+
+    noted: dict["Instruction", Meaning | None] = field(default_factory=dict)  # None for a new one.
+    removed: set["Instruction"] = field(default_factory=set)
+    reworded: set["Instruction"] = field(default_factory=set)  # Their text differs, so spans in it moved.
+    roots: dict["Computation", "Instruction | None"] = field(default_factory=dict)  # As they were.
+    renamed: bool = False
+    regrouped: bool = False  # A computation's first or last line may differ, or the text between them.
+
+    @cached_property
+    def changed(self) -> dict["Instruction", Meaning | None]:
+        """Each instruction that was added, removed or given another meaning, with the one that it had."""
+        changed = {
+            each: before
+            for each, before in self.noted.items()
+            if (before is not None if each in self.removed else before != meaning(each))
+        }
+        for each, before in list(changed.items()):
+            if before and before.shape is not each.shape and each not in self.removed:
+                changed |= {user: meaning(user) for user in each.users if user not in changed}
+        return changed
+
+    @property
+    def new_roots(self) -> dict["Computation", "Instruction | None"]:
+        """The computations that have another root, with the one that they had."""
+        return {each: root for each, root in self.roots.items() if each.root is not root}
+
+    def operands_of_changed(self) -> set["Instruction"]:
+        """The instructions that may have gained or lost a user."""
+        found = {operand for before in self.changed.values() if before for operand in before.operands}
+        found.update(
+            operand for each in self.changed if each not in self.removed for operand in each.operands
+        )
+        return found - self.removed
+
+
+class Revisions:
+    """Results that outlive an edit, each with what has changed since it was made."""
+
+    def __init__(self) -> None:
+        self._kept: dict[object, tuple[Any, Revision]] = {}
+
+    def keep(self, key: object, result: object) -> None:
+        self._kept[key] = result, Revision()
+
+    def since(self, key: object) -> tuple[Any, Revision]:
+        """The result that was kept, or None. Whoever goes on to change it must `drop` it first."""
+        return self._kept.get(key) or (None, Revision())
+
+    def drop(self, key: object) -> None:
+        self._kept.pop(key, None)
+
+    def clear(self) -> None:
+        """After an edit that is too wide to follow."""
+        self._kept.clear()
+
+    def note(self, instruction: "Instruction") -> None:
+        """Call this before the instruction's links, kind or shape change."""
+        if unaware := [revision for revision in self._open() if instruction not in revision.noted]:
+            before = meaning(instruction)
+            for revision in unaware:
+                revision.noted[instruction] = before
+
+    def note_edit(
+        self,
+        computation: "Computation",
+        removed: list["Instruction"],
+        added: list["Instruction"],
+        rewritten: dict["Instruction", "Instruction"],
+    ) -> None:
+        """Call this before the edit is applied. `rewritten` has the new text of those that stay."""
+        for revision in self._open():
+            revision.roots.setdefault(computation, computation.root)
+            revision.noted.update(dict.fromkeys(added))
+            revision.removed.update(removed)
+            revision.reworded.update(old for old, new in rewritten.items() if old.text != new.text)
+            revision.renamed |= any(old.name != new.name for old, new in rewritten.items())
+
+    def note_regrouping(self) -> None:
+        for revision in self._open():
+            revision.regrouped = True
+
+    def _open(self) -> list[Revision]:
+        revisions = []
+        for key, (_, revision) in list(self._kept.items()):
+            if len(revision.noted) > _MOST_NOTED:
+                del self._kept[key]
+            else:
+                vars(revision).pop("changed", None)
+                revisions.append(revision)
+        return revisions

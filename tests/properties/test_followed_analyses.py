@@ -1,0 +1,213 @@
+"""After edits that keep a module valid, each analysis that followed them equals a full run."""
+
+import random
+from collections import Counter
+from difflib import SequenceMatcher
+
+import pytest
+
+from hlo_lsp.analysis import overwrites
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
+from hlo_lsp.analysis.liveness.solver import Solver
+from hlo_lsp.analysis.program import program_of
+from hlo_lsp.base.text import Edit, Position, Range
+from hlo_lsp.ide.diagnostics import RULES
+from hlo_lsp.ide.navigation.rename import rename
+from hlo_lsp.ide.value_report import report
+from hlo_lsp.verify.checked import Checked
+from tests.support.modules import DATA
+from tests.support.programs import random_module
+from tests.support.samples import EFFORT, all_diagnostics
+
+DUMPS = [path.read_text() for path in sorted((DATA / "jax").glob("*_optimizations.txt"))]
+
+
+def alike(one, other):
+    return one.shape and other.shape and one.shape.bare is other.shape.bare and not other.anonymous
+
+
+def some(rng, module, wanted=lambda _: True):
+    return rng.choice(
+        [each for each in module.instructions() if not each.anonymous and wanted(each)] or [None]
+    )
+
+
+def rewire(rng, checked, module, kinds=None):
+    if user := some(rng, module, lambda each: each.operands and (not kinds or each.kind not in kinds)):
+        number = rng.randrange(len(user.operands))
+        above = user.computation.instructions[: user.position]
+        if others := [each for each in above if alike(user.operands[number], each)]:
+            return [Edit(user.parts.operands[number].name.range, rng.choice(others).name)]
+
+
+def rewire_arithmetic(rng, checked, module):
+    return rewire(rng, checked, module, ("tuple", "get-tuple-element", "call", "while", "conditional"))
+
+
+def move_root(rng, checked, module):
+    if new := some(rng, module, lambda each: not each.is_root and alike(each.computation.root, each)):
+        start, old = new.whole.range.start, new.computation.root.root_span
+        return [Edit(Range(start, start), "ROOT "), *([Edit(old.range, "")] if old else [])]
+
+
+def swap_callee(rng, checked, module):
+    if caller := some(rng, module, lambda each: each.callees):
+        role = rng.choice(["to_apply", "body", "condition", "calls"])
+        if role in caller.attributes and (earlier := module.computations[: caller.computation.position]):
+            return [Edit(caller.attribute_span(role).range, rng.choice(earlier).name)]
+
+
+def add_line(rng, checked, module):
+    if model := some(rng, module, lambda each: each.kind != "parameter" and not each.is_root):
+        text = model.text[model.name_span.end : model.whole.end]
+        start = Position(model.line, 0)
+        return [Edit(Range(start, start), f"  new{rng.randrange(10**6)}{text}\n")]
+
+
+def remove_line(rng, checked, module):
+    if unread := some(rng, module, lambda each: not each.users and each.kind != "parameter"):
+        return [Edit(Range(Position(unread.line, 0), Position(unread.line + 1, 0)), "")]
+
+
+def add_control_edge(rng, checked, module):
+    if later := some(rng, module, lambda each: each.position and not each.control_predecessors):
+        end, earlier = later.whole.range.end, later.computation.instructions[rng.randrange(later.position)]
+        return [Edit(Range(end, end), f", control-predecessors={{{earlier.name}}}")]
+
+
+def remove_state(rng, checked, module):
+    """Undoing this adds loop state."""
+    if found := RULES["dead-element"].check_module(module):
+        return rng.choice(RULES["dead-element"].fixes(checked, rng.choice(found))).edits()
+
+
+def rename_one(rng, checked, module):
+    return rename(checked.document, some(rng, module).name_span.range.start, f"named{rng.randrange(10**6)}")
+
+
+EDITS = [rewire, rewire, rewire_arithmetic, rewire_arithmetic, move_root, swap_callee, add_line, remove_line]
+EDITS += [add_control_edge, remove_state, rename_one]
+
+
+def undone(old_lines, new_lines):
+    """Edits that bring the old text back, line by line."""
+    return [
+        Edit(Range(Position(start, 0), Position(end, 0)), "".join(old_lines[first:last]))
+        for tag, start, end, first, last in SequenceMatcher(None, new_lines, old_lines, False).get_opcodes()
+        if tag != "equal"
+    ]
+
+
+def results(checked, rng):
+    (module,) = checked.document.modules
+    liveness, ordering = liveness_of(module), program_of(module).ordering
+    pairs = [rng.choices(each.instructions, k=2) for each in module.computations for _ in range(10)]
+    return {
+        "liveness": [
+            (each.name, liveness.mask(each), liveness.is_only_kept(each)) for each in module.instructions()
+        ],
+        "diagnostics": [
+            (d.code, d.range, d.message, [o.span.range for o in d.related]) for d in all_diagnostics(checked)
+        ],
+        "reachability": [
+            ordering.reaches(*pair) for pair in pairs if program_of(module).frames(pair[0].computation)
+        ],
+        "values": report(module),
+    }
+
+
+def edit_at_random(seed):
+    rng = random.Random(seed)
+    checked = Checked(rng.choice(DUMPS) if seed % 4 == 0 else random_module(seed))
+    counts = Counter()
+    results(checked, random.Random(seed))
+    for _ in range(25):
+        (module,), before = checked.document.modules, list(checked.document.lines)
+        liveness, aliasing = liveness_of(module), program_of(module).aliasing
+        edit = rng.choice(EDITS)
+        if not (edits := edit(rng, checked, module)):
+            continue
+        checked.apply(edits)
+        if is_valid := not any(found.severity == "error" for found in checked.diagnostics()):
+            assert_as_if_fresh(checked, seed)
+            counts[edit] += 1
+            counts[edit, "liveness"] += liveness_of(checked.document.modules[0]) is liveness
+            counts[edit, "buffers"] += program_of(checked.document.modules[0]).aliasing is aliasing
+        if not is_valid or rng.random() < 0.3:
+            checked.apply(undone(before, checked.document.lines))
+            assert_as_if_fresh(checked, seed)
+    return counts
+
+
+def assert_as_if_fresh(checked, seed):
+    followed, fresh = (
+        results(each, random.Random(seed)) for each in (checked, Checked(checked.document.text))
+    )
+    for name, result in followed.items():
+        assert result == fresh[name], name
+
+
+@pytest.mark.parametrize("first", range(0, 20 * EFFORT, 10))
+def test_each_result_equals_a_full_run(first):
+    counts = sum(map(edit_at_random, range(first, first + 10)), Counter())
+    # The comparison would hold too if every edit started the analyses over.
+    assert counts[rewire, "liveness"] > counts[rewire] / 2
+    assert counts[rewire_arithmetic, "buffers"] > counts[rewire_arithmetic] / 4
+
+
+TWO_MODULES = """HloModule first
+twice {
+  x = f32[4] parameter(0)
+  ROOT sum = f32[4] add(x, x), metadata={op_name="a"}
+}
+ENTRY main {
+  p = f32[4] parameter(0)
+  spare = f32[4] negate(p)
+  ROOT r = f32[4] call(p), to_apply=twice
+}
+// -----
+HloModule second
+ENTRY other {
+  q = f32[4] parameter(0)
+  ROOT s = f32[4] abs(q)
+}
+"""
+
+
+def replaced(checked, old, new):
+    line = next(number for number, text in enumerate(checked.document.lines) if old in text)
+    start = Position(line, checked.document.lines[line].index(old))
+    return [Edit(Range(start, start.after(old)), new)]
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        lambda checked: replaced(checked, "  spare", "  // A note.\n  spare"),
+        lambda checked: replaced(checked, "ENTRY main", "// A note.\nENTRY main"),
+        lambda checked: replaced(checked, "negate(p)", "negate(p) // A note."),
+        lambda checked: replaced(checked, 'op_name="a"', 'op_name="another"'),
+        lambda checked: rename(checked.document, Position(6, 2), "input"),
+        lambda checked: rename(checked.document, Position(1, 0), "double"),
+    ],
+)
+def test_a_change_of_wording_recomputes_nothing(edits, monkeypatch):
+    checked = Checked(TWO_MODULES)
+    before = [(liveness_of(each), program_of(each).usage) for each in checked.document.modules]
+    all_diagnostics(checked)
+    checked.apply(edits(checked))
+    monkeypatch.setattr(Solver, "_route", None)
+    monkeypatch.setattr(overwrites._Search, "judge", None)
+    found = all_diagnostics(checked)
+    assert [(liveness_of(each), program_of(each).usage) for each in checked.document.modules] == before
+    assert [(each.code, each.span.text) for each in found] == [
+        ("dead-instruction", found[0].span.anchor.whole.text)
+    ]
+
+
+@pytest.mark.parametrize(("old", "new"), [("negate(p)", "abs(p)\n"), ("twice {", "more {\n}\ntwice {")])
+def test_an_edit_leaves_other_modules_alone(old, new):
+    checked = Checked(TWO_MODULES)
+    all_diagnostics(checked)
+    checked.apply(replaced(checked, old, new))
+    assert checked.document.modules[1].ready(RULES["dead-instruction"].check_module) == []
