@@ -31,6 +31,7 @@ _GRACE = 0.005  # Seconds that an edit waits for requests before it stops them.
 _FEW_LINES = 1000  # The analyses of a longer document wait for a pause in typing.
 _PAUSE = 0.15
 _MOST_EDITS_IN_TURN = 100  # Past this many at once, reading the text afresh is quicker.
+_REFRESHES = "workspace.diagnostics.refresh_support"
 _BIG = 100_000  # Characters.
 
 
@@ -45,6 +46,7 @@ class Host(Protocol):
     def report_bug(self, what: str, error: Exception) -> None: ...
     def working_on(self, title: str) -> AbstractAsyncContextManager[None]: ...
     def discarded(self, lines: int) -> None: ...
+    def workspace_diagnostic_refresh(self, params: None) -> object: ...
     def read_text(self, path: str) -> str: ...
 
 
@@ -108,6 +110,14 @@ class OpenDocument:
                         lambda view: work(view, self._local.found + self._whole.found)
                     )
 
+    async def pull(self) -> str:
+        """The diagnostics, as the items of a JSON array. Errors do not wait for a long analysis."""
+        if self.line_count <= _FEW_LINES or not self._host.client.supports(_REFRESHES):
+            await self.read_settled(lambda *_: None)
+        await self._until_current()
+        self._sent = self._view.version, self._local.encoded, self._whole.encoded
+        return ", ".join(filter(None, self._sent[1:]))
+
     async def _until_current(self) -> None:
         while not self._current.is_set():
             await self._current.wait()
@@ -122,7 +132,7 @@ class OpenDocument:
 
     async def _update(self) -> None:
         await self._jobs.stop(_GRACE)
-        is_new = self._sent is None
+        is_new = self._analysis is None
         while True:
             changes, self._changes, version = self._changes, [], self.version
             before, lines = self._view.checked, self.line_count
@@ -219,9 +229,16 @@ class OpenDocument:
 
     def _publish(self) -> None:
         now = self._view.version, self._local.encoded, self._whole.encoded
-        if now != self._sent:
+        client = self._host.client
+        if now == self._sent:
+            return
+        if not client.supports("text_document.diagnostic"):
             self._sent = now
             self._host.publish(self.uri, self._view.version, [self._local, self._whole])
+        # A client that pulls does so after each edit, and must only be told of what comes later.
+        elif self._sent and self._sent[0] == now[0] and client.supports(_REFRESHES):
+            self._sent = None
+            self._host.workspace_diagnostic_refresh(None)
 
 
 def _is_whole(change: Change) -> bool:

@@ -91,7 +91,7 @@ async def test_no_analysis_runs_during_an_edit_that_follows_a_code_action(opened
     """The action ends the pause before the analyses. The edit comes so many turns of the loop later."""
     _, document = opened
     await document.read_settled(lambda *_: None)
-    monkeypatch.setattr(open_document, "_QUICK_ANALYSIS", -1)
+    monkeypatch.setattr(open_document, "_FEW_LINES", 0)
     monkeypatch.setattr(open_document, "_PAUSE", 600)
     document.edit(2, [NEW_LINE])
     await document.read(lambda _: None)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from operator import attrgetter
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide.diagnostics.registry import RULES
@@ -23,7 +24,7 @@ def local(checked: Checked, settings: DiagnosticSettings) -> list[Diagnostic]:
 def whole_module(
     checked: Checked, settings: DiagnosticSettings, on_bug: Callable[[str, Exception], None]
 ) -> list[Diagnostic]:
-    """Those that need an analysis, by code. If one fails, `on_bug` hears of it and the others go on."""
+    """Those that need an analysis. If one fails, `on_bug` hears of it and the others go on."""
     found: list[Diagnostic] = []
     modules = [
         each for each in checked.document.modules if each.entry and each.entry.root and not each.fragment
@@ -37,7 +38,7 @@ def whole_module(
                     found += made if is_usual else _configured(checked.document, made, settings)
                 except Exception as error:
                     on_bug(f"the analysis behind {code}", error)
-    return found
+    return in_text_order(found)
 
 
 def capped(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
@@ -59,7 +60,7 @@ def capped(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
 
 
 def in_text_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    return sorted(diagnostics, key=lambda d: (d.span.anchor.line, d.span.anchor.column, d.span.start))
+    return sorted(diagnostics, key=attrgetter("span.anchor.line", "span.anchor.column", "span.start"))
 
 
 def _configured(
