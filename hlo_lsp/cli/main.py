@@ -20,7 +20,14 @@ _COMMANDS = {
     "fix": "remove dead code in place",
     "analyze": "list values, buffers and live ranges",
     "memory": "show the peak of memory and what is live at it",
+    "cost": "show FLOPs, bytes and collectives",
+    "diff": "compare two modules, or two folders of dumps, by structure",
+    "history": "list the passes that changed a module, or follow one instruction through them",
+    "graph": "draw the instructions around one",
+    "format": "lay out white space in place",
+    "tidy": "print a module without its clutter",
     "extract": "cut out an instruction or computation as a module of its own",
+    "reduce": "shrink a module for as long as a test holds",
 }
 
 

@@ -3,6 +3,7 @@
 A scheduled module runs in text order. In any other, only dependencies order instructions.
 """
 
+from collections.abc import Iterable
 from enum import Enum, auto
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame
@@ -54,6 +55,11 @@ class HloOrdering:
         if computation not in self.reachability:
             self.reachability[computation] = HloReachabilityMap(computation)
         return self.reachability[computation].reaches(first, second)
+
+    def prepare(self, computations: Iterable[Computation]) -> None:
+        """Does now what a later question about far instructions would have to wait for."""
+        for computation in () if self.scheduled else computations:
+            self.reachability.setdefault(computation, HloReachabilityMap(computation)).label()
 
     def order(self, first: Point, second: Point) -> Order:
         if first[0] is second[0]:

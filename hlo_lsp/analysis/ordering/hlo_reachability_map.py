@@ -48,16 +48,19 @@ class HloReachabilityMap:
             or not (second is instruction or (leads_on and first.position < position < second.position))
         }
 
+    def label(self) -> "_Labels":
+        if self._labels is None:
+            graph = dependency_graph(self._computation)
+            self._has_channels = len(graph.order) > len(self._computation.instructions)
+            self._labels = _Labels(graph)
+        return self._labels
+
     def _search(self, first: Instruction, second: Instruction) -> bool:
-        labels = self._labels
-        if labels is None:
+        if self._labels is None:
             is_near = self._is_near(first, second)
             if is_near or (self._has_channels is False and self._budget >= 0):
                 return is_near
-            graph = dependency_graph(self._computation)
-            self._has_channels = len(graph.order) > len(self._computation.instructions)
-            labels = self._labels = _Labels(graph)
-        return labels.reaches(first.position, second.position)
+        return self.label().reaches(first.position, second.position)
 
     def _is_near(self, first: Instruction, second: Instruction) -> bool:
         found, seen = [second], {second}
