@@ -45,7 +45,7 @@ class Program:
         self.interference = BufferLiveness(self.dataflow, self.ordering, self.sharing)
         self._derived = Derived()
         if earlier:
-            self._derived.put(_aliasing, earlier.aliasing)
+            self._derived.put(alias_analysis, earlier.aliasing)
 
     def frames(self, computation: Computation) -> list[CallFrame]:
         """One for each call site, in schedule order; none if control flow does not reach it."""
@@ -61,7 +61,7 @@ class Program:
 
     @property
     def aliasing(self) -> HloAliasAnalysis:
-        return self.derived(_aliasing)
+        return self.derived(alias_analysis)
 
     @property
     def live_ranges(self) -> HloLiveRange:
@@ -73,7 +73,7 @@ class Program:
         return self.derived(_usage)
 
 
-def _aliasing(program: Program) -> HloAliasAnalysis:
+def alias_analysis(program: Program) -> HloAliasAnalysis:
     return HloAliasAnalysis(program.dataflow, program.in_place)
 
 
@@ -108,7 +108,7 @@ def _followed(earlier: Program, revision: Revision) -> Program | None:
     """None if the edit may hand a value on in another way, or changes which values share a buffer."""
     if not (revision.changed or revision.new_roots):
         return earlier
-    aliasing, in_place = earlier.ready(_aliasing), AliasInfo()
+    aliasing, in_place = earlier.ready(alias_analysis), AliasInfo()
     if not aliasing or earlier.calls.merged or any(map(earlier.frames, revision.new_roots)):
         return None
     changed = changes_in(earlier.calls, revision)

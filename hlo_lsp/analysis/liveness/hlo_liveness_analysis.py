@@ -30,10 +30,10 @@ from hlo_lsp.syntax.shape import Index
 
 
 def liveness_of(module: Module) -> "HloLivenessAnalysis":
-    return module.derived(_up_to_date)
+    return module.derived(current_liveness)
 
 
-def _up_to_date(module: Module) -> "HloLivenessAnalysis":
+def current_liveness(module: Module) -> "HloLivenessAnalysis":
     earlier: HloLivenessAnalysis | None
     earlier, revision = module.revisions.since(HloLivenessAnalysis)
     if earlier and any(each.kind == UNKNOWN for each in revision.changed if each not in revision.removed):

@@ -32,6 +32,7 @@ class Retraction:
         self._masks = solver.flow.masks
         self._alive = solver.alive
         self._steps_left = _FEW_STEPS + len(solver.alive) // 8
+        self._has_trusted_users = False
         self._in_loop: dict[Computation, bool] = {}
         self.doubted: set[Node] = set()  # All that lost some support, whether or not it is still live.
 
@@ -55,8 +56,9 @@ class Retraction:
     def retract(self, lost: list[Demand]) -> None:
         while lost:
             taken, lost = self._take_back(lost)
+            self._solver.applied.clear()
             self.derive(taken)
-        if not self._is_shared_evenly():
+        if self._has_trusted_users and not self._is_shared_evenly():
             raise TooWide
 
     def is_read(self, instruction: Instruction) -> bool:
@@ -99,7 +101,9 @@ class Retraction:
         proven = 0
         for _, bits in self._solver.seeds_of(node):
             proven |= bits
-        return proven | self._demanded_by_users(node, instruction)
+        demanded = self._demanded_by_users(node, instruction) & ~proven
+        self._has_trusted_users |= bool(demanded)
+        return proven | demanded
 
     def _demanded_by_users(self, node: Node, instruction: Instruction) -> int:
         demanded, everything = 0, self._live(node)
