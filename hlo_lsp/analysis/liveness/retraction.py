@@ -17,6 +17,7 @@ from hlo_lsp.analysis.liveness.solver import Solver
 from hlo_lsp.ir.nodes import Computation, Instruction
 
 _FEW_STEPS = 2000
+_ONE_CALLEE = ({"call"}, {"fusion"})
 
 
 class TooWide(Exception):
@@ -177,17 +178,16 @@ class Retraction:
             flexible = [caller for caller in callers if caller in self._masks]
             if len(callers) < 2 or not flexible:
                 continue
-            if len(flexible) < len(callers) or {caller.kind for caller in callers} not in _ONE_CALLEE:
+            if {caller.kind for caller in callers} not in _ONE_CALLEE:
                 return False
-            for caller in flexible if full(shape_of(computation)) != 1 else ():
-                if self._masks[caller] & ~self._demanded_by_users(caller, caller):
-                    return False
+            # A caller that is not flexible keeps the whole signature.
+            shared = list(computation.parameters if len(flexible) < len(callers) else ())
+            shared += flexible if full(shape_of(computation)) != 1 else ()
+            if any(self._live(each) & ~self._demanded_by_users(each, each) for each in shared):
+                return False
         return not (entry and entry.callers)
 
     def _spend(self, steps: int) -> None:
         self._steps_left -= steps
         if self._steps_left < 0:
             raise TooWide
-
-
-_ONE_CALLEE = ({"call"}, {"fusion"})
