@@ -1,0 +1,1 @@
+"""What a program costs: arithmetic, memory traffic and transfers between devices."""

@@ -1,0 +1,98 @@
+"""The bytes that a fusion reads and writes. Values inside it never reach memory."""
+
+from hlo_lsp.analysis.cost.figures import elements, shape_of, size
+from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.ir.nodes import Computation, Instruction
+
+
+def fusion_bytes(fused: Computation) -> int:
+    constants = (each for each in paced(fused.instructions) if each.kind == "constant" and elements(each) > 1)
+    reads: dict[Instruction, int] = {}
+    operands = (_read(leaf, reads) for parameter in fused.parameters for leaf in _leaves(parameter))
+    return _written(fused) + sum(map(size, constants)) + sum(operands)
+
+
+def _written(fused: Computation) -> int:
+    """An update in place writes only the update."""
+    total, root = 0, fused.root
+    assert root
+    for index, shape in shape_of(root).leaves():
+        maker = root.operands[index[0]] if len(index) == 1 and root.kind == "tuple" else root
+        if shape.is_array:
+            total += size(maker.operands[1]) if maker.kind == "dynamic-update-slice" else shape.byte_size
+    return total
+
+
+def _leaves(parameter: Instruction) -> list[Instruction]:
+    """For each array of a tuple, the get-tuple-element that comes nearest to it."""
+    found, pending = [], [(parameter, shape_of(parameter))]
+    while pending:
+        holder, shape = pending.pop()
+        if not shape.is_tuple:
+            found.append(holder)
+            continue
+        picks = {user.number: user for user in reversed(holder.users) if user.kind == "get-tuple-element"}
+        pending += [(picks.get(number, holder), element) for number, element in enumerate(shape.elements)]
+    return found
+
+
+def _read(parameter: Instruction, reads: dict[Instruction, int]) -> int:
+    """XLA's FusionParameterReadBytes. `reads` remembers it, for parameters of nested fusions too."""
+    pending = [parameter]
+    while pending:
+        checkpoint()
+        value = pending.pop()
+        if value in reads:
+            continue
+        nested = [(user, inner) for user in value.users for inner in _parameters_for(value, user)]
+        if missing := [inner for _, inner in nested if inner not in reads]:
+            pending += [value, *missing]
+            continue
+        own = [user for user in value.users if user.kind != "fusion"]
+        reads[value] = _by_users(value, own, size(value)) + sum(
+            _by_nested(fusion, inner, reads[inner]) for fusion, inner in nested
+        )
+    return reads[parameter]
+
+
+def _parameters_for(value: Instruction, user: Instruction) -> list[Instruction]:
+    if user.kind != "fusion":
+        return []
+    pairs = zip(user.operands, user.callees[0].parameters, strict=True)
+    return [parameter for operand, parameter in pairs if operand is value]
+
+
+def _by_users(value: Instruction, users: list[Instruction], whole: int) -> int:
+    """A slice reads only its part. Other users share one read, except for broadcasts and reshapes."""
+    total, shared = 0, 0
+    for user in users:
+        if (part := _part_read(value, user)) is not None:
+            total += part
+        elif user.kind in ("broadcast", "reshape"):
+            total += whole
+        else:
+            shared = whole
+    return total + shared
+
+
+def _by_nested(fusion: Instruction, parameter: Instruction, inside: int) -> int:
+    """If a nested fusion's root takes the parameter directly, XLA looks at how its result is sliced."""
+    root = fusion.callees[0].root
+    if root and root.operands and root.operands[0] is not parameter:
+        return inside if fusion.users else 0
+    parts = [(user, _part_read(fusion, user)) for user in fusion.users]
+    first = next((user for user, part in parts if part is None), None)
+    shared = 0 if first is None else size(fusion) if first.kind in _INDEXED else inside
+    return shared + sum(part or 0 for _, part in parts)
+
+
+_INDEXED = ("dynamic-slice", "dynamic-update-slice")
+
+
+def _part_read(value: Instruction, user: Instruction) -> int | None:
+    """None if the user reads all of it."""
+    if user.operands[0] is not value:
+        return None
+    if user.kind == "dynamic-update-slice":
+        return 0
+    return size(user) if user.kind in ("slice", "dynamic-slice") else None

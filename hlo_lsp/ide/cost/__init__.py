@@ -1,0 +1,1 @@
+"""Costs as a report, as tables, and as short texts for an editor."""

@@ -1,0 +1,73 @@
+"""What other stages of a dump know about a module: its mesh, and a TPU's estimated cycles."""
+
+import os
+from functools import lru_cache
+
+from hlo_lsp.analysis.cost.cycles import Key, cycles_in, cycles_key, own_cycles
+from hlo_lsp.analysis.cost.mesh_axes import meshes_in, meshes_of
+from hlo_lsp.analysis.cost.meshes import NamedMesh, named_meshes
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.dump_name import dump_name
+
+
+class Beside:
+    """Each file is read when first needed. One that cannot be read is noted in `problems`."""
+
+    def __init__(self, module: Module, path: str | None) -> None:
+        self._module, self._path = module, path
+        self._cycles: dict[Key, int] | None = None
+        self.problems: list[str] = []
+
+    def meshes(self, near: Instruction | None = None) -> list[NamedMesh]:
+        """With `near`, only the header and that instruction are searched, and not the whole module."""
+        try:
+            first = _stage_path(self._path, "before_optimizations")
+            beside = _meshes(first, disk.version(first)) if first else []
+        except Refused as refusal:
+            self.problems.append(f"No mesh axes: {refusal}")
+            beside = []
+        own = meshes_in(self._module, [near]) if near else self._module.derived(meshes_of)
+        return list(dict.fromkeys([*beside, *own]))
+
+    def cycles(self, instruction: Instruction) -> int | None:
+        if "backend_config" not in instruction.attributes:
+            return None
+        if self._cycles is None:
+            self._cycles = self._generated()
+        return own_cycles(instruction) or (
+            self._cycles.get(cycles_key(instruction)) if self._cycles else None
+        )
+
+    def _generated(self) -> dict[Key, int]:
+        """Only a TPU's last stages match what code was generated for, and their names have no backend."""
+        name = dump_name(self._path or "")
+        if not name or name.backend or "after_optimizations" not in name.stage:
+            return {}
+        try:
+            last = _stage_path(self._path, "after_codegen")
+            return _cycles(last, disk.version(last)) if last else {}
+        except Refused as refusal:
+            self.problems.append(f"No estimated cycles: {refusal}")
+            return {}
+
+
+def _stage_path(path: str | None, stage: str) -> str | None:
+    """Of the dump's stage with this name, if it is there. A hover has no time to list the folder."""
+    if not path or not (own := dump_name(path)):
+        return None
+    plain = f"{path.removesuffix(disk.GZIP_SUFFIX).removesuffix(f'{own.stage}.txt')}{stage}.txt"
+    return next(filter(os.path.isfile, (plain, plain + disk.GZIP_SUFFIX)), None)
+
+
+@lru_cache(maxsize=4)
+def _meshes(path: str, version: tuple[int, int] | None) -> list[NamedMesh]:
+    return named_meshes(disk.read_text(path))
+
+
+@lru_cache(maxsize=4)
+def _cycles(path: str, version: tuple[int, int] | None) -> dict[Key, int]:
+    modules = Document(disk.read_text(path), is_dump=True).modules
+    return cycles_in(modules[0]) if modules else {}

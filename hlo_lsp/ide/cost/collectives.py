@@ -1,0 +1,112 @@
+"""The report's collectives, one by one and summed by kind and loop."""
+
+from functools import cached_property
+from math import prod
+from typing import NamedTuple
+
+from hlo_lsp.analysis.cost.mesh_axes import axes_along
+from hlo_lsp.analysis.cost.meshes import NamedMesh
+from hlo_lsp.analysis.cost.runs import Runs
+from hlo_lsp.analysis.cost.transfers import Transfer, transfers
+from hlo_lsp.analysis.replica_groups import device_groups, device_pairs, written_groups
+from hlo_lsp.analysis.scopes import Phase
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ide.cost.beside import Beside
+from hlo_lsp.ide.cost.places import Sources, full_name
+from hlo_lsp.ide.cost.records import Collective, Groups, Traffic
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.verify.rules.groups import device_counts
+
+_PLACING = ("replica_groups", "source_target_pairs", "use_global_device_ids")
+
+
+class Placement(NamedTuple):
+    replica_groups: Groups | None
+    devices: Groups | None
+    axes: tuple[str, ...]
+
+
+class Collectives:
+    def __init__(self, module: Module, beside: Beside, near: Instruction | None = None) -> None:
+        """`near` is as for `Beside.meshes`."""
+        self._module, self._beside, self._near = module, beside, near
+        self._placements: dict[object, Placement] = {}
+
+    def of(self, transfer: Transfer) -> Collective:
+        source = self._sources.of(transfer.collective)
+        if not source.frame or source.borrowed:
+            source = self._sources.of(transfer.step)
+        return Collective(
+            tuple(dict.fromkeys(map(full_name, transfer.carriers))),
+            transfer.kind,
+            transfer.bytes,
+            transfer.runs,
+            *self.placement(transfer.collective),
+            transfer.overlapped,
+            transfer.overlapped_flops,
+            transfer.bytes * transfer.counted_runs,
+            transfer.step.line + 1,
+            source.scope,
+            source.phase,
+            source.python,
+        )
+
+    def listed(self) -> tuple[tuple[Collective, ...], tuple[Traffic, ...]]:
+        """Both with the most bytes first."""
+        runs, found = self._module.derived(Runs), self._module.derived(transfers)
+        collectives = list(map(self.of, paced(found)))
+        groups: dict[tuple[str, str | None, Phase, int | None], list[Collective]] = {}
+        for transfer, collective in zip(found, collectives, strict=True):
+            loop = runs.loops.get(transfer.step.computation)
+            phase = self._sources.of(loop).phase if loop else collective.phase
+            key = collective.kind, full_name(loop) if loop else None, phase, collective.runs
+            groups.setdefault(key, []).append(collective)
+        traffic = [_traffic(*key, members) for key, members in groups.items() if members[0].runs != 0]
+        return (
+            tuple(sorted(collectives, key=lambda each: -each.total_bytes)),
+            tuple(sorted(traffic, key=lambda each: -each.total_bytes)),
+        )
+
+    @property
+    def _sources(self) -> Sources:
+        return self._module.derived(Sources)
+
+    @cached_property
+    def _meshes(self) -> list[NamedMesh]:
+        return self._beside.meshes(self._near)
+
+    def placement(self, collective: Instruction) -> Placement:
+        attributes = collective.attributes
+        key = collective.kind, "channel_id" in attributes, *map(attributes.get, _PLACING)
+        if collective.kind in ("send", "recv"):
+            return Placement((), None, ())
+        if key not in self._placements:
+            self._placements[key] = self._placed(collective)
+        return self._placements[key]
+
+    def _placed(self, collective: Instruction) -> Placement:
+        written = written_groups(collective)
+        is_permute = "source_target_pairs" in collective.attributes
+        devices = device_pairs(collective) if is_permute else device_groups(collective).devices
+        if written is None or devices is None:
+            return Placement(None if written is None else tuple(written), None, ())
+        count = prod(device_counts(collective))
+        if count == 1:  # The header leaves the counts out.
+            count = 1 + max((device for group in devices for device in group), default=0)
+        return Placement(tuple(written), tuple(devices), axes_along(devices, self._meshes, count))
+
+
+def _traffic(
+    kind: str, loop: str | None, phase: Phase, runs: int | None, members: list[Collective]
+) -> Traffic:
+    return Traffic(
+        kind,
+        loop,
+        phase,
+        transfers=len(members),
+        bytes=sum(each.bytes for each in members),
+        overlapped_bytes=sum(each.bytes for each in members if each.overlapped),
+        runs=runs,
+        total_bytes=sum(each.total_bytes for each in members),
+        axes=tuple(dict.fromkeys(axis for each in members for axis in each.axes)),
+    )

@@ -1,0 +1,106 @@
+"""Builds the cost report of a module."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from types import MappingProxyType
+
+from hlo_lsp.analysis.cost.custom_calls import is_marker, target_of
+from hlo_lsp.analysis.cost.figures import FREE
+from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis, has_own_steps
+from hlo_lsp.analysis.cost.runs import Runs, Totals
+from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import counted, listed, shortened
+from hlo_lsp.ide.cost.beside import Beside
+from hlo_lsp.ide.cost.collectives import Collectives
+from hlo_lsp.ide.cost.places import full_name
+from hlo_lsp.ide.cost.records import (
+    CostReport,
+    Figures,
+    InstructionCost,
+)
+from hlo_lsp.ide.cost.shares import Shares
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+
+MOST_COSTLIEST = 100
+
+
+def has_cost(module: Module) -> bool:
+    return bool(module.entry and module.entry.root) and not module.fragment
+
+
+def cost_report(module: Module, path: str | None = None, most: int | None = MOST_COSTLIEST) -> CostReport:
+    """With a `path`, the dump's other stages give mesh axes and cycles. `most` limits `costliest`.
+
+    Raises `Refused` if the module has no entry to run.
+    """
+    if not has_cost(module):
+        lack = "is only part of a module" if module.fragment else "has no instruction in an entry computation"
+        raise Refused(f"'{shortened(module.name)}' {lack}, so it has no cost")
+    costs, runs, beside = module.derived(HloCostAnalysis), module.derived(Runs), Beside(module, path)
+    total = Figures(*module.derived(Totals).total)
+    steps = [each for computation in reversed(runs.callers) for each in computation.instructions]
+    unknown = list(filter(costs.is_unknown, paced(steps)))
+    loops = [loop for loop, trips in runs.trip_counts.items() if trips is None]
+    shares = Shares(module, steps, beside)
+    collectives, traffic = Collectives(module, beside).listed()
+    return CostReport(
+        module=module.name,
+        scheduled=module.scheduled,
+        instructions=MappingProxyType(_rows(module)),
+        total=total,
+        unknown=tuple(map(full_name, unknown)),
+        unknown_trip_counts=tuple(map(full_name, loops)),
+        collectives=collectives,
+        traffic=traffic,
+        costliest=shares.costliest(most),
+        by_scope=shares.by_scope(),
+        by_python_line=shares.by_python_line(),
+        estimated_cycles=shares.cycles,
+        notes=(*_notes(module, unknown, loops), *beside.problems),
+    )
+
+
+def _rows(module: Module) -> dict[str, InstructionCost]:
+    costs, runs, rows = module.derived(HloCostAnalysis), module.derived(Runs), {}
+    row = cache(InstructionCost)  # Most rows of a model are alike.
+    for computation in (each for each in reversed(runs.callers) if not each.implicit):
+        count = runs.of(computation)
+        for each in paced(computation.instructions):
+            rows[f"{computation.name}/{each.name}"] = row(*(costs.of(each) or FREE), count)
+    # XLA gives no cost to what the entry does not reach.
+    unreached: set[Computation] = set()
+    for computation in paced(module.computations[::-1]):
+        callers = computation.callers
+        if computation not in runs.callers and (not callers or any(_leads_on(c, unreached) for c in callers)):
+            unreached.add(computation)
+            rows.update({full_name(each): row(*FREE, 0) for each in computation.instructions})
+    return rows
+
+
+def _leads_on(caller: Instruction, unreached: set[Computation]) -> bool:
+    return has_own_steps(caller) and caller.computation in unreached
+
+
+def _notes(module: Module, unknown: list[Instruction], loops: list[Instruction]) -> Iterator[str]:
+    if loops:
+        names = listed([f"'{shortened(loop.name, 40)}' on line {loop.line + 1}" for loop in loops], 3)
+        yield f"The trip count of {names} is unknown. Totals count one iteration."
+    kernels = Counter(
+        target_of(each) for each in unknown if each.kind == "custom-call" and not is_marker(each)
+    )
+    if kernels:
+        names = listed([f"{shortened(target, 40)} ({count:,})" for target, count in kernels.most_common()], 4)
+        yield f"Custom calls of unknown cost are left out: {names}."
+    if others := [each for each in unknown if each.kind != "custom-call"]:
+        names = listed([f"'{shortened(each.name, 40)}' on line {each.line + 1}" for each in others], 3)
+        yield f"Left out in whole or part, for an error or an unknown operation: {names}."
+    callers = (caller for found in module.derived(Runs).callers.values() for caller in found)
+    if conditionals := sum(caller.kind == "conditional" for caller in callers):
+        yield f"For {counted(conditionals, 'conditional')}, totals count the costliest branch."
+    if is_unpartitioned(module):
+        yield "The module is not partitioned yet, so costs are of all devices, and XLA will add collectives."
+    if not module.scheduled:
+        yield "The module is not compiled yet. Fusion will save many of these bytes."
