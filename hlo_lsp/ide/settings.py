@@ -14,6 +14,7 @@ class DiagnosticSettings:
 class InlayHintSettings:
     sizes: bool = True
     last_uses: bool = False
+    shapes: bool = True  # The inferred shape, where none is written.
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,15 @@ class CodeLensSettings:
 
 
 @dataclass(frozen=True)
+class EmbeddedSettings:
+    enabled: bool = True  # Whether the server answers inside the strings of source files.
+
+
+@dataclass(frozen=True)
 class Settings:
     diagnostics: DiagnosticSettings = field(default_factory=DiagnosticSettings)
     inlay_hints: InlayHintSettings = field(default_factory=InlayHintSettings)
     code_lens: CodeLensSettings = field(default_factory=CodeLensSettings)
     source_map: dict[str, str] = field(default_factory=dict)  # A dump's path prefix, and the local one.
+    pass_history: bool = True  # Whether a hover says which passes made and changed an instruction.
+    embedded: EmbeddedSettings = field(default_factory=EmbeddedSettings)

@@ -39,7 +39,7 @@ class Server(LanguageServer):
         self.client = Client()
         self.documents: dict[str, OpenDocument] = {}
         self.loop: asyncio.AbstractEventLoop | None = None  # Known from `initialize` on.
-        self._commands: dict[str, Callable[[OpenDocument, Json], Awaitable[Any]]] = {}
+        self._commands: dict[str, Callable[[Json], Awaitable[Any]]] = {}
         self._reported: set[str] = set()
         self._discarded_lines = 0
 
@@ -79,6 +79,16 @@ class Server(LanguageServer):
 
     def add_command(self, name: str, run: Callable[[OpenDocument, Json], Awaitable[Any]]) -> None:
         """Like `document_command`, but `run` starts on the event loop."""
+
+        async def on_document(argument: Json) -> Any:
+            if argument["uri"] not in self.documents:
+                raise Refused("That document is not open")
+            return await run(self.documents[argument["uri"]], argument)
+
+        self.add_uri_command(name, on_document)
+
+    def add_uri_command(self, name: str, run: Callable[[Json], Awaitable[Any]]) -> None:
+        """Like `add_command`, but the `uri` may be that of any file or folder."""
         self._commands[name] = run
         self.command(name)(lambda: None)  # Lists it among the capabilities; `execute` runs it.
 
@@ -95,10 +105,7 @@ class Server(LanguageServer):
         argument = params.arguments[0] if params.arguments else None
         if not isinstance(argument, dict) or not isinstance(argument.get("uri"), str):
             raise JsonRpcInvalidParams(f"{params.command} takes one object, with a uri")
-        if argument["uri"] not in self.documents:
-            raise _failure("That document is not open")
-        work = self._commands[params.command](self.documents[argument["uri"]], argument)
-        return await self.guarded(params.command, work)
+        return await self.guarded(params.command, self._commands[params.command](argument))
 
     async def guarded(self, what: str, work: Awaitable[T]) -> T | None:
         """Show progress for `work`, and turn its failures into proper replies."""
