@@ -1,0 +1,21 @@
+"""Writes the page that `--html` asks for."""
+
+import os
+
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.cli.overwrite import overwrite
+from hlo_lsp.workspace.file import File
+
+
+def write_page(out: str, source: File, html: str) -> None:
+    if source.path and os.path.exists(out) and os.path.samefile(out, source.path):
+        raise Refused(f"{out} is the dump itself; give --html another file")
+    page = html.encode(errors="replace")
+    try:
+        if os.path.exists(out) and not os.path.isfile(out):  # A pipe or device has no old page to keep.
+            with open(out, "wb") as stream:
+                stream.write(page)
+        else:
+            overwrite(out, page)
+    except OSError as error:
+        raise Refused(f"cannot write {out}: {error.strerror or error}") from None

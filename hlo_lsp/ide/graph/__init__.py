@@ -1,0 +1,1 @@
+"""The instructions around one instruction, as data, DOT or a page."""

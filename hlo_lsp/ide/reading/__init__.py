@@ -1,0 +1,1 @@
+"""Shows a dump without the text that a person seldom wants to read."""

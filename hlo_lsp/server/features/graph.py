@@ -1,0 +1,38 @@
+"""The commands behind the graph's page, and Neovim's tree of producers and users."""
+
+from lsprotocol import types
+
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.ide.cursor import subject_at
+from hlo_lsp.ide.graph.neighbourhood import DEFAULT_DEPTH, Graph, focus_on, graph, with_id
+from hlo_lsp.ide.graph.page import graph_html
+from hlo_lsp.server.arguments import whole_number
+from hlo_lsp.server.positions import Json
+from hlo_lsp.server.server import Server
+from hlo_lsp.server.view import View
+from hlo_lsp.workspace.regions import module_at
+
+_SPARE_IN_PAGE = 300
+
+
+def register(server: Server) -> None:
+    def graph_at(view: View, argument: Json, spare: int) -> Graph:
+        position, wanted = (
+            view.position(server.structure(argument.get("position"), types.Position)),
+            argument.get("node"),
+        )
+        if wanted is None:
+            target = subject_at(view.document, position)
+        else:
+            target = with_id(module_at(view.document, position), str(wanted))
+        if target is None:
+            raise Refused("Put the cursor on an instruction to see its graph")
+        depth = whole_number(argument, "depth", DEFAULT_DEPTH)
+        return graph(focus_on(target), view.file.name, depth, whole_number(argument, "spare", spare))
+
+    server.document_command("hlo-lsp.graph")(lambda view, argument: graph_at(view, argument, 0))
+
+    @server.document_command("hlo-lsp.graphPage")
+    def on_graph_page(view: View, argument: Json) -> Json:
+        data = graph_at(view, argument, _SPARE_IN_PAGE)
+        return {"html": graph_html(data), "data": data}

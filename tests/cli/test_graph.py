@@ -1,0 +1,50 @@
+from tests.support.commands import run
+
+MODULE = """ENTRY main {
+  x = (f32[256], f32[]) parameter(0)
+  a = f32[256] get-tuple-element(x), index=0
+  first = f32[] constant(1)
+  b = f32[2] custom-call(a, a), custom_call_target="\\"];\\\\N&lt;\\n", control-predecessors={first}
+  aside = f32[256] abs(a)
+  c = f32[2] sine(b)
+  ROOT d = (f32[2], f32[256]) tuple(c, aside)
+}
+"""
+
+
+def edges(text):
+    return [
+        line.strip().replace("main/", "").replace('"', "") for line in text.splitlines() if " -> " in line
+    ]
+
+
+def test_dot_has_two_hops_each_way_with_sizes():
+    done = run("graph", "-", "%b", given=MODULE)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith('digraph "b" {\n')
+    assert edges(done.stdout) == [
+        "x -> a [label=1 KiB];",
+        "a -> b [label=1 KiB];",
+        "first -> b [style=dashed];",
+        "b -> c [label=8 B];",
+        "c -> d [label=8 B];",
+    ]
+    assert r'custom-call\n\"];\\N&amp;lt; "' in done.stdout
+
+
+def test_depth_and_page(tmp_path):
+    done = run("graph", "-", "main", "--depth", "1", "--html", tmp_path / "g.html", given=MODULE)
+    assert edges(done.stdout) == ["c -> d [label=8 B];", "aside -> d [label=1 KiB];"]
+    assert '"focus":"main/d"' in (tmp_path / "g.html").read_text(encoding="utf-8")
+
+
+def test_refusals_and_errors(tmp_path):
+    dump = tmp_path / "m.hlo"
+    dump.write_text(MODULE)
+    for arguments, says in [(["asid"], "did you mean 'aside'"), (["b", "--html", dump], "the dump itself")]:
+        done = run("graph", dump, *arguments)
+        assert (done.returncode, done.stdout) == (2, "")
+        assert says in done.stderr
+    assert dump.read_text() == MODULE
+    done = run("graph", "-", "c", given=MODULE.replace("sine(b)", "sine(z)"))
+    assert (done.returncode, edges(done.stdout)) == (1, ["c -> d [label=8 B];"])

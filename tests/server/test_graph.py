@@ -1,0 +1,63 @@
+import pytest
+
+from tests.support.client import ResponseError, at
+
+TEXT = """HloModule m
+fused {
+  p = f32[4] parameter(0)
+  ROOT n = f32[4] negate(p)
+}
+ENTRY main {
+  x = f32[4] parameter(0)
+  a = f32[4] sine(x)
+  b = f32[4] cosine(a)
+  aside = f32[4] abs(b)
+  c = f32[4] fusion(b), kind=kLoop, calls=fused
+  start = ((f32[4]), f32[4]) fusion-start(c), kind=kLoop, calls=fused
+  d = f32[4] fusion-done(start)
+  ROOT e = f32[4] add(d, aside)
+}
+"""
+
+
+def nodes(graph):
+    return {node["id"]: node for node in graph["nodes"]}
+
+
+def test_two_hops_each_way(client):
+    graph = client.command("hlo-lsp.graph", uri=client.open(TEXT), position=at(10, 2))
+    assert set(nodes(graph)) == {"main/a", "main/b", "main/c", "main/start", "main/d", "fused/n"}
+    focus = nodes(graph)[graph["focus"]]
+    assert (focus["summary"], focus["size"], focus["line"]) == ("negate(p0)", "16 B", 10)
+    assert (focus["operands"], focus["users"]) == (["main/b"], ["main/start"])
+    assert (focus["roots"], focus["feeds"]) == (["fused/n"], [["main/b", "fused/p"]])
+    assert nodes(graph)["main/start"]["roots"] == ["fused/n"]
+
+
+def test_going_on_from_a_node(client):
+    uri = client.open(TEXT)
+    graph = client.command("hlo-lsp.graph", uri=uri, position=at(0, 0), node="fused/n", depth=1)
+    assert {id: node["caller"] for id, node in nodes(graph).items()} == {
+        "fused/n": "main/c",
+        "fused/p": "main/c",
+    }
+    assert len(client.command("hlo-lsp.graph", uri=uri, position=at(6, 2), depth=0, spare=3)["nodes"]) == 4
+
+
+def test_the_page_holds_more_than_it_shows(client):
+    page = client.command("hlo-lsp.graphPage", uri=client.open(TEXT), position=at(5, 7))
+    assert page["data"]["focus"] == "main/e"
+    assert '"id":"fused/p"' in page["html"]
+
+
+@pytest.mark.parametrize(
+    ("argument", "says"),
+    [
+        ({}, "Put the cursor on an instruction"),
+        ({"node": "main/z"}, "no instruction 'main/z'"),
+        ({"node": "main/a", "depth": "far"}, "whole number"),
+    ],
+)
+def test_refusals(client, argument, says):
+    with pytest.raises(ResponseError, match=says):
+        client.command("hlo-lsp.graph", uri=client.open(TEXT), position=at(0, 0), **argument)
