@@ -1,6 +1,8 @@
 """The bytes that a shape takes, with and without padding, and the memory space that holds them."""
 
+from itertools import zip_longest
 from math import prod
+from typing import NamedTuple
 
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Shape
 
@@ -28,6 +30,12 @@ def memory_space(shape: Shape | None) -> int:
     return shape.layout.memory_space if shape and shape.layout else 0
 
 
+class TiledDimension(NamedTuple):
+    dimensions: tuple[int, ...]  # Several if the tile combines them, and none if the array has too few.
+    size: int
+    padded_size: int
+
+
 def padded_bytes(shape: Shape) -> int:
     """As in XLA, only the outermost tile pads. Without tiles or tail padding, this is `byte_size`."""
     layout = shape.layout
@@ -35,18 +43,23 @@ def padded_bytes(shape: Shape) -> int:
         return shape.byte_size
     if sorted(layout.minor_to_major) != list(range(shape.rank)):
         return shape.byte_size
-    sizes = [shape.dims[dimension] for dimension in layout.minor_to_major]
-    tile = layout.tiles[0][::-1] if layout.tiles else ()
-    sizes += [1] * (len(tile) - len(sizes))
-    rounded = 0
-    for number, step in enumerate(tile):
-        if step == COMBINED and number:  # It joins the next more minor dimension before that is padded.
-            sizes[rounded], sizes[number] = sizes[rounded] * sizes[number], 1
-        else:
-            rounded = number
-    count = prod(map(_rounded_up, sizes, tile)) * prod(sizes[len(tile) :])
+    count = prod(each.padded_size for each in padded_dimensions(shape))
     bits = layout.element_bits or _rounded_up(ELEMENT_BITS[shape.element_type], 8)
     return _rounded_up(_rounded_up(count, layout.tail_padding) * bits, 8) // 8
+
+
+def padded_dimensions(shape: Shape) -> list[TiledDimension]:
+    """From minor to major, for an array with a valid layout."""
+    assert shape.layout
+    tile = shape.layout.tiles[0][::-1] if shape.layout.tiles else ()
+    groups: list[tuple[list[int], int]] = []
+    for dimension, step in zip_longest(shape.layout.minor_to_major, tile):
+        if step != COMBINED or not groups:  # A combined one joins the next more minor dimension.
+            groups.append(([], step or 1))
+        if dimension is not None:
+            groups[-1][0].append(dimension)
+    sized = ((tuple(group), prod(shape.dims[each] for each in group), step) for group, step in groups)
+    return [TiledDimension(group, size, _rounded_up(size, step)) for group, size, step in sized]
 
 
 def _rounded_up(number: int, step: int) -> int:

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.commands import run
 from tests.support.modules import DATA, jax_dump
+from tests.support.training import step
 
 RNN = jax_dump("*scan_rnn.cpu_after_optimizations.txt")
 TWO = "".join(
@@ -18,22 +19,48 @@ def test_text():
     done = run("memory", RNN, "--top", "2")
     assert (done.returncode, done.stderr) == (0, "")
     for pattern in (
-        r"^Peak: 3.4 KiB \(3,532 bytes\)\n  at \S+ on line \d+, step 22 of \d+, from jax_programs.py:47$",
+        r"^Peak of device memory: 3.4 KiB \(3,532 bytes\)$",
+        r"^  at \S+ on line \d+, step 22 of \d+, from jax_programs.py:47$",
         r"^  parameters 1.6 KiB, outputs 1 KiB, constants 4 B, temporaries 840 B$",
-        r"^XLA's buffer assignment: 3.8 KiB \(3,868 bytes\)$",
-        r"^ +1 KiB +29.0% +w.1 +\d+ +f32\[16,16\] +parameter +0-\d+ +w$",
+        r"^XLA's allocation: 3.8 KiB \(3,868 bytes\)$",
+        r"^ +1 KiB +29.0% +w.1 +\d+ +f32\[16,16\] +w +parameter$",
         r"^  and \d+ more, of .* together$",
         r"^By Python line:$",
         r"^Parameters that could be donated, to save up to 1 KiB:$",
-        r"^ +64 B +10 +copy.7 .* Without it, ",
+        r"^ +64 B +10 +copy.7 .*\s+Without it, ",
     ):
         assert re.search(pattern, done.stdout, re.MULTILINE), pattern
 
 
 def test_padding():
     output = run("memory", DATA / "forms" / "tpu-padding.hlo").stdout
-    assert "with padding 32 MiB" in output
-    assert re.search(r"256 KiB +32 MiB +100.0% +col.remat2", output)
+    assert "Peak of device memory: 32 MiB" in output
+    assert re.search(r"32 MiB +100.0% +col.remat2 .* padded 128x", output)
+    assert re.search(r"31.8 MiB +1 .*\s+Dimension 1 is padded from 1 to 128", output)
+
+
+def test_scopes_and_saved_buffers():
+    output = run("memory", "-", given=step()).stdout
+    assert re.search(r"6 KiB \(\d+%\) is saved for the backward pass", output)
+    assert re.search(r"filled +16 +f32\[4,256\] +model.py:7 +tanh +saved, stacked", output)
+    assert re.search(r"5 KiB .* attention +forward +2 KiB", output)
+
+
+def test_other_spaces_and_transfers_take_a_line_each():
+    text = """HloModule m, is_scheduled=true
+        ENTRY e {
+          x = f32[256]{0} parameter(0)
+          near = f32[256]{0:S(1)} copy(x)
+          ROOT far = f32[256]{0:S(5)} copy(x)
+        }"""
+    output = run("memory", "-", given=text).stdout
+    assert (output.count("Live at the peak"), "Copies" in output) == (1, False)
+    assert "Other spaces: 1 KiB in S(1) and 1 KiB in host memory S(5)" in output
+    assert "host: 1, which move 1 KiB in all.\nOn-chip transfers: 1, which move 1 KiB in all." in output
+    output = run("memory", "-", "--space", "1", "--top", "0", given=text).stdout
+    assert re.search(
+        r"Peak of memory space S\(1\): 1 KiB.*Transfers between spaces:.* far ", output, re.DOTALL
+    )
 
 
 def test_an_estimate_says_why():
@@ -46,7 +73,7 @@ def test_a_report_of_another_module_is_not_used(tmp_path):
     shutil.copy(jax_dump("*switch*-buffer-assignment.txt"), tmp_path / "dump-buffer-assignment.txt")
     output = run("memory", tmp_path / "dump.txt").stdout
     assert "Not using dump-buffer-assignment.txt: the module has no " in output
-    assert "XLA's buffer assignment" not in output
+    assert "XLA's allocation" not in output
 
 
 @pytest.mark.parametrize(
@@ -78,7 +105,9 @@ def test_a_module_with_errors_still_gets_a_report():
     ("arguments", "given", "status", "message"),
     [
         (["nowhere.hlo"], None, 2, "cannot read"),
-        ([DATA], None, 2, "is a folder"),
+        (["-", "--limit", "lots"], TWO, 2, "such as 16GiB"),
+        (["-", "--space", "3"], TWO, 2, "nothing in memory space 3; it uses 0"),
+        (["-", "--log", "nowhere.log"], TWO, 2, "cannot read"),
         ([DATA / "forms" / "stablehlo-as-hlo.hlo"], None, 1, "StableHLO"),
         (["-"], "", 1, "no HLO module"),
         (["-"], "HloModule m\n", 1, "no instruction"),

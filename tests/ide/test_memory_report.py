@@ -125,7 +125,7 @@ def test_padding_can_move_the_peak():
     """
     keys = "peak_bytes", "peak_step", "padded_bytes", "padded_peak_bytes", "padded_peak_step"
     assert columns([report_of(text)], *keys) == [(4100, 1, 4100, 8196, 2)]
-    assert peak_title(module_of(text)) == "peak 4 KiB (8 KiB padded) at one"
+    assert peak_title(module_of(text)) == "peak 8 KiB with padding at column"
 
 
 def test_a_size_of_thousands_of_digits_is_capped():

@@ -15,7 +15,7 @@ from hlo_lsp.ide.memory.page import page_data
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.syntax import shape
-from hlo_lsp.verify.checked import Checked
+from hlo_lsp.workspace.file import File
 from tests.support.client import Client, at, patched_server, span
 from tests.support.modules import DATA
 
@@ -105,7 +105,8 @@ def test_threads_that_make_the_same_shape_get_one_object(monkeypatch):
 
 
 def readers(text):
-    checked = Checked(text)
+    file = File.parse("untitled:1", None, text)
+    checked = file.checked
     (module,) = checked.document.modules
 
     def on_bug(_, error):
@@ -119,7 +120,7 @@ def readers(text):
     return [
         hovers(every),
         hovers(every[::-1]),
-        lambda: page_data(checked, module, "name", None),
+        lambda: page_data(file, module),
         lambda: [d.message for d in diagnostics.whole_module(checked, Settings().diagnostics, on_bug)],
     ]
 

@@ -53,9 +53,9 @@ class Timeline(Sweep):
         return padded.peak_bytes, self.peak_step if is_same else padded.peak_step
 
     def live_at(self, step: int) -> list[Holding]:
-        """Largest first."""
+        """Largest first, with padding."""
         live = [holding for holding in paced(self.holdings) if holding.start <= step <= holding.end]
-        return sorted(live, key=lambda holding: (-holding.bytes, holding.start))
+        return sorted(live, key=lambda holding: (-holding.padded, holding.start))
 
 
 class Memory:
@@ -77,7 +77,8 @@ class Memory:
 class Peak(NamedTuple):
     bytes: int
     step: int
-    padded: int  # The most bytes with padding, at whichever step.
+    padded: int  # The most bytes with padding.
+    padded_step: int
 
 
 def peaks(program: Program) -> dict[int, Peak]:
@@ -87,9 +88,9 @@ def peaks(program: Program) -> dict[int, Peak]:
     is_plain = not any(layout and layout.attributes for layout in layouts)
     if is_plain and not program.derived(spaces_in_header) and not program.derived(concatenations):
         size = capped(program.usage.peak_bytes)
-        return {0: Peak(size, program.usage.peak_step, size)}
+        return {0: Peak(size, program.usage.peak_step, size, program.usage.peak_step)}
     spaces = program.derived(Memory).spaces
-    return {space: Peak(t.peak_bytes, t.peak_step, t.padded_peak[0]) for space, t in spaces.items()}
+    return {space: Peak(t.peak_bytes, t.peak_step, *t.padded_peak) for space, t in spaces.items()}
 
 
 def output_buffers(program: Program) -> set[HloBuffer]:

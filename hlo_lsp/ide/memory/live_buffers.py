@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hlo_lsp.analysis.attribution import Attribution
+from hlo_lsp.analysis.memory.blame import Blame, Cause
 from hlo_lsp.analysis.memory.timeline import Holding, Memory
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
@@ -23,23 +23,23 @@ def live_buffers(module: Module, instruction: Instruction | None) -> Listing:
     """Without an instruction, at the peak of the lowest memory space, which is the device's."""
     program = measured(module)
     memory = program.derived(Memory)
-    step = step_of(program, instruction) if instruction else next(iter(memory.spaces.values())).peak_step
+    step = step_of(program, instruction) if instruction else next(iter(memory.spaces.values())).padded_peak[1]
     if step is None:
         raise Refused("The entry computation never runs this instruction, so nothing is live at it")
     live = sorted(memory.whole.live_at(step), key=lambda holding: holding.space)
     where = f"'{shortened(program.calls.at(step).instruction.name)}'"
     totals = ", ".join(
-        size_text(sum(h.bytes for h in live if h.space == space))
+        size_text(sum(h.padded for h in live if h.space == space))
         + f" in {space_text(space)}" * (len(memory.spaces) > 1)
         for space in memory.spaces
     )
     title = (
         f"Live at {where if instruction else f'the peak, {where}'}: {totals}, {counted(len(live), 'buffer')}"
     )
-    attribution = module.derived(Attribution)
+    blame = module.derived(Blame)
     return Listing(
         title if module.scheduled else f"{title} (an estimate: no schedule)",
-        [(holding.value.instruction.name_span, _text(holding, attribution)) for holding in paced(live)],
+        [(holding.value.instruction.name_span, _text(holding, blame.of(holding))) for holding in paced(live)],
     )
 
 
@@ -62,15 +62,15 @@ def inner_steps(program: Program) -> dict[Computation, int]:
     return steps
 
 
-def _text(holding: Holding, attribution: Attribution) -> str:
-    origin = attribution.of(holding.value.instruction)
+def _text(holding: Holding, cause: Cause) -> str:
+    origin = cause.origin
     parts = [
-        size_text(holding.bytes)
-        + f" ({size_text(holding.padded)} padded)" * (holding.padded > holding.bytes),
+        size_text(holding.padded)
+        + f" ({size_text(holding.bytes)} of data)" * (holding.padded > holding.bytes),
         label(holding.value),
         shape_text(holding.value.shape),
-        holding.kind.value,
-        python_text(origin),
+        "saved for backward" if cause.is_saved else holding.kind.value,
+        "~" * bool(origin.lender) + python_text(origin),
         shortened(origin.op_name, 120),
     ]
     return "  ".join(" ".join(part.split()) for part in parts if part)

@@ -1,151 +1,85 @@
-"""Where a module's memory goes: the records of `memory --format json`. Lines count from 1."""
+"""Builds the report of where a module's memory goes."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from types import MappingProxyType
 
-from hlo_lsp.analysis.attribution import Attribution
+from hlo_lsp.analysis.attribution import Attribution, Origin
 from hlo_lsp.analysis.hlo_value import HloPosition
 from hlo_lsp.analysis.memory.assignment import ROLES, Assignment
+from hlo_lsp.analysis.memory.blame import Blame
 from hlo_lsp.analysis.memory.copies import Copy, all_copies
 from hlo_lsp.analysis.memory.donation import Match, donatable
 from hlo_lsp.analysis.memory.timeline import BufferKind, Holding, Memory, Timeline
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.analysis.sizes import capped
+from hlo_lsp.analysis.sizes import capped, memory_space, padded_dimensions
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.base.records import Record, fields_of
+from hlo_lsp.base.records import fields_of
 from hlo_lsp.ide.memory import copy_words
+from hlo_lsp.ide.memory.groups import by_line, by_scope
+from hlo_lsp.ide.memory.padding_words import padding_reason
+from hlo_lsp.ide.memory.records import (
+    Donatable,
+    ExplainedCopy,
+    LiveBuffer,
+    MemoryReport,
+    PaddedDimension,
+    PaddedPeak,
+    Padding,
+    Peak,
+    PeakInstruction,
+    Placement,
+    PythonOrigin,
+    SpacePeak,
+    Writer,
+    XlaMismatch,
+    XlaSpace,
+    XlaTotals,
+)
+from hlo_lsp.ide.memory.verdict import out_of_memory, verdict
 from hlo_lsp.ide.memory.words import estimate_reasons, measured, shape_text
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.workspace.devices import Capacity, device_beside
+from hlo_lsp.workspace.dumps import assignment_beside
+from hlo_lsp.workspace.file import File
+from hlo_lsp.workspace.memory_logs import Failure, failures_beside
 
 
-class PythonLine(Record):
-    file: str
-    line: int
-    function: str
+def file_report(
+    file: File,
+    module: Module,
+    limit: Capacity | None = None,
+    failures: Sequence[Failure] = (),
+    on_error: Callable[[str], object] = str,
+) -> MemoryReport:
+    """The report with what lies beside the file: XLA's assignment, the device, and logs."""
+    assignment, device = assignment_beside(file.path, on_error), device_beside(file.path)
+    return report(file.checked, module, assignment, limit, device, failures or failures_beside(file.path))
 
 
-class PythonOrigin(PythonLine):
-    borrowed: bool  # The instruction has no line of its own, and this is a neighbour's.
-
-
-class PeakInstruction(Record):
-    name: str
-    line: int
-    op_name: str
-    python: PythonOrigin | None
-
-
-class Placement(Record):
-    number: int
-    offset: int
-
-
-class LiveBuffer(Record):
-    name: str
-    line: int
-    shape: str
-    bytes: int
-    padded_bytes: int
-    kind: BufferKind
-    space: int
-    range: tuple[int, int]
-    op_name: str
-    python: PythonOrigin | None
-    allocation: Placement | None
-
-
-class LineGroup(Record):
-    """Buffers without a line are grouped by their kind, so that the groups add up to the peak."""
-
-    python: PythonLine | None
-    kind: str | None
-    bytes: int
-    padded_bytes: int
-    buffers: int
-
-
-class Peak(Record):
-    peak_bytes: int
-    peak_step: int
-    peak_instruction: PeakInstruction
-    padded_bytes: int
-    padded_peak_bytes: int
-    padded_peak_step: int
-    split: Mapping[str, int]
-    at_peak: tuple[LiveBuffer, ...]
-    by_python_line: tuple[LineGroup, ...]
-
-
-class _InSpace(Record):
-    space: int
-
-
-class SpacePeak(Peak, _InSpace):
-    """The fields of the last base come first."""
-
-
-class XlaSpace(Record):
-    space: int
-    total_bytes: int
-    split: Mapping[str, int]
-
-
-class XlaTotals(Record):
-    report: str
-    total_bytes: int
-    spaces: tuple[XlaSpace, ...]
-
-
-class XlaMismatch(Record):
-    report: str
-    mismatch: str
-
-
-class Donatable(Record):
-    name: str
-    line: int
-    parameter: int
-    index: tuple[int, ...]
-    shape: str
-    bytes: int
-    op_name: str
-    output: tuple[int, ...]
-
-
-class ExplainedCopy(Record):
-    name: str
-    line: int
-    shape: str
-    bytes: int
-    runs: int | None
-    why: str
-    reason: str
-    op_name: str
-    python: PythonOrigin | None
-
-
-class _Heading(Record):
-    module: str
-    scheduled: bool
-    estimate: tuple[str, ...]
-    steps: int
-
-
-class MemoryReport(Peak, _Heading):
-    spaces: tuple[SpacePeak, ...]
-    xla: XlaTotals | XlaMismatch | None
-    donatable_bytes: int
-    donatable: tuple[Donatable, ...]
-    copies: tuple[ExplainedCopy, ...]
-
-
-def report(checked: Checked, module: Module, assignment: Assignment | None = None) -> MemoryReport:
+def report(
+    checked: Checked,
+    module: Module,
+    assignment: Assignment | None = None,
+    limit: Capacity | None = None,
+    device: Capacity | None = None,
+    failures: Sequence[Failure] = (),
+) -> MemoryReport:
     program = measured(module)
     memory = program.derived(Memory)
-    fitting = assignment if assignment and not assignment.mismatch(program) else None
-    peaks = {t: fields_of(_peak(program, t, fitting)) for t in {memory.whole, *memory.spaces.values()}}
+    xla = assigned(assignment, program) if assignment else None
+    peaks = _Peaks(program, assignment if isinstance(xla, XlaTotals) else None)
+    plain = {t: fields_of(peaks.plain(t)) for t in {memory.whole, *memory.spaces.values()}}
+    padded = {space: peaks.padded(timeline) for space, timeline in memory.spaces.items()}
+    main, allocated = padded.get(0) or peaks.padded(Timeline([], program.calls.length)), xla_space(xla, 0)
+    failure = out_of_memory(failures, main, allocated)
+    if failure and failure.matches and failure.available_bytes:  # XLA knows best what was available.
+        device = Capacity(
+            failure.available_bytes, device.source if device else f"the device in {failure.log}"
+        )
     copies = map(_copy, paced(all_copies(program)))
     parameters = tuple(_donatable(program, match) for match in paced(donatable(program)))
     return MemoryReport(
@@ -153,13 +87,27 @@ def report(checked: Checked, module: Module, assignment: Assignment | None = Non
         module.scheduled,
         estimate_reasons(checked, program),
         program.calls.length,
-        **peaks[memory.whole],
-        spaces=tuple(SpacePeak(space, **peaks[timeline]) for space, timeline in memory.spaces.items()),
-        xla=assigned(assignment, program) if assignment else None,
+        main.bytes,
+        **plain[memory.whole],
+        spaces=tuple(SpacePeak(n, **plain[t], padded_peak=padded[n]) for n, t in memory.spaces.items()),
+        xla=xla,
         donatable_bytes=sum(parameter.bytes for parameter in parameters),
         donatable=parameters,
-        copies=tuple(sorted(copies, key=lambda copy: -copy.bytes * (1 if copy.runs is None else copy.runs))),
+        copies=tuple(sorted(copies, key=moved_bytes, reverse=True)),
+        by_scope=main.by_scope,
+        verdict=verdict(limit or device, main.bytes, allocated),
+        out_of_memory=failure,
     )
+
+
+def moved_bytes(copy: ExplainedCopy) -> int:
+    """A loop with an unknown trip count is counted once."""
+    return copy.bytes * (1 if copy.runs is None else copy.runs)
+
+
+def xla_space(xla: XlaTotals | XlaMismatch | None, space: int) -> XlaSpace | None:
+    spaces = xla.spaces if isinstance(xla, XlaTotals) else ()
+    return next((each for each in spaces if each.space == space), None)
 
 
 def assigned(assignment: Assignment, program: Program) -> XlaTotals | XlaMismatch:
@@ -169,45 +117,110 @@ def assigned(assignment: Assignment, program: Program) -> XlaTotals | XlaMismatc
     for allocation in paced(assignment.allocations):
         by_space.setdefault(allocation.space, Counter())[allocation.role] += allocation.bytes
     spaces = tuple(
-        XlaSpace(space, roles.total(), {r: roles[r] for r in ROLES if r in roles})
+        XlaSpace(space, roles.total(), MappingProxyType({r: roles[r] for r in ROLES if r in roles}))
         for space, roles in sorted(by_space.items())
     )
     return XlaTotals(assignment.name, sum(space.total_bytes for space in spaces), spaces)
 
 
-def _peak(program: Program, timeline: Timeline, assignment: Assignment | None) -> Peak:
-    live, step = timeline.live_at(timeline.peak_step), program.calls.at(timeline.peak_step)
-    buffers = tuple(_buffer(holding, assignment) for holding in paced(live))
-    return Peak(
-        timeline.peak_bytes,
-        timeline.peak_step,
-        PeakInstruction(step.name, step.instruction.line + 1, *_origin(step.instruction)),
-        sum(holding.padded for holding in live),
-        *timeline.padded_peak,
-        MappingProxyType({kind.value: sum(h.bytes for h in live if h.kind is kind) for kind in BufferKind}),
-        buffers,
-        _by_line(buffers),
-    )
+class _Peaks:
+    def __init__(self, program: Program, assignment: Assignment | None) -> None:
+        self._program, self._assignment = program, assignment
+        self._blame = program.module.derived(Blame)
+        self._buffer = cache(self._describe)  # Most buffers are live at several of the peaks.
+
+    def plain(self, timeline: Timeline) -> Peak:
+        live = sorted(timeline.live_at(timeline.peak_step), key=lambda held: (-held.bytes, held.start))
+        buffers = tuple(map(self._buffer, paced(live)))
+        return Peak(
+            timeline.peak_bytes,
+            timeline.peak_step,
+            self._instruction(timeline.peak_step),
+            sum(holding.padded for holding in live),
+            *timeline.padded_peak,
+            _by_kind((holding.kind, holding.bytes) for holding in live),
+            buffers,
+            tuple(sorted(by_line(buffers), key=lambda group: -group.bytes)),
+        )
+
+    def padded(self, timeline: Timeline) -> PaddedPeak:
+        size, step = timeline.padded_peak
+        live = timeline.live_at(step)
+        buffers = tuple(map(self._buffer, paced(live)))
+        return PaddedPeak(
+            size,
+            sum(holding.bytes for holding in live),
+            step,
+            self._instruction(step),
+            _by_kind((holding.kind, holding.padded) for holding in live),
+            sum(buffer.padded_bytes for buffer in buffers if buffer.saved_for_backward),
+            buffers,
+            tuple(sorted(by_scope(buffers), key=lambda group: -group.padded_bytes)),
+            tuple(sorted(by_line(buffers), key=lambda group: -group.padded_bytes)),
+            tuple(sorted(_paddings(live), key=lambda padding: -padding.wasted_bytes)),
+        )
+
+    def _instruction(self, number: int) -> PeakInstruction:
+        step = self._program.calls.at(number)
+        return PeakInstruction(step.name, step.instruction.line + 1, *_origin(step.instruction))
+
+    def _describe(self, holding: Holding) -> LiveBuffer:
+        value, cause = holding.value, self._blame.of(holding)
+        slot = self._assignment.slot_of(value) if self._assignment else None
+        return LiveBuffer(
+            name=value.name,
+            line=value.instruction.line + 1,
+            shape=shape_text(value.shape),
+            bytes=holding.bytes,
+            padded_bytes=holding.padded,
+            kind=holding.kind,
+            space=holding.space,
+            range=(holding.start, holding.end),
+            op_name=cause.origin.op_name,
+            python=_python(cause.origin),
+            allocation=Placement(slot.allocation.number, slot.offset) if slot else None,
+            scope=cause.scope.path,
+            phase=cause.scope.phase,
+            saved_for_backward=cause.is_saved,
+            written_by=Writer(cause.writer.name, cause.writer.instruction.line + 1) if cause.writer else None,
+        )
+
+
+def _by_kind(sizes: Iterable[tuple[BufferKind, int]]) -> MappingProxyType[str, int]:
+    totals = {kind.value: 0 for kind in BufferKind}
+    for kind, size in sizes:
+        totals[kind] += size
+    return MappingProxyType(totals)
+
+
+def _paddings(live: list[Holding]) -> Iterable[Padding]:
+    by_shape: dict[Shape, list[Holding]] = {}
+    for holding in paced(live):
+        if holding.padded > holding.bytes and (shape := holding.value.shape):
+            by_shape.setdefault(shape, []).append(holding)
+    for shape, holdings in by_shape.items():
+        value, wasted = holdings[0].value, sum(each.padded - each.bytes for each in holdings)
+        grown = tuple(PaddedDimension(*d) for d in padded_dimensions(shape) if d.padded_size > d.size)
+        line, reason = value.instruction.line + 1, padding_reason(shape)
+        yield Padding(value.name, line, shape_text(shape), len(holdings), wasted, grown, reason)
 
 
 def _origin(instruction: Instruction) -> tuple[str, PythonOrigin | None]:
-    op_name, frame, lender = instruction.computation.module.derived(Attribution).of(instruction)
-    return op_name, PythonOrigin(frame.file, frame.line, frame.function, bool(lender)) if frame else None
+    origin = instruction.computation.module.derived(Attribution).of(instruction)
+    return origin.op_name, _python(origin)
 
 
-def _buffer(holding: Holding, assignment: Assignment | None) -> LiveBuffer:
-    value, start, end, kind, space, size, padded = holding
-    slot = assignment.slot_of(value) if assignment else None
-    placement = Placement(slot.allocation.number, slot.offset) if slot else None
-    line, shape, origin = value.instruction.line + 1, shape_text(value.shape), _origin(value.instruction)
-    return LiveBuffer(value.name, line, shape, size, padded, kind, space, (start, end), *origin, placement)
+def _python(origin: Origin) -> PythonOrigin | None:
+    frame = origin.frame
+    return PythonOrigin(frame.file, frame.line, frame.function, bool(origin.lender)) if frame else None
 
 
 def _copy(copy: Copy) -> ExplainedCopy:
     instruction, shape, size = copy.result.instruction, shape_text(copy.after), capped(copy.after.byte_size)
     runs, reason = copy_words.run_count(copy), copy_words.reason(copy, copy_words.PLAIN)
     line, origin = instruction.line + 1, _origin(instruction)
-    return ExplainedCopy(copy.result.name, line, shape, size, runs, copy.why.value, reason, *origin)
+    why, spaces = copy.why.value, (memory_space(copy.before), memory_space(copy.after))
+    return ExplainedCopy(copy.result.name, line, shape, size, runs, why, reason, *origin, *spaces)
 
 
 def _donatable(program: Program, match: Match) -> Donatable:
@@ -215,18 +228,3 @@ def _donatable(program: Program, match: Match) -> Donatable:
     name, line = HloPosition(program.calls.root, parameter, path).name, parameter.line + 1
     size, (op_name, _) = capped(shape.byte_size), _origin(parameter)
     return Donatable(name, line, parameter.number, path, shape_text(shape), size, op_name, match.output.path)
-
-
-def _by_line(buffers: tuple[LiveBuffer, ...]) -> tuple[LineGroup, ...]:
-    groups: dict[object, list[LiveBuffer]] = {}
-    for buffer in paced(buffers):
-        python = buffer.python
-        groups.setdefault((python.file, python.line) if python else buffer.kind, []).append(buffer)
-    return tuple(sorted(map(_line_group, groups.values()), key=lambda group: -group.bytes))
-
-
-def _line_group(buffers: list[LiveBuffer]) -> LineGroup:
-    origin = buffers[0].python
-    python = PythonLine(origin.file, origin.line, origin.function) if origin else None
-    size, padded = sum(b.bytes for b in buffers), sum(b.padded_bytes for b in buffers)
-    return LineGroup(python, None if python else buffers[0].kind, size, padded, len(buffers))

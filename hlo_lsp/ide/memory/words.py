@@ -8,6 +8,7 @@ from hlo_lsp.analysis.sizes import HOST_SPACE
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import shortened
+from hlo_lsp.ide.memory.records import PythonLine, PythonOrigin
 from hlo_lsp.ide.python_source import line_text
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape
@@ -62,3 +63,19 @@ def estimate_reasons(checked: Checked, program: Program) -> tuple[str, ...]:
         ),
     }
     return tuple(reason for reason, applies in reasons.items() if applies)
+
+
+def plural(kind: str) -> str:
+    return {"temporary": "temporaries", "thread-local": "thread-local"}.get(kind, f"{kind}s")
+
+
+def python_line_text(python: PythonLine | None) -> str:
+    """`model.py:12`, after a `~` if the line is borrowed."""
+    borrowed = isinstance(python, PythonOrigin) and python.borrowed
+    return "~" * borrowed + line_text(python.file, python.line) if python else ""
+
+
+def short_name(name: str, width: int = 32) -> str:
+    """Leaves out the computation, and the middle of a long name, since its number tells it from others."""
+    name = name.rpartition("/")[2].removesuffix("{}")
+    return name if len(name) <= width else f"{name[: width - 15]}…{name[-14:]}"

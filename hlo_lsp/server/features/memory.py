@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from hlo_lsp.base.records import plain
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Position
 from hlo_lsp.ide.cursor import instruction_at
@@ -10,7 +11,6 @@ from hlo_lsp.ide.memory.page import page_data, page_html
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
-from hlo_lsp.workspace.dumps import assignment_beside
 from hlo_lsp.workspace.regions import module_at
 
 
@@ -22,8 +22,9 @@ def register(server: Server) -> None:
     @server.document_command("hlo-lsp.memoryPage")
     def on_memory_page(view: View, argument: Json) -> Json:
         module = module_at(view.document, position_in(view, argument))
-        data = page_data(view.checked, module, view.file.name, assignment_beside(view.file.path))
-        return {"data": data} if argument.get("dataOnly") else {"html": page_html(data), "data": data}
+        data = page_data(view.file, module)
+        html = {} if argument.get("dataOnly") else {"html": page_html(data)}
+        return {**html, "data": plain(data)}
 
     @server.document_command("hlo-lsp.liveBuffers")
     def on_live_buffers(view: View, argument: Json) -> Json:

@@ -1,8 +1,7 @@
-// Live bytes by step, stacked by kind. It draws one column a pixel, whatever the schedule's length.
+// Live bytes by step, stacked in layers. It draws one column a pixel, whatever the schedule's length.
 
 const CHART_TOP = 20;
 const CHART_BOTTOM = 20;
-const STACKING = ["parameter", "constant", "output", "temporary"];
 
 class Chart {
   constructor(canvas) {
@@ -12,7 +11,7 @@ class Chart {
   }
 
   /** Shows the steps from `from` up to, but not including, `to`. */
-  draw(model, { from, to, step }) {
+  draw(model, layers, { from, to, step }) {
     const { canvas, pen } = this;
     const box = canvas.getBoundingClientRect();
     const ratio = window.devicePixelRatio || 1;
@@ -23,14 +22,13 @@ class Chart {
     if (this.width <= 0) return;
     pen.scale(ratio, ratio);
     pen.font = `11px ${this.style.fontFamily}`;
-    this.ceiling = Math.max(model.paddedPeak, 1);
+    this.ceiling = Math.max(model.peak, 1);
     const columns = Math.min(to - from, Math.ceil(this.width * ratio));
     // A column stands for its highest step, so that no spike is lost.
-    const tallest = (series) =>
-      Array.from({ length: columns }, (_, column) => highest(series, ...this.stepsOf(column, columns)));
+    const steps = Array.from({ length: columns }, (_, column) => highest(model.total, ...this.stepsOf(column, columns)));
     this.drawAxes();
-    this.drawAreas(tallest(model.total));
-    if (model.hasPadding) this.drawPadded(tallest(model.padded));
+    this.drawAreas(steps, layers);
+    if (model.hasPadding) this.drawUnpadded(steps);
     this.drawMarks(step);
   }
 
@@ -59,10 +57,10 @@ class Chart {
   drawAxes() {
     const { pen, left, width } = this;
     const [rule, quiet] = [this.colour("rule"), this.colour("quiet")];
-    const unit = 1024 ** Math.floor(Math.log2(this.ceiling) / 10);
     pen.textAlign = "right";
     pen.textBaseline = "middle";
-    const gap = Math.max(1, roundGap(this.ceiling / unit / 5) * unit);
+    // At most four multiples of a power of two are exact in any unit.
+    const gap = Math.max(1, 2 ** (Math.floor(Math.log2(this.ceiling / 5)) + 1));
     for (let bytes = 0; bytes <= this.ceiling; bytes += gap) {
       pen.fillStyle = rule;
       pen.fillRect(left, Math.round(this.y(bytes)), width, 1);
@@ -87,22 +85,21 @@ class Chart {
   }
 
   /** From the top layer down, each over the last, which leaves no seams. */
-  drawAreas(steps) {
+  drawAreas(steps, layers) {
     const { pen, model } = this;
     let heights = steps.map((step) => model.total[step]);
-    for (const kind of [...STACKING].reverse()) {
+    for (const { colour, series } of [...layers.stack].reverse()) {
       this.outline(heights);
       pen.lineTo(this.left + this.width, this.base);
       pen.lineTo(this.left, this.base);
-      pen.fillStyle = this.colour(kind);
+      pen.fillStyle = this.colour(colour);
       pen.fill();
-      const series = model.byKind[model.data.kinds.indexOf(kind)];
       heights = heights.map((bytes, column) => bytes - series[steps[column]]);
     }
   }
 
-  drawPadded(steps) {
-    this.outline(steps.map((step) => this.model.padded[step]));
+  drawUnpadded(steps) {
+    this.outline(steps.map((step) => this.model.unpadded[step]));
     this.pen.strokeStyle = this.colour("ink");
     this.pen.setLineDash([4, 3]);
     this.pen.stroke();

@@ -2,12 +2,13 @@
 
 const ROWS_AT_FIRST = 50;
 const FEWEST_STEPS = 8;
-const TABLES = ["buffer", "line", "shape"];
+const TABLES = ["buffer", "scope", "line", "shape"];
 
 const editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : null;
 const chart = new Chart(element("chart"));
-const view = { from: 0, to: 1, step: 0, table: "buffer", rows: ROWS_AT_FIRST };
+const view = { from: 0, to: 1, step: 0, table: "buffer", rows: ROWS_AT_FIRST, sort: "Size", reversed: false };
 let model = null;
+let layers = null;
 let revealed = -1; // The editor answers a jump with its new cursor, which must not change the table.
 
 /** After an edit, the space, the zoom and the picked instruction stay if they still exist. */
@@ -17,9 +18,20 @@ function load(data, space = model?.space) {
   const followsPeak = !old || view.step === old.peakStep;
   const width = old && view.to - view.from < old.length ? view.to - view.from : model.length;
   view.step = followsPeak ? model.peakStep : nearestNamed(old.data.steps.name[view.step], view.step);
-  if (!old) element("with-parameters").checked = model.buffers.length <= MOST_BARS;
   drawHeader();
+  drawCost(data.cost);
+  chooseColours(old ? element("colours").value : "scope");
   frame(view.from, width);
+}
+
+/** A module without JAX's metadata has only kinds to tell apart. */
+function chooseColours(wanted) {
+  const offered = { scope: model.hasScopes, phase: model.hasPhases, kind: true };
+  const select = element("colours");
+  for (const option of select.options) option.hidden = option.disabled = !offered[option.value];
+  select.value = offered[wanted] ? wanted : "kind";
+  select.hidden = !model.hasScopes;
+  layers = new Layers(model, select.value);
 }
 
 function nearestNamed(name, step) {
@@ -36,7 +48,7 @@ function frame(from, wanted) {
   view.to = view.from + width;
   element("zoom-in").disabled = width <= FEWEST_STEPS;
   element("zoom-out").disabled = width === model.length;
-  drawBars(model, view, element("with-parameters").checked, chooseBar);
+  drawBars(model, layers, view, element("with-parameters").checked, chooseBar);
   drawStep();
 }
 
@@ -81,29 +93,44 @@ function drawHeader() {
   element("module").textContent = data.module;
   element("file").textContent = data.file;
   const space = data.spaces.find((each) => each.space === model.space);
-  const where = data.spaces.length > 1 || model.space ? ` in ${space.name}` : "";
-  element("peak-label").textContent = `${data.estimate.length ? "Estimated peak" : "Peak"}${where}`;
-  element("peak").textContent = sizeText(model.total[peakStep]);
-  element("peak-detail").replaceChildren(
-    "at ",
-    stepLink(peakStep),
-    `, line ${data.steps.line[peakStep] + 1}`,
-    model.hasPadding ? `; ${sizeText(model.paddedPeak)} with padding` : "",
-  );
+  const where = model.space ? space.name : "device memory";
+  element("peak-label").textContent = `${data.estimate.length ? "Estimated peak" : "Peak"} of ${where}`;
+  element("peak").textContent = sizeText(model.peak);
+  const exact = exactText(model.peak);
+  const line = `, line ${data.steps.line[peakStep] + 1}`;
+  element("peak-detail").replaceChildren(exact && `(${exact}) `, "at ", stepLink(peakStep), line);
+  element("makeup").textContent = makeupText();
   element("xla").textContent = xlaText(data.xla);
+  element("verdict").textContent = model.space ? "" : data.verdict;
   element("estimate").replaceChildren(...data.estimate.map((reason) => make("li", "", reason)));
   element("space").replaceChildren(...data.spaces.map((each) => new Option(each.name, each.space)));
   element("space").value = model.space;
   element("space").hidden = data.spaces.length < 2;
   element("by-line").hidden = !model.hasLines;
+  element("by-scope").hidden = !model.hasScopes;
   element("chart").setAttribute("aria-valuemax", model.length - 1);
+}
+
+/** Every figure here is of the peak's own step. */
+function makeupText() {
+  const { peak, peakStep } = model;
+  const part = (size) => `${sizeText(size)} (${shareText(size, peak)})`;
+  const [saved, wasted] = [model.saved[peakStep], peak - model.unpadded[peakStep]];
+  const sentences = saved ? [`${part(saved)} is saved for the backward pass.`] : [];
+  if (wasted && wasted >= peak / 100) {
+    const shapes = grouped(model.liveAt(peakStep).map((buffer) => model.describe(buffer)), (row) => row.shape);
+    const worst = shapes.reduce((a, b) => (b.wasted > a.wasted ? b : a));
+    const why = worst.largest.padding && `: ${worst.largest.padding}`;
+    sentences.push(`${part(wasted)} is padding, ${sizeText(worst.wasted)} of it in ${worst.largest.shape}${why}.`);
+  }
+  return sentences.join(" ");
 }
 
 function xlaText(xla) {
   if (xla?.mismatch) return `XLA's buffer assignment beside the dump is left out: ${xla.mismatch}.`;
   const space = xla?.spaces.find((each) => each.space === model.space);
   if (!space) return "";
-  const why = space.total_bytes < model.total[model.peakStep] ? ", as it can write results over their operands" : "";
+  const why = space.total_bytes < model.peak ? ", as it can write results over their operands" : "";
   return `XLA's buffer assignment allocates ${why ? "only " : ""}${sizeText(space.total_bytes)}${why}.`;
 }
 
@@ -111,30 +138,41 @@ function drawStep() {
   const { step } = view;
   const live = model.liveAt(step);
   const summary = `${sizeText(model.total[step])} in ${counted(live.length, "buffer")}`;
-  chart.draw(model, view);
+  chart.draw(model, layers, view);
   markBars(model, view);
-  drawLegend(model, step);
+  drawLegend(model, layers, step);
   element("chart").setAttribute("aria-valuenow", step);
   element("chart").setAttribute("aria-valuetext", `Step ${step}, ${model.data.steps.name[step]}: ${summary}`);
-  element("picked").replaceChildren(
-    `Live at step ${numberText(step)}, `,
-    stepLink(step),
-    make("span", "quiet", `: ${summary}`),
-  );
   drawRows(live);
 }
 
 function drawRows(live) {
   for (const table of TABLES) element(`by-${table}`).setAttribute("aria-pressed", table === view.table);
   const wanted = element("filter").value.trim().toLowerCase();
-  const fits = ({ name, shape, kind, origin }) =>
-    [name, shape, kind, origin.python, origin.op].some((text) => text.toLowerCase().includes(wanted));
+  const fits = ({ name, shape, kind, scope, notes, origin }) =>
+    [name, shape, kind, scope, notes, pythonText(origin), origin.op].some((text) => text.toLowerCase().includes(wanted));
   const rows = live.map((buffer) => model.describe(buffer)).filter((row) => !wanted || fits(row));
-  const drawGroups = (columns, keyOf) =>
-    drawTable(groupColumns(model, link, columns, model.total[view.step]), grouped(rows, keyOf), view.rows);
+  const [size, total] = [sum(rows, "size"), model.total[view.step]];
+  const exact = exactText(size) && ` (${exactText(size)})`;
+  const count = wanted
+    ? `${numberText(rows.length)} of ${counted(live.length, "buffer")}, ${shareText(size, total)} of what is live`
+    : counted(live.length, "buffer");
+  element("picked").replaceChildren(
+    `Live at step ${numberText(view.step)}, `,
+    stepLink(view.step),
+    make("span", "quiet", `: ${sizeText(size)}${exact} in ${count}`),
+  );
+  const draw = (columns, shown) => drawTable([...sizeColumns(total), ...columns], shown, view, sortRows);
+  const drawGroups = (columns, keyOf) => draw(groupColumns(model, link, columns), grouped(rows, keyOf));
   if (view.table === "line") drawGroups(lineColumns(), (row) => row.origin.path || row.kind);
-  else if (view.table === "shape") drawGroups(shapeColumns(), (row) => row.shape);
-  else drawTable(bufferColumns(model, link), rows, view.rows);
+  else if (view.table === "scope") drawGroups(scopeColumns(), (row) => row.scope);
+  else if (view.table === "shape") drawGroups(shapeColumns(model), (row) => row.shape);
+  else draw(bufferColumns(model, layers, link), rows);
+}
+
+function sortRows(sort, reversed) {
+  change({ sort, reversed });
+  element("head").querySelector("[aria-sort] button").focus(); // The clicked one has been replaced.
 }
 
 function change(fields) {
@@ -142,7 +180,10 @@ function change(fields) {
   drawStep();
 }
 
+/** The keys work anywhere, except in a control that has its own use for them. */
 function onKey(event) {
+  const { target } = event;
+  if (target.matches("select, [type=search]") || (event.key === "Enter" && target.matches("button, summary"))) return;
   const page = Math.ceil((view.to - view.from) / 20);
   const stride = event.shiftKey ? page : 1;
   const action = {
@@ -154,6 +195,7 @@ function onKey(event) {
     End: () => pick(model.length - 1),
     Enter: () => reveal(model.data.steps.line[view.step]),
     p: () => pick(model.peakStep),
+    P: () => pick(model.peakStep),
     "+": () => zoom(1 / 4),
     "=": () => zoom(1 / 4),
     "-": () => zoom(4),
@@ -179,7 +221,7 @@ function listen(id, type, handler) {
   element(id).addEventListener(type, handler);
 }
 
-listen("chart", "keydown", onKey);
+document.addEventListener("keydown", onKey);
 listen("chart", "pointerdown", (event) => pick(chart.stepUnder(event.clientX)));
 listen("chart", "pointermove", (event) => event.buttons === 1 && pick(chart.stepUnder(event.clientX)));
 listen("chart", "click", () => reveal(model.data.steps.line[view.step]));
@@ -187,6 +229,7 @@ listen("to-peak", "click", () => pick(model.peakStep));
 listen("zoom-in", "click", () => zoom(1 / 4));
 listen("zoom-out", "click", () => zoom(4));
 listen("space", "change", () => load(model.data, Number(element("space").value)));
+listen("colours", "change", () => load(model.data));
 listen("with-parameters", "change", () => frame(view.from, view.to - view.from));
 listen("filter", "input", () => change({ rows: ROWS_AT_FIRST }));
 for (const table of TABLES) listen(`by-${table}`, "click", () => change({ table }));
@@ -195,7 +238,7 @@ window.addEventListener("message", onMessage);
 
 load(JSON.parse(element("data").textContent));
 
-const repaint = () => chart.draw(model, view);
+const repaint = () => chart.draw(model, layers, view);
 new ResizeObserver(repaint).observe(element("chart"));
 new MutationObserver(repaint).observe(document.body, { attributeFilter: ["class"] });
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);

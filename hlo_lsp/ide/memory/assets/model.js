@@ -14,35 +14,55 @@ function sizeText(bytes) {
 }
 
 const numberText = new Intl.NumberFormat("en-US").format;
+const exactText = (bytes) => (bytes < 1024 ? "" : counted(bytes, "byte"));
+const shareText = (part, whole) => `${((100 * part) / (whole || 1)).toFixed(1)}%`;
 const counted = (count, noun) => `${numberText(count)} ${noun}${count === 1 ? "" : "s"}`;
 const clamp = (number, low, high) => Math.max(low, Math.min(number, high));
 
-/** One memory space of a module. A buffer is its row number in `data.buffers`. */
+/** One memory space of a module. A buffer is its row number in `data.buffers`. Its size includes padding. */
 class Model {
   constructor(data, space) {
-    const { bytes, padded, kind, start, end } = data.buffers;
+    const { bytes, padded, start, saved } = data.buffers;
     this.data = data;
     this.space = space;
     this.length = data.steps.name.length;
     this.buffers = [...bytes.keys()].filter((buffer) => data.buffers.space[buffer] === space);
-    this.buffers.sort((a, b) => bytes[b] - bytes[a] || start[a] - start[b]);
-    const totals = (buffers, sizes) => {
-      const byStep = new Float64Array(this.length + 1);
-      for (const buffer of buffers) {
-        byStep[start[buffer]] += sizes[buffer];
-        byStep[end[buffer] + 1] -= sizes[buffer];
-      }
-      for (let step = 1; step < this.length; step++) byStep[step] += byStep[step - 1];
-      return byStep.subarray(0, this.length);
-    };
-    this.byKind = data.kinds.map((_, number) => totals(this.buffers.filter((b) => kind[b] === number), bytes));
-    this.total = totals(this.buffers, bytes);
-    this.padded = totals(this.buffers, padded);
-    this.hasPadding = this.buffers.some((buffer) => padded[buffer] > bytes[buffer]);
+    this.buffers.sort((a, b) => padded[b] - padded[a] || start[a] - start[b]);
+    this.total = this.totals(this.buffers);
+    this.unpadded = this.totals(this.buffers, bytes);
+    this.saved = this.totals(this.buffers.filter((buffer) => saved[buffer]));
+    // Of equally high steps, the text report takes the one where the data peaks.
+    const [top, topOfData] = [this.total, this.unpadded].map((series) => highest(series, 0, this.length));
+    this.peakStep = this.total[topOfData] === this.total[top] ? topOfData : top;
+    this.peak = this.total[top];
+    this.hasPadding = this.total.some((size, step) => size - this.unpadded[step] >= Math.max(this.peak / 100, 1));
     this.hasLines = data.origins.some((origin) => origin.python);
     this.hasOperations = data.origins.some((origin) => origin.op);
-    this.peakStep = highest(this.total, 0, this.length);
-    this.paddedPeak = this.padded[highest(this.padded, 0, this.length)];
+    this.hasPhases = data.scopes.some(([, phase]) => phase !== "other");
+    this.hasScopes = this.hasPhases || data.scopes.some(([path]) => path);
+  }
+
+  /** The size of some buffers at each step. */
+  totals(buffers, sizes = this.data.buffers.padded) {
+    const { start, end } = this.data.buffers;
+    const byStep = new Float64Array(this.length + 1);
+    for (const buffer of buffers) {
+      byStep[start[buffer]] += sizes[buffer];
+      byStep[end[buffer] + 1] -= sizes[buffer];
+    }
+    for (let step = 1; step < this.length; step++) byStep[step] += byStep[step - 1];
+    return byStep.subarray(0, this.length);
+  }
+
+  kindOf(buffer) {
+    return this.data.kinds[this.data.buffers.kind[buffer]];
+  }
+
+  /** `attention, backward` */
+  scopeOf(buffer) {
+    if (this.kindOf(buffer) === "parameter") return "parameters";
+    const [path, phase] = this.data.scopes[this.data.buffers.scope[buffer]];
+    return phase === "other" ? path || "no scope" : path ? `${path}, ${phase}` : phase;
   }
 
   isLive(buffer, from, to = from) {
@@ -55,7 +75,7 @@ class Model {
   }
 
   describe(buffer) {
-    const { buffers, steps, shapes, origins, kinds } = this.data;
+    const { buffers, steps, shapes, paddings, origins } = this.data;
     const step = buffers.step[buffer];
     return {
       buffer,
@@ -64,22 +84,26 @@ class Model {
       line: steps.line[step],
       shape: shapes[buffers.shape[buffer]],
       origin: origins[buffers.origin[buffer]],
-      kind: kinds[buffers.kind[buffer]],
-      bytes: buffers.bytes[buffer],
-      padded: buffers.padded[buffer],
+      padding: paddings[buffers.shape[buffer]],
+      kind: this.kindOf(buffer),
+      scope: this.scopeOf(buffer),
+      size: buffers.padded[buffer],
+      wasted: buffers.padded[buffer] - buffers.bytes[buffer],
+      saved: buffers.saved[buffer] * buffers.padded[buffer],
+      notes: [buffers.saved[buffer] && "saved", buffers.stacked[buffer] && "stacked"].filter(Boolean).join(", "),
       start: buffers.start[buffer],
       end: buffers.end[buffer],
     };
   }
 
-  /** Of the buffers in use between two steps. Most places go to those that are live at the highest step. */
+  /** The largest buffers in use between two steps. Among equals, those live at the highest step come first. */
   largest(from, to, count, withParameters) {
-    const { bytes, kind } = this.data.buffers;
-    const parameter = this.data.kinds.indexOf("parameter");
+    const { padded } = this.data.buffers;
     const top = highest(this.total, from, to + 1);
-    const shown = this.buffers.filter((b) => this.isLive(b, from, to) && (withParameters || kind[b] !== parameter));
-    const atTop = shown.filter((buffer) => this.isLive(buffer, top)).slice(0, Math.ceil(count * 0.75));
-    return [...new Set([...atTop, ...shown.slice(0, count)])].slice(0, count).sort((a, b) => bytes[b] - bytes[a]);
+    return this.buffers
+      .filter((buffer) => this.isLive(buffer, from, to) && (withParameters || this.kindOf(buffer) !== "parameter"))
+      .sort((a, b) => padded[b] - padded[a] || this.isLive(b, top) - this.isLive(a, top))
+      .slice(0, count);
   }
 
   /** The step that runs a line, at its first call site; -1 if none does. */
@@ -96,16 +120,23 @@ function highest(series, from, to) {
   return best;
 }
 
+const sum = (rows, field) => rows.reduce((total, row) => total + row[field], 0);
+
 /** `rows` come largest first, and so do the groups. */
 function grouped(rows, keyOf) {
-  const groups = new Map();
+  const members = new Map();
   for (const row of rows) {
     const key = keyOf(row);
-    if (!groups.has(key)) groups.set(key, { largest: row, count: 0, bytes: 0, padded: 0 });
-    const group = groups.get(key);
-    group.count += 1;
-    group.bytes += row.bytes;
-    group.padded += row.padded;
+    if (!members.has(key)) members.set(key, []);
+    members.get(key).push(row);
   }
-  return [...groups.values()].sort((a, b) => b.bytes - a.bytes);
+  const groups = [...members.values()].map((group) => ({
+    largest: group[0],
+    count: group.length,
+    size: sum(group, "size"),
+    wasted: sum(group, "wasted"),
+    saved: sum(group, "saved"),
+    borrowed: sum(group.filter((row) => row.origin.borrowed), "size"),
+  }));
+  return groups.sort((a, b) => b.size - a.size);
 }
