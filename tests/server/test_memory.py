@@ -93,7 +93,7 @@ def test_the_page_follows_edits_even_to_broken_text(client):
 
 def test_the_lens_is_filled_in_on_resolve(client):
     uri = client.open(TEXT + SECOND)
-    lenses = [lens for lens in client.ask("codeLens", uri) if "command" not in lens]
+    lenses = [lens for lens in client.ask("codeLens", uri) if "peak" in lens.get("data", {})]
     assert [lens["range"]["start"] for lens in lenses] == [at(8, 6), at(15, 6)]
     assert [client.request("codeLens/resolve", lens)["command"]["title"] for lens in lenses] == [
         "peak 4 KiB at cut",
