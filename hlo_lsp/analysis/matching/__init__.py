@@ -1,0 +1,1 @@
+"""Finds which instructions of two modules are the same ones, by structure."""

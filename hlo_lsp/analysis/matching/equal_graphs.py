@@ -1,0 +1,90 @@
+"""Pairs the instructions of two computations whose fingerprints are equal."""
+
+from collections.abc import Iterator
+
+from hlo_lsp.analysis.matching.fingerprints import Body, downward, upward
+from hlo_lsp.analysis.matching.partners import Pair, Partners, groups, in_turn
+from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.ir.nodes import Computation, Instruction
+
+
+def pair_equal(partners: Partners, old: Computation, new: Computation) -> bool:
+    """Pairs them if they are one graph, whatever their order of lines. Otherwise it pairs nothing."""
+    first, second = partners.bodies[old], partners.bodies[new]
+    if first.loose != second.loose or not old.root or not new.root:
+        return False
+    in_order = first.exact_own == second.exact_own and old.root.position == new.root.position
+    if in_order and first.inputs == second.inputs and first.wiring() == second.wiring():
+        pairs = dict(zip(old.instructions, new.instructions, strict=True))
+    else:
+        pairs = _Mirror(first, second).pairs(old.root, new.root)
+        # Hashes cannot tell one shared operand from two equal ones, but the pairs can.
+        if len(pairs) != len(old.instructions) or any(
+            [pairs[operand] for operand in each.operands] != other.operands for each, other in pairs.items()
+        ):
+            return False
+    if any(partners.forward.get(a, b) is not b or partners.backward.get(b, a) is not a for a, b in pairs.items()):
+        return False
+    partners.forward.update(pairs)
+    partners.backward.update(zip(pairs.values(), pairs, strict=True))
+    return True
+
+
+class _Mirror:
+    """What the root is computed from has only one possible partner. Dead code may have several."""
+
+    def __init__(self, first: Body, second: Body) -> None:
+        self._first, self._second = first, second
+        self._pairs: dict[Instruction, Instruction] = {}
+        self._taken: dict[Instruction, int] = {}  # Each instruction of a pair has the pair's number.
+
+    def pairs(self, old_root: Instruction, new_root: Instruction) -> dict[Instruction, Instruction]:
+        self._descend(old_root, new_root)
+        if len(self._pairs) < len(self._first.instructions):
+            self._pair_dead_code()
+        return self._pairs
+
+    def _descend(self, old: Instruction, new: Instruction) -> list[Pair]:
+        checkpoint()
+        pairs, taken, added, pending = self._pairs, self._taken, [], [(old, new)]
+        while pending:
+            old, new = pair = pending.pop()
+            if old not in taken and new not in taken:
+                taken[old] = taken[new] = len(pairs)
+                pairs[old] = new
+                added.append(pair)
+                pending += zip(old.operands, new.operands, strict=False)
+        return added
+
+    def _pair_dead_code(self) -> None:
+        """Each free choice is followed as far as it leads before the next is made."""
+        colours = self._colours(self._first) | self._colours(self._second)
+
+        def is_free(instruction: Instruction) -> bool:
+            return instruction not in self._taken
+
+        def choices(olds: list[Instruction], news: list[Instruction]) -> Iterator[Pair]:
+            alike = groups(filter(is_free, olds), filter(is_free, news), colours.__getitem__)
+            return (pair for group in alike for pair in in_turn(*group, is_free))
+
+        pending = [choices(self._first.instructions[::-1], self._second.instructions[::-1])]
+        while pending:
+            if pair := next(pending[-1], None):
+                pending += [
+                    choices([*old.users, *old.control_successors, *old.control_predecessors], 
+                            [*new.users, *new.control_successors, *new.control_predecessors])
+                    for old, new in self._descend(*pair)
+                ]
+            else:
+                pending.pop()
+
+    def _colours(self, body: Body) -> dict[Instruction, int]:
+        """Equal for instructions that nothing tells apart, given the pairs so far."""
+        instructions = body.instructions
+        own = [
+            hash((label, self._taken.get(each), *[len(callee.callers) for callee in each.callees]))
+            for each, label in zip(instructions, body.exact_own, strict=True)
+        ]
+        for _ in range(2):
+            own = upward(instructions, downward(instructions, own))
+        return dict(zip(instructions, own, strict=True))

@@ -1,0 +1,220 @@
+"""Matches two modules, from the surest evidence to the weakest, as GumTree and XLA's `hlo_diff` do.
+
+Computations are paired through their callers. Within a pair, equal subgraphs go first, and the rest
+is reached from those. What is still free may have moved to another computation, or changed its opcode.
+"""
+
+from collections import deque
+from collections.abc import Callable, Hashable
+
+from hlo_lsp.analysis.matching.equal_graphs import pair_equal
+from hlo_lsp.analysis.matching.fingerprints import Fingerprints
+from hlo_lsp.analysis.matching.moves import pair_moved
+from hlo_lsp.analysis.matching.partners import Partners, groups, in_turn, unique
+from hlo_lsp.analysis.matching.voting import Voting
+from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.ir.linking import called
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.source_map import op_name
+
+
+def match(before: Fingerprints, after: Fingerprints, trust_names: bool = False) -> Partners:
+    """`trust_names` is for two steps of one compilation, in which an instruction keeps its name."""
+    partners = Partners(before, after)
+    # A pass that only renames may give one instruction the name that another had.
+    if trust_names and before.census != after.census:
+        for pair in unique(before.module.instructions(), after.module.instructions(), lambda i: (i.name, i.opcode)):
+            partners.add(*pair)
+    _Matcher(partners).run()
+    return partners
+
+
+def known_entry(module: Module) -> Computation | None:
+    """In a text that is cut off, the last computation need not be the entry."""
+    entry = module.entry
+    return entry if entry and (not module.fragment or (entry.opening and entry.opening.is_entry)) else None
+
+
+class _Matcher:
+    def __init__(self, partners: Partners) -> None:
+        self._partners = partners
+        self._bodies = partners.bodies
+        self._voting = Voting(partners)
+        self._pending: deque[tuple[Computation, Computation]] = deque()
+
+    def run(self) -> None:
+        partners = self._partners
+        before, after = partners.before.module, partners.after.module
+        if (old := known_entry(before)) and (new := known_entry(after)):
+            self._pair_with_callees(old, new)
+        self._pair_other_computations()
+        if len(partners.forward) < min(sum(len(c.instructions) for c in m.computations) for m in (before, after)):
+            pair_moved(partners)
+            self._pair_computations_by_root()
+            self._pair_across_opcodes()
+
+    def _pair_with_callees(self, old: Computation, new: Computation) -> None:
+        partners, pending = self._partners, self._pending
+        pending.append((old, new))
+        while pending:
+            checkpoint()
+            old, new = pending.popleft()
+            if not partners.add_computations(old, new):
+                continue
+            if not pair_equal(partners, old, new):
+                self._pair_instructions(old, new)
+            for caller in self._bodies[old].callers:
+                if partner := partners.forward.get(caller):
+                    for pair in zip(called(caller), called(partner), strict=False):
+                        self._propose(*pair)
+
+    def _propose(self, old: Computation, new: Computation) -> None:
+        """Equal callees go first. If each is still there unchanged, the caller only calls another one."""
+        if old not in self._bodies or new not in self._bodies:
+            return
+        before, after = self._partners.before.census, self._partners.after.census
+        first, second = self._bodies[old].exact, self._bodies[new].exact
+        if first == second:
+            self._pending.appendleft((old, new))
+        elif before[first] != after[first] or before[second] != after[second]:
+            self._pending.append((old, new))
+
+    def _pair_other_computations(self) -> None:
+        """Those that nothing calls, or whose callers have no partner. Callers come first."""
+        partners, bodies = self._partners, self._bodies
+
+        def is_free(each: Computation) -> bool:
+            return each not in partners.computations and each not in partners.computations_back
+
+        def with_callees(each: Computation) -> Hashable:
+            callees = (callee for caller in bodies[each].callers for callee in called(caller))
+            taken = frozenset(partners.computations.get(c, c) for c in callees if not is_free(c))
+            return (bodies[each].exact, taken, len(each.callers))
+
+        keys: tuple[Callable[[Computation], Hashable], ...] = (
+            lambda each: None if each.callers else with_callees(each),
+            lambda each: None if each.callers else bodies[each].loose,
+            lambda each: None if each.callers else each.name,
+            lambda each: None if each.callers or not each.root else (each.root.opcode, len(each.parameters)),
+            lambda each: bodies[each].exact,
+            lambda each: bodies[each].loose,
+            lambda each: each.root and (each.name, each.root.opcode),
+        )
+        olds, news = (side.module.computations[::-1] for side in (partners.before, partners.after))
+        for key in keys:
+            olds, news = list(filter(is_free, olds)), list(filter(is_free, news))
+            for group in groups(olds, news, key):
+                for pair in in_turn(*group, is_free):
+                    self._pair_with_callees(*pair)
+
+    def _pair_computations_by_root(self) -> None:
+        partners = self._partners
+        for old in reversed(partners.before.module.computations):
+            if old not in partners.computations and old.root and (root := partners.forward.get(old.root)):
+                if root is root.computation.root:
+                    self._pair_with_callees(old, root.computation)
+
+    def _pair_instructions(self, old: Computation, new: Computation) -> None:
+        partners, first, second = self._partners, self._bodies[old], self._bodies[new]
+        if not old.root or not new.root:
+            return
+        if old is old.module.entry and new is new.module.entry:  # The caller sees their numbers.
+            for pair in unique(old.parameters, new.parameters, lambda each: each.number):
+                if len(old.parameters) == len(new.parameters) and partners.are_free(*pair):
+                    partners.add(*pair)
+
+        def by(olds: list[int], news: list[int]) -> Callable[[Instruction], int]:
+            return lambda each: (olds if each.computation is old else news)[each.position]
+
+        inputs = by(first.inputs, second.inputs)
+        for a, b in unique(old.instructions, new.instructions, inputs):
+            if a.operands and partners.are_free(a, b):
+                self._descend(a, b, inputs)
+        olds, news = partners.free(old.instructions, new.instructions)
+        if olds and news and len(old.instructions) == len(new.instructions):
+            skeleton = by(first.skeleton(), second.skeleton())
+            if skeleton(old.root) == skeleton(new.root):
+                self._descend(old.root, new.root, skeleton, shared_too=True)
+                olds, news = partners.free(olds, news)
+        if not olds or not news:
+            return
+        outputs = by(first.outputs, second.outputs)
+        for a, b in unique(old.instructions, new.instructions, outputs):
+            if a.users and partners.are_free(a, b):
+                partners.add(a, b)
+        if old.root.opcode == new.root.opcode and partners.are_free(old.root, new.root):
+            partners.add(old.root, new.root)
+        self._voting.spread_to(partners.free(olds, ())[0])
+        self._pair_islands(olds, news, inputs, outputs)
+
+    def _descend(
+        self, old: Instruction, new: Instruction, key: Callable[[Instruction], int], shared_too: bool = False
+    ) -> None:
+        """An operand that has other users is left to the vote, unless the whole graphs are alike."""
+        partners, pending = self._partners, [(old, new)]
+        while pending:
+            old, new = pending.pop()
+            if partners.are_free(old, new):
+                partners.add(old, new)
+                for a, b in zip(old.operands, new.operands, strict=False):
+                    if (shared_too or len(a.users) == len(b.users) == 1) and key(a) == key(b):
+                        pending.append((a, b))
+
+    def _pair_islands(
+        self,
+        olds: list[Instruction],
+        news: list[Instruction],
+        inputs: Callable[[Instruction], int],
+        outputs: Callable[[Instruction], int],
+    ) -> None:
+        """Starts again in the parts that no vote has reached."""
+        partners, bodies = self._partners, self._bodies
+
+        def loose(each: Instruction) -> int:
+            return bodies[each.computation].labels[each.position].loose
+
+        def neighbourhood(each: Instruction) -> Hashable:
+            return (loose(each), bodies[each.computation].nearby[each.position])
+
+        # With each key, whether several instructions may share it.
+        keys: tuple[tuple[Callable[[Instruction], Hashable], bool], ...] = (
+            (lambda each: (inputs(each), outputs(each)), True),
+            (neighbourhood, False),
+            (lambda each: (loose(each), name) if (name := op_name(each)) else None, False),
+            (inputs, True),
+            (neighbourhood, True),
+            (loose, False),
+            (lambda each: (each.opcode, each.name), False),
+            (lambda each: each.number if each.opcode == "parameter" else None, False),
+            (lambda each: each.opcode if each.opcode in ("while", "conditional") else None, False),
+        )
+        for key, may_tie in keys:
+            olds, news = partners.free(olds, news)
+            for group in groups(olds, news, key):
+                if may_tie or len(group[0]) == len(group[1]) == 1:
+                    for pair in in_turn(*group, partners.is_free):
+                        self._voting.spread_from(*pair)
+
+    def _pair_across_opcodes(self) -> None:
+        """Pairs an instruction with one that has taken its place, for the same users or on the same operands."""
+        partners = self._partners
+        forward = partners.forward
+
+        def place(each: Instruction, neighbours: list[Instruction]) -> Hashable:
+            if each.opcode == "parameter" or any(map(partners.is_free, neighbours)):
+                return None
+            home = partners.computations.get(each.computation, each.computation)
+            return (home, each is each.computation.root, frozenset(forward.get(n, n) for n in neighbours))
+
+        def with_shape(each: Instruction, neighbours: list[Instruction]) -> Hashable:
+            where = place(each, neighbours) if neighbours or each is each.computation.root else None
+            return where and (where, each.shape and each.shape.bare)
+
+        keys: tuple[Callable[[Instruction], Hashable], ...] = (
+            lambda each: place(each, [*each.operands, *each.users]),
+            lambda each: with_shape(each, each.users),
+        )
+        olds, news = partners.free(partners.before.module.instructions(), partners.after.module.instructions())
+        for key in keys:
+            for pair in unique(*partners.free(olds, news), key):
+                partners.add(*pair)
