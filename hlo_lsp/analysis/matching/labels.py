@@ -9,7 +9,7 @@ from hlo_lsp.ir import value_kinds
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.syntax.spelling import plain_literal, without_blanks, without_default_layouts
+from hlo_lsp.syntax.spelling import plain_literal, without_blanks, without_default_layouts, without_name
 
 
 class Aspect(StrEnum):
@@ -77,7 +77,7 @@ class Labels:
         literal = plain_literal(instruction.literal)
         attributes = compared_attributes(instruction.attributes, self._ignored)
         if instruction.errors:  # Its parts are uncertain, so all of its text counts.
-            attributes["text"] = without_blanks(instruction.text.partition("=")[2])
+            attributes["text"] = without_name(instruction.text)
         elif instruction.missing:
             attributes["undefined"] = " ".join(instruction.missing)
         pairs = sorted(attributes.items())

@@ -1,0 +1,78 @@
+"""`hlo-lsp history`"""
+
+import argparse
+import os
+from collections.abc import Iterable
+
+from hlo_lsp.base.records import to_json
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import listed
+from hlo_lsp.cli import files
+from hlo_lsp.cli.arguments import add_format
+from hlo_lsp.cli.output import printable
+from hlo_lsp.ide.comparison.history import History
+from hlo_lsp.ide.comparison.history_text import event_lines, step_lines
+from hlo_lsp.ide.comparison.words import full_name
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.dumps import siblings
+from hlo_lsp.workspace.lookup import named
+from hlo_lsp.workspace.passes import pass_dumps
+from hlo_lsp.workspace.programs import DumpedProgram, programs_in
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="a folder of pass dumps, or one dump in it")
+    parser.add_argument(
+        "name", metavar="NAME", nargs="?", help="an instruction of that dump; of a folder, of its final dump"
+    )
+    parser.add_argument("--module", metavar="NAME", help="one of a folder's modules, by name or by number")
+    parser.add_argument("--all", action="store_true", help="also list the passes that changed nothing")
+    add_format(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    path = arguments.path
+    if os.path.isdir(path):
+        program, where = _program(path, arguments.module), f"in {path}"
+    elif disk.version(path):
+        program, where = DumpedProgram(os.path.dirname(path), siblings(path)), f"beside {path}"
+    else:
+        raise Refused(f"cannot read {path}: there is no such file or folder")
+    history = History(pass_dumps(program.stages, where), files.read_text)
+    lines: Iterable[str]
+    if arguments.name is None:
+        steps = [history.step(index) for index in range(len(history.dumps))]
+        result, lines = to_json(steps), step_lines(program.label, history.dumps, steps, arguments.all)
+    else:
+        path = program.latest if os.path.isdir(path) else path
+        name = _instruction_name(path, arguments.name)
+        events = history.events(history.index_of(path), name)
+        result, lines = to_json(events), event_lines(name, history.dumps, events)
+    print(result if arguments.format == "json" else "\n".join(map(printable, lines)))
+    return 0
+
+
+def _program(folder: str, wanted: str | None) -> DumpedProgram:
+    programs, _ = programs_in(folder)
+    chosen = [each for each in programs if wanted is None or each.is_called(wanted)]
+    if programs and not chosen:
+        raise Refused(f"there is no module '{wanted}' in {folder}; it has {_labels(programs, folder)}")
+    chosen = [each for each in chosen if each.pass_count]
+    if len(chosen) > 1:
+        advice = "--module, or one of its dumps, picks one"
+        raise Refused(f"{folder} has pass dumps of several modules: {_labels(chosen, folder)}; {advice}")
+    return chosen[0] if chosen else DumpedProgram(folder, {})
+
+
+def _labels(programs: list[DumpedProgram], folder: str) -> str:
+    return listed([os.path.relpath(os.path.join(each.folder, each.label), folder) for each in programs], 20)
+
+
+def _instruction_name(path: str, name: str) -> str:
+    found = [full_name(each) for each in named(files.load(path), name) if isinstance(each, Instruction)]
+    if not found:
+        raise Refused(f"'{name}' is a computation; name an instruction in it")
+    if len(found) > 1:
+        raise Refused(f"'{name}' may mean {listed(found)}; give one of those")
+    return found[0]

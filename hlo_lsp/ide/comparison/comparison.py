@@ -1,0 +1,179 @@
+"""Compares two modules, and gathers what a person first wants to know about the result."""
+
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+
+from hlo_lsp.analysis.matching.causes import consequences
+from hlo_lsp.analysis.matching.differences import ENTRY_LAYOUT, Differences, signature
+from hlo_lsp.analysis.matching.fingerprints import Fingerprints
+from hlo_lsp.analysis.matching.labels import Aspect, Ignored, shape_text
+from hlo_lsp.analysis.matching.matcher import known_entry, match
+from hlo_lsp.analysis.matching.partners import Partners
+from hlo_lsp.base.diagnostic import Severity
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import counted, listed, shortened
+from hlo_lsp.ide.comparison.figures import buffer_changes, figures
+from hlo_lsp.ide.comparison.records import Became, Change, Comparison
+from hlo_lsp.ide.comparison.words import full_name
+from hlo_lsp.ide.python_source import line_text
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.source_map import op_name, stack
+from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.workspace.file import File
+
+
+class Side(NamedTuple):
+    file: File
+    module: Module
+
+    @classmethod
+    def first_of(cls, file: File) -> "Side":
+        """An empty file is an empty module, which is how git gives a file that was added or deleted."""
+        return cls(file, file.document.modules[0] if file.document.modules else Module(None))
+
+
+def aspects(words: Iterable[object]) -> Ignored:
+    """Raises `Refused` for a word that is not one of `--ignore`."""
+    try:
+        return frozenset(Aspect(str(word).strip().replace("_", "-")) for word in words)
+    except ValueError:
+        raise Refused(f"only {listed(list(Aspect))} can be ignored") from None
+
+
+def differences_of(before: Module, after: Module, ignored: Ignored = frozenset()) -> Differences:
+    if before is after:
+        raise ValueError("a matching needs two graphs; parse the text twice")
+    return Differences(match(Fingerprints(before, ignored), Fingerprints(after, ignored)))
+
+
+def compare(before: Side, after: Side, ignore: Iterable[str] = ()) -> Comparison:
+    if before.module is after.module:
+        file = File.parse(after.file.uri, after.file.path, after.file.document.text)
+        after = Side(file, file.document.module_at(after.module.first_line) or Module(None))
+    return comparison(before, after, differences_of(before.module, after.module, aspects(ignore)))
+
+
+def comparison(before: Side, after: Side, differences: Differences) -> Comparison:
+    partners, changed, same = differences.partners, differences.changed, differences.same
+    forward, following = partners.forward, consequences(differences)
+    first = figures(before.file.path, partners.before, not same)
+    second = figures(after.file.path, partners.after, not same)
+    peaks = {first.peak_bytes, second.peak_bytes}
+    return Comparison(
+        same=same,
+        header=tuple(differences.header),
+        unchanged=tuple(
+            (full_name(old), full_name(forward[old]))
+            for old in before.module.instructions()
+            if old in forward and old not in changed
+        ),
+        changed=tuple(
+            Change(full_name(old), full_name(forward[old]), what, old in following) for old, what in changed.items()
+        ),
+        removed=tuple(map(full_name, differences.removed)),
+        added=tuple(map(full_name, differences.added)),
+        before=first,
+        after=second,
+        interface=tuple(_interface(differences)),
+        buffers=buffer_changes(partners) if len(peaks) == 2 and None not in peaks else (),
+        incidental=_incidental(partners) if same else (),
+        notes=(*_limits(before, "first"), *_limits(after, "second"), *_elided(partners)),
+    )
+
+
+def _interface(differences: Differences) -> Iterator[Became]:
+    partners = differences.partners
+    olds, news = signature(partners.before), signature(partners.after)
+    if olds and news:
+        entries = [known_entry(side.module) for side in (partners.before, partners.after)]
+        parameters = [entry.parameters if entry else [] for entry in entries]
+        if len(olds) != len(news):
+            yield Became("the number of parameters", str(len(olds) - 1), str(len(news) - 1))
+        is_paired = [len(each) + 1 for each in parameters] == [len(olds), len(news)]
+        if len(olds) != len(news) and is_paired:
+            yield from _paired_parameters(partners, *parameters)
+        else:
+            for number, pair in enumerate(zip_longest(olds[:-1], news[:-1])):
+                named = parameters[1][number : number + 1]
+                yield from _shapes(_parameter(named[0]) if named else f"parameter {number}", *pair)
+                if is_paired and "sharding" in differences.changed.get(old := parameters[0][number], ()):
+                    values = (each.attributes.get("sharding", "") for each in (old, partners.forward[old]))
+                    yield Became(f"sharding of {_parameter(old)}", *values)
+        old_result, new_result = olds[-1], news[-1]
+        if old_result and new_result and old_result.is_tuple and new_result.is_tuple:
+            counts = len(old_result.elements), len(new_result.elements)
+            if counts[0] != counts[1]:
+                yield Became("the number of results", *map(str, counts))
+            else:
+                for number, pair in enumerate(zip(old_result.elements, new_result.elements, strict=True)):
+                    yield from _shapes(f"result {number}", *pair)
+        else:
+            yield from _shapes("result", old_result, new_result)
+    yield from (Became(name, *values) for name, values in differences.header.items() if name != ENTRY_LAYOUT)
+
+
+def _paired_parameters(partners: Partners, olds: list[Instruction], news: list[Instruction]) -> Iterator[Became]:
+    """One more parameter renumbers those after it, so these go by their partners."""
+    for new in news:
+        old = partners.backward.get(new)
+        yield from _shapes(_parameter(new), old.shape if old else None, new.shape)
+    for old in olds:
+        if old not in partners.forward:
+            yield from _shapes(_parameter(old), old.shape, None)
+
+
+def _parameter(parameter: Instruction) -> str:
+    name = op_name(parameter)
+    return f"parameter {parameter.number}" + f" ({shortened(name, 40)})" * bool(name)
+
+
+def _shapes(name: str, old: Shape | None, new: Shape | None) -> Iterator[Became]:
+    """Layouts are shown only if nothing else differs."""
+    if not (old and new and old.bare is new.bare):
+        old, new = old and old.bare, new and new.bare
+    texts = [shape_text(shape) if shape else "" for shape in (old, new)]
+    if texts[0] != texts[1]:
+        yield Became(name, *texts)
+
+
+def _incidental(partners: Partners) -> tuple[Became, ...]:
+    found: dict[str, tuple[str, str]] = {}
+    seen: set[tuple[str, str]] = set()
+    before, after = partners.before.module, partners.after.module
+    same_tables = [row.text for row in before.tables] == [row.text for row in after.tables]
+    for old, new in partners.forward.items():
+        if old.name != new.name:
+            found.setdefault("names", (old.name, new.name))
+        if old.position != new.position:
+            found.setdefault("the order of lines", ("", ""))
+        if (old.metadata != new.metadata or not same_tables) and (old.metadata, new.metadata) not in seen:
+            seen.add((old.metadata, new.metadata))
+            if op_name(old) != op_name(new):
+                found.setdefault("op names", (op_name(old), op_name(new)))
+            if "source positions" not in found and (olds := stack(old)) != (news := stack(new)):
+                frames = next(pair for pair in zip_longest(olds, news) if pair[0] != pair[1])
+                first, second = (line_text(f.file, f.line) if f else "" for f in frames)
+                found["source positions"] = (first, second) if first != second else ("", "")
+    for pair in ((before, after), *partners.computations.items()):
+        if pair[0].name != pair[1].name:
+            found.setdefault("names", (pair[0].name, pair[1].name))
+    return tuple(Became(name, *example) for name, example in sorted(found.items(), reverse=True))
+
+
+def _limits(side: Side, which: str) -> Iterator[str]:
+    file, module = side
+    if not module.computations:
+        yield f"The {which} file holds no instruction."
+    elif module.fragment:
+        yield f"The {which} file is cut off or is an excerpt, so it is compared as far as it goes."
+    elif file.checked.has_errors(module):
+        found = file.checked.diagnostics(module)
+        lines = [each.span.range.start.line + 1 for each in found if each.severity is Severity.ERROR]
+        where = f"{counted(len(lines), 'error')}, from line {min(lines):,}," if lines else "errors,"
+        yield f"The {which} file has {where} so it is compared as far as it can be read; see `hlo-lsp check`."
+
+
+def _elided(partners: Partners) -> Iterator[str]:
+    if count := sum(old.literal == "{...}" for old in partners.forward):
+        yield f"The values of {counted(count, 'constant')} are printed as {{...}}, so they are not compared."

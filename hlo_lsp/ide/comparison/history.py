@@ -1,0 +1,191 @@
+"""A module through its pass dumps: what each pass did, and one instruction's story.
+
+Only two dumps are in memory at a time.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hlo_lsp.analysis.matching.differences import Differences
+from hlo_lsp.analysis.matching.fingerprints import Fingerprints
+from hlo_lsp.analysis.matching.matcher import match
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.ide.comparison.records import Event, Step
+from hlo_lsp.ide.comparison.transition import Happening, Transition
+from hlo_lsp.ide.comparison.words import counts_text, instruction_text
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.file import Reader
+from hlo_lsp.workspace.passes import PassDump
+
+
+class _Loaded(NamedTuple):
+    text: str
+    graph: Fingerprints
+    fault: str
+
+
+class Moment(NamedTuple):
+    """Something that happened to an instruction in one dump, where it has this name."""
+
+    step: int
+    name: str
+    happening: Happening
+
+
+class History:
+    """Reads dumps as they are needed, and remembers what it learns. Threads may share it."""
+
+    def __init__(self, dumps: list[PassDump], reader: Reader = disk.read_text) -> None:
+        self.dumps = dumps
+        self._reader = reader
+        self._steps: dict[int, Step] = {}
+        self._transitions: dict[int, Transition] = {}
+        self._loaded: dict[int, _Loaded] = {}
+        self._faults: dict[int, str] = {}
+
+    def index_of(self, path: str) -> int:
+        name = os.path.basename(path)
+        for index, dump in enumerate(self.dumps):
+            if os.path.basename(dump.path) == name:
+                return index
+        raise Refused(f"{name} is not one of the module's dumps")
+
+    def step(self, index: int) -> Step:
+        if index not in self._steps:
+            before, after = self._pair(index)
+            differences = Differences(match(before.graph, after.graph)) if before is not after else None
+            changed = bool(differences and not differences.same)
+            dump = self.dumps[index]
+            caveat = dump.caveat if changed else ""
+            self._steps[index] = Step(
+                path=dump.path,
+                module=dump.name.module[2],
+                pipeline=dump.name.pipeline,
+                pass_=dump.pass_,
+                changed=changed,
+                instructions=sum(len(each.instructions) for each in after.graph.module.computations),
+                certain=not caveat,
+                description=counts_text(differences) if differences else "",
+                note=after.fault or caveat,
+            )
+        return self._steps[index]
+
+    def transition(self, index: int) -> Transition:
+        """Into the dump at `index`."""
+        if index not in self._transitions:
+            before, after = self._pair(index)
+            differences = None if before is after else Differences(match(before.graph, after.graph, trust_names=True))
+            self._transitions[index] = Transition(differences)
+        return self._transitions[index]
+
+    def release(self) -> None:
+        """Lets go of the dumps that were read last."""
+        self._loaded = {}
+
+    def instruction(self, index: int, name: str) -> Instruction | None:
+        home, _, own = name.rpartition("/")
+        computation = self._load(index, self._loaded.get(index)).graph.module.names.get(home)
+        return computation.names.get(own) if computation else None
+
+    def moments(self, index: int, name: str) -> list[Moment]:
+        """Of the instruction that has this name in the dump at `index`. It may be there from the start."""
+        return [*reversed(list(self._earlier(index, name))), *self._later(index, name)]
+
+    def events(self, index: int, name: str) -> list[Event]:
+        moments = self.moments(index, name)
+        if moments[0].step == 0 and (first := self.instruction(0, moments[0].name)):
+            happening = moments[0].happening._replace(line=first.line, description=instruction_text(first))
+            moments[0] = moments[0]._replace(happening=happening)
+        return list(map(self._event, moments))
+
+    def changing(self, index: int, direction: int) -> int | None:
+        """The nearest other dump that a pass changed, or the first dump, which holds another program."""
+        if direction < 0:
+            # The dumps since the last change all hold this same program.
+            index = self.last_change(index)
+            return self.last_change(index - 1) if index else None
+        return next((at for at in range(index + 1, len(self.dumps)) if self.step(at).changed), None)
+
+    def last_change(self, index: int) -> int:
+        """The first of the dumps that hold the same program as this one."""
+        return next((at for at in range(index, 0, -1) if self.step(at).changed), 0)
+
+    def follow(self, index: int, name: str, target: int) -> str | None:
+        """Its name in another dump, or that of what stands for it there."""
+        for at in range(index + 1, target + 1) if target > index else range(index, target, -1):
+            transition = self.transition(at)
+            ends, names = (transition.removed, transition.forward) if target > index else (transition.happened, transition.backward)
+            end = ends.get(name)
+            if not end or end.event not in ("created", "removed"):
+                name = names.get(name, name)
+            elif end.relatives:
+                name = end.relatives[0]
+            else:
+                return None
+        return name
+
+    def _earlier(self, index: int, name: str) -> Iterator[Moment]:
+        for at in range(index, 0, -1):
+            transition = self.transition(at)
+            if happening := transition.happened.get(name):
+                yield Moment(at, name, happening)
+                if happening.event == "created":
+                    return
+            name = transition.backward.get(name, name)
+        yield Moment(0, name, Happening("created", (), (), 0, "there from the start", ""))
+
+    def _later(self, index: int, name: str) -> Iterator[Moment]:
+        for at in range(index + 1, len(self.dumps)):
+            transition = self.transition(at)
+            if happening := transition.removed.get(name):
+                yield Moment(at, name, happening)
+                return
+            name = transition.forward.get(name, name)
+            if happening := transition.happened.get(name):
+                yield Moment(at, name, happening)
+
+    def _event(self, moment: Moment) -> Event:
+        index, name, happening = moment
+        dump = self.dumps[index]
+        note = dump.caveat if index else "it is in the first dump already"
+        if fault := self._faults.get(index) or self._faults.get(index - 1):
+            note = f"{fault} here, so this may not be a pass's doing"
+        return Event(
+            path=dump.path,
+            pass_=dump.pass_,
+            name=name,
+            event=happening.event,
+            what=happening.what,
+            from_=happening.relatives if happening.event == "created" else (),
+            line=happening.line + 1,
+            certain=not note,
+            description=happening.description,
+            note=note,
+        )
+
+    def _pair(self, index: int) -> tuple[_Loaded, _Loaded]:
+        """The dump before and this one. They are one object if their texts are equal."""
+        known, earlier = self._loaded, max(index - 1, 0)
+        before = known.get(earlier) or self._load(earlier, known.get(index))
+        after = known.get(index) or self._load(index, before)
+        self._loaded = {earlier: before, index: after}
+        return before, after
+
+    def _load(self, index: int, neighbour: _Loaded | None) -> _Loaded:
+        try:
+            text, fault = self._reader(self.dumps[index].path), ""
+        except Refused as refusal:
+            text, fault = "", str(refusal)
+        if neighbour is None or neighbour.text != text:
+            # Matching needs no verifier, since a dump declares every shape.
+            document = Document(text, is_dump=True)
+            module = document.modules[0] if document.modules else Module(None)
+            if module.fragment or not module.computations or document.is_troubled(module):
+                fault = fault or "a dump is broken or cut off"
+            neighbour = _Loaded(text, Fingerprints(module), fault)
+        if neighbour.fault:
+            self._faults[index] = neighbour.fault
+        return neighbour

@@ -1,0 +1,139 @@
+"""A comparison as lines of text: a summary, and then the changes by computation."""
+
+from collections.abc import Callable, Iterator
+
+from hlo_lsp.analysis.matching.causes import consequences
+from hlo_lsp.analysis.matching.differences import Differences
+from hlo_lsp.base.wording import counted, listed, shortened, size_text
+from hlo_lsp.ide.comparison.records import Became, BufferChange, Comparison
+from hlo_lsp.ide.comparison.words import became, change_text, instruction_text, tally
+from hlo_lsp.ide.cost.words import amount
+from hlo_lsp.ir.nodes import Computation, Instruction
+
+_MOST_VALUES, _MOST_BUFFERS, _MOST_OPCODES = 8, 6, 8
+
+
+def verdict(comparison: Comparison) -> str:
+    if comparison.same:
+        kinds = [each.name for each in comparison.incidental]
+        verb = "differs" if kinds == ["the order of lines"] else "differ"
+        return f"The same program; only {listed(kinds)} {verb}" if kinds else "The same program"
+    if comparison.interface:
+        return _value_line(comparison.interface[0])
+    return _counts(comparison) or f"The header differs in {listed(comparison.header)}"
+
+
+def summary_lines(comparison: Comparison) -> list[str]:
+    """The first is the verdict."""
+    lines = [verdict(comparison)]
+    examples = [each for each in comparison.incidental if each.before or each.after]
+    lines += [f"  for example, {became(each.before, each.after)}" for each in examples]
+    lines += map(_value_line, comparison.interface[1:_MOST_VALUES])
+    if len(comparison.interface) > _MOST_VALUES:
+        lines.append(f"and {len(comparison.interface) - _MOST_VALUES:,} more parameters, results or settings")
+    if comparison.interface and (counts := _counts(comparison)):
+        lines.append(counts)
+    lines += [f"Note: {note}" for note in comparison.notes]
+    return lines if comparison.same else [*lines, "", *_figure_lines(comparison)]
+
+
+def _value_line(value: Became) -> str:
+    return f"{value.name}: {became(value.before, value.after)}"
+
+
+def _counts(comparison: Comparison) -> str:
+    following = sum(change.follows for change in comparison.changed)
+    parts = [f"{len(some):,} {verb}" for verb, some in (("added", comparison.added), ("removed", comparison.removed)) if some]
+    if changed := len(comparison.changed):
+        parts.append(f"{changed:,} changed" + f" ({following:,} only as a result)" * bool(following))
+    return f"Instructions: {', '.join(parts)}, {len(comparison.unchanged):,} unchanged" if parts else ""
+
+
+def _figure_lines(comparison: Comparison) -> Iterator[str]:
+    before, after = comparison.before, comparison.after
+    growth = {op: after.opcodes.get(op, 0) - before.opcodes.get(op, 0) for op in {**before.opcodes, **after.opcodes}}
+    opcodes = sorted(filter(growth.get, growth), key=lambda opcode: -abs(growth[opcode]))
+    counts = [f"{op} {before.opcodes.get(op, 0):,} -> {after.opcodes.get(op, 0):,}" for op in opcodes]
+    yield f"Size     {_from_to(before.instructions, after.instructions, lambda n: counted(n, 'instruction'))}"
+    if counts:
+        yield f"Opcodes  {listed(counts, _MOST_OPCODES)}"
+    if before.flops is not None and after.flops is not None:
+        yield f"FLOPs    {_from_to(before.flops, after.flops, amount)}"
+    if before.peak_bytes is not None and after.peak_bytes is not None:
+        estimate = "; an estimate, without a schedule" * (before.peak_is_estimate or after.peak_is_estimate)
+        yield f"Peak     {_from_to(before.peak_bytes, after.peak_bytes, size_text)}{estimate}"
+        yield from map(_buffer_line, comparison.buffers[:_MOST_BUFFERS])
+        if rest := after.peak_bytes - before.peak_bytes - sum(b.bytes for b in comparison.buffers[:_MOST_BUFFERS]):
+            yield f"  {_signed(rest):>10}  in other buffers"
+
+
+def _from_to(before: int, after: int, text: Callable[[int], str]) -> str:
+    if before == after:
+        return f"{text(before)}, as before"
+    share = f" ({(after - before) / before:+.1%})" if before else ""
+    return f"{text(before)} -> {text(after)}{share}"
+
+
+def _signed(size: int) -> str:
+    return f"{'+' if size > 0 else '-'}{size_text(abs(size))}"
+
+
+def _buffer_line(change: BufferChange) -> str:
+    names = shortened(", ".join(change.names), 70)
+    return f"  {_signed(change.bytes):>10}  {change.shape}, {change.before} -> {change.after} live: {names}  {change.python}".rstrip()
+
+
+def listing_lines(differences: Differences, most: int | None) -> Iterator[str]:
+    """Callers come before callees, and operands before users. `most` limits computations, and lines in each."""
+    partners, following = differences.partners, consequences(differences)
+    entries: dict[Computation, list[tuple[float, str, Instruction]]] = {}
+    results: dict[Computation, list[str]] = {}
+    for old, what in differences.changed.items():
+        new = partners.forward[old]
+        if old in following:
+            results.setdefault(new.computation, []).append(what[0])
+        else:
+            entries.setdefault(new.computation, []).append((new.position, "~", old))
+    for new in differences.added:
+        entries.setdefault(new.computation, []).append((new.position, "+", new))
+    places: dict[Instruction, float] = {}
+    for old in differences.removed:
+        home = partners.computations.get(old.computation, old.computation)
+        above = old.computation.instructions[old.position - 1] if old.position else None
+        partner = partners.forward.get(above) if above else None
+        places[old] = partner.position + 0.5 if partner else places.get(above or old, -1)
+        entries.setdefault(home, []).append((places[old], "-", old))
+
+    def is_paired(each: Computation) -> bool:
+        return each in partners.computations_back
+
+    def rank(each: Computation) -> tuple[bool, bool, bool, int]:
+        is_fused = any(caller.opcode == "fusion" for caller in each.callers)
+        return not is_paired(each), each is not each.module.entry, is_fused, -each.position
+
+    homes = sorted(entries, key=rank)
+    for home in homes[:most]:
+        yield ""
+        if is_paired(home):
+            name = partners.computations_back[home].name
+            yield home.name + f" (was {name})" * (name != home.name)
+        else:
+            yield f"{home.name} ({'added' if home.module is partners.after.module else 'removed'})"
+        own = sorted(entries[home], key=lambda entry: entry[0])
+        for _, mark, each in own[:most]:
+            if mark == "~":
+                name = partners.forward[each].name
+                yield f"  ~ {name}: {change_text(partners, each, differences.changed[each])}"
+            else:
+                yield f"  {mark} {each.name} = {instruction_text(each)}"
+        if most and len(own) > most:
+            yield f"  and {len(own) - most:,} more"
+        if words := results.pop(home, None):
+            yield f"  {len(words):,} more changed as a result ({tally(words)})"
+    hidden = homes[most:] if most else []
+    if words := [word for home in results.keys() - hidden for word in results[home]]:
+        yield ""
+        yield f"In {counted(len(results.keys() - hidden), 'other computation')}, {len(words):,} changed only as a result."
+    if hidden:
+        yield ""
+        yield f"There are changes in {counted(len(hidden), 'more computation')}; --top 0 lists them all."

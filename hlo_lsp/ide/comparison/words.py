@@ -1,0 +1,120 @@
+"""An instruction, and what changed in it, in a few words."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from os.path import commonprefix
+
+from hlo_lsp.analysis.matching.differences import Differences
+from hlo_lsp.analysis.matching.labels import shape_text, written_opcode
+from hlo_lsp.analysis.matching.partners import Partners
+from hlo_lsp.base.wording import listed, shortened
+from hlo_lsp.ir.linking import called
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
+from hlo_lsp.syntax.shape import Shape
+
+_WIDTH = 60
+_CONTEXT = 24  # Characters shown before the place where two long values part.
+
+
+def full_name(instruction: Instruction) -> str:
+    return f"{instruction.computation.name}/{instruction.name}"
+
+
+def instruction_text(instruction: Instruction) -> str:
+    """What follows its `=`, without attributes."""
+    inside = instruction.literal or ", ".join(instruction.operand_names)
+    shape = shortened(shape_text(instruction.shape), _WIDTH)
+    return f"{shape} {written_opcode(instruction)}({shortened(' '.join(inside.split()), _WIDTH)})"
+
+
+def became(before: str, after: str) -> str:
+    """Long values are cut to the place where they part."""
+    if not before or not after:
+        return f"{shortened(before or after, _WIDTH)} was {'removed' if before else 'added'}"
+    skipped = len(commonprefix([before, after])) - _CONTEXT
+    if max(len(before), len(after)) > _WIDTH and skipped > 0:
+        before, after = f"…{before[skipped:]}", f"…{after[skipped:]}"
+    return f"{shortened(before, _WIDTH)} became {shortened(after, _WIDTH)}"
+
+
+def tally(words: Iterable[str], most: int = 3) -> str:
+    """`5 add, 2 copy, …`"""
+    counts = Counter(words).most_common()
+    return ", ".join([f"{count:,} {word}" for word, count in counts[:most]] + ["…"] * (len(counts) > most))
+
+
+def counts_text(differences: Differences) -> str:
+    """`2 added (2 copy); 31 changed (31 layout)`"""
+    parts = [
+        f"{len(some):,} {verb} ({tally(map(written_opcode, some))})"
+        for verb, some in (("added", differences.added), ("removed", differences.removed))
+        if some
+    ]
+    moved = sum("computation" in what for what in differences.changed.values())
+    if moved:
+        parts.append(f"{moved:,} moved")
+    if others := [what[0] for what in differences.changed.values() if "computation" not in what]:
+        parts.append(f"{len(others):,} changed ({tally(others)})")
+    if differences.header:
+        parts.append(f"header: {listed(list(differences.header), 3)}")
+    return "; ".join(parts)
+
+
+def change_text(partners: Partners, old: Instruction, what: Iterable[str]) -> str:
+    return "; ".join(_phrases(partners, old, what))
+
+
+def _phrases(partners: Partners, old: Instruction, what: Iterable[str]) -> Iterator[str]:
+    new = partners.forward[old]
+    first, second = partners.before.label(old), partners.after.label(new)
+    for word in what:
+        if word == "opcode":
+            yield became(first.opcode, second.opcode)
+        elif word in ("shape", "layout"):
+            yield _shape_change(old.shape, new.shape, word == "shape")
+        elif word in ("literal", "number"):
+            yield f"{'value' if word == 'literal' else word} {became(first.literal, second.literal)}"
+        elif word == "operands":
+            yield _operand_change(partners, old, new)
+        elif word == CONTROL_ATTRIBUTE:
+            yield f"runs after {_names(new.control_predecessors)}, not {_names(old.control_predecessors)}"
+        elif word == "callees":
+            yield f"calls {_names(called(new))}, not {_names(called(old))}"
+        elif word == "computation":
+            yield f"moved from {shortened(old.computation.name, 40)} to {shortened(new.computation.name, 40)}"
+        elif word == "root":
+            yield "is now the root"
+        elif word == "schedule":
+            previous = new.computation.instructions[new.position - 1]
+            yield f"now runs after {previous.name}" if new.position else "now runs first"
+        elif word in first.attributes or word in second.attributes:
+            yield f"{word} {became(first.attributes.get(word, ''), second.attributes.get(word, ''))}"
+        else:
+            yield f"its computation's {word} changed"
+
+
+def _shape_change(old: Shape | None, new: Shape | None, bare: bool) -> str:
+    def text(shape: Shape | None) -> str:
+        return shape_text(shape.bare if shape and bare else shape)
+
+    if not (old and new and old.is_tuple and new.is_tuple):
+        return became(text(old), text(new))
+    if len(old.elements) != len(new.elements):
+        return f"a tuple of {len(old.elements):,} became one of {len(new.elements):,}"
+    pairs = enumerate(zip(map(text, old.elements), map(text, new.elements), strict=True))
+    (index, pair), *others = [(index, pair) for index, pair in pairs if pair[0] != pair[1]]
+    return f"element {index}: {became(*pair)}" + f", and {len(others):,} more" * bool(others)
+
+
+def _operand_change(partners: Partners, old: Instruction, new: Instruction) -> str:
+    kept, olds = set(new.operands), set(map(partners.forward.get, old.operands))
+    gained = [each for each in dict.fromkeys(new.operands) if each not in olds]
+    lost = [each for each in dict.fromkeys(old.operands) if partners.forward.get(each) not in kept]
+    if gained:
+        return f"reads {_names(gained)}" + (f" instead of {_names(lost)}" if lost else " too")
+    return f"no longer reads {_names(lost)}" if lost else f"its operands are now {_names(new.operands)}"
+
+
+def _names(nodes: Iterable[Instruction | Computation]) -> str:
+    return listed([shortened(node.name, 40) for node in nodes], 3) or "nothing"
