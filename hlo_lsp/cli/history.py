@@ -17,8 +17,8 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dumps import siblings
 from hlo_lsp.workspace.lookup import named
-from hlo_lsp.workspace.passes import pass_dumps
-from hlo_lsp.workspace.programs import DumpedProgram, programs_in
+from hlo_lsp.ide.comparison.passes import pass_dumps
+from hlo_lsp.ide.comparison.programs import DumpedProgram, programs_in
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

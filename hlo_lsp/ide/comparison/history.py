@@ -4,6 +4,8 @@ Only two dumps are in memory at a time.
 """
 
 import os
+from array import array
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,12 +15,12 @@ from hlo_lsp.analysis.matching.matcher import match
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ide.comparison.records import Event, Step
 from hlo_lsp.ide.comparison.transition import Happening, Transition
-from hlo_lsp.ide.comparison.words import counts_text, instruction_text
+from hlo_lsp.ide.comparison.words import counts_text, find, full_name, instruction_text
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import Reader
-from hlo_lsp.workspace.passes import PassDump
+from hlo_lsp.ide.comparison.passes import PassDump
 
 
 class _Loaded(NamedTuple):
@@ -40,11 +42,13 @@ class History:
 
     def __init__(self, dumps: list[PassDump], reader: Reader = disk.read_text) -> None:
         self.dumps = dumps
+        self.versions = {dump.path: disk.version(dump.path) for dump in dumps}
         self._reader = reader
         self._steps: dict[int, Step] = {}
         self._transitions: dict[int, Transition] = {}
         self._loaded: dict[int, _Loaded] = {}
         self._faults: dict[int, str] = {}
+        self._names: dict[int, array[int]] = {}
 
     def index_of(self, path: str) -> int:
         name = os.path.basename(path)
@@ -52,6 +56,16 @@ class History:
             if os.path.basename(dump.path) == name:
                 return index
         raise Refused(f"{name} is not one of the module's dumps")
+
+    def is_outdated(self, path: str) -> bool:
+        """Whether this dump has been written again, as all are by a new run."""
+        return path in self.versions and self.versions[path] != disk.version(path)
+
+    def holds(self, index: int, name: str) -> bool:
+        """Whether a dump that has been read has such an instruction. Only a hash of each name is kept."""
+        hashes = self._names.get(index, ())
+        at = bisect_left(hashes, hash(name))
+        return at < len(hashes) and hashes[at] == hash(name)
 
     def step(self, index: int) -> Step:
         if index not in self._steps:
@@ -78,6 +92,10 @@ class History:
         if index not in self._transitions:
             before, after = self._pair(index)
             differences = None if before is after else Differences(match(before.graph, after.graph, trust_names=True))
+            for at, loaded in ((index - 1, before), (index, after)):
+                if at not in self._names:
+                    names = map(full_name, loaded.graph.module.instructions())
+                    self._names[at] = array("q", sorted(map(hash, names)))
             self._transitions[index] = Transition(differences)
         return self._transitions[index]
 
@@ -86,9 +104,8 @@ class History:
         self._loaded = {}
 
     def instruction(self, index: int, name: str) -> Instruction | None:
-        home, _, own = name.rpartition("/")
-        computation = self._load(index, self._loaded.get(index)).graph.module.names.get(home)
-        return computation.names.get(own) if computation else None
+        loaded = self._loaded.get(index) or self._load(index, None)
+        return find(loaded.graph.module, name)
 
     def moments(self, index: int, name: str) -> list[Moment]:
         """Of the instruction that has this name in the dump at `index`. It may be there from the start."""

@@ -6,7 +6,7 @@ from hlo_lsp.base.wording import counted, listed, shortened
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.comparison.history import Moment
 from hlo_lsp.ide.comparison.records import Event, Step
-from hlo_lsp.workspace.passes import PassDump
+from hlo_lsp.ide.comparison.passes import PassDump
 
 _MOST_IN_HOVER = 5
 _WIDEST_PASS = 44

@@ -9,7 +9,7 @@ from hlo_lsp.analysis.matching.labels import shape_text, written_opcode
 from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.base.wording import listed, shortened
 from hlo_lsp.ir.linking import called
-from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
 
@@ -19,6 +19,12 @@ _CONTEXT = 24  # Characters shown before the place where two long values part.
 
 def full_name(instruction: Instruction) -> str:
     return f"{instruction.computation.name}/{instruction.name}"
+
+
+def find(module: Module, name: str) -> Instruction | None:
+    """By its `full_name`."""
+    home, _, own = name.rpartition("/")
+    return module.names[home].names.get(own) if home in module.names else None
 
 
 def instruction_text(instruction: Instruction) -> str:
