@@ -7,10 +7,11 @@ from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.cost.runs import Totals
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.partners import Partners
-from hlo_lsp.analysis.memory.timeline import Holding, Memory
-from hlo_lsp.analysis.program import program_of
+from hlo_lsp.analysis.memory.timeline import Holding, Memory, Timeline
+from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.ide.comparison.records import BufferChange, Figures
 from hlo_lsp.ide.memory.words import python_text, shape_text
+from hlo_lsp.ide.value_words import label
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import Shape
 
@@ -19,14 +20,14 @@ _MOST_BUFFERS, _MOST_NAMES = 20, 3
 
 def figures(path: str | None, side: Fingerprints, measure: bool) -> Figures:
     module = side.module
-    opcodes = Counter([label.opcode for body in side.bodies.values() for label in body.labels])
+    opcodes = Counter([each.opcode for body in side.bodies.values() for each in body.labels])
     program = program_of(module) if measure and not module.fragment else None
     return Figures(
         path=path,
         module=module.name,
         instructions=opcodes.total(),
         opcodes=MappingProxyType(dict(opcodes.most_common())),
-        peak_bytes=program.derived(Memory).whole.peak_bytes if program else None,
+        peak_bytes=_main_memory(program).peak_bytes if program else None,
         peak_is_estimate=not module.scheduled,
         flops=module.derived(Totals).total.flops if program else None,
     )
@@ -47,15 +48,21 @@ def buffer_changes(partners: Partners) -> tuple[BufferChange, ...]:
         extra = [h.value for h in more if partner.get(h.value.instruction) not in in_both] or [more[0].value]
         made = extra[0].instruction
         python = python_text(made.computation.module.derived(Attribution).of(made))
-        names = tuple(value.name for value in extra[:_MOST_NAMES])
+        names = tuple(label(value) for value in extra[:_MOST_NAMES])
         changes.append(BufferChange(shape_text(shape), len(olds), len(news), growth[shape], names, python))
     return tuple(changes)
+
+
+def _main_memory(program: Program) -> Timeline:
+    """The lowest memory space, which is the device's."""
+    memory = program.derived(Memory)
+    return next(iter(memory.spaces.values()), memory.whole)
 
 
 def _at_peak(module: Module) -> dict[Shape | None, list[Holding]]:
     found: dict[Shape | None, list[Holding]] = {}
     if program := program_of(module):
-        timeline = program.derived(Memory).whole
+        timeline = _main_memory(program)
         for holding in timeline.live_at(timeline.peak_step):
             shape = holding.value.shape
             found.setdefault(shape and shape.bare, []).append(holding)

@@ -54,7 +54,7 @@ def _figure_lines(comparison: Comparison) -> Iterator[str]:
     growth = {op: after.opcodes.get(op, 0) - before.opcodes.get(op, 0) for op in {**before.opcodes, **after.opcodes}}
     opcodes = sorted(filter(growth.get, growth), key=lambda opcode: -abs(growth[opcode]))
     counts = [f"{op} {before.opcodes.get(op, 0):,} -> {after.opcodes.get(op, 0):,}" for op in opcodes]
-    yield f"Size     {_from_to(before.instructions, after.instructions, lambda n: counted(n, 'instruction'))}"
+    yield "Size     " + _from_to(before.instructions, after.instructions, "{:,}".format, " instructions")
     if counts:
         yield f"Opcodes  {listed(counts, _MOST_OPCODES)}"
     if before.flops is not None and after.flops is not None:
@@ -62,16 +62,18 @@ def _figure_lines(comparison: Comparison) -> Iterator[str]:
     if before.peak_bytes is not None and after.peak_bytes is not None:
         estimate = "; an estimate, without a schedule" * (before.peak_is_estimate or after.peak_is_estimate)
         yield f"Peak     {_from_to(before.peak_bytes, after.peak_bytes, size_text)}{estimate}"
-        yield from map(_buffer_line, comparison.buffers[:_MOST_BUFFERS])
-        if rest := after.peak_bytes - before.peak_bytes - sum(b.bytes for b in comparison.buffers[:_MOST_BUFFERS]):
+        buffers = comparison.buffers[:_MOST_BUFFERS]
+        buffers = tuple(each for each in buffers if abs(each.bytes) * 100 >= abs(buffers[0].bytes))
+        yield from map(_buffer_line, buffers)
+        if rest := after.peak_bytes - before.peak_bytes - sum(each.bytes for each in buffers):
             yield f"  {_signed(rest):>10}  in other buffers"
 
 
-def _from_to(before: int, after: int, text: Callable[[int], str]) -> str:
+def _from_to(before: int, after: int, text: Callable[[int], str], unit: str = "") -> str:
     if before == after:
-        return f"{text(before)}, as before"
+        return f"{text(before)}{unit}, as before"
     share = f" ({(after - before) / before:+.1%})" if before else ""
-    return f"{text(before)} -> {text(after)}{share}"
+    return f"{text(before)} -> {text(after)}{unit}{share}"
 
 
 def _signed(size: int) -> str:
@@ -93,7 +95,9 @@ def listing_lines(differences: Differences, most: int | None) -> Iterator[str]:
         if old in following:
             results.setdefault(new.computation, []).append(what[0])
         else:
-            entries.setdefault(new.computation, []).append((new.position, "~", old))
+            # One that only runs at another time goes last, since a new schedule moves hundreds.
+            place = new.position + len(new.computation.instructions) * (what == ("schedule",))
+            entries.setdefault(new.computation, []).append((place, "~", old))
     for new in differences.added:
         entries.setdefault(new.computation, []).append((new.position, "+", new))
     places: dict[Instruction, float] = {}

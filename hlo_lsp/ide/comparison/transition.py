@@ -75,6 +75,12 @@ def _deed(old: Instruction, new: Instruction, what: tuple[str, ...]) -> str:
     return "rescheduled" if what == ("schedule",) else f"{what[0]} changed"
 
 
+def _element(instruction: Instruction) -> Instruction | None:
+    """What a get-tuple-element takes straight out of a tuple."""
+    whole = instruction.operands[0] if instruction.opcode == "get-tuple-element" and instruction.operands else None
+    return whole.operands[instruction.number] if whole and whole.opcode == "tuple" and 0 <= instruction.number < len(whole.operands) else None
+
+
 def _relatives(lone: Instruction, across: dict[Instruction, Instruction]) -> list[Instruction]:
     """What stands for an instruction in the module that lacks it.
 
@@ -95,6 +101,6 @@ def _relatives(lone: Instruction, across: dict[Instruction, Instruction]) -> lis
         if each in across:
             found.append(across[each])
         elif len(near) < _MOST_NEIGHBOURS:
-            source = source_of(each) if each.opcode == "parameter" else None
+            source = source_of(each) if each.opcode == "parameter" else _element(each)
             near += [source] if source else each.operands[:_MOST_RELATIVES]
     return list(dict.fromkeys(found))[:_MOST_RELATIVES]

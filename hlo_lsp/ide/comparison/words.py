@@ -13,6 +13,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
 
+_TELLING = ("index", "custom_call_target", "direction")
 _WIDTH = 60
 _CONTEXT = 24  # Characters shown before the place where two long values part.
 
@@ -28,10 +29,12 @@ def find(module: Module, name: str) -> Instruction | None:
 
 
 def instruction_text(instruction: Instruction) -> str:
-    """What follows its `=`, without attributes."""
+    """What follows its `=`, with only the attributes that say what it does."""
     inside = instruction.literal or ", ".join(instruction.operand_names)
     shape = shortened(shape_text(instruction.shape), _WIDTH)
-    return f"{shape} {written_opcode(instruction)}({shortened(' '.join(inside.split()), _WIDTH)})"
+    telling = "".join(f", {key}={instruction.attributes[key]}" for key in _TELLING if key in instruction.attributes)
+    inside = shortened(" ".join(inside.split()), _WIDTH)
+    return f"{shape} {written_opcode(instruction)}({inside}){shortened(telling, _WIDTH)}"
 
 
 def became(before: str, after: str) -> str:
@@ -45,13 +48,15 @@ def became(before: str, after: str) -> str:
 
 
 def tally(words: Iterable[str], most: int = 3) -> str:
-    """`5 add, 2 copy, …`"""
+    """`5 add, 2 copy, …`, or `copy` if all are that."""
     counts = Counter(words).most_common()
+    if len(counts) == 1:
+        return counts[0][0]
     return ", ".join([f"{count:,} {word}" for word, count in counts[:most]] + ["…"] * (len(counts) > most))
 
 
 def counts_text(differences: Differences) -> str:
-    """`2 added (2 copy); 31 changed (31 layout)`"""
+    """`2 added (copy); 31 changed (30 layout, 1 operands)`"""
     parts = [
         f"{len(some):,} {verb} ({tally(map(written_opcode, some))})"
         for verb, some in (("added", differences.added), ("removed", differences.removed))
