@@ -102,7 +102,7 @@ class Differences:
             stayed = [
                 each
                 for each in old.instructions
-                if (partner := partners.forward.get(each)) and partner.computation is new
+                if (partner := partners.forward.get(each)) and partner.computation is new and not (each.anonymous or partner.anonymous)
             ]
             places = [partners.forward[each].position for each in stayed]
             if places != sorted(places):

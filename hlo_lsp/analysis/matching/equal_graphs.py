@@ -1,11 +1,14 @@
-"""Pairs the instructions of two computations whose fingerprints are equal."""
+"""Pairs the instructions of two computations that have the same graph."""
 
 from collections.abc import Iterator
+from operator import attrgetter, eq
 
 from hlo_lsp.analysis.matching.fingerprints import Body, downward, upward
 from hlo_lsp.analysis.matching.partners import Pair, Partners, groups, in_turn
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Computation, Instruction
+
+_ROLE = attrgetter("opcode", "number", "is_root")
 
 
 def pair_equal(partners: Partners, old: Computation, new: Computation) -> bool:
@@ -23,7 +26,25 @@ def pair_equal(partners: Partners, old: Computation, new: Computation) -> bool:
             [pairs[operand] for operand in each.operands] != other.operands for each, other in pairs.items()
         ):
             return False
-    if any(partners.forward.get(a, b) is not b or partners.backward.get(b, a) is not a for a, b in pairs.items()):
+    return _accept(partners, pairs)
+
+
+def pair_line_by_line(partners: Partners, old: Computation, new: Computation) -> bool:
+    """Pairs them if only shapes and attributes differ, as after a change of batch size."""
+    olds, news = old.instructions, new.instructions
+    return (
+        len(olds) == len(news)
+        and all(map(eq, map(_ROLE, olds), map(_ROLE, news)))
+        and partners.bodies[old].wiring() == partners.bodies[new].wiring()
+        and _accept(partners, dict(zip(olds, news, strict=True)))
+    )
+
+
+def _accept(partners: Partners, pairs: dict[Instruction, Instruction]) -> bool:
+    """Unless they contradict a pair that is known already."""
+    if any(
+        partners.forward.get(a, b) is not b or partners.backward.get(b, a) is not a for a, b in pairs.items()
+    ):
         return False
     partners.forward.update(pairs)
     partners.backward.update(zip(pairs.values(), pairs, strict=True))
@@ -71,8 +92,10 @@ class _Mirror:
         while pending:
             if pair := next(pending[-1], None):
                 pending += [
-                    choices([*old.users, *old.control_successors, *old.control_predecessors], 
-                            [*new.users, *new.control_successors, *new.control_predecessors])
+                    choices(
+                        [*old.users, *old.control_successors, *old.control_predecessors],
+                        [*new.users, *new.control_successors, *new.control_predecessors],
+                    )
                     for old, new in self._descend(*pair)
                 ]
             else:

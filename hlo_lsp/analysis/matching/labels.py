@@ -105,7 +105,9 @@ def compared_attributes(attributes: Mapping[str, str], ignored: Ignored) -> dict
 def _plain_value(name: str, text: str, without_sharding: bool) -> str:
     if name == "backend_config" and isinstance(config := value_kinds.CONFIG.read(text), str):
         text = config
-    elif name == "frontend_attributes" and isinstance(pairs := value_kinds.FRONTEND_ATTRIBUTES.read(text), dict):
+    elif name == "frontend_attributes" and isinstance(
+        pairs := value_kinds.FRONTEND_ATTRIBUTES.read(text), dict
+    ):
         kept = sorted(key for key in pairs if not (without_sharding and key.startswith(_SHARDY_PREFIX)))
         return "{" + ",".join(f'{key}="{pairs[key]}"' for key in kept) + "}" if kept else ""
     return without_blanks(text)

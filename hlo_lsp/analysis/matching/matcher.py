@@ -7,7 +7,7 @@ is reached from those. What is still free may have moved to another computation,
 from collections import deque
 from collections.abc import Callable, Hashable
 
-from hlo_lsp.analysis.matching.equal_graphs import pair_equal
+from hlo_lsp.analysis.matching.equal_graphs import pair_equal, pair_line_by_line
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.moves import pair_moved
 from hlo_lsp.analysis.matching.partners import Partners, groups, in_turn, unique
@@ -23,7 +23,9 @@ def match(before: Fingerprints, after: Fingerprints, trust_names: bool = False) 
     partners = Partners(before, after)
     # A pass that only renames may give one instruction the name that another had.
     if trust_names and before.census != after.census:
-        for pair in unique(before.module.instructions(), after.module.instructions(), lambda i: (i.name, i.opcode)):
+        for pair in unique(
+            before.module.instructions(), after.module.instructions(), lambda i: (i.name, i.opcode)
+        ):
             partners.add(*pair)
     _Matcher(partners).run()
     return partners
@@ -48,7 +50,9 @@ class _Matcher:
         if (old := known_entry(before)) and (new := known_entry(after)):
             self._pair_with_callees(old, new)
         self._pair_other_computations()
-        if len(partners.forward) < min(sum(len(c.instructions) for c in m.computations) for m in (before, after)):
+        if len(partners.forward) < min(
+            sum(len(c.instructions) for c in m.computations) for m in (before, after)
+        ):
             pair_moved(partners)
             self._pair_computations_by_root()
             self._pair_across_opcodes()
@@ -61,7 +65,7 @@ class _Matcher:
             old, new = pending.popleft()
             if not partners.add_computations(old, new):
                 continue
-            if not pair_equal(partners, old, new):
+            if not (pair_equal(partners, old, new) or pair_line_by_line(partners, old, new)):
                 self._pair_instructions(old, new)
             for caller in self._bodies[old].callers:
                 if partner := partners.forward.get(caller):
@@ -214,7 +218,9 @@ class _Matcher:
             lambda each: place(each, [*each.operands, *each.users]),
             lambda each: with_shape(each, each.users),
         )
-        olds, news = partners.free(partners.before.module.instructions(), partners.after.module.instructions())
+        olds, news = partners.free(
+            partners.before.module.instructions(), partners.after.module.instructions()
+        )
         for key in keys:
             for pair in unique(*partners.free(olds, news), key):
                 partners.add(*pair)

@@ -45,7 +45,11 @@ def source_of(instruction: Instruction) -> Instruction | None:
         holder = holder if holder and holder.opcode == "tuple" else None
     else:
         return None
-    return holder.operands[instruction.number] if holder and 0 <= instruction.number < len(holder.operands) else None
+    return (
+        holder.operands[instruction.number]
+        if holder and 0 <= instruction.number < len(holder.operands)
+        else None
+    )
 
 
 class _Values:

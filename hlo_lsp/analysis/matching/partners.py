@@ -65,7 +65,9 @@ def unique(
     return [(old[0], new[0]) for old, new in groups(olds, news, key) if len(old) == len(new) == 1]
 
 
-def in_turn(olds: list[Node], news: list[Node], is_free: Callable[[Node], bool]) -> Iterator[tuple[Node, Node]]:
+def in_turn(
+    olds: list[Node], news: list[Node], is_free: Callable[[Node], bool]
+) -> Iterator[tuple[Node, Node]]:
     """Breaks a tie by name, and then by order. The caller may take any of them between two pairs."""
     named = {new.name: new for new in news}
     for old in olds:

@@ -96,7 +96,12 @@ class Voting:
 
     def _likeness(self, old: Instruction, new: Instruction) -> float:
         """Of two instructions with one opcode."""
-        first, second, a, b = self._bodies[old.computation], self._bodies[new.computation], old.position, new.position
+        first, second, a, b = (
+            self._bodies[old.computation],
+            self._bodies[new.computation],
+            old.position,
+            new.position,
+        )
         one, other = first.labels[a], second.labels[b]
         score = (
             1.0

@@ -8,6 +8,7 @@ from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.labels import compared_attributes
 from hlo_lsp.analysis.matching.matcher import known_entry
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ide.comparison.words import is_shorthand, shown_name
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, LIST_ATTRIBUTES, names_in
 
@@ -38,7 +39,11 @@ def aligned(differences: Differences) -> tuple[Printed, Printed]:
     first = _printed(before, after.module.name, names, computations, instructions)
     for old, new in partners.forward.items():
         # A callee that was only cloned has another name, which is no real change.
-        if old.callees and old not in differences.changed and (old is old.computation.root) == (new is new.computation.root):
+        if (
+            old.callees
+            and old not in differences.changed
+            and (old is old.computation.root) == (new is new.computation.root)
+        ):
             first.lines[first.places[old]] = second.lines[second.places[new]]
     return first, second
 
@@ -76,15 +81,20 @@ def _printed(
         lines += ["", f"{entry}{names.get(computation, computation.name)} {{"]
         for instruction in paced(instructions(computation)):
             places[instruction] = len(lines)
-            lines.append(_line(side, instruction, names))
+            if not is_shorthand(instruction):
+                lines.append(_line(side, instruction, names))
         closing = computation.closing
-        lines.append("}" + (_attribute_text(compared_attributes(closing.attributes, side.ignored)) if closing else ""))
+        lines.append(
+            "}" + (_attribute_text(compared_attributes(closing.attributes, side.ignored)) if closing else "")
+        )
     return Printed(lines, places)
 
 
-def _line(side: Fingerprints, instruction: Instruction, names: Mapping[Instruction | Computation, str]) -> str:
+def _line(
+    side: Fingerprints, instruction: Instruction, names: Mapping[Instruction | Computation, str]
+) -> str:
     def name_of(node: Instruction | Computation) -> str:
-        return names.get(node, node.name)
+        return shown_name(node, names)
 
     label = side.label(instruction)
     start = f"  {'ROOT ' * (instruction is instruction.computation.root)}{name_of(instruction)} = "

@@ -69,7 +69,8 @@ def comparison(before: Side, after: Side, differences: Differences) -> Compariso
             if old in forward and old not in changed
         ),
         changed=tuple(
-            Change(full_name(old), full_name(forward[old]), what, old in following) for old, what in changed.items()
+            Change(full_name(old), full_name(forward[old]), what, old in following)
+            for old, what in changed.items()
         ),
         removed=tuple(map(full_name, differences.removed)),
         added=tuple(map(full_name, differences.added)),
@@ -113,7 +114,9 @@ def _interface(differences: Differences) -> Iterator[Became]:
     yield from (Became(name, *values) for name, values in differences.header.items() if name != ENTRY_LAYOUT)
 
 
-def _paired_parameters(partners: Partners, olds: list[Instruction], news: list[Instruction]) -> Iterator[Became]:
+def _paired_parameters(
+    partners: Partners, olds: list[Instruction], news: list[Instruction]
+) -> Iterator[Became]:
     """One more parameter renumbers those after it, so these go by their partners."""
     for new in news:
         old = partners.backward.get(new)

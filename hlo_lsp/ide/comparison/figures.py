@@ -7,7 +7,7 @@ from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.cost.runs import Totals
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.partners import Partners
-from hlo_lsp.analysis.memory.timeline import Holding, Memory, Timeline
+from hlo_lsp.analysis.memory.timeline import Holding, Memory, Timeline, peaks
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.ide.comparison.records import BufferChange, Figures
 from hlo_lsp.ide.memory.words import python_text, shape_text
@@ -27,7 +27,7 @@ def figures(path: str | None, side: Fingerprints, measure: bool) -> Figures:
         module=module.name,
         instructions=opcodes.total(),
         opcodes=MappingProxyType(dict(opcodes.most_common())),
-        peak_bytes=_main_memory(program).peak_bytes if program else None,
+        peak_bytes=min(program.derived(peaks).items())[1].bytes if program and program.derived(peaks) else None,
         peak_is_estimate=not module.scheduled,
         flops=module.derived(Totals).total.flops if program else None,
     )
@@ -43,7 +43,9 @@ def buffer_changes(partners: Partners) -> tuple[BufferChange, ...]:
     changes = []
     for shape in sorted(filter(growth.get, growth), key=lambda shape: -abs(growth[shape]))[:_MOST_BUFFERS]:
         olds, news = before.get(shape, []), after.get(shape, [])
-        more, fewer, partner = (news, olds, partners.backward) if growth[shape] > 0 else (olds, news, partners.forward)
+        more, fewer, partner = (
+            (news, olds, partners.backward) if growth[shape] > 0 else (olds, news, partners.forward)
+        )
         in_both = {holding.value.instruction for holding in fewer}
         extra = [h.value for h in more if partner.get(h.value.instruction) not in in_both] or [more[0].value]
         made = extra[0].instruction

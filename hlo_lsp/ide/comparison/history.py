@@ -91,7 +91,9 @@ class History:
         """Into the dump at `index`."""
         if index not in self._transitions:
             before, after = self._pair(index)
-            differences = None if before is after else Differences(match(before.graph, after.graph, trust_names=True))
+            differences = (
+                None if before is after else Differences(match(before.graph, after.graph, trust_names=True))
+            )
             for at, loaded in ((index - 1, before), (index, after)):
                 if at not in self._names:
                     names = map(full_name, loaded.graph.module.instructions())
@@ -134,7 +136,11 @@ class History:
         """Its name in another dump, or that of what stands for it there."""
         for at in range(index + 1, target + 1) if target > index else range(index, target, -1):
             transition = self.transition(at)
-            ends, names = (transition.removed, transition.forward) if target > index else (transition.happened, transition.backward)
+            ends, names = (
+                (transition.removed, transition.forward)
+                if target > index
+                else (transition.happened, transition.backward)
+            )
             end = ends.get(name)
             if not end or end.event not in ("created", "removed"):
                 name = names.get(name, name)

@@ -21,7 +21,9 @@ def step_lines(title: str, dumps: Sequence[PassDump], steps: Sequence[Step], sho
     changes = sum(step.changed for step in steps)
     yield f"{title}: {counted(len(steps), 'dump')}, of which {changes:,} changed the program"
     yield ""
-    rows = [(d, s) for d, s in zip(dumps, steps, strict=True) if show_all or s.changed or s.note or s is steps[0]]
+    rows = [
+        (d, s) for d, s in zip(dumps, steps, strict=True) if show_all or s.changed or s.note or s is steps[0]
+    ]
     names = [dump.author if step.changed else dump.pass_ for dump, step in rows]
     width = min(max(map(len, names)), _WIDEST_PASS)
     yield f"Step  {'Pass':{width}}  Instructions  What it did"
@@ -75,7 +77,11 @@ def moment_label(moment: Moment, author: str) -> str:
 def hover_line(dumps: Sequence[PassDump], moments: list[Moment], link: Callable[[str, Moment], str]) -> str:
     """Markdown. It leaves out new names and operands, which say more about the neighbours."""
     first, *rest = moments
-    rest = [each for each in rest if each.happening.event == "removed" or set(each.happening.what) - {"name", "operands"}]
+    rest = [
+        each
+        for each in rest
+        if each.happening.event == "removed" or set(each.happening.what) - {"name", "operands"}
+    ]
     hidden = max(len(rest) - _MOST_IN_HOVER + 1, 0)
     parts = [
         moment_label(each, link(markdown.text(shortened(dumps[each.step].author)), each) if each.step else "")

@@ -31,7 +31,9 @@ class ProgramPair(NamedTuple):
 def paired_programs(before: str, after: str, wanted: str | None, reader: Reader) -> list[ProgramPair]:
     olds, news = list(_candidates(before, wanted)), list(_candidates(after, wanted))
     if not olds and not news:
-        raise Refused(f"neither {before} nor {after} holds {f'a module {wanted!r}' if wanted else 'HLO text'}")
+        raise Refused(
+            f"neither {before} nor {after} holds {f'a module {wanted!r}' if wanted else 'HLO text'}"
+        )
     if len(olds) == len(news) == 1:
         return [_pair(olds[0], news[0])]
     by_key: dict[str, tuple[list[Candidate], list[Candidate]]] = {}
@@ -45,7 +47,9 @@ def _candidates(folder: str, wanted: str | None) -> Iterator[Candidate]:
     programs, others = programs_in(folder)
     for each in programs:
         if wanted is None or each.is_called(wanted):
-            label, key = (os.path.relpath(os.path.join(each.folder, name), folder) for name in (each.label, each.name))
+            label, key = (
+                os.path.relpath(os.path.join(each.folder, name), folder) for name in (each.label, each.name)
+            )
             yield Candidate(label, key, each.unoptimized, each.optimized, each.latest)
     for path in others:
         name = os.path.relpath(path, folder)

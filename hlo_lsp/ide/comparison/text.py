@@ -1,12 +1,13 @@
 """A comparison as lines of text: a summary, and then the changes by computation."""
 
 from collections.abc import Callable, Iterator
+from itertools import filterfalse
 
 from hlo_lsp.analysis.matching.causes import consequences
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.comparison.records import Became, BufferChange, Comparison
-from hlo_lsp.ide.comparison.words import became, change_text, instruction_text, tally
+from hlo_lsp.ide.comparison.words import became, change_text, instruction_text, is_shorthand, shown_name, tally
 from hlo_lsp.ide.cost.words import amount
 from hlo_lsp.ir.nodes import Computation, Instruction
 
@@ -43,7 +44,11 @@ def _value_line(value: Became) -> str:
 
 def _counts(comparison: Comparison) -> str:
     following = sum(change.follows for change in comparison.changed)
-    parts = [f"{len(some):,} {verb}" for verb, some in (("added", comparison.added), ("removed", comparison.removed)) if some]
+    parts = [
+        f"{len(some):,} {verb}"
+        for verb, some in (("added", comparison.added), ("removed", comparison.removed))
+        if some
+    ]
     if changed := len(comparison.changed):
         parts.append(f"{changed:,} changed" + f" ({following:,} only as a result)" * bool(following))
     return f"Instructions: {', '.join(parts)}, {len(comparison.unchanged):,} unchanged" if parts else ""
@@ -51,7 +56,9 @@ def _counts(comparison: Comparison) -> str:
 
 def _figure_lines(comparison: Comparison) -> Iterator[str]:
     before, after = comparison.before, comparison.after
-    growth = {op: after.opcodes.get(op, 0) - before.opcodes.get(op, 0) for op in {**before.opcodes, **after.opcodes}}
+    growth = {
+        op: after.opcodes.get(op, 0) - before.opcodes.get(op, 0) for op in {**before.opcodes, **after.opcodes}
+    }
     opcodes = sorted(filter(growth.get, growth), key=lambda opcode: -abs(growth[opcode]))
     counts = [f"{op} {before.opcodes.get(op, 0):,} -> {after.opcodes.get(op, 0):,}" for op in opcodes]
     yield "Size     " + _from_to(before.instructions, after.instructions, "{:,}".format, " instructions")
@@ -98,10 +105,10 @@ def listing_lines(differences: Differences, most: int | None) -> Iterator[str]:
             # One that only runs at another time goes last, since a new schedule moves hundreds.
             place = new.position + len(new.computation.instructions) * (what == ("schedule",))
             entries.setdefault(new.computation, []).append((place, "~", old))
-    for new in differences.added:
+    for new in filterfalse(is_shorthand, differences.added):
         entries.setdefault(new.computation, []).append((new.position, "+", new))
     places: dict[Instruction, float] = {}
-    for old in differences.removed:
+    for old in filterfalse(is_shorthand, differences.removed):
         home = partners.computations.get(old.computation, old.computation)
         above = old.computation.instructions[old.position - 1] if old.position else None
         partner = partners.forward.get(above) if above else None
@@ -126,7 +133,7 @@ def listing_lines(differences: Differences, most: int | None) -> Iterator[str]:
         own = sorted(entries[home], key=lambda entry: entry[0])
         for _, mark, each in own[:most]:
             if mark == "~":
-                name = partners.forward[each].name
+                name = shown_name(partners.forward[each])
                 yield f"  ~ {name}: {change_text(partners, each, differences.changed[each])}"
             else:
                 yield f"  {mark} {each.name} = {instruction_text(each)}"

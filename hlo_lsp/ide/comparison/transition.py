@@ -8,7 +8,7 @@ from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ide.comparison.records import EventKind
-from hlo_lsp.ide.comparison.words import change_text, full_name, instruction_text
+from hlo_lsp.ide.comparison.words import change_text, full_name, instruction_text, is_shorthand, shown_name
 from hlo_lsp.ir.nodes import Instruction
 
 _MOST_RELATIVES = 8
@@ -51,12 +51,16 @@ class Transition:
                 self.happened[full_name(new)] = _change(partners, old, new, what)
         for new in paced(added):
             sources = tuple(map(full_name, _relatives(new, partners.backward)))
-            self.happened[full_name(new)] = Happening("created", (), sources, new.line, "made", instruction_text(new))
+            self.happened[full_name(new)] = Happening(
+                "created", (), sources, new.line, "made", instruction_text(new)
+            )
         for old in paced(removed):
             heirs = _relatives(old, partners.forward)
-            text = f"its place is taken by {heirs[0].name}" if heirs else ""
+            text = f"its place is taken by {shown_name(heirs[0])}" if heirs else ""
             line = heirs[0].line if heirs else 0
-            self.removed[full_name(old)] = Happening("removed", (), tuple(map(full_name, heirs)), line, "removed", text)
+            self.removed[full_name(old)] = Happening(
+                "removed", (), tuple(map(full_name, heirs)), line, "removed", text
+            )
 
 
 def _change(partners: Partners, old: Instruction, new: Instruction, what: tuple[str, ...]) -> Happening:
@@ -77,8 +81,16 @@ def _deed(old: Instruction, new: Instruction, what: tuple[str, ...]) -> str:
 
 def _element(instruction: Instruction) -> Instruction | None:
     """What a get-tuple-element takes straight out of a tuple."""
-    whole = instruction.operands[0] if instruction.opcode == "get-tuple-element" and instruction.operands else None
-    return whole.operands[instruction.number] if whole and whole.opcode == "tuple" and 0 <= instruction.number < len(whole.operands) else None
+    whole = (
+        instruction.operands[0]
+        if instruction.opcode == "get-tuple-element" and instruction.operands
+        else None
+    )
+    return (
+        whole.operands[instruction.number]
+        if whole and whole.opcode == "tuple" and 0 <= instruction.number < len(whole.operands)
+        else None
+    )
 
 
 def _relatives(lone: Instruction, across: dict[Instruction, Instruction]) -> list[Instruction]:
@@ -93,8 +105,14 @@ def _relatives(lone: Instruction, across: dict[Instruction, Instruction]) -> lis
     for user in lone.users[:_MOST_NEIGHBOURS]:
         partner = across.get(user)
         if partner and len(partner.operands) == len(user.operands) <= _MOST_NEIGHBOURS:
-            found += [other for own, other in zip(user.operands, partner.operands, strict=True) if own is lone]
-    inside = lone.callees[0].instructions[: -_MOST_NEIGHBOURS : -1] if lone.opcode == "fusion" and lone.callees else []
+            found += [
+                other for own, other in zip(user.operands, partner.operands, strict=True) if own is lone
+            ]
+    inside = (
+        lone.callees[0].instructions[:-_MOST_NEIGHBOURS:-1]
+        if lone.opcode == "fusion" and lone.callees
+        else []
+    )
     found += [across[each] for each in inside if each in across and each.opcode != "parameter"]
     near = [] if found else [lone]
     for each in near:
@@ -103,4 +121,5 @@ def _relatives(lone: Instruction, across: dict[Instruction, Instruction]) -> lis
         elif len(near) < _MOST_NEIGHBOURS:
             source = source_of(each) if each.opcode == "parameter" else _element(each)
             near += [source] if source else each.operands[:_MOST_RELATIVES]
+    found = [each.operands[0] if is_shorthand(each) else each for each in found]
     return list(dict.fromkeys(found))[:_MOST_RELATIVES]

@@ -1,7 +1,7 @@
 """An instruction, and what changed in it, in a few words."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from os.path import commonprefix
 
 from hlo_lsp.analysis.matching.differences import Differences
@@ -14,12 +14,27 @@ from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
 
 _TELLING = ("index", "custom_call_target", "direction")
+_NO_NAMES: Mapping[Instruction | Computation, str] = {}
 _WIDTH = 60
 _CONTEXT = 24  # Characters shown before the place where two long values part.
 
 
 def full_name(instruction: Instruction) -> str:
     return f"{instruction.computation.name}/{instruction.name}"
+
+
+def is_shorthand(instruction: Instruction) -> bool:
+    """Whether it is a get-tuple-element that is written in its user, as `tuple#1`."""
+    return instruction.anonymous and instruction.opcode == "get-tuple-element" and bool(instruction.operands)
+
+
+def shown_name(node: Instruction | Computation, names: Mapping[Instruction | Computation, str] = _NO_NAMES) -> str:
+    """As the text has it, unless `names` gives another."""
+    indices = []
+    while isinstance(node, Instruction) and is_shorthand(node):
+        indices.append(f"#{node.number}")
+        node = node.operands[0]
+    return names.get(node, node.name) + "".join(reversed(indices))
 
 
 def find(module: Module, name: str) -> Instruction | None:
@@ -30,9 +45,11 @@ def find(module: Module, name: str) -> Instruction | None:
 
 def instruction_text(instruction: Instruction) -> str:
     """What follows its `=`, with only the attributes that say what it does."""
-    inside = instruction.literal or ", ".join(instruction.operand_names)
+    inside = instruction.literal or ", ".join(map(shown_name, instruction.operands[:_WIDTH]))
     shape = shortened(shape_text(instruction.shape), _WIDTH)
-    telling = "".join(f", {key}={instruction.attributes[key]}" for key in _TELLING if key in instruction.attributes)
+    telling = "".join(
+        f", {key}={instruction.attributes[key]}" for key in _TELLING if key in instruction.attributes
+    )
     inside = shortened(" ".join(inside.split()), _WIDTH)
     return f"{shape} {written_opcode(instruction)}({inside}){shortened(telling, _WIDTH)}"
 
@@ -98,7 +115,7 @@ def _phrases(partners: Partners, old: Instruction, what: Iterable[str]) -> Itera
             yield "is now the root"
         elif word == "schedule":
             previous = new.computation.instructions[new.position - 1]
-            yield f"now runs after {previous.name}" if new.position else "now runs first"
+            yield f"now runs after {shown_name(previous)}" if new.position else "now runs first"
         elif word in first.attributes or word in second.attributes:
             yield f"{word} {became(first.attributes.get(word, ''), second.attributes.get(word, ''))}"
         else:
@@ -128,4 +145,4 @@ def _operand_change(partners: Partners, old: Instruction, new: Instruction) -> s
 
 
 def _names(nodes: Iterable[Instruction | Computation]) -> str:
-    return listed([shortened(node.name, 40) for node in nodes], 3) or "nothing"
+    return listed([shortened(shown_name(node), 40) for node in nodes], 3) or "nothing"
