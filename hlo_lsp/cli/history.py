@@ -12,13 +12,13 @@ from hlo_lsp.cli.arguments import add_format
 from hlo_lsp.cli.output import printable
 from hlo_lsp.ide.comparison.history import History
 from hlo_lsp.ide.comparison.history_text import event_lines, step_lines
+from hlo_lsp.ide.comparison.passes import pass_dumps
+from hlo_lsp.ide.comparison.programs import DumpedProgram, programs_in
 from hlo_lsp.ide.comparison.words import full_name
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dumps import siblings
 from hlo_lsp.workspace.lookup import named
-from hlo_lsp.ide.comparison.passes import pass_dumps
-from hlo_lsp.ide.comparison.programs import DumpedProgram, programs_in
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

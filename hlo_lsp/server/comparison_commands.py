@@ -67,7 +67,9 @@ class ComparisonCommands:
             labels = _labels(first, second)
             sides = [
                 {"uri": file.uri, "title": label, "text": "\n".join(text.lines) + "\n", "line": line}
-                for file, label, text, line in zip((first, second), labels, texts, _lines(differences, texts, wanted), strict=True)
+                for file, label, text, line in zip(
+                    (first, second), labels, texts, _lines(differences, texts, wanted), strict=True
+                )
             ]
             return {
                 "same": differences.same,
@@ -89,7 +91,11 @@ class ComparisonCommands:
         def work() -> Json:
             target = history.changing(index, direction)
             if target is None:
-                raise Refused("No later pass changed the program" if direction > 0 else "No earlier dump holds another program")
+                raise Refused(
+                    "No later pass changed the program"
+                    if direction > 0
+                    else "No earlier dump holds another program"
+                )
             followed = history.follow(index, name, target) if name else None
             instruction = history.instruction(target, followed) if followed else None
             start = instruction.name_span.range.start if instruction else Position(0, 0)
@@ -162,7 +168,9 @@ class ComparisonCommands:
             events, positions = [], Positions([], self._server.client.encoding)
             for moment, event in zip(history.moments(index, name), history.events(index, name), strict=True):
                 label = moment_label(moment, history.dumps[moment.step].author)
-                place = moment_location(history, moment._replace(happening=moment.happening._replace(line=event.line - 1)))
+                place = moment_location(
+                    history, moment._replace(happening=moment.happening._replace(line=event.line - 1))
+                )
                 events.append(
                     {
                         "label": label[0].upper() + label[1:],
@@ -232,10 +240,15 @@ def _labels(first: File, second: File) -> list[str]:
         return labels
     if first.name != second.name:
         return [first.name, second.name]
-    return [os.path.join(os.path.basename(os.path.dirname(file.path or "")), labels[0]) for file in (first, second)]
+    return [
+        os.path.join(os.path.basename(os.path.dirname(file.path or "")), labels[0])
+        for file in (first, second)
+    ]
 
 
-def _lines(differences: Differences, texts: tuple[Printed, Printed], wanted: Instruction | None) -> tuple[int, int]:
+def _lines(
+    differences: Differences, texts: tuple[Printed, Printed], wanted: Instruction | None
+) -> tuple[int, int]:
     """Where an instruction is in each text, or would be. Without one, the first difference."""
     first, second = texts
     if wanted is None:

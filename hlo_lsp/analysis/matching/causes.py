@@ -1,8 +1,8 @@
 """Tells the changes that someone made from those that follow from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from hlo_lsp.analysis.matching.differences import Differences
+from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Instruction
@@ -12,9 +12,8 @@ _OF_SHAPE = frozenset({"shape", "layout"})
 _WITH_SHAPE = _OF_SHAPE | {"slice", "slice_sizes", "dynamic_slice_sizes", "operand_layout_constraints"}
 
 
-def consequences(differences: Differences) -> set[Instruction]:
+def consequences(partners: Partners, changed: Mapping[Instruction, tuple[str, ...]]) -> set[Instruction]:
     """The changed instructions of the first module that another difference explains."""
-    changed, partners = differences.changed, differences.partners
     entry = partners.before.module.entry
     reshaped = {old: what for old, what in changed.items() if not _OF_SHAPE.isdisjoint(what)}
 

@@ -2,10 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cached_property
 
+from hlo_lsp.analysis.matching.causes import consequences
+from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.labels import Aspect, Label, compared_attributes, shape_text
 from hlo_lsp.analysis.matching.matcher import known_entry
-from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir import attributes
@@ -36,6 +38,11 @@ class Differences:
     @property
     def same(self) -> bool:
         return not (self.removed or self.added or self.changed or self.header)
+
+    @cached_property
+    def following(self) -> set[Instruction]:
+        """Those of `changed` that another difference explains."""
+        return consequences(self.partners, self.changed)
 
     def _compare(self, computation: Computation) -> None:
         partners, changed = self.partners, self.changed
@@ -102,7 +109,9 @@ class Differences:
             stayed = [
                 each
                 for each in old.instructions
-                if (partner := partners.forward.get(each)) and partner.computation is new and not (each.anonymous or partner.anonymous)
+                if (partner := partners.forward.get(each))
+                and partner.computation is new
+                and not (each.anonymous or partner.anonymous)
             ]
             places = [partners.forward[each].position for each in stayed]
             if places != sorted(places):

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from hlo_lsp.analysis.matching.causes import consequences
 from hlo_lsp.analysis.matching.differences import ENTRY_LAYOUT, Differences, signature
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.labels import Aspect, Ignored, shape_text
@@ -56,7 +55,7 @@ def compare(before: Side, after: Side, ignore: Iterable[str] = ()) -> Comparison
 
 def comparison(before: Side, after: Side, differences: Differences) -> Comparison:
     partners, changed, same = differences.partners, differences.changed, differences.same
-    forward, following = partners.forward, consequences(differences)
+    forward, following = partners.forward, differences.following
     first = figures(before.file.path, partners.before, not same)
     second = figures(after.file.path, partners.after, not same)
     peaks = {first.peak_bytes, second.peak_bytes}

@@ -27,7 +27,9 @@ def figures(path: str | None, side: Fingerprints, measure: bool) -> Figures:
         module=module.name,
         instructions=opcodes.total(),
         opcodes=MappingProxyType(dict(opcodes.most_common())),
-        peak_bytes=min(program.derived(peaks).items())[1].bytes if program and program.derived(peaks) else None,
+        peak_bytes=min(program.derived(peaks).items())[1].bytes
+        if program and program.derived(peaks)
+        else None,
         peak_is_estimate=not module.scheduled,
         flops=module.derived(Totals).total.flops if program else None,
     )

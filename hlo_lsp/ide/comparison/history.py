@@ -13,6 +13,7 @@ from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.matcher import match
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.ide.comparison.passes import PassDump
 from hlo_lsp.ide.comparison.records import Event, Step
 from hlo_lsp.ide.comparison.transition import Happening, Transition
 from hlo_lsp.ide.comparison.words import counts_text, find, full_name, instruction_text
@@ -20,7 +21,6 @@ from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import Reader
-from hlo_lsp.ide.comparison.passes import PassDump
 
 
 class _Loaded(NamedTuple):

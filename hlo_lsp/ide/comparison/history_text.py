@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from hlo_lsp.base.wording import counted, listed, shortened
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.comparison.history import Moment
-from hlo_lsp.ide.comparison.records import Event, Step
 from hlo_lsp.ide.comparison.passes import PassDump
+from hlo_lsp.ide.comparison.records import Event, Step
 
 _MOST_IN_HOVER = 5
 _WIDEST_PASS = 44

@@ -3,11 +3,17 @@
 from collections.abc import Callable, Iterator
 from itertools import filterfalse
 
-from hlo_lsp.analysis.matching.causes import consequences
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.comparison.records import Became, BufferChange, Comparison
-from hlo_lsp.ide.comparison.words import became, change_text, instruction_text, is_shorthand, shown_name, tally
+from hlo_lsp.ide.comparison.words import (
+    became,
+    change_text,
+    instruction_text,
+    is_shorthand,
+    shown_name,
+    tally,
+)
 from hlo_lsp.ide.cost.words import amount
 from hlo_lsp.ir.nodes import Computation, Instruction
 
@@ -94,7 +100,7 @@ def _buffer_line(change: BufferChange) -> str:
 
 def listing_lines(differences: Differences, most: int | None) -> Iterator[str]:
     """Callers come before callees, and operands before users. `most` limits computations, and lines in each."""
-    partners, following = differences.partners, consequences(differences)
+    partners, following = differences.partners, differences.following
     entries: dict[Computation, list[tuple[float, str, Instruction]]] = {}
     results: dict[Computation, list[str]] = {}
     for old, what in differences.changed.items():

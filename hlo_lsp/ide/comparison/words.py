@@ -28,7 +28,9 @@ def is_shorthand(instruction: Instruction) -> bool:
     return instruction.anonymous and instruction.opcode == "get-tuple-element" and bool(instruction.operands)
 
 
-def shown_name(node: Instruction | Computation, names: Mapping[Instruction | Computation, str] = _NO_NAMES) -> str:
+def shown_name(
+    node: Instruction | Computation, names: Mapping[Instruction | Computation, str] = _NO_NAMES
+) -> str:
     """As the text has it, unless `names` gives another."""
     indices = []
     while isinstance(node, Instruction) and is_shorthand(node):

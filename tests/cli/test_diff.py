@@ -1,0 +1,151 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.commands import ROOT, run
+
+TEXT = """HloModule jit_f, is_scheduled=true
+
+ENTRY main {
+  w = f32[256,256] parameter(0), metadata={op_name="w"}
+  x = f32[64,256] parameter(1), metadata={op_name="x"}
+  y = f32[64,256] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+  ROOT z = f32[64,256] tanh(y), metadata={source_file="net.py" source_line=7}
+}
+"""
+SMALLER = TEXT.replace("64,", "63,")
+
+
+@pytest.fixture
+def diff(tmp_path):
+    def compared(before, after, *flags):
+        (tmp_path / "a.hlo").write_text(before)
+        (tmp_path / "b.hlo").write_text(after)
+        return run("diff", tmp_path / "a.hlo", tmp_path / "b.hlo", *flags)
+
+    return compared
+
+
+def test_a_recompile_for_source_positions(diff):
+    done = diff(TEXT, TEXT.replace("source_line=7", "source_line=9"))
+    assert done.returncode == 0
+    assert (
+        done.stdout
+        == "The same program; only source positions differ\n  for example, net.py:7 became net.py:9\n"
+    )
+
+
+def test_a_recompile_for_a_shape(diff):
+    done = diff(TEXT, SMALLER)
+    lines = done.stdout.splitlines()
+    assert (done.returncode, lines[0]) == (1, "parameter 1 (x): f32[64,256] became f32[63,256]")
+    assert "FLOPs    8.39 M -> 8.26 M (-1.6%)" in lines
+    assert any(line.startswith("Peak     ") for line in lines)
+    assert lines[-3:] == [
+        "main",
+        "  ~ x: f32[64,256] became f32[63,256]",
+        "  2 more changed as a result (shape)",
+    ]
+
+
+def test_json_lists_each_instruction_once(diff):
+    after = TEXT.replace("tanh(y)", "tanh(c)").replace("  ROOT", "  c = f32[64,256] copy(y)\n  ROOT")
+    report = json.loads(diff(TEXT, after.replace("main", "e"), "--format", "json").stdout)
+    assert (report["same"], report["header"], report["removed"], report["added"]) == (False, [], [], ["e/c"])
+    assert report["unchanged"] == [[f"main/{name}", f"e/{name}"] for name in "wxy"]
+    assert report["changed"] == [{"before": "main/z", "after": "e/z", "what": ["operands"], "follows": True}]
+
+
+def test_the_buffers_account_for_the_peak(diff):
+    after = TEXT.replace(
+        "  ROOT z = f32[64,256] tanh(y)",
+        "  big = f32[9,64,256] broadcast(y), dimensions={1,2}\n  ROOT z = f32[9,64,256] tanh(big)",
+    )
+    report = json.loads(diff(TEXT, after, "--format", "json").stdout)
+    assert report["buffers"][0]["shape"] == "f32[9,64,256]"
+    assert (
+        sum(b["bytes"] for b in report["buffers"])
+        == report["after"]["peak_bytes"] - report["before"]["peak_bytes"]
+    )
+
+
+def test_ignore(diff):
+    after = TEXT.replace("y = f32[64,256]", "y = f32[64,256]{0,1}")
+    assert [diff(TEXT, after, *flags).returncode for flags in ([], ["--ignore", "sharding,layout"])] == [1, 0]
+    done = diff(TEXT, after, "--ignore", "colour")
+    assert done.returncode == 2
+    assert "backend-config" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("after", "note"),
+    [
+        (TEXT[: TEXT.index("  ROOT")], "second file is cut off"),
+        (TEXT.replace("tanh(y)", "tanh(y"), "second file has 1 error, from line 7"),
+        ("", "second file holds no instruction"),
+    ],
+)
+def test_a_broken_file_is_compared_as_far_as_it_goes(diff, after, note):
+    done = diff(TEXT, after, "--format", "json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, len(report["unchanged"])) == (1, 3 if after else 0)
+    assert note in report["notes"][0]
+    assert note in diff(TEXT, after).stdout
+
+
+def test_bad_calls(diff, tmp_path):
+    assert diff(TEXT, "\0\1\2 not text").returncode == 2
+    for other in (tmp_path, tmp_path / "absent.hlo"):
+        done = run("diff", tmp_path / "a.hlo", other)
+        assert (done.returncode, done.stdout) == (2, "")
+
+
+def test_folders_pair_programs_whatever_their_numbers(tmp_path):
+    runs = {"a": [("f", TEXT), ("g", TEXT), ("h", TEXT)], "b": [("f", SMALLER), ("f", TEXT), ("g", SMALLER)]}
+    for folder, programs in runs.items():
+        (tmp_path / folder).mkdir()
+        for number, (name, text) in enumerate(programs):
+            (tmp_path / folder / f"module_000{number}.jit_{name}.cpu_after_optimizations.txt").write_text(
+                text
+            )
+    done = run("diff", tmp_path / "a", tmp_path / "b")
+    assert done.returncode == 1
+    assert done.stdout.splitlines()[:4] == [
+        "= module_0001.jit_f (was module_0000.jit_f): The same program",
+        "! module_0000.jit_f: only in the second",
+        "! module_0002.jit_g (was module_0001.jit_g): parameter 1 (x): f32[64,256] became f32[63,256]",
+        "! module_0002.jit_h: only in the first",
+    ]
+    assert json.loads(run("diff", tmp_path / "a", tmp_path / "a", "--format", "json").stdout)["same"]
+
+
+def test_files_of_several_modules(diff):
+    other = TEXT.replace("jit_f", "jit_g")
+    before, after = TEXT + other, TEXT + other.replace("tanh", "sine")
+    assert [
+        each["same"] for each in json.loads(diff(before, after, "--format", "json").stdout)["programs"]
+    ] == [True, False]
+    assert diff(before, after, "--module", "jit_f").returncode == 0
+
+
+@pytest.mark.parametrize("how", ["difftool", "diff"])
+def test_under_git(tmp_path, how):
+    tool = f'"{sys.executable}" -m hlo_lsp diff'
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+
+    def git(*words):
+        return subprocess.run(
+            ["git", *words], cwd=tmp_path, env=environment, capture_output=True, text=True, check=True
+        )
+
+    (tmp_path / "f.hlo").write_text(TEXT)
+    git("init")
+    git("add", "f.hlo")
+    (tmp_path / "f.hlo").write_text(SMALLER)
+    done = (
+        git("difftool", "-y", "-x", tool) if how == "difftool" else git("-c", f"diff.external={tool}", "diff")
+    )
+    assert "parameter 1 (x): f32[64,256] became f32[63,256]" in done.stdout

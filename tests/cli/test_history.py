@@ -1,0 +1,86 @@
+import json
+
+import pytest
+
+from tests.support.commands import run
+from tests.support.pass_dumps import FIRST, FUSED, write_passes
+
+
+@pytest.fixture
+def paths(tmp_path):
+    return write_passes(tmp_path)
+
+
+def answer(*arguments):
+    return json.loads(run("history", *arguments, "--format", "json").stdout)
+
+
+def test_steps(paths, tmp_path):
+    steps = answer(tmp_path)
+    assert [step["path"] for step in steps] == list(map(str, paths))
+    assert [(s["pass"], s["instructions"], s["certain"]) for s in steps if s["changed"]] == [
+        ("dce", 3, True),
+        ("layout-assignment", 4, False),
+        ("fusion", 6, True),
+        ("memory-space-assignment", 6, True),
+    ]
+
+
+def test_the_text_hides_passes_that_did_nothing(paths, tmp_path):
+    text = run("history", tmp_path).stdout
+    assert "layout-assignment (probably)" in text
+    assert "1 removed (negate)" in text
+    assert "0007" not in text
+    assert "0007" in run("history", paths[0], "--all").stdout
+
+
+@pytest.mark.parametrize(("step", "name"), [(3, "copy"), (7, "main/%copy.9")])
+def test_an_instruction_is_followed_both_ways(paths, step, name):
+    assert [(e["pass"], e["name"], e["event"], e["what"], e["from"]) for e in answer(paths[step], name)] == [
+        ("layout-assignment", "main/copy", "created", [], ["main/x"]),
+        ("memory-space-assignment", "main/copy", "changed", ["layout"], []),
+        ("rename", "main/copy.9", "renamed", ["name"], []),
+    ]
+
+
+def test_moved_and_removed(paths):
+    assert [e["event"] for e in answer(paths[7], "e.1")] == ["created", "changed", "moved"]
+    assert [(e["event"], e["path"]) for e in answer(paths[0], "unused")] == [
+        ("created", str(paths[0])),
+        ("removed", str(paths[1])),
+    ]
+    assert answer(paths[5], "fusion")[0]["from"] == ["main/t", "main/e"]
+
+
+def test_another_opcode_is_another_instruction(paths):
+    paths[1].write_text(FIRST.replace("tanh", "sine"))
+    created, removed = answer(paths[1], "t")
+    assert (created["path"], created["from"], removed["event"]) == (str(paths[1]), ["main/t"], "removed")
+
+
+def test_missing_dumps_leave_the_pass_open(paths, tmp_path):
+    paths[4].unlink()
+    assert "fusion or an earlier pass" in run("history", tmp_path).stdout
+
+
+def test_a_cut_off_dump_is_named(paths, tmp_path):
+    paths[7].write_text(FUSED[:150])
+    assert "0007: a dump is broken or cut off." in run("history", tmp_path).stdout
+
+
+def test_several_modules(paths, tmp_path):
+    write_passes(tmp_path, "module_0005.jit_g")
+    done = run("history", tmp_path)
+    assert done.returncode == 2
+    assert "module_0003.jit_f and module_0005.jit_g" in done.stderr
+    for wanted in ("5", "jit_g", "module_0005"):
+        assert answer(tmp_path, "--module", wanted)[0]["module"] == "jit_g"
+
+
+def test_without_pass_dumps_it_gives_the_flag(tmp_path):
+    path = tmp_path / "module_0000.jit_f.before_optimizations.txt"
+    path.write_text(FIRST)
+    for arguments in ([tmp_path], [path, "x"]):
+        done = run("history", *arguments)
+        assert done.returncode == 2
+        assert "--xla_dump_hlo_pass_re=.*" in done.stderr

@@ -1,0 +1,114 @@
+import difflib
+import json
+import re
+import time
+from urllib.parse import unquote
+
+import pytest
+
+from tests.support.client import CAPABILITIES, Client, ResponseError, position_of
+from tests.support.pass_dumps import COPIED, FIRST, PLACED, write_passes
+
+
+@pytest.fixture
+def uris(tmp_path):
+    return [path.as_uri() for path in write_passes(tmp_path)]
+
+
+def on(text, word):
+    return position_of(text, text.index(word))
+
+
+def differing(reply):
+    lines = difflib.ndiff(*(reply[side]["text"].splitlines() for side in ("before", "after")))
+    return [" ".join(line.split()) for line in lines if line[0] in "+-"]
+
+
+def test_partners_have_one_name_and_one_place(client):
+    before = client.open(
+        "ENTRY a {\n p = f32[] parameter(0)\n s = f32[] sine(p)\n c = f32[] abs(p)\n ROOT r = f32[] add(s, c)\n}"
+    )
+    text = "ENTRY b {\n x = f32[] parameter(0)\n s = f32[] abs(x)\n t = f32[] sine(x)\n ROOT u = f32[] divide(t, s)\n}"
+    reply = client.command("hlo-lsp.compare", uri=client.open(text), before=before)
+    assert differing(reply) == ["- ROOT u = f32[] add(t, s)", "+ ROOT u = f32[] divide(t, s)"]
+    assert "divide" in reply["after"]["text"].splitlines()[reply["after"]["line"]]
+    assert not reply["same"]
+
+
+def test_compare_with_the_previous_pass(client, uris):
+    reply = client.command("hlo-lsp.compare", uri=uris[4], position=on(COPIED, "tanh"))
+    assert (reply["title"], reply["before"]["uri"]) == ("0003 layout-assignment (probably)", uris[2])
+    assert "+ copy = f32[4,8]{0,1} copy(x)" in differing(reply)
+    for side in (reply["before"], reply["after"]):
+        assert "tanh" in side["text"].splitlines()[side["line"]]
+    assert client.command("hlo-lsp.compare", uri=uris[6], ignore=["layout"])["same"]
+
+
+def test_stepping_keeps_the_cursor_on_the_instruction(client, uris, tmp_path):
+    texts = {path.as_uri(): path.read_text() for path in tmp_path.iterdir()}
+    place, visited = {"uri": client.open(FIRST, uris[0]), "position": on(FIRST, "exponential")}, []
+    for direction in ["next"] * 4 + ["previous"] * 4:
+        place = client.command(
+            "hlo-lsp.stepPass", uri=place["uri"], position=place["position"], direction=direction
+        )
+        assert "exponential" in texts[place["uri"]].splitlines()[place["position"]["line"]]
+        visited.append(uris.index(place["uri"]))
+    assert visited == [1, 3, 5, 6, 5, 3, 1, 0]
+    with pytest.raises(ResponseError, match="No later pass"):
+        client.command("hlo-lsp.stepPass", uri=uris[6], direction="next")
+
+
+def test_programs_and_passes(client, uris, tmp_path):
+    (program,) = client.command("hlo-lsp.programs", uri=tmp_path.as_uri())["programs"]
+    assert (program["label"], program["passes"]) == ("module_0003.jit_f", 8)
+    steps = client.command("hlo-lsp.passes", uri=program["uri"])["steps"]
+    assert [(s["label"], s["before"]) for s in steps if s["changed"]][0] == ("0001 dce", uris[0])
+
+
+def test_an_instructions_history(client, uris):
+    events = client.command("hlo-lsp.instructionHistory", uri=uris[3], position=on(COPIED, "copy"))["events"]
+    assert [event["label"] for event in events] == [
+        "Made by layout-assignment (probably)",
+        "Moved to S(1) by memory-space-assignment",
+        "Renamed by rename",
+    ]
+    after = client.command("hlo-lsp.compare", **events[1]["comparison"])["after"]
+    assert "S(1)} copy(x)" in after["text"].splitlines()[after["line"]]
+
+
+def test_refusals(client, tmp_path):
+    uri = client.open(FIRST, (tmp_path / "plain.hlo").as_uri())
+    with pytest.raises(ResponseError, match="xla_dump_hlo_pass_re"):
+        client.command("hlo-lsp.passes", uri=uri)
+    with pytest.raises(ResponseError, match="no such file"):
+        client.command("hlo-lsp.compare", uri=uri, before=(tmp_path / "absent.hlo").as_uri())
+    with pytest.raises(ResponseError, match="direction"):
+        client.command("hlo-lsp.stepPass", uri=uri, direction="up")
+
+
+def history_line(client, uri):
+    """Once the dumps are read. The first hover does not wait for that."""
+
+    def line():
+        hover = client.ask("hover", uri, position=on(PLACED, "copy ="))["contents"]["value"]
+        return re.search(r"History:\*\* (.*)", hover)[1]
+
+    assert line().startswith("reading")
+    deadline = time.monotonic() + 60
+    while line().startswith("reading") and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return line()
+
+
+def test_the_hover_names_the_passes(client, uris):
+    assert history_line(client, client.open(PLACED, uris[6])) == (
+        f"Made by [layout-assignment (probably)]({uris[3]}#L5,1); "
+        f"moved to S(1) by [memory-space-assignment]({uris[6]}#L11,1)"
+    )
+
+
+def test_the_hovers_links_open_a_comparison(uris):
+    with Client(CAPABILITIES | {"experimental": {"hloLspCommandLinks": True}}) as client:
+        line = history_line(client, client.open(PLACED, uris[6]))
+        link = re.search(r"\(command:hlo-lsp.openComparison\?([^)]*)\)", line)[1]
+        assert json.loads(unquote(link)) == [{"uri": uris[3], "before": uris[2], "instruction": "main/copy"}]
