@@ -98,7 +98,7 @@ def _folder_tasks(before: str, after: str, wanted: str | None, outcome: Outcome)
 
 
 def _module_tasks(label: str, olds: list[Side], news: list[Side]) -> Iterator[_Task]:
-    """The modules of two files pair in order, or by name if one file has more and the names tell them apart."""
+    """The modules of two files pair in order, or by name if their numbers differ and no name repeats."""
     named = [{side.module.name: side for side in sides} for sides in (olds, news)]
     pairs: list[tuple[Side | None, Side | None]] = list(zip_longest(olds, news))
     if len(named[0]) == len(olds) != len(news) == len(named[1]):

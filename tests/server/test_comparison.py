@@ -25,10 +25,18 @@ def differing(reply):
 
 
 def test_partners_have_one_name_and_one_place(client):
-    before = client.open(
-        "ENTRY a {\n p = f32[] parameter(0)\n s = f32[] sine(p)\n c = f32[] abs(p)\n ROOT r = f32[] add(s, c)\n}"
-    )
-    text = "ENTRY b {\n x = f32[] parameter(0)\n s = f32[] abs(x)\n t = f32[] sine(x)\n ROOT u = f32[] divide(t, s)\n}"
+    before = client.open("""ENTRY a {
+      p = f32[] parameter(0)
+      s = f32[] sine(p)
+      c = f32[] abs(p)
+      ROOT r = f32[] add(s, c)
+    }""")
+    text = """ENTRY b {
+      x = f32[] parameter(0)
+      s = f32[] abs(x)
+      t = f32[] sine(x)
+      ROOT u = f32[] divide(t, s)
+    }"""
     reply = client.command("hlo-lsp.compare", uri=client.open(text), before=before)
     assert differing(reply) == ["- ROOT u = f32[] add(t, s)", "+ ROOT u = f32[] divide(t, s)"]
     assert "divide" in reply["after"]["text"].splitlines()[reply["after"]["line"]]
@@ -62,7 +70,7 @@ def test_programs_and_passes(client, uris, tmp_path):
     (program,) = client.command("hlo-lsp.programs", uri=tmp_path.as_uri())["programs"]
     assert (program["label"], program["passes"]) == ("module_0003.jit_f", 8)
     steps = client.command("hlo-lsp.passes", uri=program["uri"])["steps"]
-    assert [(s["label"], s["before"]) for s in steps if s["changed"]][0] == ("0001 dce", uris[0])
+    assert next((s["label"], s["before"]) for s in steps if s["changed"]) == ("0001 dce", uris[0])
 
 
 def test_an_instructions_history(client, uris):

@@ -114,9 +114,9 @@ class _Matcher:
     def _pair_computations_by_root(self) -> None:
         partners = self._partners
         for old in reversed(partners.before.module.computations):
-            if old not in partners.computations and old.root and (root := partners.forward.get(old.root)):
-                if root is root.computation.root:
-                    self._pair_with_callees(old, root.computation)
+            root = partners.forward.get(old.root) if old.root and old not in partners.computations else None
+            if root and root is root.computation.root:
+                self._pair_with_callees(old, root.computation)
 
     def _pair_instructions(self, old: Computation, new: Computation) -> None:
         partners, first, second = self._partners, self._bodies[old], self._bodies[new]
@@ -200,7 +200,7 @@ class _Matcher:
                         self._voting.spread_from(*pair)
 
     def _pair_across_opcodes(self) -> None:
-        """Pairs an instruction with one that has taken its place, for the same users or on the same operands."""
+        """Pairs an instruction with one of another opcode that has taken its place."""
         partners = self._partners
         forward = partners.forward
 

@@ -95,11 +95,12 @@ def _signed(size: int) -> str:
 
 def _buffer_line(change: BufferChange) -> str:
     names = shortened(", ".join(change.names), 70)
-    return f"  {_signed(change.bytes):>10}  {change.shape}, {change.before} -> {change.after} live: {names}  {change.python}".rstrip()
+    counts = f"{change.shape}, {change.before} -> {change.after} live"
+    return f"  {_signed(change.bytes):>10}  {counts}: {names}  {change.python}".rstrip()
 
 
 def listing_lines(differences: Differences, most: int | None) -> Iterator[str]:
-    """Callers come before callees, and operands before users. `most` limits computations, and lines in each."""
+    """Callers come first, and operands before users. `most` limits computations, and lines in each."""
     partners, following = differences.partners, differences.following
     entries: dict[Computation, list[tuple[float, str, Instruction]]] = {}
     results: dict[Computation, list[str]] = {}
@@ -150,7 +151,8 @@ def listing_lines(differences: Differences, most: int | None) -> Iterator[str]:
     hidden = homes[most:] if most else []
     if words := [word for home in results.keys() - hidden for word in results[home]]:
         yield ""
-        yield f"In {counted(len(results.keys() - hidden), 'other computation')}, {len(words):,} changed only as a result."
+        others = counted(len(results.keys() - hidden), "other computation")
+        yield f"In {others}, {len(words):,} changed only as a result."
     if hidden:
         yield ""
         yield f"There are changes in {counted(len(hidden), 'more computation')}; --top 0 lists them all."

@@ -1,4 +1,4 @@
-"""What one pass did to each instruction. It holds names and no graph, so hundreds of them take little room."""
+"""What one pass did to each instruction. It holds names and no graph, so it takes little room."""
 
 from typing import NamedTuple
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from os.path import commonprefix
 
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.analysis.matching.labels import shape_text, written_opcode
@@ -60,7 +59,8 @@ def became(before: str, after: str) -> str:
     """Long values are cut to the place where they part."""
     if not before or not after:
         return f"{shortened(before or after, _WIDTH)} was {'removed' if before else 'added'}"
-    skipped = len(commonprefix([before, after])) - _CONTEXT
+    pairs = enumerate(zip(before, after, strict=False))
+    skipped = next((at for at, (a, b) in pairs if a != b), min(len(before), len(after))) - _CONTEXT
     if max(len(before), len(after)) > _WIDTH and skipped > 0:
         before, after = f"…{before[skipped:]}", f"…{after[skipped:]}"
     return f"{shortened(before, _WIDTH)} became {shortened(after, _WIDTH)}"
