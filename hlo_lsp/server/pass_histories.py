@@ -49,7 +49,7 @@ class PassHistories:
         fresh = History(dumps)
         key = tuple(fresh.versions.items())
         with self._lock:
-            history = self._kept[key] = self._kept.pop(key, None) or fresh
+            history = self._kept[key] = self._kept.pop(key, fresh)
             if len(self._kept) > _MOST_KEPT:
                 _, oldest = self._kept.popitem(last=False)
                 self._read = {program: read for program, read in self._read.items() if read[1] is not oldest}

@@ -134,7 +134,7 @@ def test_names_and_order_never_count(seed):
 def test_symmetric_dead_code(seed):
     lines = ["%x = f32[] parameter(0)", "ROOT %r = f32[] sine(%x)"]
     for n in range(4):
-        lines += [f"%g{n} = f32[] abs(%x)", f"%h{n} = f32[] negate(%x)", f"%s{n} = f32[] add(%g{n}, %h{n})"]
+        lines += [f"%g{n} = f32[] abs(%x)", f"%h{n} = f32[] negate(%x)", f"%sum{n} = f32[] add(%g{n}, %h{n})"]
         lines += [f"%t{n} = f32[] cosine(%h{n})"]
     text = "ENTRY %e {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
     assert differences(text, disguised(text, seed)).same

@@ -25,8 +25,8 @@ class Body:
             exact[at] = hash((exact[at], *[callee.exact for callee in callees]))
         self.inputs = downward(instructions, own)  # With all that it is computed from.
         root = self.inputs[computation.root.position] if computation.root else 0
-        self.loose = hash((root, sum(self.inputs)))
-        self.exact = hash((self.loose, sum(exact)))
+        self.loose: int = hash((root, sum(self.inputs)))
+        self.exact: int = hash((self.loose, sum(exact)))
 
     @cached_property
     def outputs(self) -> list[int]:

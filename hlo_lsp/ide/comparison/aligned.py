@@ -25,8 +25,8 @@ def aligned(differences: Differences) -> tuple[Printed, Printed]:
     partners = differences.partners
     before, after = partners.before, partners.after
     names: dict[Instruction | Computation, str] = {}
-    names.update(_names(before.module.computations, after.module.computations, partners.computations))
-    names.update(_names(before.module.instructions(), after.module.instructions(), partners.forward))
+    names.update(_names(before.module.computations, after.module.computations, partners.computations).items())
+    names.update(_names(before.module.instructions(), after.module.instructions(), partners.forward).items())
     second = _printed(after, after.module.name, {}, after.module.computations, lambda each: each.instructions)
 
     def instructions(old: Computation) -> Sequence[Instruction]:

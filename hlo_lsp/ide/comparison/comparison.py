@@ -157,9 +157,9 @@ def _incidental(partners: Partners) -> tuple[Became, ...]:
                 frames = next(pair for pair in zip_longest(olds, news) if pair[0] != pair[1])
                 first, second = (line_text(f.file, f.line) if f else "" for f in frames)
                 found["source positions"] = (first, second) if first != second else ("", "")
-    for pair in ((before, after), *partners.computations.items()):
-        if pair[0].name != pair[1].name:
-            found.setdefault("names", (pair[0].name, pair[1].name))
+    for names in ((before.name, after.name), *((a.name, b.name) for a, b in partners.computations.items())):
+        if names[0] != names[1]:
+            found.setdefault("names", names)
     return tuple(Became(name, *example) for name, example in sorted(found.items(), reverse=True))
 
 
