@@ -28,8 +28,9 @@ class Voting:
         self._voters: set[Instruction] = set()
         self._keys: tuple[Callable[[Instruction], Hashable], ...] = (
             lambda each: each.opcode,
-            lambda each: self._bodies[each.computation].labels[each.position].loose,
+            lambda each: self._bodies[each.computation].labels[each.position].bare_shape,
             lambda each: self._bodies[each.computation].nearby[each.position],
+            lambda each: self._bodies[each.computation].labels[each.position].loose,
             lambda each: self._bodies[each.computation].inputs[each.position],
         )
 
@@ -82,7 +83,7 @@ class Voting:
             if len(olds) * len(news) <= _MOST_CANDIDATES:
                 for old, new in product(olds, news):
                     if old.opcode == new.opcode:
-                        self._vote(old, new, 0.9)
+                        self._vote(old, new, 0.9 if len(olds) == len(news) == 1 else 0.6)
             elif depth < len(self._keys):
                 pending += [(*group, depth + 1) for group in groups(olds, news, self._keys[depth])]
 
@@ -103,10 +104,12 @@ class Voting:
             new.position,
         )
         one, other = first.labels[a], second.labels[b]
+        # One more element in a tuple shifts the indices, so an equal index says little.
+        weight = 0.5 if old.number >= 0 else 1.5
         score = (
-            1.0
-            + 1.5 * (one.operation == other.operation)
-            + 1.5 * (one.bare_shape == other.bare_shape)
+            2.5
+            - weight * (one.operation != other.operation)
+            + 2.0 * (one.bare_shape == other.bare_shape)
             + 0.5 * (one.exact == other.exact)
             + 1.0 * (first.own[a] == second.own[b])
             + 1.5 * (first.inputs[a] == second.inputs[b])
