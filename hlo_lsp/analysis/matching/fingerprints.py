@@ -81,9 +81,11 @@ def upward(instructions: Sequence[Instruction], own: list[int]) -> list[int]:
     """Folds the hashes of each instruction's users into its own, in any order."""
     hashes = [0] * len(own)
     for each in paced(instructions[::-1]):
-        value = hashes[each.position] = hash((own[each.position], hashes[each.position]))
-        for index, operand in enumerate(each.operands):
-            hashes[operand.position] += hash((value, index))
+        at = each.position
+        value = edge = hashes[at] = hash((own[at], hashes[at]))
+        for operand in each.operands:
+            edge = hash((edge, 0))  # It differs with the operand's number.
+            hashes[operand.position] += edge
         for other in each.control_predecessors:
             hashes[other.position] += value
     return hashes

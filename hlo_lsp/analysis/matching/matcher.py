@@ -4,18 +4,21 @@ Computations are paired through their callers. Within a pair, equal subgraphs go
 is reached from those. What is still free may have moved to another computation, or changed its opcode.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable
+from operator import attrgetter
 
 from hlo_lsp.analysis.matching.equal_graphs import pair_equal, pair_line_by_line
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.moves import pair_moved
-from hlo_lsp.analysis.matching.partners import Partners, groups, in_turn, unique
+from hlo_lsp.analysis.matching.partners import Pair, Partners, groups, in_turn, unique
 from hlo_lsp.analysis.matching.voting import Voting
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.source_map import op_name
+
+_OPCODE = attrgetter("opcode")
 
 
 def match(before: Fingerprints, after: Fingerprints, trust_names: bool = False) -> Partners:
@@ -35,6 +38,15 @@ def known_entry(module: Module) -> Computation | None:
     """In a text that is cut off, the last computation need not be the entry."""
     entry = module.entry
     return entry if entry and (not module.fragment or (entry.opening and entry.opening.is_entry)) else None
+
+
+def _unique_hashes(old: Computation, olds: list[int], new: Computation, news: list[int]) -> list[Pair]:
+    """Like `unique`, but quicker, since it goes through every instruction of a large computation."""
+    checkpoint()
+    repeated = {value for side in (olds, news) for value, count in Counter(side).items() if count > 1}
+    by_hash = dict(zip(news, new.instructions, strict=True))
+    pairs = zip(old.instructions, olds, strict=True)
+    return [(each, by_hash[value]) for each, value in pairs if value in by_hash and value not in repeated]
 
 
 class _Matcher:
@@ -131,11 +143,12 @@ class _Matcher:
             return lambda each: (olds if each.computation is old else news)[each.position]
 
         inputs = by(first.inputs, second.inputs)
-        for a, b in unique(old.instructions, new.instructions, inputs):
-            if a.operands and partners.are_free(a, b):
+        forward, backward = partners.forward, partners.backward
+        for a, b in _unique_hashes(old, first.inputs, new, second.inputs):
+            if a.operands and a not in forward and b not in backward:
                 self._descend(a, b, inputs)
         olds, news = partners.free(old.instructions, new.instructions)
-        if olds and news and len(old.instructions) == len(new.instructions):
+        if olds and news and sorted(map(_OPCODE, olds)) == sorted(map(_OPCODE, news)):
             skeleton = by(first.skeleton(), second.skeleton())
             if skeleton(old.root) == skeleton(new.root):
                 self._descend(old.root, new.root, skeleton, shared_too=True)
@@ -143,9 +156,9 @@ class _Matcher:
         if not olds or not news:
             return
         outputs = by(first.outputs, second.outputs)
-        for a, b in unique(old.instructions, new.instructions, outputs):
-            if a.users and partners.are_free(a, b):
-                partners.add(a, b)
+        for a, b in _unique_hashes(old, first.outputs, new, second.outputs):
+            if a not in forward and a.users and b not in backward:
+                forward[a], backward[b] = b, a
         if old.root.opcode == new.root.opcode and partners.are_free(old.root, new.root):
             partners.add(old.root, new.root)
         self._voting.spread_to(partners.free(olds, ())[0])
@@ -155,13 +168,14 @@ class _Matcher:
         self, old: Instruction, new: Instruction, key: Callable[[Instruction], int], shared_too: bool = False
     ) -> None:
         """An operand that has other users is left to the vote, unless the whole graphs are alike."""
-        partners, pending = self._partners, [(old, new)]
+        forward, backward, pending = self._partners.forward, self._partners.backward, [(old, new)]
         while pending:
             old, new = pending.pop()
-            if partners.are_free(old, new):
-                partners.add(old, new)
+            if old not in forward and new not in backward:
+                forward[old], backward[new] = new, old
                 for a, b in zip(old.operands, new.operands, strict=False):
-                    if (shared_too or len(a.users) == len(b.users) == 1) and key(a) == key(b):
+                    is_sure = a not in forward and (shared_too or len(a.users) == len(b.users) == 1)
+                    if is_sure and key(a) == key(b):
                         pending.append((a, b))
 
     def _pair_islands(
