@@ -86,7 +86,8 @@ def _from_to(before: int, after: int, text: Callable[[int], str], unit: str = ""
     if before == after:
         return f"{text(before)}{unit}, as before"
     if text(before) == text(after):
-        return f"{text(before)}{unit}, about as before ({'+' if after > before else '-'}{text(abs(after - before))})"
+        sign = "+" if after > before else "-"
+        return f"{text(before)}{unit}, about as before ({sign}{text(abs(after - before))})"
     share = f" ({(after - before) / before:+.1%})" if before else ""
     return f"{text(before)} -> {text(after)}{unit}{share}"
 
