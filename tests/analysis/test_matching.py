@@ -78,6 +78,7 @@ def disguised(text, seed):
         ("HloModule m", "HloModule m, num_partitions=2", {"num_partitions": "header"}),
         ("HloModule m", "HloModule other, num_partitions=1", {}),
         ("HloModule m", "HloModule m, entry_computation_layout={(f32[4,8]{1,0}, f32[4,8])->f32[4]{0}}", {}),
+        ("HloModule m", 'HloModule m, frontend_attributes={fingerprint_before_lhs="99"}', {}),
         ("constant(0)", "constant( 0.0 )", {}),
         ("n = f32[4,8]", "n = f32[4,8]{1,0}", {}),
         ("dimensions={1}, to_apply=sum", 'to_apply=%sum, dimensions={ 1 }, metadata={op_name="s"}', {}),

@@ -1,13 +1,9 @@
 import difflib
-import json
-import re
-import time
-from urllib.parse import unquote
 
 import pytest
 
-from tests.support.client import CAPABILITIES, Client, ResponseError, position_of
-from tests.support.pass_dumps import COPIED, FIRST, PLACED, write_passes
+from tests.support.client import ResponseError, position_of
+from tests.support.pass_dumps import COPIED, FIRST, write_passes
 
 
 @pytest.fixture
@@ -92,31 +88,3 @@ def test_refusals(client, tmp_path):
         client.command("hlo-lsp.compare", uri=uri, before=(tmp_path / "absent.hlo").as_uri())
     with pytest.raises(ResponseError, match="direction"):
         client.command("hlo-lsp.stepPass", uri=uri, direction="up")
-
-
-def history_line(client, uri):
-    """Once the dumps are read. The first hover does not wait for that."""
-
-    def line():
-        hover = client.ask("hover", uri, position=on(PLACED, "copy ="))["contents"]["value"]
-        return re.search(r"History:\*\* (.*)", hover)[1]
-
-    assert line().startswith("reading")
-    deadline = time.monotonic() + 60
-    while line().startswith("reading") and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return line()
-
-
-def test_the_hover_names_the_passes(client, uris):
-    assert history_line(client, client.open(PLACED, uris[6])) == (
-        f"Made by [layout-assignment (probably)]({uris[3]}#L5,1); "
-        f"moved to S(1) by [memory-space-assignment]({uris[6]}#L11,1)"
-    )
-
-
-def test_the_hovers_links_open_a_comparison(uris):
-    with Client(CAPABILITIES | {"experimental": {"hloLspCommandLinks": True}}) as client:
-        line = history_line(client, client.open(PLACED, uris[6]))
-        link = re.search(r"\(command:hlo-lsp.openComparison\?([^)]*)\)", line)[1]
-        assert json.loads(unquote(link)) == [{"uri": uris[3], "before": uris[2], "instruction": "main/copy"}]

@@ -35,6 +35,7 @@ _ASPECT_OF = {
 # Passes rewrite these freely, so they say little about which instruction this is.
 _ANNOTATIONS = frozenset({*_ASPECT_OF, "frontend_attributes", "channel_id", "origin", "statistics"})
 _SHARDY_PREFIX = "xla.sdy."
+_FINGERPRINT = "fingerprint_before_lhs"  # A GPU module's hash of itself, which adds nothing.
 
 
 class Label(NamedTuple):
@@ -108,7 +109,8 @@ def _plain_value(name: str, text: str, without_sharding: bool) -> str:
     elif name == "frontend_attributes" and isinstance(
         pairs := value_kinds.FRONTEND_ATTRIBUTES.read(text), dict
     ):
-        kept = sorted(key for key in pairs if not (without_sharding and key.startswith(_SHARDY_PREFIX)))
+        keys = sorted(pairs.keys() - {_FINGERPRINT})
+        kept = [key for key in keys if not (without_sharding and key.startswith(_SHARDY_PREFIX))]
         return "{" + ",".join(f'{key}="{pairs[key]}"' for key in kept) + "}" if kept else ""
     return without_blanks(text)
 
