@@ -43,7 +43,7 @@ class Verdict(NamedTuple):
 class BufferLiveness:
     def __init__(self, dataflow: HloDataflowAnalysis, ordering: HloOrdering, sharing: Sharing) -> None:
         self._dataflow = dataflow
-        self._ordering = ordering
+        self.ordering = ordering
         self._sharing = sharing
         self._extent = cache(self._find_extent)
 
@@ -52,7 +52,7 @@ class BufferLiveness:
             return Verdict(InterferenceReason.SAME_VALUE, one, other)
         verdict = Verdict(InterferenceReason.UNORDERED, one, other)
         for first, second in ((one, other), (other, one)):
-            if verdict.interfere and self._ordering.is_defined_before(first, second):
+            if verdict.interfere and self.ordering.is_defined_before(first, second):
                 verdict = self._judge(first, second)
         return verdict
 
@@ -85,14 +85,14 @@ class BufferLiveness:
             return Verdict(InterferenceReason.APART, first, second)
         if use.instruction.kind == "conditional" and is_inside(second.frame, use.point):
             return Verdict(InterferenceReason.COMES_ROUND, first, second, use)
-        same = self._ordering.order(use.point, second.point) is Order.SAME
+        same = self.ordering.order(use.point, second.point) is Order.SAME
         return Verdict(
             InterferenceReason.CANNOT_SHARE if same else InterferenceReason.LATER_USE, first, second, use
         )
 
     def _precedes(self, use: HloUse, value: HloValue) -> bool:
         """Whether the use is over by the time that the value is defined."""
-        order = self._ordering.order(use.point, value.point)
+        order = self.ordering.order(use.point, value.point)
         if order is Order.BEFORE or order is Order.EARLIER_BRANCH or order is Order.LATER_BRANCH:
             return True
         if order is Order.SAME and self._sharing.can_share(_operand_of(use, value), value):

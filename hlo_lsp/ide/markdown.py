@@ -24,9 +24,9 @@ def code(plain: str) -> str:
     return f"{fence}{padding}{plain}{padding}{fence}"
 
 
-def code_block(plain: str) -> str:
+def code_block(plain: str, language: str = "hlo") -> str:
     fence = "`" * max(max(map(len, _BACKTICKS.findall(plain)), default=0) + 1, 3)
-    return f"{fence}hlo\n{plain}\n{fence}"
+    return f"{fence}{language}\n{plain}\n{fence}"
 
 
 def link(label: str, location: Location) -> str:

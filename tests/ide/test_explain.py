@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from hlo_lsp.ide.explain.explanation import explain
@@ -43,7 +45,7 @@ def explained(text):
         (
             "a = f32[65536,1]{1,0:T$0(8,128)S(1)} copy(p)",
             "{1,0:T(8,128)S(1)}",
-            "tiles of `8x128`. It lives in memory space 1 (not the device's main memory). "
+            "tiles of `8x128`. It lives in VMEM, not in the device's main memory. "
             "Padding takes it from 256 KiB to 32 MiB.",
         ),
         ("a = s4[8]{0:E$0(4)} copy(p)", "{0:E(4)}", "packed into 4 bits"),
@@ -142,9 +144,43 @@ def test_a_partitioned_shape_is_not_divided_again(header, entry):
         (", num_partitions=2, replica_count=2", "{}", "2 groups of 2 devices. By device: `{0,2}, {1,3}`."),
         ("", "{}", "All replicas form one group."),
         ("", "{{0},{1,2}}", "2 groups of up to 2 devices."),
-        ("", "[1,16]<=[16]", "`{0,1,2,3,4,5,6,…,15}`"),
+        ("", "[1,32]<=[32]", "`{0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,…,31}`"),
     ],
 )
 def test_replica_groups_go_by_the_channel(header, attributes, said):
     line = f"a = f32[] all-reduce(p), replica_$0groups={attributes}"
     assert said in explained(f"HloModule m{header}\nENTRY e {{\n  {line}\n}}").markdown
+
+
+def said_at(line, header=""):
+    text, position = with_cursor(f"HloModule m{header}\nENTRY e {{\n  {line}\n}}\n")
+    return explain(Document(text), position).markdown
+
+
+def test_a_backend_config_shows_what_is_set():
+    config = '{"flags":[],"queue":"0","off":false,"gemm":{"alpha":1,"dims":["1","0"],"none":{"n":0}},'
+    config += '"all":[{"a":"b","c":2}]}'
+    line = "p = f32[] parameter(0), backend_$0config="
+    expected = "```yaml\ngemm:\n  alpha: 1\n  dims: [1, 0]\nall:\n  - a: b\n    c: 2\n```"
+    assert said_at(line + config).endswith(expected)
+    assert said_at(line + json.dumps(config)).endswith(expected)
+    assert said_at(line + '{"flags":[]}').endswith("Every field has its default value.")
+    assert "````yaml\na: ```\n````" in said_at(line + '{"a":"```"}')
+    assert "yaml" not in said_at(line + '"opaque bytes"')
+
+
+@pytest.mark.parametrize(
+    ("sharding", "header", "pieces"),
+    [
+        ("devices=[2,1]1,0", "", "- `[0:3, :]` on device 1\n- `[3:5, :]` on device 0"),
+        ("devices=[2,1]<=[2]", ", is_scheduled=true", "- `[0:5, :]` on device 0\n- `[5:10, :]` on device 1"),
+        (
+            "devices=[1,2,2]<=[2,2]T(1,0) last_tile_dim_replicate",
+            "",
+            "- `[:, 0:4]` on devices `{0,2}`\n- `[:, 4:8]` on devices `{1,3}`",
+        ),
+        ("devices=[4,4]<=[16]", "", "- `[2:4, 6:8]` on device 7\n- and 8 more pieces"),
+    ],
+)
+def test_a_sharding_lists_its_devices(sharding, header, pieces):
+    assert said_at(f"p = f32[5,8] parameter(0), shard$0ing={{{sharding}}}", header).endswith(pieces)

@@ -3,7 +3,10 @@ from textwrap import dedent
 
 import pytest
 
+from hlo_lsp.analysis.memory.timeline import peaks
+from hlo_lsp.analysis.program import program_of
 from hlo_lsp.ide.hover.hover import hover
+from hlo_lsp.ide.hover.pending import Pending
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.verify.checked import Checked
 from tests.support.analysed import SUM, loop, text_of
@@ -50,14 +53,13 @@ def test_an_array():
 
         16 B · in main
 
-        - Value: defined here
+        - Operation: `jit(f)/sin`
+        - Python: net.py:7
         - Live: lines 5\N{EN DASH}8, steps 1\N{EN DASH}4; last read by wide
         - Aliases: t{0}, g
-        - Users: t
-        - Read by: wide
-        - Interferes with: wide (32 B), x (16 B)
-        - Python: net.py:7
-        - Operation: `jit(f)/sin`"""
+        - Users: t; read elsewhere by wide
+        - Cost: 4 transcendentals, 32 B accessed
+        - Interferes with: wide (32 B), x (16 B)"""
     )
     assert "[wide](file:///dump/m.hlo#L8,1)" in markdown(text_of(entry))
     assert "[net.py:7](file:///near/net.py#L7,1)" in markdown(text_of(entry))
@@ -213,3 +215,84 @@ def test_every_instruction_of_a_dump_has_one(name):
         assert (
             f"{instruction.name} = " in hover(document, instruction.name_span.range.start, SOURCES).markdown
         )
+
+
+FUSED = """f {
+ p = V parameter(0)
+ q = V parameter(1)
+ m = V multiply(p, q), metadata={op_name="jit(f)/transpose(jvp())/mlp/mul"}
+ ROOT r = V tanh(m), metadata={op_name="jit(f)/transpose(jvp())/mlp/tanh" source_file="net.py" source_line=3}
+}"""
+
+
+def test_a_fusion_says_first_what_it_computes():
+    entry = """x = V parameter(0), metadata={op_name="params.w"}
+        s = (V, V, u32[]) copy-start(x)
+        d = V copy-done(s)
+        a = V sine(x)
+        $0y = f32[4]{0:T(128)S(1)} fusion(d, a), kind=kLoop, calls=f
+        ROOT r = V negate(y)"""
+    text = shown(entry, FUSED)
+    assert text.split("\n\n")[1] == "16 B in VMEM · in main"
+    assert text.split("\n\n")[2].split("\n")[:6] == [
+        "- Computes: `tanh(p0 * p1)`",
+        "- Operations: `mul`, `tanh` in `mlp` (backward)",
+        "- Python: net.py:3",
+        "- Live: lines 13\N{EN DASH}14, steps 4\N{EN DASH}5; last read by r",
+        "- Users: r",
+        "- Operands: p0 is a copy of x `params.w`, p1 is a",
+    ]
+
+
+def test_a_space_is_named_only_on_a_tpu():
+    check("ROOT $0x = f32[4]{0:S(1)} parameter(0)", "16 B in memory space S(1)")
+    check("$0x = f32[4]{0:S(1)} parameter(0)\n ROOT y = f32[4]{0:T(128)} copy(x)", "16 B in VMEM")
+
+
+def test_a_custom_call_gives_its_target():
+    check('ROOT $0c = V custom-call(), custom_call_target="__cublas$gemm"', "Target: `__cublas$gemm`")
+
+
+def test_operands_are_followed_through_async_slices():
+    entry = "x = V parameter(0)\n" + "".join(
+        f"start{n} = ((V), f32[2]) slice-start(x), slice={{[{2 * n}:{2 * n + 2}]}}\n"
+        f"d{n} = f32[2] slice-done(start{n})\n"
+        for n in range(2)
+    )
+    entry += 'whole = V custom-call(d0, d1), custom_call_target="ConcatBitcast"\n'
+    check(f"{entry} ROOT $0r = f32[2] negate(d1)", "Operands: d1 is a slice of x")
+    check(f"{entry} ROOT $0r = V negate(whole)", "Operands: whole is a copy of x")
+    assert "Operands" not in shown(f"{entry} ROOT $0r = V negate(x)")
+
+
+def test_a_name_that_repeats_gets_its_computation():
+    check(
+        "$0x = V parameter(0)\n a = V call(x), to_apply=f\n ROOT b = V call(x), to_apply=g",
+        "Aliases: f/p, g/p",
+        callees=f"{CALLEE}\n{CALLEE.replace('f {', 'g {')}",
+    )
+
+
+@pytest.mark.parametrize("header", [SCHEDULED, ""])
+def test_a_large_program_answers_with_what_is_ready(header):
+    chain = "".join(f"v{n + 1} = V negate(v{n})\n" for n in range(3000))
+    text, position = with_cursor(
+        text_of(f"v0 = V parameter(0)\n $0c = V copy(v0)\n{chain} ROOT r = V add(c, v3000)", "", header)
+    )
+    document, first, second = Checked(text).document, Pending(), Pending()
+    early = hover(document, position, SOURCES, pending=first).markdown
+    assert re.search("Still working out .*why it copies, the peak, .* and interference.", early)
+    assert "**Live:**" in early
+    assert "Interferes" not in early
+    assert not program_of(document.modules[0]).ready(peaks)
+    complete = hover(document, position, SOURCES).markdown
+    assert hover(document, position, SOURCES, pending=second).markdown == complete
+    assert "Interferes" in complete
+    assert not second.subjects
+
+
+def test_a_small_program_never_leaves_anything_out():
+    text, position = with_cursor(text_of("x = V parameter(0)\n ROOT $0c = V copy(x)"))
+    assert hover(Checked(text).document, position, SOURCES, pending=Pending()).markdown == markdown(
+        text_of("x = V parameter(0)\n ROOT $0c = V copy(x)")
+    )

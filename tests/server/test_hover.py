@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.support.client import Client, ResponseError, at, position_of, span, text_in
@@ -36,6 +38,26 @@ def test_hover_has_a_range_and_follows_edits(client):
         f"last read by [late]({uri}#L12,3)"
         in client.ask("hover", uri, position=named("a"))["contents"]["value"]
     )
+
+
+def test_a_large_programs_peak_arrives_after_a_pause_and_is_never_stale(client):
+    chain = "".join(f"v{n + 1} = f32[4] negate(v{n})\n" for n in range(3000))
+    uri = client.open(f"HloModule m, is_scheduled=true\nENTRY e {{\nv0 = f32[4] parameter(0)\n{chain}}}\n")
+
+    def hovered():
+        return client.ask("hover", uri, position=at(2, 0))["contents"]["value"]
+
+    def complete():
+        for _ in range(100):
+            if "Still working out" not in (text := hovered()):
+                return text
+            time.sleep(0.5)
+
+    assert "Still working out the peak" in hovered()
+    assert "of 48 B" in complete()
+    client.change(uri, (span(4, 0, 4, 0), "big = f32[4,1000] broadcast(v0), dimensions={0}\n"))
+    assert "**Peak" not in hovered()
+    assert "of 15.7 KiB" in complete()
 
 
 def test_no_hover(client):

@@ -77,6 +77,26 @@ def copies_by(instruction: Instruction) -> list[Copy]:
     return [_explained(program, HloPosition(frame, instruction, lane.path), lane) for lane in paced(lanes)]
 
 
+def is_copy(instruction: Instruction) -> bool:
+    return bool(_lanes(instruction))
+
+
+def needs_order(instruction: Instruction) -> bool:
+    """Whether `copies_by` may have to compare lifetimes, as it does unless the space or layout changes."""
+    return any(
+        not lane.reorders and memory_space(lane.before) == memory_space(lane.after)
+        for lane in _lanes(instruction)
+    )
+
+
+def copies_prepared(program: Program) -> bool:
+    """Once this is derived, `copies_by` visits only what is near."""
+    program.derived(output_buffers)
+    ordering = program.derived(_unscheduled).ordering if program.module.scheduled else program.ordering
+    ordering.prepare(program.calls.frames_of)
+    return True
+
+
 def all_copies(program: Program) -> list[Copy]:
     """Those that run as instructions of their own, in text order."""
     computations = sorted(program.calls.frames_of, key=lambda computation: computation.position)

@@ -12,7 +12,7 @@ from hlo_lsp.ide.explain.values import value_lines
 from hlo_lsp.ide.vocabulary import attributes_of, opcode_lines, opcode_named
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
 from hlo_lsp.ir.document import Document
-from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.offsets import Offsets
 from hlo_lsp.syntax.parts import AttributeParts
 from hlo_lsp.syntax.shape import ELEMENT_TYPES, Index, Shape, index_text
@@ -41,18 +41,18 @@ def explain(document: Document, position: Position) -> Explanation | None:
     statement = document.statement_at(position)
     if statement is None:
         return None
-    at = Offsets(statement).offset(position)
+    at, module = Offsets(statement).offset(position), document.module_at(position.line)
     if isinstance(statement, Instruction):
         return _in_instruction(statement, at)
     if isinstance(statement, Opening):
         parts = statement.parts
         shapes = [*(parameter.shape for parameter in parts.parameters), parts.result]
-        return _in_shapes(shapes, at) or _keyword(statement, at)
+        return _in_shapes(shapes, at, module) or _keyword(statement, at)
     if isinstance(statement, Header):
-        found = _in_attributes(statement.attribute_parts, MODULE_ATTRIBUTES, None, at)
+        found = _in_attributes(statement.attribute_parts, MODULE_ATTRIBUTES, None, at, module)
         return found or _keyword(statement, at)
     if isinstance(statement, Closing):
-        return _in_attributes(statement.attribute_parts, COMPUTATION_ATTRIBUTES, None, at)
+        return _in_attributes(statement.attribute_parts, COMPUTATION_ATTRIBUTES, None, at, module)
     return _keyword(statement, at) if isinstance(statement, TableRow) else None
 
 
@@ -72,24 +72,28 @@ def _keyword(statement: Statement, at: int) -> Explanation | None:
 
 
 def _in_instruction(instruction: Instruction, at: int) -> Explanation | None:
-    parts = instruction.parts
+    parts, module = instruction.parts, instruction.computation.module
     written = parts.opcode.text
     if _holds(parts.opcode, at) and (opcode := opcode_named(written)):
         return _explanation(parts.opcode, opcode_lines(opcode))
     if instruction.is_root and at < parts.name.start:
         return _keyword(instruction, at)
-    found = _in_shapes([parts.shape, *(operand.shape for operand in parts.operands)], at)
-    return found or _in_attributes(parts.attributes, attributes_of(written), instruction, at)
+    found = _in_shapes([parts.shape, *(operand.shape for operand in parts.operands)], at, module)
+    return found or _in_attributes(parts.attributes, attributes_of(written), instruction, at, module)
 
 
 def _in_attributes(
-    written: Sequence[AttributeParts], known: Mapping[str, Attribute], owner: Instruction | None, at: int
+    written: Sequence[AttributeParts],
+    known: Mapping[str, Attribute],
+    owner: Instruction | None,
+    at: int,
+    module: Module | None,
 ) -> Explanation | None:
     for name, value in written:
         attribute = known.get(name.text)
         if not attribute or not name.start <= at < max(value.end, name.end):
             continue
-        if attribute.name in _SHAPE_ATTRIBUTES and (found := _in_array(value, at)):
+        if attribute.name in _SHAPE_ATTRIBUTES and (found := _in_array(value, at, module)):
             return found
         span, lines = value_lines(attribute, value, owner, at)
         span = name if at < value.start else span
@@ -97,15 +101,15 @@ def _in_attributes(
     return None
 
 
-def _in_shapes(spans: Iterable[Span | None], at: int) -> Explanation | None:
+def _in_shapes(spans: Iterable[Span | None], at: int, module: Module | None) -> Explanation | None:
     span = next((span for span in spans if span and _holds(span, at)), None)
     shape = span and parse_shape(span.text)
     if not span or not shape or not shape.is_tuple:
-        return span and _in_array(span, at)
+        return span and _in_array(span, at, module)
     index, element = _element_at(span, shape, at)
     inner = subshape_span(span, index)
     where = [f"Element {markdown.code(shortened(index_text(index)))} of the tuple."] if index else []
-    if not element.is_tuple and (found := _in_array(inner, at)):
+    if not element.is_tuple and (found := _in_array(inner, at, module)):
         return found._replace(markdown="\n\n".join([found.markdown, *where]))
     return _explanation(inner, [*shape_lines(element), *where], str(element.bare))
 
@@ -121,7 +125,7 @@ def _element_at(span: Span, shape: Shape, at: int) -> tuple[Index, Shape]:
     return index, shape
 
 
-def _in_array(span: Span, at: int) -> Explanation | None:
+def _in_array(span: Span, at: int, module: Module | None) -> Explanation | None:
     """The type, the layout or else the whole of the array there, which may be half typed."""
     array = array_at(span, at)
     if not array or array.element_type.text not in ELEMENT_TYPES:
@@ -131,5 +135,5 @@ def _in_array(span: Span, at: int) -> Explanation | None:
     if not shape:
         return _explanation(array.element_type, about_type) if about_type else None
     if _holds(array.layout, at):
-        return _explanation(array.layout, layout_lines(shape))
+        return _explanation(array.layout, layout_lines(shape, module))
     return _explanation(array.whole, [*shape_lines(shape), *(about_type if shape.is_array else [])])

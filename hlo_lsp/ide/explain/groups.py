@@ -1,5 +1,7 @@
 """What a collective's `replica_groups` comes to, in devices."""
 
+from collections.abc import Sequence
+
 from hlo_lsp.analysis.replica_groups import GroupMode, device_groups
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ide import markdown
@@ -7,8 +9,8 @@ from hlo_lsp.ir.attributes import replica_groups
 from hlo_lsp.ir.nodes import Instruction
 
 _HUGE = 2**63
-_MOST_WRITTEN_OUT = 2**14
-_MOST_GROUPS, _MOST_MEMBERS = 4, 8  # That are shown.
+MOST_WRITTEN_OUT = 2**14
+_MOST_GROUPS, _MOST_MEMBERS = 8, 16  # That are shown.
 _MEANINGS = {
     GroupMode.CROSS_REPLICA: (
         "Without a `channel_id`, the numbers are replicas, and each partition has groups of its own."
@@ -25,7 +27,7 @@ _MEANINGS = {
 
 
 def group_lines(collective: Instruction) -> list[str]:
-    mode, count, size, devices = device_groups(collective, _MOST_WRITTEN_OUT)
+    mode, count, size, devices = device_groups(collective, MOST_WRITTEN_OUT)
     if max(count, size) >= _HUGE:
         return [_MEANINGS[mode]]
     if not replica_groups(collective).group_count and count == size == 1:
@@ -35,9 +37,13 @@ def group_lines(collective: Instruction) -> list[str]:
     is_even = all(len(group) == size for group in devices or ())
     summary = f"{counted(count, 'group')} of {'' if is_even else 'up to '}{counted(size, 'device')}."
     if devices:
-        shown = [f"{{{_cut(list(map(str, group)), _MOST_MEMBERS, ',')}}}" for group in devices]
+        shown = list(map(device_set, devices))
         summary += f" By device: {markdown.code(_cut(shown, _MOST_GROUPS, ', '))}."
     return [summary, _MEANINGS[mode]]
+
+
+def device_set(devices: Sequence[int]) -> str:
+    return f"{{{_cut(list(map(str, devices)), _MOST_MEMBERS, ',')}}}"
 
 
 def _cut(items: list[str], most: int, separator: str) -> str:

@@ -1,9 +1,11 @@
 """What a shape, an element type or a layout says, as paragraphs of Markdown."""
 
-from hlo_lsp.analysis.sizes import HOST_SPACE, data_bytes, padded_bytes
+from hlo_lsp.analysis.sizes import data_bytes, padded_bytes
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide import markdown
+from hlo_lsp.ide.space_words import space_name
 from hlo_lsp.ide.vocabulary import type_meaning
+from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, UNBOUNDED, Layout, Shape
 
 _EXACT_BELOW = 2**70
@@ -26,9 +28,9 @@ def shape_lines(shape: Shape) -> list[str]:
     return [" ".join([_extent(shape), *_dynamic(shape), *_padding(shape)])]
 
 
-def layout_lines(shape: Shape) -> list[str]:
+def layout_lines(shape: Shape, module: Module | None) -> list[str]:
     layout = shape.layout or Layout(())
-    details = [*_tiles(layout), *_storage(shape, layout), *_padding(shape)]
+    details = [*_tiles(layout), *_storage(shape, layout, module), *_padding(shape)]
     return [_order(shape, layout.minor_to_major), *([" ".join(details)] if details else [])]
 
 
@@ -76,7 +78,7 @@ def _tiles(layout: Layout) -> list[str]:
     return [f"The most minor dimensions are stored in whole tiles of {tiles}."]
 
 
-def _storage(shape: Shape, layout: Layout) -> list[str]:
+def _storage(shape: Shape, layout: Layout, module: Module | None) -> list[str]:
     found = []
     if layout.element_bits:
         packed = layout.element_bits < 8 and layout.element_bits == ELEMENT_BITS.get(shape.element_type)
@@ -86,6 +88,6 @@ def _storage(shape: Shape, layout: Layout) -> list[str]:
     if layout.tail_padding > 1:
         found.append(f"Its length is rounded up to a multiple of {layout.tail_padding:,} elements.")
     if layout.memory_space:
-        where = "host memory" if layout.memory_space == HOST_SPACE else "not the device's main memory"
-        found.append(f"It lives in memory space {layout.memory_space} ({where}).")
+        where = space_name(layout.memory_space, module, shape)
+        found.append(f"It lives in {where}, not in the device's main memory.")
     return found

@@ -1,38 +1,25 @@
 """What one attribute's value says, for those whose notation is hard to read."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from hlo_lsp.analysis.memory.partitioning import is_partitioned
 from hlo_lsp.base.diagnostic import Span
-from hlo_lsp.base.wording import counted, listed, shortened, size_text
+from hlo_lsp.base.wording import counted, listed, shortened
 from hlo_lsp.ide import markdown
+from hlo_lsp.ide.explain.config import config_lines
 from hlo_lsp.ide.explain.groups import group_lines
+from hlo_lsp.ide.explain.shardings import sharding_lines
 from hlo_lsp.ide.vocabulary import word_meaning
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import Attribute
-from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.value_kinds import ValueKind
-from hlo_lsp.syntax.shape import UNBOUNDED, Shape, array, index_text
+from hlo_lsp.syntax.shape import UNBOUNDED, index_text
 from hlo_lsp.syntax.values.basics import Alias, DimLabels, Padding, Slice, WindowDimension
 from hlo_lsp.syntax.values.devices import ReplicaGroups
 from hlo_lsp.syntax.values.grammar import Malformed
-from hlo_lsp.syntax.values.sharding import Sharding, Shardings
+from hlo_lsp.syntax.values.sharding import Shardings
 
-_HUGE = 2**63
-_WHOLE_SHARDINGS = {
-    "replicated": "Replicated: every device holds all of it.",
-    "manual": "Manual: the shape is already one device's piece, and XLA does not split it.",
-    "unknown": "Unknown: XLA's sharding propagation may choose.",
-    "unreduced": "Unreduced: each device holds a partial result that is yet to be combined.",
-}
-_SUBGROUPS = {
-    "replicated": "Each piece is repeated on {:,} devices.",
-    "manual": "Groups of {:,} devices are partitioned manually.",
-    "unreduced": "Each piece is spread over {:,} partial results.",
-}
 # Attributes that list dimensions of an operand, and which operand.
 _OPERAND_DIMENSIONS = {
     "lhs_contracting_dims": 0,
@@ -54,9 +41,11 @@ def value_lines(
     if isinstance(value, Malformed):
         return span, [f"Takes {markdown.text(kind.name)}, such as {markdown.code(kind.example)}."]
     if isinstance(value, Shardings):
-        return _shardings(value, span, owner, at)
+        return sharding_lines(value, span, owner, at)
     if isinstance(value, ReplicaGroups) and owner:
         return span, group_lines(owner)
+    if kind is kinds.CONFIG:
+        return span, config_lines(value)
     if kind in _READINGS:
         return span, [line for line in [_READINGS[kind](value)] if line]
     if meaning := word_meaning(attribute.name, span.text):
@@ -78,49 +67,6 @@ def _dimensions(numbers: tuple[int, ...], owner: Instruction, operand: int) -> l
     ]
     subject = "its size is" if len(sizes) == 1 else "their sizes are"
     return [f"In {markdown.code(shortened(str(shape.bare)))}, {subject} {listed(sizes)}."]
-
-
-def _shardings(value: Shardings, span: Span, owner: Instruction | None, at: int) -> tuple[Span, list[str]]:
-    shape = owner.shape if owner else None
-    per_device = owner is not None and is_partitioned(owner.computation.module)
-    if not value.is_tuple:
-        return span, [_sharding(value.elements[0], shape, per_device)]
-    for number, (start, end) in enumerate(value.extents):
-        if start <= at - span.start < end:
-            index, leaf = next(islice(shape.leaves(), number, None), ((), None)) if shape else ((), None)
-            where = f"Element {markdown.code(shortened(index_text(index)))}. " if index else ""
-            return span_in(span, (start, end)), [where + _sharding(value.elements[number], leaf, per_device)]
-    return span, [f"One sharding for each of the tuple's {counted(len(value.elements), 'array')}."]
-
-
-def _sharding(sharding: Sharding, shape: Shape | None, per_device: bool) -> str:
-    if sharding.kind == "maximal":
-        return f"Maximal: all of it is on device {sharding.devices[0]}."
-    is_sound = 0 < sharding.device_count < _HUGE and min(sharding.tiles, default=1) > 0
-    if sharding.kind != "tiled" or not is_sound:
-        return _WHOLE_SHARDINGS.get(sharding.kind, "")
-    cuts = [
-        f"dimension {number} is split {ways:,} ways" for number, ways in enumerate(sharding.tiles) if ways > 1
-    ]
-    lines = [f"Over {counted(sharding.device_count, 'device')}, {listed(cuts) or 'no dimension is split'}."]
-    lines += [_SUBGROUPS[kind].format(size) for kind, size in sharding.subgroups if kind in _SUBGROUPS]
-    if shape and shape.is_array and shape.rank == len(sharding.tiles) and UNBOUNDED not in shape.dims:
-        lines.append(_pieces(shape, sharding.tiles, per_device))
-    return " ".join(lines)
-
-
-def _pieces(shape: Shape, tiles: tuple[int, ...], per_device: bool) -> str:
-    def sized(sizes: Iterable[int]) -> str:
-        result = array(shape.element_type, sizes)
-        return f"{markdown.code(shortened(str(result)))}, {size_text(result.byte_size)}"
-
-    cuts = list(zip(shape.dims, tiles, strict=True))
-    if not per_device:
-        return f"A device holds {sized(-(-size // ways) for size, ways in cuts)}."
-    return (
-        f"The module is partitioned, so the shape is already one device's piece: {sized(shape.dims)}. "
-        f"Together the pieces make {sized(size * ways for size, ways in cuts)}."
-    )
 
 
 def _by_dimension(phrases: Sequence[str], otherwise: str = "") -> str:

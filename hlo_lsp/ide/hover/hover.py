@@ -3,37 +3,71 @@
 Neovim shows Markdown nearly as it is written, so this keeps to short bullets and has no tables.
 """
 
-from hlo_lsp.analysis.memory.assignment import Assignment
-from hlo_lsp.base.text import Position
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hlo_lsp.base.text import Position, Range
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide import markdown
+from hlo_lsp.ide.cost.annotations import hover_notes
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.explain.explanation import Explanation, explain
 from hlo_lsp.ide.hover import memory_notes
 from hlo_lsp.ide.hover.instruction import InstructionHover
 from hlo_lsp.ide.hover.links import Links, bullet, first_few
-from hlo_lsp.ide.hover.source import source_lines
+from hlo_lsp.ide.hover.pending import Pending
+from hlo_lsp.ide.hover.source import SourceLines
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.verify.compatibility import brief
+from hlo_lsp.workspace.file import Location
+from hlo_lsp.workspace.uris import uri_path
+
+
+class Surroundings(NamedTuple):
+    """What a hover knows beyond the document."""
+
+    locate: Callable[[Range], Location] | None = None  # Where links lead, if not into the dump itself.
+    report: memory_notes.Report | None = None
+    history: Callable[[Instruction], str] | None = None  # Markdown about the passes that made it.
+
+
+_NOTHING = Surroundings()
 
 
 def hover(
-    document: Document, position: Position, sources: Sources, assignment: Assignment | None = None
+    document: Document,
+    position: Position,
+    sources: Sources,
+    around: Surroundings = _NOTHING,
+    pending: Pending | None = None,
 ) -> Explanation | None:
-    """Links lead into `sources.dump_uri`. `assignment` is XLA's report, if one lies beside the dump."""
+    """With `pending`, it leaves out what a large program has yet to work out, and lists that there."""
     named = name_at(document, position)
     if named is None:
         return explain(document, position)
-    links = Links(sources.dump_uri)
-    if isinstance(named.target, Computation):
-        blocks = _of_computation(named.target, links)
+    target, locate = named.target, around.locate or (lambda place: Location(sources.dump_uri, place, []))
+    if isinstance(target, Computation):
+        blocks = _of_computation(target, Links(locate))
     else:
-        notes = memory_notes.notes(named.target, sources, assignment)
-        more = [*(line for note in notes for line in bullet(*note)), *source_lines(named.target, sources)]
-        blocks = InstructionHover(named.target, links).blocks(more)
+        blocks = _of_instruction(
+            target, sources, Links(locate, target), around, pending or Pending(waits=True)
+        )
     return Explanation(named.span, "\n\n".join(filter(None, blocks)))
+
+
+def _of_instruction(
+    instruction: Instruction, sources: Sources, links: Links, around: Surroundings, pending: Pending
+) -> list[str]:
+    pending.fit(instruction.computation.module)
+    source = SourceLines(instruction, sources, links, pending)
+    costs = hover_notes(instruction, uri_path(sources.dump_uri))
+    notes = [(title, markdown.text(text)) for title, text in costs]
+    notes += memory_notes.notes(instruction, links, pending, around.report)
+    notes.append(("History", around.history(instruction) if around.history else ""))
+    last = [*(line for note in notes for line in bullet(*note)), *source.last]
+    return InstructionHover(instruction, links, pending).blocks(source.first, last, source.operand_numbers)
 
 
 def _of_computation(computation: Computation, links: Links) -> list[str]:

@@ -1,9 +1,11 @@
 """Names as links, and lists cut short, for hovers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
+from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
+from hlo_lsp.base.text import Range
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.navigation.names import name_range
@@ -14,20 +16,42 @@ from hlo_lsp.ir.source_map import StackFrame
 from hlo_lsp.workspace.file import Location
 
 T = TypeVar("T")
+Place = HloValue | HloPosition
 MOST_LISTED = 5
 
 
 class Links(NamedTuple):
-    uri: str
+    locate: Callable[[Range], Location]
+    subject: Instruction | None = None  # What is hovered.
 
     def to(self, target: Instruction | Computation, text: str = "") -> str:
         shown = link_label(text or shortened(target.name))
         if isinstance(target, Computation) and not target.opening:
             return shown
-        return markdown.link(shown, Location(self.uri, name_range(target), []))
+        return markdown.link(shown, self.locate(name_range(target)))
 
-    def place(self, place: HloValue | HloPosition) -> str:
-        return self.to(place.instruction, label(place))
+    def place(self, place: Place) -> str:
+        return self.among([])(place)
+
+    def among(self, places: Iterable[Place]) -> Callable[[Place], str]:
+        """Shows a place of a list. A name that stands for two things there gets its computation in front."""
+        homes: dict[str, set[CallFrame]] = {}
+        for each in places:
+            homes.setdefault(label(each), set()).add(each.frame)
+
+        def show(place: Place) -> str:
+            text, subject = label(place), self.subject
+            is_namesake = (
+                subject and subject is not place.instruction and subject.name == place.instruction.name
+            )
+            if is_namesake or len(homes.get(text, ())) > 1:
+                text = f"{shortened(place.frame.name, 40)}/{text}"
+            return self.to(place.instruction, text)
+
+        return show
+
+    def listed(self, places: Sequence[Place], most: int = MOST_LISTED, count: int = 0) -> str:
+        return first_few(places, self.among(places[:most]), most, count)
 
 
 def frame_link(label: str, frame: StackFrame, sources: Sources) -> str:

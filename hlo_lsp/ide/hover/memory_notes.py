@@ -1,24 +1,26 @@
 """What a hover says about an instruction's memory: why it copies, the peak, and where XLA put it."""
 
 from bisect import bisect_right
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
 
-from hlo_lsp.analysis.attribution import Attribution
+from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.memory.assignment import Assignment
-from hlo_lsp.analysis.memory.copies import Copy, copies_by
-from hlo_lsp.analysis.memory.spaces import space_of
+from hlo_lsp.analysis.memory.copies import Copy, copies_by, copies_prepared, needs_order
+from hlo_lsp.analysis.memory.spaces import space_of, spaces_in_header
 from hlo_lsp.analysis.memory.timeline import peaks
-from hlo_lsp.analysis.program import Program, program_of
+from hlo_lsp.analysis.program import Program, program_around, program_of
 from hlo_lsp.analysis.sizes import capped, padded_bytes
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.hover.links import Links, first_few, frame_link
+from hlo_lsp.ide.hover.links import Links, first_few
+from hlo_lsp.ide.hover.pending import Pending
 from hlo_lsp.ide.memory import copy_words
-from hlo_lsp.ide.memory.words import python_text, space_text
-from hlo_lsp.ide.python_source import Sources
-from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.source_map import stack
+from hlo_lsp.ide.memory.padding_words import padding_reason
+from hlo_lsp.ide.space_words import space_name
+from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.shape import Index, index_text
 
 _MOST_SHOWN = 3
@@ -28,20 +30,47 @@ Note = tuple[str, str]  # A title, and Markdown.
 _Element = tuple[Index, HloValue]
 
 
-def notes(instruction: Instruction, sources: Sources, assignment: Assignment | None = None) -> list[Note]:
-    links = Links(sources.dump_uri)
-    copies = copies_by(instruction)
-    found = [("Copy", _copy_text(copy, links)) for copy in copies[:_MOST_SHOWN]]
+class Report(NamedTuple):
+    """XLA's buffer assignment, beside the dump."""
+
+    version: Hashable
+    read: Callable[[], Assignment | None]
+
+
+def notes(instruction: Instruction, links: Links, pending: Pending, report: Report | None) -> list[Note]:
+    found = [("Copy", _copy_text(copy, links)) for copy in _copies(instruction, pending)[:_MOST_SHOWN]]
     found.append(("Padding", _padding(instruction)))
-    program = program_of(instruction.computation.module)
-    if program and program.frames(instruction.computation):
-        elements = _elements(program, instruction)
-        found.append(("Peak", _at_peak(program, elements, links)))
-        if assignment and not assignment.mismatch(program):
+    module = instruction.computation.module
+    program = program_of(module)
+    if program and program.frames(instruction.computation) and (elements := _elements(program, instruction)):
+        if pending.get("the peak", program, _peaks_and_spaces) is not None:
+            found.append(("Peak", _at_peak(program, elements, links)))
+        if report and (assignment := _fitting(program, report, pending)):
             found.append(("Allocation", _allocations(assignment, elements)))
-    if copies and not stack(instruction):
-        found.append(("Python", _borrowed_line(instruction, sources, links)))
     return [(title, text) for title, text in found if text]
+
+
+def _copies(instruction: Instruction, pending: Pending) -> list[Copy]:
+    program = program_around(instruction.computation)
+    is_ready = not needs_order(instruction) or pending.get("why it copies", program, copies_prepared)
+    return copies_by(instruction) if is_ready else []
+
+
+def _peaks_and_spaces(program: Program) -> object:
+    return program.derived(peaks), program.derived(spaces_in_header)
+
+
+def _checked_reports(module: Module) -> dict[Hashable, Assignment | None]:
+    """By version: the report, or None if it is not of this module as it stands."""
+    return {}
+
+
+def _fitting(program: Program, report: Report, pending: Pending) -> Assignment | None:
+    checked = program.module.derived(_checked_reports)
+    if report.version not in checked and pending.allows("XLA's allocation"):
+        assignment = report.read()
+        checked[report.version] = assignment if assignment and not assignment.mismatch(program) else None
+    return checked.get(report.version)
 
 
 def _copy_text(copy: Copy, links: Links) -> str:
@@ -52,7 +81,10 @@ def _copy_text(copy: Copy, links: Links) -> str:
 def _padding(instruction: Instruction) -> str:
     leaves = [leaf for _, leaf in instruction.shape.leaves()] if instruction.shape else []
     plain, padded = sum(leaf.byte_size for leaf in leaves), sum(map(padded_bytes, leaves))
-    return f"{size_text(plain)} of data takes {size_text(padded)} in this layout" if padded > plain else ""
+    if padded <= plain:
+        return ""
+    reason = f": {markdown.text(padding_reason(leaves[0]))}" if len(leaves) == 1 else ""
+    return f"{size_text(plain)} of data takes {size_text(padded)} in this layout{reason}"
 
 
 def _elements(program: Program, instruction: Instruction) -> list[_Element]:
@@ -70,25 +102,28 @@ def _elements(program: Program, instruction: Instruction) -> list[_Element]:
 
 def _at_peak(program: Program, elements: list[_Element], links: Links) -> str:
     """Each memory space has its own peak. This is about the space of the largest element."""
-    if not elements:
-        return ""
     spaces, space = program.derived(peaks), space_of(program, elements[0][1])
     peak = spaces.get(space)
     here = [element for element in elements if space_of(program, element[1]) == space]
-    live = [(index, value) for index, value in here if peak and _is_held(program, value, peak.step)]
+    live = [(index, value) for index, value in here if peak and _is_held(program, value, peak.padded_step)]
     if not peak or not live:
         return ""
     (index, value), buffers = live[0], {program.aliasing.buffer_of(value) for _, value in live}
     start, end = program.live_ranges.of(value)
-    subject = "" if start <= peak.step <= end else "its buffer is "
+    subject = "" if start <= peak.padded_step <= end else "its buffer is "
     if index:
         subject = first_few(live, lambda element: index_text(element[0])) + " "
-    share = capped(sum(buffer.bytes for buffer in buffers)) / peak.bytes
+    share = capped(sum(map(_padded_size, buffers))) / peak.padded
     which = "peak" if program.module.scheduled else "estimated peak"
-    where = f" of {space_text(space)}" if len(spaces) > 1 else ""
-    at = links.to(program.calls.at(peak.step).instruction)
+    where = f" of {space_name(space, program.module)}" if len(spaces) > 1 else ""
+    at = links.to(program.calls.at(peak.padded_step).instruction)
     part = "under 1%" if share < 0.01 else f"{min(share, 1):.0%}"
-    return f"{subject}live at the {which}{where}, at {at}: {part} of {size_text(peak.bytes)}"
+    return f"{subject}live at the {which}{where}, at {at}: {part} of {size_text(peak.padded)}"
+
+
+def _padded_size(buffer: HloBuffer) -> int:
+    shape = buffer.values[0].shape
+    return max(buffer.bytes, padded_bytes(shape) if shape else 0)
 
 
 def _is_held(program: Program, value: HloValue, step: int) -> bool:
@@ -105,11 +140,3 @@ def _allocations(assignment: Assignment, elements: list[_Element]) -> str:
         if (slot := assignment.slot_of(value))
     ]
     return first_few(texts, str, _MOST_SHOWN)
-
-
-def _borrowed_line(instruction: Instruction, sources: Sources, links: Links) -> str:
-    origin = instruction.computation.module.derived(Attribution).of(instruction)
-    if origin.frame is None:
-        return ""
-    text = frame_link(markdown.text(python_text(origin)), origin.frame, sources)
-    return f"{text}, borrowed from {links.to(origin.lender)}" if origin.lender else text

@@ -34,16 +34,16 @@ class ValueFacts(NamedTuple):
 
     def definition(self) -> str:
         value, links = self.value, self.links
-        where = "defined here"
+        where = ""
         if value.place != self.place:
             where = f"{links.place(value)} on line {value.instruction.line + 1}"
             if value.frame.computation is not self.place.frame.computation:
                 where += f" in {links.to(value.frame.computation)}"
-        return f"{where}, {self._merged()}" if value.is_phi else where
+        return ", ".join(filter(None, [where, self._merged() if value.is_phi else ""]))
 
     def _merged(self) -> str:
-        value, show = self.value, self.links.place
-        inputs = self.program.dataflow.inputs(value)
+        value, inputs = self.value, self.program.dataflow.inputs(self.value)
+        show = self.links.among([value, *inputs[:MOST_LISTED]])
         site = value.frame.site if value.instruction.kind == "parameter" else None
         caller = site.caller if site else value.instruction
         if caller.kind != "while" or (site and len(value.frame.sites) > 1) or len(inputs) != 2:
@@ -93,9 +93,12 @@ class ValueFacts(NamedTuple):
         """The other places that hold the same value."""
         here, positions = self.place, self.program.dataflow.positions(self.value)
         near = {_in_text(place): place for place in positions[:_MOST_EXAMINED]}
-        near.pop(_in_text(here), None)
-        count = len(near) if len(positions) <= _MOST_EXAMINED else len(positions) - 1
-        return first_few(list(near.values()), self.links.place, count=count)
+        for shown in (here, self.value):  # The definition has its own line.
+            near.pop(_in_text(shown), None)
+        count = (
+            len(near) if len(positions) <= _MOST_EXAMINED else len(positions) - len({here, self.value.place})
+        )
+        return self.links.listed(list(near.values()), count=count)
 
     def buffer_sharers(self, most: int = MOST_LISTED) -> str:
         value, aliasing = self.value, self.program.aliasing
@@ -106,20 +109,20 @@ class ValueFacts(NamedTuple):
         step, middle = value.order[0], bisect_right(sharers, value.order, key=lambda other: other.order)
         near = [other for other in sharers[max(0, middle - 1 - most) : middle + most] if other != value]
         near = nsmallest(most, near, key=lambda other: abs(other.order[0] - step))
-        shown = first_few(
-            sorted(near, key=lambda other: other.order), self.links.place, most, len(sharers) - 1
-        )
+        shown = self.links.listed(sorted(near, key=lambda other: other.order), most, len(sharers) - 1)
         causes = dict.fromkeys(_CAUSES[link.cause] for link in aliasing.links[value])
         return f"{shown} ({', '.join(causes)})"
 
-    def readers(self) -> list[Instruction]:
+    def readers(self) -> list[HloPosition]:
         """What reads the value, through any tuples and calls, in schedule order."""
-        return list(dict.fromkeys(use.instruction for use in self.program.real_uses.reads(self.value)))
+        reads = self.program.real_uses.reads(self.value)
+        return list({use.instruction: HloPosition(*use.point, ()) for use in reads}.values())
 
     def interference(self) -> str:
         found, complete = interfering_values(self.program, self.value, MOST_LISTED)
         found = list({(_in_text(other), other.is_phi): other for other in found}.values())
-        shown = first_few(found, lambda other: f"{self.links.place(other)} ({size_text(other.bytes)})")
+        show = self.links.among(found[:MOST_LISTED])
+        shown = first_few(found, lambda other: f"{show(other)} ({size_text(other.bytes)})")
         if complete:
             return shown or "no other array"
         return f"{shown}, among others" if len(found) >= MOST_LISTED else shown or "none found nearby"

@@ -1,28 +1,77 @@
 """Hover, as Markdown or as plain text."""
 
+import asyncio
 import re
+import time
+from functools import partial
 
 from lsprotocol import types
 
-from hlo_lsp.ide.hover.hover import hover
+from hlo_lsp.base.text import Position, Range
+from hlo_lsp.ide.explain.explanation import Explanation
+from hlo_lsp.ide.hover.hover import Surroundings, hover
+from hlo_lsp.ide.hover.memory_notes import Report
+from hlo_lsp.ide.hover.pending import Pending
 from hlo_lsp.server.features.python_source import sources_of
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
-from hlo_lsp.workspace.dumps import assignment_beside
+from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.dumps import assignment_beside, report_path
+from hlo_lsp.workspace.file import Location
 
+_PAUSE = 0.3  # Seconds without a hover or an edit.
 _MARKUP = re.compile(r"\\(.)|^```.*\n?|\*\*|\[(?=(?>\\.|[^\\\[\]\n])*+\]\()|\]\([^()\s]*+\)", re.MULTILINE)
 
 
 def register(server: Server) -> None:
+    preparing: dict[str, asyncio.Task[None]] = {}  # By document.
+    last_hover = 0.0
+
     @server.request(types.TEXT_DOCUMENT_HOVER)
     def on_hover(view: View, params: types.HoverParams) -> Json | None:
-        assignment = assignment_beside(view.file.path)
-        found = hover(view.document, view.position(params.position), sources_of(view), assignment)
+        nonlocal last_hover
+        last_hover, pending = time.monotonic(), Pending()
+        found = _hover(view, params.position, pending)
+        if pending.subjects and server.loop:
+            server.loop.call_soon_threadsafe(prepare_soon, params, view.version)
         return found and {
             "contents": _contents(view, found.markdown),
             "range": view.json_range(found.span.range),
         }
+
+    def prepare_soon(params: types.HoverParams, version: int) -> None:
+        """An earlier hover's work is dropped, unless it has begun."""
+        uri = params.text_document.uri
+        if earlier := preparing.get(uri):
+            earlier.cancel()
+        preparing[uri] = asyncio.create_task(prepare(params, version))
+
+    async def prepare(params: types.HoverParams, version: int) -> None:
+        """Makes the hover again once the user pauses, this time waiting for all that it needs."""
+        while (pause := last_hover + _PAUSE - time.monotonic()) > 0:
+            await asyncio.sleep(pause)
+        uri, method = params.text_document.uri, types.TEXT_DOCUMENT_HOVER
+        del preparing[uri]
+
+        def work(view: View) -> None:
+            if view.version == version:  # An edit stops it, and only a later hover starts it again.
+                _hover(view, params.position, None)
+
+        if uri in server.documents:
+            await server.guarded(method, server.documents[uri].read(work))
+
+
+def _hover(view: View, position: types.Position, pending: Pending | None) -> Explanation | None:
+    def locate(place: Range) -> Location:
+        seen = view.json_location(place)
+        start = Position(seen["range"]["start"]["line"], seen["range"]["start"]["character"])
+        return Location(seen["uri"], Range(start, start), [])
+
+    path = report_path(view.file.path, "buffer-assignment")
+    report = Report((path, disk.version(path)), partial(assignment_beside, view.file.path)) if path else None
+    around = Surroundings(locate, report)
+    return hover(view.document, view.position(position), sources_of(view), around, pending)
 
 
 def _contents(view: View, markdown: str) -> Json:

@@ -1,0 +1,52 @@
+"""The fields of a `backend_config` that say something."""
+
+import json
+from collections.abc import Iterator
+
+from hlo_lsp.base.wording import counted, shortened
+from hlo_lsp.ide import markdown
+
+_MOST_LINES = 40
+_DEEPEST = 12
+# Protocol buffers quote 64-bit numbers. An enum's first value usually says that there is none.
+_DEFAULTS: tuple[object, ...] = (None, False, "", "0", "DEFAULT", [], {})
+_UNSET = ("_INVALID", "_UNSET", "_UNSPECIFIED", "_DEFAULT")
+
+
+def config_lines(text: str) -> list[str]:
+    """Nothing unless it is a JSON object."""
+    try:
+        config = json.loads(text)
+    except (ValueError, RecursionError):
+        return []
+    if not isinstance(config, dict):
+        return []
+    lines = list(_lines(config, 0))
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"# and {counted(len(lines) - _MOST_LINES, 'more line')}"]
+    return [markdown.code_block("\n".join(lines), "yaml") if lines else "Every field has its default value."]
+
+
+def _lines(fields: dict[str, object], depth: int) -> Iterator[str]:
+    for key, value in fields.items():
+        if value in _DEFAULTS or (isinstance(value, str) and value.isupper() and value.endswith(_UNSET)):
+            continue
+        name = _scalar(key)
+        if depth < _DEEPEST and isinstance(value, dict):
+            inner = [f"  {line}" for line in _lines(value, depth + 1)]
+            yield from [f"{name}:", *inner] if inner else []
+        elif depth < _DEEPEST and isinstance(value, list) and all(isinstance(item, dict) for item in value):
+            yield f"{name}:"
+            for item in value:
+                first, *rest = list(_lines(item, depth + 1)) or ["{}"]
+                yield from [f"  - {first}", *(f"    {line}" for line in rest)]
+        elif isinstance(value, list):
+            yield f"{name}: [{shortened(', '.join(map(_scalar, value[:80])))}]"
+        else:
+            yield f"{name}: {_scalar(value)}"
+
+
+def _scalar(value: object) -> str:
+    if isinstance(value, dict | list):
+        return "…"
+    return shortened(value if isinstance(value, str) and value.isprintable() else json.dumps(value), 60)
