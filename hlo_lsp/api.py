@@ -1,0 +1,169 @@
+"""The Python API. docs/python.md is its manual."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Protocol, TypeAlias
+
+from hlo_lsp.base.records import fields_of
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import counted, listed, shortened
+from hlo_lsp.ide import diagnostics, value_report
+from hlo_lsp.ide.comparison.comparison import Side, compare
+from hlo_lsp.ide.cost.records import CostReport
+from hlo_lsp.ide.cost.report import cost_report
+from hlo_lsp.ide.memory.report import file_report
+from hlo_lsp.ide.notebook import Diagnostic, Diagnostics, Diff, Memory, Value, module_html
+from hlo_lsp.ide.settings import DiagnosticSettings
+from hlo_lsp.ide.value_lookup import value_name
+from hlo_lsp.ir import nodes
+from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
+from hlo_lsp.verify.checked import Checked
+from hlo_lsp.workspace.file import File
+from hlo_lsp.workspace.regions import chosen_modules
+
+
+class HloError(ValueError):
+    """The input cannot be read, or the question has no answer for it. The message says why."""
+
+
+class _Stage(Protocol):
+    """A `jax.stages.Lowered` or `Compiled`."""
+
+    def as_text(self) -> str | None: ...
+
+
+_Source: TypeAlias = "str | os.PathLike[str] | _Stage | Module"
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        raise HloError(str(refusal)) from None
+
+
+class Module:
+    """One HLO module, from `load`. It never changes."""
+
+    def __init__(self, file: File, module: nodes.Module) -> None:
+        self._file, self._module = file, module
+
+    @property
+    def name(self) -> str:
+        return self._module.name
+
+    @property
+    def text(self) -> str:
+        return "".join(self._file.document.lines[self._module.first_line : self._module.end_line])
+
+    def diagnostics(self) -> Diagnostics:
+        """What `hlo-lsp check` reports, in text order."""
+
+        def fail(what: str, error: Exception) -> None:
+            raise error
+
+        checked, settings = self._file.checked, DiagnosticSettings()
+        found = diagnostics.local(checked, settings) + diagnostics.whole_module(checked, settings, fail)
+        own = (each for each in found if checked.document.module_at(each.range.start.line) is self._module)
+        return Diagnostics(map(Diagnostic.of, diagnostics.in_text_order(own)))
+
+    def memory(self) -> Memory:
+        """The peak of memory and what is live at it, as `hlo-lsp memory` gives them."""
+        with _refusals():
+            return Memory.of(file_report(self._file, self._module), self._file, self._module)
+
+    def cost(self) -> CostReport:
+        """FLOPs, bytes and collectives, as `hlo-lsp cost` gives them."""
+        with _refusals():
+            return cost_report(self._module, self._file.path)
+
+    def value(self, name: str) -> Value:
+        """The value that `dot.3`, `body/dot.3` or `loop{1}` holds, as `hlo-lsp analyze` lists it."""
+        if not isinstance(name, str):
+            raise HloError(f"a name is a string, not {type(name).__name__}")
+        with _refusals():
+            found = value_name(self._file, self._module, name)
+            return Value(**fields_of(self._values.values[found]), name=found)
+
+    @cached_property
+    def _values(self) -> value_report.ValueReport:
+        return value_report.report(self._module)
+
+    def without_dead_code(self) -> "Module":
+        """A new module, as `hlo-lsp fix` would leave this one. No file is written."""
+        file, number = self._file, self._file.document.modules.index(self._module)
+        if self._module.fragment or file.checked.has_errors(self._module):
+            raise HloError(f"'{shortened(self.name)}' has errors or is cut short; see its diagnostics()")
+        with _refusals():
+            text = HloModuleDCE.run(file.checked).text
+        # It keeps the path, beside which lie the names of the mesh's axes and the device.
+        cleaned = file._replace(checked=Checked(text, is_dump=file.document.is_dump))
+        return Module(cleaned, cleaned.document.modules[number])
+
+    def __repr__(self) -> str:
+        count = sum(len(computation.instructions) for computation in self._module.computations)
+        return f"<HLO module {self.name}: {counted(count, 'instruction')}>"
+
+    def _repr_html_(self) -> str:
+        return module_html(repr(self)[1:-1], self.text)
+
+
+def load(source: _Source, *, module: str | int | None = None) -> Module:
+    """Reads a JAX `Lowered` or `Compiled`, a path, or HLO text. Raises `HloError` if there is no module.
+
+    `module` picks one of several, by name or by number from 1. A module with errors still loads.
+    """
+    if isinstance(source, Module):
+        return source
+    with _refusals():
+        file = _file_of(source)
+        if refusal := file.document.refusal:
+            raise HloError(f"{file.path}: {refusal.message}" if file.path else refusal.message)
+        found = chosen_modules(file.document, None if module is None else str(module))
+    if len(found) > 1:
+        names = listed([f"'{shortened(each.name)}'" for each in found])
+        raise HloError(f"there are {len(found):,} modules ({names}); pick one with module=NAME or NUMBER")
+    if not found:
+        raise HloError(f"{file.path or 'the text'} holds no HLO module")
+    return Module(file, found[0])
+
+
+def diff(before: _Source, after: _Source, *, ignore: Iterable[str] = ()) -> Diff:
+    """Matches two modules by structure, as `hlo-lsp diff` does. `ignore` takes the words of `--ignore`."""
+    old, new = (Side(each._file, each._module) for each in (load(before), load(after)))
+    with _refusals():
+        return Diff(**vars(compare(old, new, ignore.split(",") if isinstance(ignore, str) else ignore)))
+
+
+def _file_of(source: object) -> File:
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
+        path = os.fsdecode(source)
+        if "\0" in path:
+            raise HloError("a path cannot hold a null character")
+        if os.path.isdir(path):
+            raise HloError(f"{path} is a folder; give one dump in it, such as a *after_optimizations.txt")
+        return File.load(os.path.abspath(path))  # Later calls look beside it, from any working directory.
+    if isinstance(source, str):
+        return File.parse("text:", None, source)
+    return File.parse("jax:", None, "")._replace(checked=Checked(_text_of(source), is_dump=True))
+
+
+def _is_path(text: str) -> bool:
+    """All HLO has a bracket, so one line without any can only be meant as a path."""
+    one_line = bool(text.strip()) and "\n" not in text
+    return one_line and (os.path.exists(text) or not any(mark in text for mark in "({["))
+
+
+def _text_of(stage: object) -> str:
+    """JAX is not imported, so its objects are known by their methods."""
+    if not hasattr(stage, "as_text"):
+        is_early = hasattr(stage, "lower") and (callable(stage) or hasattr(stage, "jaxpr"))
+        advice = "; call its .lower(...) first" * is_early
+        raise HloError(f"expected a Lowered, a Compiled, a path or text, not {type(stage).__name__}{advice}")
+    text = stage.as_text(dialect="hlo", debug_info=True) if hasattr(stage, "compile") else stage.as_text()
+    if not isinstance(text, str):
+        raise HloError("this backend gives no HLO for a compiled program; load the Lowered instead")
+    return text

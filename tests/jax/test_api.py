@@ -1,0 +1,76 @@
+"""Real JAX objects through the Python API, its manual and its notebook."""
+
+import ast
+import json
+import re
+
+import pytest
+
+import hlo_lsp
+from tests.support.modules import ROOT
+
+jax = pytest.importorskip("jax")
+jnp = jax.numpy
+
+
+def loss(w, x):
+    with jax.named_scope("mlp"):
+        hidden = jnp.tanh(x @ w)
+    return jnp.sum(jax.nn.softmax(hidden @ w.T) ** 2)
+
+
+def lowered(function):
+    return jax.jit(function).lower(jnp.ones((64, 32)), jnp.ones((8, 64)))
+
+
+@pytest.mark.parametrize("compile_it", [False, True])
+def test_a_program_without_loops_costs_what_jax_says(compile_it):
+    stage = lowered(jax.grad(loss))
+    stage = stage.compile() if compile_it else stage
+    module, theirs = hlo_lsp.load(stage), stage.cost_analysis()
+    cost = module.cost()
+    assert (cost.total.flops, cost.total.transcendentals) == (theirs["flops"], theirs["transcendentals"])
+    assert cost.total.bytes == theirs["bytes accessed"]
+    assert {("mlp", "forward"), ("mlp", "backward")} <= {(row.scope, row.phase) for row in cost.by_scope}
+    assert __file__ in {row.python.file for row in cost.by_python_line if row.python}
+    assert not [each for each in module.diagnostics() if each.severity in ("error", "warning")]
+
+
+def test_operations_that_only_the_newest_xla_has():
+    stage = lowered(lambda w, x: jnp.exp2(x) + jax.random.normal(jax.random.key(0, impl="rbg"), x.shape))
+    total, theirs = hlo_lsp.load(stage).cost().total, stage.cost_analysis()
+    assert (total.flops, total.transcendentals) == (theirs["flops"], theirs["transcendentals"])
+
+
+def test_scanned_layers_cost_what_unrolled_ones_do():
+    def layers(unroll):
+        def run(w, x):
+            return jax.lax.scan(lambda h, _: (jnp.tanh(h @ w) @ w.T, None), x, length=6, unroll=unroll)[0]
+
+        return hlo_lsp.load(lowered(run).compile()).cost().total.flops
+
+    assert layers(1) == pytest.approx(layers(True), rel=1e-3)
+
+
+def test_a_function_that_is_not_lowered_yet():
+    for early in (jax.jit(loss), jax.jit(loss).trace(jnp.ones((4, 4)), jnp.ones((4, 4)))):
+        with pytest.raises(hlo_lsp.HloError, match=r"call its \.lower"):
+            hlo_lsp.load(early)
+
+
+def test_the_manuals_first_example():
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
+    exec(example, {})
+
+
+def test_the_notebook_runs_and_draws_each_result():
+    cells = json.loads((ROOT / "examples" / "notebook.ipynb").read_text())["cells"]
+    names, drawn = {}, []
+    for cell in (cell for cell in cells if cell["cell_type"] == "code"):
+        *statements, last = ast.parse("".join(cell["source"])).body
+        exec(compile(ast.Module(statements, []), "<cell>", "exec"), names)
+        result = eval(compile(ast.Expression(last.value), "<cell>", "eval"), names)
+        drawn += [result._repr_html_()] if hasattr(result, "_repr_html_") else []
+    assert len(drawn) == 6
+    assert "<iframe" in drawn[1]
+    assert "attention" in drawn[2]
