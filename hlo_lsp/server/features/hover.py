@@ -13,6 +13,7 @@ from hlo_lsp.ide.hover.hover import Surroundings, hover
 from hlo_lsp.ide.hover.memory_notes import Report
 from hlo_lsp.ide.hover.pending import Pending
 from hlo_lsp.server.features.python_source import sources_of
+from hlo_lsp.server.pass_histories import histories_of
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -32,7 +33,7 @@ def register(server: Server) -> None:
     def on_hover(view: View, params: types.HoverParams) -> Json | None:
         nonlocal last_hover
         last_hover, pending = time.monotonic(), Pending()
-        found = _hover(view, params.position, pending)
+        found = _hover(server, view, params.position, pending)
         if pending.subjects and server.loop:
             server.loop.call_soon_threadsafe(prepare_soon, params, view.version)
         return found and {
@@ -56,13 +57,15 @@ def register(server: Server) -> None:
 
         def work(view: View) -> None:
             if view.version == version:  # An edit stops it, and only a later hover starts it again.
-                _hover(view, params.position, None)
+                _hover(server, view, params.position, None)
 
         if uri in server.documents:
             await server.guarded(method, server.documents[uri].read(work))
 
 
-def _hover(view: View, position: types.Position, pending: Pending | None) -> Explanation | None:
+def _hover(
+    server: Server, view: View, position: types.Position, pending: Pending | None
+) -> Explanation | None:
     def locate(place: Range) -> Location:
         seen = view.json_location(place)
         start = Position(seen["range"]["start"]["line"], seen["range"]["start"]["character"])
@@ -70,7 +73,7 @@ def _hover(view: View, position: types.Position, pending: Pending | None) -> Exp
 
     path = report_path(view.file.path, "buffer-assignment")
     report = Report((path, disk.version(path)), partial(assignment_beside, view.file.path)) if path else None
-    around = Surroundings(locate, report)
+    around = Surroundings(locate, report, partial(histories_of(server).hover_line, view))
     return hover(view.document, view.position(position), sources_of(view), around, pending)
 
 
