@@ -68,3 +68,8 @@ def as_edits(lines: list[str], splices: list[Splice]) -> list[Edit]:
         return Position(line, offset - starts[line])
 
     return [Edit(Range(position(start), position(end)), text) for start, end, text in paced(splices)]
+
+
+def as_splices(lines: list[str], edits: list[Edit]) -> list[Splice]:
+    starts = line_starts(lines)
+    return [Splice(starts[a.line] + a.column, starts[b.line] + b.column, text) for (a, b), text in edits]

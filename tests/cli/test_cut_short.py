@@ -175,9 +175,9 @@ def test_a_file_system_that_lacks_a_call_is_still_written(path, monkeypatch, cal
 
 
 def test_an_edit_made_while_fix_runs_is_kept(path, monkeypatch, capsys):
-    def edited_meanwhile(checked, clean_up=fix.HloModuleDCE.run):
+    def edited_meanwhile(checked, in_place, clean_up=fix.HloModuleDCE.run):
         path.write_text("// edited")
-        return clean_up(checked)
+        return clean_up(checked, in_place)
 
     monkeypatch.setattr(fix.HloModuleDCE, "run", edited_meanwhile)
     assert fix.run(Namespace(paths=[str(path)], diff=False, check=False)) == 2

@@ -35,8 +35,11 @@ class HloModuleDCE:
     removed: dict[str, list[str]] = field(default_factory=lambda: {noun: [] for noun in _NOUNS})
 
     @classmethod
-    def run(cls, checked: Checked) -> Self:
-        """Remove dead code until there is none, except what a `// CHECK` comment names."""
+    def run(cls, checked: Checked, in_place: bool = False) -> Self:
+        """Remove dead code until there is none, except what a `// CHECK` comment names.
+
+        Each round analyses what the last one left. Unless `checked` may be changed, the first makes a copy.
+        """
         document = checked.document
         result = cls(document.text)
         spared = [spared_names(document.lines, module) for module in document.modules]
@@ -51,7 +54,11 @@ class HloModuleDCE:
             splices = editor.splices()
             if not splices:
                 break
-            _, checked = gate.preview(checked, as_edits(checked.document.lines, splices))
+            edits = as_edits(checked.document.lines, splices)
+            if in_place:
+                gate.apply_preserving(checked, edits)
+            else:
+                checked, in_place = gate.preview(checked, edits)[1], True
             result.splices = chained(result.splices, splices, editor.text)
             result.text = checked.document.text
         return result

@@ -1,0 +1,115 @@
+"""What `fix` and `format` share: they change files in place, or show or count the changes."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import counted
+from hlo_lsp.cli import files
+from hlo_lsp.cli.arguments import add_paths
+from hlo_lsp.cli.output import Outcome, printable
+from hlo_lsp.cli.overwrite import overwrite
+from hlo_lsp.cli.parallel import for_each
+from hlo_lsp.cli.unified_diff import unified_diff
+from hlo_lsp.rewrite.splices import Splice, spliced
+from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.file import File
+
+
+@dataclass(kw_only=True)
+class Report(Outcome):
+    path: str
+    writes: bool = False
+    changed: bool = False
+    output: bytes = b""  # A diff, or the new text of standard input.
+    contents: bytes | None = None  # To write to the file.
+    version: tuple[int, int] | None = None  # Of the file, when it was read.
+    summary: list[str] = field(default_factory=list)
+
+    def leave_alone(self, error: Diagnostic) -> None:
+        line, column = error.range.start
+        self.fail(1, f"{self.path}:{line + 1}:{column + 1}: left alone because of an error: {error.message}")
+
+
+class Command(NamedTuple):
+    change: Callable[[File, Report], list[Splice]]  # It may spoil the file's graph, and raise `Refused`.
+    doing: str
+    done: str
+    would_do: str
+    nothing: str
+
+
+def configure(parser: argparse.ArgumentParser, verb: str) -> None:
+    add_paths(parser, f"to {verb} standard input to standard output")
+    parser.add_argument("--diff", action="store_true", help="print the changes, and write nothing")
+    parser.add_argument(
+        "--check", action="store_true", help="exit with 1 if anything would change, and write nothing"
+    )
+
+
+def run(command: Command, arguments: argparse.Namespace) -> int:
+    paths = files.expand(arguments.paths)
+    # Two links to a file are one file.
+    by_target = {os.path.realpath(path): path for path in reversed(paths)}
+    paths = [path for path in paths if by_target[os.path.realpath(path)] == path]
+    writes = not (arguments.diff or arguments.check)
+    # Standard output is for the diff or the new text, if there is one.
+    notes = sys.stderr if arguments.diff or (writes and disk.STDIN in paths) else sys.stdout
+    status = changed = 0
+    for report in for_each(partial(_change, command, writes, arguments.diff), paths, command.doing, _write):
+        sys.stdout.buffer.write(report.output)
+        sys.stdout.flush()
+        notes.writelines(printable(line) + "\n" for line in report.summary)
+        status = max(status, report.tell(), int(report.changed and arguments.check))
+        changed += report.changed
+    total = counted(len(paths), "file")
+    if changed and len(paths) > 1:
+        print(f"{command.done if writes else command.would_do} {changed:,} of {total}.", file=notes)
+    elif not changed and not status:
+        print(f"{command.nothing} in {total}.", file=notes)
+    return status
+
+
+def _change(command: Command, writes: bool, as_diff: bool, path: str) -> Report:
+    report = Report(path=path, writes=writes, version=disk.version(path))
+    try:
+        file = files.read(path)
+    except Refused as refusal:
+        report.refuse(refusal)
+        return report
+    try:
+        splices = command.change(File.load(path, lambda _: file.text), report)
+    except Refused as refusal:
+        report.fail(1, f"{path}: {refusal}")
+        splices = []
+    report.changed = bool(splices)
+    if writes and path == disk.STDIN:
+        report.output = file.encode(spliced(file.text, splices))
+    elif writes and splices:
+        report.contents = file.encode(spliced(file.text, splices))
+    elif as_diff:
+        mark = disk.BYTE_ORDER_MARK if file.encoding == "utf-8-sig" else ""
+        diff = unified_diff(path, mark, file.text, splices)
+        report.output = diff.encode(
+            errors="surrogateescape" if file.encoding.startswith("utf-8") else "replace"
+        )
+    return report
+
+
+def _write(report: Report) -> Report:
+    path = report.path
+    if report.contents is None:
+        return report
+    try:
+        if disk.version(path) != report.version:
+            raise OSError("it has changed since it was read")
+        overwrite(path, report.contents)
+    except OSError as error:
+        return Report(path=path, complaints=[f"cannot write {path}: {error.strerror or error}"], status=2)
+    return replace(report, contents=None)
