@@ -1,0 +1,33 @@
+"""`hlo-lsp format`"""
+
+import argparse
+
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.cli import in_place
+from hlo_lsp.rewrite.formatting import formatted, is_wrapped, syntax_error
+from hlo_lsp.rewrite.splices import Splice, as_splices
+from hlo_lsp.workspace.file import File
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    in_place.configure(parser, "format")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    command = in_place.Command(_format, "Formatting", "Formatted", "Would format", "Nothing to format")
+    return in_place.run(command, arguments)
+
+
+def _format(file: File, report: in_place.Report) -> list[Splice]:
+    document = file.document
+    if document.refusal:
+        raise Refused(document.refusal.message)
+    if is_wrapped(document):
+        report.fail(0, f"{report.path}: left alone, as its HLO is inside a log, a page or source code")
+        return []
+    for error in filter(None, (syntax_error(document, module) for module in document.modules)):
+        report.leave_alone(error)
+    edits = formatted(file.checked)
+    if edits:
+        report.summary.append(f"{report.path}: {'formatted' if report.writes else 'would format'}")
+    return as_splices(document.lines, edits)
