@@ -1,12 +1,13 @@
 """Cuts an instruction or a computation out of a module, as a module of its own."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.flow import STARTS
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import listed
 from hlo_lsp.ir.linking import position_of
@@ -14,14 +15,16 @@ from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Modu
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.dce.removal import is_written_apart
 from hlo_lsp.rewrite.dce.tuple_builder import host_of
+from hlo_lsp.rewrite.draft import Names
+from hlo_lsp.rewrite.headers import header_of_part
+from hlo_lsp.rewrite.naming import input_stem, is_generated
 from hlo_lsp.rewrite.splices import Splice, spliced
+from hlo_lsp.syntax.frame_pruning import with_used_frames
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.async_trace import PRODUCERS, carriers_of
 
-# The other attributes of a header describe the old entry's parameters and results.
-_KEPT_ATTRIBUTES = ("is_scheduled", "replica_count", "num_partitions", "frontend_attributes")
 _PIN = 'custom_call_target="Pin", output_to_operand_aliasing={{}: (0, {})}'
 _MOST_NAMES = 3
 _ELIDED = (
@@ -46,28 +49,30 @@ def extract(target: Instruction | Computation, depth: int | None = None) -> Extr
         target = host_of(target)
         root, inside = _completion(target), _cone(target, depth)
     callees = _callees(inside)
+    everything = [*inside, *(instruction for callee in callees for instruction in callee.instructions)]
     if root.computation.module.bare:  # XLA reads a lone instruction as a module already.
         text = root.parts.whole.text + "\n"
     else:
-        text = _module_text(target, root.computation, _cut_out(inside, root), callees)
-    everything = [*inside, *(instruction for callee in callees for instruction in callee.instructions)]
-    error = gate.first_error(text, root.computation.module.is_dump)
-    elided = [f"'{each.name}'" for each in everything if each.is_elided]
+        body = _computations_text(root.computation, _cut_out(inside, root), callees)
+        text = f"{_header(root.computation.module, target, everything)}\n\n{body}\n"
+    return checked_result(text, everything, root.computation.module.is_dump)
+
+
+def checked_result(text: str, instructions: list[Instruction], is_dump: bool) -> Extract:
+    """A new module, made of these instructions."""
+    error = gate.first_error(text, is_dump)
+    elided = [f"'{each.name}'" for each in instructions if each.is_elided]
     warnings = [_ELIDED.format(listed(elided, _MOST_NAMES))] if elided else []
     if error:
-        warnings.append(f"The extract has an error on line {error.range.start.line + 1}: {error.message}")
+        warnings.append(f"The result has an error on line {error.range.start.line + 1}: {error.message}")
     return Extract(text, warnings, error is not None)
 
 
-def _module_text(
-    target: Instruction | Computation, home: Computation, body: list[str], callees: list[Computation]
-) -> str:
+def _computations_text(home: Computation, body: list[str], callees: list[Computation]) -> str:
     paragraphs = [_callee_text(callee) for callee in callees if is_written_apart(callee)]
     name = home.name.replace("@", ".") or "main"
     paragraphs.append(_computation_text(f"ENTRY %{name} {{", body, home))
-    if any("stack_frame_id" in paragraph for paragraph in paragraphs):
-        paragraphs[:0] = _tables(home.module)
-    return "\n\n".join([_header(home.module, target), *paragraphs]) + "\n"
+    return with_used_frames(home.module.tables, "\n\n".join(paragraphs))
 
 
 def _is_start(instruction: Instruction) -> bool:
@@ -120,32 +125,51 @@ def _cut_out(inside: list[Instruction], root: Instruction) -> list[str]:
     outside = {operand for user in paced(inside) for operand in user.operands if operand not in members}
     own = sorted((each for each in inside if each.opcode == "parameter"), key=lambda each: each.number)
     numbers, statements, replaced = count(), [], set()
+    inputs = [*own, *sorted(outside, key=position_of)]
+    names = _input_names(inputs, inside)
     changes: defaultdict[Instruction, list[Splice]] = defaultdict(list)
-    for each in (*own, *sorted(outside, key=position_of)):
+    for each in inputs:
         if each in outside or isinstance(each, ImplicitInstruction) or _has_buffer(each.shape):
-            *first, last = _input(each, numbers)
+            *first, last = _input(each, names.get(each), numbers)
             statements += [*first, "ROOT " * (each is root) + last]
             replaced.add(each)
         else:
             _, start, end = each.parts.arguments
             changes[host_of(each)].append(Splice(start, end, str(next(numbers))))
+            changes[each] += [_renamed(each.name_span, names[each])] if each in names else []
+    for user in dict.fromkeys(user for each in names for user in each.users if user in members):
+        places = zip(user.operands, user.parts.operands, strict=False)
+        changes[host_of(user)] += [
+            _renamed(place.name, names[each]) for each, place in places if each in names
+        ]
     for each in paced(inside):
         if not each.anonymous and each not in replaced:
-            text = _edited(each, [*changes.get(each, ()), *_control_edges(each, members)])
+            text = _edited(each, [*changes.get(each, ()), *_control_edges(each, members, names)])
             statements.append("ROOT " * (each is root) + text)
     return statements
+
+
+def _input_names(inputs: list[Instruction], inside: list[Instruction]) -> dict[Instruction, str]:
+    """A parameter that is called `fusion.12` or `param_3.1` would mislead, so it gets another name."""
+    named = [each for each in inputs if not each.anonymous and is_generated(each)]
+    fresh = Names({each.name for each in (*inputs, *inside)} - {each.name for each in named}).fresh
+    return {each: "%" * (each.written_name != each.name) + fresh(input_stem(each)) for each in paced(named)}
+
+
+def _renamed(name: Span, new: str) -> Splice:
+    return Splice(with_percent(name).start, name.end, new)
 
 
 def _has_buffer(shape: Shape | None) -> bool:
     return shape is not None and any(leaf.element_type == "buffer" for _, leaf in shape.leaves())
 
 
-def _input(instruction: Instruction, numbers: Iterator[int]) -> list[str]:
+def _input(instruction: Instruction, name: str | None, numbers: Iterator[int]) -> list[str]:
     """The statements that stand in for it. An entry takes no buffer, so it pins an array instead."""
     shape = instruction.shape
     if shape is None:
         raise Refused(f"'{instruction.name}' has an error and no shape, so it cannot become a parameter")
-    name = f"%{instruction.name}" if instruction.anonymous else instruction.written_name
+    name = name or (f"%{instruction.name}" if instruction.anonymous else instruction.written_name)
     if not _has_buffer(shape):
         sharding = instruction.attributes.get("sharding")
         return [
@@ -165,11 +189,15 @@ def _input(instruction: Instruction, numbers: Iterator[int]) -> list[str]:
     return leaves + tuples[::-1]
 
 
-def _control_edges(instruction: Instruction, members: set[Instruction]) -> Iterator[Splice]:
+def _control_edges(
+    instruction: Instruction, members: set[Instruction], renamed: dict[Instruction, str]
+) -> Iterator[Splice]:
     """Drops those from instructions that are left behind."""
-    if members.issuperset(instruction.control_predecessors):
+    if all(each in members and each not in renamed for each in instruction.control_predecessors):
         return
-    names = [each.written_name for each in instruction.control_predecessors if each in members]
+    names = [
+        renamed.get(each, each.written_name) for each in instruction.control_predecessors if each in members
+    ]
     parts = instruction.parts
     before = parts.arguments.end + 1
     for key, value in parts.attributes:
@@ -213,15 +241,9 @@ def _computation_text(opening: str, statements: list[str], original: Computation
     return "\n".join([opening, *(f"  {statement}" for statement in statements), closing])
 
 
-def _header(module: Module, target: Instruction | Computation) -> str:
-    attributes = [
-        f"{name}={value}"
-        for name, value in module.attributes.items()
-        if name in _KEPT_ATTRIBUTES or target is module.entry
-    ]
-    return ", ".join([f"HloModule {module.name}.{target.name.replace('@', '.')}", *attributes])
-
-
-def _tables(module: Module) -> list[str]:
-    rows = [f"\n{row.text}" if row.is_title else row.text for row in module.tables]
-    return ["\n".join(rows).lstrip()] if rows else []
+def _header(module: Module, target: Instruction | Computation, instructions: list[Instruction]) -> str:
+    attributes: Mapping[str, str] = module.attributes
+    if target is not module.entry:
+        attributes = header_of_part(attributes, [(each.opcode, each.attributes) for each in instructions])
+    name = f"HloModule {module.name}.{target.name.replace('@', '.')}"
+    return ", ".join([name, *(f"{key}={value}" for key, value in attributes.items())])

@@ -46,7 +46,7 @@ def test_callees_come_along_and_operands_become_parameters():
         "total",
         0,
         """
-        HloModule m.total, num_partitions=2
+        HloModule m.total
 
         sum (a: f32[], b: f32[]) -> f32[] {
           a = f32[] parameter(0)
@@ -76,6 +76,57 @@ def test_parameters_are_renumbered_and_control_edges_to_the_outside_go():
           ROOT z = f32[4] add(y, weights), control-predecessors={y}, metadata={op_name="z"}
         }
         """,
+    )
+
+
+def test_only_the_stack_frames_and_hints_that_apply_stay_and_parameters_get_telling_names():
+    text = """
+        HloModule m, replica_count=2, frontend_attributes={arg_layout_modes="a,b",fast="1",xla.sdy.meshes={}}
+        FileNames
+        1 "other.py"
+        2 "model.py"
+        FunctionNames
+        1 "other"
+        2 "step"
+        FileLocations
+        1 {file_name_id=1 function_name_id=1 line=1 end_line=1 column=0 end_column=0}
+        2 {file_name_id=2 function_name_id=2 line=20 end_line=20 column=0 end_column=0}
+        3 {file_name_id=2 function_name_id=2 line=30 end_line=30 column=0 end_column=0}
+        StackFrames
+        1 {file_location_id=1 parent_frame_id=1}
+        2 {file_location_id=2 parent_frame_id=1}
+        3 {file_location_id=3 parent_frame_id=3}
+        ENTRY main {
+          %Arg_0.1 = f32[] parameter(0), metadata={op_name="w[0]"}
+          %copy.2 = f32[] copy(%Arg_0.1)
+          %sine.3 = f32[] sine(%copy.2), metadata={stack_frame_id=1}
+          %sum = f32[] add(%copy.2, negate(%sine.3)), metadata={stack_frame_id=3}
+        }
+    """
+    assert extracted("sum", 0, text).text == dedent(
+        """\
+        HloModule m.sum, frontend_attributes={fast="1"}
+
+        FileNames
+        1 "model.py"
+
+        FunctionNames
+        1 "step"
+
+        FileLocations
+        1 {file_name_id=1 function_name_id=1 line=20 end_line=20 column=0 end_column=0}
+        2 {file_name_id=1 function_name_id=1 line=30 end_line=30 column=0 end_column=0}
+
+        StackFrames
+        1 {file_location_id=1 parent_frame_id=1}
+        2 {file_location_id=2 parent_frame_id=2}
+
+        ENTRY %main {
+          %w_0 = f32[] parameter(0)
+          %sine_result = f32[] parameter(1)
+          ROOT %sum = f32[] add(%w_0, negate(%sine_result)), metadata={stack_frame_id=2}
+        }
+        """
     )
 
 

@@ -1,0 +1,50 @@
+"""`hlo-lsp tidy`"""
+
+import argparse
+import sys
+
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.cli import files
+from hlo_lsp.cli.arguments import add_file, add_module
+from hlo_lsp.cli.output import Outcome
+from hlo_lsp.rewrite.tidy import STRIPPABLE, as_cpp_test, tidy
+from hlo_lsp.workspace.regions import chosen_modules
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_file(parser)
+    add_module(parser)
+    parser.add_argument(
+        "--strip",
+        type=_choices,
+        action="extend",
+        default=[],
+        metavar="WHAT,...",
+        help=f"also leave out any of: {', '.join(STRIPPABLE)}",
+    )
+    parser.add_argument("--cpp", action="store_true", help="print it as a C++ test for XLA's own suite")
+
+
+def _choices(text: str) -> list[str]:
+    choices = [choice.strip().replace("_", "-") for choice in text.split(",")]
+    for choice in choices:
+        if choice not in STRIPPABLE:
+            raise argparse.ArgumentTypeError(f"'{choice}' is not one of {', '.join(STRIPPABLE)}")
+    return choices
+
+
+def run(arguments: argparse.Namespace) -> int:
+    document = files.load(arguments.path).document
+    modules = chosen_modules(document, arguments.module)
+    if not modules:
+        raise Refused(f"there is no module in {arguments.path}")
+    try:
+        groups = [[module] for module in modules] if arguments.cpp else [modules]
+        results = [tidy(document, group, arguments.strip) for group in groups]
+    except Refused as refusal:
+        return Outcome([f"{arguments.path}: {refusal}"], 1).tell()
+    for group, result in zip(groups, results, strict=True):
+        text = as_cpp_test(group[0].name, result.text) if arguments.cpp else result.text
+        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+    warnings = [warning for result in results for warning in result.warnings]
+    return Outcome(warnings, int(any(result.has_errors for result in results))).tell()

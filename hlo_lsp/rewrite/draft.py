@@ -1,0 +1,183 @@
+"""A module as plain values that refer to each other by name, for rewrites that print a new module.
+
+Nested instructions and inline computations get names and lines of their own.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Self
+
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.linking import called
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.syntax.frame_pruning import with_used_frames
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, LIST_ATTRIBUTES, RESERVED
+from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.syntax.spacing import VERBATIM, without_comments
+from hlo_lsp.syntax.statements import TableRow
+
+Node = Instruction | Computation
+
+
+class Names:
+    """Hands out names that differ: `add`, `add.1`, `add.2`."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._suffixes = dict.fromkeys(taken, 0)
+
+    def fresh(self, stem: str) -> str:
+        name = stem
+        while name in self._suffixes:
+            self._suffixes[stem] += 1
+            name = f"{stem}.{self._suffixes[stem]}"
+        self._suffixes[name] = 0
+        return name
+
+
+class Line(NamedTuple):
+    """An instruction."""
+
+    name: str
+    shape: Shape
+    opcode: str  # As written: `fusion-start`, not `async-start`.
+    operands: tuple[str, ...] = ()
+    literal: str = ""
+    attributes: Mapping[str, str] = {}  # Other than those below.
+    callees: Mapping[str, tuple[str, ...]] = {}  # By attribute.
+    predecessors: tuple[str, ...] = ()
+    shows_shape: bool = True
+    comments: tuple[str, ...] = ()
+
+    @property
+    def called(self) -> list[str]:
+        return [name for names in self.callees.values() for name in names]
+
+    def without(self, *attributes: str) -> Self:
+        if self.attributes.keys().isdisjoint(attributes):
+            return self
+        return self._replace(attributes={k: v for k, v in self.attributes.items() if k not in attributes})
+
+
+class Body(NamedTuple):
+    """A computation."""
+
+    lines: Sequence[Line]
+    root: str
+    attributes: Mapping[str, str] = {}
+    comments: tuple[str, ...] = ()
+
+    @property
+    def by_name(self) -> dict[str, Line]:
+        return {line.name: line for line in self.lines}
+
+    @property
+    def parameters(self) -> list[Line]:
+        return sorted(
+            (line for line in self.lines if line.opcode == "parameter"), key=lambda p: int(p.literal)
+        )
+
+
+class Draft(NamedTuple):
+    name: str
+    attributes: Mapping[str, str]
+    bodies: Mapping[str, Body]  # Callees first.
+    entry: str
+    tables: Sequence[TableRow] = ()
+    percent: str = ""  # What comes before each name.
+    has_typed_operands: bool = False
+
+    def with_body(self, name: str, body: Body) -> Self:
+        return self._replace(bodies={**self.bodies, name: body})
+
+    def text(self) -> str:
+        header = f"HloModule {self.name}{_listed(self.attributes)}"
+        bodies = "\n\n".join(self._body_text(name, body) for name, body in paced(list(self.bodies.items())))
+        return f"{header}\n\n{with_used_frames(self.tables, bodies)}\n"
+
+    def _written(self, name: str) -> str:
+        return f"%{name}" if self.percent or name in RESERVED else name
+
+    def _body_text(self, name: str, body: Body) -> str:
+        rows = [*body.comments, f"{'ENTRY ' * (name == self.entry)}{self._written(name)} {{"]
+        shapes = {shape: f"{shape} " for shape in {line.shape for line in body.lines}}
+        typed = {line.name: shapes[line.shape] for line in body.lines} if self.has_typed_operands else {}
+        for line in paced(body.lines):
+            operands = ", ".join([typed.get(each, "") + self._written(each) for each in line.operands])
+            named = {**line.callees, CONTROL_ATTRIBUTE: line.predecessors}
+            references = {key: self._references(key, names) for key, names in named.items() if names}
+            first = {key: value for key, value in line.attributes.items() if key not in _LAST}
+            rows += [f"  {comment}" for comment in line.comments]
+            rows.append(
+                f"  {'ROOT ' * (line.name == body.root)}{self._written(line.name)} = "
+                f"{shapes[line.shape] * line.shows_shape}{line.opcode}({line.literal or operands})"
+                + _listed({**first, **references, **line.attributes})
+            )
+        return "\n".join([*rows, "}" + _listed(body.attributes)])
+
+    def _references(self, key: str, names: Sequence[str]) -> str:
+        text = ", ".join(map(self._written, names))
+        return f"{{{text}}}" if key in (*LIST_ATTRIBUTES, CONTROL_ATTRIBUTE) else text
+
+
+_LAST = ("sharding", "frontend_attributes", "metadata", "backend_config")  # As XLA orders them.
+_REFERRING = frozenset({*CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE})
+
+
+def _listed(attributes: Mapping[str, str]) -> str:
+    return "".join([f", {key}={value}" for key, value in attributes.items()])
+
+
+def require_readable(document: Document, module: Module) -> None:
+    """A draft can hold a wrong shape or attribute, but no broken statement or undefined name."""
+    for error in document.diagnostics(module):
+        raise Refused(f"line {error.range.start.line + 1} has an error: {error.message}")
+    for instruction in module.instructions():
+        if instruction.shape is None:
+            raise Refused(f"'{instruction.name}' on line {instruction.line + 1} has an error and no shape")
+    if module.entry is None or not all(each.root for each in module.computations):
+        raise Refused(f"'{module.name}' lacks instructions")
+
+
+def draft_of(
+    module: Module, names: Mapping[Node, str], comments: Mapping[Node, tuple[str, ...]] = {}
+) -> Draft:
+    """For a module that `require_readable` passes."""
+    bodies = {}
+    for computation in module.computations:
+        assert computation.root
+        distinct = {names[each]: each for each in paced(computation.instructions)}.values()
+        lines = [_line(each, names, comments.get(each, ())) for each in distinct]
+        attributes = computation.closing.attributes if computation.closing else {}
+        body = Body(lines, names[computation.root], attributes, comments.get(computation, ()))
+        bodies[names[computation]] = body
+    assert module.entry
+    return Draft(module.name, module.attributes, bodies, names[module.entry], module.tables)
+
+
+def _line(instruction: Instruction, names: Mapping[Node, str], comments: tuple[str, ...]) -> Line:
+    assert instruction.shape
+    written, opcode = instruction.attributes, instruction.opcode
+    attributes = {
+        key: value if key in VERBATIM else without_comments(value)
+        for key, value in written.items()
+        if key not in _REFERRING
+    }
+    attributes |= {"metadata": instruction.metadata} if instruction.metadata else {}
+    callees, rest = {}, [names[callee] for callee in called(instruction)]
+    for key in CALLEE_ATTRIBUTES if rest else ():
+        if key in written:
+            count = len(rest) if key in LIST_ATTRIBUTES else 1
+            callees[key], rest = tuple(rest[:count]), rest[count:]
+    return Line(
+        names[instruction],
+        instruction.declared or instruction.shape,
+        opcode.replace("async", instruction.wrapped) if instruction.wrapped else opcode,
+        tuple([names[operand] for operand in instruction.operands]),
+        str(instruction.number) if opcode == "parameter" else without_comments(instruction.literal).strip(),
+        attributes,
+        callees,
+        tuple([names[each] for each in instruction.control_predecessors]),
+        instruction.declared is not None or instruction.anonymous,
+        comments,
+    )
