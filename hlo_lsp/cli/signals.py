@@ -2,9 +2,12 @@
 
 import os
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _ENDING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 _received: list[int] = []
+_holders: list[None] = []
 
 
 class Signalled(BaseException):
@@ -21,11 +24,25 @@ def catch_signals() -> None:
             os._exit(128 + number)
         if not _received:  # A second one must not break off the tidying.
             _received.append(number)
-            raise Signalled(number)
+            if not _holders:
+                raise Signalled(number)
 
     for number in (getattr(signal, name) for name in _ENDING if hasattr(signal, name)):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, on_signal)
+
+
+@contextmanager
+def held_back() -> Iterator[None]:
+    """A signal waits for the end of this, so that what is started is also noted down, to be ended."""
+    is_first = not _received
+    _holders.append(None)
+    try:
+        yield
+    finally:
+        _holders.pop()
+    if is_first and not _holders:
+        stop_if_signalled()
 
 
 def stop_if_signalled() -> None:

@@ -1,0 +1,137 @@
+"""`hlo-lsp reduce`"""
+
+import argparse
+import gc
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import counted
+from hlo_lsp.cli import files
+from hlo_lsp.cli.arguments import add_file, add_module, whole_number
+from hlo_lsp.cli.output import Outcome, complain, printable
+from hlo_lsp.cli.parallel import worker_count
+from hlo_lsp.cli.signals import Signalled
+from hlo_lsp.cli.trials import Trials, with_path
+from hlo_lsp.rewrite import gate
+from hlo_lsp.rewrite.reduce.search import Search
+from hlo_lsp.rewrite.reduce.stages import drafts_of, reduce
+from hlo_lsp.workspace.regions import chosen_modules
+
+# A cut can make a loop endless, so each run has a limit even if none is given.
+_TIMES_THE_FIRST_RUN, _LEAST_SECONDS = 10, 30
+_MOST_SECONDS = 10**9
+_LINES_OF_OUTPUT = 10
+_SECONDS_BETWEEN_LINES = 5
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_file(parser)
+    parser.add_argument(
+        "--test",
+        required=True,
+        metavar="'COMMAND {}'",
+        help="a shell command that exits with 0 for as long as the file at {} still shows what you are after",
+    )
+    parser.add_argument(
+        "--timeout",
+        type=_seconds,
+        metavar="SECONDS",
+        help="a run of the test that takes longer counts as failed "
+        f"(default: {_TIMES_THE_FIRST_RUN} times the first run, and at least {_LEAST_SECONDS})",
+    )
+    parser.add_argument(
+        "--jobs", type=whole_number, metavar="N", help="how many tests may run at once (default: one a core)"
+    )
+    add_module(parser)
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < _MOST_SECONDS:
+            return float(text)
+    raise argparse.ArgumentTypeError("expected a number of seconds above 0")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with_path(arguments.test, "")
+    checked = files.load(arguments.path).checked
+    document = checked.document
+    modules = chosen_modules(document, arguments.module)
+    try:
+        drafts = drafts_of(document, modules)
+    except Refused as refusal:
+        return Outcome([f"cannot reduce {arguments.path}: {refusal}"], 1).tell()
+    count = sum(len(each.instructions) for module in modules for each in module.computations)
+    gc.freeze()
+    gc.enable()  # Each candidate's graph is garbage once it is verified.
+    with Trials(arguments.test, arguments.jobs or worker_count(sys.maxsize), arguments.timeout) as trials:
+        _try_input(trials, document.text)
+        known = [error.message for error in gate.errors(checked)]
+        search = Search(document.text, trials.verdicts, document.is_dump, known)
+
+        def state() -> str:
+            left = sum(len(body.lines) for body in search.best.bodies.values()) if search.best else count
+            return (
+                f"{left:,} of {counted(count, 'instruction')} left after {counted(trials.runs, 'test run')}"
+            )
+
+        try:
+            with _progress(lambda: f"Reducing {search.stage}: {state()}") as trials.on_change:
+                reduce(search, drafts)
+        except Signalled:
+            _print(search.text)
+            complain(f"stopped; this is the smallest so far: {state()}")
+            raise
+    _print(search.text)
+    if search.best is None:
+        reason = (
+            "the test passes on the file, but not once its module is printed without comments and signatures"
+        )
+        return Outcome([f"nothing was reduced: {reason}, or not on every run"], 1).tell()
+    late = f", {trials.timeouts:,} of which timed out" if trials.timeouts else ""
+    print(f"Reduced: {state()}{late}.", file=sys.stderr)
+    if error := gate.first_error(search.text, document.is_dump):
+        complain(f"the result has an error that the input has too: {error.message}")
+    return 0
+
+
+def _try_input(trials: Trials, text: str) -> None:
+    with trials:
+        trial = trials.start(text)
+        status = trial.status(trials.timeout)
+        if status == 0:
+            seconds = time.monotonic() - trial.started
+            trials.timeout = trials.timeout or max(seconds * _TIMES_THE_FIRST_RUN, _LEAST_SECONDS)
+            return
+        for line in trial.last_output().splitlines()[-_LINES_OF_OUTPUT:]:
+            print(f"  {printable(line)}", file=sys.stderr)
+    how = f"did not end in {trials.timeout:g} s" if status is None else f"exited with {status}"
+    raise Refused(f"the test fails on the input itself: it {how}. It must exit with 0 for a module to keep.")
+
+
+def _print(text: str) -> None:
+    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+    sys.stdout.flush()
+
+
+@contextmanager
+def _progress(describe: Callable[[], str]) -> Iterator[Callable[[], None]]:
+    """One line that changes on a terminal, and elsewhere a new line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+
+        with Console(stderr=True).status(describe()) as status:
+            yield lambda: status.update(describe())
+        return
+    last = time.monotonic()
+
+    def now_and_then() -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            print(describe(), file=sys.stderr)
+
+    yield now_and_then

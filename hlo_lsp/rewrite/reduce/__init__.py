@@ -1,0 +1,1 @@
+"""Cutting a module down for as long as a test holds."""
