@@ -91,13 +91,13 @@ def _edits(document: Document, first: int, last: int) -> Iterator[Edit]:
     if statements and is_sound and at.line <= last:
         is_end = last == len(lines) - 1
         end = Position(last, len(lines[last])) if is_end else Position(last + 1, 0)
-        yield from _gap(lines, Range(at, end), _inner_margin(statements[-1]), "")
+        yield from _gap(lines, Range(at, end), _inner_margin(statements[-1]), None)
         if is_end and lines[last].strip():
             line_end = LINE_END.search(lines[0])
             yield Edit(Range(end, end), line_end[0] if line_end else "\n")
 
 
-def _gap(lines: list[str], place: Range, margin: str, last_margin: str) -> Iterator[Edit]:
+def _gap(lines: list[str], place: Range, margin: str, last_margin: str | None) -> Iterator[Edit]:
     old = text_between(lines, *place)
     if old != f"\n{last_margin}":
         # A line break in front makes the start of a line look as it does anywhere else.

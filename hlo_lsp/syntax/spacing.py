@@ -136,15 +136,18 @@ def in_margin(comment: str, margin: str) -> str:
     return _COMMENTED_OUT.sub(margin or INDENT, comment)
 
 
-def respaced_gap(gap: str, margin: str, last_margin: str) -> str:
-    """The comments and white space between two statements. `last_margin` is the second one's."""
+def respaced_gap(gap: str, margin: str, last_margin: str | None) -> str:
+    """The comments and white space between two statements. `last_margin` is the second's, if there is one."""
     pieces, at = [], 0
     for comment in (*COMMENT.finditer(gap), None):
         space = gap[at : comment.start() if comment else None]
         if space.strip(" \t\r\n"):
             return gap
         breaks = _LINE_BREAK.findall(space)
-        pieces.append("".join(breaks) + (margin if comment else last_margin) if breaks else space)
+        if breaks:
+            pieces.append("".join(breaks) + (margin if comment else last_margin or ""))
+        else:
+            pieces.append(space if comment else " " * bool(space and last_margin is not None))
         if comment:
             pieces.append(in_margin(comment[0].rstrip(" \t"), margin))
             at = comment.end()

@@ -85,6 +85,7 @@ def test_spacing(case, line_end):
 
 def test_line_ends_lose_their_spaces_and_the_last_line_gets_an_end():
     assert formatted(TIDY.replace("\n", " \t\n  \n").rstrip()) == TIDY.replace("\n", "\n\n")[:-1]
+    assert formatted(TIDY[:-1] + "  ") == TIDY
     assert formatted(TIDY + "// End.  ") == TIDY + "// End.\n"
 
 
@@ -96,9 +97,8 @@ def test_a_dump_is_formatted_already():
 def test_any_spacing_comes_to_the_same():
     rng = random.Random(0)
     for text in map(formatted, map(random_module, range(5))):
-        spread = re.sub(
-            r"=\{.*| //.*|/\*.*?\*/|( )", lambda m: rng.choice([" ", "  ", "\t "]) if m[1] else m[0], text
-        )
+        # What follows a brace or a slash may be a value or a comment, whose spaces stay.
+        spread = re.sub(r" ?[{/].*|( )", lambda m: rng.choice([" ", "  ", "\t "]) if m[1] else m[0], text)
         assert formatted(spread) == text
 
 
