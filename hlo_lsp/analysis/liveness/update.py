@@ -29,7 +29,7 @@ class Update:
 
     def __init__(self, solver: Solver, revision: Revision) -> None:
         self._module, self._flow, self._revision = solver.module, solver.flow, revision
-        self._changed = dict(revision.changed)
+        self._changed, self._passed_before = dict(revision.changed), solver.flow.passed
         self._other_reasons: list[Instruction] = []  # They are kept now and were not, or the reverse.
         meanings = [*filter(None, self._changed.values()), *map(meaning, self._changed)]
         if self._module.errors or any(callee.implicit for each in meanings for callee in each.callees):
@@ -48,12 +48,16 @@ class Update:
         lost: list[Demand] = [(each, WHOLE) for each in self._other_reasons]
         gained: list[Demand] = []
         forgotten: dict[Node, int] = {}
+        wanted = [*self._other_reasons, *(each.root for each in self._other_interfaces() if each.root)]
         for computation, root in self._other_interfaces().items():
             forgotten[computation] = WHOLE
             lost += [(each, WHOLE) for each in (root, *computation.callers) if each]
             lost += [(each, WHOLE) for each in flow.kept.reasons.get(computation, ())]
         for instruction, before in self._changed.items():
-            is_live = instruction in solver.alive or AfterLoop(instruction) in flow.masks
+            # What a loop passes through is read from inside its initial tuple, even if that is dead.
+            starts_loop = instruction.opcode == "tuple" and bool(flow.passed or self._passed_before)
+            wanted += instruction.operands if starts_loop else ()
+            is_live = starts_loop or instruction in solver.alive or AfterLoop(instruction) in flow.masks
             if before and is_live and instruction not in removed and _stays_plain(instruction, before):
                 lost += _reads(set(before.operands).difference(instruction.operands))
                 gained += whole_inputs(instruction)
@@ -62,11 +66,10 @@ class Update:
             forgotten |= {AfterLoop(instruction): WHOLE, instruction: WHOLE}
         for node in forgotten:
             retraction.forget(node)
-        roots = [each.root for each in self._other_interfaces() if each.root]
         retraction.derive(
             {
                 node: WHOLE
-                for node in (*forgotten, *self._other_reasons, *roots)
+                for node in (*forgotten, *wanted, *map(AfterLoop, flow.passed.keys() & wanted))
                 if (node.loop if isinstance(node, AfterLoop) else node) not in removed
             }
         )
