@@ -16,7 +16,7 @@ from typing import NamedTuple
 from hlo_lsp.ir.attributes import replica_groups, source_target_pairs
 from hlo_lsp.ir.iotas import iota_devices, strided_offsets
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.values.devices import axes_of, iota_of, mesh_of
+from hlo_lsp.syntax.values.devices import Axis, axes_of, iota_of, mesh_of
 from hlo_lsp.syntax.values.grammar import Node, ints_of, nodes_of, parse_value
 from hlo_lsp.verify.rules.groups import GroupMode as GroupMode
 from hlo_lsp.verify.rules.groups import device_counts, numbering_of
@@ -43,7 +43,10 @@ def written_groups(collective: Instruction, most: int = MOST_DEVICES) -> Groups 
     if groups.group_count * groups.group_size > most:
         return None
     first, second = nodes_of(parse_value("replica_groups", collective.attributes["replica_groups"]))
-    numbers = iota_devices(iota_of(second)) if first.data == "sizes" else _along_axes(first, second)
+    if first.data == "sizes":
+        numbers = iota_devices(iota_of(second))
+    else:
+        numbers = _along_axes(first, axes_of(second, mesh_of(first)))
     return [tuple(numbers[at : at + groups.group_size]) for at in range(0, len(numbers), groups.group_size)]
 
 
@@ -69,6 +72,17 @@ def device_pairs(permute: Instruction, most: int = MOST_DEVICES) -> Groups | Non
     return _as_devices(pairs, numbering.mode, replicas, partitions) if count <= most else None
 
 
+def mesh_sharding_devices(text: str) -> list[int]:
+    """Of a tiled sharding that is written with a mesh: its devices, piece by piece."""
+    [named] = nodes_of(parse_value("sharding", text), "named_sharding")
+    mesh_node, dimensions = nodes_of(named, "mesh")[0], nodes_of(named, "dimensions")
+    mesh = mesh_of(mesh_node)
+    cuts = [axes_of(axes, mesh, may_be_open=True) for each in dimensions for axes in nodes_of(each)]
+    axes = [axis for cut in cuts for axis in cut]
+    devices, pieces = _along_axes(mesh_node, axes), prod(axis.size for axis in axes)
+    return [device for piece in range(pieces) for device in devices[piece::pieces]]
+
+
 def _as_devices(groups: Groups, mode: GroupMode, replicas: int, partitions: int) -> Groups:
     match mode:
         case GroupMode.CROSS_REPLICA:
@@ -80,14 +94,14 @@ def _as_devices(groups: Groups, mode: GroupMode, replicas: int, partitions: int)
     return groups
 
 
-def _along_axes(mesh_node: Node, axes_node: Node) -> list[int]:
+def _along_axes(mesh_node: Node, axes: list[Axis]) -> list[int]:
     """The mesh's devices, with the named axes moving fastest."""
     mesh = mesh_of(mesh_node)
     total, ahead = prod(mesh.axes.values()), [1]
     for size in mesh.axes.values():
         ahead.append(ahead[-1] * size)
     # An axis, or a factor of one, is a stretch of the mesh's size: the products before it and through it.
-    starts = [(ahead[axis.number] * axis.before, axis.size) for axis in axes_of(axes_node, mesh)]
+    starts = [(ahead[axis.number] * axis.before, axis.size) for axis in axes]
     named = [(start, start * size) for start, size in starts]
     cuts = sorted({1, total, *(cut for stretch in named for cut in stretch)})
     others = sorted(set(pairwise(cuts)).difference(named))
