@@ -61,7 +61,7 @@ def test_a_client_without_literals_gets_commands_that_apply_the_edit(versioned):
         {"workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": versioned}}}
     ) as client:
         uri = client.open(MODULE)
-        fix, fix_all, _ = offered = client.actions(uri, ON_SPARE)
+        fix, fix_all, make_root, *_ = offered = client.actions(uri, ON_SPARE)
         assert all(set(command) == {"title", "command", "arguments"} for command in offered)
         assert fix["command"] in client.capabilities["executeCommandProvider"]["commands"]
         client.answers["workspace/applyEdit"] = {"applied": True}
@@ -69,6 +69,8 @@ def test_a_client_without_literals_gets_commands_that_apply_the_edit(versioned):
             client.request("workspace/executeCommand", command)
         texts = [apply_edit(MODULE, params["edit"]) for params in sent(client, "workspace/applyEdit")]
         assert texts == [MODULE.replace("  spare = f32[3] abs(v)\n", "")] * 2
+        client.request("workspace/executeCommand", make_root)
+        assert "ROOT spare" in apply_edit(MODULE, sent(client, "workspace/applyEdit")[-1]["edit"])
         client.answers["workspace/applyEdit"] = {"applied": False, "failureReason": "read-only"}
         with pytest.raises(ResponseError, match="read-only"):
             client.request("workspace/executeCommand", fix)

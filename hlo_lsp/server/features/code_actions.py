@@ -8,6 +8,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import Position
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import code_actions
 from hlo_lsp.ide.cursor import name_at
@@ -19,6 +20,7 @@ from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 
 _QUICK_FIX, _FIX_ALL, _EXTRACT = "quickfix", "source.fixAll", "refactor.extract"
+_REWRITE, _INLINE = "refactor.rewrite", "refactor.inline"
 _APPLY = "hlo-lsp.applyFix"
 _MOST_DIAGNOSTICS = 20  # A large selection gets fixes for only this many.
 _NO_DIAGNOSTIC = -1
@@ -28,10 +30,13 @@ class _Offer(NamedTuple):
     action: Action
     kind: str
     diagnostic: int  # Its index among the version's diagnostics.
+    position: types.Position | None = None  # Of a refactoring.
 
 
 def register(server: Server) -> None:
-    options = types.CodeActionOptions([_QUICK_FIX, _FIX_ALL, _EXTRACT], resolve_provider=True)
+    options = types.CodeActionOptions(
+        [_QUICK_FIX, _FIX_ALL, _EXTRACT, _INLINE, _REWRITE], resolve_provider=True
+    )
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
     async def code_action(params: types.CodeActionParams) -> list[Json] | None:
@@ -51,13 +56,15 @@ def register(server: Server) -> None:
         document = server.documents.get(str(_checked(data).get("uri")))
         if document is None:
             raise _outdated()
-        work = document.read_settled(lambda view, found: _resolved(view, found, action.get("title"), data))
+        work = document.read_settled(
+            lambda view, found: _resolved(server, view, found, action.get("title"), data)
+        )
         edit = await server.guarded("a quick fix", work)
         return action | ({"edit": edit} if edit else {})
 
     async def apply(document: OpenDocument, data: Json) -> None:
         title = _checked(data).get("title")
-        edit = await document.read_settled(lambda view, found: _resolved(view, found, title, data))
+        edit = await document.read_settled(lambda view, found: _resolved(server, view, found, title, data))
         params = server.structure({"label": title, "edit": edit}, types.ApplyWorkspaceEditParams)
         answer: Any = await server.workspace_apply_edit_async(params)
         if isinstance(answer, dict) and not answer.get("applied"):
@@ -120,6 +127,27 @@ def _offers(view: View, found: list[Diagnostic], params: types.CodeActionParams)
     candidates = found if asked_for else [] if params.context.only else [found[index] for index in meant]
     if any(map(code_actions.is_fixed_by_fix_all, candidates)):
         yield _Offer(code_actions.fix_all(view.checked), _FIX_ALL, _NO_DIAGNOSTIC)
+    # Where the edits would have to be made for the list itself, refactorings must be asked for.
+    is_lazy = _resolves(view) or view.client.supports("workspace.apply_edit")
+    if (is_lazy or params.context.only) and (_wanted(_REWRITE, params) or _wanted(_INLINE, params)):
+        position = view.position(params.range.start)
+        anywhere = (
+            bool(params.context.only) or params.context.trigger_kind is types.CodeActionTriggerKind.Invoked
+        )
+        for action, kind in _refactorings(view, position, anywhere):
+            if _wanted(kind, params):
+                yield _Offer(action, kind, _NO_DIAGNOSTIC, params.range.start)
+
+
+def _refactorings(view: View, position: Position, anywhere: bool) -> list[tuple[Action, str]]:
+    from hlo_lsp.ide.refactorings import refactorings_at
+
+    found = refactorings_at(view.checked, position, anywhere)
+    return [(action, _INLINE if is_inlining else _REWRITE) for action, is_inlining in found]
+
+
+def _resolves(view: View) -> bool:
+    return "edit" in (view.client.capability("text_document.code_action.resolve_support.properties") or ())
 
 
 def _listed(
@@ -129,16 +157,19 @@ def _listed(
     resolved = client.capability("text_document.code_action.resolve_support.properties") or ()
     literals = bool(resolved) or client.supports("text_document.code_action.code_action_literal_support")
     listed: list[Json] = []
-    for action, kind, index in _offers(view, found, params):
-        data = {"uri": view.uri, "version": view.version, "diagnostic": index}
+    for action, kind, index, position in _offers(view, found, params):
+        data: Json = {"uri": view.uri, "version": view.version, "diagnostic": index}
+        data |= {"position": {"line": position.line, "character": position.character}} if position else {}
         item: Json = {"title": action.title, "kind": kind, "isPreferred": action.preferred}
         if index != _NO_DIAGNOSTIC:
             item["diagnostics"] = [publishing.as_json(view, found[index])]
         command = {"title": action.title, "command": _APPLY, "arguments": [data | {"title": action.title}]}
-        if "edit" in resolved:
+        if _resolves(view):
             listed.append(item | {"data": data})
         elif not literals and client.supports("workspace.apply_edit"):
             listed.append(command)
+        elif position and client.supports("workspace.apply_edit"):
+            listed.append(item | {"command": command})
         else:  # A client that declares neither literals nor `applyEdit` may use either form.
             try:
                 edit = view.workspace_edit(action.edits())
@@ -161,13 +192,18 @@ def _extractions(view: View, params: types.CodeActionParams) -> list[Json]:
     return [{"title": title, "kind": _EXTRACT, "command": command}]
 
 
-def _resolved(view: View, found: list[Diagnostic], title: object, data: Json) -> Json:
+def _resolved(server: Server, view: View, found: list[Diagnostic], title: object, data: Json) -> Json:
     index = data["diagnostic"]
     if data.get("version") != view.version or not _NO_DIAGNOSTIC <= index < len(found):
         raise _outdated()
-    if index == _NO_DIAGNOSTIC:
+    if "position" in data:
+        position = view.position(server.structure(data["position"], types.Position))
+        actions = [action for action, _ in _refactorings(view, position, anywhere=True)]
+    elif index == _NO_DIAGNOSTIC:
         return view.workspace_edit(code_actions.fix_all(view.checked).edits())
-    for action in code_actions.quick_fixes(view.checked, found[index]):
+    else:
+        actions = code_actions.quick_fixes(view.checked, found[index])
+    for action in actions:
         if action.title == title:
             return view.workspace_edit(action.edits())
     raise _outdated()

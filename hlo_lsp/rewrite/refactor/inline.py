@@ -1,0 +1,169 @@
+"""Replaces a call or a fusion with its callee's instructions, as XLA's CallInliner does.
+
+The callee's root takes the caller's name, so the users stay as they are:
+
+    y = f32[4] call(x), to_apply=f        n = f32[4] negate(x)
+                                          y = f32[4] add(n, x)
+"""
+
+from collections import defaultdict
+
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.text import LINE_END, text_between
+from hlo_lsp.ir.attributes import execution_thread, span_in
+from hlo_lsp.ir.nodes import UNKNOWN, Instruction
+from hlo_lsp.ir.references import references
+from hlo_lsp.rewrite.dce.pruning import add_header
+from hlo_lsp.rewrite.dce.tuple_builder import host_of
+from hlo_lsp.rewrite.editor import Editor
+from hlo_lsp.rewrite.refactor.root import are_plain_values
+from hlo_lsp.rewrite.splices import Splice, spliced
+from hlo_lsp.syntax.lexis import COMMENT, CONTROL_ATTRIBUTE
+from hlo_lsp.syntax.parts import with_percent
+from hlo_lsp.syntax.values.metadata import string_extent
+from hlo_lsp.syntax.wrappers import unwrapped
+
+_OWNERS = ("fusion", "async-start")  # Two of these cannot share a callee.
+
+
+def can_inline(call: Instruction) -> bool:
+    if call.kind not in ("call", "fusion") or call.anonymous:
+        return False
+    home, callee = call.computation, call.callees[0]
+    if any(each.anonymous for each in call.operands) or not are_plain_values([call, *call.operands]):
+        return False
+    if any(each.kind == UNKNOWN for each in callee.instructions):
+        return False
+    if not _goes_with(call) and any(
+        each.kind in _OWNERS and not each.wrapped for each in callee.instructions
+    ):
+        return False
+    around = {caller.opcode for caller in home.callers}
+    if "async-start" in around or execution_thread(callee) != execution_thread(home):
+        return False
+    # A fused computation may have nothing unused.
+    unused = (not each.users and each is not callee.root for each in callee.instructions)
+    return "fusion" not in around or (len(call.operands) == len(callee.parameters) and not any(unused))
+
+
+def inline(editor: Editor, call: Instruction, lines: list[str]) -> None:
+    """`lines` are the document's. If the callee is deleted, its comments come along."""
+    callee = call.callees[0]
+    assert callee.root
+    names = {
+        each: operand.written_name for each, operand in zip(callee.parameters, call.operands, strict=False)
+    }
+    copied = [each for each in callee.instructions if each not in names and not each.anonymous]
+    for each in copied:
+        is_root = each is callee.root
+        names[each] = call.written_name if is_root else editor.fresh_name(call.computation, each.written_name)
+    statements = _copies(call, copied, names)
+    if callee.root not in statements:
+        statements |= _pass_through(editor, call, names[callee.root])
+    ends = [names[each] for each in copied if not each.users and each is not callee.root]
+    for successor in call.control_successors if ends else ():
+        last = [each.span for each in references(successor) if each.role == CONTROL_ATTRIBUTE][-1]
+        editor.replace(last._replace(start=last.end), ", " + ", ".join(ends))
+    whole = call.parts.whole
+    start = whole.range.start
+    # Where statements share a line, a comment would swallow those after it.
+    if unwrapped(text_between(lines, start._replace(column=0), start)).strip():
+        editor.replace(whole, " ".join(statements.values()))
+    else:
+        new = _with_comments(call, statements, lines) if _goes_with(call) else list(statements.values())
+        editor.insert_before(whole, new)
+        editor.delete(whole)
+    if _goes_with(call) and callee.has_written_name and callee.parts and callee.closing:
+        editor.delete_paragraph(callee.parts.whole, callee.closing.whole)
+        add_header(editor, callee.module, {callee})
+
+
+def _goes_with(call: Instruction) -> bool:
+    """Whether nothing else needs the callee."""
+    callee = call.callees[0]
+    return len(callee.callers) == 1 and callee is not callee.module.entry
+
+
+def _copies(
+    call: Instruction, copied: list[Instruction], names: dict[Instruction, str]
+) -> dict[Instruction, str]:
+    callee = call.callees[0]
+    changes: defaultdict[Instruction, list[tuple[Span, str]]] = defaultdict(list)
+    for each in paced(callee.instructions):
+        operands = iter(each.operands)
+        for reference in references(each):
+            if not reference.names_computation:
+                named = next(operands) if reference.role == "operand" else callee.names[reference.name]
+                if named in names:
+                    changes[host_of(each)].append((with_percent(reference.span), names[named]))
+    inner = {each for each in copied if each.opcode != "constant"}
+    statements = {}
+    for each in paced(copied):
+        parts, is_root, extra = each.parts, each is callee.root, ""
+        own = [*changes[each], (parts.whole._replace(end=parts.name.end), names[each])]
+        if each.metadata and (
+            extent := string_extent(each.attribute_span("metadata").text, "scheduling_name")
+        ):
+            own.append((span_in(each.attribute_span("metadata"), extent), names[each].removeprefix("%")))
+        added = {"sharding": call.attributes["sharding"]} if is_root and "sharding" in call.attributes else {}
+        # What had to run before the call runs before the first steps of the callee.
+        if call.control_predecessors and (is_root or each in inner) and inner.isdisjoint(each.operands):
+            before = [names[other] for other in each.control_predecessors]
+            before += [other.written_name for other in call.control_predecessors]
+            added[CONTROL_ATTRIBUTE] = "{" + ", ".join(dict.fromkeys(before)) + "}"
+        for name, text in added.items():
+            if name in each.attributes:
+                old = each.attribute_span(name)
+                own = [(span, new) for span, new in own if not old.start <= span.start < old.end] + [
+                    (old, text)
+                ]
+            else:
+                extra += f", {name}={text}"
+        splices = sorted(Splice(span.start, span.end, text) for span, text in own)
+        text = spliced(each.text, splices, parts.whole.start, parts.whole.end)
+        statements[each] = "ROOT " * (is_root and _needs_keyword(call)) + text + extra
+    return statements
+
+
+def _needs_keyword(call: Instruction) -> bool:
+    """Without `ROOT`, the last instruction is the root."""
+    callee = call.callees[0]
+    return call.is_root or (call is call.computation.root and callee.root is not callee.instructions[-1])
+
+
+def _pass_through(editor: Editor, call: Instruction, operand: str) -> dict[Instruction, str]:
+    """The callee returns a parameter. Users read the operand, unless the call says something of its own."""
+    is_ordered = call.control_predecessors or call.control_successors
+    if not (call is call.computation.root or is_ordered or "sharding" in call.attributes):
+        for user in call.users:
+            for each, place in zip(user.operands, user.parts.operands, strict=False):
+                if each is call:
+                    editor.redirect(place, operand)
+        return {}
+    kept = [
+        f", {name}={call.attributes[name]}"
+        for name in ("sharding", CONTROL_ATTRIBUTE)
+        if name in call.attributes
+    ]
+    return {
+        call: f"{'ROOT ' * call.is_root}{call.written_name} = {call.shape} copy({operand}){''.join(kept)}"
+    }
+
+
+def _with_comments(call: Instruction, statements: dict[Instruction, str], lines: list[str]) -> list[str]:
+    callee = call.callees[0]
+    assert callee.opening and callee.closing
+    written = [each for each in callee.instructions if not each.anonymous]
+    result: list[str] = []
+    end, was_copied = callee.opening.whole.range.end, False
+    for each in (*written, callee.closing):
+        place = each.whole.range
+        gap = text_between(lines, end, place.start)
+        for comment in COMMENT.finditer(gap):
+            is_trailing = was_copied and not LINE_END.search(gap, 0, comment.start())
+            result.append(f"{result.pop()}  {comment[0]}" if is_trailing else comment[0])
+        end, was_copied = place.end, each in statements
+        if isinstance(each, Instruction) and was_copied:
+            result.append(statements[each])
+    return result + ([statements[call]] if call in statements else [])
