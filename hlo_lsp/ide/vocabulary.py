@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from hlo_lsp.base.wording import counted
+from hlo_lsp.base.wording import listed
 from hlo_lsp.ide import markdown
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, Attribute
 from hlo_lsp.ir.opcode_traits import Opcode, Trait
@@ -59,9 +59,10 @@ def opcode_named(written: str) -> Opcode | None:
 
 
 def opcode_lines(opcode: Opcode) -> list[str]:
-    takes = [] if opcode.arity is None else [counted(opcode.arity, "operand")] if opcode.arity else []
-    takes += map(markdown.code, opcode.required)
-    traits = [f"Takes {', '.join(takes)}."] if takes else []
+    operands = markdown.code(f"({', '.join(opcode.operands)})")
+    traits = [f"Takes {operands}."] if opcode.operands else []
+    if opcode.required:
+        traits.append(f"Needs {listed([markdown.code(name) for name in opcode.required])}.")
     if Trait.SIDE_EFFECT in opcode.traits:
         traits.append("Has a side effect, so it is kept even if unused.")
     return [opcode.doc, " ".join(traits)] if traits else [opcode.doc]

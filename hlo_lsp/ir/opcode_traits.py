@@ -56,6 +56,7 @@ class Trait(Flag):
 
 class Opcode(NamedTuple):
     name: str
+    operands: tuple[str, ...]  # Their names. One that ends in `...` stands for any number.
     arity: int | None  # None if it varies.
     attributes: dict[str, Attribute]  # Its own, and then those of every instruction.
     required: tuple[str, ...]

@@ -97,7 +97,7 @@ def test_offers(client, typed, expected):
 @pytest.mark.parametrize(
     ("typed", "label", "result"),
     [
-        ("a = f32[] red$0", "reduce", "a = f32[] reduce($1), dimensions={$2}, to_apply=$3"),
+        ("a = f32[] red$0", "reduce", "a = f32[] reduce($1, $2), dimensions={$3}, to_apply=$4"),
         ("a = pred[] $0", "compare", "a = pred[] compare($1, $2), direction=${3|EQ,NE,LT,LE,GT,GE|}"),
         ("a = f32[] par$0", "parameter", "a = f32[] parameter(${1:2})"),
         ("a = f32[] get-t$0(t)", "get-tuple-element", "a = f32[] get-tuple-element(t)"),

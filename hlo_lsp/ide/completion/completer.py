@@ -47,9 +47,10 @@ class Completions(NamedTuple):
     incomplete: bool  # Typing on may bring up items that are not among these.
 
 
-def complete(document: Document, position: Position) -> Completions:
+def complete(document: Document, position: Position, by_space: bool = False) -> Completions:
+    """`by_space` if the editor asks only because a space was typed, which mostly calls for nothing."""
     completer = _Completer(document, position)
-    items = completer.items()
+    items = completer.items() if not by_space or completer.context.previous in ("=", ",") else []
     word = completer.context.word
     start = position._replace(column=position.column - len(word))
     return Completions(word, Range(start, position), items, completer.incomplete)
@@ -57,11 +58,8 @@ def complete(document: Document, position: Position) -> Completions:
 
 class _Completer:
     def __init__(self, document: Document, position: Position) -> None:
-        nearby = document.statements_between(max(position.line - _LINES_BACK, 0), position.line)
-        self._above = [s for s in nearby if (s.line, s.column) <= position]
+        self.context, self._above = context_at(document, position)
         last = self._above[-1] if self._above else None
-        typed = text_between(document.lines, _start(last, position), position)
-        self.context: Context = context_after("".join(map(unwrapped, split_lines(typed))))
         self.incomplete = False
         self._rest = document.lines[position.line][position.column :].rstrip()
         self._user = last if isinstance(last, Instruction) else None
@@ -74,10 +72,12 @@ class _Completer:
             in_tuple = context.brackets[:2] == ["(", "("]
             return self._types() if in_tuple or context.previous in (":", "->") else []
         if context.slot is Slot.SHAPE and (context.spaced or context.word or context.brackets):
+            self.incomplete = not context.brackets  # An opcode may come here, once a letter is typed.
             shapeless = self._opcodes() if context.word and not context.brackets else []
-            return self._recent_shapes() + self._types() + shapeless
+            return _abbreviated_first(self._recent_shapes() + self._types() + shapeless, context.word)
         if context.slot is Slot.OPCODE and context.spaced and not context.brackets:
-            return self._opcodes()
+            self.incomplete = True  # The order depends on the word.
+            return _abbreviated_first(self._opcodes(), context.word)
         if context.slot is Slot.OPERAND:
             return self._arguments()
         if context.slot is Slot.ATTRIBUTE and context.previous == ",":
@@ -193,11 +193,23 @@ class _Completer:
         return Item(target.name, kind, detail, "%" * percent + target.name)
 
 
-def _start(last: Statement | None, position: Position) -> Position:
-    """Of the statement that the cursor is in, or may be continuing on a later line."""
-    if last and (last.line == position.line or isinstance(last, Instruction | Header | Closing)):
-        return Position(last.line, last.column)
-    return Position(position.line, 0)
+def context_at(document: Document, position: Position) -> tuple[Context, list[Statement]]:
+    """Also gives the statements just above. The cursor is in the last, or may be continuing it."""
+    nearby = document.statements_between(max(position.line - _LINES_BACK, 0), position.line)
+    above = [each for each in nearby if (each.line, each.column) <= position]
+    start = Position(position.line, 0)
+    if above and (above[-1].line == position.line or isinstance(above[-1], Instruction | Header | Closing)):
+        start = Position(above[-1].line, above[-1].column)
+    typed = text_between(document.lines, start, position)
+    return context_after("".join(map(unwrapped, split_lines(typed)))), above
+
+
+def _abbreviated_first(items: list[Item], word: str) -> list[Item]:
+    """`gte` stands for `get-tuple-element`, unless the word is how something else starts."""
+    if any(item.label.startswith(word) for item in items):
+        return items
+    meant = [item for item in items if "".join(part[:1] for part in item.label.split("-")) == word]
+    return [item._replace(typed_as=word) for item in meant] + [item for item in items if item not in meant]
 
 
 def _matching(candidates: Sequence[T], word: str) -> list[T]:

@@ -17,6 +17,7 @@ from hlo_lsp.syntax.shape import ELEMENT_TYPES
 from hlo_lsp.syntax.values.metadata import METADATA_FIELDS
 
 _COMMON_TYPES = ("f32", "bf16", "s32", "pred", "f16", "u32")
+_RARE_OPERANDS = {"masks_and_scales...", "more_operands..."}
 _WINDOW_FIELDS = {
     "size": "3x3",
     "stride": "2x2",
@@ -52,6 +53,14 @@ class Item(NamedTuple):
     text: str = ""  # What is inserted, if not the label.
     snippet: str = ""  # The same with tab stops, in TextMate's notation.
     documentation: str = ""  # Markdown.
+    typed_as: str = ""  # What editors match the typed word against, if not the label.
+
+    @property
+    def wants_more(self) -> bool:
+        """Whether the cursor lands where an operand or an attribute's value belongs."""
+        if self.kind is CompletionKind.OPCODE:
+            return "$1" in self.snippet and self.label not in LITERAL_OPCODES
+        return self.kind is CompletionKind.ATTRIBUTE and bool(self.text) and "${1|" not in self.snippet
 
     def bare(self) -> "Item":
         """For a word whose brackets or `=` are already written."""
@@ -95,7 +104,7 @@ def _opcodes() -> list[Item]:
 
 def _call(opcode: Opcode) -> str:
     stops = count(1)
-    arity = 1 if opcode.arity is None or opcode.name in LITERAL_OPCODES else opcode.arity
+    arity = 1 if opcode.name in LITERAL_OPCODES else len(set(opcode.operands) - _RARE_OPERANDS)
     operands = ", ".join(f"${next(stops)}" for _ in range(arity))
     names = (*opcode.usual, *opcode.required)
     attributes = "".join(f", {_assignment(opcode.attributes[name], next(stops))}" for name in names)

@@ -8,7 +8,7 @@ from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 
-_TRIGGERS = ["%", "=", "(", "{"]
+_TRIGGERS = ["%", "=", "(", "{", " "]
 _KINDS = {
     CompletionKind.KEYWORD: types.CompletionItemKind.Keyword,
     CompletionKind.TYPE: types.CompletionItemKind.TypeParameter,
@@ -18,13 +18,17 @@ _KINDS = {
     CompletionKind.ATTRIBUTE: types.CompletionItemKind.Property,
     CompletionKind.VALUE: types.CompletionItemKind.EnumMember,
 }
+_SUGGEST = {"title": "Suggest", "command": "hlo.suggest"}  # The editors' plug-ins open completion again.
 _ITEM = "text_document.completion.completion_item"
 
 
 def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=_TRIGGERS))
     def completion(view: View, params: types.CompletionParams) -> Json:
-        word, replaced, items, incomplete = complete(view.document, view.position(params.position))
+        by_space = params.context is not None and params.context.trigger_character == " "
+        word, replaced, items, incomplete = complete(view.document, view.position(params.position), by_space)
+        experimental = view.client.capability("experimental")
+        reopens = isinstance(experimental, dict) and experimental.get("hloSuggest")
         snippets = view.client.supports(f"{_ITEM}.snippet_support")
         formats = view.client.capability(f"{_ITEM}.documentation_format") or ()
         markup = "markdown" if types.MarkupKind.Markdown in formats else "plaintext"
@@ -32,7 +36,9 @@ def register(server: Server) -> None:
         place = view.json_range(replaced)
         listed = [
             _item(item, place, snippets, markup)
-            | {"sortText": f"{number:05}", "filterText": percent + item.label}
+            | {"sortText": f"{number:05}", "filterText": item.typed_as or percent + item.label}
+            | ({"preselect": True} if item.typed_as and not number else {})
+            | ({"command": _SUGGEST} if reopens and item.wants_more else {})
             for number, item in enumerate(items)
         ]
         return {"isIncomplete": incomplete, "items": listed}

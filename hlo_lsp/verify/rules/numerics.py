@@ -79,8 +79,6 @@ def batch_norm(op: Operation) -> Shape:
 
 @rule("rng")
 def rng(op: Operation) -> Shape:
-    if len(op.shapes) != 2:
-        raise op.bad_count("2 operands")
     first, second = (op.scalar(number, "distribution parameter") for number in (0, 1))
     distribution = op.instruction.attributes["distribution"].lower()
     if distribution == "rng_invalid":
