@@ -1,5 +1,6 @@
-"""Sizes after shapes, and last uses after operand lists."""
+"""Inferred shapes, sizes after shapes, and last uses after operand lists."""
 
+from enum import Enum, auto
 from functools import lru_cache
 
 from hlo_lsp.analysis.calls import CallFrame
@@ -13,32 +14,56 @@ from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.handoffs import FORWARDING
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
 from hlo_lsp.syntax.shape import Shape, index_text
+from hlo_lsp.verify.compatibility import brief
 
 _READS_NOTHING = frozenset({UNKNOWN, "tuple", "get-tuple-element"})
 _REUSES_OPERAND = FORWARDING - {"copy"}  # A copy of an array is a new value.
 _MAY_NOT_READ = _REUSES_OPERAND | {"fusion"}
 _MOST_NAMED = 3
+_LONGEST_SHAPE = 60
 
 
-Hint = tuple[int, int, str, bool]
-"""Its line, column and label, and whether it is a size."""
+class HintKind(Enum):
+    SHAPE = auto()  # Its label is the whole shape, and so can be inserted.
+    LONG_SHAPE = auto()
+    SIZE = auto()
+    LAST_USE = auto()
+
+
+_SIZE = HintKind.SIZE  # Looking up a member of an enum is slow.
+
+Hint = tuple[int, int, str, HintKind]
+"""Its line, column, label and kind."""
 
 
 def hints(document: Document, first_line: int, last_line: int, settings: InlayHintSettings) -> list[Hint]:
     """Neovim asks for the whole file at once, so the usual line must cost very little."""
     found = []
     sizes, last_uses = settings.sizes, _LastUses() if settings.last_uses else None
-    statements = document.statements_between(first_line, last_line) if sizes or last_uses else []
+    shapes = settings.shapes
+    statements = document.statements_between(first_line, last_line) if sizes or last_uses or shapes else []
     for instruction in paced(statements):
         if type(instruction) is not Instruction or instruction.anonymous:
             continue
+        is_inferred = shapes and instruction.declared is None and instruction.shape is not None
+        if is_inferred:
+            line, column = instruction.parts.opcode.range.start
+            found.append((line, column, *_shape_label(instruction.shape)))
         if sizes and (label := _size_label(instruction.shape)):
-            line, column = instruction.after_shape()
-            found.append((line, column, label, True))
+            if not is_inferred:
+                line, column = instruction.after_shape()
+            found.append((line, column, label, _SIZE))
         if last_uses and (label := last_uses.label(instruction)):
             line, column = instruction.after_operands()
-            found.append((line, column, label, False))
+            found.append((line, column, label, HintKind.LAST_USE))
     return found
+
+
+@lru_cache(maxsize=1024)
+def _shape_label(shape: Shape) -> tuple[str, HintKind]:
+    if shape.subshape_count < _LONGEST_SHAPE and len(text := str(shape)) <= _LONGEST_SHAPE:
+        return text, HintKind.SHAPE
+    return brief(shape), HintKind.LONG_SHAPE
 
 
 @lru_cache(maxsize=1024)

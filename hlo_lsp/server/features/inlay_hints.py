@@ -3,12 +3,12 @@
 from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ide.inlay_hints import hints
+from hlo_lsp.ide.inlay_hints import HintKind, hints
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 
-_SIZE, _LAST_USE = types.InlayHintKind.Type.value, types.InlayHintKind.Parameter.value
+_TYPE, _PARAMETER = types.InlayHintKind.Type.value, types.InlayHintKind.Parameter.value
 
 
 def register(server: Server) -> None:
@@ -16,13 +16,17 @@ def register(server: Server) -> None:
     def inlay_hints(view: View, params: types.InlayHintParams) -> list[Json]:
         start, end = view.range(params.range)
         found = hints(view.document, start.line, end.line, view.settings.inlay_hints)
-        return [
-            {
-                "position": {"line": line, "character": view.character(line, column)},
-                "label": label,
-                "kind": _SIZE if is_size else _LAST_USE,
-                "paddingLeft": True,
-            }
-            for line, column, label, is_size in paced(found)
-            if start.line < line < end.line or start <= (line, column) <= end
-        ]
+        size, last_use = HintKind.SIZE, HintKind.LAST_USE
+        listed: list[Json] = []
+        opcode = None  # Where the last inferred shape stands. It and its size go before the opcode.
+        for line, column, label, kind in paced(found):
+            if start.line < line < end.line or start <= (line, column) <= end:
+                at = {"line": line, "character": view.character(line, column)}
+                hint = {"position": at, "label": label, "kind": _PARAMETER if kind is last_use else _TYPE}
+                if kind is not size and kind is not last_use:
+                    opcode = at
+                    if kind is HintKind.SHAPE:
+                        hint["textEdits"] = [{"range": {"start": at, "end": at}, "newText": f"{label} "}]
+                hint["paddingRight" if at == opcode else "paddingLeft"] = True
+                listed.append(hint)
+        return listed
