@@ -139,6 +139,41 @@ CASES = {
         +ENTRY e { x = f32[] parameter(0) crowded = f32[] negate(x)
          }
     """,
+    "Inline the call 'nested'": """
+         HloModule m
+        -f {
+        -  a = (f32[]) parameter(0)
+        -  b = f32[] parameter(1)
+        -  ROOT r = f32[] clamp(b, a#0, f32[] negate(b))
+        -}
+         ENTRY e {
+           t = (s32[], (f32[])) parameter(0)
+        -  $0nested = f32[] call(t#1, f32[] constant(2)), to_apply=f
+        +  constant.operand = f32[] constant(2)
+        +  nested = f32[] clamp(constant.operand, t#1#0, f32[] negate(constant.operand))
+         }
+    """,
+    "Add a loop element to 'part'": """
+         HloModule m
+         body {
+        -  p = (f32[]) parameter(0)
+        -  ROOT t = (f32[]) tuple(p#0)
+        +  p = (f32[], s32[]) parameter(0)
+        +  element = s32[] get-tuple-element(p), index=1
+        +  ROOT t = (f32[], s32[]) tuple(p#0, element)
+         }
+        -test { p = (f32[]) parameter(0)  ROOT go = pred[] constant(false) }
+        +test { p = (f32[], s32[]) parameter(0)  ROOT go = pred[] constant(false) }
+         ENTRY e {
+           a = ((f32[])) parameter(0)
+        -  $0part = (f32[]) while(a#0), condition=test, body=body
+        +  element.initial = s32[] constant(0)
+        +  a.0.0 = f32[] get-tuple-element(a#0), index=0
+        +  a.0.wide = (f32[], s32[]) tuple(a.0.0, element.initial)
+        +  part = (f32[], s32[]) while(a.0.wide), condition=test, body=body
+           ROOT n = f32[] negate(part#0)
+         }
+    """,
     "Add a loop element to 'w'": """
          HloModule m
         -body (p: (f32[4])) -> (f32[4]) {

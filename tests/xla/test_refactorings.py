@@ -3,11 +3,16 @@
 import random
 from collections import Counter
 
-from tests.rewrite.test_refactor import VERBS, some_results, without_some_shapes
+from tests.rewrite.test_refactor import CASES, VERBS, some_results, without_some_shapes
+from tests.support.fixes import sides
 from tests.support.modules import module_of
 from tests.xla.test_against_xla import can_run, valid, verdicts, xla
 
 __all__ = ["valid", "verdicts", "xla"]
+
+
+def test_xla_accepts_the_examples(xla):
+    assert [title for title, diff in CASES.items() if "failed" in xla.ask("verify", sides(diff)[1])] == []
 
 
 def test_xla_accepts_each_refactoring_and_computes_the_same(xla, valid):

@@ -17,6 +17,7 @@ from hlo_lsp.ir.references import references
 from hlo_lsp.rewrite.dce.pruning import add_header
 from hlo_lsp.rewrite.dce.tuple_builder import host_of
 from hlo_lsp.rewrite.editor import Editor
+from hlo_lsp.rewrite.refactor.operands import named_operands
 from hlo_lsp.rewrite.refactor.root import are_plain_values
 from hlo_lsp.rewrite.splices import Splice, spliced
 from hlo_lsp.syntax.lexis import COMMENT, CONTROL_ATTRIBUTE
@@ -31,10 +32,13 @@ def can_inline(call: Instruction) -> bool:
     if call.kind not in ("call", "fusion") or call.anonymous:
         return False
     home, callee = call.computation, call.callees[0]
-    if any(each.anonymous for each in call.operands) or not are_plain_values([call, *call.operands]):
+    if not are_plain_values([call, *call.operands]):
         return False
     if any(each.kind == UNKNOWN for each in callee.instructions):
         return False
+    bound = zip(callee.parameters, call.operands, strict=False)
+    if any(parameter.control_successors and operand.anonymous for parameter, operand in bound):
+        return False  # A control edge cannot name `t#1`.
     if not _goes_with(call) and any(
         each.kind in _OWNERS and not each.wrapped for each in callee.instructions
     ):
@@ -51,9 +55,8 @@ def inline(editor: Editor, call: Instruction, lines: list[str]) -> None:
     """`lines` are the document's. If the callee is deleted, its comments come along."""
     callee = call.callees[0]
     assert callee.root
-    names = {
-        each: operand.written_name for each, operand in zip(callee.parameters, call.operands, strict=False)
-    }
+    arguments, first = named_operands(editor, call)
+    names = dict(zip(callee.parameters, arguments, strict=False))
     copied = [each for each in callee.instructions if each not in names and not each.anonymous]
     for each in copied:
         is_root = each is callee.root
@@ -69,10 +72,10 @@ def inline(editor: Editor, call: Instruction, lines: list[str]) -> None:
     start = whole.range.start
     # Where statements share a line, a comment would swallow those after it.
     if unwrapped(text_between(lines, start._replace(column=0), start)).strip():
-        editor.replace(whole, " ".join(statements.values()))
+        editor.replace(whole, " ".join([*first, *statements.values()]))
     else:
         new = _with_comments(call, statements, lines) if _goes_with(call) else list(statements.values())
-        editor.insert_before(whole, new)
+        editor.insert_before(whole, first + new)
         editor.delete(whole)
     if _goes_with(call) and callee.has_written_name and callee.parts and callee.closing:
         editor.delete_paragraph(callee.parts.whole, callee.closing.whole)

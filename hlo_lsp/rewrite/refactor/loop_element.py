@@ -10,6 +10,7 @@ from hlo_lsp.rewrite.converts import fresh_name
 from hlo_lsp.rewrite.dce.tuple_builder import host_of
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.refactor.entry import OUTPUT_FLAGS, add_flag, append, append_in, result_spans
+from hlo_lsp.rewrite.refactor.operands import named_operands
 from hlo_lsp.syntax.lists import items_of, opens_with
 from hlo_lsp.syntax.shape import Shape, array, tuple_of
 from hlo_lsp.verify.compatibility import compatible
@@ -67,20 +68,15 @@ def _start(editor: Editor, loop: Instruction) -> None:
     initial, place = loop.operands[0], loop.parts.operands[0]
     name = fresh_name(editor, loop, "element.initial")
     constant = f"{name} = {_ELEMENT} constant(0)"
-    if place.shape and not initial.anonymous:
+    if place.shape and (not initial.anonymous or initial.kind == "get-tuple-element"):
         append_in(editor, place.shape, str(_ELEMENT))
     if initial.kind == "tuple" and initial.users == [loop] and initial is not loop.computation.root:
         editor.insert_before(host_of(initial).parts.whole, [constant])
         _append_operand(editor, initial, name)
         return
-    lines = [constant]
-    if initial.anonymous:
-        source = fresh_name(editor, loop, "state")
-        lines.append(f"{source} = {place.whole.text}")
-    else:
-        source = initial.written_name
+    (source,), lines = named_operands(editor, loop)
     whole, rebuilding = _rebuilt(editor, loop, source, own_shape(initial), name)
-    editor.insert_before(loop.parts.whole, lines + rebuilding)
+    editor.insert_before(loop.parts.whole, [constant, *lines, *rebuilding])
     editor.redirect(place, whole)
 
 
@@ -123,7 +119,7 @@ def _rebuilt(
     editor: Editor, model: Instruction, source: str, shape: Shape, *more: str
 ) -> tuple[str, list[str]]:
     """The name and the statements of a tuple of the source's elements, and then `more`."""
-    stem = source.removeprefix("%")
+    stem = source.removeprefix("%").replace("#", ".")
     names = [fresh_name(editor, model, f"{stem}.{index}") for index in range(len(shape.elements))]
     lines = [
         f"{name} = {element} get-tuple-element({source}), index={index}"
