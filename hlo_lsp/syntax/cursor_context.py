@@ -41,6 +41,7 @@ class Context:
     previous: str = ""  # The token before that word.
     spaced: bool = False  # Whether white space lies between the two.
     opcode: str = ""
+    operand: int = 0  # How many operands come before the cursor's.
     attributes: list[str] = field(default_factory=list)  # So far. In a value, the last is its own.
     brackets: list[str] = field(default_factory=list)  # Those still open.
 
@@ -81,6 +82,8 @@ def _advance(context: Context, token: str) -> None:
         if not brackets:
             context.slot = {Slot.SHAPE: Slot.OPCODE, Slot.OPERAND: Slot.END}.get(context.slot, context.slot)
         return
+    if token == "," and context.slot is Slot.OPERAND and len(brackets) == 1:
+        context.operand += 1
     if not brackets:
         context.slot = _next_slot(context, token)
     if token in _OPENERS and context.slot is not Slot.START:
@@ -98,7 +101,7 @@ def _next_slot(context: Context, token: str) -> Slot:
     if slot is Slot.NAME:
         return {"=": Slot.SHAPE, "(": Slot.SIGNATURE, "{": Slot.START}.get(token, slot)
     if slot in (Slot.SHAPE, Slot.OPCODE) and token == "(" and previous[0].isalpha() and previous != "b":
-        context.opcode, context.attributes = previous, []
+        context.opcode, context.attributes, context.operand = previous, [], 0
         return Slot.OPERAND
     if slot in (Slot.END, Slot.VALUE) and token == ",":
         return Slot.ATTRIBUTE
