@@ -15,12 +15,14 @@ class InlayHintSettings:
     sizes: bool = True
     last_uses: bool = False
     shapes: bool = True  # The inferred shape, where none is written.
+    flops: bool = False
 
 
 @dataclass(frozen=True)
 class CodeLensSettings:
     callers: bool = True
     peak: bool = True
+    cost: bool = True
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from pygls.lsp.server import LanguageServer
 from hlo_lsp import __version__
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.server import collector, progress
+from hlo_lsp.server.condensed_dumps import CondensedDumps
 from hlo_lsp.server.jobs import wait_in_job
 from hlo_lsp.server.open_document import Closed, OpenDocument
 from hlo_lsp.server.positions import Json
@@ -38,6 +39,7 @@ class Server(LanguageServer):
         super().__init__("hlo-lsp", __version__, protocol_cls=Protocol, converter_factory=tolerant_converter)
         self.client = Client()
         self.documents: dict[str, OpenDocument] = {}
+        self.condensed = CondensedDumps(self.client, self.discarded)
         self.loop: asyncio.AbstractEventLoop | None = None  # Known from `initialize` on.
         self._commands: dict[str, Callable[[Json], Awaitable[Any]]] = {}
         self._reported: set[str] = set()
@@ -58,6 +60,9 @@ class Server(LanguageServer):
 
         def register(handler: Handler) -> Handler:
             async def answer(params: Any) -> Any:
+                if self.condensed.serves(uri(params), method):
+                    work = self.condensed.read(uri(params), method, lambda view: handler(view, params))
+                    return await self.guarded(method, work)
                 document = self.documents.get(uri(params))
                 if document is None:
                     return None
@@ -72,7 +77,12 @@ class Server(LanguageServer):
         """Like `request`, for a command whose one argument is an object with a `uri`."""
 
         def register(handler: Handler) -> Handler:
-            self.add_command(name, lambda document, given: document.read(lambda view: handler(view, given)))
+            async def run(given: Json) -> Any:
+                if self.condensed.serves(given["uri"], name):
+                    return await self.condensed.read(given["uri"], name, lambda view: handler(view, given))
+                return await self._open_document(given).read(lambda view: handler(view, given))
+
+            self.add_uri_command(name, run)
             return handler
 
         return register
@@ -81,11 +91,14 @@ class Server(LanguageServer):
         """Like `document_command`, but `run` starts on the event loop."""
 
         async def on_document(argument: Json) -> Any:
-            if argument["uri"] not in self.documents:
-                raise Refused("That document is not open")
-            return await run(self.documents[argument["uri"]], argument)
+            return await run(self._open_document(argument), argument)
 
         self.add_uri_command(name, on_document)
+
+    def _open_document(self, argument: Json) -> OpenDocument:
+        if argument["uri"] not in self.documents:
+            raise Refused("That document is not open")
+        return self.documents[argument["uri"]]
 
     def add_uri_command(self, name: str, run: Callable[[Json], Awaitable[Any]]) -> None:
         """Like `add_command`, but the `uri` may be that of any file or folder."""

@@ -6,6 +6,7 @@ from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide import code_lenses
+from hlo_lsp.ide.cost.annotations import lens_title, with_cost_lens
 from hlo_lsp.ide.memory.peak_lens import has_peak_lens, peak_title
 from hlo_lsp.ide.navigation.call_hierarchy import find_again
 from hlo_lsp.ide.navigation.names import name_range
@@ -15,7 +16,7 @@ from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 
 _MOST_FILLED_IN = 300
-_CALLERS, _PEAK = "callers", "peak"
+_CALLERS, _PEAK, _COST = "callers", "peak", "cost"
 
 
 def register(server: Server) -> None:
@@ -35,6 +36,7 @@ def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
     wanted = view.settings.code_lens
     entries = [module.entry for module in view.document.modules if wanted.peak and has_peak_lens(module)]
     callees = code_lenses.with_callers_lens(view.document) if wanted.callers else []
+    modules = view.document.modules if wanted.cost else []
     lazily = len(callees) > _MOST_FILLED_IN
     return [
         *(
@@ -42,6 +44,7 @@ def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
             for callee in paced(callees)
         ),
         *(_unresolved(view, entry, _PEAK) for entry in entries if entry),
+        *(_unresolved(view, each, _COST) for module in modules for each in with_cost_lens(module)),
     ]
 
 
@@ -55,11 +58,13 @@ def _unresolved(view: View, computation: Computation, kind: str) -> Json:
 
 def _resolved(view: View, lens: types.CodeLens, data: Json) -> Json:
     place = view.range(lens.range)
-    computation = find_again(view.document, str(data.get(_PEAK, data.get(_CALLERS))), place.start)
-    if computation and _PEAK not in data:
+    kind = next((kind for kind in (_PEAK, _COST) if kind in data), _CALLERS)
+    computation = find_again(view.document, str(data.get(kind)), place.start)
+    if computation and kind == _CALLERS:
         return _callers(view, computation)
     if computation and has_peak_lens(computation.module):
-        return _lens(_place(view, computation), peak_title(computation.module), "hlo.showMemory", view.uri)
+        title = peak_title(computation.module) if kind == _PEAK else lens_title(computation)
+        return _lens(_place(view, computation), title, "hlo.showMemory", view.uri)
     return {"range": view.json_range(place), "command": {"title": "…", "command": ""}}  # An edit removed it.
 
 

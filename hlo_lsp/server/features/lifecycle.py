@@ -61,7 +61,8 @@ def register(server: Server) -> None:
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         forget(item.uri)
-        server.documents[item.uri] = OpenDocument(server, item.uri, item.version, item.text)
+        if not server.condensed.open(item.uri):
+            server.documents[item.uri] = OpenDocument(server, item.uri, item.version, item.text)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def did_change(params: types.DidChangeTextDocumentParams) -> None:
@@ -74,6 +75,7 @@ def register(server: Server) -> None:
         server.publish(params.text_document.uri, None, [])
 
     def forget(uri: str) -> None:
+        server.condensed.close(uri)
         if document := server.documents.pop(uri, None):
             document.close()
 
