@@ -8,7 +8,7 @@ from typing import Any
 from lsprotocol import types
 
 from hlo_lsp.ide.settings_json import SECTION
-from hlo_lsp.server import configuration
+from hlo_lsp.server import configuration, formatting
 from hlo_lsp.server.open_document import OpenDocument
 from hlo_lsp.server.server import Server
 
@@ -28,6 +28,7 @@ def register(server: Server) -> None:
         server.loop = asyncio.get_running_loop()
         client = server.client
         client.capabilities = params.capabilities
+        formatting.offer(server, late=False)
         client.encoding = server.workspace.position_encoding or client.encoding
         client.folders = [folder.uri for folder in params.workspace_folders or ()]
         client.folders += [params.root_uri] if params.root_uri and not client.folders else []
@@ -38,6 +39,7 @@ def register(server: Server) -> None:
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:
+        formatting.offer(server, late=True)
         configuration.subscribe(server)
         start(configuration.pull(server))
 
