@@ -16,7 +16,7 @@ from hlo_lsp.cli.arguments import add_format, add_module, whole_number
 from hlo_lsp.cli.memory_folder import Ranked, programs_in, ranked, ranking_lines
 from hlo_lsp.cli.memory_text import report_lines
 from hlo_lsp.cli.output import Outcome, complain, printable
-from hlo_lsp.cli.overwrite import overwrite
+from hlo_lsp.cli.pages import write_page
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.ide.memory.page import page_data, page_html
 from hlo_lsp.ide.memory.report import file_report
@@ -156,16 +156,6 @@ def _write_page(arguments: argparse.Namespace, modules: list[_Measured], file: F
     largest, out = max(modules, key=lambda each: each.device_bytes), arguments.html
     file = file or files.load(largest.path)
     module = file.document.modules[largest.number]
-    if file.path and os.path.exists(out) and os.path.samefile(out, file.path):
-        raise Refused(f"{out} is the dump itself; give --html another file")
-    page = page_html(page_data(file, module, arguments.limit)).encode(errors="replace")
-    try:
-        if os.path.exists(out) and not os.path.isfile(out):  # A pipe or device has no old page to keep.
-            with open(out, "wb") as stream:
-                stream.write(page)
-        else:
-            overwrite(out, page)
-    except OSError as error:
-        raise Refused(f"cannot write {out}: {error.strerror or error}") from None
+    write_page(out, file, page_html(page_data(file, module, arguments.limit)))
     if len(modules) > 1:
         complain(f"{out} shows {shortened(module.name)}, whose peak is the highest; --module picks another")

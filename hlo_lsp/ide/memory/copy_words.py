@@ -9,7 +9,7 @@ from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.memory.copies import Copy, Why, loops_around
 from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.base.wording import counted, shortened, size_text
-from hlo_lsp.ide.memory.words import space_text
+from hlo_lsp.ide.space_words import space_name
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.verify.layouts import layout_of
 
@@ -28,7 +28,8 @@ def reason(copy: Copy, style: Style) -> str:
     source = style.name(copy.source)
     match copy.why:
         case Why.SPACE:
-            before, after = (space_text(memory_space(shape)) for shape in (copy.before, copy.after))
+            module = copy.result.instruction.computation.module
+            before, after = (space_name(memory_space(s), module, s) for s in (copy.before, copy.after))
             return f"It moves {source} from {before} to {after}."
         case Why.LAYOUT:
             return _relayout(copy, style)

@@ -9,7 +9,8 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, shortened, size_text
-from hlo_lsp.ide.memory.words import measured, python_text, shape_text, space_text
+from hlo_lsp.ide.memory.words import measured, python_text, shape_text
+from hlo_lsp.ide.space_words import space_name
 from hlo_lsp.ide.value_words import label
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 
@@ -30,7 +31,7 @@ def live_buffers(module: Module, instruction: Instruction | None) -> Listing:
     where = f"'{shortened(program.calls.at(step).instruction.name)}'"
     totals = ", ".join(
         size_text(sum(h.padded for h in live if h.space == space))
-        + f" in {space_text(space)}" * (len(memory.spaces) > 1)
+        + f" in {space_name(space, module)}" * (len(memory.spaces) > 1)
         for space in memory.spaces
     )
     title = (

@@ -1,20 +1,11 @@
-"""One self-contained HTML page of a module's memory. Its markup, style and script are in `assets/`.
-
-The dump's text reaches the page only as JSON, and the script only ever writes it as text.
-"""
-
-from base64 import b64encode
-from functools import cache
-from hashlib import sha256
-from importlib.resources import files
-from string import Template
+"""One self-contained HTML page of a module's memory. Its markup, style and script are in `assets/`."""
 
 from hlo_lsp.analysis.attribution import Origin
 from hlo_lsp.analysis.memory.blame import Blame
 from hlo_lsp.analysis.memory.timeline import BufferKind, Memory
 from hlo_lsp.analysis.scopes import Scope
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.base.records import Record, to_json
+from hlo_lsp.base.records import Record
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.cost import tables as cost_tables
 from hlo_lsp.ide.cost.report import cost_report
@@ -24,7 +15,9 @@ from hlo_lsp.ide.memory.records import XlaMismatch, XlaTotals
 from hlo_lsp.ide.memory.report import assigned, xla_space
 from hlo_lsp.ide.memory.sentences import verdict_text
 from hlo_lsp.ide.memory.verdict import verdict
-from hlo_lsp.ide.memory.words import estimate_reasons, measured, python_text, shape_text, space_text
+from hlo_lsp.ide.memory.words import estimate_reasons, measured, python_text, shape_text
+from hlo_lsp.ide.pages import self_contained
+from hlo_lsp.ide.space_words import space_name
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import Shape, index_text
 from hlo_lsp.workspace.devices import Capacity, device_beside
@@ -135,7 +128,7 @@ def page_data(file: File, module: Module, limit: Capacity | None = None) -> Page
         estimate=estimate_reasons(file.checked, program),
         xla=xla,
         kinds=tuple(kind.value for kind in BufferKind),
-        spaces=tuple(Space(space, space_text(space)) for space in memory.spaces),
+        spaces=tuple(Space(space, space_name(space, module)) for space in memory.spaces),
         steps=Steps(names, tuple(instruction.line for instruction in paced(instructions))),
         inner=tuple((c.opening.line, c.closing.line, step) for c, step in inner if c.opening and c.closing),
         buffers=Buffers(*zip(*rows, strict=True)),
@@ -149,15 +142,9 @@ def page_data(file: File, module: Module, limit: Capacity | None = None) -> Page
 
 
 def page_html(data: PageData) -> str:
-    style = _asset("memory.css")
-    script = "".join(map(_asset, ("model.js", "layers.js", "chart.js", "tables.js", "main.js")))
-    return Template(_asset("memory.html")).substitute(
-        style=style,
-        script=script,
-        style_hash=_hash(style),
-        script_hash=_hash(script),
-        data=to_json(data, compact=True).replace("<", "\\u003c"),
-    )
+    styles = ("assets/theme.css", "memory/assets/memory.css")
+    scripts = (f"memory/assets/{name}.js" for name in ("model", "layers", "chart", "tables", "main"))
+    return self_contained("memory/assets/memory.html", styles, scripts, data)
 
 
 def _cost(file: File, module: Module) -> Cost:
@@ -175,12 +162,3 @@ def _source(origin: Origin) -> Source:
     path = shortened(f"{frame.file}:{frame.line}", _LONGEST_TEXT) if frame else ""
     function = shortened(frame.function) if frame else ""
     return Source(op_name, python_text(origin), path, function, bool(origin.lender))
-
-
-@cache
-def _asset(name: str) -> str:
-    return (files("hlo_lsp.ide.memory") / "assets" / name).read_text(encoding="utf-8")
-
-
-def _hash(text: str) -> str:
-    return b64encode(sha256(text.encode()).digest()).decode()

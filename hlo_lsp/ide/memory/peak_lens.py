@@ -3,7 +3,8 @@
 from hlo_lsp.analysis.memory.timeline import peaks
 from hlo_lsp.analysis.sizes import HOST_SPACE
 from hlo_lsp.base.wording import shortened, size_text
-from hlo_lsp.ide.memory.words import measured, space_text
+from hlo_lsp.ide.memory.words import measured
+from hlo_lsp.ide.space_words import space_name
 from hlo_lsp.ir.nodes import Module
 
 _MOST_SPACES = 3
@@ -23,7 +24,7 @@ def peak_title(module: Module) -> str:
     for space, peak in list(spaces.items())[:_MOST_SPACES]:
         text = size_text(peak.padded) + " with padding" * (size_text(peak.padded) != size_text(peak.bytes))
         if space or len(spaces) > 1:
-            text += f" in {space_text(space)}"
+            text += f" in {space_name(space, module)}"
         if len(spaces) == 1:
             text += f" at {shortened(program.calls.at(peak.padded_step).instruction.name, 40)}"
         parts.append(text)

@@ -119,6 +119,7 @@ class Peak(Record):
 
 class _InSpace(Record):
     space: int
+    name: str
 
 
 class SpacePeak(Peak, _InSpace):

@@ -39,6 +39,7 @@ from hlo_lsp.ide.memory.records import (
 )
 from hlo_lsp.ide.memory.verdict import out_of_memory, verdict
 from hlo_lsp.ide.memory.words import estimate_reasons, measured, shape_text
+from hlo_lsp.ide.space_words import space_name
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.checked import Checked
@@ -89,7 +90,10 @@ def report(
         program.calls.length,
         main.bytes,
         **plain[memory.whole],
-        spaces=tuple(SpacePeak(n, **plain[t], padded_peak=padded[n]) for n, t in memory.spaces.items()),
+        spaces=tuple(
+            SpacePeak(n, space_name(n, module), **plain[t], padded_peak=padded[n])
+            for n, t in memory.spaces.items()
+        ),
         xla=xla,
         donatable_bytes=sum(parameter.bytes for parameter in parameters),
         donatable=parameters,

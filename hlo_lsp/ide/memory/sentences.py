@@ -15,7 +15,7 @@ from hlo_lsp.ide.memory.records import (
     XlaMismatch,
 )
 from hlo_lsp.ide.memory.report import moved_bytes, xla_space
-from hlo_lsp.ide.memory.words import plural, python_line_text, short_name, space_text
+from hlo_lsp.ide.memory.words import plural, python_line_text, short_name
 
 JUDGES = {"xla": "XLA's allocation", "device_bytes": "the peak"}
 
@@ -38,7 +38,7 @@ _MATCHES = {
 
 def summary(report: MemoryReport, space: SpacePeak) -> Iterator[str]:
     peak, at = space.padded_peak, space.padded_peak.instruction
-    what = space_text(space.space) if space.space else "device memory"
+    what = space.name if space.space else "device memory"
     yield f"{'Estimated peak' if report.estimate else 'Peak'} of {what}: {_exactly(peak.bytes)}"
     python = f", from {python_line_text(at.python)}" if at.python else ""
     yield f"  at {short_name(at.name)} on line {at.line}, step {peak.step:,} of {report.steps:,}{python}"
@@ -48,7 +48,7 @@ def summary(report: MemoryReport, space: SpacePeak) -> Iterator[str]:
     yield from _padding(peak)
     yield from _xla(report, space)
     if others := [each for each in report.spaces if each is not space]:
-        sizes = [f"{size_text(each.padded_peak.bytes)} in {_brief_space(each.space)}" for each in others]
+        sizes = [f"{size_text(each.padded_peak.bytes)} in {_brief_space(each)}" for each in others]
         yield f"Other spaces: {listed(sizes)}"
     if report.verdict and not space.space:
         yield verdict_text(report.verdict)
@@ -141,8 +141,10 @@ def _xla(report: MemoryReport, space: SpacePeak) -> Iterator[str]:
             yield "  less than the peak, as XLA can write a result over an operand that nothing else needs"
 
 
-def _brief_space(space: int) -> str:
-    return space_text(space).removeprefix("memory space ")
+def _brief_space(space: SpacePeak) -> str:
+    """It always has the number, which `--space` takes."""
+    name, number = space.name.removeprefix("memory space "), f"S({space.space})"
+    return name if number in name or not space.space else f"{name} {number}"
 
 
 def _exactly(size: int) -> str:

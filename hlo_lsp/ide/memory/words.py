@@ -4,7 +4,6 @@ from hlo_lsp.analysis.attribution import Origin
 from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
 from hlo_lsp.analysis.memory.timeline import Memory
 from hlo_lsp.analysis.program import Program, program_of
-from hlo_lsp.analysis.sizes import HOST_SPACE
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import shortened
@@ -24,12 +23,6 @@ def measured(module: Module) -> Program:
     raise Refused(
         f"'{shortened(module.name)}' has no instruction in its entry computation, so nothing to measure"
     )
-
-
-def space_text(space: int) -> str:
-    if space == HOST_SPACE:
-        return f"host memory S({space})"
-    return f"memory space S({space})" if space else "main memory"
 
 
 def shape_text(shape: Shape | None) -> str:
