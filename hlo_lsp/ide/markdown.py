@@ -1,6 +1,7 @@
 """Keeps a document's text from being read as Markdown."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote
 
 from hlo_lsp.workspace.file import Location
@@ -31,10 +32,14 @@ def code_block(plain: str, language: str = "hlo") -> str:
 
 def link(label: str, location: Location) -> str:
     """`label` is Markdown already. The position goes in the fragment, unless the URI has one of its own."""
-    position = location.range.start
-    rest, _, fragment = location.uri.partition("#")
+    (target, fragment), position = _target(location.uri), location.range.start
+    return f"[{label}]({target}#{fragment or f'L{position.line + 1},{position.column + 1}'})"
+
+
+@lru_cache(maxsize=64)
+def _target(uri: str) -> tuple[str, str]:
+    """The URI without its fragment, and that. No part keeps both `&` and `;`, so Markdown finds no entity."""
+    rest, _, fragment = uri.partition("#")
     path, mark, query = rest.partition("?")
-    fragment = fragment or f"L{position.line + 1},{position.column + 1}"
-    # No part keeps both `&` and `;`, so Markdown finds no entity in it.
     query, fragment = (quote(part, safe=":/%@+=,?&") for part in (query, fragment))
-    return f"[{label}]({quote(path, safe=':/%@+=,;')}{mark}{query}#{fragment})"
+    return f"{quote(path, safe=':/%@+=,;')}{mark}{query}", fragment

@@ -19,8 +19,8 @@ def explained(text):
 @pytest.mark.parametrize(
     ("text", "marked", "said"),
     [
-        ("a = f32[8,16] a$0dd(p, p)", "add", "The sum of each pair of elements.\n\nTakes 2 operands."),
-        ("a = f32[8] $0slice(p", "slice", "Takes 1 operand, `slice`."),
+        ("a = f32[8,16] a$0dd(p, p)", "add", "The sum of each pair of elements.\n\nTakes `(lhs, rhs)`."),
+        ("a = f32[8] $0slice(p", "slice", "Takes `(operand)`. Needs `slice`."),
         (
             "a = ((f32[]), f32[], s32[]) fus$0ion-start(p)",
             "fusion-start",
@@ -176,6 +176,11 @@ def test_a_backend_config_shows_what_is_set():
         ("devices=[2,1]<=[2]", ", is_scheduled=true", "- `[0:5, :]` on device 0\n- `[5:10, :]` on device 1"),
         (
             "devices=[1,2,2]<=[2,2]T(1,0) last_tile_dim_replicate",
+            "",
+            "- `[:, 0:4]` on devices `{0,2}`\n- `[:, 4:8]` on devices `{1,3}`",
+        ),
+        (
+            "mesh['x'=2,'y'=2], [{}, {'y'}]",
             "",
             "- `[:, 0:4]` on devices `{0,2}`\n- `[:, 4:8]` on devices `{1,3}`",
         ),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import islice, product
 
 from hlo_lsp.analysis.memory.partitioning import is_partitioned
+from hlo_lsp.analysis.replica_groups import mesh_sharding_devices
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide import markdown
@@ -79,11 +80,13 @@ def _pieces(shape: Shape, tiles: tuple[int, ...], per_device: bool) -> str:
 
 def _holders(sharding: Sharding, text: str, shape: Shape | None, per_device: bool) -> list[str]:
     """Each piece as a slice of the whole, or by its number if the shape is not known, and who holds it."""
-    if sharding.named or sharding.kind != "tiled" or not 0 < sharding.device_count <= MOST_WRITTEN_OUT:
+    if sharding.kind != "tiled" or not 0 < sharding.device_count <= MOST_WRITTEN_OUT:
         return []
     if min(sharding.tiles, default=1) < 1 or (sharding.iota and min(sharding.iota.sizes) < 1):
         return []
-    devices = list(sharding.devices) or (iota_devices(sharding.iota) if sharding.iota else [])
+    devices = list(sharding.devices) or (
+        iota_devices(sharding.iota) if sharding.iota else mesh_sharding_devices(text)
+    )
     pieces = list(product(*map(range, sharding.tiles)))
     each = sharding.device_count // len(pieces)
 

@@ -59,7 +59,9 @@ def register(server: Server) -> None:
             if view.version == version:  # An edit stops it, and only a later hover starts it again.
                 _hover(server, view, params.position, None)
 
-        if uri in server.documents:
+        if server.condensed.serves(uri, method):
+            await server.guarded(method, server.condensed.read(uri, method, work))
+        elif uri in server.documents:
             await server.guarded(method, server.documents[uri].read(work))
 
 

@@ -19,9 +19,15 @@ def register(server: Server) -> None:
     @server.feature(types.WORKSPACE_SYMBOL)
     async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[Json]:
         ranked: list[tuple[int, Json]] = []
+        method = types.WORKSPACE_SYMBOL
+
+        def work(view: View) -> list[tuple[int, Json]]:
+            return _search(view, params.query)
+
         for document in list(server.documents.values()):
-            work = document.read(lambda view: _search(view, params.query))
-            ranked += await server.guarded(types.WORKSPACE_SYMBOL, work) or []
+            ranked += await server.guarded(method, document.read(work)) or []
+        for uri in server.condensed.in_use:
+            ranked += await server.guarded(method, server.condensed.read(uri, method, work)) or []
         return [item for _, item in sorted(ranked, key=lambda found: found[0])[:MOST_RESULTS]]
 
 
