@@ -100,6 +100,7 @@ def test_one_instruction_out_of_a_loop():
         ([r" slice\("], ["slice"]),
         ([r" copy-done\("], ["copy-start", "copy-done"]),
         ([r" dot\(", r" fusion\("], ["dot", "fusion"]),
+        ([r" compare\(", r" sine\("], ["sine", "compare", "tuple"]),
         ([r" dot\(", r" sine\("], ["sine", "dot", "tuple"]),
     ],
 )
@@ -118,6 +119,21 @@ def test_a_chain_is_shortened_when_the_connection_matters():
         return reader and reader.opcode == "sine"
 
     assert opcodes(reduced(MODULE, feeds)[0]) == ["sine", "cosine"]
+
+
+def test_a_conditional_stays_or_gives_way_to_a_branch():
+    text = """
+        ENTRY e {
+          p = pred[] parameter(0)
+          x = f32[4] parameter(1)
+          y = f32[4] floor(x)
+          ROOT c = f32[4] conditional(p, y, y),
+            true_computation={ ROOT s = f32[4] sine(f32[4] parameter(0)) },
+            false_computation={ ROOT t = f32[4] tanh(f32[4] parameter(0)) }
+        }
+    """
+    assert opcodes(reduced(text, having(r" conditional\("))[0]) == ["conditional"]
+    assert opcodes(reduced(text, having(r" floor\(", r" tanh\("))[0]) == ["floor", "tanh"]
 
 
 def test_a_loop_that_must_stay_loses_state():

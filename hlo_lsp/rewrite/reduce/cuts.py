@@ -181,5 +181,7 @@ def inlined(draft: Draft, host: str, caller: Line, callee: str, operands: Sequen
             )
             inner.append(line._replace(name=names[line.name], operands=sources, predecessors=predecessors))
     lines = [new for line in outer.lines for new in ([*inner, line] if line is caller else [line])]
-    new = redirected(outer._replace(lines=lines), {caller.name: names[body.root]})
+    is_condition = callee in caller.callees.get("condition", ()) and operands
+    result = operands[0] if is_condition else names[body.root]
+    new = redirected(outer._replace(lines=lines), {caller.name: result})
     return without_unused(draft.with_body(host, new))

@@ -25,7 +25,7 @@ from hlo_lsp.syntax.shape import tuple_of
 from hlo_lsp.verify.checked import Checked
 
 Units = list[list[str]]
-_CALLS_ONCE = opcodes_with(Trait.CALLS_ONCE)
+_CALLS = opcodes_with(Trait.CALLS_ONCE) - {"conditional"}
 _HINTS = ("frontend_attributes", "origin", "statistics", "operand_precision")
 
 
@@ -129,18 +129,25 @@ def _deeper_inlining(search: Search) -> None:
 
 
 def _inlined(draft: Draft, host: str) -> Iterator[Draft]:
-    """A loop's body runs once, and a conditional takes one branch."""
+    """A loop's body or its condition runs once, and a conditional takes one branch."""
     for line in draft.bodies[host].lines:
-        if line.opcode in _CALLS_ONCE or line.opcode == "while":
-            yield cuts.inlined(draft, host, line, line.callees.get("body", line.called)[0], line.operands)
+        if _is_call(line):
+            yield cuts.inlined(draft, host, line, line.called[0], line.operands)
+        elif line.opcode == "while":
+            for callee in line.called:
+                yield cuts.inlined(draft, host, line, callee, line.operands)
         elif line.opcode == "conditional":
             for branch, operand in zip(line.called, line.operands[1:], strict=False):
                 yield cuts.inlined(draft, host, line, branch, [operand])
 
 
+def _is_call(line: Line) -> bool:
+    return line.opcode in _CALLS and len(line.called) == 1
+
+
 def _fusions(search: Search) -> None:
     """Inside a fusion or a call that has to stay."""
-    for name in [line.name for line in _entry_of(search.draft).lines if line.opcode in _CALLS_ONCE]:
+    for name in [line.name for line in _entry_of(search.draft).lines if _is_call(line)]:
         if caller := _entry_of(search.draft).by_name.get(name):
             units = cuts.units(search.draft.bodies[caller.called[0]])
             search.bisect(units, partial(_cut_callee, search.draft, caller))
