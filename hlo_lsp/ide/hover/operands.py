@@ -62,8 +62,8 @@ def _source(program: Program, place: HloPosition, joins_pieces: bool = True) -> 
             break
         frame, maker, path = values[0].place
         found = found._replace(place=values[0].place)
-        if frame.site and frame.site.caller.kind == "async-start":
-            frame, maker, path = frame.site.frame, frame.site.caller, (1,)
+        if (site := frame.site) and site.caller.kind == "async-start":
+            frame, maker, path = site.frame, site.caller, (1,)
         if maker.kind == "copy" or (maker.kind == "copy-start" and path == (0,)):
             found = _Source(HloPosition(frame, maker.operands[0], ()), True, found.is_sliced)
         elif maker.kind == "async-start" and path[:1] == (1,):
