@@ -111,7 +111,7 @@ class _Reader:
             return operand(0, depth)
         if kind == "constant":
             is_scalar = instruction.shape and instruction.shape.is_array and not instruction.shape.dims
-            return _Term(shortened(instruction.literal.strip(), 14) if is_scalar else "constant")
+            return _Term(shortened(instruction.literal, 14) if is_scalar else "constant")
         if kind in ("reduce", "reduce-window"):
             count //= 2  # The rest are initial values.
         arguments = tuple(operand(number, depth) for number in range(min(count, _MOST_ARGUMENTS)))

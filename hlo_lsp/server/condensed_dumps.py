@@ -6,13 +6,12 @@ part runs against the whole dump, through a view that maps positions both ways.
 
 import asyncio
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Position, Range, clamp
-from hlo_lsp.ide.reading.condensed import Condensed
 from hlo_lsp.server import collector
 from hlo_lsp.server.jobs import Jobs
 from hlo_lsp.server.positions import Json, Positions
@@ -20,6 +19,9 @@ from hlo_lsp.server.view import Client, View
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import File, Location
 from hlo_lsp.workspace.uris import disk_path
+
+if TYPE_CHECKING:
+    from hlo_lsp.ide.reading.condensed import Condensed
 
 SCHEME = "hlo-condensed:"
 TEXT_COMMAND = "hlo-lsp.condensedText"
@@ -45,7 +47,7 @@ _SERVED = {
 class PartView(View):
     """The whole dump, with positions as the editor sees them in one part."""
 
-    def __init__(self, file: File, client: Client, condensed: Condensed, part: int) -> None:
+    def __init__(self, file: File, client: Client, condensed: "Condensed", part: int) -> None:
         super().__init__(file, 0, client)
         self.condensed = condensed
         self.part = part
@@ -126,7 +128,7 @@ class CondensedDumps:
         answer = await self._jobs.run(lambda: work(view))
         return _in_part(answer, _LOCAL[what]) if what in _LOCAL else answer
 
-    async def _loaded(self, uri: str, afresh: bool) -> tuple[File, Condensed]:
+    async def _loaded(self, uri: str, afresh: bool) -> tuple[File, "Condensed"]:
         """Only a request for the text notices a change on disk, so positions fit the text last sent."""
         path = _path(uri)
         dump = self._dumps.setdefault(path, _Dump())
@@ -157,7 +159,9 @@ def _path(uri: str) -> str:
     return disk_path(_file_uri(uri)) or ""
 
 
-def _load(uri: str, path: str) -> tuple[File, Condensed]:
+def _load(uri: str, path: str) -> tuple[File, "Condensed"]:
+    from hlo_lsp.ide.reading.condensed import Condensed
+
     file = File.parse(uri, path, disk.read_text(path))
     if refusal := file.document.refusal:
         raise Refused(refusal.message)
@@ -171,7 +175,7 @@ def entry_range(file: File) -> Range:
     return entry.name_span.range if entry else Range(Position(0, 0), Position(0, 0))
 
 
-def _part(uri: str, file: File, condensed: Condensed) -> int:
+def _part(uri: str, file: File, condensed: "Condensed") -> int:
     if not uri.startswith(SCHEME):
         return condensed.part_at(entry_range(file).start.line)
     numbers = [str(number) for number in range(1, len(condensed.parts) + 1)]

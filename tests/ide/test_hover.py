@@ -296,3 +296,13 @@ def test_a_small_program_never_leaves_anything_out():
     assert hover(Checked(text).document, position, SOURCES, pending=Pending()).markdown == markdown(
         text_of("x = V parameter(0)\n ROOT $0c = V copy(x)")
     )
+
+
+def test_an_async_done_says_what_its_start_computes():
+    check(
+        "x = V parameter(0)\n start = ((V), V) call-start(x), to_apply=f\n ROOT $0done = V call-done(start)",
+        "done = f32[4] call-done\n",
+        "Computes: `negate(p0)`",
+        "Operands: p0 is x",
+        callees=CALLEE,
+    )

@@ -67,7 +67,7 @@ def _of_instruction(
     notes += memory_notes.notes(instruction, links, pending, around.report)
     notes.append(("History", around.history(instruction) if around.history else ""))
     last = [*(line for note in notes for line in bullet(*note)), *source.last]
-    return InstructionHover(instruction, links, pending).blocks(source.first, last, source.operand_numbers)
+    return InstructionHover(instruction, links, pending).blocks(source.first, last, source.operands)
 
 
 def _of_computation(computation: Computation, links: Links) -> list[str]:

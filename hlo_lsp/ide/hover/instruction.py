@@ -11,7 +11,7 @@ from hlo_lsp.analysis.sizes import data_bytes, memory_space
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.hover.links import MOST_LISTED, Links, bullet, first_few
-from hlo_lsp.ide.hover.operands import copied_from, operands_text
+from hlo_lsp.ide.hover.operands import NamedOperands, copied_from, operands_text
 from hlo_lsp.ide.hover.pending import Pending
 from hlo_lsp.ide.hover.values import ValueFacts
 from hlo_lsp.ide.liveness_notes import liveness_note
@@ -40,10 +40,12 @@ class InstructionHover:
         self._buffers_known = bool(self._hosts or pending.get("its buffer", self._program, alias_analysis))
         self._liveness_known = bool(pending.get("whether it is dead", self._program.module, current_liveness))
 
-    def blocks(self, first: list[str], last: list[str], operand_numbers: list[int] | None) -> list[str]:
+    def blocks(self, first: list[str], last: list[str], named: NamedOperands | None) -> list[str]:
         """Editors show a dozen lines, so what is asked most comes first. `first` and `last` are bullets."""
         instruction, shape = self._instruction, self._instruction.shape
-        opcode = instruction.parts.opcode.text if instruction.wrapped else instruction.opcode
+        opcode = (
+            instruction.parts.opcode.text if instruction.opcode.startswith("async-") else instruction.opcode
+        )
         head = markdown.code_block(
             f"{shortened(instruction.name)} = {_shape_text(shape)} {shortened(opcode)}"
         )
@@ -52,7 +54,7 @@ class InstructionHover:
             caveat = "Part of the module is missing, so its live range and buffer are not known."
             return [head, self._summary(), "\n".join(lines), caveat]
         life, rest = self._of_tuple() if shape and shape.is_tuple else self._of_array()
-        operands = operands_text(self._program, self._place(instruction), self._links, operand_numbers)
+        operands = operands_text(self._program, self._place(instruction), self._links, named)
         lines = [
             *first,
             *bullet("Status", self._status()),

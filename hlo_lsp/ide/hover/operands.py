@@ -17,19 +17,26 @@ _MOST_STEPS = 16
 _MOST_PIECES = 64
 
 
+class NamedOperands(NamedTuple):
+    """The operands that an expression names. For an async-done they are those of its start."""
+
+    user: Instruction
+    numbers: list[int]
+
+
 class _Source(NamedTuple):
     place: HloPosition
     is_copied: bool = False
     is_sliced: bool = False
 
 
-def operands_text(program: Program, user: HloPosition, links: Links, numbers: list[int] | None) -> str:
-    """Those with the `numbers` that an expression names, or else those that only stand for another."""
-    operands = user.instruction.operands
-    chosen = range(len(operands)) if numbers is None else [n for n in numbers if n < len(operands)]
+def operands_text(program: Program, user: HloPosition, links: Links, named: NamedOperands | None) -> str:
+    """Those that are `named`, or else those that only stand for another."""
+    operands = (named.user if named else user.instruction).operands
+    chosen = [n for n in named.numbers if n < len(operands)] if named else range(len(operands))
     sources = {n: _source(program, HloPosition(user.frame, operands[n], ())) for n in chosen[:MOST_LISTED]}
     show = links.among([source.place for source in sources.values()])
-    if numbers is not None:
+    if named:
         return first_few(chosen, lambda n: f"p{n} is {_source_text(sources[n], show)}")
     by_source: dict[_Source, dict[Instruction, None]] = {}
     for number, source in sources.items():

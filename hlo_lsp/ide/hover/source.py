@@ -9,6 +9,7 @@ from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import markdown
 from hlo_lsp.ide.expression import computed
 from hlo_lsp.ide.hover.links import Links, bullet, first_few, frame_link, link_label
+from hlo_lsp.ide.hover.operands import NamedOperands
 from hlo_lsp.ide.hover.pending import Pending
 from hlo_lsp.ide.python_source import Sources, line_text
 from hlo_lsp.ir.attributes import string
@@ -39,7 +40,7 @@ class SourceLines:
         # The user's own line comes first, even if a library's frames are inside it.
         own = next((number for number, frame in enumerate(frames) if not frame.in_library), 0)
         python = self._frame_text(frames[own]) if frames else ""
-        self.operand_numbers = found.operand_numbers if found and start is instruction else None
+        self.operands = NamedOperands(start, found.operand_numbers) if found else None
         target = string(instruction, "custom_call_target")
         self.first = [
             *bullet("Computes", markdown.code(found.expression) if found else ""),
@@ -72,6 +73,8 @@ def _operations(instructions: list[Instruction]) -> list[str]:
     """One `op_name` in full; several by scope, as in `dot_general, add in mlp (backward)`."""
     written = (op_name(each) for each in instructions if each.kind != "parameter" or len(instructions) == 1)
     names = list(dict.fromkeys(name for joined in written for name in joined.split(";") if name))
+    # Where an instruction had no `op_name`, XLA may give it its own name as one.
+    names = [name for name in names if "/" in name] or names
     if len(names) == 1:
         tail = names[0] if len(names[0]) <= _OP_NAME_WIDTH else f"…{names[0][-_OP_NAME_WIDTH:]}"
         return bullet("Operation", markdown.code(tail))

@@ -1,26 +1,29 @@
 """The commands behind the graph's page, and Neovim's tree of producers and users."""
 
+from typing import TYPE_CHECKING
+
 from lsprotocol import types
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ide.cursor import subject_at
-from hlo_lsp.ide.graph.neighbourhood import DEFAULT_DEPTH, Graph, focus_on, graph, with_id
-from hlo_lsp.ide.graph.page import graph_html
 from hlo_lsp.server.arguments import whole_number
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 from hlo_lsp.workspace.regions import module_at
 
+if TYPE_CHECKING:
+    from hlo_lsp.ide.graph.neighbourhood import Graph
+
 _SPARE_IN_PAGE = 300
 
 
 def register(server: Server) -> None:
-    def graph_at(view: View, argument: Json, spare: int) -> Graph:
-        position, wanted = (
-            view.position(server.structure(argument.get("position"), types.Position)),
-            argument.get("node"),
-        )
+    def graph_at(view: View, argument: Json, spare: int) -> "Graph":
+        from hlo_lsp.ide.graph.neighbourhood import DEFAULT_DEPTH, focus_on, graph, with_id
+
+        position = view.position(server.structure(argument.get("position"), types.Position))
+        wanted = argument.get("node")
         if wanted is None:
             target = subject_at(view.document, position)
         else:
@@ -34,5 +37,7 @@ def register(server: Server) -> None:
 
     @server.document_command("hlo-lsp.graphPage")
     def on_graph_page(view: View, argument: Json) -> Json:
+        from hlo_lsp.ide.graph.page import graph_html
+
         data = graph_at(view, argument, _SPARE_IN_PAGE)
         return {"html": graph_html(data), "data": data}

@@ -4,14 +4,11 @@ import asyncio
 import re
 import time
 from functools import partial
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
 from hlo_lsp.base.text import Position, Range
-from hlo_lsp.ide.explain.explanation import Explanation
-from hlo_lsp.ide.hover.hover import Surroundings, hover
-from hlo_lsp.ide.hover.memory_notes import Report
-from hlo_lsp.ide.hover.pending import Pending
 from hlo_lsp.server.features.python_source import sources_of
 from hlo_lsp.server.pass_histories import histories_of
 from hlo_lsp.server.positions import Json
@@ -20,6 +17,10 @@ from hlo_lsp.server.view import View
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dumps import assignment_beside, report_path
 from hlo_lsp.workspace.file import Location
+
+if TYPE_CHECKING:
+    from hlo_lsp.ide.explain.explanation import Explanation
+    from hlo_lsp.ide.hover.pending import Pending
 
 _PAUSE = 0.3  # Seconds without a hover or an edit.
 _MARKUP = re.compile(r"\\(.)|^```.*\n?|\*\*|\[(?=(?>\\.|[^\\\[\]\n])*+\]\()|\]\([^()\s]*+\)", re.MULTILINE)
@@ -31,6 +32,8 @@ def register(server: Server) -> None:
 
     @server.request(types.TEXT_DOCUMENT_HOVER)
     def on_hover(view: View, params: types.HoverParams) -> Json | None:
+        from hlo_lsp.ide.hover.pending import Pending
+
         nonlocal last_hover
         last_hover, pending = time.monotonic(), Pending()
         found = _hover(server, view, params.position, pending)
@@ -66,8 +69,11 @@ def register(server: Server) -> None:
 
 
 def _hover(
-    server: Server, view: View, position: types.Position, pending: Pending | None
-) -> Explanation | None:
+    server: Server, view: View, position: types.Position, pending: "Pending | None"
+) -> "Explanation | None":
+    from hlo_lsp.ide.hover.hover import Surroundings, hover
+    from hlo_lsp.ide.hover.memory_notes import Report
+
     def locate(place: Range) -> Location:
         seen = view.json_location(place)
         start = Position(seen["range"]["start"]["line"], seen["range"]["start"]["character"])

@@ -2,7 +2,6 @@
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from hlo_lsp.ide.reading.hidden import KINDS, hidden_ranges, table_blocks
 from hlo_lsp.server.arguments import whole_number
 from hlo_lsp.server.condensed_dumps import TEXT_COMMAND, PartView, entry_range
 from hlo_lsp.server.positions import Json
@@ -16,6 +15,8 @@ def register(server: Server) -> None:
 
 
 def _hidden_ranges(view: View, argument: Json) -> Json:
+    from hlo_lsp.ide.reading.hidden import KINDS, hidden_ranges, table_blocks
+
     document, kinds = view.document, argument.get("hide", list(KINDS))
     if not isinstance(kinds, list) or not all(kind in KINDS for kind in kinds):
         raise JsonRpcInvalidParams(f"`hide` is a list of some of {', '.join(KINDS)}")
