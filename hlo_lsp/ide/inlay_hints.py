@@ -26,11 +26,11 @@ _LONGEST_SHAPE = 60
 class HintKind(Enum):
     SHAPE = auto()  # Its label is the whole shape, and so can be inserted.
     LONG_SHAPE = auto()
-    SIZE = auto()
+    FIGURE = auto()  # A size, or FLOPs.
     LAST_USE = auto()
 
 
-_SIZE = HintKind.SIZE  # Looking up a member of an enum is slow.
+_FIGURE = HintKind.FIGURE  # Looking up a member of an enum is slow.
 
 Hint = tuple[int, int, str, HintKind]
 """Its line, column, label and kind."""
@@ -40,8 +40,14 @@ def hints(document: Document, first_line: int, last_line: int, settings: InlayHi
     """Neovim asks for the whole file at once, so the usual line must cost very little."""
     found = []
     sizes, last_uses = settings.sizes, _LastUses() if settings.last_uses else None
-    shapes = settings.shapes
-    statements = document.statements_between(first_line, last_line) if sizes or last_uses or shapes else []
+    shapes, flops = settings.shapes, None
+    if settings.flops:
+        from hlo_lsp.ide.cost.annotations import hint_label
+
+        flops = hint_label
+    statements = (
+        document.statements_between(first_line, last_line) if sizes or last_uses or shapes or flops else []
+    )
     for instruction in paced(statements):
         if type(instruction) is not Instruction or instruction.anonymous:
             continue
@@ -52,7 +58,10 @@ def hints(document: Document, first_line: int, last_line: int, settings: InlayHi
         if sizes and (label := _size_label(instruction.shape)):
             if not is_inferred:
                 line, column = instruction.after_shape()
-            found.append((line, column, label, _SIZE))
+            found.append((line, column, label, _FIGURE))
+        if flops and (label := flops(instruction)):
+            line, column = instruction.after_operands()
+            found.append((line, column, label, _FIGURE))
         if last_uses and (label := last_uses.label(instruction)):
             line, column = instruction.after_operands()
             found.append((line, column, label, HintKind.LAST_USE))

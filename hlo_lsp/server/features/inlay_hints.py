@@ -16,14 +16,14 @@ def register(server: Server) -> None:
     def inlay_hints(view: View, params: types.InlayHintParams) -> list[Json]:
         start, end = view.range(params.range)
         found = hints(view.document, start.line, end.line, view.settings.inlay_hints)
-        size, last_use = HintKind.SIZE, HintKind.LAST_USE
+        figure, last_use = HintKind.FIGURE, HintKind.LAST_USE
         listed: list[Json] = []
         opcode = None  # Where the last inferred shape stands. It and its size go before the opcode.
         for line, column, label, kind in paced(found):
             if start.line < line < end.line or start <= (line, column) <= end:
                 at = {"line": line, "character": view.character(line, column)}
                 hint = {"position": at, "label": label, "kind": _PARAMETER if kind is last_use else _TYPE}
-                if kind is not size and kind is not last_use:
+                if kind is not figure and kind is not last_use:
                     opcode = at
                     if kind is HintKind.SHAPE:
                         hint["textEdits"] = [{"range": {"start": at, "end": at}, "newText": f"{label} "}]

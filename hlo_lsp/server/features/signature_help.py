@@ -2,7 +2,6 @@
 
 from lsprotocol import types
 
-from hlo_lsp.ide.signature_help import signature_at
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -15,6 +14,8 @@ def register(server: Server) -> None:
 
     @server.request(types.TEXT_DOCUMENT_SIGNATURE_HELP, options)
     def signature_help(view: View, params: types.SignatureHelpParams) -> Json | None:
+        from hlo_lsp.ide.signature_help import signature_at
+
         found = signature_at(view.document, view.position(params.position))
         if not found:
             return None
