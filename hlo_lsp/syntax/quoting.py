@@ -67,7 +67,7 @@ def _has_second_line(line: str, string: Quoted) -> bool:
 def padded_lines(line: str, string: Quoted) -> list[str]:
     """The string's lines, without comments. Together they are as long as it is."""
     lines = _ONE_LINE.findall(line, string.start, string.end)
-    return [_without_comment(_padded(text, string.is_bytes)) + (" \n" if end else "") for text, end in lines]
+    return [without_comment(padded(text, string.is_bytes)) + (" \n" if end else "") for text, end in lines]
 
 
 @lru_cache(maxsize=4)
@@ -104,7 +104,7 @@ def _meaning(token: str, is_bytes: bool) -> str:
     return bytes.fromhex(token.replace(token[:2], "")).decode(encoding, "replace")
 
 
-def _padded(text: str, is_bytes: bool) -> str:
+def padded(text: str, is_bytes: bool = False) -> str:
     """Spaces would change one of HLO's own strings, so its padding goes in front of it."""
     if "\\" not in text:
         return text
@@ -123,7 +123,7 @@ def _padded(text: str, is_bytes: bool) -> str:
     return "".join(" " * padding.get(number, 0) + piece for number, piece in enumerate(pieces))
 
 
-def _without_comment(text: str) -> str:
+def without_comment(text: str) -> str:
     """On one line, a `//` comment would hide everything after it."""
     code = _CODE.match(text) if "//" in text else None
     return code[0].ljust(len(text)) if code else text

@@ -1,0 +1,21 @@
+"""Reads a saved notebook, whose JSON gives each line of a cell a line of its own."""
+
+import re
+
+from hlo_lsp.syntax.quoting import padded
+
+_SOURCE = re.compile(r'\s*+"source": ?\[\s*+\Z')
+_CELL_LINE = re.compile(r'(\s*+")((?>[^"\\]++|\\.)*+)",?\s*+\Z')
+_TRIPLE_QUOTE = re.compile(r'(\b[rRfF]{1,2})?\\"\\"\\"')
+
+
+def cells_as_python(lines: list[str]) -> list[str]:
+    """The cells' text at the columns where it stands. A Markdown fence becomes a raw string."""
+    made, in_source = [], False
+    for line in lines:
+        cell = _CELL_LINE.match(line) if in_source else None
+        in_source = bool(cell or _SOURCE.match(line))
+        text = " " * cell.end(1) + padded(_TRIPLE_QUOTE.sub(r'   \1"""', cell[2])) if cell else ""
+        text = 'r"""' if text.lstrip().startswith("```") else text.rstrip()
+        made.append(text + "\n" * line.endswith(("\n", "\r")))
+    return made

@@ -1,0 +1,41 @@
+"""What the code around a string does with it."""
+
+import re
+
+from hlo_lsp.syntax.hosts.regions import Region
+
+_NEAR = 60  # Lines.
+_JOINS = re.compile(r"\b(?:StrCat|StrAppend|join)\([^;]*+\Z|(?:\+=?|<<)\s*+\w*+\W{1,3}\w*+\(?\Z")
+_ASSIGNED = re.compile(r"(\w++)(?:\[\])?\s*+=\s*+[^=;]{0,40}\Z")
+_KEY = re.compile(r"""(?:\{|\[|\.replace\()\s*+["']([^"'\s\\]{1,40})["']\s*+(?:,|\]\s*+=)""")
+_PLAIN_WORD = re.compile(r"[a-z0-9_.-]*+")
+_REPLACES = re.compile(r"StrReplace|\.replace\(|[rR]eplacements")
+
+
+def _around(lines: list[str], region: Region, above: int) -> tuple[str, str]:
+    start, end = region.start, region.end
+    before = "".join(lines[max(start.line - above, 0) : start.line]) + lines[start.line][: start.column]
+    after = lines[end.line][end.column + len(region.quote) :]
+    return before, after + "".join(lines[end.line + 1 : end.line + _NEAR])
+
+
+def is_piece(lines: list[str], region: Region) -> bool:
+    """Whether it is joined to other text, at once or through its variable."""
+    if region.quote[0] in "`~":
+        return False
+    before, after = _around(lines, region, 2)
+    if re.match(r"""\s*+(?:\+|<<|R"\w*+\()""", after) or _JOINS.search(before[-300:]):
+        return True
+    if not (assigned := _ASSIGNED.search(before[-200:])):
+        return False
+    name = assigned[1]
+    after = re.split(rf"\b{name}(?:\[\])?\s*+=[^=]", after, maxsplit=1)[0]
+    joined = rf"\b{name}\)?\s*+(?:\+|\.append\()|\+\s*+(?:std::string\()?{name}\b|\b(?:StrCat|StrAppend)\([^;]*?\b{name}\b"
+    return bool(re.search(joined, after))
+
+
+def replaced_keys(lines: list[str], region: Region) -> list[str]:
+    """As `DTYPE` in `StrReplaceAll(text, {{"DTYPE", "f32"}})`. HLO's own words are in lower case."""
+    near = "".join(_around(lines, region, _NEAR // 3))
+    keys = set(_KEY.findall(near)) if _REPLACES.search(near) else set()
+    return sorted((key for key in keys if not _PLAIN_WORD.fullmatch(key)), key=lambda key: (-len(key), key))
