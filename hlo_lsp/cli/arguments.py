@@ -5,6 +5,9 @@ from argparse import ArgumentParser, ArgumentTypeError
 
 def add_paths(parser: ArgumentParser, stdin: str = "for standard input") -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help=f"a file, a folder, or - {stdin}")
+    parser.add_argument(
+        "--embedded", action="store_true", help="in folders, also take source files that hold HLO"
+    )
 
 
 def add_file(parser: ArgumentParser) -> None:

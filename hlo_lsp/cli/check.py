@@ -1,7 +1,6 @@
 """`hlo-lsp check`"""
 
 import argparse
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,7 +11,8 @@ from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files, stages
-from hlo_lsp.cli.arguments import add_format, add_paths
+from hlo_lsp.cli.arguments import add_paths
+from hlo_lsp.cli.check_formats import ROWS, joined
 from hlo_lsp.cli.excerpts import render, with_footnote
 from hlo_lsp.cli.output import Outcome, wants_colour
 from hlo_lsp.cli.parallel import for_each
@@ -35,7 +35,10 @@ class _Report(Outcome):
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_paths(parser)
-    add_format(parser)
+    parser.add_argument("--format", choices=("text", *ROWS), default="text")
+    parser.add_argument(
+        "--force-exclude", action="store_true", help="leave out even named files that the settings exclude"
+    )
     parser.add_argument(
         "--ignore",
         type=_codes,
@@ -73,15 +76,17 @@ def _severity(text: str) -> dict[str, str]:
 
 def run(arguments: argparse.Namespace) -> int:
     levels = {code: level for given in arguments.severity for code, level in given.items()}
-    settings = DiagnosticSettings(levels | dict.fromkeys(arguments.ignore, OFF))
-    as_json, colour = arguments.format == "json", wants_colour()
-    paths = files.expand(arguments.paths)
+    levels |= dict.fromkeys(arguments.ignore, OFF)
+    kind, as_rows, colour = arguments.format, arguments.format in ROWS, wants_colour()
+    paths = files.expand(arguments.paths, arguments.embedded)
+    # Looking up each file's settings now stops the run once if they are wrong.
+    paths = [path for path in paths if not (files.is_excluded(path) and arguments.force_exclude)]
     rows: list[str] = []
     complaints: list[str] = []
     severities: Counter[Severity] = Counter()
     repeats, is_fixable = 0, False
-    reports = for_each(partial(_check, settings, as_json, colour), paths, "Checking")
-    for _, group in groupby(reports, lambda each: each.path if as_json else stages.module_of(each.path)):
+    reports = for_each(partial(_check, levels, kind, colour), paths, "Checking")
+    for _, group in groupby(reports, lambda each: each.path if as_rows else stages.module_of(each.path)):
         module = list(group)
         complaints += [complaint for report in module for complaint in report.complaints]
         shown = list(stages.once_each({report.path: report.findings for report in module}))
@@ -89,12 +94,12 @@ def run(arguments: argparse.Namespace) -> int:
         for finding, others in shown:
             severities[finding.severity] += 1
             is_fixable |= finding.is_fixable
-            if as_json:
+            if as_rows:
                 rows.append(finding.text)
             elif finding.text:
                 print(with_footnote(finding.text, "also", others, colour) if others else finding.text)
-    if as_json:
-        print("[" + ",\n".join(rows) + "]")
+    if as_rows:
+        print(joined(kind, rows, complaints), end="")
     elif len(complaints) < len(paths):
         print(_summary(severities, len(paths) - len(complaints), repeats))
         if is_fixable and not severities[Severity.ERROR]:
@@ -111,55 +116,43 @@ def _summary(severities: Counter[Severity], file_count: int, repeats: int) -> st
     return f"{summary}, and {counted(repeats, 'repeat')} in other stages, which --format json lists."
 
 
-def _check(settings: DiagnosticSettings, as_json: bool, colour: bool, path: str) -> _Report:
+def _check(levels: dict[str, str], kind: str, colour: bool, path: str) -> _Report:
+    settings = DiagnosticSettings(files.settings_for(path).diagnostics.severity | levels)
     report = _Report(path=path)
 
     def on_bug(what: str, error: Exception) -> None:
         report.complaints.append(f"{path}: internal error in {what}: {error!r}")
 
     try:
-        checked = File.load(path, files.read_text).checked
+        file = File.load(path, files.read_text)
+        checked = file.checked
         found = diagnostics.local(checked, settings) + diagnostics.whole_module(checked, settings, on_bug)
     except Unfit as unfit:
-        checked, found = Checked(""), [on_first_line(unfit.code, unfit.message, "")]
+        file, found = File.parse("", None, ""), [on_first_line(unfit.code, unfit.message, "")]
     except Refused as refusal:
         return _Report(path=path, complaints=[str(refusal)])
     found = diagnostics.in_text_order(found)
-    texts = (_as_json(path, each) for each in found) if as_json else _as_text(path, checked, found, colour)
+    texts = (
+        (ROWS[kind](path, each) for each in found) if kind in ROWS else _as_text(path, file, found, colour)
+    )
     for diagnostic, identity, text in zip(found, stages.identities(found), texts, strict=True):
-        finding = stages.Finding(identity, diagnostic.severity, text, is_fixed_by_fix_all(diagnostic))
+        finding = stages.Finding(
+            identity, diagnostic.severity, text, is_fixed_by_fix_all(diagnostic) and not file.host
+        )
         report.findings.append(finding)
     return report
 
 
-def _as_text(path: str, checked: Checked, found: list[Diagnostic], colour: bool) -> Iterator[str]:
+def _as_text(path: str, file: File, found: list[Diagnostic], colour: bool) -> Iterator[str]:
     """A text for each diagnostic. It is empty once too many of that code have been shown."""
     kept = iter(diagnostics.capped(found))
     seen: Counter[str] = Counter()
     for diagnostic in found:
         seen[diagnostic.code] += 1
         shown = next(kept) if seen[diagnostic.code] <= diagnostics.MOST_OF_A_CODE else None
-        yield (
-            render(path, checked.document.lines, shown, _fix_titles(checked, shown), colour) if shown else ""
-        )
+        yield (render(path, file.lines, shown, _fix_titles(file.checked, shown), colour) if shown else "")
 
 
 def _fix_titles(checked: Checked, diagnostic: Diagnostic) -> list[str]:
     """Dead code lists no fixes, because the summary names the command that removes it."""
     return [] if is_fixed_by_fix_all(diagnostic) else [fix.title for fix in quick_fixes(checked, diagnostic)]
-
-
-def _as_json(path: str, diagnostic: Diagnostic) -> str:
-    start, end = diagnostic.range
-    return json.dumps(
-        {
-            "path": path,
-            "line": start.line + 1,
-            "column": start.column + 1,
-            "end_line": end.line + 1,
-            "end_column": end.column + 1,
-            "severity": diagnostic.severity,
-            "code": diagnostic.code,
-            "message": diagnostic.message,
-        }
-    )

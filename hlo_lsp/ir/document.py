@@ -15,6 +15,7 @@ from hlo_lsp.ir.patching import Patch
 from hlo_lsp.ir.refusals import calls_too_deep, refusal_of_modules, refusal_of_text
 from hlo_lsp.ir.reuse import link_modules, note_troubled
 from hlo_lsp.syntax.foreign import foreign_kind
+from hlo_lsp.syntax.hosts.host import Host
 from hlo_lsp.syntax.source import Change, Source
 from hlo_lsp.syntax.statements import Separator, Statement
 from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, unwrapped
@@ -25,6 +26,7 @@ _MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
 class Document:
     def __init__(self, text: str, fast: bool = True, is_dump: bool = False) -> None:
         self.is_dump = is_dump
+        self.host: Host | None = None  # The source file, if this is only the HLO in its strings.
         self.source = Source(text, Instruction, fast)
         self.modules: list[Module] = []
         self.refusal: Diagnostic | None = None  # `not-hlo` or `too-large`; there are no modules then.

@@ -31,7 +31,7 @@ def instruction_errors(
             limit = computation.position if reference.names_computation else instruction.position
             if found.position >= limit if found else not _may_be_elsewhere(computation, reference, broken):
                 unreported.remove(reference.name)
-                yield _unresolved(instruction, reference, found, suggest)
+                yield unresolved(instruction, reference, found, suggest)
 
 
 def _may_be_elsewhere(computation: Computation, reference: Reference, broken: list[Instruction]) -> bool:
@@ -44,7 +44,7 @@ def _may_be_elsewhere(computation: Computation, reference: Reference, broken: li
     return any(may_define(other, reference.name) for other in broken)
 
 
-def _unresolved(
+def unresolved(
     user: Instruction, reference: Reference, late: Instruction | Computation | None, suggest: bool
 ) -> Diagnostic:
     name, span = reference.name, reference.span

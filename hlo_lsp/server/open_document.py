@@ -51,11 +51,11 @@ class Host(Protocol):
 
 
 class OpenDocument:
-    def __init__(self, host: Host, uri: str, version: int, text: str) -> None:
+    def __init__(self, host: Host, uri: str, version: int, text: str, language: str = "") -> None:
         self.uri = uri
         self.path = disk_path(uri)
         self.version = version  # Of the last edit received, which may not be applied yet.
-        self._host = host
+        self._host, self._language = host, language
         self._view = View(self._parse(""), version, host.client)
         self._changes: list[Change] = [types.TextDocumentContentChangeWholeDocument(text)]
         self._current = asyncio.Event()  # Set while no edit waits or runs.
@@ -143,7 +143,7 @@ class OpenDocument:
             if (
                 not self._changes
                 and version == self.version
-                and self._view.settings is self._host.client.settings
+                and self._view.settings == self._host.client.settings_for(self.path)
             ):
                 break
         # The editor moves its marks by itself, so most keystrokes need send nothing.
@@ -156,20 +156,22 @@ class OpenDocument:
     def _apply(self, version: int, changes: list[Change]) -> None:
         self._view = view = View(self._edited(changes), version, self._host.client)
         try:
-            self._local = Batch(view, diagnostics.local(view.checked, view.settings.diagnostics))
+            self._local = Batch(
+                view, [] if view.is_off else diagnostics.local(view.checked, view.settings.diagnostics)
+            )
         except Exception as error:
             self._local = Batch()
             self._host.report_bug("reporting errors", error)
 
     def _edited(self, changes: list[Change]) -> File:
         file = self._view.file
-        lines = file.document.lines
+        lines = file.lines
         edits = self._edits(lines, changes)
         if len(changes) <= _MOST_EDITS_IN_TURN and not any(
             len(change.text) > _BIG or _is_whole(change) for change in changes
         ):
             try:
-                file.checked.apply_in_turn(edits)
+                file.apply_in_turn(edits)
                 return file
             except Exception as error:
                 self._host.report_bug("following an edit", error)
@@ -182,7 +184,7 @@ class OpenDocument:
         return self._read_afresh(text)
 
     def _parse(self, text: str) -> File:
-        return File.parse(self.uri, self.path, text, self._host.read_text)
+        return File.parse(self.uri, self.path, text, self._host.read_text, self._language)
 
     def _read_afresh(self, text: str) -> File:
         try:
@@ -193,7 +195,7 @@ class OpenDocument:
         except Exception as error:
             self._host.report_bug("reading a document", error)
             blank = self._parse("")  # Holds the text alone, so that later edits still apply to it.
-            blank.document.hold(text)
+            blank.hold(text)
             return blank
 
     def _edits(self, lines: list[str], changes: list[Change]) -> Iterator[Edit]:
@@ -220,6 +222,8 @@ class OpenDocument:
             self._publish()
 
     def _whole_module(self, view: View) -> Batch:
+        if view.is_off:
+            return Batch()
         try:
             found = diagnostics.whole_module(view.checked, view.settings.diagnostics, self._host.report_bug)
             return Batch(view, found, self._whole)

@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -30,6 +31,20 @@ Handler = TypeVar("Handler", bound=Callable[[View, Any], Any])
 _log = logging.getLogger(__name__)
 _RECLAIM_DELAY = 0.2  # Seconds: lets the requests that still hold a closed document finish.
 _MOST_GARBAGE = 1 / 8  # As a share of the open documents' lines.
+# In a source file these would displace the answers of its own language's server.
+_LEFT_TO_THE_HOST = tuple(
+    f"textDocument/{name}"
+    for name in (
+        "formatting",
+        "rangeFormatting",
+        "rangesFormatting",
+        "onTypeFormatting",
+        "documentSymbol",
+        "foldingRange",
+        "selectionRange",
+        "semanticTokens",
+    )
+)
 
 
 class Server(LanguageServer):
@@ -54,11 +69,17 @@ class Server(LanguageServer):
     ) -> Callable[[Handler], Handler]:
         """Answer `method` with `handler(view, params)`, run on a thread against the current text.
 
-        The answer is null for a document that is not open. The handler may return plain JSON data,
+        The answer is null for a document that is not open, and outside a source file's strings. The handler may return plain JSON data,
         and may raise `Refused`.
         """
 
         def register(handler: Handler) -> Handler:
+            def respond(params: Any, view: View) -> Any:
+                if view.file.host and (view.is_off or method.startswith(_LEFT_TO_THE_HOST)):
+                    return None
+                position = getattr(params, "position", None)
+                return None if position and view.is_outside(position) else handler(view, params)
+
             async def answer(params: Any) -> Any:
                 if self.condensed.serves(uri(params), method):
                     work = self.condensed.read(uri(params), method, lambda view: handler(view, params))
@@ -66,7 +87,7 @@ class Server(LanguageServer):
                 document = self.documents.get(uri(params))
                 if document is None:
                     return None
-                return await self.guarded(method, document.read(lambda view: handler(view, params)))
+                return await self.guarded(method, document.read(partial(respond, params)))
 
             self.feature(method, options)(answer)
             return handler
@@ -141,7 +162,7 @@ class Server(LanguageServer):
         for document in list(self.documents.values()):
             if self.loop and document.path and os.path.realpath(document.path) == target:
                 with suppress(Closed):
-                    return wait_in_job(document.read(lambda view: view.document.text), self.loop)
+                    return wait_in_job(document.read(lambda view: "".join(view.file.lines)), self.loop)
         if not os.path.isfile(target):  # Reading a pipe could block the job for good.
             raise Refused(f"cannot read {path}: there is no such file")
         return disk.read_text(target)

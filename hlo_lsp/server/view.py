@@ -6,6 +6,7 @@ from lsprotocol import types
 
 from hlo_lsp.base.text import Edit, Range
 from hlo_lsp.ide.settings import Settings
+from hlo_lsp.ide.settings_file import Project
 from hlo_lsp.server.positions import Json, Positions
 from hlo_lsp.workspace.file import File, Location
 
@@ -18,6 +19,11 @@ class Client:
         self.encoding = "utf-16"
         self.settings = Settings()
         self.folders: list[str] = []  # URIs.
+        self.projects: dict[str, Project | None] = {}  # The last valid settings file of each open file.
+
+    def settings_for(self, path: str | None) -> Settings:
+        project = self.projects.get(path or "")
+        return project.over(self.settings) if project else self.settings
 
     def capability(self, path: str) -> Any:
         """As in `capability("text_document.hover.content_format")`; None if not given."""
@@ -32,12 +38,18 @@ class Client:
 
 class View(Positions):
     def __init__(self, file: File, version: int, client: Client) -> None:
-        super().__init__(file.document.lines, client.encoding)
+        super().__init__(file.lines, client.encoding)
         self.file = file
         self.uri, self.checked, self.document = file.uri, file.checked, file.document
         self.version = version
         self.client = client
-        self.settings = client.settings
+        self.settings = client.settings_for(file.path)
+        self.is_off = bool(file.host) and not self.settings.embedded.enabled
+
+    def is_outside(self, position: types.Position) -> bool:
+        """Whether it is in a source file's own code, which is for another server to answer."""
+        host = self.file.host
+        return host is not None and (self.is_off or not host.region_at(self.position(position)))
 
     def json_location(self, place: Location | Range) -> Json:
         """A bare range is in this file."""
@@ -49,6 +61,7 @@ class View(Positions):
         }
 
     def workspace_edit(self, edits: list[Edit]) -> Json:
+        edits = self.file.real_edits(edits)
         changes = [{"range": self.json_range(edit.range), "newText": edit.text} for edit in edits]
         if not self.client.supports("workspace.workspace_edit.document_changes"):
             return {"changes": {self.uri: changes}}

@@ -1,23 +1,76 @@
 """Reads the comments that FileCheck takes for directives."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from hlo_lsp.syntax.lexis import NAMES
+from hlo_lsp.base.text import Position, Range
+from hlo_lsp.syntax.lexis import NAME, NAMES, SEPARATOR
 from hlo_lsp.syntax.wrappers import unwrapped
 
 # `// CHECK:`, `// CHECK-NEXT:`, `// GPU-CHECK:`
-_DIRECTIVE = re.compile(r"//[ \t]*+(?=[\w-]{0,80}CHECK)[\w-]++(.*)")
+_DIRECTIVE = re.compile(r"//[ \t]*+(?=[\w-]{0,80}CHECK)([\w-]++)(.*)")
+_TOKEN = re.compile(
+    r'\{\{.*?\}\}(?!\})|"[^"]*+"|\[\[[$#]?(?P<variable>\w++)(?P<pattern>:.*?)?\]\](?!\])'
+    rf"|(?<![\w.-])(?P<percent>%)?(?P<name>{NAME})"
+)
+_NAME_BEFORE = ("(", ", ", "=", "ROOT ", "ENTRY ")
+_NAME_AFTER = (" =", " (", " {", ")", ",", ":")
 
 
-def check_directives(lines: list[str], first: int, end: int) -> dict[int, list[str]]:
-    """The words of each directive among these lines, or in the comments just above them, by line."""
+class Word(NamedTuple):
+    """A word of a directive that may be a name, or a FileCheck variable."""
+
+    text: str
+    range: Range
+    is_variable: bool = False
+    defines: bool = False  # As `[[VAR:.*]]` does.
+    is_marked: bool = False  # It has a `%`, or stands where only a name can.
+    is_value: bool = False  # It follows an attribute's `=`.
+    may_be_computation: bool = False
+
+
+def directive_lines(lines: list[str], first: int, end: int) -> list[int]:
+    """Among a module's lines up to any separator, and in the comments just above them."""
     while first and _is_note(unwrapped(lines[first - 1]).strip()):
         first -= 1
-    return {
-        number: NAMES.findall(match[1])
-        for number, line in enumerate(lines[first:end], first)
-        if "CHECK" in line and (match := _DIRECTIVE.search(line))
-    }
+    found = []
+    for number, line in enumerate(lines[first:end], first):
+        if "CHECK" in line and _DIRECTIVE.search(line):
+            found.append(number)
+    cut = next((n for n in reversed(range(first, end)) if not _is_note(unwrapped(lines[n]).strip())), first)
+    return [number for number in found if number <= cut or not SEPARATOR.match(lines[cut])]
+
+
+def all_words(line: str, with_negative: bool = True) -> list[str]:
+    """Even those inside patterns. A negative directive is a `CHECK-NOT`."""
+    match = _DIRECTIVE.search(line)
+    return NAMES.findall(match[2]) if match and (with_negative or not match[1].endswith("-NOT")) else []
+
+
+def words(lines: list[str], number: int) -> Iterator[Word]:
+    """Leaves out patterns, strings, and what is plainly an opcode, a type or an attribute's name."""
+    line = lines[number]
+    directive = _DIRECTIVE.search(line)
+    for token in _TOKEN.finditer(line, directive.start(2)) if directive else ():
+        if kind := "variable" if token["variable"] else "name" if token["name"] else None:
+            start, end = token.span(kind)
+            place = Range(Position(number, start), Position(number, end))
+            if token["variable"]:
+                yield Word(token[kind], place, is_variable=True, defines=bool(token["pattern"]))
+            elif token["percent"] or not line.startswith(("(", "[", "=", "{{"), end):
+                is_placed = line.endswith(_NAME_BEFORE, 0, start) or line.startswith(_NAME_AFTER, end)
+                is_value = line.endswith("=", 0, token.start())
+                opens = line.startswith((" (", " {"), end) or bool(directive and "-LABEL" in directive[1])
+                yield Word(
+                    token[kind],
+                    place,
+                    False,
+                    False,
+                    bool(token["percent"]) or is_placed,
+                    is_value,
+                    is_value or opens,
+                )
 
 
 def _is_note(line: str) -> bool:

@@ -58,9 +58,7 @@ def starts_module(line: str) -> bool:
     return bool(_SURELY_HLO.match(line))
 
 
-QUOTED_IN_CODE = (
-    "This is source code that quotes a module, not HLO text. Copy the module into a file of its own."
-)
+QUOTED_IN_CODE = "This is source code that quotes a module, not HLO text. Name the file as .cc or .py to have its strings read."
 
 
 def opens_string(line: str) -> bool:

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.refusals import TOO_LONG
+from hlo_lsp.syntax.hosts.host import Host
+from hlo_lsp.syntax.hosts.languages import scanner_for
 from hlo_lsp.syntax.lexis import MAX_CHARACTERS
 from hlo_lsp.workspace.regions import has_regions
 
@@ -114,13 +116,26 @@ def _contents(path: str, enough: int) -> tuple[bytearray, bool]:
     return data, is_compressed
 
 
-def hlo_files(folder: str) -> Iterator[str]:
+def hlo_files(folder: str, embedded: bool = False) -> Iterator[str]:
     errors: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=errors.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         paths = (os.path.join(parent, name) for name in sorted(names) if not name.startswith("."))
-        yield from (path for path in paths if os.path.isfile(path) and holds_hlo(path))
+        yield from (
+            path
+            for path in paths
+            if os.path.isfile(path) and (holds_hlo(path) or (embedded and _quotes_hlo(path)))
+        )
     yield from (error.filename for error in errors)  # Reading it will say what is wrong.
+
+
+def _quotes_hlo(path: str) -> bool:
+    """Whether it is a source file with a module in one of its strings."""
+    scanner = scanner_for(os.path.basename(path))
+    try:
+        return bool(scanner and Host(read_text(path), scanner).regions)
+    except Refused:
+        return True  # Reading it again will say what is wrong.
 
 
 def holds_hlo(path: str) -> bool:

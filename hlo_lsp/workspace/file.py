@@ -1,11 +1,13 @@
 """A file of HLO as a feature gets it, from an editor or from disk."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from hlo_lsp.base.text import Range
+from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ir.document import Document
+from hlo_lsp.syntax.hosts.host import Host
+from hlo_lsp.syntax.hosts.languages import scanner_for
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dump_name import DumpName, dump_name
@@ -28,9 +30,18 @@ class File(NamedTuple):
     reader: Reader
 
     @classmethod
-    def parse(cls, uri: str, path: str | None, text: str, reader: Reader = disk.read_text) -> "File":
+    def parse(
+        cls, uri: str, path: str | None, text: str, reader: Reader = disk.read_text, language: str = ""
+    ) -> "File":
         """Every shell turns text into a file here, so only this decides how a file's name affects it."""
-        return cls(uri, path, Checked(text, is_dump=dump_name(uri_path(uri)) is not None), reader)
+        name = uri_path(uri).rpartition("/")[2]
+        scanner = scanner_for(name, language, is_cell=uri.startswith("vscode-notebook-cell:"))
+        host = Host(text, scanner) if scanner else None
+        checked = (
+            Checked("".join(host.masked)) if host else Checked(text, is_dump=dump_name(name) is not None)
+        )
+        checked.document.host = host
+        return cls(uri, path, checked, reader)
 
     @classmethod
     def load(cls, path: str, reader: Reader = disk.read_text) -> "File":
@@ -49,6 +60,30 @@ class File(NamedTuple):
         return self.checked.document
 
     @property
+    def host(self) -> Host | None:
+        """For a source file. Its document has only the HLO of its strings, and must never be saved."""
+        return self.document.host
+
+    @property
+    def lines(self) -> list[str]:
+        """As the file really has them."""
+        return self.host.lines if self.host else self.document.lines
+
+    def apply_in_turn(self, edits: Iterable[Edit]) -> None:
+        """Follows an editor's edits of the real text."""
+        self.checked.apply_in_turn(self.host.apply(edits) if self.host else edits)
+
+    def hold(self, text: str) -> None:
+        """Keep `text` in an empty file without reading its HLO. The next edit reads it afresh."""
+        if self.host:
+            list(self.host.apply([Edit(Range(Position(0, 0), Position(0, 0)), text)]))
+        self.document.hold("".join(self.host.masked) if self.host else text)
+
+    def real_edits(self, edits: list[Edit]) -> list[Edit]:
+        """A rewrite's edits, for the real text. Raises `Refused` if one would leave its string."""
+        return self.host.confined(edits) if self.host else edits
+
+    @property
     def name(self) -> str:
         """The last part of its path. It is empty for standard input."""
         return uri_path(self.uri).rpartition("/")[2]
@@ -58,4 +93,4 @@ class File(NamedTuple):
         return dump_name(self.name)
 
     def location(self, place: Range) -> Location:
-        return Location(self.uri, place, self.document.lines)
+        return Location(self.uri, place, self.lines)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from operator import attrgetter
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.ide.diagnostics.excuses import unexcused
 from hlo_lsp.ide.diagnostics.registry import RULES
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.document import Document
@@ -33,12 +34,10 @@ def whole_module(
         if rule.check_module and settings.severity.get(code) != OFF:
             for module in modules:
                 try:
-                    made = module.derived(rule.check_module)
-                    is_usual = code not in settings.severity and not (module.is_dump and module.scheduled)
-                    found += made if is_usual else _configured(checked.document, made, settings)
+                    found += module.derived(rule.check_module)
                 except Exception as error:
                     on_bug(f"the analysis behind {code}", error)
-    return in_text_order(found)
+    return _configured(checked.document, found, settings)
 
 
 def capped(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
@@ -67,7 +66,7 @@ def _configured(
     document: Document, diagnostics: list[Diagnostic], settings: DiagnosticSettings
 ) -> list[Diagnostic]:
     kept = []
-    for diagnostic in diagnostics:
+    for diagnostic in unexcused(document, in_text_order(diagnostics)):
         rule = RULES[diagnostic.code]
         chosen = settings.severity.get(rule.code)
         if not chosen and rule.in_scheduled_dump and document.is_dump:
@@ -75,4 +74,4 @@ def _configured(
             chosen = rule.in_scheduled_dump if module and module.scheduled else None
         if chosen != OFF:
             kept.append(replace(diagnostic, level=Severity(chosen)) if chosen else diagnostic)
-    return in_text_order(kept)
+    return kept

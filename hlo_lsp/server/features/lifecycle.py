@@ -11,12 +11,14 @@ from hlo_lsp.ide.settings_json import SECTION
 from hlo_lsp.server import configuration, formatting
 from hlo_lsp.server.open_document import OpenDocument
 from hlo_lsp.server.server import Server
+from hlo_lsp.workspace.uris import disk_path
 
 _WATCH_SECONDS = 1.0
 
 
 def register(server: Server) -> None:
     tasks: set[asyncio.Task[None]] = set()
+    project_files = configuration.ProjectFiles(server)
 
     def start(work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -41,6 +43,7 @@ def register(server: Server) -> None:
     def initialized(_: types.InitializedParams) -> None:
         formatting.offer(server, late=True)
         configuration.subscribe(server)
+        start(project_files.watch())
         start(configuration.pull(server))
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
@@ -64,7 +67,9 @@ def register(server: Server) -> None:
         item = params.text_document
         forget(item.uri)
         if not server.condensed.open(item.uri):
-            server.documents[item.uri] = OpenDocument(server, item.uri, item.version, item.text)
+            project_files.load(disk_path(item.uri))
+            language = getattr(item.language_id, "value", item.language_id)
+            server.documents[item.uri] = OpenDocument(server, item.uri, item.version, item.text, language)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def did_change(params: types.DidChangeTextDocumentParams) -> None:

@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
+from weakref import WeakKeyDictionary
 
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.refusal import Refused
@@ -16,6 +17,7 @@ from hlo_lsp.syntax.hosts import languages
 from hlo_lsp.syntax.hosts.notebooks import cells_as_python
 from hlo_lsp.syntax.hosts.placeholders import placeholders_in
 from hlo_lsp.syntax.hosts.regions import Region, region_of
+from hlo_lsp.syntax.hosts.surroundings import NEAR, Usage, usage
 
 _SEPARATOR = "// -----"
 _first, _start_line = attrgetter("first"), attrgetter("start.line")
@@ -35,12 +37,21 @@ class Host:
         self.regions: list[Region] = []  # No two have HLO on one line.
         self._scanner = scanner
         self._stretches: list[_Stretch] = []
+        self._usages: WeakKeyDictionary[Region, Usage] = WeakKeyDictionary()
         self._scan(0, len(self.lines))
         self.masked = self._mask(0, len(self.lines))
 
     def region_at(self, position: Position) -> Region | None:
         index = bisect_right(self.regions, position, key=attrgetter("start"))
         return self.regions[index - 1] if index and position <= self.regions[index - 1].end else None
+
+    def usage_on(self, line: int) -> Usage | None:
+        """Of the string that has HLO on this line, or else of the last one above."""
+        index = bisect_right(self.regions, line, key=lambda region: _own_lines(region).start)
+        if not index:
+            return None
+        region = self.regions[index - 1]
+        return self._usages.get(region) or self._usages.setdefault(region, usage(self.lines, region))
 
     def apply(self, edits: Iterable[Edit]) -> Iterator[Edit]:
         """Applies edits of the file in turn, and yields those that the masked text needs."""
@@ -54,6 +65,9 @@ class Host:
                 first, end = self._make_room(first, last, shift)
             end = min(self._scan(first, end) + 1, len(self.lines))
             first = max(first - 1, 0)
+            low = bisect_left(self.regions, first - NEAR, key=attrgetter("end.line"))
+            for region in self.regions[low : bisect_right(self.regions, end + NEAR, key=_start_line)]:
+                self._usages.pop(region, None)
             yield from self._replace_masked(first, end - shift, self._mask(first, end))
 
     def confined(self, edits: list[Edit]) -> list[Edit]:

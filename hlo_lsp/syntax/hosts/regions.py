@@ -10,16 +10,20 @@ from hlo_lsp.syntax.quoting import padded, without_comment
 _NOTES = r"(?>\s++|//[^\r\n]*+|/\*.*?\*/|(?:\$[\w{}]++|%s|\{\{\w++\}\}|<<\w++>>)(?=[ \t]*+[\r\n]))*+"
 _HEADER = r"HloModule(?:[ \t]++[^\s:]|\s*+[\r\n])"
 _ENTRY = r"ENTRY\s++[^\s(]*?(?:\s*+\(|\s*+\{)"
-_COMPUTATION = rf"[%\w$.-]++\s*+(?:\([^=]{{0,2000}}?)?\{{{_NOTES}(?:ROOT\s++)?[%\w$.-]++\s++=\s[^;=]{{0,2000}}?\w\("
+_COMPUTATION = (
+    rf"[%\w$.-]++\s*+(?:\([^=]{{0,2000}}?)?\{{{_NOTES}(?:ROOT\s++)?[%\w$.-]++\s++=\s[^;=]{{0,2000}}?\w\("
+)
 _MODULE = re.compile(rf"{_NOTES}(?:{_HEADER}|{_ENTRY}|{_COMPUTATION})", re.DOTALL)
 # A pattern for FileCheck or a regular expression may start as a module does.
-_PATTERN = re.compile(r"^[ \t;]*+CHECK[\w-]*+:|^(?:(?!//)[^\"\r\n])*?(?:\{\{\.[*+]|\[\[\w++:[%.\[])", re.MULTILINE)
+_PATTERN = re.compile(
+    r"^[ \t;]*+CHECK[\w-]*+:|^(?:(?!//)[^\"\r\n])*?(?:\{\{\.[*+]|\[\[\w++:[%.\[])", re.MULTILINE
+)
 _DOUBLED_OPENING = re.compile(r"[\w\]})] \{\{[ \t]*+[\r\n]")  # As `str.format` needs it.
 _BRACES = re.compile(r"\{\{|\}\}|\{(?>[^{}]++|\{[^{}]*+\})*+\}")
 _PERCENT = re.compile(r"%%(?=[A-Za-z_])")
 
 
-@dataclass
+@dataclass(eq=False)
 class Region:
     """A string that holds a module."""
 

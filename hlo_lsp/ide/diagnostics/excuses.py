@@ -1,0 +1,114 @@
+"""Leaves out the diagnostics that an ignore comment, a FileCheck line or a placeholder excuses."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.ide.diagnostics.registry import RULES
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.name_errors import unresolved
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.references import Reference
+from hlo_lsp.rewrite.spared import checked_names, ignored_in, templated_names, usage_of
+from hlo_lsp.syntax.hosts.surroundings import Usage
+from hlo_lsp.syntax.ignores import EVERY_CODE, ignored_at
+
+
+def unexcused(document: Document, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """`diagnostics` are in text order."""
+    kept: list[Diagnostic] = []
+    for module, group in groupby(diagnostics, lambda each: document.module_at(each.span.anchor.line)):
+        kept += _of_module(document, module, list(group)) if module else group
+    return kept
+
+
+def _of_module(document: Document, module: Module, found: list[Diagnostic]) -> Iterator[Diagnostic]:
+    usage, ignored = usage_of(document, module), ignored_in(document, module)
+    if usage:
+        found = [judged for each in found for judged in _in_string(module, usage, each)]
+    if not module.is_dump and any(RULES[each.code].is_dead_code for each in found):
+        found = _surely_dead(document, module, usage, found)
+    for each in found:
+        codes = ignored | ignored_at(document.lines, each.span.anchor.line)
+        if each.span.anchor.text.count("\n", 0, each.span.start):
+            codes |= ignored_at(document.lines, each.range.start.line)
+        if EVERY_CODE not in codes and each.code not in codes:
+            yield each
+
+
+def _in_string(module: Module, usage: Usage, found: Diagnostic) -> Iterator[Diagnostic]:
+    rule, anchor, placeholders = RULES[found.code], found.span.anchor, usage.placeholders
+    if rule.check_text or (rule.check_module and usage.is_open):
+        return
+    if placeholders.are_in(anchor.text):
+        # Its syntax error is the placeholder's doing, but its operands can still be looked up.
+        if isinstance(anchor, Instruction) and found in anchor.errors and not usage.is_open:
+            yield from _undefined_operands(anchor, usage)
+    elif found.severity is not Severity.ERROR or not _may_be_mended(module, usage, found):
+        yield (
+            replace(found, level=Severity.HINT)
+            if rule.is_dead_code and found.severity is not Severity.HINT
+            else found
+        )
+
+
+def _may_be_mended(module: Module, usage: Usage, error: Diagnostic) -> bool:
+    """Whether what the test fills in or joins on may put it right."""
+    anchor, placeholders = error.span.anchor, usage.placeholders
+    if not placeholders.is_template and not usage.is_piece:
+        return False
+    if any(placeholders.are_in(other.span.anchor.text) for other in error.related):
+        return True
+    if not isinstance(anchor, Instruction) or error in module.errors:
+        return usage.is_open or not getattr(anchor, "errors", ())
+    computation = anchor.computation
+    if usage.is_piece and not (computation.opening and computation.closing):
+        return True
+    if error.code == "undefined-name" and error.span.text in anchor.missing:
+        return placeholders.may_define(error.span.text) or (
+            usage.is_piece and error.span.text in anchor.attributes.callees
+        )
+    if error.code == "syntax":
+        return False
+    if error.code == "invalid-structure" and placeholders.has_whole_lines:
+        return True
+    inside = [each for callee in anchor.callees for each in callee.instructions]
+    return any(placeholders.are_in(each.text) for each in (*anchor.operands, *inside))
+
+
+def _undefined_operands(instruction: Instruction, usage: Usage) -> Iterator[Diagnostic]:
+    computation, placeholders = instruction.computation, usage.placeholders
+    for span in placeholders.plain_operands(instruction) if computation.opening else ():
+        if span.text not in computation.names and not placeholders.may_define(span.text):
+            error = unresolved(instruction, Reference(span, span.text, "operand"), None, suggest=True)
+            yield replace(error, replacements=())
+
+
+def _surely_dead(
+    document: Document, module: Module, usage: Usage | None, found: list[Diagnostic]
+) -> list[Diagnostic]:
+    templated = templated_names(module, usage)
+    names = frozenset(templated | checked_names(document, module, with_negative=False))
+    if not names:
+        return found
+    known = module.derived(_sparing)
+    if not (liveness := known.get(names)):
+        liveness = known[names] = HloLivenessAnalysis(module, names)
+    dead = {*liveness.dead, *liveness.unread_inputs, *liveness.dead_computations}
+
+    def holds(each: Diagnostic) -> bool:
+        subject = each.subject if isinstance(each.subject, Computation) else each.span.anchor
+        if RULES[each.code].is_greyed_out:
+            return subject in dead and getattr(subject, "name", "") not in names
+        if templated and RULES[each.code].is_dead_code and isinstance(subject, Instruction):
+            return liveness.mask(subject) == liveness_of(module).mask(subject)
+        return True
+
+    return list(filter(holds, found))
+
+
+def _sparing(_: Module) -> dict[frozenset[str], HloLivenessAnalysis]:
+    """The analyses of a module by what they spare, which an edit of a comment may change."""
+    return {}

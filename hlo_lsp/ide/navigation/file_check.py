@@ -1,0 +1,71 @@
+"""The names in FileCheck lines, and what they name."""
+
+from collections.abc import Iterator
+
+from hlo_lsp.base.text import Position, Range
+from hlo_lsp.ide.cursor import Named
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.opcodes import OPCODES
+from hlo_lsp.syntax.file_check import Word, directive_lines, words
+from hlo_lsp.syntax.statements import Junk
+
+_Target = Instruction | Computation
+
+
+def mentions(document: Document, target: _Target) -> list[Range]:
+    module = target.computation.module if isinstance(target, Instruction) else target.module
+    return [word.range for word, named in _resolved(document, module) if named is target]
+
+
+def named_at(document: Document, position: Position) -> Named | None:
+    word = _word_at(document, position)
+    if not word or word.is_variable:
+        return None
+    # The comments just above a module count as lines of the one before.
+    below = next((module for module in document.modules if module.first_line > position.line), None)
+    for module in filter(None, (document.module_at(position.line), below)):
+        for other, target in _resolved(document, module):
+            if other == word:
+                return Named(Junk(word.text, *word.range.start).span(0, len(word.text)), target, None)
+    return None
+
+
+def variable_definition(document: Document, position: Position) -> Range | None:
+    """For `[[VAR]]`, the nearest `[[VAR:...]]` before it."""
+    word = _word_at(document, position)
+    if not word or not word.is_variable:
+        return None
+    region = document.host and document.host.region_at(position)
+    for number in reversed(range(region.start.line if region else 0, position.line + 1)):
+        for other in reversed(list(words(document.lines, number))):
+            if other.defines and other.text == word.text and other.range <= word.range:
+                return other.range
+    return None
+
+
+def _word_at(document: Document, position: Position) -> Word | None:
+    found = words(document.lines, position.line) if position.line < len(document.lines) else ()
+    return next((word for word in found if word.range.start <= position <= word.range.end), None)
+
+
+def _resolved(document: Document, module: Module) -> Iterator[tuple[Word, _Target]]:
+    """A name that several computations have is that of the one around the line, or else of the last named."""
+    label = None
+    for number in directive_lines(document.lines, module.first_line, module.end_line):
+        around = [
+            c
+            for c in module.computations
+            if c.opening and c.closing and c.opening.line <= number <= c.closing.line
+        ]
+        for word in words(document.lines, number):
+            if word.is_variable or (word.text in OPCODES and not word.is_marked):
+                continue
+            homes = (*around, label, module.entry, *module.computations)
+            own = next((home.names[word.text] for home in homes if home and word.text in home.names), None)
+            computation = module.names.get(word.text)
+            if computation and (not own or word.may_be_computation):
+                label = label if word.is_value else computation
+                yield word, computation
+            elif own:
+                yield word, own
