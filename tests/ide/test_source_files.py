@@ -1,0 +1,123 @@
+"""What is reported in source files. `//~ CODE` marks each line that must get a diagnostic."""
+
+import re
+
+import pytest
+
+from hlo_lsp.ide import diagnostics
+from hlo_lsp.ide.settings import DiagnosticSettings
+from hlo_lsp.workspace.file import File
+
+
+def check(text, name="a_test.cc"):
+    checked, settings = File.parse(f"file:///{name}", None, text).checked, DiagnosticSettings()
+    found = diagnostics.local(checked, settings)
+    found += diagnostics.whole_module(checked, settings, lambda _, error: pytest.fail(repr(error)))
+    marks = [(n, code) for n, line in enumerate(text.split("\n")) for code in re.findall(r"//~ (\S+)", line)]
+    assert sorted((each.range.start.line, each.code) for each in found) == marks
+    return found
+
+
+def entry(*lines):
+    return "HloModule m\nENTRY e {\n  p = f32[4] parameter(0)\n" + "".join(f"  {line}\n" for line in lines) + "}"
+
+
+def raw(module):
+    return f'const char* hlo = R"(\n{module})";\n'
+
+
+@pytest.mark.parametrize("mark", ["$0", "$name", "${name}", "%s", "%d", "%1$s", "{{NAME}}", "<<name>>"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ROOT r = @[4] negate(q)",
+        "ROOT r = f32[@] negate(q)",
+        "ROOT r = @ negate(q)",
+        "ROOT r = f32[4] @(q)",
+        "ROOT r = f32[4] add(@)",
+        "ROOT r = (f32[4], f32[4]) tuple(p, @)",
+        "ROOT r = pred[4] compare(p, q), direction=@",
+        "ROOT r = f32[4] call(q), to_apply=@",
+        "ROOT r = f32[4] negate(q), @",
+        "@",
+        "@\n  ROOT r = f32[4] negate(made_there)",
+        "x.@ = f32[4] negate(q)\n  ROOT r = f32[4] negate(x.@)",
+    ],
+)
+def test_a_placeholder_stands_for_anything(mark, line):
+    check(raw(entry("q = f32[4] abs(p)", line.replace("@", mark))))
+
+
+def test_the_rest_of_a_template_is_checked():
+    check(
+        raw(
+            entry(
+                "a = $0[4] convert(p)",
+                "b = $0[4,2]{1,0} add(a, typo) //~ undefined-name",
+                "c = f32[5] negate(p) //~ shape-mismatch",
+                "unread = f32[4] convert(a)",
+                "ROOT t = tuple(b, c)",
+            )
+        )
+    )
+
+
+def test_a_percent_sign_before_a_defined_name_is_no_placeholder():
+    check(raw(entry("%d = f32[4] abs(p)", "ROOT %s = f32[5] negate(%d) //~ shape-mismatch")))
+
+
+def test_a_format_string_doubles_its_percent_signs():
+    check(raw(entry("%%a = f32[%d] abs(%%p)", "ROOT %%b = f32[4] add(%%a, %%c) //~ undefined-name")))
+
+
+def test_the_keys_that_the_code_replaces_are_placeholders():
+    text = raw(entry("ROOT r = TYPE[4] negate(p)"))
+    check(text + 'Run(absl::StrReplaceAll(hlo, {{"TYPE", "f32"}}));\n')
+    check(text.replace("(p)", "(p) //~ syntax"))
+
+
+@pytest.mark.parametrize("use", ["Run(Reducer() + hlo);", "Run(absl::StrCat(kHead, hlo));"])
+def test_a_piece_may_call_what_another_defines(use):
+    text = raw(entry("ROOT r = f32[4] call(p), to_apply=other"))
+    check(text + use)
+    check(text.replace("other", "other //~ undefined-name") + "Run(hlo);")
+
+
+def test_python_strings():
+    module = entry("q = f32[{n}]{{0}} abs(p)", "ROOT r = f32[4]{{0}} add(q, x) //~ undefined-name")
+    module = module.replace("e {", "e {{") + "}"
+    check(f'a = f"""{module}"""\n\nb = """\n{module}""".format(n=4)\n', "a.py")
+    line = entry('ROOT r = f32[4] negate(x), metadata={op_name=\\"r\\"}').replace("\n", "\\n")
+    text = f'a = "{line}"  # //~ undefined-name'
+    assert check(text, "a.py")[0].range.start.column == text.index("x)")
+
+
+@pytest.mark.parametrize(
+    ("before", "inside", "after", "name"),
+    [
+        ("", "", "// hlo-lsp: ignore", "a.cc"),
+        ("", "", "// hlo-lsp: ignore syntax, shape-mismatch", "a.cc"),
+        ("", "", "// hlo-lsp: ignore syntax //~ shape-mismatch", "a.cc"),
+        ("", "// hlo-lsp: ignore\n", "", "a.cc"),
+        ("// hlo-lsp: ignore shape-mismatch\n", "", "", "a.cc"),
+        ("// hlo-lsp: ignore\nint other;\n", "", "//~ shape-mismatch", "a.cc"),
+        ("# hlo-lsp: ignore\n", "", "", "a.py"),
+        ("<!-- hlo-lsp: ignore -->\n", "", "", "a.md"),
+        ("", "// hlo-lsp: ignore\n", "", "a.hlo"),
+    ],
+)
+def test_ignore_comments(before, inside, after, name):
+    wrapper = {"a.cc": 'auto a =\n R"(\n@)";\n', "a.py": 'a = """\n@"""\n', "a.md": "```\n@\n```\n", "a.hlo": "@\n"}[name]
+    wrong = "ROOT r = f32[5] negate(p) "
+    check(before + wrapper.replace("@", inside + entry(wrong + after)) + wrapper.replace("@", entry(wrong + "//~ shape-mismatch")), name)
+
+
+@pytest.mark.parametrize("name", ["a.hlo", "a.cc"])
+def test_what_filecheck_names_is_not_greyed_out(name):
+    module = "// CHECK: %kept = f32[4]\n// CHECK-NOT: %gone\n" + entry(
+        "feeds = f32[4] abs(p)",
+        "kept = f32[4] abs(feeds)",
+        "gone = f32[4] abs(p) //~ dead-instruction",
+        "ROOT r = f32[4] negate(p)",
+    )
+    check(raw(module) if name == "a.cc" else module, name)
