@@ -4,7 +4,8 @@ import argparse
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import in_place
-from hlo_lsp.rewrite.formatting import formatted, is_wrapped, syntax_error
+from hlo_lsp.ide.diagnostics.excuses import unexcused
+from hlo_lsp.rewrite.formatting import formatted, formatted_strings, is_wrapped, syntax_error
 from hlo_lsp.rewrite.splices import Splice, as_splices
 from hlo_lsp.workspace.file import File
 
@@ -22,12 +23,13 @@ def _format(file: File, report: in_place.Report) -> list[Splice]:
     document = file.document
     if document.refusal:
         raise Refused(document.refusal.message)
-    if is_wrapped(document):
-        report.fail(0, f"{report.path}: left alone, as its HLO is inside a log, a page or source code")
+    if is_wrapped(document) and not file.host:
+        report.fail(0, f"{report.path}: left alone, as its HLO is inside a log or a page")
         return []
-    for error in filter(None, (syntax_error(document, module) for module in document.modules)):
+    errors = filter(None, (syntax_error(document, module) for module in document.modules))
+    for error in unexcused(document, list(errors)):
         report.leave_alone(error)
-    edits = formatted(file.checked)
+    edits = file.real_edits(formatted_strings(file.host)) if file.host else formatted(file.checked)
     if edits:
         report.summary.append(f"{report.path}: {'formatted' if report.writes else 'would format'}")
-    return as_splices(document.lines, edits)
+    return as_splices(file.lines, edits)

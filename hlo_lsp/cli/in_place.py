@@ -38,7 +38,9 @@ class Report(Outcome):
 
 
 class Command(NamedTuple):
-    change: Callable[[File, Report], list[Splice]]  # It may spoil the file's graph, and raise `Refused`.
+    change: Callable[
+        [File, Report], list[Splice]
+    ]  # Of the real text. It may spoil the file's graph, and raise `Refused`.
     doing: str
     done: str
     would_do: str
@@ -54,7 +56,7 @@ def configure(parser: argparse.ArgumentParser, verb: str) -> None:
 
 
 def run(command: Command, arguments: argparse.Namespace) -> int:
-    paths = files.expand(arguments.paths)
+    paths = files.expand(arguments.paths, arguments.embedded)
     # Two links to a file are one file.
     by_target = {os.path.realpath(path): path for path in reversed(paths)}
     paths = [path for path in paths if by_target[os.path.realpath(path)] == path]

@@ -59,6 +59,8 @@ def run(arguments: argparse.Namespace) -> int:
     with_path(arguments.test, "")
     checked = files.load(arguments.path).checked
     document = checked.document
+    if document.host:
+        raise Refused(f"{arguments.path} is source code; cut the module out first, with 'hlo-lsp extract'")
     modules = chosen_modules(document, arguments.module)
     try:
         drafts = drafts_of(document, modules)

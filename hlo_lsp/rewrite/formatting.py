@@ -6,10 +6,11 @@ from operator import ne
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic
-from hlo_lsp.base.text import LINE_END, Edit, Position, Range, split_lines, text_between
+from hlo_lsp.base.text import LINE_END, Edit, Position, Range, apply_edits, split_lines, text_between
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.rewrite import gate
+from hlo_lsp.syntax.hosts.host import Host
 from hlo_lsp.syntax.spacing import INDENT, respaced, respaced_gap
 from hlo_lsp.syntax.statements import Closing, Junk, Opening, Statement
 from hlo_lsp.verify.checked import Checked
@@ -25,6 +26,30 @@ def formatted(checked: Checked) -> gate.Verified:
     sound = [module for module in document.modules if not syntax_error(document, module)]
     edits = [edit for module in sound for edit in _edits(document, module.first_line, module.end_line - 1)]
     return gate.preserving(checked, edits) if edits else gate.Verified([])
+
+
+def formatted_strings(host: Host) -> list[Edit]:
+    """Each module keeps the margin of its first line, and the white space before its closing quote.
+
+    Templates, pieces and strings with escapes are left alone.
+    """
+    edits: list[Edit] = []
+    for region in host.regions:
+        real = text_between(host.lines, region.start, region.end)
+        usage = host.usage_of(region)
+        if LINE_END.split(real) != region.lines or usage.is_piece or usage.placeholders.is_template:
+            continue
+        first = next(line for line in region.lines if line.strip())
+        margin = first[: len(first) - len(first.lstrip())]
+        if region.lines[0].strip():  # It starts after the quote, so its last brace shows the margin.
+            last = next(line for line in reversed(region.lines) if line.strip())
+            margin = last[: len(last) - len(last.lstrip())] if len(region.lines) > 1 else ""
+        lines = split_lines(real.rstrip())
+        own = Checked("".join(line.removeprefix(margin) for line in lines))
+        new = split_lines(apply_edits(own.document.lines, formatted(own)).rstrip())
+        new[1:] = [margin + line if line.strip() else line for line in new[1:]]
+        edits += _changes(region.start, "".join(lines), "".join(new))
+    return edits
 
 
 def formatted_lines(checked: Checked, first: int, last: int) -> gate.Verified:

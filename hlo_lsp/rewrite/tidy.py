@@ -9,8 +9,8 @@ from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite.comments import Comments
 from hlo_lsp.rewrite.draft import Draft, Line, draft_of, require_readable
 from hlo_lsp.rewrite.extract import Extract, checked_result
-from hlo_lsp.rewrite.file_check import spared_names
 from hlo_lsp.rewrite.naming import telling_names
+from hlo_lsp.rewrite.spared import checked_names
 from hlo_lsp.syntax.naming import name_from
 from hlo_lsp.syntax.spacing import without_metadata
 from hlo_lsp.verify.layouts import layout_of
@@ -34,7 +34,7 @@ def tidy(document: Document, modules: list[Module], strip: Collection[str] = ())
     for module in modules:
         require_readable(document, module)
         comments = Comments(document, module)
-        names = telling_names(module, spared_names(document.lines, module))
+        names = telling_names(module, checked_names(document, module, with_negative=True))
         draft = stripped(draft_of(module, names, comments.of_nodes), strip)
         if _repeats_entry(module):
             draft = draft._replace(attributes=_without(draft.attributes, [ENTRY_LAYOUT]))

@@ -33,7 +33,10 @@ def test_a_saved_notebook_is_read_at_its_own_positions(tmp_path):
     cells = [{"source": text.splitlines(True), "outputs": [{"text": ['"""\n']}]} for text in sources]
     text = json.dumps({"cells": cells}, indent=1)
     (tmp_path / "a.ipynb").write_text(text)
-    found = [text.split("\n")[row["line"] - 1][row["column"] - 1 : row["end_column"] - 1] for row in rows("a.ipynb", cwd=tmp_path)]
+    found = [
+        text.split("\n")[row["line"] - 1][row["column"] - 1 : row["end_column"] - 1]
+        for row in rows("a.ipynb", cwd=tmp_path)
+    ]
     assert found == ["nothing", "nothing"]
 
 
@@ -74,11 +77,15 @@ def test_the_nearest_settings_count_and_flags_win(tmp_path):
     for folder in ("", "other", "own"):
         (tmp_path / folder).mkdir(exist_ok=True)
         (tmp_path / folder / "a.hlo").write_text(WRONG)
-        (tmp_path / folder / "pyproject.toml").write_text('[tool.hlo-lsp.diagnostics.severity]\nundefined-name = "hint"')
+        (tmp_path / folder / "pyproject.toml").write_text(
+            '[tool.hlo-lsp.diagnostics.severity]\nundefined-name = "hint"'
+        )
     (tmp_path / "other" / "pyproject.toml").write_text('[project]\ndependencies = ["hlo-lsp"]')
     (tmp_path / "own" / "hlo-lsp.toml").write_text("version = 1")
     assert [row["severity"] for row in rows(".", cwd=tmp_path)] == ["hint", "hint", "error"]
-    assert {row["severity"] for row in rows(".", "--severity", "undefined-name=warning", cwd=tmp_path)} == {"warning"}
+    assert {row["severity"] for row in rows(".", "--severity", "undefined-name=warning", cwd=tmp_path)} == {
+        "warning"
+    }
 
 
 def test_the_hook_honours_exclude(tmp_path):

@@ -19,7 +19,9 @@ def check(text, name="a_test.cc"):
 
 
 def entry(*lines):
-    return "HloModule m\nENTRY e {\n  p = f32[4] parameter(0)\n" + "".join(f"  {line}\n" for line in lines) + "}"
+    return (
+        "HloModule m\nENTRY e {\n  p = f32[4] parameter(0)\n" + "".join(f"  {line}\n" for line in lines) + "}"
+    )
 
 
 def raw(module):
@@ -107,9 +109,19 @@ def test_python_strings():
     ],
 )
 def test_ignore_comments(before, inside, after, name):
-    wrapper = {"a.cc": 'auto a =\n R"(\n@)";\n', "a.py": 'a = """\n@"""\n', "a.md": "```\n@\n```\n", "a.hlo": "@\n"}[name]
+    wrapper = {
+        "a.cc": 'auto a =\n R"(\n@)";\n',
+        "a.py": 'a = """\n@"""\n',
+        "a.md": "```\n@\n```\n",
+        "a.hlo": "@\n",
+    }[name]
     wrong = "ROOT r = f32[5] negate(p) "
-    check(before + wrapper.replace("@", inside + entry(wrong + after)) + wrapper.replace("@", entry(wrong + "//~ shape-mismatch")), name)
+    check(
+        before
+        + wrapper.replace("@", inside + entry(wrong + after))
+        + wrapper.replace("@", entry(wrong + "//~ shape-mismatch")),
+        name,
+    )
 
 
 @pytest.mark.parametrize("name", ["a.hlo", "a.cc"])

@@ -113,10 +113,15 @@ def test_rename_updates_filecheck_lines(client, cursor, changes):
     expected, uri = CHECKED, client.open(CHECKED)
     for old, new in changes:
         expected = expected.replace(old, new)
-    assert apply_edit(CHECKED, client.ask("rename", uri, position=place(CHECKED, cursor), newName="new")) == expected
+    assert (
+        apply_edit(CHECKED, client.ask("rename", uri, position=place(CHECKED, cursor), newName="new"))
+        == expected
+    )
 
 
-@pytest.mark.parametrize(("cursor", "target"), [("x, [[P]]", "x = f32[] parameter(0)\n  ROOT"), ("P]]", "P:%")])
+@pytest.mark.parametrize(
+    ("cursor", "target"), [("x, [[P]]", "x = f32[] parameter(0)\n  ROOT"), ("P]]", "P:%")]
+)
 def test_definition_from_a_filecheck_line(client, cursor, target):
     text = f'auto a = R"({LOOP})";\nauto b = R"(\n{CHECKED})";'
     [found] = client.ask("definition", client.open(text, "file:///p/check.cc"), position=place(text, cursor))

@@ -60,7 +60,9 @@ def test_other_strings_are_left_alone(text):
             st.integers(0, 14),
             st.integers(0, 2),
             st.integers(0, 14),
-            st.sampled_from(["", "x", "\n", "\n\n", '"', '"""', 'R"(', ')"', "/*", "*/", "```\n", "//", "}", BODY]),
+            st.sampled_from(
+                ["", "x", "\n", "\n\n", '"', '"""', 'R"(', ')"', "/*", "*/", "```\n", "//", "}", BODY]
+            ),
         ),
         max_size=5,
     ),

@@ -17,7 +17,7 @@ from hlo_lsp.rewrite.dce.removal import (
     is_written_apart,
 )
 from hlo_lsp.rewrite.editor import Editor
-from hlo_lsp.rewrite.file_check import spared_names
+from hlo_lsp.rewrite.spared import spared_names
 from hlo_lsp.rewrite.splices import Splice, as_edits, chained
 from hlo_lsp.syntax.shape import index_text
 from hlo_lsp.verify.checked import Checked
@@ -36,13 +36,13 @@ class HloModuleDCE:
 
     @classmethod
     def run(cls, checked: Checked, in_place: bool = False) -> Self:
-        """Remove dead code until there is none, except what a `// CHECK` comment names.
+        """Remove dead code until there is none, except what `spared_names` gives.
 
         Each round analyses what the last one left. Unless `checked` may be changed, the first makes a copy.
         """
         document = checked.document
         result = cls(document.text)
-        spared = [spared_names(document.lines, module) for module in document.modules]
+        spared = [spared_names(document, module) for module in document.modules]
         for _ in range(_MOST_ROUNDS):
             editor = Editor(checked.document.lines)
             for module, names in zip(checked.document.modules, spared, strict=True):

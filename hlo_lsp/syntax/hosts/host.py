@@ -48,9 +48,9 @@ class Host:
     def usage_on(self, line: int) -> Usage | None:
         """Of the string that has HLO on this line, or else of the last one above."""
         index = bisect_right(self.regions, line, key=lambda region: _own_lines(region).start)
-        if not index:
-            return None
-        region = self.regions[index - 1]
+        return self.usage_of(self.regions[index - 1]) if index else None
+
+    def usage_of(self, region: Region) -> Usage:
         return self._usages.get(region) or self._usages.setdefault(region, usage(self.lines, region))
 
     def apply(self, edits: Iterable[Edit]) -> Iterator[Edit]:
