@@ -38,9 +38,8 @@ class Report(Outcome):
 
 
 class Command(NamedTuple):
-    change: Callable[
-        [File, Report], list[Splice]
-    ]  # Of the real text. It may spoil the file's graph, and raise `Refused`.
+    # Gives splices of the real text. It may spoil the file's graph, and raise `Refused`.
+    change: Callable[[File, Report], list[Splice]]
     doing: str
     done: str
     would_do: str

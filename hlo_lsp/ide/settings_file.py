@@ -41,7 +41,7 @@ class Project(NamedTuple):
 
 
 def project_of(path: str) -> Project | None:
-    """From the nearest folder at or above the file's that has settings. Raises `Refused` if they are wrong."""
+    """From the nearest folder above the file that has settings. Raises `Refused` if they are wrong."""
     for folder in PurePath(os.path.abspath(path)).parents:
         for name in ("hlo-lsp.toml", "pyproject.toml"):
             candidate = os.path.join(folder, name)

@@ -69,8 +69,8 @@ class Server(LanguageServer):
     ) -> Callable[[Handler], Handler]:
         """Answer `method` with `handler(view, params)`, run on a thread against the current text.
 
-        The answer is null for a document that is not open, and outside a source file's strings. The handler may return plain JSON data,
-        and may raise `Refused`.
+        The answer is null for a document that is not open, and outside a source file's strings.
+        The handler may return plain JSON data, and may raise `Refused`.
         """
 
         def register(handler: Handler) -> Handler:

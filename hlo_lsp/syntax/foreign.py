@@ -58,7 +58,9 @@ def starts_module(line: str) -> bool:
     return bool(_SURELY_HLO.match(line))
 
 
-QUOTED_IN_CODE = "This is source code that quotes a module, not HLO text. Name the file as .cc or .py to have its strings read."
+QUOTED_IN_CODE = (
+    "This is source code that quotes a module, not HLO text. Give it a name such as a.cc or a.py."
+)
 
 
 def opens_string(line: str) -> bool:

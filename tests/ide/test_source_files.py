@@ -28,7 +28,9 @@ def raw(module):
     return f'const char* hlo = R"(\n{module})";\n'
 
 
-@pytest.mark.parametrize("mark", ["$0", "$name", "${name}", "%s", "%d", "%1$s", "{{NAME}}", "<<name>>"])
+MARKS = ["$0", "$name", "${name}", "%s", "%d", "%1$s", "{{NAME}}", "<<name>>"]
+
+
 @pytest.mark.parametrize(
     "line",
     [
@@ -46,8 +48,9 @@ def raw(module):
         "x.@ = f32[4] negate(q)\n  ROOT r = f32[4] negate(x.@)",
     ],
 )
-def test_a_placeholder_stands_for_anything(mark, line):
-    check(raw(entry("q = f32[4] abs(p)", line.replace("@", mark))))
+def test_a_placeholder_stands_for_anything(line):
+    for mark in MARKS:
+        check(raw(entry("q = f32[4] abs(p)", line.replace("@", mark))))
 
 
 def test_the_rest_of_a_template_is_checked():

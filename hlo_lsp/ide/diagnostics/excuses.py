@@ -20,7 +20,8 @@ def unexcused(document: Document, diagnostics: list[Diagnostic]) -> list[Diagnos
     """`diagnostics` are in text order."""
     kept: list[Diagnostic] = []
     for module, group in groupby(diagnostics, lambda each: document.module_at(each.span.anchor.line)):
-        kept += _of_module(document, module, list(group)) if module else group
+        found = list(group)
+        kept += _of_module(document, module, found) if module else found
     return kept
 
 

@@ -3,8 +3,9 @@
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.base.wording import shortened
+from hlo_lsp.ide import check_lines
 from hlo_lsp.ide.cursor import Named, name_at
-from hlo_lsp.ide.navigation import file_check, names
+from hlo_lsp.ide.navigation import names
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
@@ -15,7 +16,7 @@ from hlo_lsp.verify.checked import Checked
 
 
 def prepare(document: Document, position: Position) -> Named:
-    named = file_check.named_at(document, position) or name_at(document, position)
+    named = check_lines.named_at(document, position) or name_at(document, position)
     if not named or not named.target.has_written_name:
         raise Refused("Put the cursor on the name of an instruction or a computation to rename it.")
     return named
@@ -26,7 +27,7 @@ def rename(document: Document, position: Position, new_name: str) -> list[Edit]:
     name = new_name.strip().removeprefix("%")
     _check(target, name)
     places = [*names.definitions(target), *names.uses(target), *_scheduling_name(target)]
-    places += file_check.mentions(document, target)
+    places += check_lines.mentions(document, target)
     return [Edit(place, name) for place in sorted(set(places))]
 
 

@@ -15,7 +15,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range, apply_edits, replace_lines, split_lines, text_between
 from hlo_lsp.syntax.hosts import languages
 from hlo_lsp.syntax.hosts.notebooks import cells_as_python
-from hlo_lsp.syntax.hosts.placeholders import placeholders_in
+from hlo_lsp.syntax.hosts.placeholders import has_placeholder
 from hlo_lsp.syntax.hosts.regions import Region, region_of
 from hlo_lsp.syntax.hosts.surroundings import NEAR, Usage, usage
 
@@ -91,7 +91,7 @@ class Host:
             old = text_between(self.masked, *inside)
         if not region or old.split() != text_between(self.masked, start, end).split():
             raise Refused("The change was withheld, as it would leave its string.")
-        if placeholders_in(old + " " + edit.text, with_formats=False):
+        if has_placeholder(old) or has_placeholder(edit.text):
             raise Refused("The change was withheld, as it involves a placeholder.")
         return Edit(inside, region.escaped(edit.text))
 

@@ -15,7 +15,11 @@ def cells_as_python(lines: list[str]) -> list[str]:
     for line in lines:
         cell = _CELL_LINE.match(line) if in_source else None
         in_source = bool(cell or _SOURCE.match(line))
-        text = " " * cell.end(1) + padded(_TRIPLE_QUOTE.sub(r'   \1"""', cell[2])) if cell else ""
+        text = (
+            " " * cell.end(1) + padded(_TRIPLE_QUOTE.sub(r'   \1"""', cell[2].removesuffix("\\n")))
+            if cell
+            else ""
+        )
         text = 'r"""' if text.lstrip().startswith("```") else text.rstrip()
         made.append(text + "\n" * line.endswith(("\n", "\r")))
     return made

@@ -21,10 +21,9 @@ _WHOLE_LINE = re.compile(r"^[ \t]*+(?:ROOT[ \t]++)?\0[^=\n]*+$", re.MULTILINE)
 _LEFT_SIDE = re.compile(r"^[ \t]*+(?:(?:ROOT|ENTRY)[ \t]++)?%?([\w.\0-]++)\s*+[=({]", re.MULTILINE)
 
 
-def placeholders_in(text: str, with_formats: bool) -> bool:
-    """Whether there is one outside HLO's own strings and comments."""
-    code = _NOT_CODE.sub("", text)
-    return bool(_CERTAIN.search(code) or (with_formats and _ANY_FORMAT.search(code)))
+def has_placeholder(text: str) -> bool:
+    """In HLO's own strings `$` is common, so there only a masked field counts."""
+    return "$__" in text or bool(_CERTAIN.search(_NOT_CODE.sub("", text)))
 
 
 class Placeholders:

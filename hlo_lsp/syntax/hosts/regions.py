@@ -20,6 +20,8 @@ _PATTERN = re.compile(
 )
 _DOUBLED_OPENING = re.compile(r"[\w\]})] \{\{[ \t]*+[\r\n]")  # As `str.format` needs it.
 _BRACES = re.compile(r"\{\{|\}\}|\{(?>[^{}]++|\{[^{}]*+\})*+\}")
+# The parser would take these placeholders' braces for HLO's.
+_BRACED = re.compile(r'"(?>[^"\\]++|\\.)*+"|//.*|(\$\{[^{}\s]*+\}|\{\{[A-Z_][A-Z_0-9]*+\}\})')
 _PERCENT = re.compile(r"%%(?=[A-Za-z_])")
 
 
@@ -62,6 +64,8 @@ def region_of(lines: list[str], literal: Literal) -> Region | None:
         own = [_unescaped(line) for line in own]
     if has_fields:
         own = [_BRACES.sub(_without_field, line) for line in own]
+    if "${" in text or "{{" in text:
+        own = [_BRACED.sub(lambda found: _placeholder(found) if found[1] else found[0], line) for line in own]
     if "%%" in text:
         own = [_PERCENT.sub(" %", line) for line in own]
     text = "\n".join(own)
@@ -79,5 +83,8 @@ def _unescaped(line: str) -> str:
 
 
 def _without_field(braces: re.Match[str]) -> str:
-    """A field becomes a placeholder of the same length."""
-    return {"{{": "{ ", "}}": " }"}.get(braces[0]) or "$".ljust(len(braces[0]), "_")
+    return {"{{": "{ ", "}}": " }"}.get(braces[0]) or _placeholder(braces)
+
+
+def _placeholder(found: re.Match[str]) -> str:
+    return "$".ljust(len(found[0]), "_")

@@ -52,8 +52,8 @@ def _is_joined(lines: list[str], region: Region) -> bool:
         return False
     name = assigned[1]
     after = re.split(rf"\b{name}(?:\[\])?\s*+=[^=]", after, maxsplit=1)[0]
-    joined = rf"\b{name}\)?\s*+(?:\+|\.append\()|\+\s*+(?:std::string\()?{name}\b|\b(?:StrCat|StrAppend)\([^;]*?\b{name}\b"
-    return bool(re.search(joined, after))
+    before_name = r"(?:\+\s*+(?:std::string\()?|\b(?:StrCat|StrAppend)\([^;]*?\b)"
+    return bool(re.search(rf"\b{name}\)?\s*+(?:\+|\.append\()|{before_name}{name}\b", after))
 
 
 def _replaced_keys(lines: list[str], region: Region) -> list[str]:
