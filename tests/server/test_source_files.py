@@ -141,7 +141,7 @@ def test_project_settings_win_and_are_read_again(tmp_path):
         uri = client.open(WRONG, (tmp_path / "sub" / "a.hlo").as_uri())
         assert [each["severity"] for each in client.settle(uri)] == [2]
         settings.write_text("diagnostic = 1")
-        client.wait_for(client.messages)
+        client.wait_for(lambda _: client.messages())
         assert "did you mean 'diagnostics'" in client.messages()[0]
         severities_become([2])
         settings.unlink()

@@ -9,7 +9,8 @@ from hlo_lsp.base.text import Edit, Position, Range, clamp
 from hlo_lsp.workspace.file import File
 
 BODY = "ENTRY e {\n  p = f32[2]{0} parameter(0)\n  ROOT n = f32[2] negate(p)\n}"
-CPP = f'int a; // R"(\nauto b = R"x(\nHloModule b\n{BODY})x";\n/* one\n two */ f(\'"\');\ng(R"({BODY}\n)");\nint c;\n'
+CPP = f'int a; // R"(\nauto b = R"x(\nHloModule b\n{BODY})x";\n'
+CPP += f'/* one\n two */ f(\'"\');\ng(R"({BODY}\n)");\nint c;\n'
 PYTHON = f'a = "it\'s" # """\nb = """\\\nHloModule b\n{BODY}"""\n\nc = r\'\'\'{BODY}\n\'\'\'\n'
 MARKDOWN = f"# A\n```hlo\nHloModule b\n{BODY}\n```\nText.\n~~~\n{BODY}\n~~~\n```sh\nls\n```\n"
 SAMPLES = {"a.cc": CPP, "a.py": PYTHON, "a.md": MARKDOWN}

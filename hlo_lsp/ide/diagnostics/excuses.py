@@ -58,6 +58,8 @@ def _in_string(module: Module, usage: Usage, found: Diagnostic) -> Iterator[Diag
 def _may_be_mended(module: Module, usage: Usage, error: Diagnostic) -> bool:
     """Whether what the test fills in or joins on may put it right."""
     anchor, placeholders = error.span.anchor, usage.placeholders
+    if module.fragment and not module.header and error.code == "undefined-name" and error in module.errors:
+        return True  # It calls computations that the test must add.
     if not placeholders.is_template and not usage.is_piece:
         return False
     if any(placeholders.are_in(other.span.anchor.text) for other in error.related):

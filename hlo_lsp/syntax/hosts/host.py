@@ -17,7 +17,7 @@ from hlo_lsp.syntax.hosts import languages
 from hlo_lsp.syntax.hosts.notebooks import cells_as_python
 from hlo_lsp.syntax.hosts.placeholders import has_placeholder
 from hlo_lsp.syntax.hosts.regions import Region, region_of
-from hlo_lsp.syntax.hosts.surroundings import NEAR, Usage, usage
+from hlo_lsp.syntax.hosts.surroundings import NEAR, Usage, replaced_keys, usage
 
 _SEPARATOR = "// -----"
 _first, _start_line = attrgetter("first"), attrgetter("start.line")
@@ -38,6 +38,7 @@ class Host:
         self._scanner = scanner
         self._stretches: list[_Stretch] = []
         self._usages: WeakKeyDictionary[Region, Usage] = WeakKeyDictionary()
+        self._keys = replaced_keys(text)
         self._scan(0, len(self.lines))
         self.masked = self._mask(0, len(self.lines))
 
@@ -51,7 +52,9 @@ class Host:
         return self.usage_of(self.regions[index - 1]) if index else None
 
     def usage_of(self, region: Region) -> Usage:
-        return self._usages.get(region) or self._usages.setdefault(region, usage(self.lines, region))
+        return self._usages.get(region) or self._usages.setdefault(
+            region, usage(self.lines, region, self._keys)
+        )
 
     def apply(self, edits: Iterable[Edit]) -> Iterator[Edit]:
         """Applies edits of the file in turn, and yields those that the masked text needs."""
@@ -69,6 +72,9 @@ class Host:
             for region in self.regions[low : bisect_right(self.regions, end + NEAR, key=_start_line)]:
                 self._usages.pop(region, None)
             yield from self._replace_masked(first, end - shift, self._mask(first, end))
+        if (keys := replaced_keys("".join(self.lines))) != self._keys:
+            self._keys = keys
+            self._usages.clear()
 
     def confined(self, edits: list[Edit]) -> list[Edit]:
         """Edits of the masked text as edits of the file. Every edit of a source file passes here.

@@ -14,7 +14,7 @@ _ANY_FORMAT = re.compile(rf"({_FORMAT})([\w.-]*+)")
 _CERTAIN = re.compile(_MARKED)
 _GAP = r"(?<![{\w.])\.\.\.|\u2026"
 _NOT_CODE = re.compile(r'"(?>[^"\\\n]++|\\.)*+"|//.*|/\*.*?\*/')
-_DEFINED = re.compile(rf"(?<![\w.-])({NAME})(?=\s*+(?:=\s|\{{|\(\)|\({NAME}:))")
+_DEFINED = re.compile(rf"(?<![\w.%-])%?({NAME})(?=\s*+(?:=\s|\{{|\(\)|\({NAME}:))")
 _OPERANDS = re.compile(r"=.*?[\s\]})][a-z][a-z0-9-]*+(?<!constant)(?<!parameter)\(([^()]*+)\)", re.DOTALL)
 _PLAIN_OPERAND = re.compile(rf"(?:^|(?<=[,\]}}]))\s*+%?({NAME})\s*+(?=,|\Z)(?![^\[\]{{}}]*+[\]}}])")
 _WHOLE_LINE = re.compile(r"^[ \t]*+(?:ROOT[ \t]++)?\0[^=\n]*+$", re.MULTILINE)

@@ -8,11 +8,11 @@ from hlo_lsp.syntax.hosts.regions import Region
 from hlo_lsp.syntax.ignores import ignored_at
 
 NEAR = 60  # Lines.
-_JOINS = re.compile(r"\b(?:StrCat|StrAppend|join)\([^;]*+\Z|(?:\+=?|<<)\s*+\w*+\W{1,3}\w*+\(?\Z")
+_JOINS = re.compile(r"\b(?:StrCat|StrAppend\w*+|join)\([^;]*+\Z|(?:\+=?|<<)\s*+\w*+\W{1,3}\w*+\(?\Z")
 _ASSIGNED = re.compile(r"(\w++)(?:\[\])?\s*+=\s*+[^=;]{0,40}\Z")
-_KEY = re.compile(r"""(?:\{|\[|\.replace\()\s*+["']([^"'\s\\]{1,40})["']\s*+(?:,|\]\s*+=)""")
+_KEY = re.compile(r"""(?:\{|\[|^\()\s*+["']([^"'\s\\]{1,40})["']\s*+(?:,|\]\s*+=)""")
 _PLAIN_WORD = re.compile(r"[a-z0-9_.-]*+")
-_REPLACES = re.compile(r"StrReplace|\.replace\(|[rR]eplacements")
+_CALL_LENGTH = 600  # Characters.
 
 
 class Usage(NamedTuple):
@@ -26,14 +26,14 @@ class Usage(NamedTuple):
         return self.is_piece or self.placeholders.has_whole_lines
 
 
-def usage(lines: list[str], region: Region) -> Usage:
-    """It depends on no line that is further than `NEAR` from the string."""
+def usage(lines: list[str], region: Region, keys: list[str]) -> Usage:
+    """But for `keys`, it depends on no line that is further than `NEAR` from the string."""
     text, is_fence = "\n".join(region.lines), region.quote[0] in "`~"
     is_piece = ("HloModule" not in text and "ENTRY" not in text) or (
         not is_fence and _is_joined(lines, region)
     )
     ignored = ignored_at(lines, region.start.line - is_fence, is_itself=False, past_code=True)
-    return Usage(Placeholders(text, _replaced_keys(lines, region)), is_piece, ignored)
+    return Usage(Placeholders(text, keys), is_piece, ignored)
 
 
 def _around(lines: list[str], region: Region, above: int) -> tuple[str, str]:
@@ -52,12 +52,12 @@ def _is_joined(lines: list[str], region: Region) -> bool:
         return False
     name = assigned[1]
     after = re.split(rf"\b{name}(?:\[\])?\s*+=[^=]", after, maxsplit=1)[0]
-    before_name = r"(?:\+\s*+(?:std::string\()?|\b(?:StrCat|StrAppend)\([^;]*?\b)"
+    before_name = r"(?:\+\s*+(?:std::string\()?|\b(?:StrCat|StrAppend\w*+)\([^;]*?\b)"
     return bool(re.search(rf"\b{name}\)?\s*+(?:\+|\.append\()|{before_name}{name}\b", after))
 
 
-def _replaced_keys(lines: list[str], region: Region) -> list[str]:
+def replaced_keys(text: str) -> list[str]:
     """As `DTYPE` in `StrReplaceAll(text, {{"DTYPE", "f32"}})`. HLO's own words are in lower case."""
-    near = "".join(_around(lines, region, NEAR // 3))
-    keys = set(_KEY.findall(near)) if _REPLACES.search(near) else set()
-    return sorted((key for key in keys if not _PLAIN_WORD.fullmatch(key)), key=lambda key: (-len(key), key))
+    calls = (piece[:_CALL_LENGTH] for piece in text.split("eplace")[1:])  # With either case of R.
+    keys = {key for call in calls for key in _KEY.findall(call) if not _PLAIN_WORD.fullmatch(key)}
+    return sorted(keys, key=lambda key: (-len(key), key))
