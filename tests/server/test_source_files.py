@@ -12,7 +12,8 @@ step {
   a = f32[2]{0} get-tuple-element(s), index=0
   b = f32[2]{0} get-tuple-element(s), index=1
   n = f32[2]{0} negate(b)
-  ROOT t = (f32[2]{0}, f32[2]{0}) tuple(a, n)
+  m = f32[2]{0} abs(a)
+  ROOT t = (f32[2]{0}, f32[2]{0}) tuple(m, n)
 }
 more {
   s = (f32[2]{0}, f32[2]{0}) parameter(0)
