@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.client import CAPABILITIES, Client, apply_edit, span
+from tests.support.client import CAPABILITIES, Client, apply_edit, position_of, span
 
 AROUND = """HloModule m
 f {
@@ -141,3 +141,80 @@ def test_completion_reopens_where_the_editor_can(client):
         opcodes = reopening(able, "x = f32[8] $0")
         assert "add" in opcodes and not opcodes & {"constant", "parameter", "replica-id"}
         assert "to_apply" in reopening(able, "x = f32[8] call(p), $0")
+
+
+LOOP_AND_CALL = """
+  HloModule m
+
+  f {
+    a = f32[4] parameter(0)
+    // Flips it.
+    ROOT n = f32[4] negate(a), metadata={op_name="flip"}
+  }
+
+  body {
+    p = (f32[4]) parameter(0)
+    x = get-tuple-element(p), index=0
+    ROOT t = (f32[4]) tuple(x)
+  }
+
+  test {
+    p = (f32[4]) parameter(0)
+    ROOT go = pred[] constant(false)
+  }
+
+  ENTRY e {
+    v = f32[4] parameter(0)
+    spare = f32[4] abs(v)
+    c = f32[4] call(v), to_apply=f
+    init = (f32[4]) tuple(c)
+    ROOT w = (f32[4]) while(init), condition=test, body=body
+  }
+"""
+HOSTS = {"a_test.cc": '// \U0001f600\nauto hlo = R"(@)";\nint x;\n', "a_test.py": 'hlo = """@"""\nx = 1\n'}
+
+
+def at_name(text, name):
+    line = next(n for n, each in enumerate(text.split("\n")) if f" {name} = " in each)
+    column = text.split("\n")[line].index(f" {name} = ") + 1
+    return span(line, column, line, column)
+
+
+@pytest.mark.parametrize("file", HOSTS)
+@pytest.mark.parametrize(
+    ("name", "verb"), [("x", "Write"), ("c", "Inline"), ("w", "Add"), ("c", "Make"), ("c", "Replace")]
+)
+def test_a_refactoring_in_a_string_is_as_in_a_file(client, file, name, verb):
+    def refactored(text, uri=None):
+        uri = client.open(text, uri)
+        actions = client.actions(uri, at_name(client.texts[uri], name), only=["refactor"])
+        (action,) = [action for action in actions if action["title"].startswith(verb)]
+        return client.applied(uri, action)
+
+    plain = "// Alone." + LOOP_AND_CALL
+    expected = HOSTS[file].replace("@", refactored(plain).removeprefix("// Alone."))
+    assert refactored(HOSTS[file].replace("@", LOOP_AND_CALL), f"file:///tests/{file}") == expected
+
+
+def test_a_source_file_gets_no_fix_all_and_nothing_outside_its_strings(client):
+    text = HOSTS["a_test.cc"].replace("@", LOOP_AND_CALL)
+    uri = client.open(text, "file:///tests/a_test.cc")
+    assert {action["kind"] for action in client.actions(uri, at_name(text, "spare"))} >= {"quickfix"}
+    assert client.actions(uri, at_name(text, "spare"), only=["source.fixAll"]) == []
+    assert client.actions(uri, span(0, 0, 99, 0)) == []
+
+
+def test_a_callee_with_a_placeholder_is_not_inlined(client):
+    text = HOSTS["a_test.cc"].replace("@", LOOP_AND_CALL.replace("negate(a)", "$0(a)"))
+    uri = client.open(text, "file:///tests/a_test.cc")
+    assert client.actions(uri, at_name(text, "c"), only=["refactor.inline"]) == []
+
+
+def test_signature_help_and_hints_in_a_string(client):
+    text = HOSTS["a_test.cc"].replace("@", LOOP_AND_CALL)
+    uri = client.open(text, "file:///tests/a_test.cc")
+    inside = position_of(text, text.index("call(") + 5)
+    assert marked_signature(client.ask("signatureHelp", uri, position=inside)) == "call(«a: f32[4]»)"
+    assert client.ask("signatureHelp", uri, position=position_of(text, text.index("int x"))) is None
+    hints = client.ask("inlayHint", uri, range=span(0, 0, 99, 0))
+    assert ["textEdits" in hint for hint in hints if hint["label"] == "f32[4]"] == [False]

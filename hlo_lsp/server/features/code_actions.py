@@ -125,7 +125,8 @@ def _offers(view: View, found: list[Diagnostic], params: types.CodeActionParams)
         )
     asked_for = bool(params.context.only) and _wanted(_FIX_ALL, params)
     candidates = found if asked_for else [] if params.context.only else [found[index] for index in meant]
-    if any(map(code_actions.is_fixed_by_fix_all, candidates)):
+    # A test's dead code is often there on purpose, so saving a source file must not remove it.
+    if not view.file.host and any(map(code_actions.is_fixed_by_fix_all, candidates)):
         yield _Offer(code_actions.fix_all(view.checked), _FIX_ALL, _NO_DIAGNOSTIC)
     # Where the edits would have to be made for the list itself, refactorings must be asked for.
     is_lazy = _resolves(view) or view.client.supports("workspace.apply_edit")
@@ -153,6 +154,8 @@ def _resolves(view: View) -> bool:
 def _listed(
     server: Server, view: View, found: list[Diagnostic], params: types.CodeActionParams
 ) -> list[Json]:
+    if view.is_outside(params.range.start):
+        return []
     client = view.client
     resolved = client.capability("text_document.code_action.resolve_support.properties") or ()
     literals = bool(resolved) or client.supports("text_document.code_action.code_action_literal_support")

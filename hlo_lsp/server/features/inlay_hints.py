@@ -25,7 +25,7 @@ def register(server: Server) -> None:
                 hint = {"position": at, "label": label, "kind": _PARAMETER if kind is last_use else _TYPE}
                 if kind is not figure and kind is not last_use:
                     opcode = at
-                    if kind is HintKind.SHAPE:
+                    if kind is HintKind.SHAPE and not view.file.host:  # An f-string would need escapes.
                         hint["textEdits"] = [{"range": {"start": at, "end": at}, "newText": f"{label} "}]
                 hint["paddingRight" if at == opcode else "paddingLeft"] = True
                 listed.append(hint)
