@@ -32,7 +32,7 @@ class Search:
         self.text = text
         self.best: Draft | None = None  # None while `text` is still the input.
         self.size: Size | None = None
-        self.stage = ""
+        self.stage = "the input"
         self.is_dump = is_dump
         self._test = test
         self._known_errors = Counter(known_errors)  # The input's own, which may be what the test is about.
