@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     as_json, status, gap = arguments.format == "json", 0, ""
     work = partial(_analyze, as_json, arguments.interference)
-    for texts, outcome in for_each(work, files.expand(arguments.paths), "Analysing"):
+    for texts, outcome in for_each(work, files.expand(arguments.paths, arguments.embedded), "Analysing"):
         for text in texts:
             print(gap + text)
             gap = "" if as_json else "\n"

@@ -203,7 +203,7 @@ class ComparisonCommands:
 
     async def _file(self, uri: str) -> File:
         if document := self._server.documents.get(uri):
-            text = await document.read(lambda view: view.document.text)
+            text = await document.read(lambda view: "".join(view.file.lines))
         else:
             text = await self._run(partial(self._server.read_text, _on_disk(uri)))
         return await self._run(partial(File.parse, uri, disk_path(uri), text))

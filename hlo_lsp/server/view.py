@@ -4,7 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from hlo_lsp.base.text import Edit, Range
+from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.ide.settings_file import Project
 from hlo_lsp.server.positions import Json, Positions
@@ -50,6 +50,11 @@ class View(Positions):
         """Whether it is in a source file's own code, which is for another server to answer."""
         host = self.file.host
         return host is not None and (self.is_off or not host.region_at(self.position(position)))
+
+    def escaped(self, position: Position, text: str) -> str:
+        """HLO as it must be typed there, which differs in an f-string or a string with escapes."""
+        region = self.file.host and self.file.host.region_at(position)
+        return region.escaped(text) if region else text
 
     def json_location(self, place: Location | Range) -> Json:
         """A bare range is in this file."""

@@ -136,3 +136,7 @@ def test_what_filecheck_names_is_not_greyed_out(name):
         "ROOT r = f32[4] negate(p)",
     )
     check(raw(module) if name == "a.cc" else module, name)
+
+
+def test_an_undefined_name_of_one_letter_is_no_format():
+    check(raw(entry("ROOT r = f32[4] add(%p, %x) //~ undefined-name")))

@@ -48,7 +48,7 @@ def differences_of(before: Module, after: Module, ignored: Ignored = frozenset()
 
 def compare(before: Side, after: Side, ignore: Iterable[str] = ()) -> Comparison:
     if before.module is after.module:
-        file = File.parse(after.file.uri, after.file.path, after.file.document.text)
+        file = File.parse(after.file.uri, after.file.path, "".join(after.file.lines))
         after = Side(file, file.document.module_at(after.module.first_line) or Module(None))
     return comparison(before, after, differences_of(before.module, after.module, aspects(ignore)))
 

@@ -97,7 +97,10 @@ class Host:
             old = text_between(self.masked, *inside)
         if not region or old.split() != text_between(self.masked, start, end).split():
             raise Refused("The change was withheld, as it would leave its string.")
-        if has_placeholder(old) or has_placeholder(edit.text):
+        if any(
+            has_placeholder(text) or self.usage_of(region).placeholders.are_in(text)
+            for text in (old, edit.text)
+        ):
             raise Refused("The change was withheld, as it involves a placeholder.")
         return Edit(inside, region.escaped(edit.text))
 

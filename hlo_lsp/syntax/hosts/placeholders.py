@@ -10,7 +10,9 @@ from hlo_lsp.syntax.statements import Statement
 # As in absl::Substitute and string.Template, then the usual keys of StrReplaceAll.
 _MARKED = r"\$++(?:\{[^{}\s]*+\}|\w++)|\{\{[A-Z_][A-Z_0-9]*+\}\}|<<\w++>>"
 _FORMAT = r"%(?:[0-9]++\$|\(\w++\))?+[0-9.]*+(?:l{0,2}[diu]|[sfgvx])"
-_ANY_FORMAT = re.compile(rf"({_FORMAT})([\w.-]*+)")
+# `%s` and `%x` are names too. A format is sure where no name can stand.
+_SURE_FORMAT = re.compile(r"%(?:[0-9.(]|[a-z]\[|(?:(?<=[\w\[]%)|(?<=constant\(%))[a-z])")
+_LIKELY_FORMAT = re.compile(r"%([sd])(?![\w.-])")
 _CERTAIN = re.compile(_MARKED)
 _GAP = r"(?<![{\w.])\.\.\.|\u2026"
 _NOT_CODE = re.compile(r'"(?>[^"\\\n]++|\\.)*+"|//.*|/\*.*?\*/')
@@ -32,10 +34,8 @@ class Placeholders:
     def __init__(self, text: str, keys: list[str]) -> None:
         code = _NOT_CODE.sub('""', text)
         forms = [_MARKED, _GAP, *(re.escape(key) for key in keys if key in text)]
-        formats = _ANY_FORMAT.findall(code) if "%" in code else []
-        names = set(_DEFINED.findall(code)) if formats else set()
-        # `%s` and `%dot` are names too, unless the string has a `%s` or `%d` that names nothing.
-        if any(start[1:] not in names and not rest for start, rest in formats):
+        likely = set(_LIKELY_FORMAT.findall(code))
+        if ("%" in code and _SURE_FORMAT.search(code)) or (likely and likely - set(_DEFINED.findall(code))):
             forms.append(_FORMAT)
         self._pattern = re.compile("|".join(forms))
         self.is_template = bool(self._pattern.search(code))

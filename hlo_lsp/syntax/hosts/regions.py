@@ -67,7 +67,7 @@ def region_of(lines: list[str], literal: Literal) -> Region | None:
     if "${" in text or "{{" in text:
         own = [_BRACED.sub(lambda found: _placeholder(found) if found[1] else found[0], line) for line in own]
     if "%%" in text:
-        own = [_PERCENT.sub(" %", line) for line in own]
+        own = [_PERCENT.sub("  ", line) for line in own]
     text = "\n".join(own)
     if not _MODULE.match(text) or (is_one_line and "}" not in text):
         return None
