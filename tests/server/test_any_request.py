@@ -54,7 +54,7 @@ def test_answers(client, name):
 
 def test_what_an_edit_removed_is_still_answered_for(client):
     uri = client.open(in_entry("a = f32[] constant(1)"))
-    (lens,) = client.ask("codeLens", uri)
+    lens, _ = client.ask("codeLens", uri)
     (item,) = client.ask("prepareCallHierarchy", uri, position=at(1, 6))
     client.change(uri, (None, ""))
     assert client.request("codeLens/resolve", lens)["command"]["command"] == ""

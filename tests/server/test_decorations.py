@@ -73,7 +73,7 @@ def test_tokens_as_a_change(client, place, text):
 
 def check_hints(client, expected, place=EVERYTHING):
     """Hints are written in «»."""
-    text = "".join(piece.partition("»")[2] or piece for piece in expected.split("«"))
+    text = "".join(piece.rpartition("»")[2] for piece in expected.split("«"))
     uri = client.open(text)
     edits = [
         {"range": {"start": hint["position"], "end": hint["position"]}, "newText": f"«{hint['label']}»"}
@@ -86,7 +86,7 @@ SIZES = (
     "a = f32[1024,3]{1,0}«12 KiB» parameter(0)",
     "s = f32[] parameter(1)",
     "t = (f32[1024,3], f32[])«12 KiB» tuple(a, s)",
-    "/* \U0001f600 */ n«12 KiB» = negate(a)",
+    "/* \U0001f600 */ n = «f32[1024,3]{1,0}»«12 KiB»negate(a)",
     "p = f32[65536,1]{1,0:T(8,128)}«256 KiB, padded to 32 MiB» parameter(2)",
     "d = s32[<=8]«≤ 32 B» parameter(3)",
     "u = s32[?] parameter(4)",
@@ -135,8 +135,8 @@ ENTRY e {
 
 def test_settings():
     options = {
-        "inlayHints": {"sizes": False, "lastUses": True},
-        "codeLens": {"callers": False, "peak": False},
+        "inlayHints": {"sizes": False, "shapes": False, "lastUses": True},
+        "codeLens": {"callers": False, "peak": False, "cost": False},
     }
     with Client(options=options) as client:
         check_hints(client, LAST_USES)

@@ -3,9 +3,10 @@
 import re
 
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.attributes import backend_config
 from hlo_lsp.ir.nodes import Instruction, Module
 
-_CYCLES = re.compile(r'"estimated_cycles\\?"\s*+:\s*+\\?"?([0-9]{1,18})(?![0-9])')
+_CYCLES = re.compile(r'"estimated_cycles"\s*+:\s*+"?([0-9]{1,18})(?![0-9])')
 
 Key = tuple[str, str]
 
@@ -17,7 +18,7 @@ def cycles_key(instruction: Instruction) -> Key:
 
 def own_cycles(instruction: Instruction) -> int | None:
     """The compiler writes 0, or the largest 64-bit number, where it has no estimate."""
-    found = _CYCLES.search(instruction.attributes.get("backend_config", ""))
+    found = _CYCLES.search(backend_config(instruction))
     return (int(found[1]) or None) if found else None
 
 

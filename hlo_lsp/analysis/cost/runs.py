@@ -1,6 +1,6 @@
 """How often each computation runs in one run of the program, and what the whole costs."""
 
-from collections.abc import Container
+from collections.abc import Mapping
 
 from hlo_lsp.analysis.cost.figures import FREE, MOST, Cost, largest, summed
 from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis, has_own_steps
@@ -13,7 +13,8 @@ from hlo_lsp.ir.nodes import Computation, Instruction, Module
 class Runs:
     """Of the computations that the entry reaches through control flow. Use through `Module.derived`."""
 
-    def __init__(self, module: Module, only: Container[Computation] | None = None) -> None:
+    def __init__(self, module: Module, only: Mapping[Computation, set[Instruction]] | None = None) -> None:
+        """With `only`, it follows no calls but those."""
         self.trip_counts: dict[Instruction, int | None] = {}
         self.callers: dict[Computation, list[Instruction]] = {}  # The control flow in each, callers first.
         self.loops: dict[Computation, Instruction] = {}  # The innermost while around each.
@@ -24,14 +25,12 @@ class Runs:
             computation = pending.pop()
             if computation not in self._counts:
                 continue
-            callers = [
-                each for each in paced(computation.instructions) if each.callees and has_own_steps(each)
-            ]
+            candidates = computation.instructions if only is None else list(only.get(computation, ()))
+            callers = [each for each in paced(candidates) if each.callees and has_own_steps(each)]
             self.callers[computation] = callers
             for caller in callers:
-                if only is None or any(callee in only for callee in caller.callees):
-                    self._count_callees(caller)
-                    pending += [callee for callee in caller.callees if callee.implicit]
+                self._count_callees(caller)
+                pending += [callee for callee in caller.callees if callee.implicit]
 
     def of(self, computation: Computation) -> int | None:
         """None inside a loop whose trip count is unknown. A branch counts as if it were always taken."""
@@ -60,12 +59,13 @@ class Runs:
 
 def runs_of(computation: Computation) -> int | None:
     """As `Runs.of`, but it looks only at the loops around the computation."""
-    around, pending = {computation}, [computation]
+    calls: dict[Computation, set[Instruction]] = {}
+    pending = [computation]
     while pending:
-        homes = {caller.computation for caller in paced(pending.pop().callers)} - around
-        around |= homes
-        pending += homes
-    return 1 if computation is computation.module.entry else Runs(computation.module, around).of(computation)
+        for caller in paced(pending.pop().callers):
+            pending += [] if caller.computation in calls else [caller.computation]
+            calls.setdefault(caller.computation, set()).add(caller)
+    return 1 if computation is computation.module.entry else Runs(computation.module, calls).of(computation)
 
 
 def trips_of(loop: Instruction) -> int | None:
