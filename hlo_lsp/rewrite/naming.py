@@ -80,6 +80,10 @@ def _is_shorthand(node: Node) -> TypeGuard[Instruction]:
 def _instruction_stem(instruction: Instruction, names: dict[Node, str]) -> str:
     opcode = instruction.opcode
     stem = stem_of(instruction.name) if instruction.has_written_name and "@" not in instruction.name else ""
+    if stem and instruction.control_successors:
+        # XLA's fingerprint of a module has a control predecessor's name, up to its first dot.
+        first = stem.partition(".")[0]
+        return first if first == usable(first) else instruction.name
     if opcode == "parameter" and (argument := _argument_name(instruction)):
         return argument
     # JAX names each instruction after the primitive that it is part of, so a `mul.3` may be a broadcast.

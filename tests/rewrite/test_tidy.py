@@ -151,6 +151,11 @@ def test_what_is_nested_gets_a_line_and_equal_shorthands_are_one_instruction():
     )
 
 
+def test_a_control_predecessor_keeps_the_part_of_its_name_that_xla_fingerprints():
+    text = "e {\n Arg_0.7 = f32[] parameter(0)\n c = f32[] constant(1), control-predecessors={Arg_0.7}\n}"
+    assert "control-predecessors={Arg_0}" in tidied(text)
+
+
 def test_a_log_gives_the_same_as_its_module():
     log = "".join(f"INFO:root:{line}" for line in dedent(DUMP).lstrip().splitlines(True))
     assert tidied(f"INFO:root:see http://example.com\n{log}") == tidied(DUMP)
