@@ -9,6 +9,7 @@ import pytest
 
 from tests.editors.vscode import expect, place, started, wait_for
 from tests.support.modules import DATA
+from tests.support.pass_dumps import write_passes
 
 SLIP = "HloModule m\n\nENTRY e {\n  value = f32[] parameter(0)\n  ROOT r = f32[] negate(valeu)\n}\n"
 MARKUP = "<img src=x onerror='document.title=1'><b>bold</b> [link](command:hlo.showLog) **stars**"
@@ -21,6 +22,55 @@ ENTRY e {{
   ROOT flat = f32[256] reshape(row)
 }}
 """
+CLUTTERED = """HloModule m
+
+FileNames
+1 "model.py"
+
+FunctionNames
+1 "f"
+
+FileLocations
+1 {file_name_id=1 function_name_id=1 line=3 end_line=3 column=1 end_column=2}
+
+StackFrames
+1 {file_location_id=1 parent_frame_id=1}
+
+ENTRY e {
+  x = f32[256]{0:T(128)} parameter(0)
+  ROOT r = f32[256]{0:T(128)S(1)} negate(x), metadata={stack_frame_id=1}, backend_config={"a":1}
+}
+"""
+CPP = """auto Text() {
+  auto text = R"hlo(HloModule m
+    body {
+      p = (s32[], f32[8]) parameter(0)
+      i = s32[] get-tuple-element(p), index=0
+      x = f32[8] get-tuple-element(p), index=1
+      j = s32[] add(i, i), metadata={op_name="jit(f)"}
+      y = f32[8] sine(x)
+      ROOT next = (s32[], f32[8]) tuple(j, y)
+    }
+    test {
+      p = (s32[], f32[8]) parameter(0)
+      i = s32[] get-tuple-element(p), index=0
+      ROOT more = pred[] compare(i, i), direction=LT
+    }
+    ENTRY e {
+      a = s32[] parameter(0)
+      b = f32[8] parameter(1)
+      start = (s32[], f32[8]) tuple(a, b)
+      loop = (s32[], f32[8]) while(start), condition=test, body=body
+      ROOT r = s32[] get-tuple-element(loop), index=0
+    })hlo";
+  auto slip = R"(
+    ENTRY e {
+      ROOT r = f32[] negate(nothing)
+    }  // A comment ends with its string.)";
+  return text;
+}
+"""
+HOSTS = {"a.py": 'name = "m"\ntext = """\n@"""\n', "a.md": "Text.\n\n```\n@```\n"}
 
 
 @pytest.fixture(scope="module")
@@ -306,3 +356,195 @@ def test_a_file_too_large_to_hand_over_is_explained_and_can_be_cut_down(code, tm
     code.type("1\n")
     expect(code.group.locator(".tab.active")).to_contain_text("Untitled")
     expect(code.group.locator(".view-lines")).to_contain_text(re.compile(r"ROOT\srow"))
+
+
+def colour_of(editor, word):
+    """The class that the theme gives the token."""
+    token = editor.locator(".view-line span span", has_text=re.compile(rf"^\s*{word}\s*$")).first
+    return token.get_attribute("class").split()[0]
+
+
+def test_hlo_in_a_cpp_string_is_coloured_checked_and_fixed(code, tmp_path):
+    path = written(tmp_path / "a[1]_test.cc", CPP)
+    editor = code.open(path)
+    expect(editor.locator(".squiggly-error")).to_have_count(1)
+    assert colour_of(editor, "ROOT") == colour_of(editor, "return") != colour_of(editor, "f32")
+    expect(code.hover(path, "start =")).to_contain_text("36 B")
+    code.press("Escape")
+    code.go(path, "loop =")
+    code.code_action("Remove element 1")
+    fixed = code.saved(path)
+    assert "f32[8]" not in fixed.partition("body {")[2].partition("ENTRY")[0]
+    assert fixed.endswith(CPP[CPP.index(')hlo";') :])
+    code.command("Format Document")
+    expect(code.page.locator(".monaco-dialog-box")).to_contain_text("no formatter")
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_source_file_is_served_once_it_holds_hlo(code, tmp_path, name):
+    path = written(
+        tmp_path / name, HOSTS[name].replace("@", SLIP.replace("Module", "").replace("ENTRY", "NTRY"))
+    )
+    editor = code.open(path)
+    written(path, HOSTS[name].replace("@", SLIP))
+    expect(editor.locator(".squiggly-error")).to_have_count(1)
+    assert colour_of(editor, "ROOT") != colour_of(editor, "f32")
+    code.configure({"hlo-lsp.embedded.enabled": False})
+    expect(editor.locator(".squiggly-error")).to_have_count(0)
+
+
+def test_hlo_in_a_notebook_cell_is_checked(code, tmp_path):
+    source = HOSTS["a.py"].replace("@", SLIP)
+    cell = {"cell_type": "code", "source": source, "metadata": {}, "outputs": [], "execution_count": None}
+    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 2}
+    code.ask_for(written(tmp_path / "a.ipynb", json.dumps(notebook)))
+    expect(code.page.locator(".notebookOverlay .squiggly-error")).to_have_count(1)
+
+
+def test_completion_opens_at_each_stop_of_a_snippet(code, tmp_path):
+    path = written(tmp_path / "a.hlo", SLIP.replace("negate(valeu)", "subtrac"))
+    editor = code.open(path)
+    expect(editor.locator(".squiggly-error").first).to_be_attached()
+    code.go(path, "subtrac")
+    code.press("End")
+    code.press("Control+Space")
+    offered = editor.locator(".suggest-widget.visible .monaco-list-row.focused")
+    for word in ("subtract", "value", "value"):
+        if "value," in editor.locator(".view-lines").inner_text():
+            code.press("Tab")
+        expect(offered).to_contain_text(word)
+        code.press("Enter")
+        expect(editor.locator(".view-lines")).to_contain_text(re.compile(rf"{word}[(,)]"))
+    assert "subtract(value, value)" in code.saved(path)
+
+
+def test_stepping_through_passes_and_comparing(code, tmp_path):
+    paths = write_passes(tmp_path)
+    code.open(paths[0])
+    code.go(paths[0], "exponential")
+    for path in (paths[1], paths[3]):
+        code.press("Control+Alt+n")
+        expect(code.editor(path)).to_be_visible()
+        code.expect_line(place(path, "exponential")[0])
+    expect(code.status).to_contain_text("layout-assignment")
+    code.command("HLO: Compare with the Previous Pass")
+    code.expect_added("copy(x)", "exponential(copy)")
+    expect(code.status).to_contain_text("1 added")
+    code.close_all()
+
+    code.open(paths[5])
+
+    def link():
+        code.press("Escape")
+        hover = code.hover(paths[5], "copy =")
+        expect(hover).to_contain_text("History")
+        found = hover.get_by_role("link", name="layout-assignment")
+        return found.count() and found
+
+    wait_for("the hover's history", link).click()
+    expect(code.group.locator(".tab.active")).to_contain_text("layout-assignment")
+    code.expect_added("copy(x)", "exponential(copy)")
+
+
+def test_the_tree_lists_the_passes_that_changed_the_program(code, tmp_path):
+    paths = write_passes(tmp_path)
+    code.open(paths[0])
+    code.command("HLO: Show Programs and Passes")
+    rows = code.page.locator(".pane", has_text="HLO Dumps").get_by_role("treeitem")
+    try:
+        expect(rows.first).to_contain_text("module_0003.jit_f")
+        rows.filter(has_text="Passes").click()
+        rows.filter(has_text="layout-assignment").click()
+        code.expect_added("copy(x)", "exponential(copy)")
+    finally:
+        code.press("Control+b")
+
+
+def test_compare_with_another_open_file(code, tmp_path):
+    code.open(written(tmp_path / "old.hlo", MARKED_UP))
+    code.open(written(tmp_path / "new.hlo", MARKED_UP.replace("wide", "broad").replace("0:1]", "1:2]")))
+    code.command("HLO: Compare with…")
+    code.pick("old.hlo")
+    code.expect_added("[1:2]")
+
+
+def test_reading_mode_hides_clutter_and_hover_goes_on_working(code, tmp_path):
+    path = written(tmp_path / "a.hlo", CLUTTERED)
+    lines = code.open(path).locator(".view-lines")
+    shown = {"use_inner_text": True}
+    expect(lines).to_contain_text("metadata", **shown)
+    code.press("Control+Alt+h")
+    try:
+        expect(code.status).to_contain_text("Reading mode: on")
+        expect(lines).not_to_contain_text(re.compile(r"metadata|backend_config|T\(128|model\.py"), **shown)
+        expect(lines).to_contain_text("f32[256]{0:S(1)}", **shown)
+        expect(code.hover(path, "r =")).to_contain_text("model.py")
+        code.press("Escape")
+        code.press("End")  # What the cursor touches is shown.
+        expect(lines).to_contain_text("backend_config", **shown)
+    finally:
+        code.press("Control+Alt+h")
+    expect(lines).to_contain_text(re.compile(r"model\.py.*T\(128.*metadata", re.DOTALL), **shown)
+
+
+def test_the_graph_grows_follows_edits_and_leads_back(code, tmp_path):
+    chain = "".join(f"  v{number + 1} = f32[8] negate(v{number})\n" for number in range(6))
+    path = written(tmp_path / "a.hlo", f"ENTRY e {{\n  v0 = f32[8] parameter(0)\n{chain}}}\n")
+    view = code.webview
+    code.open(path)
+    code.go(path, "v1 =")
+    code.command("HLO: Show Graph")
+    expect(view.locator(".node.focus")).to_contain_text("v1")
+    expect(view.locator(".node")).to_have_count(4)
+    expect(view.locator(".edge text").first).to_have_text("32 B")
+    view.locator('.node[data-id="e/v3"] .more-users').click()
+    view.locator('.node[data-id="e/v4"] .box').click()
+    code.expect_line(6)
+    code.go(path, "v1 =")
+    code.press("Control+Enter")
+    code.page.keyboard.insert_text("added = f32[8] sine(v1)")
+    expect(view.locator('.node[data-id="e/added"]')).to_be_attached()
+
+
+def test_tidy_and_copy_as_a_test(code, tmp_path):
+    code.open(written(tmp_path / "a.hlo", CLUTTERED))
+    code.command("HLO: Copy as a C++ Test")
+    expect(code.notifications).to_contain_text("Copied a C++ test of")
+    assert 'R"hlo(' in code.page.evaluate("navigator.clipboard.readText()")
+    code.command("HLO: Tidy")
+    code.picker.locator(".monaco-list-row", has_text="Backend configs").click()
+    code.picker.get_by_role("button", name="OK").click()
+    expect(code.group.locator(".tab.active")).to_contain_text("Untitled")
+    expect(code.group.locator(".view-lines")).to_contain_text("negate")
+    expect(code.group.locator(".view-lines")).not_to_contain_text(re.compile("metadata|backend_config"))
+
+
+def test_a_60_mb_dump_is_shown_condensed(code, tmp_path):
+    metadata = f'metadata={{op_name="{"x" * 100_000}"}}'
+    chain = "".join(f"  v{number + 1} = f32[8] negate(v{number}), {metadata}\n" for number in range(600))
+    head = "HloModule m, is_scheduled=true\n\nENTRY e {\n"
+    head += "  v0 = f32[8] parameter(0)\n  far = f32[64] parameter(1)\n"
+    tail = "  ROOT last = (f32[64], f32[8]) tuple(far, v600)\n}\n"
+    code.open(written(tmp_path / "60% of it.txt", head + chain + tail))
+    code.notifications.get_by_role("button", name="Open Condensed").click()
+    expect(code.status).to_contain_text("part 1 of 8")
+    expect(code.language).to_have_text("HLO")
+    lines = code.group.locator(".view-lines")
+    expect(lines).to_contain_text("negate(v0)")
+    expect(lines).not_to_contain_text("metadata")
+
+    code.press("Control+g")
+    code.pick(":5:4", "5")
+    code.press("F6")
+    hover = code.group.locator(".monaco-hover:visible")
+    expect(hover).to_contain_text("256 B")
+    hover.get_by_role("link", name="last", exact=True).first.click()
+    expect(code.status).to_contain_text("part 8 of 8")
+
+    code.command("HLO: Show Memory View")
+    expect(code.webview.locator("#rows")).to_contain_text("far")
+    code.press("ArrowUp")
+    expect(code.webview.locator("#picked")).to_contain_text("v600")
+    code.webview.locator("#rows").get_by_role("button", name="far", exact=True).click()
+    expect(code.status).to_contain_text("part 1 of 8")
+    code.expect_line(5)

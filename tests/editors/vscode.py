@@ -48,6 +48,13 @@ _KEYS = [
     {"key": "f7", "command": "workbench.action.revertAndCloseActiveEditor"},
     {"key": "f9", "command": "notifications.clearAll"},
 ]
+_MARKED_LINES = """sides => sides.flatMap(side => {
+  const tops = [...side.querySelectorAll(".view-overlays .line-insert")]
+    .map(mark => mark.parentNode.style.top);
+  const lines = [...side.querySelectorAll(".lines-content > .view-lines > .view-line")];
+  return lines.filter(line => tops.includes(line.style.top))
+    .sort((one, other) => one.offsetTop - other.offsetTop).map(line => line.textContent);
+})"""
 
 
 def _package():
@@ -58,7 +65,9 @@ def _package():
         missing("`npm ci` has not been run in editors/vscode")
     package = EXTENSION / "hlo-lsp.vsix"
     sources = [*ROOT.glob("hlo_lsp/**/*.py"), *ROOT.glob("grammar/*"), EXTENSION / "package.json"]
-    sources += [path for name in ("src", "language", "server") for path in (EXTENSION / name).iterdir()]
+    sources += [
+        path for name in ("src", "language", "server", "scripts") for path in (EXTENSION / name).iterdir()
+    ]
     if not package.exists() or package.stat().st_mtime < max(path.stat().st_mtime for path in sources):
         subprocess.run([program("npm"), "run", "package"], cwd=EXTENSION, check=True)
     return package
@@ -121,6 +130,7 @@ def started(home, **page_options):
     with chromium() as browser, _code_server(home, code_server, _package()) as address:
         expect.set_options(timeout=PATIENCE * 1000)
         page = browser.new_page(**{"viewport": {"width": 1500, "height": 900}} | page_options)
+        page.context.grant_permissions(["clipboard-read", "clipboard-write"])
         page.set_default_timeout(PATIENCE * 1000)
         editor = VSCode(page, home)
         editor.configure({})
@@ -143,6 +153,7 @@ class VSCode:
         self.language = page.locator('[id="status.editor.mode"]')
         self.position = page.locator('[id="status.editor.selection"]')
         self.notifications = page.locator(".notifications-toasts")
+        self.status = page.locator(".part.statusbar")
         self.picker = page.locator(".quick-input-widget")
         self.webview = page.frame_locator("iframe.webview.ready").frame_locator("#active-frame")
 
@@ -160,10 +171,13 @@ class VSCode:
         self.press("F1")
         self.pick(f">{title}", title)
 
-    def open(self, path):
+    def ask_for(self, path):
         self.press("Control+p")
         # Until the search ends, the list shows earlier tests' files of the same name.
         self.pick(str(path), re.compile(f"{re.escape(path.name)}.*{re.escape(path.parent.name)}"))
+
+    def open(self, path):
+        self.ask_for(path)
         expect(self.editor(path)).to_be_visible()
         return self.editor(path)
 
@@ -173,6 +187,16 @@ class VSCode:
 
     def editor(self, path):
         return self.page.locator(f'.monaco-editor[data-uri$="/{path.parent.name}/{quote(path.name)}"]').first
+
+    def expect_added(self, *texts):
+        """The diff view marks exactly the lines that hold these as new."""
+
+        def marked():
+            side = self.group.locator(".monaco-diff-editor .editor.modified")
+            lines = side.evaluate_all(_MARKED_LINES)
+            return len(lines) == len(texts) and all(map(str.__contains__, lines, texts))
+
+        wait_for(f"the new lines {texts}", marked)
 
     def go(self, path, text):
         """Puts the cursor inside the first `text`, as saved."""

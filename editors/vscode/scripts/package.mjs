@@ -2,7 +2,7 @@
 // Usage: node scripts/package.mjs [OUT.vsix]. $PYTHON names the Python whose pip is used.
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync, readdirSync, rmSync } from "node:fs";
+import { copyFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createVSIX } from "@vscode/vsce";
@@ -32,11 +32,7 @@ const options = `${portable} ${quiet}`.split(" ");
 execFileSync(python, ["-m", "pip", "install", ...options, "--target", join(dist, "python"), repository], {
   stdio: "inherit",
 });
-// These name paths on this machine.
-rmSync(join(dist, "python/bin"), { recursive: true, force: true });
-for (const name of readdirSync(join(dist, "python")).filter((each) => each.endsWith(".dist-info"))) {
-  rmSync(join(dist, "python", name, "direct_url.json"), { force: true });
-}
+execFileSync(python, [join(extension, "scripts/slim.py"), join(dist, "python")], { stdio: "inherit" });
 copyFileSync(join(repository, "LICENSE"), join(dist, "LICENSE"));
 
 await createVSIX({

@@ -2,15 +2,28 @@
 
 import * as vscode from "vscode";
 import type * as lsp from "vscode-languageclient";
-import { FOLLOW_LINK, followLink } from "./hoverLinks";
+import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import { Comparisons, type Wanted } from "./comparison";
+import { CondensedDumps } from "./condensed";
+import { DumpTree, type Row } from "./dumpTree";
+import { GraphView } from "./graphView";
+import { FOLLOW_LINK, followLink, OPEN_COMPARISON } from "./hoverLinks";
 import { Interference } from "./interference";
 import { MemoryView } from "./memoryView";
 import { askDepth, peek, reasonOf, showNewDocument, warn, withoutIcons } from "./messages";
-import { placeOf, toLocation, type Place } from "./protocol";
+import { showHistory, stepPass } from "./passes";
+import { placeOf, toLocation, type NewText, type Place } from "./protocol";
+import { ReadingMode } from "./readingMode";
 import type { Server } from "./server";
+import { suggest, suggestAtNextStop } from "./suggest";
+import { copyAsTest, tidy } from "./trimming";
 
 export function registerCommands(server: Server): vscode.Disposable {
   const interference = new Interference(server);
+  const comparisons = new Comparisons(server);
+  const dumps = new CondensedDumps(server);
+  const readingMode = new ReadingMode(server);
+  const tree = new DumpTree(server);
   const commands: Record<string, (...args: never[]) => unknown> = {
     "hlo.fixAll": () => vscode.commands.executeCommand("editor.action.fixAll"),
     "hlo.goToOrigin": () => goTo("Declaration", "No value here"),
@@ -19,7 +32,30 @@ export function registerCommands(server: Server): vscode.Disposable {
     "hlo.interference": () => interference.ask(activeEditor()),
     "hlo.liveAtPeak": () => listLive(server, { ...placeOf(activeEditor()), atPeak: true }),
     "hlo.liveAtCursor": () => listLive(server, placeOf(activeEditor())),
-    "hlo.showMemory": async (uri?: string | vscode.Uri) => MemoryView.show(server, await editorOf(uri)),
+    "hlo.showMemory": async (uri?: string | vscode.Uri, lens?: lsp.Position) =>
+      MemoryView.show(server, dumps, await editorOf(uri), typeof uri === "string" ? lens : undefined),
+    "hlo.showGraph": async (uri?: vscode.Uri) => GraphView.show(server, dumps, await editorOf(uri)),
+    "hlo.toggleReadingMode": () => readingMode.toggle(),
+    "hlo.openCondensed": (uri?: vscode.Uri) => dumps.open(uri),
+    "hlo.goToPart": () => dumps.pickPart(activeEditor()),
+    "hlo.nextPass": () => stepPass(server, activeEditor(), "next"),
+    "hlo.previousPass": () => stepPass(server, activeEditor(), "previous"),
+    "hlo.showHistory": () => showHistory(server, activeEditor(), comparisons),
+    "hlo.compareWith": () => comparisons.openWith(activeEditor()),
+    "hlo.compareWithPreviousPass": () => comparisons.open(placeOf(activeEditor())),
+    "hlo.showSummary": () => comparisons.showSummary(),
+    [OPEN_COMPARISON]: (wanted: Wanted) => comparisons.open(wanted),
+    "hlo.showDumps": (folder?: vscode.Uri) => tree.show(folder),
+    "hlo.chooseDumps": () => tree.choose(),
+    "hlo.refreshDumps": () => {
+      tree.refresh();
+    },
+    "hlo.openPass": (row: Row) => vscode.commands.executeCommand("vscode.open", row.file),
+    "hlo.tidy": () => tidy(server, activeEditor()),
+    "hlo.copyAsTest": () => copyAsTest(server, activeEditor()),
+    "hlo.copyInstructionAsTest": () => copyAsTest(server, activeEditor(), { extract: true, depth: 0 }),
+    "hlo.suggest": suggest,
+    "hlo.suggestAtNextStop": suggestAtNextStop,
     "hlo.extract": (place?: Place | vscode.Uri) => extract(server, place),
     "hlo.showLocations": peek,
     [FOLLOW_LINK]: followLink,
@@ -33,16 +69,23 @@ export function registerCommands(server: Server): vscode.Disposable {
       try {
         await run(...args);
       } catch (error) {
-        warn(reasonOf(error));
+        if (!isCancellation(error)) {
+          warn(reasonOf(error));
+        }
       }
     }),
   );
-  return vscode.Disposable.from(interference, ...registered);
+  return vscode.Disposable.from(interference, comparisons, dumps, readingMode, tree, ...registered);
+}
+
+function isCancellation(error: unknown): boolean {
+  const cancelled = error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled;
+  return cancelled || error instanceof vscode.CancellationError;
 }
 
 function activeEditor(): vscode.TextEditor {
   const editor = vscode.window.activeTextEditor;
-  if (editor?.document.languageId !== "hlo") {
+  if (!editor) {
     throw new Error("Put the cursor in an HLO file first.");
   }
   return editor;
@@ -90,7 +133,7 @@ async function extract(server: Server, given?: Place | vscode.Uri): Promise<void
   const place = named ? given : placeOf(activeEditor());
   const limit = named ? {} : await askDepth();
   if (limit) {
-    const reproducer = await server.execute<{ text: string; warnings: string[] }>("extract", { ...place, ...limit });
+    const reproducer = await server.execute<NewText>("extract", { ...place, ...limit });
     await showNewDocument(reproducer.text, "hlo");
     reproducer.warnings.forEach(warn);
   }

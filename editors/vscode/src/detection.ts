@@ -1,6 +1,7 @@
 // Finds HLO in plain-text files. VS Code's own `firstLine` rule loses to the extension `.txt`.
 
 import * as vscode from "vscode";
+import { CONDENSED_SCHEME } from "./protocol";
 
 export const HEAD_LENGTH = 16_384;
 
@@ -19,7 +20,7 @@ export function watchDocuments(onHlo: () => void): vscode.Disposable {
     if (document.languageId === "hlo") {
       wasHlo.add(document);
       onHlo();
-    } else if (document.languageId === "plaintext" && !wasHlo.has(document) && startsModule(headOf(document))) {
+    } else if (!wasHlo.has(document) && isUnmarkedHlo(document)) {
       void vscode.languages.setTextDocumentLanguage(document, "hlo");
     }
   }
@@ -33,6 +34,10 @@ export function watchDocuments(onHlo: () => void): vscode.Disposable {
       }
     }),
   );
+}
+
+function isUnmarkedHlo(document: vscode.TextDocument): boolean {
+  return document.uri.scheme === CONDENSED_SCHEME || (document.languageId === "plaintext" && startsModule(headOf(document)));
 }
 
 function headOf(document: vscode.TextDocument): string {

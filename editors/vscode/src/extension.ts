@@ -1,19 +1,27 @@
 import type * as vscode from "vscode";
 import { registerCommands } from "./commands";
 import { watchDocuments } from "./detection";
+import { Hosts } from "./hosts";
 import { watchLargeFiles } from "./largeFiles";
 import { Server } from "./server";
 
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const server = (running = new Server(context));
+  const hosts = new Hosts();
+  const server = (running = new Server(context, hosts));
   context.subscriptions.push(
     registerCommands(server),
     watchLargeFiles(context.extensionPath),
     watchDocuments(() => {
       server.start();
     }),
+    hosts.onDidChange(() => {
+      if (hosts.documents.size > 0) {
+        server.start();
+      }
+    }),
+    hosts.watch(),
   );
 }
 

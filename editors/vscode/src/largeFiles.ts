@@ -1,4 +1,4 @@
-// VS Code never hands a file over 50 MiB to an extension. Say so, and offer the command line instead.
+// VS Code never hands a file over 50 MiB to an extension. Say so, and offer the condensed view or the command line.
 
 import { execFile } from "node:child_process";
 import { open } from "node:fs/promises";
@@ -10,6 +10,7 @@ import { findProgram } from "./program";
 
 const MIB = 1024 * 1024;
 const LIMIT_MIB = 50;
+const CONDENSED = "Open Condensed";
 const REPORT = "Memory Report";
 const EXTRACT = "Extract a Part";
 
@@ -17,7 +18,7 @@ export function watchLargeFiles(extensionPath: string): vscode.Disposable {
   function examine(tabs: readonly vscode.Tab[]): void {
     for (const { input } of tabs) {
       if (input instanceof vscode.TabInputText && input.uri.scheme === "file") {
-        offerCommandLine(input.uri.fsPath, extensionPath).catch((error: unknown) => {
+        offerOtherWays(input.uri.fsPath, extensionPath).catch((error: unknown) => {
           warn(reasonOf(error));
         });
       }
@@ -31,16 +32,18 @@ export function watchLargeFiles(extensionPath: string): vscode.Disposable {
   });
 }
 
-async function offerCommandLine(path: string, extensionPath: string): Promise<void> {
+async function offerOtherWays(path: string, extensionPath: string): Promise<void> {
   if (!(await isLargeHlo(path).catch(() => false))) {
     return;
   }
   const message =
-    `${basename(path)} is over ${LIMIT_MIB} MiB, so VS Code does not let extensions read it: there are no ` +
-    "diagnostics or hovers. hlo-lsp can still report its memory, or extract a part that is small enough.";
+    `${basename(path)} is over ${LIMIT_MIB} MiB, so VS Code does not let extensions read it. ` +
+    "Open it condensed for hover, navigation, the graph and the memory view.";
   // An error stays on the screen. A warning can be gone before such a file has loaded.
-  const choice = await vscode.window.showErrorMessage(withoutLinks(message), REPORT, EXTRACT);
-  if (choice === REPORT) {
+  const choice = await vscode.window.showErrorMessage(withoutLinks(message), CONDENSED, REPORT, EXTRACT);
+  if (choice === CONDENSED) {
+    await vscode.commands.executeCommand("hlo.openCondensed", vscode.Uri.file(path));
+  } else if (choice === REPORT) {
     await showOutput(extensionPath, ["memory", path], "plaintext");
   } else if (choice === EXTRACT) {
     const name = await vscode.window.showInputBox({

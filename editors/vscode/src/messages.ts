@@ -22,8 +22,8 @@ export function warn(text: string): void {
   void vscode.window.showWarningMessage(withoutLinks(text));
 }
 
-export async function showNewDocument(content: string, language: string): Promise<void> {
-  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content, language }));
+export async function showNewDocument(content: string, language: string, column?: vscode.ViewColumn): Promise<void> {
+  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content, language }), column);
 }
 
 export async function peek(uri: string, at: lsp.Position, locations: lsp.Location[]): Promise<void> {

@@ -3,9 +3,21 @@
 import * as vscode from "vscode";
 import type * as lsp from "vscode-languageclient";
 
+export const CONDENSED_SCHEME = "hlo-condensed";
+export const COMPARISON_SCHEME = "hlo-comparison";
+
+export interface NewText {
+  text: string;
+  warnings: string[];
+}
+
 export interface Place {
   uri: string;
   position: lsp.Position;
+}
+
+export function fileName(uri: vscode.Uri): string {
+  return uri.path.split("/").pop() ?? "";
 }
 
 export function fromPosition({ line, character }: vscode.Position): lsp.Position {

@@ -12,20 +12,44 @@ import {
   LanguageClient,
   RevealOutputChannelOn,
   State,
+  vsdiag,
   type ErrorHandler,
+  type InitializeParams,
+  type Middleware,
 } from "vscode-languageclient/node";
+import { HostFeature, type Hosts } from "./hosts";
 import { linkByCommand } from "./hoverLinks";
 import { reasonOf, withoutLinks } from "./messages";
 import { findProgram, PROGRAM_SETTINGS, type Program } from "./program";
+import { COMPARISON_SCHEME } from "./protocol";
 
 const MOST_CRASHES = 3;
 const START_SECONDS = 60;
+
+/** A comparison shows only differences, so its texts get no squiggles, hints or lenses. */
+function isCompared(document: vscode.TextDocument | vscode.Uri): boolean {
+  return (document instanceof vscode.Uri ? document : document.uri).scheme === COMPARISON_SCHEME;
+}
+
+const middleware: Middleware = {
+  provideHover: async (document, position, token, next) => {
+    const hover = await next(document, position, token);
+    return hover && linkByCommand(hover);
+  },
+  provideDiagnostics: (document, previous, token, next) =>
+    isCompared(document) ? { kind: vsdiag.DocumentDiagnosticReportKind.full, items: [] } : next(document, previous, token),
+  provideInlayHints: (document, range, token, next) => (isCompared(document) ? [] : next(document, range, token)),
+  provideCodeLenses: (document, token, next) => (isCompared(document) ? [] : next(document, token)),
+};
 
 export class Server {
   readonly log = vscode.window.createOutputChannel("HLO", { log: true });
   private client: Promise<LanguageClient | undefined> | undefined;
 
-  constructor(private readonly context: vscode.ExtensionContext) {
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly hosts: Hosts,
+  ) {
     const restartIfStarted = () => {
       if (this.client) {
         void this.restart();
@@ -98,6 +122,7 @@ export class Server {
     this.log.info(`Starting ${commandLine}`);
     let started = false;
     const client = this.clientFor(program, () => started);
+    client.registerFeature(new HostFeature(client, this.hosts));
     try {
       await Promise.race([client.start(), silence()]);
       started = true;
@@ -111,19 +136,14 @@ export class Server {
   }
 
   private clientFor({ command, args, cwd }: Program, hasStarted: () => boolean): LanguageClient {
-    return new QuietClient(
+    return new Client(
       "hlo-lsp",
       "HLO",
       { command, args, options: { cwd } },
       {
         documentSelector: [{ language: "hlo" }],
         initializationOptions: settings,
-        middleware: {
-          provideHover: async (document, position, token, next) => {
-            const hover = await next(document, position, token);
-            return hover && document.isUntitled ? linkByCommand(hover) : hover;
-          },
-        },
+        middleware,
         outputChannel: this.log,
         stdioOptions: { stdout: copyToLog, stderr: copyToLog },
         revealOutputChannelOn: RevealOutputChannelOn.Never,
@@ -178,8 +198,14 @@ function settings(): object {
   return { "hlo-lsp": vscode.workspace.getConfiguration().get("hlo-lsp") };
 }
 
-/** Logs its errors without the library's notifications, which come three at a time and give no advice. */
-class QuietClient extends LanguageClient {
+class Client extends LanguageClient {
+  /** Tells the server that it may name the commands `hlo.suggest` and `hlo-lsp.openComparison`. */
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { hloSuggest: true, hloLspCommandLinks: true };
+  }
+
+  /** Logs without the library's notifications, which come three at a time and give no advice. */
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
   }

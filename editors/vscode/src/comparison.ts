@@ -1,0 +1,115 @@
+// Two programs in VS Code's diff view, as the server aligns them.
+
+import * as vscode from "vscode";
+import type * as lsp from "vscode-languageclient";
+import { showNewDocument, withoutIcons, withoutLinks } from "./messages";
+import { COMPARISON_SCHEME, fileName, placeOf } from "./protocol";
+import type { Server } from "./server";
+
+export interface Wanted {
+  uri: string;
+  before?: string;
+  position?: lsp.Position;
+}
+
+interface Side {
+  uri: string;
+  text: string;
+  line: number;
+}
+
+interface Comparison {
+  same: boolean;
+  title: string;
+  summary: string[];
+  before: Side;
+  after: Side;
+}
+
+export class Comparisons {
+  private readonly shown = new Map<string, { text: string; summary: string[] }>();
+  private count = 0;
+  private readonly status = vscode.window.createStatusBarItem("hlo.comparison", vscode.StatusBarAlignment.Left);
+  private readonly listeners = vscode.Disposable.from(
+    vscode.workspace.registerTextDocumentContentProvider(COMPARISON_SCHEME, {
+      provideTextDocumentContent: (uri) => this.shown.get(uri.toString())?.text,
+    }),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => this.shown.delete(uri.toString())),
+    vscode.window.onDidChangeActiveTextEditor(() => {
+      this.showVerdict();
+    }),
+  );
+
+  constructor(private readonly server: Server) {
+    this.status.name = "HLO Comparison";
+    this.status.command = "hlo.showSummary";
+    this.status.tooltip = "Show the summary of the differences";
+  }
+
+  async open(wanted: Wanted): Promise<void> {
+    const { same, title, summary, before, after } = await this.server.execute<Comparison>("compare", wanted);
+    if (same) {
+      void vscode.window.showInformationMessage(withoutLinks(summary.join(" ")));
+      return;
+    }
+    const sides = [before, after].map(({ uri, text }) => {
+      const path = `/${++this.count}/${fileName(vscode.Uri.parse(uri))}.hlo`;
+      const side = vscode.Uri.from({ scheme: COMPARISON_SCHEME, path });
+      this.shown.set(side.toString(), { text, summary });
+      return side;
+    });
+    const selection = new vscode.Range(after.line, 0, after.line, 0);
+    await vscode.commands.executeCommand("vscode.diff", ...sides, title, { selection });
+  }
+
+  /** Asks for the other file, which goes on the left. */
+  async openWith(editor: vscode.TextEditor): Promise<void> {
+    const place = placeOf(editor);
+    const before = await askOther(editor.document.uri);
+    if (before) {
+      await this.open({ ...place, before: before.toString() });
+    }
+  }
+
+  async showSummary(): Promise<void> {
+    await showNewDocument(`${this.activeSummary()?.join("\n") ?? ""}\n`, "plaintext");
+  }
+
+  dispose(): void {
+    this.status.dispose();
+    this.listeners.dispose();
+  }
+
+  private activeSummary(): string[] | undefined {
+    return this.shown.get(vscode.window.activeTextEditor?.document.uri.toString() ?? "")?.summary;
+  }
+
+  private showVerdict(): void {
+    const verdict = this.activeSummary()?.[0];
+    if (verdict) {
+      this.status.text = `$(diff) ${withoutIcons(verdict)}`;
+      this.status.show();
+    } else {
+      this.status.hide();
+    }
+  }
+}
+
+async function askOther(own: vscode.Uri): Promise<vscode.Uri | undefined> {
+  const others = vscode.workspace.textDocuments
+    .filter(({ languageId, uri }) => languageId === "hlo" && ["file", "untitled"].includes(uri.scheme))
+    .filter(({ uri }) => uri.toString() !== own.toString())
+    .map(({ uri }) => ({
+      label: withoutIcons(fileName(uri)),
+      description: withoutIcons(vscode.workspace.asRelativePath(vscode.Uri.joinPath(uri, ".."))),
+      uri,
+    }));
+  const title = "Compare with";
+  const browse = { label: "$(folder-opened) Another file…", uri: undefined };
+  const picked = others.length > 0 ? await vscode.window.showQuickPick([...others, browse], { title }) : browse;
+  if (picked !== browse) {
+    return picked?.uri;
+  }
+  const defaultUri = own.scheme === "file" ? vscode.Uri.joinPath(own, "..") : undefined;
+  return (await vscode.window.showOpenDialog({ title, defaultUri, openLabel: "Compare" }))?.[0];
+}

@@ -1,0 +1,143 @@
+// One of the server's pages, in a panel that follows an editor's edits and leads back to its lines.
+
+import * as vscode from "vscode";
+import { sameWhole, type CondensedDumps } from "./condensed";
+import { reasonOf, warn } from "./messages";
+import { CONDENSED_SCHEME, fileName } from "./protocol";
+import type { Server } from "./server";
+
+const EDIT_PAUSE_MS = 400;
+
+export interface Page<Data = unknown> {
+  html?: string;
+  data: Data;
+}
+
+export interface Message {
+  type?: unknown;
+  line?: unknown;
+  node?: unknown;
+}
+
+export abstract class PagePanel {
+  protected readonly panel: vscode.WebviewPanel;
+  protected readonly listeners: vscode.Disposable[];
+  private pause: NodeJS.Timeout | undefined;
+  private request = new vscode.CancellationTokenSource();
+  private stale = false;
+
+  protected constructor(
+    private readonly name: string,
+    protected readonly server: Server,
+    protected readonly dumps: CondensedDumps,
+    protected editor: vscode.TextEditor,
+  ) {
+    this.panel = vscode.window.createWebviewPanel(
+      `hlo.${name.toLowerCase()}`,
+      name,
+      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
+      { enableScripts: true, retainContextWhenHidden: true, localResourceRoots: [] },
+    );
+    this.listeners = [
+      vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
+        if (sameWhole(textEditor.document.uri, this.editor.document.uri)) {
+          this.editor = textEditor;
+          this.cursorMoved?.();
+        }
+      }),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (document === this.editor.document && contentChanges.length > 0) {
+          this.edited?.(contentChanges);
+          this.stale = true;
+          this.updateSoon();
+        }
+      }),
+      vscode.workspace.onDidCloseTextDocument((document) => {
+        // A part closes whenever another takes its tab.
+        if (document === this.editor.document && document.uri.scheme !== CONDENSED_SCHEME) {
+          this.panel.dispose();
+        }
+      }),
+      this.panel.onDidChangeViewState(() => {
+        this.updateSoon();
+      }),
+      this.panel.webview.onDidReceiveMessage((message: Message) => {
+        this.receive(message).catch((error: unknown) => {
+          warn(reasonOf(error));
+        });
+      }),
+    ];
+    this.panel.onDidDispose(() => {
+      this.cancelUpdate();
+      vscode.Disposable.from(...this.listeners).dispose();
+    });
+  }
+
+  /** The page's data for the text as it is now. */
+  protected abstract freshData(token: vscode.CancellationToken): Promise<unknown>;
+  protected cursorMoved?(): void;
+  protected edited?(changes: readonly vscode.TextDocumentContentChangeEvent[]): void;
+
+  protected load(editor: vscode.TextEditor, page: Page): void {
+    this.cancelUpdate();
+    this.editor = editor;
+    this.stale = false;
+    this.panel.title = this.title();
+    // VS Code ignores a page that it has already, however far the user has moved within it.
+    this.panel.webview.html = `${page.html ?? ""}<!-- ${Date.now()} -->`;
+    this.panel.reveal(undefined, true);
+  }
+
+  protected async receive({ type, line }: Message): Promise<void> {
+    if (type === "reveal" && typeof line === "number" && line >= 0) {
+      await this.reveal(Math.floor(line));
+    }
+  }
+
+  private title(): string {
+    return `${this.name}: ${fileName(this.editor.document.uri)}`;
+  }
+
+  private cancelUpdate(): void {
+    clearTimeout(this.pause);
+    this.request.cancel();
+  }
+
+  private updateSoon(): void {
+    if (this.stale && this.panel.visible) {
+      this.cancelUpdate();
+      this.pause = setTimeout(() => void this.update(), EDIT_PAUSE_MS);
+    }
+  }
+
+  private async update(): Promise<void> {
+    const { token } = (this.request = new vscode.CancellationTokenSource());
+    const { version } = this.editor.document;
+    let data;
+    try {
+      data = await this.freshData(token);
+    } catch (error) {
+      // Half-typed text may have no picture. The last one stays.
+      if (!token.isCancellationRequested) {
+        this.panel.title = `${this.title()} (out of date)`;
+        this.server.log.info(`${this.title()} was not updated: ${reasonOf(error)}`);
+      }
+      return;
+    }
+    if (!token.isCancellationRequested) {
+      this.stale = version !== this.editor.document.version;
+      this.panel.title = this.title();
+      void this.panel.webview.postMessage({ type: "data", data });
+    }
+  }
+
+  private async reveal(lineInWhole: number): Promise<void> {
+    const shown = this.dumps.locate(this.editor.document.uri, lineInWhole);
+    const document = await vscode.workspace.openTextDocument(shown.uri);
+    const line = document.lineAt(Math.min(shown.line, document.lineCount - 1));
+    const start = line.range.start.translate(0, line.firstNonWhitespaceCharacterIndex);
+    const selection = new vscode.Range(start, start);
+    this.editor = await vscode.window.showTextDocument(document, { viewColumn: this.editor.viewColumn, selection });
+    this.cursorMoved?.();
+  }
+}

@@ -1,0 +1,40 @@
+// Stepping through the passes that changed a program, and one instruction's story.
+
+import * as vscode from "vscode";
+import type * as lsp from "vscode-languageclient";
+import type { Comparisons, Wanted } from "./comparison";
+import { withoutIcons } from "./messages";
+import { placeOf, toLocation, toPosition, type Place } from "./protocol";
+import type { Server } from "./server";
+
+const MESSAGE_MS = 15_000;
+
+interface History {
+  title: string;
+  events: { label: string; description: string; location: lsp.Location; comparison: Wanted | null }[];
+}
+
+let lastMessage: vscode.Disposable | undefined;
+
+export async function stepPass(server: Server, editor: vscode.TextEditor, direction: string): Promise<void> {
+  const step = await server.execute<Place & { message: string }>("stepPass", { ...placeOf(editor), direction });
+  const position = toPosition(step.position);
+  await vscode.window.showTextDocument(vscode.Uri.parse(step.uri), {
+    viewColumn: editor.viewColumn,
+    selection: new vscode.Range(position, position),
+  });
+  lastMessage?.dispose();
+  lastMessage = vscode.window.setStatusBarMessage(withoutIcons(step.message), MESSAGE_MS);
+}
+
+export async function showHistory(server: Server, editor: vscode.TextEditor, comparisons: Comparisons): Promise<void> {
+  const { title, events } = await server.execute<History>("instructionHistory", placeOf(editor));
+  const items = events.map((event) => ({ label: withoutIcons(event.label), detail: withoutIcons(event.description), event }));
+  const event = (await vscode.window.showQuickPick(items, { title: withoutIcons(title) }))?.event;
+  if (event?.comparison) {
+    await comparisons.open(event.comparison);
+  } else if (event) {
+    const { uri, range } = toLocation(event.location);
+    await vscode.window.showTextDocument(uri, { selection: range });
+  }
+}
