@@ -15,11 +15,7 @@ def spared_names(document: Document, module: Module) -> set[str]:
     """All that fix-all leaves. A test relies on what its `CHECK-NOT` names too."""
     lines, usage = document.lines, usage_of(document, module)
     if _DEAD_CODE & ignored_in(document, module) or (usage and usage.is_open):
-        return {
-            each.name
-            for computation in module.computations
-            for each in (computation, *computation.instructions)
-        }
+        return {*module.names, *(instruction.name for instruction in module.instructions())}
     names = checked_names(document, module, with_negative=True) | templated_names(module, usage)
     if any("hlo-lsp:" in line for line in lines[module.first_line : module.end_line]):
         names |= {each.name for each in module.instructions() if _DEAD_CODE & ignored_at(lines, each.line)}

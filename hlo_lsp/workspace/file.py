@@ -35,7 +35,8 @@ class File(NamedTuple):
     ) -> "File":
         """Every shell turns text into a file here, so only this decides how a file's name affects it."""
         name = uri_path(uri).rpartition("/")[2]
-        scanner = scanner_for(name, language, is_cell=uri.startswith("vscode-notebook-cell:"))
+        is_cell = uri.startswith("vscode-notebook-cell:") or (name.endswith(".ipynb") and "#" in uri)
+        scanner = scanner_for(name, language, is_cell)
         host = Host(text, scanner) if scanner else None
         checked = (
             Checked("".join(host.masked)) if host else Checked(text, is_dump=dump_name(name) is not None)

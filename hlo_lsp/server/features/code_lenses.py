@@ -6,7 +6,6 @@ from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide import code_lenses
-from hlo_lsp.ide.cost.annotations import lens_title, with_cost_lens
 from hlo_lsp.ide.memory.peak_lens import has_peak_lens, peak_title
 from hlo_lsp.ide.navigation.call_hierarchy import find_again
 from hlo_lsp.ide.navigation.names import name_range
@@ -33,6 +32,8 @@ def register(server: Server) -> None:
 
 
 def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
+    from hlo_lsp.ide.cost.annotations import with_cost_lens
+
     wanted = view.settings.code_lens
     entries = [module.entry for module in view.document.modules if wanted.peak and has_peak_lens(module)]
     callees = code_lenses.with_callers_lens(view.document) if wanted.callers else []
@@ -57,6 +58,8 @@ def _unresolved(view: View, computation: Computation, kind: str) -> Json:
 
 
 def _resolved(view: View, lens: types.CodeLens, data: Json) -> Json:
+    from hlo_lsp.ide.cost.annotations import lens_title
+
     place = view.range(lens.range)
     kind = next((kind for kind in (_PEAK, _COST) if kind in data), _CALLERS)
     computation = find_again(view.document, str(data.get(kind)), place.start)
@@ -64,7 +67,8 @@ def _resolved(view: View, lens: types.CodeLens, data: Json) -> Json:
         return _callers(view, computation)
     if computation and has_peak_lens(computation.module):
         title = peak_title(computation.module) if kind == _PEAK else lens_title(computation)
-        return _lens(_place(view, computation), title, "hlo.showMemory", view.uri)
+        own = _place(view, computation)
+        return _lens(own, title, "hlo.showMemory", view.uri, own["start"])
     return {"range": view.json_range(place), "command": {"title": "…", "command": ""}}  # An edit removed it.
 
 

@@ -1,5 +1,8 @@
 """Completion."""
 
+from collections.abc import Callable
+from functools import partial
+
 from lsprotocol import types
 
 from hlo_lsp.ide.completion.completer import complete
@@ -29,13 +32,15 @@ def register(server: Server) -> None:
         word, replaced, items, incomplete = complete(view.document, view.position(params.position), by_space)
         experimental = view.client.capability("experimental")
         reopens = isinstance(experimental, dict) and experimental.get("hloSuggest")
-        snippets = view.client.supports(f"{_ITEM}.snippet_support")
+        escaped = partial(view.escaped, replaced.start)
+        # A snippet's own braces could not be told from those that an f-string doubles.
+        snippets = view.client.supports(f"{_ITEM}.snippet_support") and escaped("{") == "{"
         formats = view.client.capability(f"{_ITEM}.documentation_format") or ()
         markup = "markdown" if types.MarkupKind.Markdown in formats else "plaintext"
         percent = "%" * word.startswith("%")  # Editors filter by all that is replaced.
         place = view.json_range(replaced)
         listed = [
-            _item(item, place, snippets, markup)
+            _item(item, place, snippets, markup, escaped)
             | {"sortText": f"{number:05}", "filterText": item.typed_as or percent + item.label}
             | ({"preselect": True} if item.typed_as and not number else {})
             | ({"command": _SUGGEST} if reopens and item.wants_more else {})
@@ -44,12 +49,12 @@ def register(server: Server) -> None:
         return {"isIncomplete": incomplete, "items": listed}
 
 
-def _item(item: Item, place: Json, snippets: bool, markup: str) -> Json:
+def _item(item: Item, place: Json, snippets: bool, markup: str, escaped: Callable[[str], str]) -> Json:
     snippet = item.snippet if snippets else ""
     made = {
         "label": item.label,
         "kind": _KINDS[item.kind].value,
-        "textEdit": {"range": place, "newText": snippet or item.text or item.label},
+        "textEdit": {"range": place, "newText": snippet or escaped(item.text or item.label)},
     }
     if snippet:
         made["insertTextFormat"] = types.InsertTextFormat.Snippet.value

@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.text import Position
 from hlo_lsp.ide.inlay_hints import HintKind, hints
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
@@ -25,8 +26,9 @@ def register(server: Server) -> None:
                 hint = {"position": at, "label": label, "kind": _PARAMETER if kind is last_use else _TYPE}
                 if kind is not figure and kind is not last_use:
                     opcode = at
-                    if kind is HintKind.SHAPE and not view.file.host:  # An f-string would need escapes.
-                        hint["textEdits"] = [{"range": {"start": at, "end": at}, "newText": f"{label} "}]
+                    if kind is HintKind.SHAPE:
+                        text = view.escaped(Position(line, column), f"{label} ")
+                        hint["textEdits"] = [{"range": {"start": at, "end": at}, "newText": text}]
                 hint["paddingRight" if at == opcode else "paddingLeft"] = True
                 listed.append(hint)
         return listed

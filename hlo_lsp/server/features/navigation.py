@@ -6,6 +6,7 @@ from functools import partial
 from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ide import check_lines
 from hlo_lsp.ide.cursor import name_at, subject_at
 from hlo_lsp.ide.navigation import following, names
 from hlo_lsp.ide.python_source import frame_at, is_on_metadata
@@ -29,7 +30,9 @@ def register(server: Server) -> None:
 
 def _definition(view: View, params: types.DefinitionParams) -> list[Json]:
     position = view.position(params.position)
-    if named := name_at(view.document, position):
+    if place := check_lines.variable_definition(view.document, position):
+        return [view.json_location(place)]
+    if named := check_lines.named_at(view.document, position) or name_at(view.document, position):
         return [view.json_location(names.name_range(named.target))]
     on_metadata = is_on_metadata(view.document, position)
     return python_locations(view, frame_at(view.document, position)) if on_metadata else []

@@ -36,7 +36,8 @@ _FENCE = re.compile(r"[ \t]*+(?:[-*+] ++|[0-9]{1,9}[.)] ++)?(`{3,}+(?!.*`)|~{3,}
 
 
 def cpp(lines: list[str], number: int) -> tuple[list[Literal], int]:
-    found, column = [], 0
+    found: list[Literal] = []
+    column = 0
     while token := _CPP_TOKEN.search(lines[number], column):
         column = token.end()
         if token.lastindex:
@@ -51,7 +52,8 @@ def cpp(lines: list[str], number: int) -> tuple[list[Literal], int]:
 
 
 def python(lines: list[str], number: int) -> tuple[list[Literal], int]:
-    found, column = [], 0
+    found: list[Literal] = []
+    column = 0
     while (token := _PYTHON_TOKEN.search(lines[number], column)) and (quote := token[2]):
         start, column = Position(number, token.end()), token.end()
         while (body := _PYTHON_BODIES[quote].match(lines[number], column)) and not (
