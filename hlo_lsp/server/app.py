@@ -5,23 +5,36 @@ import os
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import TYPE_CHECKING
 
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.server import collector, features
-from hlo_lsp.server.server import Server
-from hlo_lsp.verify.checked import Checked
+from hlo_lsp.server import collector, features, lazy_types
+
+if TYPE_CHECKING:
+    from hlo_lsp.server.server import Server
 
 # With Python's 5 ms, each switch between the loop and a busy thread would cost that much.
 _SWITCH_SECONDS = 0.0005
 _WARM_UP = "ENTRY e { p = f32[2] parameter(0), sharding={devices=[1,2]<=[2] last_tile_dim_replicate} }"
 
 
-def create() -> Server:
+def create() -> "Server":
     """Every module in `features/` has a `register` function."""
+    lazy_types.load()
+    from hlo_lsp.server.server import Server
+
     server = Server()
     for feature in iter_modules(features.__path__):
         import_module(f"{features.__name__}.{feature.name}").register(server)
     return server
+
+
+def _warm_up(server: "Server") -> None:
+    """Does what the first document would otherwise wait for."""
+    from hlo_lsp.verify.checked import Checked
+
+    Checked(_WARM_UP)
+    server.protocol.prepare()
 
 
 def serve(log_file: str | None) -> int:
@@ -36,12 +49,13 @@ def serve(log_file: str | None) -> int:
             "hlo-lsp is waiting for an editor on standard input. For its commands, see --help.",
             file=sys.stderr,
         )
-    server = create()
+    with collector.paused():
+        server = create()
+        _warm_up(server)
+        collector.tune()
     logging.getLogger("hlo_lsp").info(
         "hlo-lsp %s started, on Python %s", server.version, sys.version.split()[0]
     )
-    Checked(_WARM_UP)  # Builds the grammars' tables before the first document waits for them.
-    collector.tune()
     sys.setswitchinterval(_SWITCH_SECONDS)
     server.start_io()
     logging.shutdown()

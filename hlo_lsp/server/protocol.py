@@ -37,6 +37,20 @@ class _Answered:
 class Protocol(LanguageServerProtocol):
     _server: "Server"
 
+    def prepare(self) -> None:
+        """cattrs writes the code that reads a type when it first meets one."""
+        start = {"line": 0, "character": 0}
+        params = {
+            "textDocument": {"uri": "", "languageId": "", "version": 0, "text": ""},
+            "contentChanges": [{"range": {"start": start, "end": start}, "text": ""}],
+            "range": {"start": start, "end": start},
+            "context": {"diagnostics": []},
+        }
+        for method in (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE):
+            super().structure_message({"jsonrpc": "2.0", "method": method, "params": params})
+        request = {"jsonrpc": "2.0", "id": 0, "method": types.TEXT_DOCUMENT_CODE_ACTION, "params": params}
+        super().structure_message(request)
+
     def send_json(self, **message: object) -> None:
         self._send_data({"jsonrpc": "2.0", **message})
 
