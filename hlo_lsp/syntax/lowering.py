@@ -157,6 +157,9 @@ class Lowering:
         made.declared = operation.shape and operation.shape.shape
         arguments = self._span(made, end_of(operation.open), start_of(operation.close))
         operands = operation.arguments if isinstance(operation.arguments, list) else []
+        # In a module XLA passes over a shape without a name. A lone instruction has no untyped operand.
+        if any(each.name and not each.shape for each in operands):
+            operands = [each for each in operands if each.name or each.nested]
         if isinstance(operation.arguments, Token):
             made.literal = _checked_literal(made.opcode, operation.arguments)
 

@@ -118,3 +118,7 @@ def test_a_file_cut_off_anywhere_gets_one_error():
         errors = Checked(VALID[:end]).diagnostics()
         between_computations = VALID[:end].rstrip().endswith("\n}")
         assert len(errors) == (0 if between_computations else 1), (VALID[:end], errors)
+
+
+def test_a_shape_without_a_name_among_named_operands_is_passed_over():
+    assert Checked("ENTRY e { p = f32[] parameter(0) ROOT a = f32[] add(p, f32[], p) }").diagnostics() == []
