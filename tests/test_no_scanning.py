@@ -19,7 +19,6 @@ MAY_MATCH = {
     "analysis/scopes.py": "splits an op_name that is already read",
     "analysis/cost/custom_calls.py": "matches targets, and reads the JSON of a backend_config",
     "analysis/cost/cycles.py": "reads the JSON of a backend_config",
-    "analysis/cost/meshes.py": "finds meshes in attributes, and in a dump that is not parsed",
     "analysis/cost/transfers.py": "reads the JSON of a backend_config",
     "analysis/liveness/keep_rules.py": "matches names and frontend attributes that are already read",
     "analysis/memory/assignment.py": "reads XLA's buffer assignment report",

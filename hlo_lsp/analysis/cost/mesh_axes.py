@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from math import prod
 
-from hlo_lsp.analysis.cost.meshes import NamedMesh, named_meshes
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.syntax.values.meshes import NamedMesh, named_meshes
 
 
 def meshes_of(module: Module) -> list[NamedMesh]:

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from hlo_lsp.analysis.cost.cycles import Key, cycles_in, cycles_key, own_cycles
 from hlo_lsp.analysis.cost.mesh_axes import meshes_in, meshes_of
-from hlo_lsp.analysis.cost.meshes import NamedMesh, named_meshes
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.syntax.values.meshes import NamedMesh, named_meshes
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dump_name import dump_name
 

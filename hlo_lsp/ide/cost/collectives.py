@@ -5,7 +5,6 @@ from math import prod
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.mesh_axes import axes_along
-from hlo_lsp.analysis.cost.meshes import NamedMesh
 from hlo_lsp.analysis.cost.runs import Runs
 from hlo_lsp.analysis.cost.transfers import Transfer, transfers
 from hlo_lsp.analysis.replica_groups import device_groups, device_pairs, written_groups
@@ -15,6 +14,7 @@ from hlo_lsp.ide.cost.beside import Beside
 from hlo_lsp.ide.cost.places import Sources, full_name
 from hlo_lsp.ide.cost.records import Collective, Groups, Traffic
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.syntax.values.meshes import NamedMesh
 from hlo_lsp.verify.rules.groups import device_counts
 
 _PLACING = ("replica_groups", "source_target_pairs", "use_global_device_ids")
