@@ -4,6 +4,7 @@ attrs writes and compiles methods for each of the 550 classes, which would be ha
 a third of its idle memory. A session uses a few dozen. Nothing else depends on this having been done.
 """
 
+import sys
 from importlib import import_module
 from threading import RLock
 from typing import Any, get_type_hints
@@ -15,6 +16,8 @@ _finishing = RLock()
 
 
 def load() -> None:
+    if "lsprotocol.types" in sys.modules:
+        return
     attrs.define = _unfinished  # type: ignore[assignment]
     try:
         import_module("lsprotocol.types")
