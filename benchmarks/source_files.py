@@ -47,7 +47,7 @@ def main(path: str) -> None:
         reading, reporting = (median(column) for column in zip(*times, strict=True))
         share = (reading + reporting) / opening
         print(
-            f"{what}: {reading * 1000:.1f} ms, and {reporting * 1000:.1f} ms for diagnostics ({share:.1%} of opening)"
+            f"{what}: {reading * 1000:.1f} ms + {reporting * 1000:.1f} ms to report, {share:.1%} of opening"
         )
 
 

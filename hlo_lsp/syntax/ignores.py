@@ -4,7 +4,7 @@ import re
 
 EVERY_CODE = "*"
 _IGNORE = re.compile(
-    r"(?://|#|/\*|<!--)[ \t]*+hlo-lsp:[ \t]*+ignore\b((?:[ \t]++[a-z][a-z-]*+(?:, ?[a-z][a-z-]*+)*+)?)"
+    r"(?://|#|/\*|<!--)[ \t]*+hlo-lsp:[ \t]*+ignore\b((?:[ \t]++[a-z][a-z-]*+(?>, ?[a-z][a-z-]*+)*+)?)"
 )
 _NOTE = ("//", "#", "/*", "<!--")
 _CONTINUED = ("=", "(", ",", "\\")

@@ -11,7 +11,7 @@ _TRIPLE_QUOTE = re.compile(r'(\b[rRfF]{1,2})?\\"\\"\\"')
 
 def cells_as_python(lines: list[str]) -> list[str]:
     """The cells' text at the columns where it stands. A Markdown fence becomes a raw string."""
-    made, in_source = [], False
+    made, in_source, in_fence = [], False, False
     for line in lines:
         cell = _CELL_LINE.match(line) if in_source else None
         in_source = bool(cell or _SOURCE.match(line))
@@ -20,6 +20,7 @@ def cells_as_python(lines: list[str]) -> list[str]:
             if cell
             else ""
         )
-        text = 'r"""' if text.lstrip().startswith("```") else text.rstrip()
-        made.append(text + "\n" * line.endswith(("\n", "\r")))
+        if text.lstrip().startswith("```"):
+            text, in_fence = '"""' if in_fence else 'r"""', not in_fence
+        made.append(text.rstrip() + "\n" * line.endswith(("\n", "\r")))
     return made

@@ -9,7 +9,7 @@ from hlo_lsp.syntax.statements import Statement
 
 # As in absl::Substitute and string.Template, then the usual keys of StrReplaceAll.
 _MARKED = r"\$++(?:\{[^{}\s]*+\}|\w++)|\{\{[A-Z_][A-Z_0-9]*+\}\}|<<\w++>>"
-_FORMAT = r"%(?:[0-9]++\$|\(\w++\))?+[0-9.]*+(?:l{0,2}[diu]|[sfgvx])"
+_FORMAT = r"%(?>[0-9]++\$|\(\w++\))?+[0-9.]*+(?:l{0,2}[diu]|[sfgvx])"
 # `%s` and `%x` are names too. A format is sure where no name can stand.
 _SURE_FORMAT = re.compile(r"%(?:[0-9.(]|[a-z]\[|(?:(?<=[\w\[]%)|(?<=constant\(%))[a-z])")
 _LIKELY_FORMAT = re.compile(r"%([sd])(?![\w.-])")
