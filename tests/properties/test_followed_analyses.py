@@ -211,3 +211,44 @@ def test_an_edit_leaves_other_modules_alone(old, new):
     all_diagnostics(checked)
     checked.apply(replaced(checked, old, new))
     assert checked.document.modules[1].ready(RULES["dead-instruction"].check_module) == []
+
+
+PASSED_THROUGH = """HloModule m
+sum {
+  a = f32[] parameter(0)
+  b = f32[] parameter(1)
+  ROOT c = f32[] add(a, b)
+}
+body {
+  state = (pred[], f32[4]) parameter(0)
+  stop = pred[] constant(false)
+  same = f32[4] get-tuple-element(state), index=1
+  ROOT next = (pred[], f32[4]) tuple(stop, same)
+}
+condition {
+  now = (pred[], f32[4]) parameter(0)
+  ROOT again = pred[] get-tuple-element(now), index=0
+}
+ENTRY main {
+  p = f32[4] parameter(0)
+  one = f32[4] negate(p)
+  other = f32[4] abs(p)
+  go = pred[] constant(true)
+  start = (pred[], f32[4]) tuple(go, one)
+  loop = (pred[], f32[4]) while(start), condition=condition, body=body
+  out = f32[4] get-tuple-element(loop), index=1
+  zero = f32[] constant(0)
+  total = f32[] reduce(out, zero), dimensions={0}, to_apply=sum
+  spare = f32[] reduce(p, zero), dimensions={0}, to_apply=sum
+  ROOT r = f32[] negate(total)
+}
+"""
+
+
+@pytest.mark.parametrize(("old", "new"), [("go, one", "go, other"), ("negate(total)", "negate(spare)")])
+def test_an_edit_of_an_initial_tuple_or_a_reducers_caller_is_followed(old, new):
+    checked = Checked(PASSED_THROUGH)
+    for change in ((old, new), (new, old)):
+        all_diagnostics(checked)
+        checked.apply(replaced(checked, *change))
+        assert_as_if_fresh(checked, 0)
