@@ -217,7 +217,8 @@ PASSED_THROUGH = """HloModule m
 sum {
   a = f32[] parameter(0)
   b = f32[] parameter(1)
-  ROOT c = f32[] add(a, b)
+  held = (f32[]) tuple(a)
+  ROOT c = f32[] get-tuple-element(held), index=0
 }
 body {
   state = (pred[], f32[4]) parameter(0)
