@@ -6,8 +6,6 @@ from hlo_lsp.base.records import plain
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Position
 from hlo_lsp.ide.cursor import instruction_at
-from hlo_lsp.ide.memory.live_buffers import live_buffers
-from hlo_lsp.ide.memory.page import page_data, page_html
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -21,6 +19,8 @@ def register(server: Server) -> None:
 
     @server.document_command("hlo-lsp.memoryPage")
     def on_memory_page(view: View, argument: Json) -> Json:
+        from hlo_lsp.ide.memory.page import page_data, page_html
+
         module = module_at(view.document, position_in(view, argument))
         data = page_data(view.file, module)
         html = {} if argument.get("dataOnly") else {"html": page_html(data)}
@@ -28,6 +28,8 @@ def register(server: Server) -> None:
 
     @server.document_command("hlo-lsp.liveBuffers")
     def on_live_buffers(view: View, argument: Json) -> Json:
+        from hlo_lsp.ide.memory.live_buffers import live_buffers
+
         position, instruction = position_in(view, argument), None
         module = module_at(view.document, position)
         if position and not argument.get("atPeak"):
