@@ -13,6 +13,7 @@ import pytest
 from tests.editors.programs import PATIENCE, path_without_server
 from tests.support.installed import missing, program
 from tests.support.modules import DATA, ROOT
+from tests.support.pass_dumps import FUSED, write_passes
 
 SLIP = "HloModule m\n\nENTRY e {\n  value = f32[] parameter(0)\n  ROOT r = f32[] negate(valeu)\n}\n"
 SPARE = SLIP.replace("valeu", "value").replace("  ROOT", "  spare = f32[] abs(value)\n  ROOT")
@@ -359,7 +360,217 @@ def test_colours_comments_and_completion_of_commands(nvim, dump):
     kinds = "Keyword Computation Type Opcode Attribute Choice Computation String"
     assert groups == [f"hlo{kind}" for kind in kinds.split()]
     assert commented.startswith("// %sin.1 =")
-    assert completed == ["readers", "restart"]
+    assert completed == ["readers", "reading", "restart"]
+
+
+CPP = f'int before = 1;\nconst char* text = R"hlo(\n{SLIP})hlo";\n'
+
+
+def test_a_cpp_string_has_errors_and_hover(nvim, tmp_path):
+    found, shown = nvim(
+        written(tmp_path / "a_test.cc", CPP),
+        "local found = diagnostic('undefined-name') at('value =') return { found, hover() }",
+    )
+    assert (found["lnum"], found["col"]) == (6, 24)
+    assert "4 B" in shown
+
+
+def test_a_dead_element_is_fixed_in_a_cpp_string(nvim, dump, tmp_path):
+    fixed = nvim(
+        written(tmp_path / "a_test.cc", f'auto text = R"hlo(\n{dump.read_text()})hlo";\n'),
+        """
+        local found = diagnostic('dead-element')
+        vim.fn.cursor(found.lnum + 1, found.col + 1)
+        choose('Remove')
+        return change('gra', text)
+        """,
+    )
+    assert "(s32[], f32[8]{0}, f32[5,8]{1,0}, f32[])" not in fixed
+    assert fixed.startswith('auto text = R"hlo(\n') and fixed.endswith(')hlo";')
+
+
+def test_a_source_is_attached_once_it_holds_hlo_and_keeps_its_own_server(nvim, tmp_path):
+    lua = f"""
+        vim.wait(200)
+        local before = #vim.lsp.get_clients({{ _uninitialized = true }})
+        vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split([[{CPP}]], '\\n'))
+        vim.cmd.write()
+        diagnostic('undefined-name')
+        other_server({{ renameProvider = true, documentFormattingProvider = true, documentSymbolProvider = true }})
+        local function asked(method)
+          return #vim.lsp.get_clients({{ bufnr = 0, method = 'textDocument/' .. method }})
+        end
+        at('before')
+        local outside = {{ asked('formatting'), asked('documentSymbol'), asked('rename') }}
+        at('value')
+        return {{ before, outside, asked('rename'), vim.lsp.inlay_hint.is_enabled({{ bufnr = 0 }}) }}
+    """
+    assert nvim(written(tmp_path / "a.cc", "int x;\n"), lua) == [0, [1, 1, 1], 2, False]
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [("a.cc", CPP), ("a.py", f'text = """\n{SLIP}"""\n'), ("a.md", f"A note.\n\n```\n{SLIP}```\n")],
+)
+def test_strings_are_coloured(nvim, tmp_path, name, text):
+    lua = """
+        diagnostic('undefined-name')
+        vim.api.nvim_set_hl(0, 'hloType', { fg = 1 })
+        vim.api.nvim_set_hl(0, 'hloOpcode', { fg = 2 })
+        vim.api.nvim_set_hl(0, 'hloKeyword', { fg = 3 })
+        return { colour('f32'), colour('negate'), colour('ROOT') }
+    """
+    assert nvim(written(tmp_path / name, text), lua) == [1, 2, 3]
+
+
+WRAPPED = """HloModule m
+
+// A brace in a comment: {
+ENTRY e (a: f32[2],
+         b: f32[2]) -> f32[2] {
+  a = f32[2] parameter(0), metadata={op_name="{("}
+  c = f32[2,1] constant({
+    {1},
+    {2}
+  })
+  b = f32[2] parameter(1),
+      sharding={replicated}
+  ROOT r = f32[2] add(a,
+                      b)
+}"""
+
+
+def test_indentation(nvim, dump):
+    kept, mended, wrapped, typed = nvim(
+        dump,
+        f"""
+        keys('gg=G')
+        local kept = text()
+        keys(':%left 3<CR>gg=G')
+        local mended = text()
+        vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split([[{WRAPPED}]], '\\n'))
+        keys('gg=G')
+        local wrapped = text()
+        keys('ggcGENTRY e {{<Esc>oa = f32[] parameter(0)<CR>}}<CR>next<Esc>')
+        return {{ kept, mended, wrapped, text() }}
+        """,
+    )
+    assert kept == mended == dump.read_text().removesuffix("\n")
+    assert wrapped == WRAPPED
+    assert typed == "ENTRY e {\n  a = f32[] parameter(0)\n}\nnext"
+
+
+def test_passes_are_stepped_through_and_compared(nvim, tmp_path):
+    paths = write_passes(tmp_path / "dumps")
+    stepped, line, sides, back = nvim(
+        paths[0],
+        """
+        client()
+        at('t = ')
+        local stepped = change(':Hlo next<CR>', file)
+        local line = vim.api.nvim_get_current_line()
+        client()
+        local sides = comparison(':Hlo compare<CR>')
+        keys('q')
+        return { stepped, line, sides, change(':Hlo previous<CR>', file) }
+        """,
+    )
+    assert (stepped, back) == (paths[1].name, paths[0].name)
+    assert "tanh" in line
+    assert ["unused" in side for side in sides] == [True, False]
+
+
+def test_a_pass_a_history_and_another_file_are_picked(nvim, tmp_path):
+    paths = write_passes(tmp_path / "my dumps")
+    picked, history, other = nvim(
+        paths[0],
+        """
+        client()
+        local first = vim.fn.expand('%:.')
+        choose('memory-space')
+        local picked = change(':Hlo passes<CR>', file)
+        client()
+        at('copy =')
+        local history = comparison(':Hlo history<CR>')
+        keys('q')
+        return { picked, history, comparison(':Hlo compare ' .. vim.fn.escape(first, ' ') .. '<CR>') }
+        """,
+    )
+    assert picked == paths[6].name
+    assert ["S(1)" in side for side in history] == [False, True]
+    assert ["unused" in side for side in other] == [True, False]
+
+
+def test_reading_mode_hides_metadata_until_it_is_left(nvim, dump):
+    plain, read, options, modified = nvim(
+        dump,
+        """
+        client()
+        vim.o.columns, vim.o.lines = 400, 200
+        local plain = screen()
+        keys(':Hlo reading<CR>')
+        local read = wait('less text', function() return not screen():find('metadata') and screen() end)
+        keys(':Hlo reading<CR>')
+        wait('the text again', function() return screen():find('metadata') end)
+        return { plain, read, { vim.wo.wrap, vim.wo.conceallevel }, vim.bo.modified }
+        """,
+    )
+    assert "metadata=" in plain and "FileLocations" in plain
+    assert "%sin.1 =" in read and "FileLocations" not in read
+    assert (options, modified) == ([True, 0], False)
+
+
+def test_the_tree_of_producers_and_users(nvim, tmp_path):
+    first, opened, expanded, landed = nvim(
+        written(tmp_path / "a.hlo", FUSED),
+        """
+        client()
+        at('copy =')
+        change(':Hlo graph<CR>', vim.api.nvim_get_current_buf)
+        local first = lines()
+        at('fusion')
+        local opened = change('i', text)
+        at('t.1')
+        local expanded = change('o', text)
+        at('e.1')
+        return { first, opened, expanded, jump('<CR>') }
+        """,
+    )
+    assert [row.split()[:2] for row in first] == [
+        ["copy", "copy"],
+        ["Producers"],
+        ["x", "parameter"],
+        ["Users"],
+        ["fusion", "fusion"],
+    ]
+    assert "t.1  tanh  f32[4,8]  128 B" in opened and "e.1" not in opened
+    assert "e.1  exponential" in expanded
+    assert landed.startswith("e.1 =")
+
+
+def test_tidy_and_a_cpp_test(nvim, tmp_path):
+    copied, tidied = nvim(
+        written(tmp_path / "a.hlo", FUSED),
+        """
+        client()
+        keys(':Hlo cpptest<CR>')
+        message('copied a C++ test')
+        change(':Hlo tidy layout<CR>', vim.api.nvim_get_current_buf)
+        return { vim.fn.getreg('"'), text() }
+        """,
+    )
+    assert "TEST_F(" in copied and "{0,1}" in copied
+    assert "tanh(" in tidied and "metadata" not in tidied and "{0,1}" not in tidied
+
+
+def test_completion_reopens_inside_an_accepted_opcode(nvim, tmp_path):
+    lua = """
+        vim.o.completeopt = 'menuone,noinsert'
+        vim.lsp.completion.enable(true, client().id, 0)
+        at('spare')
+        return insert('ob = f32[] negat<Cmd>lua vim.lsp.completion.get()<CR>', 'negate', '<C-y>', 'value')
+    """
+    assert "b = f32[] negate(" in nvim(written(tmp_path / "a.hlo", SPARE), lua)
 
 
 HEALTH = "vim.cmd.checkhealth('hlo') return wait('the report', function() return text():match('.*Log: ') end)"

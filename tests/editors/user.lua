@@ -115,6 +115,82 @@ function user.choose(part)
   end
 end
 
+function user.file()
+  return vim.fn.expand('%:t')
+end
+
+function user.screen()
+  vim.cmd('redraw!')
+  local rows = {}
+  for row = 1, vim.o.lines do
+    local cells = {}
+    for column = 1, vim.o.columns do
+      cells[column] = vim.fn.screenstring(row, column)
+    end
+    rows[row] = table.concat(cells)
+  end
+  return table.concat(rows, '\n')
+end
+
+--- The colour in which `text` is drawn.
+function user.colour(text)
+  user.at(text)
+  vim.api.nvim__inspect_cell(1, 0, 0) -- The first call resets the screen's highlights.
+  vim.cmd('redraw!')
+  local cell = vim.fn.screenpos(0, vim.fn.line('.'), vim.fn.col('.'))
+  return vim.api.nvim__inspect_cell(1, cell.row - 1, cell.col - 1)[2].foreground
+end
+
+--- Types `keys`, and gives the texts of the diff view that they open.
+function user.comparison(keys)
+  user.change(keys, vim.api.nvim_get_current_tabpage)
+  return vim.tbl_map(function(window)
+    assert(vim.wo[window].diff)
+    return table.concat(user.lines(vim.api.nvim_win_get_buf(window)), '\n')
+  end, vim.api.nvim_tabpage_list_wins(0))
+end
+
+--- Attaches a stand-in for clangd, which only declares `capabilities`.
+function user.other_server(capabilities)
+  local function nothing() end
+  local function request(method, _, reply)
+    reply(nil, method == 'initialize' and { capabilities = capabilities } or nil)
+    return true, 1
+  end
+  vim.lsp.start({
+    name = 'other',
+    cmd = function()
+      return { request = request, notify = nothing, is_closing = nothing, terminate = nothing }
+    end,
+  })
+  user.wait('the other server', function()
+    return vim.lsp.get_clients({ name = 'other', bufnr = 0 })[1]
+  end)
+end
+
+--- Types `keys` and stays in Insert mode, types `reply` once the menu offers `first`, and gives the
+--- cursor's line once it offers `second`.
+function user.insert(keys, first, reply, second)
+  local timer, wanted, line = vim.uv.new_timer(), first, nil
+  local deadline = vim.uv.now() + tonumber(vim.env.HLO_PATIENCE) * 1000
+  local function look()
+    local offered = vim.iter(vim.fn.complete_info({ 'items' }).items):any(function(item)
+      return vim.startswith(item.abbr, wanted)
+    end)
+    if offered and wanted == first then
+      wanted = second
+      vim.api.nvim_input(reply)
+    elseif offered or vim.uv.now() > deadline then
+      line = offered and vim.api.nvim_get_current_line()
+      timer:stop()
+      vim.api.nvim_input('<Esc>')
+    end
+  end
+  timer:start(50, 50, vim.schedule_wrap(look))
+  vim.api.nvim_feedkeys(vim.keycode(keys), 'mtx!', false)
+  return line or error('Never saw ' .. wanted .. ' in the menu')
+end
+
 local passed, result = xpcall(function()
   return setfenv(assert(loadstring(vim.env.HLO_TEST)), user)()
 end, debug.traceback)

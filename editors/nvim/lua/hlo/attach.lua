@@ -1,4 +1,5 @@
 -- What is switched on when the server attaches. Not in `on_attach`, which a user's own would replace.
+local host = require('hlo.host')
 local hover = require('hlo.hover')
 local server = require('hlo.server')
 
@@ -10,6 +11,12 @@ local function on_attach(event)
     return
   end
   hover.intercept(client)
+  if host.is_host(event.buf) then
+    -- Hints and lenses are left as they are, because their switches also govern the file's own server.
+    host.yield(client)
+    require('hlo.strings').colour(event.buf)
+    return
+  end
   if vim.g.hlo_inlay_hints ~= false then
     vim.lsp.inlay_hint.enable(true, { bufnr = event.buf })
   end
@@ -18,7 +25,7 @@ local function on_attach(event)
   end
 end
 
---- Called for each HLO buffer, so that a session without any loads nothing.
+--- Called for each buffer that holds HLO, so that a session without any loads nothing.
 function M.prepare()
   local group = vim.api.nvim_create_augroup('hlo', {})
   vim.api.nvim_create_autocmd('LspAttach', { group = group, callback = on_attach })

@@ -5,12 +5,6 @@ local M = {}
 
 local marks = vim.api.nvim_create_namespace('hlo.interfere')
 
---- The cursor, as the argument of a server command.
-local function place(client)
-  local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
-  return { uri = params.textDocument.uri, position = params.position }
-end
-
 local function quickfix_items(locations, client)
   return vim.lsp.util.locations_to_items(locations, client.offset_encoding)
 end
@@ -57,15 +51,18 @@ local function list_live(argument, buffer)
   end)
 end
 
+--- Shows a module that the server made in a new buffer.
+function M.open_module(module)
+  vim.cmd.new()
+  vim.api.nvim_buf_set_lines(0, 0, -1, false, server.lines(module.text))
+  vim.bo.swapfile, vim.bo.modified, vim.bo.filetype = false, false, 'hlo'
+  for _, warning in ipairs(module.warnings) do
+    server.say(warning, vim.log.levels.WARN)
+  end
+end
+
 function M.extract(argument, buffer)
-  server.execute('extract', argument, buffer, function(reproducer)
-    vim.cmd.new()
-    vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split(reproducer.text:gsub('\r?\n$', ''), '\r?\n'))
-    vim.bo.swapfile, vim.bo.modified, vim.bo.filetype = false, false, 'hlo'
-    for _, warning in ipairs(reproducer.warnings) do
-      server.say(warning, vim.log.levels.WARN)
-    end
-  end)
+  server.execute('extract', argument, buffer, M.open_module)
 end
 
 local function go_to(method, title, if_none)
@@ -121,7 +118,7 @@ local function interfere(client, buffer)
   local _, row, column = unpack(mark)
   local line = vim.api.nvim_buf_get_lines(buffer, row, row + 1, false)[1] or ''
   local first = { line = row, character = vim.str_utfindex(line, client.offset_encoding, column, false) }
-  local here = place(client)
+  local here = server.place(client)
   server.execute('interference', { uri = here.uri, first = first, second = here.position }, buffer, function(answer)
     if #answer.locations > 0 then
       vim.fn.setqflist({}, ' ', { title = answer.message, items = quickfix_items(answer.locations, client) })
@@ -130,25 +127,41 @@ local function interfere(client, buffer)
   end)
 end
 
+--- A subcommand whose file is loaded when it is first run.
+local function from(file, name)
+  return function(...)
+    require('hlo.' .. file)[name](...)
+  end
+end
+
 --- Subcommands that need the buffer's server.
----@type table<string, fun(client: vim.lsp.Client, buffer: integer, argument: string?)>
+---@type table<string, fun(client: vim.lsp.Client, buffer: integer, ...: string)>
 local attached = {
+  compare = from('passes', 'compare'),
+  history = from('passes', 'history'),
+  next = from('passes', 'next'),
+  passes = from('passes', 'passes'),
+  previous = from('passes', 'previous'),
+  reading = from('reading', 'toggle'),
+  graph = from('tree', 'open'),
+  tidy = from('tidy', 'tidy'),
+  cpptest = from('tidy', 'cpp_test'),
   fix = fix_all,
   interfere = interfere,
   origin = go_to('textDocument/declaration', 'Origins', 'no value here.'),
   readers = go_to('textDocument/implementation', 'Readers', 'nothing reads this value.'),
   python = go_to('textDocument/typeDefinition', 'Python', 'the module names no Python line for this.'),
   peak = function(client, buffer)
-    list_live(vim.tbl_extend('error', place(client), { atPeak = true }), buffer)
+    list_live(vim.tbl_extend('error', server.place(client), { atPeak = true }), buffer)
   end,
   live = function(client, buffer)
-    list_live(place(client), buffer)
+    list_live(server.place(client), buffer)
   end,
   extract = function(client, buffer, depth)
     if depth and not depth:match('^%d+$') then
       server.say('the depth must be a whole number.', vim.log.levels.WARN)
     else
-      M.extract(vim.tbl_extend('error', place(client), { depth = tonumber(depth) }), buffer)
+      M.extract(vim.tbl_extend('error', server.place(client), { depth = tonumber(depth) }), buffer)
     end
   end,
 }
@@ -168,7 +181,7 @@ end
 
 ---@param words string[]
 function M.run(words)
-  local name, argument = unpack(words)
+  local name = words[1]
   local buffer = vim.api.nvim_get_current_buf()
   if standalone[name] then
     standalone[name]()
@@ -177,18 +190,22 @@ function M.run(words)
   else
     local client = server.client(buffer)
     if client then
-      attached[name](client, buffer, argument)
+      attached[name](client, buffer, unpack(words, 2))
     end
   end
 end
 
 function M.complete(start, line)
-  if line:match('Hlo%s+%S+%s') then
-    return {}
+  local name = line:match('Hlo%s+(%S+)%s')
+  if name == 'compare' then
+    return vim.tbl_map(function(path)
+      return vim.fn.escape(path, ' ')
+    end, vim.fn.getcompletion(start, 'file'))
   end
-  return vim.tbl_filter(function(name)
-    return vim.startswith(name, start)
-  end, names())
+  local strips = (name == 'tidy' or name == 'cpptest') and { 'backend-config', 'layout', 'sharding' } or {}
+  return vim.tbl_filter(function(word)
+    return vim.startswith(word, start)
+  end, name and strips or names())
 end
 
 return M

@@ -112,7 +112,7 @@ end
 function M.decorate(buffer)
   local window = vim.fn.win_findbuf(buffer)[1]
   local source = window and vim.w[window]['textDocument/hover']
-  if not source or vim.bo[source].filetype ~= 'hlo' then
+  if not source or not vim.lsp.get_clients({ name = require('hlo.server').NAME, bufnr = source })[1] then
     return
   end
   local links_by_line = latest

@@ -49,6 +49,17 @@ function M.client(buffer)
   return client
 end
 
+--- The cursor, as the argument of a server command.
+function M.place(client)
+  local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  return { uri = params.textDocument.uri, position = params.position }
+end
+
+--- The lines of a text that the server made.
+function M.lines(text)
+  return vim.split(text:gsub('\r?\n$', ''), '\r?\n')
+end
+
 --- Sends a request. A refusal is shown, and does not reach `on_result`.
 ---@param client vim.lsp.Client
 ---@param on_result fun(result: any)
