@@ -396,7 +396,9 @@ def test_a_source_is_attached_once_it_holds_hlo_and_keeps_its_own_server(nvim, t
         vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split([[{CPP}]], '\\n'))
         vim.cmd.write()
         diagnostic('undefined-name')
-        other_server({{ renameProvider = true, documentFormattingProvider = true, documentSymbolProvider = true }})
+        other_server({{
+          renameProvider = true, documentFormattingProvider = true, documentSymbolProvider = true
+        }})
         local function asked(method)
           return #vim.lsp.get_clients({{ bufnr = 0, method = 'textDocument/' .. method }})
         end
