@@ -10,7 +10,7 @@ from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.workspace.file import File
 from hlo_lsp.workspace.lookup import named
 
-_INDEXED = re.compile(r"(.*?)(?:\{((?:[0-9]{1,9},?)*+)\})?", re.DOTALL)
+_INDEXED = re.compile(r"(.*?)(?:\{((?>[0-9]{1,9},?)*+)\})?", re.DOTALL)
 
 
 def value_name(file: File, module: Module, typed: str) -> str:

@@ -13,7 +13,7 @@ _ATTRIBUTES: dict[str, Clutter] = {"metadata": "metadata", "backend_config": "ba
 # Strings and comments are matched only to be passed over.
 _TILES = re.compile(
     r'"(?>[^"\\]++|\\.)*+"|//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)'
-    r"|\]\{(?P<order>[0-9,]*+):(?P<tiles>T(?:\([0-9,*]++\))++)(?P<end>\})?"
+    r"|\]\{(?P<order>[0-9,]*+):(?P<tiles>T(?>\([0-9,*]++\))++)(?P<end>\})?"
 )
 
 

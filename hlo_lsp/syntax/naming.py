@@ -6,7 +6,7 @@ from hlo_lsp.syntax.lexis import RESERVED
 
 _SUFFIX = re.compile(r"[0-9]++(?:_spmd)?|(?:clone|sunk|remat|param)[0-9]*+(?:_spmd)?|")
 _WORD = re.compile(r"[A-Za-z0-9]++")
-_NUMBERED = re.compile(r"(?:_[0-9]++)++\Z")
+_NUMBERED = re.compile(r"(?>_[0-9]++)++\Z")
 _LONGEST = 40
 
 

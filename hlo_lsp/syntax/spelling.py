@@ -2,7 +2,7 @@
 
 import re
 
-_STRING_OR_BLANK = re.compile(r'("(?>[^"\\]++|\\.)*+")|(?:\s|/\*.*?(?:\*/|\Z))++', re.DOTALL)
+_STRING_OR_BLANK = re.compile(r'("(?>[^"\\]++|\\.)*+")|(?>\s|/\*.*?(?:\*/|\Z))++', re.DOTALL)
 _FRACTION = re.compile(r"(?<![\w.])[0-9]*+(?:\.[0-9]*+(?:[eE][+-]?[0-9]++)?|[eE][+-]?[0-9]++)")
 _PLAIN_LAYOUT = re.compile(r"(?<=\])\{([0-9,]*+)\}")
 _LONGEST_RESPELLED = 2000  # A longer literal was printed by XLA, which has one spelling.
