@@ -147,3 +147,10 @@ def test_project_settings_win_and_are_read_again(tmp_path):
         severities_become([2])
         settings.unlink()
         severities_become([4])
+
+
+@pytest.mark.parametrize(("size", "lenses"), [("8", 2), ("$0", 0)])
+def test_a_template_without_its_shapes_gets_no_figures(client, size, lenses):
+    module = f"HloModule m\nENTRY e {{\n  p = f32[{size}] parameter(0)\n  ROOT r = f32[{size}] negate(p)\n}}"
+    uri = client.open(f'auto hlo = R"({module})";', "file:///p/template.cc")
+    assert len(client.ask("codeLens", uri)) == lenses

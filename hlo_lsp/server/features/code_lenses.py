@@ -9,7 +9,7 @@ from hlo_lsp.ide import code_lenses
 from hlo_lsp.ide.memory.peak_lens import has_peak_lens, peak_title
 from hlo_lsp.ide.navigation.call_hierarchy import find_again
 from hlo_lsp.ide.navigation.names import name_range
-from hlo_lsp.ir.nodes import Computation
+from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -35,9 +35,10 @@ def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
     from hlo_lsp.ide.cost.annotations import with_cost_lens
 
     wanted = view.settings.code_lens
-    entries = [module.entry for module in view.document.modules if wanted.peak and has_peak_lens(module)]
+    modules = [module for module in view.document.modules if not (view.file.host and _lacks_shapes(module))]
+    entries = [module.entry for module in modules if wanted.peak and has_peak_lens(module)]
     callees = code_lenses.with_callers_lens(view.document) if wanted.callers else []
-    modules = view.document.modules if wanted.cost else []
+    modules = modules if wanted.cost else []
     lazily = len(callees) > _MOST_FILLED_IN
     return [
         *(
@@ -47,6 +48,11 @@ def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
         *(_unresolved(view, entry, _PEAK) for entry in entries if entry),
         *(_unresolved(view, each, _COST) for module in modules for each in with_cost_lens(module)),
     ]
+
+
+def _lacks_shapes(module: Module) -> bool:
+    """A placeholder in a shape gets no error, so nothing would tell the user why a figure is too small."""
+    return any(each.shape is None for each in paced(module.instructions()))
 
 
 def _place(view: View, computation: Computation) -> Json:
