@@ -52,7 +52,7 @@ def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
 
 def _lacks_shapes(module: Module) -> bool:
     """A placeholder in a shape gets no error, so nothing would tell the user why a figure is too small."""
-    return any(each.shape is None for each in paced(module.instructions()))
+    return any(each.shape is None for each in module.instructions())
 
 
 def _place(view: View, computation: Computation) -> Json:
