@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import asdict
+from itertools import chain
 
 import pytest
 
@@ -32,6 +33,15 @@ def test_the_settings_and_defaults_are_the_servers():
     offered = {name: setting["default"] for name, setting in SETTINGS.items() if name not in CLIENT_ONLY}
     assert offered == dict(flattened("hlo-lsp", asdict(Settings())))
     assert set(SETTINGS["hlo-lsp.diagnostics.severity"]["propertyNames"]["enum"]) == set(RULES)
+
+
+def test_every_command_that_is_offered_is_registered():
+    contributed = MANIFEST["contributes"]
+    entries = [*contributed["commands"], *contributed["keybindings"], *chain(*contributed["menus"].values())]
+    registered = re.findall(
+        r'^ +"(hlo\.\w+)":', (EXTENSION / "src" / "commands.ts").read_text(), re.MULTILINE
+    )
+    assert {entry["command"] for entry in entries if "command" in entry} <= set(registered)
 
 
 @pytest.mark.parametrize("name", ["Module", "Computation", "Reducer", "Comparator", "Loop"])

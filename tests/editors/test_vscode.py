@@ -1,13 +1,14 @@
 """The built extension in real VS Code, in an untrusted workspace, with Python but no hlo-lsp on PATH."""
 
 import json
+import os
 import re
 import shutil
 import sys
 
 import pytest
 
-from tests.editors.vscode import expect, place, started, wait_for
+from tests.editors.vscode import expect, package, place, started, wait_for
 from tests.support.modules import DATA
 from tests.support.pass_dumps import write_passes
 
@@ -358,8 +359,12 @@ def test_a_file_too_large_to_hand_over_is_explained_and_can_be_cut_down(code, tm
     expect(code.group.locator(".view-lines")).to_contain_text(re.compile(r"ROOT\srow"))
 
 
+def test_the_package_is_small(code):
+    assert os.path.getsize(package()) < 1_200_000
+
+
 def colour_of(editor, word):
-    """The class that the theme gives the token."""
+    """The class that the theme gives the word, once that is a token of its own."""
     token = editor.locator(".view-line span span", has_text=re.compile(rf"^\s*{word}\s*$")).first
     return token.get_attribute("class").split()[0]
 
@@ -382,11 +387,12 @@ def test_hlo_in_a_cpp_string_is_coloured_checked_and_fixed(code, tmp_path):
 
 @pytest.mark.parametrize("name", HOSTS)
 def test_a_source_file_is_served_once_it_holds_hlo(code, tmp_path, name):
-    path = written(
-        tmp_path / name, HOSTS[name].replace("@", SLIP.replace("Module", "").replace("ENTRY", "NTRY"))
-    )
+    path = written(tmp_path / name, HOSTS[name])
     editor = code.open(path)
-    written(path, HOSTS[name].replace("@", SLIP))
+    code.go(path, "@")
+    code.press("Backspace")
+    code.page.evaluate("text => navigator.clipboard.writeText(text)", SLIP)
+    code.press("Control+v")
     expect(editor.locator(".squiggly-error")).to_have_count(1)
     assert colour_of(editor, "ROOT") != colour_of(editor, "f32")
     code.configure({"hlo-lsp.embedded.enabled": False})
@@ -429,7 +435,16 @@ def test_stepping_through_passes_and_comparing(code, tmp_path):
     expect(code.status).to_contain_text("layout-assignment")
     code.command("HLO: Compare with the Previous Pass")
     code.expect_added("copy(x)", "exponential(copy)")
-    expect(code.status).to_contain_text("1 added")
+    code.status.locator('[id$="hlo.comparison"]').click()
+    expect(code.group.locator(".tab.active")).to_contain_text("Untitled")
+    expect(code.group.locator(".view-lines")).to_contain_text("copy")
+    code.close_all()
+
+    code.open(paths[5])
+    code.go(paths[5], "copy =")
+    code.command("HLO: Show Instruction's History")
+    code.pick("layout-assignment")
+    code.expect_added("copy(x)", "exponential(copy)")
     code.close_all()
 
     code.open(paths[5])
@@ -450,10 +465,12 @@ def test_the_tree_lists_the_passes_that_changed_the_program(code, tmp_path):
     paths = write_passes(tmp_path)
     code.open(paths[0])
     code.command("HLO: Show Programs and Passes")
-    rows = code.page.locator(".pane", has_text="HLO Dumps").get_by_role("treeitem")
+    rows = code.page.locator(".part.sidebar").get_by_role("treeitem")
     try:
         expect(rows.first).to_contain_text("module_0003.jit_f")
         rows.filter(has_text="Passes").click()
+        expect(rows.last).to_contain_text("rename")
+        expect(rows.filter(has_text=re.compile("0002|0004"))).to_have_count(0)  # They changed nothing.
         rows.filter(has_text="layout-assignment").click()
         code.expect_added("copy(x)", "exponential(copy)")
     finally:
@@ -539,7 +556,7 @@ def test_a_60_mb_dump_is_shown_condensed(code, tmp_path):
     hover = code.group.locator(".monaco-hover:visible")
     expect(hover).to_contain_text("256 B")
     hover.get_by_role("link", name="last", exact=True).first.click()
-    expect(code.status).to_contain_text("part 8 of 8")
+    expect(code.status).to_contain_text("part 8 of 8, line 606 of the dump")
 
     code.command("HLO: Show Memory View")
     expect(code.webview.locator("#rows")).to_contain_text("far")
@@ -548,3 +565,7 @@ def test_a_60_mb_dump_is_shown_condensed(code, tmp_path):
     code.webview.locator("#rows").get_by_role("button", name="far", exact=True).click()
     expect(code.status).to_contain_text("part 1 of 8")
     code.expect_line(5)
+
+    code.command("HLO: Go to Part")
+    code.pick("Part 2")
+    expect(code.status).to_contain_text("part 2 of 8")

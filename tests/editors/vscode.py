@@ -57,20 +57,20 @@ _MARKED_LINES = """sides => sides.flatMap(side => {
 })"""
 
 
-def _package():
+def package():
     """The .vsix, built again if a source is newer. $HLO_LSP_VSIX names another to test."""
     if given := os.environ.get("HLO_LSP_VSIX"):
         return given
     if not (EXTENSION / "node_modules").is_dir():
         missing("`npm ci` has not been run in editors/vscode")
-    package = EXTENSION / "hlo-lsp.vsix"
+    built = EXTENSION / "hlo-lsp.vsix"
     sources = [*ROOT.glob("hlo_lsp/**/*.py"), *ROOT.glob("grammar/*"), EXTENSION / "package.json"]
     sources += [
         path for name in ("src", "language", "server", "scripts") for path in (EXTENSION / name).iterdir()
     ]
-    if not package.exists() or package.stat().st_mtime < max(path.stat().st_mtime for path in sources):
+    if not built.exists() or built.stat().st_mtime < max(path.stat().st_mtime for path in sources):
         subprocess.run([program("npm"), "run", "package"], cwd=EXTENSION, check=True)
-    return package
+    return built
 
 
 def _write_json(path, data):
@@ -87,7 +87,7 @@ def wait_for(what, get, pause=0.1):
 
 
 @contextmanager
-def _code_server(home, executable, package):
+def _code_server(home, executable, vsix):
     """Yields its address."""
     (home / "bin").mkdir()
     for tool in _TOOLS:
@@ -103,7 +103,7 @@ def _code_server(home, executable, package):
         "EXTENSIONS_GALLERY": "{}",
     }
     command = [executable, "--user-data-dir", home / "data", "--extensions-dir", home / "extensions"]
-    subprocess.run([*command, "--install-extension", package], env=environment, check=True)
+    subprocess.run([*command, "--install-extension", vsix], env=environment, check=True)
     with (home / "log").open("w") as log:
         process = subprocess.Popen(
             [*command, *_SERVER_FLAGS.split()],
@@ -127,7 +127,7 @@ def started(home, **page_options):
     code_server = program("code-server")
     _write_json(home / "data" / "User" / "settings.json", _SETTINGS)
     _write_json(home / "data" / "User" / "keybindings.json", _KEYS)
-    with chromium() as browser, _code_server(home, code_server, _package()) as address:
+    with chromium() as browser, _code_server(home, code_server, package()) as address:
         expect.set_options(timeout=PATIENCE * 1000)
         page = browser.new_page(**{"viewport": {"width": 1500, "height": 900}} | page_options)
         page.context.grant_permissions(["clipboard-read", "clipboard-write"])

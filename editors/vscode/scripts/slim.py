@@ -12,6 +12,9 @@ UNUSED = [
     "pygments*",
     "markdown_it*",
     "mdurl*",
+    "cattr",  # The old name of cattrs.
+    "cattrs/preconf",
+    "lark/grammars",
     "lark/tools",
     "lark/__pyinstaller",
     "**/*.pyi",

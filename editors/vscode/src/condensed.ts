@@ -32,6 +32,9 @@ export class CondensedDumps {
     vscode.window.onDidChangeActiveTextEditor(() => {
       this.showPart();
     }),
+    vscode.window.onDidChangeTextEditorSelection(() => {
+      this.showPart();
+    }),
   );
 
   constructor(private readonly server: Server) {
@@ -96,10 +99,13 @@ export class CondensedDumps {
   }
 
   private showPart(): void {
-    const uri = vscode.window.activeTextEditor?.document.uri;
-    const part = uri && this.partOf(uri);
+    const editor = vscode.window.activeTextEditor;
+    const part = editor && this.partOf(editor.document.uri);
     if (part) {
-      this.status.text = `$(list-ordered) Condensed: part ${uri.query} of ${this.partsOf(uri).length}`;
+      const { uri } = editor.document;
+      // Hover speaks of the dump's lines, which the margin does not show.
+      const line = part.firstLine + editor.selection.active.line + 1;
+      this.status.text = `$(list-ordered) Condensed: part ${uri.query} of ${this.partsOf(uri).length}, line ${line} of the dump`;
       this.status.tooltip = `${part.title}. Read-only, without metadata, backend_config or tiling. Click for another part.`;
       this.status.show();
     } else {

@@ -129,6 +129,7 @@ export class DumpTree implements vscode.TreeDataProvider<Row> {
         {
           label: "Passes",
           description: program.passes > 0 ? `${program.passes} dumps` : "not dumped",
+          iconPath: new vscode.ThemeIcon("history"),
           collapsibleState: Collapsed,
           children: () => this.passes(program),
         },
