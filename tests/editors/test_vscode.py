@@ -469,8 +469,8 @@ def test_the_tree_lists_the_passes_that_changed_the_program(code, tmp_path):
     try:
         expect(rows.first).to_contain_text("module_0003.jit_f")
         rows.filter(has_text="Passes").click()
-        expect(rows.last).to_contain_text("rename")
-        expect(rows.filter(has_text=re.compile("0002|0004"))).to_have_count(0)  # They changed nothing.
+        expect(rows.last).to_contain_text("memory-space-assignment")
+        expect(rows.filter(has_text=re.compile("0002|0004|0007"))).to_have_count(0)  # They changed nothing.
         rows.filter(has_text="layout-assignment").click()
         code.expect_added("copy(x)", "exponential(copy)")
     finally:
