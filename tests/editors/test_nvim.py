@@ -311,8 +311,10 @@ def test_hints_are_on_and_lenses_run(nvim, dump):
           return all[1] and vim.inspect(all)
         end)
         at('%region_0.3 (')
+        choose('caller')
         local caller = jump('grx')
         at('ENTRY')
+        choose('eak')
         return { hints, caller, quickfix('grx') }
         """,
     )
@@ -437,6 +439,12 @@ ENTRY e (a: f32[2],
   })
   b = f32[2] parameter(1),
       sharding={replicated}
+  d = f32[2]
+      negate(b), backend_config={
+        "outer":{
+          "inner":[1]
+        }
+      }
   ROOT r = f32[2] add(a,
                       b)
 }"""
@@ -573,6 +581,20 @@ def test_completion_reopens_inside_an_accepted_opcode(nvim, tmp_path):
         return insert('ob = f32[] negat<Cmd>lua vim.lsp.completion.get()<CR>', 'negate', '<C-y>', 'value')
     """
     assert "b = f32[] negate(" in nvim(written(tmp_path / "a.hlo", SPARE), lua)
+
+
+def test_the_manuals_tab_key_opens_completion_at_the_next_stop(nvim, tmp_path):
+    blocks = re.findall(r"```lua\n(.*?)```", (ROOT / "docs" / "neovim.md").read_text(), re.DOTALL)
+    (mapping,) = (block for block in blocks if "<Tab>" in block)
+    lua = f"""
+        {mapping}
+        vim.o.completeopt = 'menuone,noinsert'
+        vim.lsp.completion.enable(true, client().id, 0)
+        at('spare')
+        local start = 'ob = f32[] ad<Cmd>lua vim.lsp.completion.get()<CR>'
+        return insert(start, 'add', '<C-y>', 'value', '<C-y><Tab>', 'spare')
+    """
+    assert re.search(r"add\(\w+, \)", nvim(written(tmp_path / "a.hlo", SPARE), lua))
 
 
 HEALTH = "vim.cmd.checkhealth('hlo') return wait('the report', function() return text():match('.*Log: ') end)"

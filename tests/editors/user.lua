@@ -5,6 +5,11 @@ vim.notify = function(message)
   table.insert(said, message)
 end
 
+-- Neovim's own menu would wait for a key for ever.
+vim.ui.select = function(items)
+  table.insert(said, 'An unexpected menu: ' .. vim.inspect(items, { depth = 1 }))
+end
+
 local user = setmetatable({}, { __index = _G })
 
 function user.wait(what, get)
@@ -168,18 +173,18 @@ function user.other_server(capabilities)
   end)
 end
 
---- Types `keys` and stays in Insert mode, types `reply` once the menu offers `first`, and gives the
---- cursor's line once it offers `second`.
-function user.insert(keys, first, reply, second)
-  local timer, wanted, line = vim.uv.new_timer(), first, nil
+--- Stays in Insert mode. The arguments are, in turn, keys to type and an item to await in the menu.
+--- Gives the cursor's line once the last item is offered.
+function user.insert(...)
+  local steps, step, timer, line = { ... }, 2, vim.uv.new_timer(), nil
   local deadline = vim.uv.now() + tonumber(vim.env.HLO_PATIENCE) * 1000
   local function look()
     local offered = vim.iter(vim.fn.complete_info({ 'items' }).items):any(function(item)
-      return vim.startswith(item.abbr, wanted)
+      return vim.startswith(item.abbr, steps[step])
     end)
-    if offered and wanted == first then
-      wanted = second
-      vim.api.nvim_input(reply)
+    if offered and step < #steps then
+      vim.api.nvim_input(steps[step + 1])
+      step = step + 2
     elseif offered or vim.uv.now() > deadline then
       line = offered and vim.api.nvim_get_current_line()
       timer:stop()
@@ -187,8 +192,8 @@ function user.insert(keys, first, reply, second)
     end
   end
   timer:start(50, 50, vim.schedule_wrap(look))
-  vim.api.nvim_feedkeys(vim.keycode(keys), 'mtx!', false)
-  return line or error('Never saw ' .. wanted .. ' in the menu')
+  vim.api.nvim_feedkeys(vim.keycode(steps[1]), 'mtx!', false)
+  return line or error('Never saw ' .. steps[step] .. ' in the menu')
 end
 
 local passed, result = xpcall(function()

@@ -24,7 +24,12 @@ local function opened(text)
 end
 
 local function continues(previous, text)
-  return previous:find('[,=(]$') or previous:find('%->$') or text:find('^,') or text:find('^%->')
+  return previous:find('[,=(:[]$')
+    or previous:find('%->$')
+    or previous:find('[="].*{$')
+    or text:find('^[,"]')
+    or text:find('^%->')
+    or (text:find('^%l[%l%d-]*%(') and previous:find('%s=%s')) -- An opcode below its shape.
 end
 
 --- The line on which what ends at `row` began, and how many brackets it leaves open.
@@ -46,8 +51,10 @@ function M.of(row)
   local earlier, previous = above(row)
   if earlier == 0 or text:find('^HloModule%s') or text:find('^ENTRY%s') then
     return 0
-  elseif text:find('^[})]') then
-    return vim.fn.indent((beginning(row, text:sub(1, 1))))
+  elseif text:find('^[]})]') then
+    local first = beginning(row, text:sub(1, 1))
+    local in_instruction = code(first):find('=') and vim.fn.indent(row) >= vim.fn.indent(first)
+    return in_instruction and KEEP or vim.fn.indent(first)
   elseif continues(previous, text) and text ~= '' and vim.fn.indent(row) > 0 then
     return KEEP
   end
