@@ -27,6 +27,7 @@ local function continues(previous, text)
   return previous:find('[,=(:[]$')
     or previous:find('%->$')
     or previous:find('[="].*{$')
+    or previous:find(':%s*{$')
     or text:find('^[,"]')
     or text:find('^%->')
     or (text:find('^%l[%l%d-]*%(') and previous:find('%s=%s')) -- An opcode below its shape.
