@@ -180,6 +180,6 @@ def test_an_edit_made_while_fix_runs_is_kept(path, monkeypatch, capsys):
         return clean_up(checked, in_place)
 
     monkeypatch.setattr(fix.HloModuleDCE, "run", edited_meanwhile)
-    assert fix.run(Namespace(paths=[str(path)], diff=False, check=False)) == 2
+    assert fix.run(Namespace(paths=[str(path)], diff=False, check=False, embedded=False)) == 2
     assert "changed since it was read" in capsys.readouterr().err
     assert path.read_text() == "// edited"

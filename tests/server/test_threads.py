@@ -26,7 +26,8 @@ BLOCKING = """
 import threading, hlo_lsp.server.app as app
 from hlo_lsp.ide import diagnostics, interference_query
 from hlo_lsp.rewrite.dce import hlo_module_dce
-from hlo_lsp.server.features import extract, memory
+from hlo_lsp.ide.memory import live_buffers, page
+from hlo_lsp.server.features import extract
 create, servers = app.create, []
 app.create = lambda: servers.append(create()) or servers[0]
 def block(*_):
@@ -43,7 +44,7 @@ def assert_quick_requests_are_answered(client, uri):
 
 
 def test_long_reports_and_fixes_hold_up_no_hover():
-    jobs = "memory.page_data = memory.live_buffers = extract.extract = interference_query.answer"
+    jobs = "page.page_data = live_buffers.live_buffers = extract.extract = interference_query.answer"
     with Client(command=patched_server(f"{BLOCKING}{jobs} = hlo_module_dce.remove_all = block")) as client:
         uri = client.open(MODULE)
         (fix_all,) = client.actions(uri, span(0, 0, 0, 0), only=["source.fixAll"])

@@ -217,4 +217,4 @@ def test_signature_help_and_hints_in_a_string(client):
     assert marked_signature(client.ask("signatureHelp", uri, position=inside)) == "call(«a: f32[4]»)"
     assert client.ask("signatureHelp", uri, position=position_of(text, text.index("int x"))) is None
     hints = client.ask("inlayHint", uri, range=span(0, 0, 99, 0))
-    assert ["textEdits" in hint for hint in hints if hint["label"] == "f32[4]"] == [False]
+    assert [hint["textEdits"][0]["newText"] for hint in hints if hint["label"] == "f32[4]"] == ["f32[4] "]
