@@ -1,8 +1,10 @@
 """Takes out of the bundled Python what the extension never runs or reads. Usage: slim.py FOLDER."""
 
 import ast
+import io
 import shutil
 import sys
+import tokenize
 from pathlib import Path
 
 UNUSED = [
@@ -25,22 +27,32 @@ UNUSED = [
     "*.dist-info/WHEEL",
     "*.dist-info/direct_url.json",  # It names a path on this machine.
 ]
-NOTICE = b"# Docstrings and comments were removed from this copy, to keep the extension small.\n"
+NOTICE = b"\n# Docstrings and comments were removed from this copy, to keep the extension small.\n"
 
 
 def without_prose(source: bytes) -> bytes:
-    """The opening comment stays, as it may be a copyright notice."""
-    tree = ast.parse(source)
-    for node in ast.walk(tree):
-        if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [each for each in body if not _is_docstring(each)] or [ast.Pass()]
+    """Cuts the text itself, since `ast.unparse` may write what an older Python cannot read."""
     lines = source.splitlines(keepends=True)
+    # The opening comment stays, as it may be a copyright notice.
     opening = next((number for number, line in enumerate(lines) if not line.startswith(b"#")), len(lines))
-    return b"".join([*lines[:opening], NOTICE, ast.unparse(tree).encode(), b"\n"])
+    for token in tokenize.tokenize(io.BytesIO(source).readline):
+        if token.type == tokenize.COMMENT and token.start[0] > opening:
+            lines[token.start[0] - 1] = token.line[: token.start[1]].rstrip().encode() + b"\n"
+    docstrings = [node for node in ast.walk(ast.parse(source)) if _is_docstring(node)]
+    for node in sorted(docstrings, key=lambda node: node.lineno, reverse=True):
+        before, after = lines[node.lineno - 1], lines[node.end_lineno - 1]
+        lines[node.lineno - 1 : node.end_lineno] = [
+            before[: node.col_offset] + b'""' + after[node.end_col_offset :]
+        ]
+    return b"".join([*lines, NOTICE])
 
 
-def _is_docstring(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+def _is_docstring(node: ast.AST) -> bool:
+    return (
+        isinstance(node, ast.Expr)
+        and isinstance(node.value, ast.Constant)
+        and isinstance(node.value.value, str)
+    )
 
 
 def slim(folder: Path) -> None:

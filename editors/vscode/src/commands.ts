@@ -44,7 +44,7 @@ export function registerCommands(server: Server): vscode.Disposable {
     "hlo.compareWith": () => comparisons.openWith(activeEditor()),
     "hlo.compareWithPreviousPass": () => comparisons.open(placeOf(activeEditor())),
     "hlo.showSummary": () => comparisons.showSummary(),
-    [OPEN_COMPARISON]: (wanted: Wanted) => comparisons.open(wanted),
+    [OPEN_COMPARISON]: (wanted: Wanted, label?: string) => comparisons.open(wanted, label),
     "hlo.showDumps": (folder?: vscode.Uri) => tree.show(folder),
     "hlo.chooseDumps": () => tree.choose(),
     "hlo.refreshDumps": () => {

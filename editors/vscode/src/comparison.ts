@@ -46,7 +46,7 @@ export class Comparisons {
     this.status.tooltip = "Show the summary of the differences";
   }
 
-  async open(wanted: Wanted): Promise<void> {
+  async open(wanted: Wanted, label?: string): Promise<void> {
     const { same, title, summary, before, after } = await this.server.execute<Comparison>("compare", wanted);
     if (same) {
       void vscode.window.showInformationMessage(withoutLinks(summary.join(" ")));
@@ -59,7 +59,7 @@ export class Comparisons {
       return side;
     });
     const selection = new vscode.Range(after.line, 0, after.line, 0);
-    await vscode.commands.executeCommand("vscode.diff", ...sides, title, { selection });
+    await vscode.commands.executeCommand("vscode.diff", ...sides, label ?? title, { selection });
   }
 
   /** Asks for the other file, which goes on the left. */

@@ -170,6 +170,6 @@ function stepRow({ uri, before, label, pipeline, certain, instructions, descript
     tooltip: `${label}, in ${pipeline}: ${description}. ${instructions} instructions after it.${doubt}`,
     contextValue: "pass",
     iconPath: new vscode.ThemeIcon("diff"),
-    command: { title: "Compare", command: "hlo-lsp.openComparison", arguments: [{ uri, before }] },
+    command: { title: "Compare", command: "hlo-lsp.openComparison", arguments: [{ uri, before }, label] },
   };
 }

@@ -26,7 +26,7 @@ import { COMPARISON_SCHEME } from "./protocol";
 const MOST_CRASHES = 3;
 const START_SECONDS = 60;
 
-/** A comparison shows only differences, so its texts get no squiggles, hints or lenses. */
+/** A comparison shows only differences, so its texts get no squiggles, hints, lenses or actions. */
 function isCompared(document: vscode.TextDocument | vscode.Uri): boolean {
   return (document instanceof vscode.Uri ? document : document.uri).scheme === COMPARISON_SCHEME;
 }
@@ -39,6 +39,8 @@ const middleware: Middleware = {
   provideDiagnostics: (document, previous, token, next) =>
     isCompared(document) ? { kind: vsdiag.DocumentDiagnosticReportKind.full, items: [] } : next(document, previous, token),
   provideInlayHints: (document, range, token, next) => (isCompared(document) ? [] : next(document, range, token)),
+  provideCodeActions: (document, range, context, token, next) =>
+    isCompared(document) ? [] : next(document, range, context, token),
   provideCodeLenses: (document, token, next) => (isCompared(document) ? [] : next(document, token)),
 };
 
