@@ -10,7 +10,7 @@ def cost(text: str) -> dict[str, float]:
     with Session(text) as session:
         line, column = session.operand_ends()[-1]
         hover = seconds(lambda: session.hover(line, column - 1))
-        edit = session.type(line, column, "", " ") + seconds(session.settle)
+        edit = session.settled(line, column, "", " ")
         return {
             "Open": session.open_seconds,
             "First hover": hover,

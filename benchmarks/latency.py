@@ -52,7 +52,7 @@ def _usual(session: Session, spots: list[tuple[int, int]]) -> Iterator[tuple[str
     for line, _ in spots[:5]:
         dead = re.sub(r"^\s*(ROOT )?\S+", "  added", session.lines[line]) + "\n"
         session.settle()
-        settles.append(session.type(line, 0, "", dead) + seconds(session.settle))
+        settles.append(session.settled(line, 0, "", dead))
         session.send(line, 0, dead, "")
     yield "Edit to complete diagnostics", statistics.median(settles)
 
@@ -79,7 +79,7 @@ def _awkward(session: Session, spot: tuple[int, int]) -> dict[str, float]:
     for name, (row, column, old, new) in edits.items():
         session.settle()
         times[f"Keystroke: {name}"] = max(
-            session.type(row, column, old, new), session.type(row, column, new, old)
+            session.checked(row, column, old, new), session.checked(row, column, new, old)
         )
     rename = {"position": at(line, lines[line].index(" =") - 1), "newName": "renamed"}
     times["Rename request"] = seconds(lambda: session.client.ask("rename", session.uri, **rename))

@@ -47,7 +47,7 @@ class Session:
         self.client.change(self.uri, (span(line, column, *end), new))
 
     def type(self, line: int, column: int, old: str, new: str) -> float:
-        """Seconds from an edit to the first diagnostics for it."""
+        """Seconds from an edit that changes the errors to the first diagnostics for it."""
 
         def edit() -> None:
             self.send(line, column, old, new)
@@ -56,6 +56,16 @@ class Session:
 
         self.client.notifications.clear()  # Or this process's own garbage collector would be measured.
         return seconds(edit)
+
+    def checked(self, line: int, column: int, old: str, new: str) -> float:
+        """Seconds from any edit to its errors. They are pulled, as unchanged errors are not pushed."""
+        self.client.notifications.clear()
+        sending = seconds(lambda: self.send(line, column, old, new))
+        return sending + seconds(lambda: self.client.ask("diagnostic", self.uri))
+
+    def settled(self, line: int, column: int, old: str, new: str) -> float:
+        """Seconds from an edit to complete diagnostics, without the pause for more typing."""
+        return seconds(lambda: self.send(line, column, old, new)) + seconds(self.settle)
 
     def operand_ends(self) -> list[tuple[int, int]]:
         """Where the last operand of each `add` or `multiply` ends."""
