@@ -78,8 +78,8 @@ def _awkward(session: Session, spot: tuple[int, int]) -> dict[str, float]:
     times = {}
     for name, (row, column, old, new) in edits.items():
         session.settle()
-        times[f"Keystroke: {name}"] = max(
-            session.checked(row, column, old, new), session.checked(row, column, new, old)
+        times[f"Complete diagnostics after {name}"] = max(
+            session.pulled(row, column, old, new), session.pulled(row, column, new, old)
         )
     rename = {"position": at(line, lines[line].index(" =") - 1), "newName": "renamed"}
     times["Rename request"] = seconds(lambda: session.client.ask("rename", session.uri, **rename))

@@ -57,8 +57,8 @@ class Session:
         self.client.notifications.clear()  # Or this process's own garbage collector would be measured.
         return seconds(edit)
 
-    def checked(self, line: int, column: int, old: str, new: str) -> float:
-        """Seconds from any edit to its errors. They are pulled, as unchanged errors are not pushed."""
+    def pulled(self, line: int, column: int, old: str, new: str) -> float:
+        """Seconds from an edit to complete diagnostics, for a client that asks for them."""
         self.client.notifications.clear()
         sending = seconds(lambda: self.send(line, column, old, new))
         return sending + seconds(lambda: self.client.ask("diagnostic", self.uri))
