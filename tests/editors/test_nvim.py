@@ -511,6 +511,35 @@ def test_a_pass_a_history_and_another_file_are_picked(nvim, tmp_path):
     assert ["unused" in side for side in other] == [True, False]
 
 
+def test_a_hovers_history_opens_the_comparison(nvim, tmp_path):
+    sides = nvim(
+        write_passes(tmp_path / "my dumps")[6],
+        """
+        client()
+        at('copy =')
+        while hover():find('reading the pass dumps') do
+          vim.api.nvim_win_close(vim.b.lsp_floating_preview, true)
+          vim.wait(100)
+        end
+        change('K', vim.api.nvim_get_current_win)
+        at('memory-space')
+        return comparison('<CR>')
+        """,
+    )
+    assert ["S(1)" in side for side in sides] == [False, True]
+
+
+def test_reduce(nvim, tmp_path):
+    lua = """
+        client()
+        vim.ui.input = function(_, answer) answer("grep -q ' tanh(' {}") end
+        change(':Hlo reduce<CR>', vim.api.nvim_get_current_buf)
+        return text()
+    """
+    reduced = nvim(written(tmp_path / "a.hlo", FUSED), lua)
+    assert "tanh(" in reduced and "fusion" not in reduced
+
+
 def test_reading_mode_hides_metadata_until_it_is_left(nvim, dump):
     plain, read, options, modified = nvim(
         dump,

@@ -536,6 +536,18 @@ def test_tidy_and_copy_as_a_test(code, tmp_path):
     expect(code.group.locator(".view-lines")).not_to_contain_text(re.compile("metadata|backend_config"))
 
 
+def test_reduce(code, tmp_path):
+    text = "ENTRY e {\n  p = f32[8] parameter(0)\n  t = f32[8] tanh(p)\n  ROOT n = f32[8] negate(t)\n}\n"
+    code.open(written(tmp_path / "a.hlo", f"HloModule m\n{text}"))
+    code.command("HLO: Reduce")
+    expect(code.picker).to_contain_text("exits with 0")
+    code.picker.locator("input[type=text]").fill(f"{shutil.which('grep')} -q ' tanh(' {{}}")
+    code.press("Enter")
+    expect(code.group.locator(".tab.active")).to_contain_text("Untitled")
+    expect(code.group.locator(".view-lines")).to_contain_text("tanh")
+    expect(code.group.locator(".view-lines")).not_to_contain_text("negate")
+
+
 def test_a_60_mb_dump_is_shown_condensed(code, tmp_path):
     metadata = f'metadata={{op_name="{"x" * 100_000}"}}'
     chain = "".join(f"  v{number + 1} = f32[8] negate(v{number}), {metadata}\n" for number in range(600))

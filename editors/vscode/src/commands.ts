@@ -16,9 +16,9 @@ import { placeOf, toLocation, type NewText, type Place } from "./protocol";
 import { ReadingMode } from "./readingMode";
 import type { Server } from "./server";
 import { suggest, suggestAtNextStop } from "./suggest";
-import { copyAsTest, tidy } from "./trimming";
+import { copyAsTest, reduce, tidy } from "./trimming";
 
-export function registerCommands(server: Server): vscode.Disposable {
+export function registerCommands(server: Server, extensionPath: string): vscode.Disposable {
   const interference = new Interference(server);
   const comparisons = new Comparisons(server);
   const dumps = new CondensedDumps(server);
@@ -51,6 +51,7 @@ export function registerCommands(server: Server): vscode.Disposable {
       tree.refresh();
     },
     "hlo.openPass": (row: Row) => vscode.commands.executeCommand("vscode.open", row.file),
+    "hlo.reduce": () => reduce(extensionPath, activeEditor()),
     "hlo.tidy": () => tidy(server, activeEditor()),
     "hlo.copyAsTest": () => copyAsTest(server, activeEditor()),
     "hlo.copyInstructionAsTest": () => copyAsTest(server, activeEditor(), { extract: true, depth: 0 }),

@@ -11,7 +11,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const hosts = new Hosts();
   const server = (running = new Server(context, hosts));
   context.subscriptions.push(
-    registerCommands(server),
+    registerCommands(server, context.extensionPath),
     watchLargeFiles(context.extensionPath),
     watchDocuments(() => {
       server.start();

@@ -1,12 +1,11 @@
 // VS Code never hands a file over 50 MiB to an extension. Say so, and offer the condensed view or the command line.
 
-import { execFile } from "node:child_process";
 import { open } from "node:fs/promises";
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { HEAD_LENGTH, startsModule } from "./detection";
-import { askDepth, reasonOf, showNewDocument, warn, withoutLinks } from "./messages";
-import { findProgram } from "./program";
+import { askDepth, reasonOf, warn, withoutLinks } from "./messages";
+import { showOutput } from "./output";
 
 const MIB = 1024 * 1024;
 const LIMIT_MIB = 50;
@@ -69,30 +68,5 @@ async function isLargeHlo(path: string): Promise<boolean> {
     return path.endsWith(".hlo") || startsModule(buffer.toString());
   } finally {
     await file.close();
-  }
-}
-
-async function showOutput(extensionPath: string, words: string[], language: string): Promise<void> {
-  const { command, args, cwd } = await findProgram(extensionPath);
-  const progress = { location: vscode.ProgressLocation.Notification, title: "Reading the module", cancellable: true };
-  const output = await vscode.window.withProgress(progress, (_, token) => {
-    return new Promise<string | undefined>((resolve, reject) => {
-      const child = execFile(command, [...args, ...words], { cwd, maxBuffer: 512 * MIB }, (error, stdout, stderr) => {
-        if (token.isCancellationRequested) {
-          resolve(undefined);
-        } else if (error && !stdout) {
-          reject(new Error(stderr.trim() || error.message));
-        } else {
-          if (stderr.trim()) {
-            warn(stderr.trim());
-          }
-          resolve(stdout);
-        }
-      });
-      token.onCancellationRequested(() => child.kill());
-    });
-  });
-  if (output !== undefined) {
-    await showNewDocument(output, language);
   }
 }

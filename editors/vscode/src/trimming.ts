@@ -1,7 +1,8 @@
-// "Tidy" and "Copy as a C++ test". Neither changes the document.
+// "Tidy", "Copy as a C++ test" and "Reduce". None changes the document.
 
 import * as vscode from "vscode";
 import { showNewDocument, warn } from "./messages";
+import { showOutput } from "./output";
 import { placeOf, type NewText } from "./protocol";
 import type { Server } from "./server";
 
@@ -30,4 +31,17 @@ export async function copyAsTest(server: Server, editor: vscode.TextEditor, part
   await vscode.env.clipboard.writeText(text);
   void vscode.window.showInformationMessage(`Copied a C++ test of ${text.trimEnd().split("\n").length} lines.`);
   warnings.forEach(warn);
+}
+
+export async function reduce(extensionPath: string, { document }: vscode.TextEditor): Promise<void> {
+  const test = await vscode.window.showInputBox({
+    prompt: "A command that exits with 0 while the module in the file {} shows the bug",
+    placeHolder: "./crashes.sh {}",
+    ignoreFocusOut: true,
+  });
+  if (test) {
+    const folder = vscode.workspace.isTrusted ? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath : undefined;
+    const options = { title: "Reducing the module", input: document.getText(), folder };
+    await showOutput(extensionPath, ["reduce", "-", `--test=${test}`], "hlo", options);
+  }
 }

@@ -143,6 +143,7 @@ local attached = {
   passes = from('passes', 'passes'),
   previous = from('passes', 'previous'),
   reading = from('reading', 'toggle'),
+  reduce = from('reduce', 'run'),
   graph = from('tree', 'open'),
   tidy = from('tidy', 'tidy'),
   cpptest = from('tidy', 'cpp_test'),

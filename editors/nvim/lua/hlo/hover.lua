@@ -7,9 +7,10 @@ local underlines = vim.api.nvim_create_namespace('hlo.links')
 ---@class hlo.Link
 ---@field from integer The label's first byte, from 0.
 ---@field to integer
----@field uri string
----@field line integer From 1.
----@field column integer From 1.
+---@field uri string?
+---@field line integer? From 1.
+---@field column integer? From 1.
+---@field comparison string? In place of a location: the arguments of `hlo-lsp.compare`, as in a URI.
 
 --- The links of the latest hover, by the text of their line.
 ---@type table<string, hlo.Link[]>
@@ -38,9 +39,14 @@ local function without_addresses(line)
       next_at = past_literal(line, at)
     elseif open then
       local uri, row, column, after = line:match('^%(([^%s()]+)#L(%d+),(%d+)%)()', at + 1)
-      if uri then
+      local comparison
+      if not uri then
+        comparison, after = line:match('^%(command:hlo%-lsp%.openComparison%?([^%s()]+)%)()', at + 1)
+      end
+      if after then
         line, next_at = line:sub(1, open - 1) .. line:sub(open + 1, at - 1) .. line:sub(after), at - 1
-        table.insert(links, { from = open - 1, to = at - 2, uri = uri, line = tonumber(row), column = tonumber(column) })
+        local target = { uri = uri, line = tonumber(row), column = tonumber(column), comparison = comparison }
+        table.insert(links, vim.tbl_extend('error', target, { from = open - 1, to = at - 2 }))
       end
       open = nil
     end
@@ -89,13 +95,17 @@ function M.intercept(client)
 end
 
 --- The link under the cursor, or else the line's next or last.
-local function follow(links_by_line)
+local function follow(links_by_line, source)
   local column = vim.api.nvim_win_get_cursor(0)[2]
   local links = links_by_line[vim.api.nvim_get_current_line()] or {}
   local link = vim.iter(links):find(function(each)
     return column < each.to
   end) or links[#links]
   if not link then
+    return
+  elseif link.comparison then
+    vim.api.nvim_win_close(0, true)
+    require('hlo.passes').show_comparison(vim.json.decode(vim.uri_decode(link.comparison))[1], source)
     return
   end
   local path = vim.uri_to_fname(link.uri)
@@ -123,7 +133,7 @@ function M.decorate(buffer)
   end
   for _, key in ipairs({ '<CR>', 'gx', '<C-]>' }) do
     vim.keymap.set('n', key, function()
-      follow(links_by_line)
+      follow(links_by_line, source)
     end, { buffer = buffer, desc = 'Follow the link' })
   end
 end
