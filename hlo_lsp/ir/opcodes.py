@@ -5,7 +5,7 @@ from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.opcode_table import TABLE
 from hlo_lsp.ir.opcode_traits import Family, Trait
 
-XLA_VERSION = "the XLA of JAX 0.12.1"
+XLA_VERSION = "the XLA of JAX 0.12.2"
 OPCODES = {opcode.name: opcode for opcode in TABLE}
 
 

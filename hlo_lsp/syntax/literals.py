@@ -32,6 +32,7 @@ _FLOAT_LIMITS = {
     "f8e4m3fn": (448.0, 464.00000000000006),
     "f8e5m2": (57344.0, 61440.0),
     "f8e5m2fnuz": (57344.0, 61440.0),
+    "f8e5m3fnu": (114688.0, 118784.00000000001),
     "f8e8m0fnu": (2.0**127, 1.5 * 2.0**127),
     "f16": (65504.0, 65520.0),
     "bf16": (2.0**128 - 2.0**120, 2.0**128 - 2.0**119),
@@ -107,7 +108,7 @@ def _all_fit(text: str, kind: str) -> bool:
         return low <= min(numbers) and max(numbers) <= high
     if kind not in _FLOAT_LIMITS:
         return True
-    if kind == "f8e8m0fnu":  # It has neither zero nor a sign.
+    if kind.endswith("fnu"):  # These have no sign, and one has no zero.
         return False
     return max(filter(isfinite, map(abs, map(float, words))), default=0) < _FLOAT_LIMITS[kind][1]
 
@@ -286,3 +287,5 @@ def _check_float(word: str, kind: str, extent: Extent) -> None:
         )
     if kind == "f8e8m0fnu" and value <= 0:
         raise Malformed("f8e8m0fnu holds only positive values", extent)
+    if kind == "f8e5m3fnu" and value < 0:
+        raise Malformed("f8e5m3fnu holds no negative values", extent)

@@ -14,7 +14,7 @@ UNBOUNDED = -1  # The size of a `?` dimension.
 COMBINED = -1  # A `*` in a tile.
 POINTER_BYTES = 8
 
-_FLOATS_OF_8 = "e5m2 e4m3 e4m3fn e4m3b11fnuz e3m4 e5m2fnuz e4m3fnuz e8m0fnu"
+_FLOATS_OF_8 = "e5m2 e4m3 e4m3fn e4m3b11fnuz e3m4 e5m2fnuz e4m3fnuz e5m3fnu e8m0fnu"
 ELEMENT_BITS = {
     "pred": 8,
     **{f"{sign}{bits}": bits for sign in "su" for bits in (1, 2, 4, 8, 16, 32, 64)},

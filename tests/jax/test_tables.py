@@ -117,3 +117,18 @@ def test_shape_rules_of_the_newest_opcodes(text):
         assert re.search(r"ROOT %r = \w+(\[.*?\])", printed)[1] == declared[declared.index("[") :]
     elif "dot-general" not in text:  # Its further operands are left to the verifier.
         assert refusal(text_to_infer)
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        *(f"f8e5m3fnu[] constant({value})" for value in ("0", "-1", "118784", "118785", "nan", "inf")),
+        "f8e5m3fnu[2] constant({1, -2})",
+        *(f"f32[] parameter(0), metadata={{scheduler_cost_us={n}}}" for n in ("3", "-1e-05", "inf", '"a"')),
+        *(f"f32[] parameter(0), metadata={{scheduler_cost_source={n}}}" for n in ('"a"', "1.5")),
+        "f32[] parameter(0), metadata={source_line=1.5}",
+    ],
+)
+def test_values_are_refused_where_xla_refuses_them(instruction):
+    text = f"ENTRY e {{ ROOT p = {instruction} }}"
+    assert bool(Checked(text).diagnostics()) == bool(refusal(text))

@@ -138,7 +138,7 @@ def test_a_misspelt_opcode_gets_a_suggestion(written, meant):
 
 def test_an_unknown_opcode_names_the_xla_version():
     ((_, message),) = findings(entry("r = f32[4] zzz()", "n = f32[4] negate(r)"))
-    assert message == "'zzz' is not an opcode in the XLA of JAX 0.12.1"
+    assert message == "'zzz' is not an opcode in the XLA of JAX 0.12.2"
 
 
 def test_replica_groups_are_checked_again_when_the_header_changes():

@@ -28,6 +28,7 @@ from hlo_lsp.syntax.values.grammar import (
 )
 
 _TEXT, _INTEGER, _INTEGERS = "a quoted string", "an integer", "a list of integers"
+_DECIMAL = "a number"
 # In the order that XLA prints them.
 METADATA_FIELDS = {
     **dict.fromkeys(("op_type", "op_name", "source_file"), _TEXT),
@@ -36,6 +37,8 @@ METADATA_FIELDS = {
     **dict.fromkeys(("deduplicated_name", "scheduling_name"), _TEXT),
     "stack_frame_id": _INTEGER,
     "metadata_payload": _TEXT,
+    "scheduler_cost_us": _DECIMAL,
+    "scheduler_cost_source": _TEXT,
 }
 _PLAIN = {_TEXT: r'"(?>[^"\\\r\n]++|\\["\'\\nt]|\\[0-3][0-7][0-7])*+"', _INTEGER: r"[0-9]{1,9}+"}
 _PLAIN_FIELDS = (f"(?>{key}={_PLAIN[kind]} ?+)?+" for key, kind in METADATA_FIELDS.items() if kind in _PLAIN)
@@ -52,7 +55,7 @@ _LEGACY_FIELDS = frozenset(
         "size_of_memory_working_set_in_bytes",
     }
 )
-_TOKEN_KINDS = {"STRING": _TEXT, "INT": _INTEGER}
+_TOKEN_KINDS = {"STRING": _TEXT, "INT": _INTEGER, "DECIMAL": _DECIMAL}
 _PROFILE_TYPES = range(4)
 
 _KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*+=")
@@ -118,9 +121,10 @@ def metadata_of(node: Node, skip_unknown: bool = False) -> Metadata:
             choices = (f"{known}=" for known in METADATA_FIELDS)
             raise Malformed(f"there is no field '{shortened(name)}'", extent_of(key), choices)
         found = _TOKEN_KINDS.get(value.type) if isinstance(value, Token) else _INTEGERS
-        if found != METADATA_FIELDS[name]:
-            raise Malformed(f"'{key}' takes {METADATA_FIELDS[name]}", extent_of(field))
-        fields[name] = _metadata_value(value)
+        wanted = METADATA_FIELDS[name]
+        if found != wanted and (found, wanted) != (_INTEGER, _DECIMAL):
+            raise Malformed(f"'{key}' takes {wanted}", extent_of(field))
+        fields[name] = str(value) if wanted == _DECIMAL else _metadata_value(value)
     return Metadata(fields, tuple(legacy))
 
 
