@@ -362,7 +362,7 @@ def test_colours_comments_and_completion_of_commands(nvim, dump):
     kinds = "Keyword Computation Type Opcode Attribute Choice Computation String"
     assert groups == [f"hlo{kind}" for kind in kinds.split()]
     assert commented.startswith("// %sin.1 =")
-    assert completed == ["readers", "reading", "restart"]
+    assert completed == ["readers", "reading", "reduce", "restart"]
 
 
 CPP = f'int before = 1;\nconst char* text = R"hlo(\n{SLIP})hlo";\n'
