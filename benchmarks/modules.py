@@ -1,6 +1,7 @@
 """Generated modules, each hard in one way. `size` is roughly the number of lines."""
 
 from collections.abc import Callable
+from itertools import product
 
 A = "f32[8,128]{1,0}"
 
@@ -45,6 +46,56 @@ def wide_loop(size: int) -> str:
             f"  ROOT %loop = {state} while(%init), condition=%condition, body=%body",
         ),
     )
+
+
+def loop_nests(count: int, depth: int, width: int) -> str:
+    """Nests that run one after another. Each level adds to every element of the state."""
+    state = f"(pred[], {', '.join([A] * width)})"
+    take = f"  %s = {state} parameter(0)", "  %go = pred[] get-tuple-element(%s), index=0"
+
+    def loop(name: str, start: str, nest: int, level: int) -> str:
+        callees = f"condition=%condition{nest}_{level}, body=%body{nest}_{level}"
+        return f"%{name} = {state} while(%{start}), {callees}"
+
+    lines = []
+    for nest, level in product(range(count), range(depth)):
+        packed = f"%next = {state} tuple(%go, {', '.join(f'%n{n}' for n in range(width))})"
+        last = (packed, f"ROOT {loop('inner', 'next', nest, level - 1)}") if level else (f"ROOT {packed}",)
+        lines += [f"%condition{nest}_{level} {{", *take, "}", f"%body{nest}_{level} {{", *take]
+        lines += [f"  %e{n} = {A} get-tuple-element(%s), index={n + 1}" for n in range(width)]
+        lines += [f"  %n{n} = {A} add(%e{n}, %e{n})" for n in range(width)]
+        lines += [*(f"  {line}" for line in last), "}"]
+    return _module(
+        *lines,
+        *_entry(
+            "  %no = pred[] constant(false)",
+            *(f"  %c{n} = {A} copy(%v0)" for n in range(width)),
+            f"  %loop0 = {state} tuple(%no, {', '.join(f'%c{n}' for n in range(width))})",
+            *(f"  {loop(f'loop{nest + 1}', f'loop{nest}', nest, depth - 1)}" for nest in range(count)),
+        ),
+    )
+
+
+def nested_loops(size: int) -> str:
+    return loop_nests(size // 56, depth=4, width=2)
+
+
+def wide_nested_loops(size: int) -> str:
+    return loop_nests(max(size // 280, 1), depth=4, width=30)
+
+
+def deep_loops(size: int) -> str:
+    return loop_nests(max(size // 7000, 1), depth=500, width=2)
+
+
+def call_nest(depth: int) -> str:
+    """Each level holds an array while the one below it runs."""
+    lines = ["%level0 {", f"  %x = {A} parameter(0)", f"  ROOT %y = {A} add(%x, %x)", "}"]
+    for level in range(1, depth):
+        lines += [f"%level{level} {{", f"  %x = {A} parameter(0)", f"  %held = {A} negate(%x)"]
+        lines += [f"  %inner = {A} call(%x), to_apply=%level{level - 1}"]
+        lines += [f"  ROOT %y = {A} add(%held, %inner)", "}"]
+    return _module(*lines, *_entry(f"  ROOT %result = {A} call(%v0), to_apply=%level{depth - 1}"))
 
 
 def small_computations(size: int) -> str:
@@ -109,13 +160,35 @@ def all_dead(size: int) -> str:
     return _module(*_entry(*dead, f"  ROOT %result = {A} negate(%v0)"))
 
 
+def many_modules(size: int) -> str:
+    return "".join(chain(3) for _ in range(size // 8))
+
+
+def broken_lines(size: int) -> str:
+    """Every instruction has a syntax error."""
+    faults = (
+        f"= {A} add(%v0, %v0",
+        f"= {A} add(%v0 %v0)",
+        "= f32[8,128 add(%v0, %v0)",
+        f"{A} add(%v0, %v0)",
+        f"= {A} add(%v0, %v0), sharding={{",
+        f"= {A} add %v0, %v0)",
+    )
+    return _module(*_entry(*(f"  %v{n + 1} {faults[n % len(faults)]}" for n in range(size))))
+
+
 KINDS: list[Callable[[int], str]] = [
     chain,
     wide_loop,
+    nested_loops,
+    wide_nested_loops,
+    deep_loops,
     small_computations,
     many_callers,
     big_constant,
     scheduled_fusions,
     all_errors,
     all_dead,
+    many_modules,
+    broken_lines,
 ]
