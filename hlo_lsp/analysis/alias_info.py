@@ -1,10 +1,10 @@
 """Which outputs an instruction must write into the buffers of its operands: XLA's AliasInfo."""
 
-from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC
 from hlo_lsp.analysis.hlo_value import HloValue
+from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.attributes import operand_aliases, string
@@ -30,7 +30,7 @@ class InPlacePair(NamedTuple):
 class AliasInfo:
     def __init__(self) -> None:
         self._bodies: dict[Computation, list[InPlacePair]] = {}
-        self._by_output = cache(lambda each: grouped(self.pairs(each), lambda pair: pair.output_index))
+        self._by_output = remembered(lambda each: grouped(self.pairs(each), lambda pair: pair.output_index))
 
     def pairs(self, instruction: Instruction) -> list[InPlacePair]:
         kind, count = instruction.kind, len(instruction.operands)
@@ -70,8 +70,10 @@ class AliasInfo:
         in and as the collective's output. A kernel that declares the same is taken at its word.
         """
         instruction, paths = first.instruction, (first.path, second.path)
+        if instruction is not second.instruction or first.frame is not second.frame:
+            return False
         one, other = ({(p.operand_number, p.operand_index) for p in self.into(instruction, i)} for i in paths)
-        if first.point != second.point or one.isdisjoint(other):
+        if one.isdisjoint(other):
             return False
         return instruction.kind != "fusion" or any(self.hands_back(instruction, path) for path in paths)
 

@@ -7,6 +7,7 @@ reducers have no buffers of their own.
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
@@ -21,6 +22,10 @@ ASYNC = opcodes_with(Family.ASYNC)
 # A diamond of calls doubles at each level. Sites are merged once the expansion exceeds both.
 MAX_EXPANDED_INSTRUCTIONS = 100_000
 MAX_EXPANSION_FACTOR = 20
+
+_ANCHOR_POSITION = attrgetter("anchor.position")
+_ROOT = attrgetter("root")
+_make = tuple.__new__  # Twice as quick as calling the class.
 
 
 class CallSite(NamedTuple):
@@ -37,6 +42,19 @@ class CallSite(NamedTuple):
 
 class CallFrame:
     """A computation as one call site runs it."""
+
+    __slots__ = (
+        "_anchors",
+        "_shifts",
+        "children",
+        "computation",
+        "depth",
+        "end",
+        "number",
+        "site",
+        "sites",
+        "start",
+    )
 
     def __init__(self, computation: Computation, site: CallSite | None, number: int) -> None:
         self.computation = computation
@@ -129,26 +147,33 @@ class CallTree:
         return frame
 
     def _lay_out(self, frame: CallFrame) -> Iterator[CallFrame]:
-        """Yield each new child, to be laid out before this goes on."""
+        """Yields each child that has calls of its own, to be laid out before this goes on."""
         shift = frame.start
         frame._anchors, frame._shifts = [], [shift]
-        for anchor, chain in self._calls[frame.computation]:
-            caller, children = chain[0], {}
-            for slot in (CONDITION, BODY) if caller.kind == "while" else range(len(caller.callees)):
-                callee, site = caller.callees[slot], CallSite(frame, caller, slot)
+        for anchor, chain in paced(self._calls[frame.computation]):
+            caller, position = chain[0], anchor.position
+            known = frame.children.get(caller)
+            children = known or [frame] * len(caller.callees)  # Each is replaced below.
+            for slot in (CONDITION, BODY) if caller.kind == "while" else range(len(children)):
+                callee = caller.callees[slot]
                 if self.merged and callee in self.frames_of:
-                    child = self.frames_of[callee][0]
-                    child.sites.append(site)
-                else:
-                    known = frame.children.get(caller)
-                    child = known[slot] if known else self._add_frame(callee, site)
-                    child.start = shift + anchor.position
+                    children[slot] = self.frames_of[callee][0]
+                    children[slot].sites.append(CallSite(frame, caller, slot))
+                    continue
+                if not known:
+                    children[slot] = self._add_frame(callee, _make(CallSite, (frame, caller, slot)))
+                child = children[slot]
+                child.start = shift + position
+                if self._calls[callee]:
                     yield child
-                    shift += child.end - child.start
-                children[slot] = child
-            by_slot = [children[slot] for slot in sorted(children)]
-            frame.children.update(dict.fromkeys(chain, by_slot))
-            frame._anchors.append(anchor.position)
+                else:
+                    child._shifts = [child.start]
+                    child.end = child.start + len(callee.instructions)
+                shift += child.end - child.start
+            if not known:
+                for link in chain:
+                    frame.children[link] = children
+            frame._anchors.append(position)
             frame._shifts.append(shift)
         frame.end = shift + len(frame.computation.instructions)
 
@@ -179,7 +204,7 @@ def outermost_caller(computation: Computation) -> Computation:
 
 
 def _is_expanded(caller: Instruction) -> bool:
-    return caller.kind in CONTROL_FLOW and bool(caller.callees) and all(c.root for c in caller.callees)
+    return caller.kind in CONTROL_FLOW and bool(caller.callees) and all(map(_ROOT, caller.callees))
 
 
 def _find_calls(outermost: Computation) -> dict[Computation, list[_Call]]:
@@ -192,15 +217,19 @@ def _find_calls(outermost: Computation) -> dict[Computation, list[_Call]]:
             found[computation] = calls
         elif computation not in found:
             callers = [i for i in paced(computation.instructions) if i.kind in CONTROL_FLOW]
-            calls = sorted(map(_call_of, filter(_is_expanded, callers)), key=lambda c: c.anchor.position)
+            if not callers:
+                found[computation] = []
+                continue
+            calls = sorted(map(_call_of, filter(_is_expanded, callers)), key=_ANCHOR_POSITION)
             pending.append((computation, calls))
-            pending += [(callee, None) for call in calls for callee in call.chain[0].callees]
+            callees = dict.fromkeys(callee for caller in calls for callee in caller.chain[0].callees)
+            pending += [(callee, None) for callee in callees]
     return found
 
 
 def _call_of(caller: Instruction) -> _Call:
     if caller.kind != "async-start":
-        return _Call(caller, [caller])
+        return _make(_Call, (caller, [caller]))
     chain = async_chain(caller)
     return _Call(next((link for link in chain if _is_bound(link, caller.callees[0])), chain[-1]), chain)
 

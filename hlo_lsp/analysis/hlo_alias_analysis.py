@@ -4,24 +4,23 @@ Few instructions force sharing, so buffers are built from those alone. Any other
 buffer of its own when it is asked about.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from enum import Enum, auto
-from functools import cache
-from operator import attrgetter
 from typing import NamedTuple
 
 from hlo_lsp.analysis.alias_info import MAY_BE_IN_PLACE, AliasInfo, InPlacePair
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue, indices, make
+from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import input_output_aliases
-from hlo_lsp.ir.handoffs import BODY, passes_through
+from hlo_lsp.ir.handoffs import BODY
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.routes import shape_at
+from hlo_lsp.syntax.shape import Index
 
 _FORCING = MAY_BE_IN_PLACE | {"while", "conditional"}
-_ORDER = attrgetter("order")
 
 
 class Cause(Enum):
@@ -29,6 +28,10 @@ class Cause(Enum):
     LOOP = auto()
     BRANCHES = auto()
     DONATION = auto()  # `input_output_alias`
+
+
+# Looking up a member of an enum is slow.
+_IN_PLACE, _LOOP, _DONATION = Cause.IN_PLACE, Cause.LOOP, Cause.DONATION
 
 
 class Link(NamedTuple):
@@ -55,11 +58,17 @@ _Tree = dict[HloValue, tuple[int, Link | None]]
 class HloBuffer:
     """Values that occupy the same memory. Buffers of one `HloAliasAnalysis` compare by identity."""
 
-    __slots__ = ("bytes", "values")
+    __slots__ = ("_bytes", "values")
 
     def __init__(self, values: list[HloValue]) -> None:
         self.values = values  # By the step of their instruction.
-        self.bytes: int = values[0].bytes if len(values) == 1 else max(value.bytes for value in values)
+        self._bytes: int | None = None
+
+    @property
+    def bytes(self) -> int:
+        if self._bytes is None:
+            self._bytes = max([value.bytes for value in self.values])
+        return self._bytes
 
     def __repr__(self) -> str:
         return f"<buffer of {self.values[0].name}>"
@@ -71,22 +80,26 @@ class HloAliasAnalysis:
         self.donated: set[HloValue] = set()  # The entry's parameters that an output may overwrite.
         self.forcing: set[Instruction] = set()  # In-place instructions, loops and conditionals.
         self.links: dict[HloValue, list[Link]] = {}  # By either end.
-        for link in (*self._of_instructions(in_place), *self._of_donations()):
-            self.links.setdefault(link.source, []).append(link)
-            self.links.setdefault(link.target, []).append(link)
+        self._join_instructions(in_place)
+        self._join_donations()
         self._buffers: dict[HloValue, HloBuffer] = {}
-        self._tree_from = cache(self._spanning_tree)
+        self._tree_from = remembered(self._spanning_tree)
         self.shared: list[HloBuffer] = []  # Those with several values.
         for value in self.links:
             if value not in self._buffers:
                 self._add_buffer(value)
 
-    def _add_buffer(self, value: HloValue) -> None:
-        _, _, source, target = self.links[value][0]
-        is_pair = len(self.links[source]) == len(self.links[target]) == 1
-        buffer = HloBuffer(sorted((source, target) if is_pair else self._spanning_tree(value), key=_ORDER))
+    def _add_buffer(self, first: HloValue) -> None:
+        buffers, buffer = self._buffers, HloBuffer([first])
+        buffers[first] = buffer
+        for value in buffer.values:
+            for _, _, source, target in self.links[value]:
+                if (other := target if source == value else source) not in buffers:
+                    buffers[other] = buffer
+                    buffer.values.append(other)
+        checkpoint()
+        buffer.values.sort(key=_order)
         self.shared.append(buffer)
-        self._buffers.update(dict.fromkeys(buffer.values, buffer))
 
     def buffer_of(self, value: HloValue) -> HloBuffer:
         return self._buffers.get(value) or self._buffers.setdefault(value, HloBuffer([value]))
@@ -118,60 +131,80 @@ class HloAliasAnalysis:
                     found.append(other)
         return tree
 
-    def _join(self, cause: Cause, place: HloPosition, sources: list[HloPosition]) -> list[Link]:
-        checkpoint()
+    def _join(self, cause: Cause, place: HloPosition, sources: Iterable[HloValue]) -> None:
+        for target in self._dataflow.values_at(*place):
+            self._link(cause, place, sources, target)
+
+    def _link(self, cause: Cause, place: HloPosition, sources: Iterable[HloValue], target: HloValue) -> None:
+        links, new = self.links, []
+        for source in sources:
+            if source != target:
+                new.append(link := make(Link, (cause, place, source, target)))
+                links.setdefault(source, []).append(link)
+        if new:
+            links.setdefault(target, []).extend(new)
+
+    def _join_instructions(self, in_place: AliasInfo) -> None:
         values_at = self._dataflow.values_at
-        return [
-            make(Link, (cause, place, source, target))
-            for target in values_at(*place)
-            for other in sources
-            for source in values_at(*other)
-            if source != target
-        ]
-
-    def _of_instructions(self, in_place: AliasInfo) -> Iterator[Link]:
         for computation, frames in self._dataflow.calls.frames_of.items():
-            for instruction, pairs in _forcing(computation, in_place):
+            for instruction, pairs in paced(_forcing(computation, in_place)):
                 self.forcing.add(instruction)
-                for frame in frames:
-                    for number, inner, output in pairs:
-                        operand = HloPosition(frame, instruction.operands[number], inner)
-                        yield from self._join(
-                            Cause.IN_PLACE, HloPosition(frame, instruction, output), [operand]
-                        )
+                for frame in paced(frames):
+                    for number, inner, output in paced(pairs):
+                        place = make(HloPosition, (frame, instruction, output))
+                        self._join(_IN_PLACE, place, values_at(frame, instruction.operands[number], inner))
                     if not pairs and instruction in frame.children:
-                        yield from self._of_control_flow(frame, instruction)
+                        join = self._join_loop if instruction.kind == "while" else self._join_branches
+                        join(frame, instruction)
 
-    def _of_control_flow(self, frame: CallFrame, instruction: Instruction) -> Iterator[Link]:
-        children = frame.children[instruction]
-        if instruction.kind == "while":
-            cause, body = Cause.LOOP, children[BODY]
-            parts = [(frame, instruction.operands[0]), (body, body.computation.root)]
-            parts += [(child, p) for child in children for p in child.computation.parameters]
-        else:
-            cause, parts = Cause.BRANCHES, [(child, child.computation.root) for child in children]
-        for index in indices(instruction):
-            if cause is Cause.LOOP and passes_through(instruction, index):
+    def _join_loop(self, frame: CallFrame, loop: Instruction) -> None:
+        dataflow, values_at, children = self._dataflow, self._dataflow.values_at, frame.children[loop]
+        body, root = children[BODY], children[BODY].computation.root
+        assert root
+        parameters = [(child, each) for child in children for each in child.computation.parameters]
+        are_whole = all(parameter.kind == "parameter" for _, parameter in parameters)
+        for index in paced(indices(loop)):
+            if dataflow.passes_through(loop, index):
                 continue
-            sources = [HloPosition(inner, part, index) for inner, part in parts if part]
-            yield from self._join(cause, HloPosition(frame, instruction, index), sources)
+            place = make(HloPosition, (frame, loop, index))
+            sources = [*values_at(frame, loop.operands[0], index), *values_at(body, root, index)]
+            if are_whole and dataflow.is_replaced(frame, loop, index):  # Each place then has its own phi.
+                for child, parameter in parameters:
+                    sources.append(make(HloValue, (child, parameter, index, True)))
+                self._link(_LOOP, place, sources, make(HloValue, (frame, loop, index, True)))
+            else:
+                sources += [value for each in parameters for value in values_at(*each, index)]
+                self._join(_LOOP, place, sources)
 
-    def _of_donations(self) -> Iterator[Link]:
+    def _join_branches(self, frame: CallFrame, conditional: Instruction) -> None:
+        roots = [(child, root) for child in frame.children[conditional] if (root := child.computation.root)]
+        for index in paced(indices(conditional)):
+            sources = [value for each in roots for value in self._dataflow.values_at(*each, index)]
+            self._join(Cause.BRANCHES, HloPosition(frame, conditional, index), sources)
+
+    def _join_donations(self) -> None:
         frame = self._dataflow.calls.root
         entry, root = frame.computation, frame.computation.root
         if entry is not entry.module.entry or root is None:
             return
-        parameters = {parameter.number: parameter for parameter in entry.parameters}
-        for output, number, inner, *_ in input_output_aliases(entry.module):
+        aliases = input_output_aliases(entry.module)
+        parameters = {parameter.number: parameter for parameter in entry.parameters} if aliases else {}
+        for output, number, inner, *_ in paced(aliases):
             parameter = parameters.get(number)
             if parameter and shape_at(parameter, inner) and shape_at(root, output):
-                self.donated.add(HloValue(frame, parameter, inner))
-                given = HloPosition(frame, parameter, inner)
-                yield from self._join(Cause.DONATION, HloPosition(frame, root, output), [given])
+                self.donated.add(given := make(HloValue, (frame, parameter, inner, False)))
+                self._join(_DONATION, make(HloPosition, (frame, root, output)), [given])
+
+
+def _order(value: HloValue) -> tuple[int, Index]:
+    frame, instruction, path, _ = value
+    return frame.step(instruction), path
 
 
 def _forcing(computation: Computation, in_place: AliasInfo) -> list[tuple[Instruction, list[InPlacePair]]]:
     """Loops and conditionals, and in-place instructions with their pairs."""
     candidates = [i for i in paced(computation.instructions) if i.kind in _FORCING]
+    if not candidates:
+        return []
     found = ((instruction, in_place.pairs(instruction)) for instruction in paced(candidates))
     return [(i, pairs) for i, pairs in found if pairs or i.kind in ("while", "conditional")]

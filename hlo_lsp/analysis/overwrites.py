@@ -8,23 +8,22 @@ meets every candidate without trying all pairs.
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
-from operator import attrgetter
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_alias_analysis import Cause, HloAliasAnalysis, HloBuffer, Link
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, Point, indices
+from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering, Meeting, is_inside
 from hlo_lsp.analysis.program import Program, changes_in
-from hlo_lsp.analysis.real_uses import Purpose, RealUse
+from hlo_lsp.analysis.real_uses import Purpose, RealUse, time_of_use
 from hlo_lsp.analysis.sharing import backend_may_share, moves_elements
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.revisions import Revision
 
 _MOST_TRIED = 16  # A write is tried against only the latest of the values that are live in its buffer.
-_TIME = attrgetter("time")
 
 
 class Overwrite(NamedTuple):
@@ -61,9 +60,11 @@ def overwrites(program: Program) -> list[Overwrite]:
         buffers = aliasing.shared
         sweeps = _Sweeps(aliasing, {}, {}, {buffer: number for number, buffer in enumerate(buffers)})
     for buffer in paced(buffers):
-        found, basis = search.judge(buffer)
         sweeps.found.pop(buffer, None)
         sweeps.bases.pop(buffer, None)
+        if not search.may_overwrite(buffer):
+            continue
+        found, basis = search.judge(buffer)
         if found:
             sweeps.found[buffer] = found
         if any(basis):
@@ -89,9 +90,8 @@ class _NotingOrdering(HloOrdering):
 
 def _time_of(value: HloValue) -> int:
     """When it is defined, on the scale of `RealUse.time`."""
-    if value.instruction.kind == "parameter":
-        return 2 * value.frame.start - 1
-    return 2 * value.frame.step(value.instruction)
+    frame, instruction, _, _ = value
+    return 2 * frame.start - 1 if instruction.kind == "parameter" else 2 * frame.step(instruction)
 
 
 def _span_of(point: Point) -> tuple[int, int]:
@@ -110,9 +110,10 @@ class _Search:
         for frame in program.calls.frames if program.calls.merged else ():
             if len(frame.sites) > 1 or (frame.site and frame.site.frame in self._merged):
                 self._merged.add(frame)
-        self._times_written = cache(self._find_times_written)
-        self._buffers_written = cache(self._find_buffers_written)
-        self._values_wanted = cache(self._find_values_wanted)
+        self._times_written = remembered(self._find_times_written)
+        self._buffers_written = remembered(self._find_buffers_written)
+        self._operand_values = remembered(self._find_operand_values)
+        self._last_time = remembered(program.real_uses.last_time)
 
     def affected(self, bases: dict[HloBuffer, _Basis], revision: Revision) -> set[HloBuffer]:
         program, buffers = self._program, set[HloBuffer]()
@@ -134,25 +135,47 @@ class _Search:
                 buffers.add(buffer)
         return buffers
 
+    def may_overwrite(self, buffer: HloBuffer) -> bool:
+        """False for the usual buffer, in which each value is finished with before the next is written."""
+        shape = buffer.values[0].shape
+        if not (shape and shape.is_array):
+            return False
+        needed, earlier = -2, []  # Until when the values so far are needed, and those not yet looked at.
+        for value in paced(sorted(buffer.values, key=_time_of)):
+            if not value.is_phi:
+                now = _time_of(value)
+                for other in earlier:
+                    until = self._real_uses.needed_until(other)
+                    if until > needed and not (until == now and self._is_updated_by(other, value)):
+                        needed = until
+                if needed >= now:
+                    return True
+                earlier = []
+            earlier.append(value)
+        return False
+
+    def _is_updated_by(self, operand: HloValue, output: HloValue) -> bool:
+        links = self._aliasing.links[output]
+        return not output.path and any(link.source == operand and _updates(link, output) for link in links)
+
     def judge(self, buffer: HloBuffer) -> tuple[list[Overwrite], _Basis]:
         self._ordering.basis = _Basis({}, set())
         return list(self._sweep(buffer)), self._ordering.basis
 
     def _sweep(self, buffer: HloBuffer) -> Iterator[Overwrite]:
-        shape = buffer.values[0].shape
-        if not (shape and shape.is_array and buffer.bytes) or self._is_plain_handover(buffer):
+        if not buffer.bytes:
             return
         if any(v.frame in self._merged or v.instruction.kind == UNKNOWN for v in buffer.values):
             return
         chains: dict[HloValue, HloValue] = {}  # A chain of in-place updates is named by its first value.
         live: list[HloValue] = []
         for value in paced(sorted(buffer.values, key=_time_of)):
-            updates = [link for link in self._aliasing.links[value] if _updates(link, value)]
-            writes = self._writes(value)
-            chains[value] = chains.get(updates[0].source, value) if updates and writes else value
-            if writes:
+            chains[value] = value
+            if self._writes(value):
+                updates = [link for link in self._aliasing.links[value] if _updates(link, value)]
+                chains[value] = chains.get(updates[0].source, value) if updates else value
                 now = _time_of(value)
-                outlasting = [v for v in live[-_MOST_TRIED:] if self._outlasts(v, now)]
+                outlasting = [v for v in live[-_MOST_TRIED:] if self._last_time(v) >= now]
                 # Within a chain, an update is checked only against its own operand.
                 others = [v for v in outlasting if chains[v] != chains[value] or v.point == value.point]
                 others = [v for v in others if not self._in_place.are_one_output(v, value)]
@@ -170,19 +193,6 @@ class _Search:
             return False
         return not (self._ordering.scheduled and self._in_place.hands_back(value.instruction, value.path))
 
-    def _is_plain_handover(self, buffer: HloBuffer) -> bool:
-        """A quick test for the usual donated parameter, whose last use is over before the output is made."""
-        if len(buffer.values) != 2:
-            return False
-        first, second = buffer.values
-        if not first.is_input or second.is_input or first.frame is not second.frame:
-            return False
-        return self._real_uses.is_over_at(first, second.instruction) and not second.is_phi
-
-    def _outlasts(self, value: HloValue, time: int) -> bool:
-        last = self._real_uses.last(value)
-        return last is not None and last.time >= time
-
     def _first_overwrite(
         self, writer: HloValue, updates: list[Link], others: list[HloValue]
     ) -> Overwrite | None:
@@ -196,7 +206,7 @@ class _Search:
 
     def _spoilt_use(self, victim: HloValue, writer: HloValue) -> RealUse | None:
         real_uses = self._real_uses.of(victim)
-        for number in range(bisect_left(real_uses, _time_of(writer), key=_TIME), len(real_uses)):
+        for number in range(bisect_left(real_uses, _time_of(writer), key=time_of_use), len(real_uses)):
             checkpoint()
             if self._spoils(writer, real_uses[number]):
                 return real_uses[number] if self._comes_first(victim, writer) else None
@@ -214,8 +224,9 @@ class _Search:
             return False
         if self._ordering.scheduled or meeting.first is meeting.second:
             return True
-        mutual = self._destroys_input((meeting.frame, meeting.second), (meeting.frame, meeting.first))
-        return mutual or self._must_precede(writer, real_use)
+        reading, writing = (meeting.frame, meeting.second), (meeting.frame, meeting.first)
+        self._ordering.basis.points.add(writing)
+        return self._destroys_input(reading, writing) or self._must_precede(writer, real_use)
 
     def _is_own_async_operand(self, writer: HloValue, use: HloUse) -> bool:
         """An async operation holds its operands until it is done, and may itself update them meanwhile."""
@@ -251,14 +262,18 @@ class _Search:
 
         Two updates of one array, or `a, b = a + b, a - b` in a loop, go wrong in either order.
         """
-        self._ordering.basis.points.add(other)
         written = self._buffers_written(one)
-        wanted = self._values_wanted(other) if written else {}
+        given = self._operand_values(other) if written else {}
         return any(
-            self._is_ready_before(value, one)
-            for buffer in written & wanted.keys()
-            for value in wanted[buffer]
+            self._is_wanted_by(value, other) and self._is_ready_before(value, one)
+            for buffer in written & given.keys()
+            for value in given[buffer]
         )
+
+    def _is_wanted_by(self, value: HloValue, point: Point) -> bool:
+        real_uses, (start, end) = self._real_uses.of(value), _span_of(point)
+        first = bisect_left(real_uses, start, key=time_of_use)
+        return first < len(real_uses) and real_uses[first].time <= end
 
     def _is_ready_before(self, value: HloValue, point: Point) -> bool:
         if value.instruction.kind == "parameter" and value.frame.contains(point[0]):
@@ -279,16 +294,10 @@ class _Search:
         writers = (v for v in buffer.values if not v.is_phi and v.shape and v.shape.is_array)
         return sorted(map(_time_of, writers))
 
-    def _find_values_wanted(self, point: Point) -> dict[HloBuffer, list[HloValue]]:
-        (frame, instruction), (start, end) = point, _span_of(point)
-        wanted: dict[HloBuffer, list[HloValue]] = {}
-        for operand in instruction.operands:
-            for value in self._shared_at(frame, operand):
-                real_uses = self._real_uses.of(value)
-                first = bisect_left(real_uses, start, key=_TIME)
-                if first < len(real_uses) and real_uses[first].time <= end:
-                    wanted.setdefault(self._aliasing.buffer_of(value), []).append(value)
-        return wanted
+    def _find_operand_values(self, point: Point) -> dict[HloBuffer, list[HloValue]]:
+        frame, instruction = point
+        values = (value for operand in instruction.operands for value in self._shared_at(frame, operand))
+        return grouped(dict.fromkeys(values), self._aliasing.buffer_of)
 
     def _blame(self, victim: HloValue, writer: HloValue) -> Link:
         """Picks a link between the two: the outermost loop around the writer, or else the nearest."""

@@ -30,7 +30,7 @@ class Usage(Sweep):
         self, dataflow: HloDataflowAnalysis, aliasing: HloAliasAnalysis, ranges: HloLiveRange
     ) -> None:
         self.spans: list[Span] = []  # A shared buffer may have several.
-        for value in paced(dataflow.values()):
+        for value in dataflow.values():
             if value not in aliasing.links:
                 start, end = ranges.bounds(value)
                 self.spans.append((value, value.bytes, start, end))

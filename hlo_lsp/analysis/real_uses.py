@@ -4,27 +4,32 @@ XLA's uses include instructions that only hand a value on, and leave out the end
 where it waits for the next iteration. Hover and hazards go by these instead.
 """
 
+from collections.abc import Callable
 from enum import Enum, auto
-from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloUse, HloValue, make
+from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.analysis.sharing import Sharing
-from hlo_lsp.ir.handoffs import FORWARDING, Edge, Handoff, Handoffs
+from hlo_lsp.ir.handoffs import FORWARDING, Edge, Handoffs
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import ELEMENTWISE
 
-_LOCAL = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER, Edge.MARKER)
 _NOT_READING = Handoffs(Edge.TUPLE, Edge.BITCAST, Edge.BARRIER, Edge.MARKER, Edge.CALL, Edge.LOOP).opcodes
 _MOST_HOLDERS = 32
+_NEVER = -2  # Before the earliest time.
 
 
 class Purpose(Enum):
     READ = auto()  # The instruction reads it.
     INITIAL = auto()  # The while starts from it.
     RESULT = auto()  # It is the result of a loop body, a condition, a branch or the whole program.
+
+
+_READ = Purpose.READ  # Looking up a member of an enum is slow.
 
 
 class RealUse(NamedTuple):
@@ -40,11 +45,14 @@ class RealUse(NamedTuple):
         return self.time // 2
 
 
+time_of_use: Callable[[RealUse], int] = itemgetter(0)
+
+
 class RealUses:
     def __init__(self, dataflow: HloDataflowAnalysis, sharing: Sharing) -> None:
         self._dataflow = dataflow
         self._sharing = sharing
-        self.of = cache(self._find)
+        self.of = remembered(self._find)
 
     def reads(self, value: HloValue) -> list[HloUse]:
         """The uses that look at the value's bytes, in schedule order. They stop at a phi."""
@@ -55,36 +63,63 @@ class RealUses:
         uses = self.of(value)
         return uses[-1] if uses else None
 
-    def is_over_at(self, value: HloValue, instruction: Instruction) -> bool:
-        """Whether `instruction`, in the value's frame, can surely take over the value's buffer.
+    def needed_until(self, value: HloValue) -> int:
+        """A time after which the value's buffer may be written, found without listing the uses.
 
-        It can if all other users come earlier, and it reads the value elementwise or not at all.
+        An elementwise user may write over what it reads, so it counts as coming just before its step.
         """
-        root, users = value.frame.computation.root, self._dataflow.users
-        holders = [make(Handoff, (value.instruction, value.path, None))]
-        for holder, index, _ in holders:
-            if holder is root or len(holders) > _MOST_HOLDERS:
-                return False
-            for user in users.of(holder, index):
+        users, until = self._dataflow.users, _NEVER
+        holders = [(value.frame, value.instruction, value.path)]
+        for frame, holder, index in holders:
+            if len(holders) > _MOST_HOLDERS or self._dataflow.calls.merged:
+                return self.last_time(value)
+            if holder is frame.computation.root:
+                site = frame.site
+                if not site or site.caller.kind == "while":
+                    until = max(until, 2 * frame.end - 1)
+                elif site.caller.kind == "call":
+                    holders.append((site.frame, site.caller, index))
+                else:
+                    return self.last_time(value)
+            for user in users.of(holder, index) if index else holder.users:
                 kind = user.kind
-                if user is instruction and kind in ELEMENTWISE and holder.shape is user.shape and not index:
-                    continue
-                if user.position >= instruction.position:
-                    return False
-                if kind in _LOCAL.opcodes:
+                if kind not in FORWARDING or (kind == "copy" and not index):
+                    may_share = kind in ELEMENTWISE and holder.shape is user.shape and not index
+                    time = 2 * frame.step(user) - (may_share and holder.kind != "constant")
+                    until = time if time > until else until
+                elif kind == "get-tuple-element" and index:
+                    if index[0] == user.number:
+                        holders.append((frame, user, index[1:]))
+                elif kind == "tuple":
                     for number in users.operand_numbers(user, holder):
-                        holders += _LOCAL.targets(user, number, index)
-                elif kind in FORWARDING:
-                    return False
-        return True
+                        holders.append((frame, user, (number, *index)))
+                elif kind == "call" and user in frame.children:
+                    for number in users.operand_numbers(user, holder):
+                        holders.append((frame.children[user][0], user.callees[0].parameters[number], index))
+                elif kind == "opt-barrier":
+                    holders.append((frame, user, index))
+                elif self._dataflow.ends_at_loop(frame, user, index):
+                    until = max(until, 2 * frame.first_step(user) - 1)
+                else:
+                    return self.last_time(value)
+        site = value.frame.site
+        if value.is_phi and value.instruction.kind == "parameter" and site and site.is_condition:
+            return max(until, 2 * value.frame.end - 1)
+        return until
+
+    def last_time(self, value: HloValue) -> int:
+        last = self.last(value)
+        return last.time if last else _NEVER
 
     def _find(self, value: HloValue) -> list[RealUse]:
         """Earliest first."""
         positions, uses = self._dataflow.trace(value)
         found = []
         for use in uses:
-            frame, user = use.frame, use.instruction
-            if user.kind == "while":
+            frame, user, _, _ = use
+            if user.kind not in FORWARDING and user.kind != "fusion":  # This case only makes it quicker.
+                found.append(make(RealUse, (2 * frame.step(user), _READ, frame, user, use)))
+            elif user.kind == "while":
                 found.append(RealUse(2 * frame.first_step(user) - 1, Purpose.INITIAL, frame, user))
             elif _reads(use) and not self._sharing.is_ignored(use):
                 # A conditional reads its predicate before any branch runs.
@@ -99,7 +134,7 @@ class RealUses:
         for frame in dict.fromkeys(results):
             assert frame.computation.root
             found.append(RealUse(2 * frame.end - 1, Purpose.RESULT, frame, frame.computation.root))
-        return sorted(found, key=lambda each: each.time)
+        return sorted(found, key=time_of_use)
 
 
 def _reads(use: HloUse) -> bool:

@@ -1,11 +1,10 @@
 """When an instruction may write its output over an operand that it is still reading."""
 
-from functools import cache
-
 from hlo_lsp.analysis.alias_info import AliasInfo
 from hlo_lsp.analysis.calls import CallTree
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue
+from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.handoffs import FORWARDING, parameter_for
@@ -31,8 +30,8 @@ class Sharing:
     def __init__(self, dataflow: HloDataflowAnalysis, in_place: AliasInfo) -> None:
         self._dataflow = dataflow
         self._in_place = in_place
-        self._fused = cache(lambda body: HloDataflowAnalysis(CallTree(body)))
-        self._feeds_only_elementwise = cache(_feeds_only_elementwise)
+        self._fused = remembered(lambda body: HloDataflowAnalysis(CallTree(body)))
+        self._feeds_only_elementwise = remembered(lambda key: _feeds_only_elementwise(*key))
 
     def can_share(self, operand: HloPosition, output: HloValue) -> bool:
         """XLA's CanShareOperandBufferWithUser; `output` is defined by a user of `operand`."""
@@ -88,7 +87,7 @@ class Sharing:
             products = [n for n, term in enumerate(root.operands) if term.kind in ("dot", "convolution")]
             uses = [(use.instruction, use.operand_number) for use in self._fused_uses(parameter, index)]
             return bool(products) and uses == [(root, 1 - products[0])]
-        return self._feeds_only_elementwise(parameter, kind in ("kLoop", "kInput"))
+        return self._feeds_only_elementwise((parameter, kind in ("kLoop", "kInput")))
 
 
 def backend_may_share(use: HloUse, output: HloValue) -> bool:

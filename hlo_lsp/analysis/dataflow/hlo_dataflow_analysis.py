@@ -5,23 +5,23 @@ value's positions and uses by walking forward, so a question costs what lies nea
 Memos only ever receive finished results, so work may be cancelled or shared between threads.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame, CallTree
 from hlo_lsp.analysis.dataflow import phis
 from hlo_lsp.analysis.dataflow.user_index import UserIndex
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, indices, make
+from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import checkpoint, paced
-from hlo_lsp.ir.handoffs import FORWARDING, SAME_BUFFER, Edge, Handoff, Handoffs
-from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.handoffs import BODY, FORWARDING, SAME_BUFFER, Edge, Handoff, Handoffs, passes_through
+from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
 _UNDEFINING = FORWARDING | {"parameter"}
 _NEVER_DEFINING = Handoffs(Edge.ELEMENT, Edge.CALL, Edge.BARRIER, Edge.MARKER).opcodes
-_STRIDE = 8  # A walk remembers one place in this many, which keeps later walks short and the memo small.
+_STRIDE = 8  # A long walk remembers one place in this many, which keeps later ones short and the memo small.
 
 
 class Trace(NamedTuple):
@@ -36,10 +36,14 @@ class HloDataflowAnalysis:
         self._origins: dict[tuple[CallFrame, Instruction, Index], HloValue] = {}
         self._phis: dict[HloValue, HloValue] = {}
         self._choices: dict[HloValue, tuple[HloValue, ...]] = {}
-        self.trace, self.values = cache(self.follow), cache(self._all_values)
+        self.trace = remembered(self.follow)
+        self._replaced: dict[tuple[CallFrame, Instruction, Index], bool] = {}
+        self._passing: dict[tuple[Computation, Index], bool] = {}
 
     def values_at(self, frame: CallFrame, instruction: Instruction, index: Index = ()) -> Sequence[HloValue]:
         """Almost always one value: several only behind a tuple-select, and none where XLA has none."""
+        if instruction.kind not in _UNDEFINING:
+            return (make(HloValue, (frame, instruction, index, False)),)
         origin = self._origin(frame, instruction, index)
         if not origin.is_phi:
             return () if index and _holds_nothing(instruction, index) else (origin,)
@@ -62,17 +66,15 @@ class HloDataflowAnalysis:
             if value.instruction is instruction and value.frame is frame and value.path == index
         ]
 
-    def _all_values(self) -> list[HloValue]:
+    def values(self) -> Iterator[HloValue]:
         """Frame by frame, and in text order."""
-        found = []
         for frame in paced(self.calls.frames):
             for instruction in paced(frame.computation.instructions):
                 shape = instruction.shape
                 if instruction.kind not in _UNDEFINING and not (shape and shape.is_tuple):
-                    found.append(make(HloValue, (frame, instruction, (), False)))
+                    yield make(HloValue, (frame, instruction, (), False))
                 elif instruction.kind not in _NEVER_DEFINING:
-                    found += self.defined_by(frame, instruction)
-        return found
+                    yield from self.defined_by(frame, instruction)
 
     def positions(self, value: HloValue) -> list[HloPosition]:
         """Every place that holds the value, the defining one first."""
@@ -95,35 +97,76 @@ class HloDataflowAnalysis:
         merged = dict.fromkeys(map(self._simplified, self._raw_inputs(phi)))
         return [value for value in merged if value != phi]
 
+    def passes_through(self, loop: Instruction, index: Index) -> bool:
+        """Whether the loop's body hands this element back by tuples alone."""
+        key = loop.callees[BODY], index
+        known = self._passing.get(key)
+        return self._passing.setdefault(key, passes_through(loop, index)) if known is None else known
+
+    def is_replaced(self, frame: CallFrame, loop: Instruction, index: Index) -> bool:
+        """Whether the body returns a value that is made inside it, so that the element's phis are needed.
+
+        This settles most elements without a search among phis. False only means that it is not that plain.
+        """
+        known = self._replaced.get((frame, loop, index))
+        if known is not None:
+            return known
+        nest = []  # The value may come out of an inner loop, and out of one inside that.
+        while known is None:
+            nest.append((frame, loop, index))
+            body = frame.children[loop][BODY]
+            assert body.computation.root
+            frame, loop, index, is_phi = self._origin(body, body.computation.root, index)
+            if self.calls.merged or not body.contains(frame) or (is_phi and loop.kind != "while"):
+                known = False
+            else:
+                known = self._replaced.get((frame, loop, index)) if is_phi else True
+        self._replaced.update(dict.fromkeys(nest, known))
+        return known
+
     # Backward.
 
     def _origin(self, frame: CallFrame, instruction: Instruction, index: Index) -> HloValue:
         """The definition, or the nearest place with several sources as a phi."""
         marks, steps = [], 0
-        while True:
-            kind = instruction.kind
-            if kind not in _UNDEFINING:
-                origin = make(HloValue, (frame, instruction, index, False))
-                break
-            place = frame, instruction, index
-            if known := self._origins.get(place):
-                origin = known
-                break
+        while (kind := instruction.kind) in _UNDEFINING:
             steps += 1
-            if steps % _STRIDE == 2:
-                marks.append(place)
-                checkpoint()
-            if kind == "get-tuple-element":  # These two cases only make `_sources` quicker.
+            if steps > _STRIDE:
+                if origin := self._origins.get((frame, instruction, index)):
+                    break
+                if steps % _STRIDE == 1:
+                    marks.append((frame, instruction, index))
+                    checkpoint()
+            # The first five cases only make `_sources` quicker.
+            site = frame.site if kind == "parameter" and len(frame.sites) == 1 else None
+            if kind == "get-tuple-element":
                 instruction, index = instruction.operands[0], (instruction.number, *index)
             elif kind == "tuple" and index and index[0] < len(instruction.operands):
                 instruction, index = instruction.operands[index[0]], index[1:]
+            elif site and site.caller.kind == "call" and instruction.number < len(site.caller.operands):
+                frame, instruction = site.frame, site.caller.operands[instruction.number]
+            elif kind == "call" and (children := frame.children.get(instruction)):
+                frame = children[0]
+                assert frame.computation.root
+                instruction = frame.computation.root
+            elif (site and site.caller.kind == "while") or _is_loop(frame, instruction):
+                outer, loop = (site.frame, site.caller) if site else (frame, instruction)
+                if not self.passes_through(loop, index):
+                    origin = make(HloValue, (frame, instruction, index, True))
+                    break
+                frame, instruction = outer, loop.operands[0]
+            elif origin := self._origins.get((frame, instruction, index)):
+                break
             elif len(sources := _sources(frame, instruction, index)) == 1:
                 frame, instruction, index = sources[0]
             else:
                 origin = make(HloValue, (frame, instruction, index, bool(sources)))
-                marks.append(place)
+                marks.append((frame, instruction, index))
                 break
-        self._origins.update(dict.fromkeys(marks, origin))
+        else:
+            origin = make(HloValue, (frame, instruction, index, False))
+        if marks:
+            self._origins.update(dict.fromkeys(marks, origin))
         return origin
 
     def _raw_sources(self, phi: HloValue) -> list[HloValue]:
@@ -153,6 +196,11 @@ class HloDataflowAnalysis:
     def _simplified(self, value: HloValue) -> HloValue:
         if not value.is_phi:
             return value
+        frame, instruction, index, _ = value
+        if instruction.kind == "parameter" and frame.site:
+            frame, instruction, _ = frame.site
+        if instruction.kind == "while" and self.is_replaced(frame, instruction, index):
+            return value
         if value not in self._phis:
             self._phis.update(phis.simplify(value, self._raw_inputs, self._phis))
         return self._phis[value]
@@ -168,33 +216,46 @@ class HloDataflowAnalysis:
         for frame, instruction, index in positions:
             checkpoint()
             root = frame.computation.root
-            onward = returned(frame, index) if instruction is root and frame.site else []
+            onward = self._returned(frame, index) if instruction is root and frame.site else []
             for user in users.of(instruction, index) if index else instruction.users:
                 kind = user.kind
+                if kind == "get-tuple-element" and index:  # This and tuple only make `targets` quicker.
+                    if index[0] == user.number:
+                        positions.append(make(HloPosition, (frame, user, index[1:])))
+                    if user is root:
+                        at_roots.append(make(HloUse, (frame, user, 0, index)))
+                    continue
                 for number in users.operand_numbers(user, instruction):
                     use = make(HloUse, (frame, user, number, index))
                     if kind not in FORWARDING:
                         uses.append(use)
                         continue
-                    if kind == "tuple":  # This and get-tuple-element only make `targets` quicker.
+                    if kind == "tuple":
                         positions.append(make(HloPosition, (frame, user, (number, *index))))
-                    elif kind != "get-tuple-element":
+                    elif not self.ends_at_loop(frame, user, index):
                         onward += targets(use)
-                    elif index and index[0] == user.number:
-                        positions.append(make(HloPosition, (frame, user, index[1:])))
                     if kind != "tuple" and _counts_as_use(kind, number, index):
                         uses.append(use)
                     elif user is root:
                         at_roots.append(use)
             for place in onward:
-                may_merge = _may_be_phi(place.frame, place.instruction)
-                if place not in seen and (not may_merge or value in self.values_at(*place)):
+                if place not in seen and (
+                    not _may_be_phi(place.frame, place.instruction) or value in self.values_at(*place)
+                ):
                     seen.add(place)
                     positions.append(place)
         if at_roots:
             holders = {frame for frame, holder, _ in positions if holder is frame.computation.root}
             uses += [use for use in at_roots if use.frame in holders]
         return make(Trace, (positions, uses))
+
+    def ends_at_loop(self, frame: CallFrame, user: Instruction, index: Index) -> bool:
+        """Whether the user is a loop in which a phi plainly takes over from this part of its state."""
+        return _is_loop(frame, user) and self.is_replaced(frame, user, index)
+
+    def _returned(self, frame: CallFrame, index: Index) -> list[HloPosition]:
+        outer, caller, _ = frame.sites[0]
+        return [] if self.ends_at_loop(outer, caller, index) else returned(frame, index)
 
 
 def _sources(frame: CallFrame, instruction: Instruction, index: Index) -> list[HloPosition]:
@@ -226,6 +287,10 @@ def _in_frames(frame: CallFrame, caller: Instruction, handoffs: list[Handoff]) -
         make(HloPosition, (frame if slot is None else frame.children[caller][slot], instruction, index))
         for instruction, index, slot in handoffs
     ]
+
+
+def _is_loop(frame: CallFrame, instruction: Instruction) -> bool:
+    return instruction.kind == "while" and instruction in frame.children
 
 
 def _may_be_phi(frame: CallFrame, instruction: Instruction) -> bool:

@@ -46,7 +46,7 @@ class Flow:
     def __init__(self, kept: KeptInstructions) -> None:
         self.kept = kept
         self.masks: dict[Node, int] = {}  # For the computations and flexible instructions found live.
-        self.rigid_parameters: set[Instruction] = set()  # The live ones that are not flexible.
+        self.alive: set[Instruction] = set()  # Those without a mask are live with all their elements.
         self.flexible: dict[Instruction, bool] = {}
         self.holding: dict[Instruction, int] = {}  # What `held` has answered.
         self.passed = self.find_passed()
@@ -59,7 +59,7 @@ class Flow:
     def blank(self) -> "Flow":
         """The same rules, with nothing found live."""
         other = copy(self)
-        other.masks, other.rigid_parameters = {}, set()
+        other.masks, other.alive = {}, set()
         return other
 
     def is_flexible(self, instruction: Instruction) -> bool:
@@ -75,9 +75,11 @@ class Flow:
             return True
         if instruction.attributes and self.why_fixed(instruction):
             return True
-        if instruction.kind == "get-tuple-element":
-            return full(instruction.operands[0].shape) == WHOLE
-        return WHOLE in [full(each.shape) for each in (instruction, *instruction.operands)]
+        # Shapes that are too large are never taken apart. A tuple is no smaller than its operands.
+        for each in (instruction,) if instruction.kind == "tuple" else (instruction, *instruction.operands):
+            if each.shape and each.shape.is_tuple and full(each.shape) == WHOLE:
+                return True
+        return False
 
     def why_fixed(self, instruction: Instruction) -> str:
         """Why a fix may not reshape an instruction that only routes values; "" if no keep-rule says so."""
@@ -134,7 +136,7 @@ class Flow:
         for node in (body, body.parameters[0], condition.parameters[0]):
             yield node, bits | 1
             if bits & 1:
-                yield loop, WHOLE if node in self.rigid_parameters else self.masks.get(node, 0)
+                yield loop, self.masks.get(node, WHOLE if node in self.alive else 0)
         if bits & 1:
             yield condition, WHOLE
             yield loop, self.held(loop)
@@ -154,16 +156,21 @@ class Flow:
                 yield parameter, 1
             if parameter in self.masks:
                 yield self._read(operand, self.masks[parameter])
-            elif parameter in self.rigid_parameters:
+            elif parameter in self.alive:
                 yield operand, WHOLE
 
-    def arguments_of(self, parameter: Instruction, bits: int) -> Iterator[Demand]:
+    def arguments_of(self, parameter: Instruction, bits: int) -> list[Demand]:
         """What the live callers pass for a parameter."""
-        for caller in self.live_callers(parameter.computation):
+        found: list[Demand] = []
+        for caller in parameter.computation.callers:
+            if caller not in self.masks:
+                continue
             if caller.kind == "while":
-                yield caller, bits | 1
+                found.append((caller, bits | 1))
             else:
-                yield from (self._read(operand, bits) for operand in arguments_for(parameter, caller))
+                for operand in arguments_for(parameter, caller):
+                    found.append(self._read(operand, bits))
+        return found
 
     def _result_of(self, computation: Computation, bits: int) -> Iterator[Demand]:
         if computation.root:

@@ -42,7 +42,6 @@ class Retraction:
         self._masks.pop(node, None)
         if isinstance(node, Instruction):
             self._alive.discard(node)
-            self._flow.rigid_parameters.discard(node)
 
     def derive(self, wanted: dict[Node, int]) -> None:
         """Make these bits live again, as far as anything that is live demands them."""

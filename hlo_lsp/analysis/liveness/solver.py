@@ -1,5 +1,7 @@
 """Spreads liveness backwards from what is demanded, until nothing more follows."""
 
+from collections.abc import Iterable
+
 from hlo_lsp.analysis.liveness.flow import (
     ROUTING,
     STARTS,
@@ -12,7 +14,7 @@ from hlo_lsp.analysis.liveness.flow import (
 )
 from hlo_lsp.analysis.liveness.keep_rules import KeepReason
 from hlo_lsp.analysis.liveness.masks import WHOLE, full
-from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 
 NOT_PLAIN = ROUTING | STARTS | {UNKNOWN}
@@ -25,11 +27,12 @@ class Solver:
     def __init__(self, module: Module, flow: Flow, keeps: bool) -> None:
         self.module = module
         self.flow = flow
-        self.alive: set[Instruction] = set()  # Those without a mask are live with all their elements.
-        self.grown: list[Instruction] = []  # Those that have gained a mask, for the owner to take.
+        self.alive = flow.alive
+        self.grown: list[Instruction] = []  # The tuples that have gained a mask, for the owner to take.
         self.applied: set[Computation] = set()  # Their whole signatures have been demanded.
         self._keeps = keeps
-        self._pending: list[Demand] = []
+        # Demands of one node are joined while they wait, so a loop takes on many elements in one step.
+        self._pending: dict[Node, int] = {}
         self._plain: list[Instruction] = []  # Live, and their operands not yet visited.
 
     def seeds_of(self, node: Node) -> list[Demand]:
@@ -43,48 +46,57 @@ class Solver:
         is_kept = self._keeps and self.flow.kept.reason(node) and computation in self.flow.masks
         return [self._kept(node)] if is_kept else []
 
-    def run(self, demands: list[Demand]) -> None:
-        self._pending += demands
+    def run(self, demands: Iterable[Demand]) -> None:
+        self._demand(demands)
         while self._pending or self._plain:
             checkpoint()
-            self._route()
-            self._flood()
+            if self._plain:
+                self._flood()
+            else:
+                self._route()
+
+    def _demand(self, demands: Iterable[Demand]) -> None:
+        masks, pending = self.flow.masks, self._pending
+        for node, bits in demands:
+            if bits & ~masks.get(node, 0):
+                pending[node] = pending.get(node, 0) | bits
 
     def _route(self) -> None:
-        flow, masks, pending = self.flow, self.flow.masks, self._pending
-        for _ in range(_STRIDE):
-            if not pending:
-                return
-            node, bits = pending.pop()
+        """Meets the demands that are waiting now."""
+        flow, masks, alive = self.flow, self.flow.masks, self.alive
+        waiting, self._pending = self._pending, {}
+        for node, bits in paced(list(waiting.items())) if len(waiting) > _STRIDE else waiting.items():
             old = masks.get(node, 0)
-            if not bits & ~old:
+            if not isinstance(node, Instruction):
+                shape = shape_of(node)
+            elif old:
+                shape = node.shape
+            elif node in alive:
                 continue
-            if not old and isinstance(node, Instruction):
-                if node in self.alive:
+            else:
+                alive.add(node)
+                if node.kind not in NOT_PLAIN:
+                    self._plain.append(node)
                     continue
-                self.alive.add(node)
                 if not flow.is_flexible(node):
                     self._add_whole(node)
                     continue
-                self.grown.append(node)
-            new = bits & full(shape_of(node)) & ~old
-            if new:
+                shape = node.shape
+                if shape and shape.is_tuple:
+                    self.grown.append(node)
+            if new := bits & ~old & (full(shape) if shape and shape.is_tuple else 1):
                 masks[node] = old | new
-                pending += flow.demands(node, new)
+                self._demand(flow.demands(node, new))
                 if not old and isinstance(node, Computation) and self._keeps:
-                    pending += [self._kept(each) for each in flow.kept.reasons.get(node, ())]
+                    self._demand(map(self._kept, flow.kept.reasons.get(node, ())))
 
     def _kept(self, instruction: Instruction) -> Demand:
         return instruction, 1 if self.flow.kept.reason(instruction) is KeepReason.EFFECT else WHOLE
 
     def _add_whole(self, instruction: Instruction) -> None:
-        if instruction.kind not in NOT_PLAIN:
-            self._plain.append(instruction)
-            return
-        self._pending += whole_inputs(instruction)
+        self._demand(whole_inputs(instruction))
         if instruction.opcode == "parameter":
-            self.flow.rigid_parameters.add(instruction)
-            self._pending += self.flow.arguments_of(instruction, full(instruction.shape))
+            self._demand(self.flow.arguments_of(instruction, full(instruction.shape)))
 
     def _flood(self) -> None:
         """Marks the operands of plain instructions live. Nearly all of a dump takes this quick path."""
@@ -94,32 +106,31 @@ class Solver:
                 return
             instruction = plain.pop()
             for operand in instruction.operands:
-                if operand not in alive or operand in masks:
-                    if operand.kind in NOT_PLAIN:
-                        pending.append((operand, WHOLE))
-                    else:
-                        alive.add(operand)
-                        plain.append(operand)
+                if operand.kind in NOT_PLAIN:
+                    if operand not in alive or operand in masks:
+                        pending[operand] = WHOLE
+                elif operand not in alive:
+                    alive.add(operand)
+                    plain.append(operand)
             if instruction.callees:
                 for callee in instruction.callees:
                     self._apply(callee)
 
     def _apply(self, callee: Computation) -> None:
         """A reducer or the like is live. Dumps have thousands, nearly all with one caller."""
-        root = callee.root
+        root, masks = callee.root, self.flow.masks
         if (
             len(callee.callers) > 1
             or not root
             or root.kind in NOT_PLAIN
             or callee in self.flow.kept.reasons
-            or callee in self.flow.masks
+            or callee in masks
         ):
             if callee not in self.applied:
                 self.applied.add(callee)
-                self._pending += whole_signature(callee)
+                self._demand(whole_signature(callee))
         else:
-            self.flow.masks[callee] = full(root.shape)
+            masks[callee] = full(root.shape)
             self.alive.update(callee.parameters)
-            self.flow.rigid_parameters.update(callee.parameters)
             self.alive.add(root)
             self._plain.append(root)

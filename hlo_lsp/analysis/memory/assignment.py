@@ -83,7 +83,7 @@ class Assignment:
                 ours = shape_at(named[name], index)
                 if ours is None or ours.bare is not theirs.bare or ours.byte_size != theirs.byte_size:
                     return f"'{name}{index_text(index) if index else ''}' has another shape there"
-        for value in paced(program.dataflow.values()):
+        for value in program.dataflow.values():
             if not self.slot_of(value) and _needs_slot(value):
                 return f"it lacks '{value.instruction.name}'"
         return ""

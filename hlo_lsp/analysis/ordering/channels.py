@@ -38,12 +38,12 @@ def dependency_graph(computation: Computation) -> Graph:
     for instruction in paced(computation.instructions):
         if instruction.control_predecessors:
             predecessors[instruction.position] += [i.position for i in instruction.control_predecessors]
-    if channels := _find_channels(computation):
+    if channels := find_channels(computation):
         return _Playthrough(computation, predecessors, channels).run()
     return Graph(predecessors, list(range(len(predecessors))))
 
 
-def _find_channels(computation: Computation) -> dict[int, _Channel]:
+def find_channels(computation: Computation) -> dict[int, _Channel]:
     """By the position of each instruction that has another on its channel."""
     members: dict[tuple[bool, int], list[int]] = {}
     for instruction in paced(computation.instructions):

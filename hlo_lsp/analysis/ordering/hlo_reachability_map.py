@@ -6,7 +6,7 @@ last link of the computation's longest chain that precedes it and the first that
 answers most questions at once and prunes the search for the rest.
 """
 
-from hlo_lsp.analysis.ordering.channels import Graph, dependency_graph
+from hlo_lsp.analysis.ordering.channels import Graph, dependency_graph, find_channels
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction
 
@@ -21,7 +21,7 @@ class HloReachabilityMap:
         self._labels: _Labels | None = None
         self._budget = len(computation.instructions)  # Labels are built once searches have cost this much.
         self._answers: dict[tuple[Instruction, Instruction], bool] = {}
-        self._has_channels: bool | None = None  # Known once there have been labels.
+        self._has_channels: bool | None = None  # None until it matters.
 
     def reaches(self, first: Instruction, second: Instruction) -> bool:
         """An instruction reaches itself."""
@@ -58,9 +58,14 @@ class HloReachabilityMap:
     def _search(self, first: Instruction, second: Instruction) -> bool:
         if self._labels is None:
             is_near = self._is_near(first, second)
-            if is_near or (self._has_channels is False and self._budget >= 0):
+            if is_near or (self._budget >= 0 and not self._uses_channels()):
                 return is_near
         return self.label().reaches(first.position, second.position)
+
+    def _uses_channels(self) -> bool:
+        if self._has_channels is None:
+            self._has_channels = bool(find_channels(self._computation))
+        return self._has_channels
 
     def _is_near(self, first: Instruction, second: Instruction) -> bool:
         found, seen = [second], {second}

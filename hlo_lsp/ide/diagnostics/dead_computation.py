@@ -27,11 +27,11 @@ def check(module: Module) -> list[Diagnostic[Computation]]:
 
 def _describe(finding: tuple[Computation, bool]) -> Diagnostic[Computation]:
     dead, is_called = finding
-    assert dead.parts and dead.closing
+    assert dead.opening and dead.closing
     message = (
         f"The computation '{dead.name}' is {'only called by dead code' if is_called else 'never called'}"
     )
-    return RULE.diagnostic(dead.parts.whole, message, dead, last=dead.closing.whole)
+    return RULE.diagnostic(dead.opening.whole, message, dead, last=dead.closing.whole)
 
 
 def fixes(checked: Checked, diagnostic: Diagnostic[Computation]) -> list[Action]:
