@@ -80,26 +80,13 @@ class HloAliasAnalysis:
         self.donated: set[HloValue] = set()  # The entry's parameters that an output may overwrite.
         self.forcing: set[Instruction] = set()  # In-place instructions, loops and conditionals.
         self.links: dict[HloValue, list[Link]] = {}  # By either end.
+        self._buffers: dict[HloValue, HloBuffer] = {}
         self._join_instructions(in_place)
         self._join_donations()
-        self._buffers: dict[HloValue, HloBuffer] = {}
         self._tree_from = remembered(self._spanning_tree)
-        self.shared: list[HloBuffer] = []  # Those with several values.
-        for value in self.links:
-            if value not in self._buffers:
-                self._add_buffer(value)
-
-    def _add_buffer(self, first: HloValue) -> None:
-        buffers, buffer = self._buffers, HloBuffer([first])
-        buffers[first] = buffer
-        for value in buffer.values:
-            for _, _, source, target in self.links[value]:
-                if (other := target if source == value else source) not in buffers:
-                    buffers[other] = buffer
-                    buffer.values.append(other)
-        checkpoint()
-        buffer.values.sort(key=_order)
-        self.shared.append(buffer)
+        self.shared = list(dict.fromkeys(self._buffers.values()))  # Those with several values.
+        for buffer in paced(self.shared):
+            buffer.values.sort(key=_order)
 
     def buffer_of(self, value: HloValue) -> HloBuffer:
         return self._buffers.get(value) or self._buffers.setdefault(value, HloBuffer([value]))
@@ -136,13 +123,29 @@ class HloAliasAnalysis:
             self._link(cause, place, sources, target)
 
     def _link(self, cause: Cause, place: HloPosition, sources: Iterable[HloValue], target: HloValue) -> None:
-        links, new = self.links, []
+        buffer, of_target = None, []
         for source in sources:
-            if source != target:
-                new.append(link := make(Link, (cause, place, source, target)))
-                links.setdefault(source, []).append(link)
-        if new:
-            links.setdefault(target, []).extend(new)
+            if source == target:
+                continue
+            if buffer is None:
+                buffer = self._buffers.get(target) or self._buffers.setdefault(target, HloBuffer([target]))
+                of_target = self.links.setdefault(target, [])
+            of_target.append(link := make(Link, (cause, place, source, target)))
+            if of_source := self.links.get(source):
+                of_source.append(link)
+                buffer = self._merged(buffer, self._buffers[source])
+            else:
+                self.links[source], self._buffers[source] = [link], buffer
+                buffer.values.append(source)
+
+    def _merged(self, one: HloBuffer, other: HloBuffer) -> HloBuffer:
+        if one is other:
+            return one
+        larger, smaller = (one, other) if len(one.values) > len(other.values) else (other, one)
+        larger.values += smaller.values
+        for value in smaller.values:
+            self._buffers[value] = larger
+        return larger
 
     def _join_instructions(self, in_place: AliasInfo) -> None:
         values_at = self._dataflow.values_at
@@ -164,7 +167,7 @@ class HloAliasAnalysis:
         parameters = [(child, each) for child in children for each in child.computation.parameters]
         are_whole = all(parameter.kind == "parameter" for _, parameter in parameters)
         for index in paced(indices(loop)):
-            if dataflow.passes_through(loop, index):
+            if dataflow.unchanged.has(loop, index):
                 continue
             place = make(HloPosition, (frame, loop, index))
             sources = [*values_at(frame, loop.operands[0], index), *values_at(body, root, index)]

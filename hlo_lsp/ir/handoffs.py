@@ -151,8 +151,15 @@ class Handoffs:
 
     def behind(self, instruction: Instruction, index: Index = ()) -> tuple[Instruction, Index]:
         """Steps back within the computation, for as long as there is exactly one source."""
-        while instruction.kind in self.opcodes and len(sources := self.sources(instruction, index)) == 1:
-            instruction, index, _ = sources[0]
+        while (kind := instruction.kind) in self.opcodes:
+            if kind == "get-tuple-element":  # The first two cases only make `sources` quicker.
+                instruction, index = instruction.operands[0], (instruction.number, *index)
+            elif kind == "tuple" and index and 0 <= index[0] < len(instruction.operands):
+                instruction, index = instruction.operands[index[0]], index[1:]
+            elif len(sources := self.sources(instruction, index)) == 1:
+                instruction, index, _ = sources[0]
+            else:
+                break
         return instruction, index
 
 

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame, CallTree
 from hlo_lsp.analysis.dataflow import phis
+from hlo_lsp.analysis.dataflow.unchanged_state import UnchangedState
 from hlo_lsp.analysis.dataflow.user_index import UserIndex
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, indices, make
 from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import checkpoint, paced
-from hlo_lsp.ir.handoffs import BODY, FORWARDING, SAME_BUFFER, Edge, Handoff, Handoffs, passes_through
-from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.handoffs import BODY, FORWARDING, SAME_BUFFER, Edge, Handoff, Handoffs
+from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
@@ -38,7 +39,7 @@ class HloDataflowAnalysis:
         self._choices: dict[HloValue, tuple[HloValue, ...]] = {}
         self.trace = remembered(self.follow)
         self._replaced: dict[tuple[CallFrame, Instruction, Index], bool] = {}
-        self._passing: dict[tuple[Computation, Index], bool] = {}
+        self.unchanged = UnchangedState()
 
     def values_at(self, frame: CallFrame, instruction: Instruction, index: Index = ()) -> Sequence[HloValue]:
         """Almost always one value: several only behind a tuple-select, and none where XLA has none."""
@@ -97,12 +98,6 @@ class HloDataflowAnalysis:
         merged = dict.fromkeys(map(self._simplified, self._raw_inputs(phi)))
         return [value for value in merged if value != phi]
 
-    def passes_through(self, loop: Instruction, index: Index) -> bool:
-        """Whether the loop's body hands this element back by tuples alone."""
-        key = loop.callees[BODY], index
-        known = self._passing.get(key)
-        return self._passing.setdefault(key, passes_through(loop, index)) if known is None else known
-
     def is_replaced(self, frame: CallFrame, loop: Instruction, index: Index) -> bool:
         """Whether the body returns a value that is made inside it, so that the element's phis are needed.
 
@@ -151,7 +146,7 @@ class HloDataflowAnalysis:
                 instruction = frame.computation.root
             elif (site and site.caller.kind == "while") or _is_loop(frame, instruction):
                 outer, loop = (site.frame, site.caller) if site else (frame, instruction)
-                if not self.passes_through(loop, index):
+                if not self.unchanged.has(loop, index):
                     origin = make(HloValue, (frame, instruction, index, True))
                     break
                 frame, instruction = outer, loop.operands[0]
@@ -216,7 +211,7 @@ class HloDataflowAnalysis:
         for frame, instruction, index in positions:
             checkpoint()
             root = frame.computation.root
-            onward = self._returned(frame, index) if instruction is root and frame.site else []
+            onward = self._back_to_caller(frame, index, value) if instruction is root and frame.site else []
             for user in users.of(instruction, index) if index else instruction.users:
                 kind = user.kind
                 if kind == "get-tuple-element" and index:  # This and tuple only make `targets` quicker.
@@ -232,16 +227,14 @@ class HloDataflowAnalysis:
                         continue
                     if kind == "tuple":
                         positions.append(make(HloPosition, (frame, user, (number, *index))))
-                    elif not self.ends_at_loop(frame, user, index):
-                        onward += targets(use)
+                    else:
+                        onward += self._onward(use, value)
                     if kind != "tuple" and _counts_as_use(kind, number, index):
                         uses.append(use)
                     elif user is root:
                         at_roots.append(use)
             for place in onward:
-                if place not in seen and (
-                    not _may_be_phi(place.frame, place.instruction) or value in self.values_at(*place)
-                ):
+                if place not in seen:
                     seen.add(place)
                     positions.append(place)
         if at_roots:
@@ -253,9 +246,37 @@ class HloDataflowAnalysis:
         """Whether the user is a loop in which a phi plainly takes over from this part of its state."""
         return _is_loop(frame, user) and self.is_replaced(frame, user, index)
 
-    def _returned(self, frame: CallFrame, index: Index) -> list[HloPosition]:
+    def _onward(self, use: HloUse, value: HloValue) -> list[HloPosition]:
+        """Where a user hands the value on to."""
+        frame, user, number, index = use
+        if not self.calls.merged and (children := frame.children.get(user)):  # This only makes it quicker.
+            if user.kind == "call":
+                return [make(HloPosition, (children[0], user.callees[0].parameters[number], index))]
+            if user.kind == "while" and self.unchanged.has(user, index):
+                return targets(use)
+            if user.kind == "while" and self.is_replaced(frame, user, index):
+                return []
+        return self._holding(targets(use), value)
+
+    def _back_to_caller(self, frame: CallFrame, index: Index, value: HloValue) -> list[HloPosition]:
+        """Where the value goes from a callee's result."""
         outer, caller, _ = frame.sites[0]
-        return [] if self.ends_at_loop(outer, caller, index) else returned(frame, index)
+        if not self.calls.merged:  # This only makes it quicker.
+            if caller.kind == "call":
+                return [make(HloPosition, (outer, caller, index))]
+            if caller.kind == "while" and (
+                self.unchanged.has(caller, index) or self.is_replaced(outer, caller, index)
+            ):
+                return []
+        return self._holding(returned(frame, index), value)
+
+    def _holding(self, places: list[HloPosition], value: HloValue) -> list[HloPosition]:
+        """Leaves out those where a phi takes the value's place."""
+        return [
+            each
+            for each in places
+            if not _may_be_phi(each.frame, each.instruction) or value in self.values_at(*each)
+        ]
 
 
 def _sources(frame: CallFrame, instruction: Instruction, index: Index) -> list[HloPosition]:

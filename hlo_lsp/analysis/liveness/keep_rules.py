@@ -45,6 +45,7 @@ class KeepReason(Enum):
 
 
 MAY_BE_KEPT = CONTROL_FLOW | {"custom-call", "after-all"}  # `why_kept` passes over any other.
+NAMES_ONE_VALUE = ("parameter", "get-tuple-element")
 
 _VIEWS = Handoffs(Edge.ELEMENT, Edge.BITCAST)
 _NO_DCE = re.compile(r"_?xla[._]disable_while_loop_dce")
@@ -99,7 +100,7 @@ def why_fixed(instruction: Instruction, holds_kept: bool) -> str:
     `holds_kept` says whether its first callee has an instruction that is kept.
     """
     kind, attributes = instruction.kind, instruction.attributes
-    if kind in ("parameter", "get-tuple-element") and not (instruction.shape and instruction.shape.is_tuple):
+    if kind in NAMES_ONE_VALUE and not (instruction.shape and instruction.shape.is_tuple):
         return ""  # Its attributes describe one array, and stay true wherever that ends up.
     if reason := _why_callee_is_fixed(instruction, holds_kept):
         return reason

@@ -106,10 +106,12 @@ class Solver:
                 return
             instruction = plain.pop()
             for operand in instruction.operands:
-                if operand.kind in NOT_PLAIN:
-                    if operand not in alive or operand in masks:
+                if operand in alive:
+                    if operand in masks:
                         pending[operand] = WHOLE
-                elif operand not in alive:
+                elif operand.kind in NOT_PLAIN:
+                    pending[operand] = WHOLE
+                else:
                     alive.add(operand)
                     plain.append(operand)
             if instruction.callees:
