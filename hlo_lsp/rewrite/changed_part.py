@@ -1,135 +1,150 @@
-"""Writes out the part of a module that some edits can affect, as a small module with the edits made.
+"""Chooses the part of a module that some edits can affect, and writes it out with the edits made.
 
-It has the changed lines, their readers, and whatever the verifier compares those with. Any other operand is
-a stand-in of the same shape. If that module has no error, then the edits add none to the real one. The
-converse need not hold, so an error in it only means that the whole text has to be read.
+It has the changed lines, their readers, and whatever the verifier compares those with. Any error that the
+edits add to the real module is in that part too. The converse need not hold, so a new error in the part
+only means that the module has to be read.
 """
 
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from hlo_lsp.base.cancellation import checkpoint, paced
-from hlo_lsp.base.text import Edit, Position, Range, apply_edits
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.text import split_lines
 from hlo_lsp.ir.document import Document
-from hlo_lsp.ir.linking import called, written
+from hlo_lsp.ir.linking import written
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.rewrite.splices import clusters
+from hlo_lsp.rewrite.changed_lines import Change
+from hlo_lsp.rewrite.excerpt import SETTINGS, STARTS, Excerpt, Rows, can_be_excerpted, is_fused
 from hlo_lsp.syntax.lexis import names_in
-from hlo_lsp.verify.context import CONTEXTUAL, needs_context
+from hlo_lsp.syntax.statements import Closing, Header, Opening
 
-_STAND_IN = 'custom-call(), custom_call_target=""'
-_NUMBERS = ("replica_count", "num_partitions", "is_scheduled")  # Rules anywhere may read these.
 _MODULE_WIDE = ("constrain_layout", "is_host_transfer")  # Rules compare all that have these.
+_OF_SIGNATURE = ("parameter", "ROOT", "ENTRY")
 
-Rows = dict[int, str]  # Text by the line at which it goes.
+
+class Part(NamedTuple):
+    text: str
+    origins: list[int]  # For each of its lines, the document's. New lines have the first that they replace.
+    has_signature: bool  # If not, the edits leave the entry's as it is.
 
 
-def changed_part(document: Document, module: Module, edits: list[Edit]) -> str | None:
+def changed_part(document: Document, module: Module, changes: list[Change]) -> Part | None:
     """None if the module is too unusual for its lines to be taken apart."""
-    if module.errors or module.fragment or module.wrapped or module.has_inline or module.bare:
+    if not can_be_excerpted(module):
         return None
-    starts = [computation.opening.line for computation in module.computations if computation.opening]
-    if not module.entry or len(set(starts)) < len(module.computations):
+    selection = _Selection(document, module)
+    if not all(map(selection.add, paced(changes))) or (rows := selection.rows()) is None:
         return None
-    changes = list(_changed_lines(document.lines, edits))
-    mentioned = {name for _, _, text in paced(changes) for name in names_in(text)}
-    if not mentioned.isdisjoint(_MODULE_WIDE):
-        return None
-    touched = {module.names[name] for name in mentioned & module.names.keys()}
-    seeds: list[Instruction] = []
-    for first, last, _ in paced(changes):
-        touched.update(
-            module.computations[max(bisect_right(starts, first) - 1, 0) : bisect_right(starts, last)]
-        )
-        for statement in document.statements_between(first, last):
-            if isinstance(statement, Instruction):
-                seeds += (statement, *statement.users, *statement.control_successors)
-    for computation in touched:
-        seeds += map(written, computation.callers)
-    for computation in {*touched, *(seed.computation for seed in seeds)}:
-        seeds += filter(_is_contextual, paced(computation.instructions))
-    rows = _rows(document.lines, _needed(seeds, [module.entry, *touched]), mentioned)
-    if module.header:
-        rows |= _lines(document.lines, module.header.line, module.header.whole.range.end.line)
-    for first, last, text in changes:
-        rows |= dict.fromkeys(range(first, last + 1), "") | {first: text}
-    return "".join(rows[number] for number in sorted(rows))
+    return _with_changes(rows, changes, module.entry in selection.excerpt.opened)
+
+
+def _with_changes(rows: Rows, changes: list[Change], has_signature: bool) -> Part:
+    replaced = {line for first, end, _ in changes for line in range(first, end)}
+    pieces = [(first, 0, text) for first, _, text in changes if text]
+    pieces += [(line, 1, text) for line, text in rows.items() if text and line not in replaced]
+    pieces.sort(key=lambda piece: piece[:2])
+    origins = [line for line, _, text in pieces for each in split_lines(text) if each]
+    return Part("".join(text for _, _, text in pieces), origins, has_signature)
 
 
 def stands_for(part: Module, module: Module) -> bool:
     """Whether the part, once it is read, can speak for the whole."""
-    if any(part.attributes.get(key) != module.attributes.get(key) for key in _NUMBERS):
+    if (
+        part.errors
+        or part.fragment
+        or any(part.attributes.get(k) != module.attributes.get(k) for k in SETTINGS)
+    ):
         return False
     # Without `ROOT` the last line is the root, and a thinned computation may end with another.
     olds = ((new, module.names.get(new.name)) for new in part.computations)
     return not any(old and old.roots and not new.roots for new, old in olds)
 
 
-def _changed_lines(lines: list[str], edits: list[Edit]) -> Iterator[tuple[int, int, str]]:
-    """A first and a last line, and what they become."""
-    for first, last, group in clusters((edit.range.start.line, edit.range.end.line, edit) for edit in edits):
-        moved = [
-            Edit(Range(*(Position(line - first, column) for line, column in place)), text)
-            for place, text in group
-        ]
-        yield first, last, apply_edits(lines[first : last + 1], moved)
+class _Selection:
+    def __init__(self, document: Document, module: Module) -> None:
+        self._document, self._module = document, module
+        self.excerpt = Excerpt(document.lines, module)
+        self._firsts = [each.opening.line for each in module.computations if each.opening]
+        self._lasts = [each.closing.line for each in module.computations if each.closing]
+        self._mentioned: set[str] = set()
+        self._spread: set[Instruction] = set()  # Those whose shapes or names may change.
+        self._reshaped: set[Computation] = set()
+
+    def add(self, change: Change) -> bool:
+        """False if the change may bear on the whole module."""
+        first, end, text = change
+        module, excerpt, names = self._module, self.excerpt, set(names_in(text))
+        if not names.isdisjoint(_MODULE_WIDE):
+            return False
+        self._mentioned |= names
+        around = module.computations[bisect_left(self._lasts, first) : bisect_left(self._firsts, end)]
+        for computation in around:
+            self._add_within(computation, names)
+        may_own = "calls" in names  # A fusion or an async operation has its computation to itself.
+        for callee in map(module.names.__getitem__, names & module.names.keys()):
+            excerpt.call(callee)
+            if may_own or any(map(_owns, callee.callers[:2])):
+                excerpt.keep_whole(callee)
+                excerpt.open(callee)
+        if "ENTRY" in names and module.entry:
+            excerpt.open(module.entry)
+        for statement in self._document.statements_between(first, max(first, end - 1)):
+            is_line = isinstance(statement, Instruction) and statement.fills_line
+            start, last = (statement.line,) * 2 if is_line else (each.line for each in statement.whole.range)
+            if last < first or end <= start:
+                continue
+            if isinstance(statement, Instruction):
+                self._add_changed(statement, is_replaced=first <= start and last < end)
+            elif isinstance(statement, Header) and module.entry:
+                excerpt.open(module.entry)
+            elif isinstance(statement, Opening | Closing):
+                self._affect((), [module.computations[bisect_right(self._firsts, start) - 1]])
+            else:
+                return False
+        return True
+
+    def rows(self) -> Rows | None:
+        if self._document.is_troubled(self._module):  # A new name may be one that was undefined.
+            lacking = (each for each in self._module.instructions() if each.missing)
+            self.excerpt.keep(each for each in lacking if not self._mentioned.isdisjoint(each.missing))
+        return self.excerpt.rows()
+
+    def _add_within(self, computation: Computation, names: set[str]) -> None:
+        self.excerpt.enter(computation)
+        for name in names:
+            if other := computation.names.get(name):
+                self.excerpt.name(other)
+        if is_fused(computation):
+            self.excerpt.keep_whole(computation)
+        is_owned = any(map(_owns, computation.callers[:2]))
+        if is_owned or len(computation.roots) != 1 or not names.isdisjoint(_OF_SIGNATURE):
+            self._affect((), [computation])
+
+    def _add_changed(self, instruction: Instruction, is_replaced: bool) -> None:
+        excerpt = self.excerpt
+        excerpt.keep([instruction, *(each for each in instruction.operands if each.opcode in STARTS)])
+        if is_replaced and instruction.opcode not in STARTS:
+            excerpt.skipped.add(instruction)
+        self._affect([instruction], ())
+
+    def _affect(self, changed: Iterable[Instruction], reshaped: Iterable[Computation]) -> None:
+        """Keeps the readers and callers of these, and goes on from any whose shape is left out."""
+        instructions, computations = list(changed), list(reshaped)
+        while instructions or computations:
+            readers: list[Instruction] = []
+            if computations and (computation := computations.pop()) not in self._reshaped:
+                self._reshaped.add(computation)
+                self.excerpt.open(computation)
+                readers += map(written, computation.callers)
+            if instructions and (instruction := instructions.pop()) not in self._spread:
+                self._spread.add(instruction)
+                readers += (*instruction.users, *instruction.control_successors)
+                if instruction.opcode == "parameter" or instruction is instruction.computation.root:
+                    computations.append(instruction.computation)
+            self.excerpt.keep(readers)
+            instructions += (each for each in readers if not each.declared or each.shape is not each.declared)
 
 
-def _is_contextual(instruction: Instruction) -> bool:
-    return instruction.opcode in CONTEXTUAL and needs_context(instruction)
-
-
-def _needed(seeds: list[Instruction], computations: list[Computation]) -> dict[Computation, set[Instruction]]:
-    """With the parameters and the root of each computation that they are in or call."""
-    kept: dict[Computation, set[Instruction]] = {}
-    while seeds or computations:
-        checkpoint()
-        if computations:
-            computation = computations.pop()
-            if computation not in kept:
-                kept[computation] = set()
-                seeds += _ends(computation) if _can_be_thinned(computation) else computation.instructions
-                if computation.root and computation.root.shape is not computation.root.declared:
-                    seeds += map(written, computation.callers)  # The shape of its result is inferred.
-        elif (instruction := seeds[-1]).computation not in kept:
-            computations.append(instruction.computation)
-        elif seeds.pop() not in kept[instruction.computation]:
-            kept[instruction.computation].add(instruction)
-            computations += called(instruction)
-    return kept
-
-
-def _ends(computation: Computation) -> list[Instruction]:
-    return [*computation.parameters, *computation.roots]
-
-
-def _can_be_thinned(computation: Computation) -> bool:
-    """In a fusion every instruction must have a reader, and a shape that is left out depends on others."""
-    if not computation.roots or any(
-        caller.opcode in ("fusion", "async-start") for caller in computation.callers
-    ):
-        return False
-    return all(each.fills_line for each in computation.instructions)
-
-
-def _rows(lines: list[str], kept: dict[Computation, set[Instruction]], mentioned: set[str]) -> Rows:
-    rows: Rows = {}
-    for computation, instructions in kept.items():
-        opening, closing = computation.opening, computation.closing
-        assert opening and closing
-        last = closing.whole.range.end.line
-        if len(instructions) == len(computation.instructions):
-            rows |= _lines(lines, opening.line, last)
-            continue
-        rows |= _lines(lines, opening.line, opening.whole.range.end.line) | _lines(lines, closing.line, last)
-        others = [computation.names[name] for name in computation.names.keys() & mentioned]
-        others += [other for each in instructions for other in (*each.operands, *each.control_predecessors)]
-        rows |= {
-            each.line: f"  %{each.name} = {each.shape} {_STAND_IN}\n" for each in set(others) - instructions
-        }
-        rows |= {each.line: lines[each.line] for each in instructions}
-    return rows
-
-
-def _lines(lines: list[str], first: int, last: int) -> Rows:
-    return dict(enumerate(lines[first : last + 1], first))
+def _owns(caller: Instruction) -> bool:
+    return caller.opcode in ("fusion", "async-start")

@@ -21,39 +21,75 @@ from hlo_lsp.analysis.hlo_value import indices
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import Edit
 from hlo_lsp.ir.handoffs import BODY
-from hlo_lsp.ir.nodes import Computation
+from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.rewrite import gate
+from hlo_lsp.rewrite.buffer_part import buffer_part
 from hlo_lsp.rewrite.copies import copy_for_later_users, copy_operand, copy_result
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.syntax.shape import Index
 from hlo_lsp.verify.checked import Checked
 
 _Plan = Sequence[Callable[[Editor], None]]
+_Identity = tuple[str, str, Origin, tuple[Index, ...]]
+_Outcome = tuple[set[_Identity], set[_Identity]]  # The conflicts before and after a plan.
 
 
 def copy_edits(checked: Checked, conflict: Conflict) -> gate.Verified:
-    module = conflict.instruction.computation.module
-    program, number = program_of(module), checked.document.modules.index(module)
+    program = program_of(conflict.instruction.computation.module)
     assert program  # It found the conflict.
-    known = set(map(_identity, program.derived(conflicts))) - {_identity(conflict)}
+    mended = _identity(conflict)
     # A plan may bring to light a conflict that this one hid. One that does not is better.
     second_best = None
     for plan in _plans(program, conflict):
-        edits, result = gate.preview(checked, gate.drafted(checked, *plan))
-        after = program_of(result.document.modules[number])
-        assert after
-        left = set(map(_identity, after.derived(conflicts)))
-        if left <= known:
-            return edits
-        if _identity(conflict) not in left:
+        edits = gate.drafted(checked, *plan)
+        known, left = _tried_on_part(checked, program, conflict, edits) or _tried(checked, program, edits)
+        if left <= known - {mended}:
+            return gate.Verified(edits)
+        if mended not in left:
             second_best = second_best or edits
     if second_best is None:
         raise Refused("No copy here keeps the values apart. Mend the other interference diagnostics first.")
-    return second_best
+    return gate.Verified(second_best)
 
 
-def _identity(conflict: Conflict) -> tuple[str, str, Origin, tuple[Index, ...]]:
+def _tried(checked: Checked, program: Program, edits: list[Edit]) -> _Outcome:
+    """Has the gate verify the edits, and analyses the module that it read."""
+    module = program.module
+    *_, (section, result) = gate.previews(checked, edits, [module])
+    return _identities(module), _identities(result.document.modules[section.modules.index(module)])
+
+
+def _tried_on_part(
+    checked: Checked, program: Program, conflict: Conflict, edits: list[Edit]
+) -> _Outcome | None:
+    """As `_tried`, for the conflict's buffers only. None unless that part shows the conflict too."""
+    document, module = checked.document, program.module
+    if module.end_line - module.first_line < gate.LEAST_LINES:
+        return None
+    part = buffer_part(document, program, conflict, edits)
+    if part is None:
+        return None
+    text, own_edits = part
+    copy = Checked(text, is_dump=document.is_dump)
+    if len(copy.document.modules) != 1 or copy.has_errors(copy.document.modules[0]):
+        return None
+    known = _identities(copy.document.modules[0])
+    if _identity(conflict) not in known:
+        return None
+    gate.preserving(checked, edits)
+    copy.apply(own_edits)
+    (after,) = copy.document.modules
+    return None if copy.has_errors(after) else (known, _identities(after))
+
+
+def _identities(module: Module) -> set[_Identity]:
+    program = program_of(module)
+    return set(map(_identity, program.derived(conflicts))) if program else set()
+
+
+def _identity(conflict: Conflict) -> _Identity:
     """Names a conflict across an edit. A donation has no name, since the entry's root may be replaced."""
     instruction = conflict.instruction
     name = "" if conflict.origin is Origin.DONATION else instruction.name

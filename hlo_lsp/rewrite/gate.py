@@ -1,26 +1,29 @@
 """The one gate that every rewrite passes. It hands the edits back as `Verified`, or refuses them.
 
-Callers give the present text and their edits, so how the result is checked is this file's choice.
+Callers give the present text and their edits, so how the result is checked is this file's choice. It reads
+the least that can decide: the part of a module that the edits can affect, else that module, else the file.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from typing import NewType
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator
+from typing import NamedTuple, NewType
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.base.text import Edit, Position, Range, apply_edits
+from hlo_lsp.base.text import Edit, Position, apply_edits
 from hlo_lsp.ir.nodes import Module
+from hlo_lsp.rewrite.changed_lines import Change, shifted
 from hlo_lsp.rewrite.changed_part import changed_part, stands_for
 from hlo_lsp.rewrite.editor import Editor
+from hlo_lsp.rewrite.sections import Section, sections, whole_file
 from hlo_lsp.rewrite.splices import as_edits
 from hlo_lsp.verify.checked import Checked
 
 Verified = NewType("Verified", list[Edit])
 
-# A small text is read whole at once, and so is one that changes all over.
-_LEAST_LINES = 500
-_LINES_AN_EDIT = 10
+# A small text is read at once, and so is a module that changes all over.
+LEAST_LINES = 500
+_LINES_A_CHANGE = 3
 
 # Text is parsed, then linked, then verified. An error hides those of its own step and of later ones.
 _PARSING, _LINKING, _VERIFYING = range(3)
@@ -30,6 +33,13 @@ _STEPS = {
     "undefined-name": _LINKING,
     "duplicate-name": _LINKING,
 }
+
+
+class Preview(NamedTuple):
+    """A private copy of a section, with its edits made."""
+
+    section: Section
+    checked: Checked
 
 
 def drafted(checked: Checked, *rewrites: Callable[[Editor], None]) -> list[Edit]:
@@ -42,22 +52,25 @@ def drafted(checked: Checked, *rewrites: Callable[[Editor], None]) -> list[Edit]
 
 def preserving(before: Checked, edits: list[Edit], mends: Diagnostic | None = None) -> Verified:
     """For edits that keep what is computed: they may add no error, nor change an entry's signature."""
-    if not _part_passes(before, edits, mends, keeps_signature=True):
-        preview(before, edits, mends)
+    for result in _undecided(before, edits, mends, keeps_signature=True):
+        _refuse_unless_preserved(before, result)
     return Verified(edits)
 
 
-def preview(before: Checked, edits: list[Edit], mends: Diagnostic | None = None) -> tuple[Verified, Checked]:
-    """As `preserving`, for a caller that goes on to analyse the result."""
-    after = _result(before, edits, mends)
-    _refuse_new_signature(_signatures(before), after)
-    _refuse_new_errors(_known_errors(before), after)
-    return Verified(edits), after
+def previews(before: Checked, edits: list[Edit], wanted: Container[Module]) -> Iterator[Preview]:
+    """As `preserving`, for a caller that goes on to analyse some edited modules. It must take all of these.
+
+    A preview may hold other modules too. One of the whole file is the last, and replaces those before it.
+    """
+    for result in _undecided(before, edits, None, keeps_signature=True, wanted=wanted):
+        _refuse_unless_preserved(before, result)
+        yield result
 
 
 def apply_preserving(checked: Checked, edits: list[Edit]) -> None:
-    """As `preview`, for a document that nothing else reads. After a refusal it is of no further use."""
-    signatures, known = _signatures(checked), _known_errors(checked)
+    """As `preserving`, for a document that nothing else reads. After a refusal it is of no further use."""
+    modules = checked.document.modules
+    signatures, known = list(map(_signature, modules)), _known_errors(checked, modules)
     checked.apply(edits)
     _refuse_any(filter(None, [checked.document.refusal]))
     _refuse_new_signature(signatures, checked)
@@ -66,8 +79,8 @@ def apply_preserving(checked: Checked, edits: list[Edit]) -> None:
 
 def changing(before: Checked, edits: list[Edit]) -> Verified:
     """For edits that are meant to change what is computed, or an entry's signature. They may add no error."""
-    if not _part_passes(before, edits, None):
-        _refuse_new_errors(_known_errors(before), _result(before, edits, None))
+    for section, after in _undecided(before, edits, None):
+        _refuse_new_errors(_known_errors(before, section.modules), after)
     return Verified(edits)
 
 
@@ -77,20 +90,8 @@ def mending(before: Checked, edits: list[Edit], mends: Diagnostic) -> Verified:
     A new shape makes its users disagree, and a closing brace reveals what follows. But a new shape
     cannot explain a syntax error, or an error in another module.
     """
-    if _part_passes(before, edits, mends):
-        return Verified(edits)
-    after = _result(before, edits, mends)
-    module = before.document.module_at(mends.span.anchor.line) or before.document.modules[0]
-    first, end = (_moved(Position(line, 0), edits).line for line in (module.first_line, module.end_line))
-    step = _STEPS.get(mends.code, _VERIFYING)
-
-    def is_unexplained(error: Diagnostic) -> bool:
-        is_elsewhere = not min(first, module.first_line) <= error.span.anchor.line <= end
-        # A fix may write a placeholder for a name, as in `to_apply=name`.
-        earliest = min(step, _LINKING) if error.span.anchor.line == mends.span.anchor.line else step
-        return is_elsewhere or _STEPS.get(error.code, _VERIFYING) < earliest
-
-    _refuse_any(_added(errors(before), list(filter(is_unexplained, errors(after)))))
+    for result in _undecided(before, edits, mends, may_uncover=True):
+        _refuse_unexplained(before, result, mends)
     return Verified(edits)
 
 
@@ -99,64 +100,132 @@ def first_error(text: str, is_dump: bool) -> Diagnostic | None:
     return next(iter(errors(Checked(text, is_dump=is_dump))), None)
 
 
-def _part_passes(
-    before: Checked, edits: list[Edit], mends: Diagnostic | None, keeps_signature: bool = False
-) -> bool:
-    """Reads only what the edits can affect. If this says no, reading the whole result decides."""
+def _undecided(
+    before: Checked,
+    edits: list[Edit],
+    mends: Diagnostic | None,
+    keeps_signature: bool = False,
+    may_uncover: bool = False,
+    wanted: Container[Module] = (),
+) -> Iterator[Preview]:
+    """Reads each section that its changed part cannot vouch for. Refuses edits that do not mend `mends`."""
     document = before.document
-    if not edits or not _LEAST_LINES <= len(document.lines) >= len(edits) * _LINES_AN_EDIT:
+    apart = sections(document, edits, mends) if len(document.lines) >= LEAST_LINES else None
+    for section in apart or ():
+        (module,) = section.modules
+        own = mends if mends and section.holds(mends.range.start.line) else None
+        if module in wanted or not _part_passes(before, section, own, keeps_signature, may_uncover):
+            result = _read(before, section)
+            if [each.wrapped for each in result.checked.document.modules] != [module.wrapped]:
+                break
+            _refuse_unmended(before, result, own)
+            yield result
+    else:
+        if apart is not None:
+            return
+    result = _read(before, whole_file(document, edits))
+    if result.checked.document.refusal and not document.refusal:
+        _refuse_any([result.checked.document.refusal])
+    _refuse_unmended(before, result, mends)
+    yield result
+
+
+def _read(before: Checked, section: Section) -> Preview:
+    text = apply_edits(section.lines, shifted(section.edits, -section.first))
+    return Preview(section, Checked(text, is_dump=before.document.is_dump))
+
+
+def _part_passes(
+    before: Checked, section: Section, mends: Diagnostic | None, keeps_signature: bool, may_uncover: bool
+) -> bool:
+    """Reads only what the edits can affect. If this says no, reading the section decides."""
+    document, (module,), changes = before.document, section.modules, section.changes
+    if not LEAST_LINES <= len(section.lines) >= len(changes) * _LINES_A_CHANGE:
         return False
-    by_module: defaultdict[Module | None, list[Edit]] = defaultdict(list)
-    # An edit of nothing brings the diagnostic's own line along.
-    for edit in [*edits, *([Edit(Range(*[Position(mends.range.start.line, 0)] * 2), "")] if mends else [])]:
-        by_module[document.module_at(edit.range.start.line)].append(edit)
-    for module, own in by_module.items():
-        if not module or any(edit.range.end.line >= module.end_line for edit in own):
-            return False
-        text = changed_part(document, module, own)
-        if text is None:
-            return False
-        after = Checked(text, is_dump=document.is_dump)
-        if len(parts := after.document.modules) != 1 or after.has_errors(parts[0]):
-            return False
-        if not stands_for(parts[0], module) or (
-            keeps_signature and _signature(parts[0]) != _signature(module)
-        ):
-            return False
-        if mends and any(found.message == mends.message for found in after.diagnostics()):
-            return False
-    return True
-
-
-def _result(before: Checked, edits: list[Edit], mends: Diagnostic | None) -> Checked:
-    after = Checked(apply_edits(before.document.lines, edits), is_dump=before.document.is_dump)
-    if after.document.refusal and not before.document.refusal:
-        _refuse_any([after.document.refusal])
+    if mends and not any(first <= mends.range.start.line < end for first, end, _ in changes):
+        line = mends.range.start.line  # A change of nothing brings the diagnostic's own line along.
+        changes = [*changes, Change(line, line + 1, document.lines[line])]
+    part = changed_part(document, module, changes)
+    if part is None:
+        return False
+    after = Checked(part.text, is_dump=document.is_dump)
+    if len(parts := after.document.modules) != 1 or not stands_for(parts[0], module):
+        return False
+    if keeps_signature and part.has_signature and _signature(parts[0]) != _signature(module):
+        return False
+    found = [(part.origins[each.range.start.line], each) for each in after.diagnostics()]
+    if not found:
+        return True
+    origins = {line: first for first, end, _ in changes for line in range(first, end)}
     if mends:
-        old, new = ([d for d in each.diagnostics() if d.message == mends.message] for each in (before, after))
-        if len(new) >= len(old) and _moved(mends.range.start, edits) in (d.range.start for d in new):
-            raise Refused(f"The change was withheld, as it would not mend this: {mends.message}")
-    return after
+        own = origins[mends.range.start.line]
+        if any(line == own and _is_alike(each, mends) for line, each in found):
+            return False
+        if may_uncover:
+            found = [(line, each) for line, each in found if not _may_uncover(mends, each, line == own)]
+    # Without its real header, a part may take a mistake for old syntax.
+    new = Counter((line, d.code) for line, d in found if _is_error(d) or d.code == "legacy-syntax")
+    for known in before.diagnostics(module) if new else ():
+        new[origins.get(line := known.range.start.line, line), known.code] -= 1
+    return not +new
 
 
-def _known_errors(checked: Checked) -> list[list[Diagnostic]]:
-    return [errors(checked, each) if checked.has_errors(each) else [] for each in checked.document.modules]
+def _is_alike(one: Diagnostic, other: Diagnostic) -> bool:
+    """A part has fewer names to suggest, so its message may differ."""
+    return one.message == other.message or (one.code, one.span.text) == (other.code, other.span.text)
+
+
+def _may_uncover(mends: Diagnostic, error: Diagnostic, is_on_its_line: bool) -> bool:
+    step = _STEPS.get(mends.code, _VERIFYING)
+    # A fix may write a placeholder for a name, as in `to_apply=name`.
+    return _STEPS.get(error.code, _VERIFYING) >= (min(step, _LINKING) if is_on_its_line else step)
+
+
+def _refuse_unexplained(before: Checked, result: Preview, mends: Diagnostic) -> None:
+    section, after = result
+    module = before.document.module_at(mends.span.anchor.line) or before.document.modules[0]
+    first, end = (_moved(Position(n, 0), section.edits).line for n in (module.first_line, module.end_line))
+
+    def is_unexplained(error: Diagnostic) -> bool:
+        line = error.span.anchor.line + section.first
+        is_elsewhere = module not in section.modules or not min(first, module.first_line) <= line <= end
+        return is_elsewhere or not _may_uncover(mends, error, line == mends.span.anchor.line)
+
+    known = [error for each in _known_errors(before, section.modules) for error in each]
+    _refuse_any(_added(known, list(filter(is_unexplained, errors(after)))))
+
+
+def _refuse_unmended(before: Checked, result: Preview, mends: Diagnostic | None) -> None:
+    if not mends:
+        return
+    section, after = result
+    old = [d for each in section.modules for d in before.diagnostics(each) if d.message == mends.message]
+    new = [d for d in after.diagnostics() if d.message == mends.message]
+    line, column = _moved(mends.range.start, section.edits)
+    if len(new) >= len(old) and Position(line - section.first, column) in (d.range.start for d in new):
+        raise Refused(f"The change was withheld, as it would not mend this: {mends.message}")
+
+
+def _refuse_unless_preserved(before: Checked, result: Preview) -> None:
+    section, after = result
+    _refuse_new_signature(list(map(_signature, section.modules)), after)
+    _refuse_new_errors(_known_errors(before, section.modules), after)
+
+
+def _known_errors(checked: Checked, modules: list[Module]) -> list[list[Diagnostic]]:
+    return [errors(checked, each) if checked.has_errors(each) else [] for each in modules]
 
 
 def _refuse_new_errors(known: list[list[Diagnostic]], after: Checked) -> None:
-    for old, new in zip(known, _known_errors(after), strict=True):
+    for old, new in zip(known, _known_errors(after, after.document.modules), strict=True):
         # An old error may be worded anew, as it is after a rename, so only a greater number counts.
         if len(new) > len(old):
             _refuse_any(_added(old, new))
 
 
 def _refuse_new_signature(signatures: list[list[object]], after: Checked) -> None:
-    if _signatures(after) != signatures:
+    if list(map(_signature, after.document.modules)) != signatures:
         raise Refused("The change was withheld: it would change the entry's signature.")
-
-
-def _signatures(checked: Checked) -> list[list[object]]:
-    return list(map(_signature, checked.document.modules))
 
 
 def _refuse_any(added: Iterable[Diagnostic]) -> None:
@@ -170,7 +239,11 @@ def _added(known: list[Diagnostic], found: list[Diagnostic]) -> Iterable[Diagnos
 
 
 def errors(checked: Checked, module: Module | None = None) -> list[Diagnostic]:
-    return [found for found in checked.diagnostics(module) if found.severity is Severity.ERROR]
+    return list(filter(_is_error, checked.diagnostics(module)))
+
+
+def _is_error(found: Diagnostic) -> bool:
+    return found.severity is Severity.ERROR
 
 
 def _signature(module: Module) -> list[object]:

@@ -6,11 +6,11 @@ import re
 import pytest
 
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.base.text import Edit, Position, Range, apply_edits
+from hlo_lsp.base.text import Edit, Position, Range
+from hlo_lsp.ide.code_actions import quick_fixes
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
 from hlo_lsp.verify.checked import Checked
-from tests.support.fixes import quick_fixes
 from tests.support.modules import DATA
 from tests.support.programs import random_module
 
@@ -24,29 +24,8 @@ ENTRY main {{
 """
 
 
-@pytest.fixture
-def texts_read(monkeypatch):
-    texts = []
-    monkeypatch.setattr(
-        gate, "Checked", lambda text, **options: texts.append(text) or Checked(text, **options)
-    )
-    return texts
-
-
 def line_edit(line, text):
     return Edit(Range(Position(line, 0), Position(line + 1, 0)), text)
-
-
-def test_a_quick_fix_reads_only_what_it_touches(texts_read):
-    (action,) = quick_fixes(Checked(LONG))
-    assert action.edits() == [line_edit(3, "")]
-    (text,) = texts_read
-    assert text.count("\n") < 12
-
-
-def test_fix_all_in_place_reads_no_copy(texts_read):
-    assert "spare" not in HloModuleDCE.run(Checked(LONG), in_place=True).text
-    assert texts_read == []
 
 
 def test_fix_all_leaves_a_shared_document_as_it_is():
@@ -73,6 +52,51 @@ def test_harm_outside_the_changed_lines_is_found(edit, message):
         gate.apply_preserving(Checked(LONG), [edit])
 
 
+ASYNC = "  start = (f32[4], f32[4], u32[]) copy-start(x0)\n  done = f32[4] copy-done(start)\n"
+FUSED = "fused {\n  a = f32[4] parameter(0)\n  b = f32[4] sine(a)\n  ROOT c = f32[4] add(a, b)\n}\n"
+CALLEE = "callee {\n  d = f32[4] parameter(0)\n  ROOT e = sine(d)\n}\n"
+MIXED = LONG.replace("ENTRY", FUSED + CALLEE + "ENTRY").replace(
+    "  ROOT r",
+    f"""{ASYNC}  f = f32[4] fusion(x0), kind=kLoop, calls=fused
+  g = call(x0), to_apply=callee
+  h = negate(g)
+  i = f32[4] negate(h)
+  pair = (f32[4], f32[4]) tuple(x0, x0)
+  wrong = f32[5] negate(x0)
+  ROOT r""",
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("  done = f32[4] copy-done(start)\n", "", "never finished"),
+        ("tuple(x0, x0)", "tuple(x0, x0)\n  stray = (f32[4], f32[4], u32[]) copy(start)", "only once"),
+        ("add(a, b)", "add(a, a)", "Nothing reads 'b'"),
+        ("negate(x5)", "fusion(x5), kind=kLoop, calls=fused", "belongs to the fusion"),
+        ("sine(d)", "concatenate(d, d), dimensions={0}", "'i'"),
+        ("d = f32[4]", "d = f32[5]", "callee"),
+        ("callee {", "other {", "callee"),
+        ("negate(x5)", "negate(x5, x5)", "operand"),
+    ],
+)
+def test_harm_at_a_distance_is_found_beside_another_error(old, new, message):
+    checked = Checked(MIXED)
+    assert len(gate.errors(checked)) == 1
+    (line,) = (number for number, text in enumerate(checked.document.lines) if old in text)
+    with pytest.raises(Refused, match=message):
+        gate.changing(checked, [line_edit(line, checked.document.lines[line].replace(old, new))])
+
+
+@pytest.mark.parametrize(
+    ("line", "text"), [(1005, "} /*\n"), (1006, ""), (1007, "ENTRY e {\n  ROOT p = f32[] sine(q)\n")]
+)
+def test_harm_to_the_next_module_is_found(line, text):
+    checked = Checked(LONG + "// -----\nENTRY e {\n  /*0*/ ROOT p = f32[] parameter(0)\n}\n")
+    with pytest.raises(Refused, match="withheld"):
+        gate.preserving(checked, [line_edit(line, text)])
+
+
 def random_edit(rng, lines):
     number = rng.randrange(len(lines) - 1)
     line, other = (
@@ -90,15 +114,36 @@ def random_edit(rng, lines):
     return line_edit(number, rng.choice(["", other, line + other, renamed + line, line.replace("ROOT ", "")]))
 
 
-def test_a_part_without_errors_means_a_whole_without_errors(monkeypatch):
-    monkeypatch.setattr(gate, "_LEAST_LINES", 0)
-    rng, passed = random.Random(0), 0
+def is_accepted(verify, *arguments):
+    try:
+        verify(*arguments)
+    except Refused:
+        return False
+    return True
+
+
+def test_reading_less_gives_the_verdict_of_reading_all(monkeypatch):
+    rng, verdicts, sections_read = random.Random(0), [], []
+    read = gate._read
+    monkeypatch.setattr(gate, "_read", lambda *given: sections_read.append(1) or read(*given))
+
+    def compare(verify, *arguments):
+        monkeypatch.setattr(gate, "LEAST_LINES", 10**9)
+        expected = is_accepted(verify, *arguments)
+        sections_read.clear()
+        monkeypatch.setattr(gate, "LEAST_LINES", 0)
+        assert is_accepted(verify, *arguments) == expected, arguments[1:]
+        verdicts.append(expected and not sections_read)
+
     dumps = [path.read_text() for path in sorted((DATA / "jax").glob("*optimizations.txt"))]
-    for text in [*(dump for dump in dumps if len(dump) < 12_000), *map(random_module, range(6))]:
+    texts = [*(dump for dump in dumps if len(dump) < 12_000), *map(random_module, range(6))]
+    for text in [*texts, texts[0] + texts[-1]]:
         checked = Checked(text)
-        for _ in range(20):
-            edit = random_edit(rng, checked.document.lines)
-            if gate._part_passes(checked, [edit], None, keeps_signature=True):
-                passed += apply_edits(checked.document.lines, [edit]) != text
-                gate.preview(checked, [edit])
-    assert passed > 15
+        for turn in range(20):
+            if turn in (10, 15):  # The rest are tried on a module that may have errors.
+                checked.apply([random_edit(rng, checked.document.lines)])
+                for error in gate.errors(checked)[:2]:
+                    for action in quick_fixes(checked, error):
+                        compare(action.edits)
+            compare(gate.preserving, checked, [random_edit(rng, checked.document.lines)])
+    assert sum(verdicts) > 30

@@ -1,5 +1,6 @@
 """Removes dead code: all of it, as XLA's `HloModuleDCE` does, or one piece for a quick fix."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -7,6 +8,8 @@ from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis,
 from hlo_lsp.analysis.liveness.masks import missing
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite import gate
+from hlo_lsp.rewrite.changed_lines import shifted
+from hlo_lsp.rewrite.dce.leftovers import may_leave_dead_code
 from hlo_lsp.rewrite.dce.pruning import prune
 from hlo_lsp.rewrite.dce.removal import (
     Piece,
@@ -18,11 +21,11 @@ from hlo_lsp.rewrite.dce.removal import (
 )
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.spared import spared_names
-from hlo_lsp.rewrite.splices import Splice, as_edits, chained
+from hlo_lsp.rewrite.splices import Splice, as_edits, as_splices, chained, spliced
 from hlo_lsp.syntax.shape import index_text
 from hlo_lsp.verify.checked import Checked
 
-_MOST_ROUNDS = 50  # One is the rule; removing code can show that a loop passes more through.
+_MOST_ROUNDS = 50  # One is the rule; `leftovers.py` has the exceptions.
 _NOUNS = ("element", "instruction", "parameter", "computation")
 
 
@@ -38,30 +41,51 @@ class HloModuleDCE:
     def run(cls, checked: Checked, in_place: bool = False) -> Self:
         """Remove dead code until there is none, except what `spared_names` gives.
 
-        Each round analyses what the last one left. Unless `checked` may be changed, the first makes a copy.
+        Each round analyses what the last one left. Unless `checked` may be changed, that takes a copy, so
+        only a module in which the first round may leave something gets another.
         """
         document = checked.document
         result = cls(document.text)
-        spared = [spared_names(document, module) for module in document.modules]
+        spared = {module: spared_names(document, module) for module in document.modules}
+        if in_place:
+            result.splices = result._finish(checked, list(spared.values()), [])
+            result.text = document.text
+            return result
+        splices, removals = result._round(checked, spared.values())
+        edits = as_edits(document.lines, splices)
+        unfinished = {each.module for each, removal in removals if may_leave_dead_code(each, removal)}
+        finished = {edit: [edit] for edit in edits}
+        for section, copy in gate.previews(checked, edits, unfinished) if edits else ():
+            own = as_splices(section.lines, shifted(section.edits, -section.first))
+            own = result._finish(copy, [spared[module] for module in section.modules], own)
+            finished |= {edit: [] for edit in section.edits}
+            finished[section.edits[0]] = shifted(as_edits(section.lines, own), section.first)
+        result.splices = as_splices(document.lines, [edit for group in finished.values() for edit in group])
+        result.text = spliced(result.text, result.splices)
+        return result
+
+    def _round(
+        self, checked: Checked, spared: Iterable[set[str]]
+    ) -> tuple[list[Splice], list[tuple[HloLivenessAnalysis, Removal]]]:
+        editor, removals = Editor(checked.document.lines), []
+        for module, names in zip(checked.document.modules, spared, strict=True):
+            if not checked.has_errors(module):
+                liveness = HloLivenessAnalysis(module, names) if names else liveness_of(module)
+                removal = everything_dead(liveness)
+                prune(editor, liveness, removal)
+                self._record(removal)
+                removals.append((liveness, removal))
+        return editor.splices(), removals
+
+    def _finish(self, checked: Checked, spared: list[set[str]], done: list[Splice]) -> list[Splice]:
+        """Changes `checked` round by round. Gives the splices that are `done`, with those of the rounds."""
         for _ in range(_MOST_ROUNDS):
-            editor = Editor(checked.document.lines)
-            for module, names in zip(checked.document.modules, spared, strict=True):
-                if not checked.has_errors(module):
-                    liveness = HloLivenessAnalysis(module, names) if names else liveness_of(module)
-                    removal = everything_dead(liveness)
-                    prune(editor, liveness, removal)
-                    result._record(removal)
-            splices = editor.splices()
+            splices = self._round(checked, spared)[0]
             if not splices:
                 break
-            edits = as_edits(checked.document.lines, splices)
-            if in_place:
-                gate.apply_preserving(checked, edits)
-            else:
-                checked, in_place = gate.preview(checked, edits)[1], True
-            result.splices = chained(result.splices, splices, editor.text)
-            result.text = checked.document.text
-        return result
+            done = chained(done, splices, checked.document.text)
+            gate.apply_preserving(checked, as_edits(checked.document.lines, splices))
+        return done
 
     def _record(self, removal: Removal) -> None:
         for instruction in removal.instructions:
