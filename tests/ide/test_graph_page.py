@@ -5,7 +5,6 @@ import pytest
 from hlo_lsp.base.records import plain
 from hlo_lsp.ide.graph.neighbourhood import graph, with_id
 from hlo_lsp.ide.graph.page import graph_html
-from tests.support.installed import chromium
 from tests.support.modules import checked
 
 MARKUP = "</script><img src=x onerror=window.ran=1>&lt;$data"
@@ -27,40 +26,15 @@ ENTRY e {{
   ROOT out = f32[2] negate(cut)
 }}
 """
-EDITOR = (
-    "window.posted = []; window.acquireVsCodeApi = () => ({postMessage: (message) => posted.push(message)})"
-)
 
 
 def data_of(focus="e/cut", text=TEXT, spare=100):
     return graph(with_id(checked(text).document.modules[0], focus), "<i>dump</i>.txt", spare=spare)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
 @pytest.fixture
-def show(browser, tmp_path):
-    """Opens a page, which must then log no error and load nothing but itself."""
-    page, complaints, requests = browser.new_page(), [], []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", complaints.append)
-    page.on("request", lambda request: requests.append(request.url))
-    path = tmp_path / "graph.html"
-
-    def opened(data, in_editor=False):
-        path.write_text(graph_html(data), encoding="utf-8")
-        if in_editor:
-            page.add_init_script(EDITOR)
-        page.goto(path.as_uri())
-        return page
-
-    yield opened
-    page.close()
-    assert (complaints, requests) == ([], [path.as_uri()])
+def show(show_html):
+    return lambda data, in_editor=False: show_html(graph_html(data), in_editor)
 
 
 def names(page):

@@ -6,7 +6,6 @@ from hlo_lsp.base.records import plain
 from hlo_lsp.ide.memory.page import page_data, page_html
 from hlo_lsp.workspace.file import File
 from hlo_lsp.workspace.uris import file_uri
-from tests.support.installed import chromium
 from tests.support.training import step
 
 MARKUP = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1><!-- **b** [l](x) $data &lt;"
@@ -24,9 +23,6 @@ ENTRY e {{
   ROOT host = f32[2]{{0:T(128)S(5)}} copy(out)
 }}
 """
-EDITOR = (
-    "window.posted = []; window.acquireVsCodeApi = () => ({postMessage: (message) => posted.push(message)})"
-)
 # With padding, the peak moves from `one` to `column`.
 PADDED = """HloModule m, is_scheduled=true
 ENTRY e {
@@ -43,31 +39,9 @@ def data_of(text):
     return page_data(file, file.document.modules[0])
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
 @pytest.fixture
-def show(browser, tmp_path):
-    """Opens a page, which must then log no error and load nothing but itself."""
-    page, complaints, requests = browser.new_page(), [], []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", complaints.append)
-    page.on("request", lambda request: requests.append(request.url))
-    path = tmp_path / "memory.html"
-
-    def opened(text=TEXT, in_editor=False):
-        path.write_text(page_html(data_of(text)), encoding="utf-8")
-        if in_editor:
-            page.add_init_script(EDITOR)
-        page.goto(path.as_uri())
-        return page
-
-    yield opened
-    page.close()
-    assert (complaints, set(requests)) == ([], {path.as_uri()})
+def show(show_html):
+    return lambda text=TEXT, in_editor=False: show_html(page_html(data_of(text)), in_editor)
 
 
 def names(page):
