@@ -11,13 +11,15 @@ interface Options {
   title?: string;
   input?: string;
   folder?: string | undefined;
+  /** The command prints its result so far when it is stopped. */
+  hasPartialResult?: boolean;
 }
 
 export async function showOutput(
   extensionPath: string,
   words: string[],
   language: string,
-  { title = "Reading the module", input = "", folder }: Options = {},
+  { title = "Reading the module", input = "", folder, hasPartialResult = false }: Options = {},
 ): Promise<void> {
   const { command, args, cwd: ownFolder } = await findProgram(extensionPath);
   const cwd = folder ?? ownFolder;
@@ -25,7 +27,7 @@ export async function showOutput(
   const output = await vscode.window.withProgress(progress, (_, token) => {
     return new Promise<string | undefined>((resolve, reject) => {
       const child = execFile(command, [...args, ...words], { cwd, maxBuffer: MOST_BYTES }, (error, stdout, stderr) => {
-        if (token.isCancellationRequested) {
+        if (token.isCancellationRequested && !(hasPartialResult && stdout)) {
           resolve(undefined);
         } else if (error && !stdout) {
           reject(new Error(stderr.trim() || error.message));

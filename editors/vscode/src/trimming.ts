@@ -41,7 +41,7 @@ export async function reduce(extensionPath: string, { document }: vscode.TextEdi
   });
   if (test) {
     const folder = vscode.workspace.isTrusted ? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath : undefined;
-    const options = { title: "Reducing the module", input: document.getText(), folder };
+    const options = { title: "Reducing the module", input: document.getText(), folder, hasPartialResult: true };
     await showOutput(extensionPath, ["reduce", "-", `--test=${test}`], "hlo", options);
   }
 }
