@@ -26,3 +26,15 @@ def client(_shared_client):
     messages = _shared_client.messages()
     _shared_client.notifications.clear()
     assert not [message for message in messages if "internal error" in message]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """With `--dist loadfile`, VS Code's tests count as one file, so that it starts once."""
+    from xdist.scheduler import LoadFileScheduling
+
+    class Scheduling(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            return "vscode" if nodeid.startswith("tests/editors/vscode/") else super()._split_scope(nodeid)
+
+    return Scheduling(config, log) if config.getvalue("dist") == "loadfile" else None

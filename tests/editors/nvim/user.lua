@@ -1,4 +1,4 @@
--- What a user does in Neovim, for test_nvim.py. Runs the Lua in $HLO_TEST and writes its result to $HLO_RESULT.
+-- What a user does in Neovim, for the tests beside it. Runs the Lua in $HLO_TEST and writes its result to $HLO_RESULT.
 
 local said = {}
 vim.notify = function(message)

@@ -1,0 +1,38 @@
+"""The modules that several of the editors' tests open."""
+
+SLIP = "HloModule m\n\nENTRY e {\n  value = f32[] parameter(0)\n  ROOT r = f32[] negate(valeu)\n}\n"
+SPARE = SLIP.replace("valeu", "value").replace("  ROOT", "  spare = f32[] abs(value)\n  ROOT")
+MARKUP = "<img src=x onerror='document.title=1'><b>bold</b> [link](command:hlo.showLog) **stars**"
+MARKED_UP = f"""HloModule m, is_scheduled=true
+
+ENTRY e {{
+  x = f32[256] parameter(0)
+  wide = f32[256,256] broadcast(x), dimensions={{0}}, metadata={{op_name="{MARKUP}"}}
+  row = f32[1,256] slice(wide), slice={{[0:1], [0:256]}}
+  ROOT flat = f32[256] reshape(row)
+}}
+"""
+CLUTTERED = """HloModule m
+
+FileNames
+1 "model.py"
+
+FunctionNames
+1 "f"
+
+FileLocations
+1 {file_name_id=1 function_name_id=1 line=3 end_line=3 column=1 end_column=2}
+
+StackFrames
+1 {file_location_id=1 parent_frame_id=1}
+
+ENTRY e {
+  x = f32[256]{0:T(128)} parameter(0)
+  ROOT r = f32[256]{0:T(128)S(1)} negate(x), metadata={stack_frame_id=1}, backend_config={"a":1}
+}
+"""
+
+
+def written(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path

@@ -1,0 +1,66 @@
+"""Hover, jumps, lenses and the graph."""
+
+from tests.editors.samples import MARKED_UP, MARKUP, written
+from tests.editors.vscode.driver import expect, place
+from tests.editors.vscode.steps import served
+
+
+def test_hover_links_and_jumps(code, dump):
+    editor = served(code, dump)
+    hover = code.hover(dump, "%get-tuple-element.5 =")
+    expect(hover).to_contain_text("32 B")
+    hover.get_by_role("link", name="x.1", exact=True).first.click()
+    code.expect_line(place(dump, "%x.1 =")[0])
+    expect(editor.locator(".view-lines")).to_contain_text("160 B")  # An inlay hint.
+
+    code.go(dump, "%region_0.3,")
+    code.press("F12")
+    code.expect_line(place(dump, "%region_0.3 (")[0])
+
+    code.go(dump, "%constant.15 =")
+    code.command("HLO: Go to Value's Readers")
+    code.expect_line(place(dump, "%broadcast_in_dim.3 =")[0])
+
+    code.go(dump, "%get-tuple-element.5)")
+    code.command("HLO: Go to Value's Origin")
+    expect(editor.locator(".peekview-widget .ref-tree")).to_contain_text("%x.1")
+    code.press("Escape")
+
+    code.go(dump, "%sin.1 =")
+    code.command("HLO: Go to Python Line")
+    expect(code.language).to_have_text("Python")
+    code.expect_line(55)
+
+
+def test_a_lens_shows_a_computations_callers(code, dump):
+    editor = served(code, dump)
+    code.go(dump, "%region_3.4 (")
+    code.run_lens("condition", editor.locator(".peekview-widget"))
+    expect(editor.locator(".peekview-widget .ref-tree")).to_contain_text("region_3.4")
+
+
+def test_markup_in_a_name_stays_text_in_the_hover(code, tmp_path):
+    path = written(tmp_path / "a.hlo", MARKED_UP)
+    code.open(path)
+    hover = code.hover(path, "wide =")
+    expect(hover).to_contain_text(MARKUP)
+    expect(hover.locator("img, b, a[data-href^='command:']")).to_have_count(0)
+
+
+def test_the_graph_grows_follows_edits_and_leads_back(code, tmp_path):
+    chain = "".join(f"  v{number + 1} = f32[8] negate(v{number})\n" for number in range(6))
+    path = written(tmp_path / "a.hlo", f"ENTRY e {{\n  v0 = f32[8] parameter(0)\n{chain}}}\n")
+    view = code.webview
+    code.open(path)
+    code.go(path, "v1 =")
+    code.command("HLO: Show Graph")
+    expect(view.locator(".node.focus")).to_contain_text("v1")
+    expect(view.locator(".node")).to_have_count(4)
+    expect(view.locator(".edge text").first).to_have_text("32 B")
+    view.locator('.node[data-id="e/v3"] .more-users').click()
+    view.locator('.node[data-id="e/v4"] .box').click()
+    code.expect_line(6)
+    code.go(path, "v1 =")
+    code.press("Control+Enter")
+    code.page.keyboard.insert_text("added = f32[8] sine(v1)")
+    expect(view.locator('.node[data-id="e/added"]')).to_be_attached()
