@@ -66,7 +66,9 @@ def conflicts(program: Program) -> list[Conflict]:
     once: dict[Hashable, Conflict] = {}
     for found in traced.values():
         once.setdefault((found.instruction, found.paths[0], found.origin in BEFORE_LOOP), found)
-    return sorted(once.values(), key=lambda c: (c.instruction.line, c.instruction.column, c.paths))
+    return sorted(
+        once.values(), key=lambda c: (c.instruction.computation.position, c.instruction.position, c.paths)
+    )
 
 
 def written_elements(program: Program, conflict: Conflict) -> list[Index]:

@@ -1,4 +1,4 @@
-"""After edits that keep a module valid, each analysis that followed them equals a full run."""
+"""After edits, and typing mistakes too, each analysis that followed them equals a full run."""
 
 import random
 from collections import Counter
@@ -85,8 +85,21 @@ def rename_one(rng, checked, module):
     return rename(checked.document, some(rng, module).name_span.range.start, f"named{rng.randrange(10**6)}")
 
 
+def misspell(rng, checked, module):
+    if user := some(rng, module, lambda each: each.operands and each.parts.operands):
+        name = rng.choice(user.parts.operands).name
+        return [Edit(name.range, rng.choice([name.text + "q", name.text[:-1]]))]
+
+
+def mistype(rng, checked, module):
+    """Breaks an opcode, a shape or the syntax."""
+    parts = some(rng, module).parts
+    span, text = rng.choice([(parts.opcode, "ad"), (parts.shape, "s8[7]"), (parts.opcode, "add(")])
+    return span and [Edit(span.range, text)]
+
+
 EDITS = [rewire, rewire, rewire_arithmetic, rewire_arithmetic, move_root, swap_callee, add_line, remove_line]
-EDITS += [add_control_edge, remove_state, rename_one]
+EDITS += [add_control_edge, remove_state, rename_one, misspell, misspell, mistype]
 
 
 def undone(old_lines, new_lines):
@@ -128,11 +141,17 @@ def edit_at_random(seed):
         if not (edits := edit(rng, checked, module)):
             continue
         checked.apply(edits)
-        if is_valid := not any(found.severity == "error" for found in checked.diagnostics()):
+        is_valid = not any(found.severity == "error" for found in checked.diagnostics())
+        if is_valid or edit in (misspell, mistype):
             assert_as_if_fresh(checked, seed)
             counts[edit] += 1
             counts[edit, "liveness"] += liveness_of(checked.document.modules[0]) is liveness
             counts[edit, "buffers"] += program_of(checked.document.modules[0]).aliasing is aliasing
+        if not is_valid and edit is misspell and rng.random() < 0.5:  # Go on editing while it is broken.
+            checked.apply(
+                rng.choice([rewire, add_line, misspell])(rng, checked, checked.document.modules[0]) or []
+            )
+            assert_as_if_fresh(checked, seed)
         if not is_valid or rng.random() < 0.3:
             checked.apply(undone(before, checked.document.lines))
             assert_as_if_fresh(checked, seed)
@@ -152,6 +171,7 @@ def test_each_result_equals_a_full_run(first):
     counts = sum(map(edit_at_random, range(first, first + 10)), Counter())
     # The comparison would hold too if every edit started the analyses over.
     assert counts[rewire, "liveness"] > counts[rewire] / 2
+    assert counts[misspell, "liveness"] > counts[misspell] / 2
     assert counts[rewire_arithmetic, "buffers"] > counts[rewire_arithmetic] / 4
 
 

@@ -8,7 +8,10 @@ is missing altogether, it may be anything above.
 """
 
 from bisect import bisect_right
+from typing import NamedTuple
 
+from hlo_lsp.analysis.liveness.keep_rules import KeepReason
+from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
@@ -25,7 +28,29 @@ _CALLING = frozenset(
 )
 
 
-def possibly_used(module: Module, broken: list[Instruction]) -> tuple[list[Instruction], list[Computation]]:
+class Guesses(NamedTuple):
+    """What stays, including all that rests on a guess at what a name may stand for."""
+
+    kept: KeptInstructions
+    computations: list[Computation]
+    applied: list[Computation]  # These also keep their signatures.
+    instruction_count: int  # Of those that are kept on a guess.
+    is_needed: bool  # False if the graph alone says what stays.
+
+
+def guesses_for(module: Module) -> Guesses:
+    kept = KeptInstructions(module)
+    instructions, computations = _possibly_used(module, kept.broken)
+    for instruction in instructions:
+        kept.add(instruction, KeepReason.BROKEN)
+    named, applied = _named_in_unknown_attributes(kept.newer)
+    for instruction in named:
+        kept.add(instruction, KeepReason.NAMED)
+    is_needed = bool(kept.broken or kept.newer or instructions or computations or module.errors)
+    return Guesses(kept, computations, applied, len(instructions) + len(named), is_needed)
+
+
+def _possibly_used(module: Module, broken: list[Instruction]) -> tuple[list[Instruction], list[Computation]]:
     uses = _PossibleUses(module)
     for instruction in paced(broken):
         uses.add_instruction(instruction)
@@ -51,7 +76,7 @@ class _PossibleUses:
             self._instructions_above(computation, instruction.position)
         if _may_lack_callee(instruction):
             self.computations_above.append(computation.position)
-        instructions, computations = named_in_unknown_attributes([instruction])
+        instructions, computations = _named_in_unknown_attributes([instruction])
         self.instructions += instructions
         self.computations += computations
         for name in instruction.missing:
@@ -125,7 +150,7 @@ def _first_line(computation: Computation) -> int:
     return (computation.opening or computation.instructions[0]).line
 
 
-def named_in_unknown_attributes(owners: list[Instruction]) -> tuple[list[Instruction], list[Computation]]:
+def _named_in_unknown_attributes(owners: list[Instruction]) -> tuple[list[Instruction], list[Computation]]:
     """The attribute may be misspelt, or come from a newer XLA."""
     instructions: list[Instruction] = []
     computations: list[Computation] = []

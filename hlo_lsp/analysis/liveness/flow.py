@@ -50,6 +50,7 @@ class Flow:
         self.flexible: dict[Instruction, bool] = {}
         self.holding: dict[Instruction, int] = {}  # What `held` has answered.
         self.passed = self.find_passed()
+        self.shared_callees: list[Computation] | None = None  # Those with several callers, once asked for.
 
     def find_passed(self) -> dict[Instruction, int]:
         # What follows a loop with side effects may rely on coming after them.

@@ -5,11 +5,12 @@ across calls. It starts from nothing, so loop elements that only feed each other
 has one shape for all of its callers, so what any of them reads is live for all.
 """
 
+from bisect import insort
 from collections.abc import Container, Iterable, Sequence
 from itertools import filterfalse
 from operator import attrgetter
 
-from hlo_lsp.analysis.liveness.broken_text import named_in_unknown_attributes, possibly_used
+from hlo_lsp.analysis.liveness.broken_text import Guesses, guesses_for
 from hlo_lsp.analysis.liveness.flow import (
     Flow,
     Node,
@@ -19,14 +20,20 @@ from hlo_lsp.analysis.liveness.keep_rules import KeepReason
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.masks import WHOLE, bit_at, full
 from hlo_lsp.analysis.liveness.retraction import TooWide
-from hlo_lsp.analysis.liveness.solver import Solver
+from hlo_lsp.analysis.liveness.solver import NOT_PLAIN, Solver
 from hlo_lsp.analysis.liveness.update import Update
 from hlo_lsp.analysis.liveness.widening import Widening
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.syntax.shape import Index
+
+_MOST_GUESSED = 200  # Taking back more than this, once the text is mended, is slower than starting over.
+_MOST_SEARCHED = 5000
+_PACKING = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER)
+_TEXT_ORDER = attrgetter("computation.position", "position")
 
 
 def liveness_of(module: Module) -> "HloLivenessAnalysis":
@@ -36,31 +43,30 @@ def liveness_of(module: Module) -> "HloLivenessAnalysis":
 def current_liveness(module: Module) -> "HloLivenessAnalysis":
     earlier: HloLivenessAnalysis | None
     earlier, revision = module.revisions.since(HloLivenessAnalysis)
-    if earlier and any(each.kind == UNKNOWN for each in revision.changed if each not in revision.removed):
-        return HloLivenessAnalysis(module)  # The earlier result is followed again once the text is mended.
+    guesses = None
+    is_broken = any(each.kind == UNKNOWN for each in revision.changed if each not in revision.removed)
+    if not earlier or earlier.has_guessed or is_broken or module.errors:
+        guesses = guesses_for(module)
+        if guesses.computations or guesses.applied or guesses.instruction_count > _MOST_GUESSED:
+            # The earlier result is followed again once the text is mended.
+            return HloLivenessAnalysis(module, guesses=guesses)
     module.revisions.drop(HloLivenessAnalysis)
-    liveness = earlier if earlier and earlier.follow(revision) else HloLivenessAnalysis(module)
-    if liveness.is_certain:
-        module.revisions.keep(HloLivenessAnalysis, liveness)
+    is_followed = earlier and earlier.follow(revision, guesses)
+    liveness = earlier if earlier and is_followed else HloLivenessAnalysis(module, guesses=guesses)
+    module.revisions.keep(HloLivenessAnalysis, liveness)
     return liveness
 
 
 class HloLivenessAnalysis:
     """Whatever has a name in `spared` counts as live."""
 
-    def __init__(self, module: Module, spared: Container[str] | None = None) -> None:
+    def __init__(
+        self, module: Module, spared: Container[str] | None = None, guesses: Guesses | None = None
+    ) -> None:
         self.module = module
-        kept = KeptInstructions(module)
-        instructions, computations = possibly_used(module, kept.broken)
-        for instruction in instructions:
-            kept.add(instruction, KeepReason.BROKEN)
-        named, applied = named_in_unknown_attributes(kept.newer)
-        for instruction in named:
-            kept.add(instruction, KeepReason.NAMED)
+        kept, computations, applied, _, self.has_guessed = guesses or guesses_for(module)
         if spared:
             computations += self._spare(kept, spared)
-        # Whether it rests on the graph alone, and on no guess at what a name may stand for.
-        self.is_certain = not (kept.broken or kept.newer or instructions or computations or module.errors)
         self.flow = Flow(kept)
         self._solver = Solver(module, self.flow, keeps=True)
         self._for_result: Solver | None = None
@@ -82,14 +88,18 @@ class HloLivenessAnalysis:
         """Whether an unread element stays only because removing it would gain nothing."""
         return any(self.masks[node] != mask for node, mask in self._before_widening.items())
 
-    def follow(self, revision: Revision) -> bool:
-        """Brings the result up to date. If this returns False, the object is no longer of any use."""
-        if not (revision.changed or revision.new_roots or revision.regrouped):
+    def follow(self, revision: Revision, guesses: Guesses | None) -> bool:
+        """Brings the result up to date. If this returns False, the object is no longer of any use.
+
+        It needs `guesses` if the text is broken, or was. A list that does not change stays the same object.
+        """
+        if not (guesses or revision.changed or revision.new_roots or revision.regrouped):
             return True
+        self.has_guessed = bool(guesses and guesses.is_needed)
         widened = self._before_widening
         self.masks.update(widened)
         try:
-            update = Update(self._solver, revision)
+            update = Update(self._solver, revision, guesses and guesses.kept)
             retraction = update.apply(self._solver)
             if self._for_result:
                 update.apply(self._for_result)
@@ -112,11 +122,29 @@ class HloLivenessAnalysis:
         if revived or died:
             computations = {*self.dead_computations, *(each for each in died if not each.implicit)}
             self.dead_computations = sorted(computations.difference(revived), key=position_of)
-        dead = {*self.dead, *doubted, *(i for each in revived for i in each.instructions)} - revision.removed
-        self.dead = _in_order(
-            i for i in dead - self.alive if i.computation in self.masks and not i.computation.implicit
-        )
+        if revived or died or revision.regrouped:
+            dead = {
+                *self.dead,
+                *doubted,
+                *(i for each in revived for i in each.instructions),
+            } - revision.removed
+            self.dead = _in_order(filter(self._is_dead, dead))
+        else:
+            self._follow_dead(doubted, revision.removed)
         return True
+
+    def _is_dead(self, instruction: Instruction) -> bool:
+        computation = instruction.computation
+        return instruction not in self.alive and computation in self.masks and not computation.implicit
+
+    def _follow_dead(self, doubted: list[Instruction], removed: set[Instruction]) -> None:
+        gone = self.alive.intersection(self.dead) | removed
+        added = set(filter(self._is_dead, doubted)).difference(self.dead)
+        dead = list(filterfalse(gone.__contains__, self.dead))
+        for instruction in added:
+            insort(dead, instruction, key=_TEXT_ORDER)
+        if added or len(dead) != len(self.dead):
+            self.dead = dead
 
     def mask(self, instruction: Instruction) -> int:
         """The elements that stay; 0 if it is dead."""
@@ -133,6 +161,8 @@ class HloLivenessAnalysis:
         if instruction not in self.alive or not any(self.kept.reasons.values()) or not (entry and entry.root):
             return False
         if self._for_result is None:
+            if _plainly_feeds_result(instruction):
+                return False
             solver = Solver(self.module, self.flow.blank(), keeps=False)
             solver.run([(entry, WHOLE), (entry.root, WHOLE)])
             self._for_result = solver
@@ -187,5 +217,31 @@ class HloLivenessAnalysis:
         ]
 
 
+def died_or_revived(before: list[Instruction], now: list[Instruction]) -> set[Instruction]:
+    """Given an earlier `dead` and the present one. It includes dead ones that were added or removed."""
+    return set() if before is now else set(before).symmetric_difference(now)
+
+
+def _plainly_feeds_result(instruction: Instruction) -> bool:
+    """Looks for a way to the entry's root through arithmetic, tuples and barriers, latest users first."""
+    entry = instruction.computation.module.entry
+    if not entry or instruction.computation is not entry or instruction.kind == "while":
+        return False
+    pending: list[tuple[Instruction, Index]] = [(instruction, ())]
+    seen = set(pending)
+    while pending and len(seen) < _MOST_SEARCHED:
+        holder, index = pending.pop()
+        if holder is entry.root:
+            return True
+        for user in holder.users:
+            if user.kind in _PACKING.opcodes:
+                onward = [each[:2] for each in _PACKING.targets(user, user.operands.index(holder), index)]
+            else:
+                onward = [] if user.kind in NOT_PLAIN else [(user, ())]
+            pending += filterfalse(seen.__contains__, onward)
+            seen.update(onward)
+    return False
+
+
 def _in_order(instructions: Iterable[Instruction]) -> list[Instruction]:
-    return sorted(instructions, key=attrgetter("computation.position", "position"))
+    return sorted(instructions, key=_TEXT_ORDER)

@@ -68,7 +68,7 @@ _LOOP_SETTINGS = frozenset(
 
 def why_kept(instruction: Instruction, effectful: Effectful) -> KeepReason | None:
     kind = instruction.kind
-    if kind == "custom-call" and _is_kept_annotation(instruction):
+    if is_kept_annotation(instruction):
         return KeepReason.SHARDING
     if kind == "after-all" and any(_comes_from_effect(each, effectful) for each in instruction.operands):
         return KeepReason.AFTER_EFFECT
@@ -126,9 +126,11 @@ def why_held(instruction: Instruction) -> str:
     return "the barrier makes the other elements wait for it"
 
 
-def _is_kept_annotation(call: Instruction) -> bool:
+def is_kept_annotation(call: Instruction) -> bool:
     """XLA drops an unread Sharding call only together with its operand."""
-    if call.users or not call.operands or string(call, "custom_call_target") != "Sharding":
+    if call.kind != "custom-call" or call.users or not call.operands:
+        return False
+    if string(call, "custom_call_target") != "Sharding":
         return False
     operand = call.operands[0]
     return operand is call.computation.root or operand.kind == "parameter" or len(operand.users) > 1

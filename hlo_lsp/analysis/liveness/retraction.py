@@ -169,10 +169,10 @@ class Retraction:
 
     def _is_shared_evenly(self) -> bool:
         """Whether no caller is kept larger by another caller of its callee, which can close a cycle too."""
-        entry = self._solver.module.entry
-        for computation in self._solver.module.computations:
-            if len(computation.callers) < 2:
-                continue
+        module, entry = self._solver.module, self._solver.module.entry
+        if self._flow.shared_callees is None:
+            self._flow.shared_callees = [each for each in module.computations if len(each.callers) > 1]
+        for computation in self._flow.shared_callees:
             callers = [caller for caller in computation.callers if caller in self._alive]
             flexible = [caller for caller in callers if caller in self._masks]
             if len(callers) < 2 or not flexible:

@@ -11,7 +11,7 @@ from hlo_lsp.analysis.liveness.flow import (
     whole_inputs,
     whole_signature,
 )
-from hlo_lsp.analysis.liveness.keep_rules import MAY_BE_KEPT, unknown_attributes
+from hlo_lsp.analysis.liveness.keep_rules import KeepReason, is_kept_annotation, unknown_attributes
 from hlo_lsp.analysis.liveness.kept_instructions import WATCHED, KeptInstructions
 from hlo_lsp.analysis.liveness.masks import WHOLE
 from hlo_lsp.analysis.liveness.retraction import Retraction, TooWide
@@ -19,6 +19,7 @@ from hlo_lsp.analysis.liveness.solver import NOT_PLAIN, Solver
 from hlo_lsp.ir.handoffs import FORWARDING
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.revisions import Meaning, Revision, meaning
+from hlo_lsp.verify.async_trace import PRODUCERS
 
 # A keep-rule, or the search for what a loop passes through, may look at these.
 _RULED = WATCHED | FORWARDING | {"parameter"}
@@ -27,22 +28,28 @@ _RULED = WATCHED | FORWARDING | {"parameter"}
 class Update:
     """Making one brings the solver's rules up to date. `apply` then does the same for what is live."""
 
-    def __init__(self, solver: Solver, revision: Revision) -> None:
+    def __init__(self, solver: Solver, revision: Revision, kept: KeptInstructions | None) -> None:
+        """`kept` is given if it has been found afresh."""
         self._module, self._flow, self._revision = solver.module, solver.flow, revision
         self._changed, self._passed_before = dict(revision.changed), solver.flow.passed
         self._other_reasons: list[Instruction] = []  # They are kept now and were not, or the reverse.
         meanings = [*filter(None, self._changed.values()), *map(meaning, self._changed)]
-        if self._module.errors or any(callee.implicit for each in meanings for callee in each.callees):
+        if any(callee.implicit for each in meanings for callee in each.callees):
             raise TooWide
         for instruction in self._changed:
             self._flow.flexible.pop(instruction, None)
             self._flow.holding.pop(instruction, None)
-        if revision.regrouped or revision.new_roots or self._may_change_rules(meanings):
-            self._find_rules_again()
+        self._are_callers_changed = revision.regrouped or any(each.callees for each in meanings)
+        if kept or revision.regrouped or revision.new_roots or self._may_change_rules(meanings):
+            self._find_rules_again(kept or KeptInstructions(self._module), is_guessed=bool(kept))
+        else:
+            self._check_held(_barriers_behind(revision.operands_of_changed()))
 
     def apply(self, solver: Solver) -> Retraction:
         flow, removed = solver.flow, self._revision.removed
         flow.kept, flow.passed = self._flow.kept, self._flow.passed
+        if self._are_callers_changed:
+            flow.shared_callees = None
         solver.applied.clear()
         retraction = Retraction(solver)
         lost: list[Demand] = [(each, WHOLE) for each in self._other_reasons]
@@ -98,19 +105,30 @@ class Update:
             each.anonymous or each.control_successors or unknown_attributes(each) for each in self._changed
         ):
             return True
-        # Some rules count the users of an instruction, or of what goes into a barrier.
+        # Some rules count the users of an instruction.
         for operand in self._revision.operands_of_changed():
-            if operand.kind in MAY_BE_KEPT or operand.anonymous or kept.reason(operand):
+            if operand.anonymous or operand.kind in PRODUCERS or operand in kept.rigid:
                 return True
-            if any(user.kind in MAY_BE_KEPT and not user.users for user in operand.users):
-                return True
-            if _goes_into_barrier(operand):
-                return True
+            for each in (operand, *operand.users):
+                if is_kept_annotation(each) != (kept.reason(each) is KeepReason.SHARDING):
+                    return True
         return False
 
-    def _find_rules_again(self) -> None:
-        flow, old, new = self._flow, self._flow.kept, KeptInstructions(self._module)
-        if new.broken or new.newer or new.wrapped != old.wrapped or new.rigid != old.rigid:
+    def _check_held(self, holders: list[Instruction]) -> None:
+        """Counts those as changed that no longer hold the same elements."""
+        flow = self._flow
+        for each in holders:
+            before = flow.holding.pop(each, None)
+            if before is not None and before != flow.held(each):
+                self._changed.setdefault(each, meaning(each))
+
+    def _find_rules_again(self, new: KeptInstructions, is_guessed: bool) -> None:
+        flow, old = self._flow, self._flow.kept
+        if (
+            ((new.broken or new.newer) and not is_guessed)
+            or new.wrapped != old.wrapped
+            or new.rigid != old.rigid
+        ):
             raise TooWide
         flow.kept = new
         callers = {caller for each in self._other_interfaces() for caller in each.callers}
@@ -124,11 +142,9 @@ class Update:
             was_flexible = flow.flexible.pop(each, None)
             if each in callers or (each.kind in ROUTING and was_flexible != flow.is_flexible(each)):
                 self._changed[each] = meaning(each)
-        holding, passed = dict(flow.holding), flow.passed
-        flow.holding.clear()
-        flow.passed = flow.find_passed()
-        others = [each for each, mask in holding.items() if flow.held(each) != mask]
-        others += [loop for loop, _ in passed.items() ^ flow.passed.items()]
+        passed, flow.passed = flow.passed, flow.find_passed()
+        self._check_held(list(flow.holding))
+        others = [loop for loop, _ in passed.items() ^ flow.passed.items()]
         self._changed |= {each: meaning(each) for each in others if each not in self._changed}
 
 
@@ -156,13 +172,14 @@ def _may_have_demanded(instruction: Instruction, before: Meaning) -> Iterator[De
         yield from whole_signature(callee)
 
 
-def _goes_into_barrier(value: Instruction) -> bool:
-    holders, seen = [value], {value}
+def _barriers_behind(values: set[Instruction]) -> list[Instruction]:
+    """A barrier holds those of its inputs that have other users too."""
+    holders, seen, barriers = list(values), set(values), []
     for holder in holders:
         for user in holder.users:
             if user.kind == "opt-barrier":
-                return True
-            if user.kind == "tuple" and user not in seen:
+                barriers.append(user)
+            elif user.kind == "tuple" and user not in seen:
                 seen.add(user)
                 holders.append(user)
-    return False
+    return barriers

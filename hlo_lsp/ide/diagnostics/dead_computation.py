@@ -12,17 +12,26 @@ from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
 from hlo_lsp.ir.nodes import Computation, Module
+from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
 from hlo_lsp.verify.checked import Checked
 
 
 def check(module: Module) -> list[Diagnostic[Computation]]:
-    dead = [
-        each
-        for each in liveness_of(module).dead_computations
-        if each.closing and each.opening and not each.opening.inline
-    ]
-    return described(module, _describe, [(each, bool(each.callers)) for each in dead])
+    everything = liveness_of(module).dead_computations
+    earlier: tuple[list[Computation], list[Diagnostic[Computation]]] | None
+    earlier, revision = module.revisions.since(check)
+    if earlier and earlier[0] is everything and not revision.regrouped and not _changes_callers(revision):
+        found = earlier[1]
+    else:
+        dead = [each for each in everything if each.closing and each.opening and not each.opening.inline]
+        found = described(module, _describe, [(each, bool(each.callers)) for each in dead])
+    module.revisions.keep(check, (everything, found))
+    return found
+
+
+def _changes_callers(revision: Revision) -> bool:
+    return any(each.callees or (before and before.callees) for each, before in revision.changed.items())
 
 
 def _describe(finding: tuple[Computation, bool]) -> Diagnostic[Computation]:

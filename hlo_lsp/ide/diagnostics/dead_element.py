@@ -7,15 +7,18 @@ An instruction gets one diagnostic for all of its dead elements, which says what
 """
 
 from functools import partial
+from typing import NamedTuple
 
-from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, died_or_revived, liveness_of
 from hlo_lsp.analysis.liveness.masks import full, missing
+from hlo_lsp.analysis.liveness.solver import NOT_PLAIN
 from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.diagnostics.rule import Action, Rule
-from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
 from hlo_lsp.rewrite.dce.pass_through import pass_through, passable
@@ -33,8 +36,52 @@ _NOUNS = {"while": "loop", "opt-barrier": "barrier"}
 _Element = tuple[Index, int, Shape]
 
 
+class _Reported(NamedTuple):
+    masks: list[tuple[Instruction, int, int]]  # What each partly dead instruction keeps, and passes through.
+    dead: list[Instruction]
+    dead_computations: list[Computation]
+    found: list[Diagnostic[Instruction]]
+
+
 def check(module: Module) -> list[Diagnostic[Instruction]]:
-    liveness, found = liveness_of(module), []
+    liveness = liveness_of(module)
+    if not liveness.partial:
+        return []
+    masks = [(each, liveness.masks[each], liveness.flow.passed.get(each, 0)) for each in liveness.partial]
+    earlier: _Reported | None
+    earlier, revision = module.revisions.since(check)
+    is_same = earlier and earlier.masks == masks and _still_holds(earlier, liveness, revision)
+    found = earlier.found if earlier and is_same else _find(module, liveness)
+    module.revisions.keep(check, _Reported(masks, liveness.dead, liveness.dead_computations, found))
+    return found
+
+
+def _still_holds(earlier: _Reported, liveness: HloLivenessAnalysis, revision: Revision) -> bool:
+    """Whether the edit was to arithmetic that has no dead neighbour, so every removal saves the same."""
+    if revision.renamed or revision.regrouped or revision.new_roots or liveness.has_guessed:
+        return False
+    if earlier.dead_computations != liveness.dead_computations or revision.reworded.intersection(
+        liveness.partial
+    ):
+        return False
+    flipped, partly_dead = died_or_revived(earlier.dead, liveness.dead), set(liveness.partial)
+    for each in flipped | revision.changed.keys():
+        before = revision.changed.get(each)
+        if each.kind in NOT_PLAIN or each.callees or each.computation not in liveness.masks:
+            return False
+        if before and (before.kind in NOT_PLAIN or before.callees):
+            return False
+        if each in flipped or each not in liveness.alive:
+            neighbours = {*each.operands, *each.users, *(before.operands if before else ())}
+            if not neighbours <= liveness.alive or neighbours & (partly_dead | flipped):
+                return False
+            if any(user.kind in NOT_PLAIN for user in each.users):
+                return False
+    return True
+
+
+def _find(module: Module, liveness: HloLivenessAnalysis) -> list[Diagnostic[Instruction]]:
+    found = []
     # Building the graph to search is work too.
     steps = _STEPS_AN_ELEMENT * sum(
         (full(each.shape) & ~liveness.mask(each)).bit_count() for each in liveness.partial

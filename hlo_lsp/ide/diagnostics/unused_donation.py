@@ -14,10 +14,34 @@ from hlo_lsp.base.wording import shortened, size_text
 from hlo_lsp.ide.diagnostics.rule import Rule
 from hlo_lsp.ir.attributes import buffer_donors, header_span, span_in
 from hlo_lsp.ir.nodes import Module
+from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.syntax.shape import index_text
 
 
 def check(module: Module) -> list[Diagnostic[None]]:
+    if "buffer_donor" not in module.attributes:
+        return []
+    found: list[Diagnostic[None]] | None
+    found, revision = module.revisions.since(check)
+    if found is None or _may_matter(revision):
+        found = _find(module)
+    module.revisions.keep(check, found)
+    return found
+
+
+def _may_matter(revision: Revision) -> bool:
+    """Only the entry's signature counts, and whether anything is sharded."""
+    if revision.regrouped or revision.new_roots:
+        return True
+    if any(before and "sharding" in before.attributes for before in revision.changed.values()):
+        return True
+    return any(
+        each.opcode == "parameter" or each is each.computation.root or "sharding" in each.attributes
+        for each in (*revision.changed, *revision.reworded)
+    )
+
+
+def _find(module: Module) -> list[Diagnostic[None]]:
     unused = unused_donors(module)
     header = header_span(module, "buffer_donor") if unused else None
     if header is None:

@@ -10,7 +10,7 @@ from functools import partial
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
-from hlo_lsp.ide.diagnostics.rule import Action, Rule
+from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
 from hlo_lsp.ide.liveness_notes import why_dead
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
@@ -18,15 +18,21 @@ from hlo_lsp.verify.checked import Checked
 
 
 def check(module: Module) -> list[Diagnostic[Instruction]]:
-    liveness, found = liveness_of(module), []
-    inputs = set(liveness.unread_inputs)
-    for parameter in paced([*liveness.dead, *liveness.unread_inputs]):
-        if (parameter.kind == "parameter" or parameter in inputs) and not parameter.anonymous:
-            subject = None if parameter in inputs else parameter
-            stays = "" if subject else "; it stays, as part of the entry's signature"
-            message = f"'{parameter.name}' {why_dead(liveness, parameter)}{stays}"
-            found.append(RULE.diagnostic(parameter.whole, message, subject))
-    return found
+    liveness = liveness_of(module)
+    dead = [each for each in liveness.dead if each.kind == "parameter"]
+    findings = [
+        (each, why_dead(liveness, each), stays)
+        for parameters, stays in ((dead, False), (liveness.unread_inputs, True))
+        for each in paced(parameters)
+        if not each.anonymous
+    ]
+    return described(module, _describe, findings)
+
+
+def _describe(finding: tuple[Instruction, str, bool]) -> Diagnostic[Instruction]:
+    parameter, why, stays = finding
+    message = f"'{parameter.name}' {why}" + "; it stays, as part of the entry's signature" * stays
+    return RULE.diagnostic(parameter.whole, message, None if stays else parameter)
 
 
 def fixes(checked: Checked, diagnostic: Diagnostic[Instruction]) -> list[Action]:
