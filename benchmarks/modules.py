@@ -88,11 +88,36 @@ def deep_loops(size: int) -> str:
     return loop_nests(max(size // 7000, 1), depth=500, width=2)
 
 
+def copying_loop_nest(depth: int) -> str:
+    """Counted loops. Each body copies an array that comes from outside them all."""
+    state = f"(s32[], {A}, {A})"
+    take = f"  %s = {state} parameter(0)", "  %i = s32[] get-tuple-element(%s), index=0"
+
+    def enter(level: int) -> list[str]:
+        return [
+            "  %zero = s32[] constant(0)",
+            f"  %fresh = {A} copy(%v0)",
+            f"  %start = {state} tuple(%zero, %fresh, %v0)",
+            f"  %loop = {state} while(%start), condition=%condition{level}, body=%body{level}",
+            f"  %out = {A} get-tuple-element(%loop), index=1",
+        ]
+
+    lines = []
+    for level in range(depth):
+        lines += [f"%condition{level} {{", *take, "  %limit = s32[] constant(2)"]
+        lines += ["  ROOT %more = pred[] compare(%i, %limit), direction=LT", "}", f"%body{level} {{", *take]
+        lines += [f"  %x = {A} get-tuple-element(%s), index=1", f"  %v0 = {A} get-tuple-element(%s), index=2"]
+        lines += enter(level - 1) if level else [f"  %out = {A} negate(%v0)"]
+        lines += ["  %one = s32[] constant(1)", "  %j = s32[] add(%i, %one)", f"  %sum = {A} add(%x, %out)"]
+        lines += [f"  ROOT %next = {state} tuple(%j, %sum, %v0)", "}"]
+    return _module(*lines, *_entry(*enter(depth - 1)))
+
+
 def call_nest(depth: int) -> str:
     """Each level holds an array while the one below it runs."""
     lines = ["%level0 {", f"  %x = {A} parameter(0)", f"  ROOT %y = {A} add(%x, %x)", "}"]
     for level in range(1, depth):
-        lines += [f"%level{level} {{", f"  %x = {A} parameter(0)", f"  %held = {A} negate(%x)"]
+        lines += [f"%level{level} {{", f"  %x = {A} parameter(0)", f"  %held = {A} copy(%x)"]
         lines += [f"  %inner = {A} call(%x), to_apply=%level{level - 1}"]
         lines += [f"  ROOT %y = {A} add(%held, %inner)", "}"]
     return _module(*lines, *_entry(f"  ROOT %result = {A} call(%v0), to_apply=%level{depth - 1}"))

@@ -30,7 +30,7 @@ class InPlacePair(NamedTuple):
 class AliasInfo:
     def __init__(self) -> None:
         self._bodies: dict[Computation, list[InPlacePair]] = {}
-        self._by_output = remembered(lambda each: grouped(self.pairs(each), lambda pair: pair.output_index))
+        self._by_output = remembered(self._pairs_by_output)
 
     def pairs(self, instruction: Instruction) -> list[InPlacePair]:
         kind, count = instruction.kind, len(instruction.operands)
@@ -76,6 +76,9 @@ class AliasInfo:
         if one.isdisjoint(other):
             return False
         return instruction.kind != "fusion" or any(self.hands_back(instruction, path) for path in paths)
+
+    def _pairs_by_output(self, instruction: Instruction) -> dict[Index, list[InPlacePair]]:
+        return grouped(self.pairs(instruction), lambda pair: pair.output_index)
 
     def _of_body(self, body: Computation) -> list[InPlacePair]:
         """A fusion is in place where an in-place instruction leads from a parameter to the root."""

@@ -7,7 +7,7 @@ reducers have no buffers of their own.
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
@@ -24,6 +24,7 @@ MAX_EXPANDED_INSTRUCTIONS = 100_000
 MAX_EXPANSION_FACTOR = 20
 
 _ANCHOR_POSITION = attrgetter("anchor.position")
+_FIRST_STEP = itemgetter(0)
 _ROOT = attrgetter("root")
 _make = tuple.__new__  # Twice as quick as calling the class.
 
@@ -46,6 +47,7 @@ class CallFrame:
     __slots__ = (
         "_anchors",
         "_shifts",
+        "_skip",
         "children",
         "computation",
         "depth",
@@ -62,6 +64,7 @@ class CallFrame:
         self.sites = [site] if site else []  # More than one only where sites are merged.
         self.number = number  # Among the frames of its computation, from 1, in schedule order.
         self.depth: int = site.frame.depth + 1 if site else 0
+        self._skip: CallFrame = site.frame._skip_for_child() if site else self
         self.start = 0  # Its first step, which may be a callee's.
         self.end = 0  # One past its last step.
         # By caller, in the order of `callees`. Every link of an async chain is a caller.
@@ -95,6 +98,23 @@ class CallFrame:
         """Whether `other` is this frame, or is called from it at any depth."""
         return self.start <= other.start and other.end <= self.end
 
+    def toward(self, other: "CallFrame") -> CallSite | None:
+        """The call in the innermost frame around both that leads to this one. None if this is that frame."""
+        frame, site = self, None
+        while not frame.contains(other):
+            if frame._skip.contains(other):
+                site = frame.site
+                assert site
+                frame = site.frame
+            else:
+                frame = frame._skip
+        return site
+
+    def _skip_for_child(self) -> "CallFrame":
+        """Myers's jump pointers: two equal jumps make one, so any caller is a logarithmic number away."""
+        skip = self._skip
+        return skip._skip if self.depth - skip.depth == skip.depth - skip._skip.depth else self
+
     def __repr__(self) -> str:
         return f"<frame {self.name}>"
 
@@ -111,6 +131,10 @@ class Step(NamedTuple):
 class _Call(NamedTuple):
     anchor: Instruction  # The callees run just before it.
     chain: list[Instruction]  # The caller, then the updates and done of an async one.
+
+
+# Instructions of one frame with no callee between them: their first step, and what to add to a position.
+_Run = tuple[int, int, CallFrame]
 
 
 class CallTree:
@@ -130,6 +154,7 @@ class CallTree:
 
     def count_steps(self) -> None:
         """Unless sites are merged, this may be done again after lines other than calls come or go."""
+        self._runs: list[_Run] = []  # By step, once asked for.
         pending = [self._lay_out(self.root)]
         while pending:
             checkpoint()
@@ -187,13 +212,21 @@ class CallTree:
 
     def at(self, step: int) -> Step:
         """What runs at a step. A live range may end one past the last, which reads as the last."""
-        frame, step = self.root, min(step, self.length - 1)
-        while True:
-            instructions = frame.computation.instructions
-            instruction = instructions[bisect_right(instructions, step - 1, key=frame.step)]
-            if frame.step(instruction) == step:
-                return Step(frame, instruction)
-            frame = next(c for c in frame.children[instruction] if c.start <= step < c.end)
+        step = min(step, self.length - 1)
+        runs = self._runs = self._runs or self._find_runs()
+        _, shift, frame = runs[bisect_right(runs, step, key=_FIRST_STEP) - 1]
+        return Step(frame, frame.computation.instructions[step - shift])
+
+    def _find_runs(self) -> list[_Run]:
+        runs = [
+            (first + shift, shift, frame)
+            for frame in paced(self.frames)
+            for first, end, shift in zip(
+                [0, *frame._anchors], [*frame._anchors, None], frame._shifts, strict=True
+            )
+            if first != end
+        ]
+        return sorted(runs, key=_FIRST_STEP)
 
 
 def outermost_caller(computation: Computation) -> Computation:

@@ -20,7 +20,7 @@ from hlo_lsp.ir.opcodes import ELEMENTWISE
 
 _NOT_READING = Handoffs(Edge.TUPLE, Edge.BITCAST, Edge.BARRIER, Edge.MARKER, Edge.CALL, Edge.LOOP).opcodes
 _MOST_HOLDERS = 32
-_NEVER = -2  # Before the earliest time.
+NEVER = -2  # Before the earliest time.
 
 
 class Purpose(Enum):
@@ -68,7 +68,7 @@ class RealUses:
 
         An elementwise user may write over what it reads, so it counts as coming just before its step.
         """
-        users, until = self._dataflow.users, _NEVER
+        users, until = self._dataflow.users, NEVER
         holders = [(value.frame, value.instruction, value.path)]
         for frame, holder, index in holders:
             if len(holders) > _MOST_HOLDERS or self._dataflow.calls.merged:
@@ -109,7 +109,7 @@ class RealUses:
 
     def last_time(self, value: HloValue) -> int:
         last = self.last(value)
-        return last.time if last else _NEVER
+        return last.time if last else NEVER
 
     def _find(self, value: HloValue) -> list[RealUse]:
         """Earliest first."""

@@ -8,7 +8,7 @@ from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.handoffs import FORWARDING, parameter_for
-from hlo_lsp.ir.nodes import UNKNOWN, Instruction
+from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import ELEMENTWISE, OPCODES, opcodes_with
 from hlo_lsp.ir.routes import shape_at
@@ -30,8 +30,8 @@ class Sharing:
     def __init__(self, dataflow: HloDataflowAnalysis, in_place: AliasInfo) -> None:
         self._dataflow = dataflow
         self._in_place = in_place
-        self._fused = remembered(lambda body: HloDataflowAnalysis(CallTree(body)))
-        self._feeds_only_elementwise = remembered(lambda key: _feeds_only_elementwise(*key))
+        self._fused = remembered(_dataflow_inside)
+        self._feeds_only_elementwise = remembered(_feeds_only_elementwise)
 
     def can_share(self, operand: HloPosition, output: HloValue) -> bool:
         """XLA's CanShareOperandBufferWithUser; `output` is defined by a user of `operand`."""
@@ -90,6 +90,10 @@ class Sharing:
         return self._feeds_only_elementwise((parameter, kind in ("kLoop", "kInput")))
 
 
+def _dataflow_inside(body: Computation) -> HloDataflowAnalysis:
+    return HloDataflowAnalysis(CallTree(body))
+
+
 def backend_may_share(use: HloUse, output: HloValue) -> bool:
     """Whether a GPU lets the user write over this operand, though XLA's default rules do not."""
     user, number = use.instruction, use.operand_number
@@ -132,9 +136,12 @@ def _is_elementwise_on(user: Instruction, number: int) -> bool:
     return user.kind in ELEMENTWISE or user.kind in ("map", "rng")
 
 
-def _feeds_only_elementwise(parameter: Instruction, allow_tuples: bool) -> bool:
-    """Whether all that a fused parameter leads to reads element i only to write element i."""
-    pending, seen = [(parameter, allow_tuples)], {parameter}
+def _feeds_only_elementwise(start: tuple[Instruction, bool]) -> bool:
+    """Whether all that a fused parameter leads to reads element i only to write element i.
+
+    It is given the parameter, and whether a tuple may be on the way.
+    """
+    pending, seen = [start], {start[0]}
     while pending:
         checkpoint()
         instruction, tuples = pending.pop()

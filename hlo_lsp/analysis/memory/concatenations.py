@@ -7,8 +7,8 @@ that joins them moves nothing, though dataflow gives it a value of its own.
 """
 
 from hlo_lsp.analysis.hlo_value import HloValue
-from hlo_lsp.analysis.peak import Span
 from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.spans import Spans
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import string
 
@@ -24,7 +24,7 @@ def concatenations(program: Program) -> list[HloValue]:
     ]
 
 
-def spans_counted_once(program: Program) -> list[Span]:
+def spans_counted_once(program: Program) -> Spans:
     """`Usage.spans`, but each slice ends just before the whole starts, and the whole outlasts its slices."""
     buffer_of = program.aliasing.buffer_of
     wholes = {
@@ -37,10 +37,12 @@ def spans_counted_once(program: Program) -> list[Span]:
     if not wholes:
         return program.usage.spans
     spans, ends = [], dict[HloValue, int]()
-    for first, size, start, end in paced(program.usage.spans):
+    for first, size, start, end in program.usage.spans:
         whole = wholes.get(first)
         if whole and start < (step := whole.frame.step(whole.instruction)) <= end:
             ends[whole] = max(end, ends.get(whole, 0))
             end = step - 1
         spans.append((first, size, start, end))
-    return [(first, size, start, max(end, ends.get(first, 0))) for first, size, start, end in paced(spans)]
+    return Spans(
+        (first, size, start, max(end, ends.get(first, 0))) for first, size, start, end in paced(spans)
+    )

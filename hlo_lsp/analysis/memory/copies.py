@@ -16,7 +16,7 @@ from hlo_lsp.analysis.buffer_liveness import BufferLiveness, Verdict
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.memory.timeline import output_buffers
-from hlo_lsp.analysis.memory.trip_counts import trip_count
+from hlo_lsp.analysis.memory.trip_counts import Nest, Nests
 from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering
 from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.analysis.sharing import same_memory
@@ -109,15 +109,8 @@ def all_copies(program: Program) -> list[Copy]:
     ]
 
 
-def loops_around(copy: Copy) -> list[tuple[Instruction, int | None]]:
-    """Innermost first, each with its trip count if that is known."""
-    dataflow = program_around(copy.result.instruction.computation).dataflow
-    loops, frame = [], copy.result.frame
-    while frame.site:
-        frame, caller, _ = frame.site
-        if caller.kind == "while":
-            loops.append((caller, trip_count(dataflow, frame, caller)))
-    return loops
+def loops_around(copy: Copy) -> Nest | None:
+    return program_around(copy.result.instruction.computation).derived(Nests).around(copy.result.frame)
 
 
 def _lanes(instruction: Instruction) -> list[_Lane]:

@@ -42,13 +42,13 @@ class Timeline(Sweep):
     """Some holdings over the steps of the schedule."""
 
     def __init__(self, holdings: list[Holding], length: int) -> None:
-        super().__init__(((h.value, h.bytes, h.start, h.end) for h in paced(holdings)), length)
+        super().__init__(((h.bytes, h.start, h.end) for h in paced(holdings)), length)
         self.holdings = holdings
 
     @cached_property
     def padded_peak(self) -> tuple[int, int]:
         """The most bytes with padding, and their step: `peak_step` if that is one of several."""
-        padded = Sweep(((h.value, h.padded, h.start, h.end) for h in paced(self.holdings)), len(self.by_step))
+        padded = Sweep(((h.padded, h.start, h.end) for h in paced(self.holdings)), len(self.by_step))
         is_same = padded.by_step[self.peak_step] == padded.peak_bytes
         return padded.peak_bytes, self.peak_step if is_same else padded.peak_step
 
@@ -107,7 +107,7 @@ def _holdings(program: Program) -> list[Holding]:
     layouts: dict[Shape | None, tuple[int, int]] = {None: (0, 0)}
     holdings = []
     in_header = program.derived(spaces_in_header)
-    for leader, size, start, end in paced(spans_counted_once(program)):
+    for leader, size, start, end in spans_counted_once(program):
         value = firsts.get((leader, start), leader)
         shape = value.shape
         if shape is not None and shape not in layouts:

@@ -1,8 +1,12 @@
 """How often a loop runs, where the dump says so or the counter is plain to see."""
 
+from typing import NamedTuple
+
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloValue
+from hlo_lsp.analysis.program import Program
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import backend_config
 from hlo_lsp.ir.handoffs import BODY, CONDITION
 from hlo_lsp.ir.nodes import Instruction
@@ -10,6 +14,38 @@ from hlo_lsp.syntax.lexis import decimal
 from hlo_lsp.syntax.values.backend_config import read_loop_config
 
 _MOST_COPIES = 4
+_MOST_RUNS = 2**63
+
+
+class Nest(NamedTuple):
+    """The loops around a frame. A count that is not known is None."""
+
+    innermost: Instruction
+    trip_count: int | None  # Of the innermost.
+    depth: int
+    runs: int | None  # With all of them.
+
+
+class Nests:
+    """Use through `Program.derived`."""
+
+    def __init__(self, program: Program) -> None:
+        self._dataflow = program.dataflow
+        self._known: dict[CallFrame, Nest | None] = {program.calls.root: None}
+
+    def around(self, frame: CallFrame) -> Nest | None:
+        unknown = []
+        while frame.site and frame not in self._known:
+            unknown.append((frame, frame.site))
+            frame = frame.site.frame
+        nest = self._known[frame]
+        for inner, (outer, caller, _) in paced(unknown[::-1]):
+            if caller.kind == "while":
+                count, times = trip_count(self._dataflow, outer, caller), nest.runs if nest else 1
+                runs = None if count is None or times is None else min(count * times, _MOST_RUNS)
+                nest = Nest(caller, count, nest.depth + 1 if nest else 1, runs)
+            self._known[inner] = nest
+        return nest
 
 
 def trip_count(dataflow: HloDataflowAnalysis, frame: CallFrame, loop: Instruction) -> int | None:

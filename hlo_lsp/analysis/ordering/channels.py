@@ -6,12 +6,14 @@ edges, the computation is played through: an instruction waits for the rest of i
 everything is stuck, one channel on the cycle goes ahead with the members that are there.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import integer
-from hlo_lsp.ir.nodes import Computation
+from hlo_lsp.ir.linking import position_of
+from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 
@@ -21,8 +23,8 @@ _ON_CHANNELS = opcodes_with(Trait.CHANNEL_ORDER)
 class Graph(NamedTuple):
     """Nodes are positions, then junctions that stand for all edges between two sets of nodes."""
 
-    predecessors: list[list[int]]
-    order: list[int]  # Predecessors first.
+    predecessors: Sequence[Sequence[int]]
+    order: Sequence[int]  # Predecessors first.
 
 
 @dataclass(eq=False)
@@ -34,13 +36,16 @@ class _Channel:
 
 
 def dependency_graph(computation: Computation) -> Graph:
-    predecessors = [[o.position for o in i.operands] for i in paced(computation.instructions)]
-    for instruction in paced(computation.instructions):
-        if instruction.control_predecessors:
-            predecessors[instruction.position] += [i.position for i in instruction.control_predecessors]
+    earlier = map(_predecessors, paced(computation.instructions))
     if channels := find_channels(computation):
-        return _Playthrough(computation, predecessors, channels).run()
-    return Graph(predecessors, list(range(len(predecessors))))
+        return _Playthrough(computation, list(map(list, earlier)), channels).run()
+    return Graph(list(earlier), range(len(computation.instructions)))
+
+
+def _predecessors(instruction: Instruction) -> tuple[int, ...]:
+    if instruction.control_predecessors:
+        return tuple(map(position_of, (*instruction.operands, *instruction.control_predecessors)))
+    return tuple(map(position_of, instruction.operands))
 
 
 def find_channels(computation: Computation) -> dict[int, _Channel]:
@@ -64,7 +69,8 @@ class _Playthrough:
     ) -> None:
         self._instructions = computation.instructions
         self._channels = channels
-        self._graph = Graph(predecessors, [])
+        self._predecessors = predecessors
+        self._order: list[int] = []
         self._unmet = [len(earlier) for earlier in predecessors]
         self._successors: list[list[int]] = [[] for _ in predecessors]
         for node, earlier in enumerate(paced(predecessors)):
@@ -80,7 +86,7 @@ class _Playthrough:
                 self._arrive(self._ready.pop())
             else:
                 self._release(self._on_cycle())
-        return self._graph
+        return Graph(self._predecessors, self._order)
 
     def _arrive(self, node: int) -> None:
         channel = self._channels.get(node)
@@ -97,7 +103,7 @@ class _Playthrough:
             self._release(channel)
 
     def _finish(self, node: int) -> None:
-        self._graph.order.append(node)
+        self._order.append(node)
         self._unmet[node] = -1
         for later in self._successors[node]:
             self._unmet[later] -= 1
@@ -105,12 +111,12 @@ class _Playthrough:
                 self._ready.append(later)
 
     def _junction(self, earlier: list[int]) -> int:
-        self._graph.order.append(len(self._graph.predecessors))
-        self._graph.predecessors.append(earlier)
-        return self._graph.order[-1]
+        self._order.append(len(self._predecessors))
+        self._predecessors.append(earlier)
+        return self._order[-1]
 
     def _release(self, channel: _Channel) -> None:
-        predecessors, members = self._graph.predecessors, channel.waiting
+        predecessors, members = self._predecessors, channel.waiting
         channel.waiting = []
         del self._blocked[channel]
         shared = [p for node in members for p in predecessors[node]] if channel.is_reduce else channel.sent
@@ -131,7 +137,7 @@ class _Playthrough:
             seen.add(channel)
             node = next(reversed(channel.missing))
             while self._unmet[node] > 0:
-                earlier = self._graph.predecessors[node]
+                earlier = self._predecessors[node]
                 node = next(p for p in earlier if p < len(self._unmet) and self._unmet[p] >= 0)
             channel = self._channels[node]
         return channel

@@ -29,13 +29,13 @@ class Meeting:
     def __init__(self, first: Point, second: Point) -> None:
         (one, self.first), (other, self.second) = first, second
         self.first_slot = self.second_slot = -1  # Which callee the point is in; -1 for the point itself.
-        while one is not other:
-            if one.site and one.depth >= other.depth:
-                one, self.first, self.first_slot = one.site
-            else:
-                assert other.site
-                other, self.second, self.second_slot = other.site
         self.frame = one
+        if one is other:
+            return
+        if site := one.toward(other):
+            self.frame, self.first, self.first_slot = site
+        if site := other.toward(one):
+            self.frame, self.second, self.second_slot = site
 
     @property
     def is_exclusive(self) -> bool:

@@ -6,6 +6,8 @@ last link of the computation's longest chain that precedes it and the first that
 answers most questions at once and prunes the search for the rest.
 """
 
+from array import array
+
 from hlo_lsp.analysis.ordering.channels import Graph, dependency_graph, find_channels
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -85,7 +87,7 @@ class _Labels:
     def __init__(self, graph: Graph) -> None:
         self._predecessors = predecessors = graph.predecessors
         count = len(predecessors)
-        self._depth = depth = [0] * count
+        self._depth = depth = array("i", [0]) * count
         for node in paced(graph.order):
             for earlier in predecessors[node]:
                 if depth[earlier] >= depth[node]:

@@ -20,6 +20,7 @@ from hlo_lsp.verify.checked import Checked
 def check(module: Module) -> list[Diagnostic[Computation]]:
     everything = liveness_of(module).dead_computations
     earlier: tuple[list[Computation], list[Diagnostic[Computation]]] | None
+    found: list[Diagnostic[Computation]]
     earlier, revision = module.revisions.since(check)
     if earlier and earlier[0] is everything and not revision.regrouped and not _changes_callers(revision):
         found = earlier[1]

@@ -1,7 +1,6 @@
 """Why a copy is there and what it costs, as plain text for reports or as Markdown for hovers."""
 
 from collections.abc import Callable
-from math import prod
 from typing import NamedTuple
 
 from hlo_lsp.analysis.buffer_liveness import InterferenceReason, Verdict
@@ -12,8 +11,6 @@ from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ide.space_words import space_name
 from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.verify.layouts import layout_of
-
-_MOST_RUNS = 2**63
 
 
 class Style(NamedTuple):
@@ -55,16 +52,16 @@ def reason(copy: Copy, style: Style) -> str:
 
 def run_count(copy: Copy) -> int | None:
     """How often the loops around it run it: 1 outside loops, None if a trip count is unknown."""
-    counts = [count for _, count in loops_around(copy)]
-    return None if None in counts else min(prod(filter(None, counts)) * all(counts), _MOST_RUNS)
+    nest = loops_around(copy)
+    return nest.runs if nest else 1
 
 
 def loop_cost(copy: Copy, style: Style) -> str:
     """Empty outside loops."""
-    loops = loops_around(copy)
-    if not loops:
+    nest = loops_around(copy)
+    if not nest:
         return ""
-    (loop, count), runs, size = loops[0], run_count(copy), copy.after.byte_size
+    (loop, count, depth, runs), size = nest, copy.after.byte_size
     name = style.name(HloPosition(copy.result.frame, loop, ()))
     text = f"{size_text(size)} each iteration of {name}"
     if count is None:
@@ -72,8 +69,8 @@ def loop_cost(copy: Copy, style: Style) -> str:
     text += f", which runs {counted(count, 'time')}"
     if runs is None:
         return f"{text} each time round an outer loop whose trip count is not known."
-    if len(loops) > 1:
-        text += f", or {runs:,} with the {'loop' if len(loops) == 2 else 'loops'} around it"
+    if depth > 1:
+        text += f", or {runs:,} with the {'loop' if depth == 2 else 'loops'} around it"
     return f"{text}: {size_text(size * runs)} in all."
 
 
