@@ -38,8 +38,10 @@ class Anchor(Protocol):
     """Some text and where it starts: a statement."""
 
     text: str
-    line: int
     column: int
+
+    @property
+    def line(self) -> int: ...
 
 
 class Span(NamedTuple):
@@ -55,8 +57,11 @@ class Span(NamedTuple):
 
     @property
     def range(self) -> Range:
-        anchor = self.anchor
-        start = Position(anchor.line, anchor.column).after(anchor.text[: self.start])
+        anchor, first, end = self
+        text, line, column = anchor.text, anchor.line, anchor.column
+        if 0 <= first <= end <= len(text) and text.find("\n", 0, end) < 0 and text.find("\r", 0, end) < 0:
+            return Range(Position(line, column + first), Position(line, column + end))
+        start = Position(line, column).after(text[:first])
         return Range(start, start.after(self.text))
 
 

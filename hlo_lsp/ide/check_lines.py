@@ -52,7 +52,7 @@ def _word_at(document: Document, position: Position) -> Word | None:
 def _resolved(document: Document, module: Module) -> Iterator[tuple[Word, _Target]]:
     """A name that several computations have is that of the one around the line, or else of the last named."""
     label = None
-    for number in directive_lines(document.lines, module.first_line, module.end_line):
+    for number in directive_lines(document.source, module.first_line, module.end_line):
         around = [
             c
             for c in module.computations

@@ -1,6 +1,7 @@
 """Groups statements into modules and computations, making the best of missing and extra braces."""
 
-from itertools import pairwise
+from collections.abc import Container, Iterator
+from itertools import compress, count, pairwise
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Span
@@ -20,14 +21,17 @@ def assemble(statements: list[Statement], line_count: int, logged: bool) -> list
     """
     sections: list[list[Statement]] = [[]]
     wrapped = logged
-    for statement in paced(statements):
+    start = 0
+    for at in _where(statements, {Separator, Header}):
+        statement = statements[at]
+        sections[-1] += statements[start:at]
+        start = at
         if type(statement) is Separator:
-            wrapped = wrapped or not statement.is_comment
+            wrapped, start = wrapped or not statement.is_comment, at + 1
             sections.append([])
-        elif type(statement) is Header and any(type(other) is not Junk for other in sections[-1]):
-            sections.append([statement])
-        else:
-            sections[-1].append(statement)
+        elif any(type(other) is not Junk for other in sections[-1]):
+            sections.append([])
+    sections[-1] += statements[start:]
     if wrapped and any(trimmed := list(map(_trimmed, sections))):
         sections = trimmed
     modules = [_Builder(section, wrapped).module for section in sections if section]
@@ -35,6 +39,11 @@ def assemble(statements: list[Statement], line_count: int, logged: bool) -> list
     for module, lines in zip(modules, pairwise(bounds), strict=False):
         module.first_line, module.end_line = lines
     return modules
+
+
+def _where(statements: list[Statement], kinds: Container[type]) -> Iterator[int]:
+    """The indices of the statements of some types, found without a step of Python for each."""
+    return compress(count(), map(kinds.__contains__, map(type, statements)))
 
 
 def _trimmed(section: list[Statement]) -> list[Statement]:
@@ -96,8 +105,13 @@ class _Builder:
                 if statement.errors:
                     self._has_gap |= is_gap(statement)
                 continue
-            self._previous = statements[number - 1] if number else None
-            self._other(statement)
+            if type(statement) is Closing and self._open and not statement.errors:
+                self._closing(statement)
+            elif type(statement) is Opening and not (self._open or statement.errors or statement.inline):
+                self._open.append(Computation(self.module, statement.name, statement))
+            else:
+                self._previous = statements[number - 1] if number else None
+                self._other(statement)
             current = self._open[-1].instructions if self._open else None
 
     def _other(self, statement: Statement) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import TypeVar
 
-from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, ImplicitComputation, ImplicitInstruction, Instruction
 from hlo_lsp.ir.opcode_traits import Family
 from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
+from hlo_lsp.ir.positions import in_runs
 from hlo_lsp.syntax.lexis import plain_number
 from hlo_lsp.syntax.shape import Shape
 
@@ -20,6 +20,7 @@ _PLAIN_OPCODES = frozenset(OPCODES) - _ASYNC - {"get-tuple-element"}
 _WRAPPABLE = frozenset(name for name in OPCODES if f"{name}-done" not in OPCODES) - _ASYNC
 _MOST_MISSING = 100  # Names remembered for one instruction.
 
+_number_of = attrgetter("number")
 position_of = attrgetter("position")
 text_order = attrgetter("line", "column", "position")
 
@@ -28,49 +29,63 @@ def link_computation(computation: Computation) -> list[Instruction]:
     """Link every instruction afresh, and return those with a syntax or name error."""
     names: dict[str, Instruction] = {}
     computation.names = names
+    instructions = computation.instructions
     troubled, parameters, roots = [], [], []
-    for position, instruction in enumerate(paced(computation.instructions)):
-        instruction.computation = computation
-        instruction.position = position
-        instruction.kind = UNKNOWN
-        instruction.shape = instruction.declared
-        instruction.number = -1
-        instruction.wrapped = ""
-        instruction.users = []
-        instruction.callees = instruction.missing = ()
-        instruction.control_predecessors = instruction.control_successors = ()
-        instruction.operands = operands = []
-        for name in instruction.operand_names:
-            operand = names.get(name)
-            if operand is None:
-                instruction.missing += (name,) if len(instruction.missing) < _MOST_MISSING else ()
-                continue
+    for run, members in in_runs(instructions, 0, len(instructions)):
+        for rank, instruction in enumerate(members):
+            instruction.computation = computation
+            instruction.run = run
+            instruction.rank = rank
+            instruction.kind = UNKNOWN
+            instruction.shape = instruction.declared
+            instruction.number = -1
+            instruction.wrapped = ""
+            instruction.users = []
+            instruction.callees = instruction.missing = ()
+            instruction.control_predecessors = instruction.control_successors = ()
+            # Most have one or two operands. Sharing their names saves a tenth of a dump's memory.
+            named = instruction.operand_names
+            if len(named) == 1 and (first := names.get(named[0])):
+                instruction.operands = [first]
+                instruction.operand_names = (first.name,)
+                first.users.append(instruction)
+            elif len(named) == 2 and (first := names.get(named[0])) and (second := names.get(named[1])):
+                instruction.operands = [first, second]
+                instruction.operand_names = (first.name, second.name)
+                first.users.append(instruction)
+                if second is not first:
+                    second.users.append(instruction)
+            else:
+                instruction.operands = _link_operands(instruction, names) if named else []
+            if instruction.opcode == "parameter":
+                instruction.number = plain_number(instruction.literal)
+                parameters.append(instruction)
+            if instruction.attributes.refers or instruction.opcode not in _PLAIN_OPCODES:
+                _link_rest(instruction)
+            if instruction.is_root:
+                roots.append(instruction)
+            holder = names.setdefault(instruction.name, instruction)
+            if holder is not instruction or instruction.missing or instruction.errors:
+                troubled.append(instruction)
+    if len(parameters) > 1:
+        parameters.sort(key=_number_of)
+    computation.parameters = parameters
+    computation.roots = roots
+    computation.root = (roots or instructions)[-1] if instructions else None
+    return troubled
+
+
+def _link_operands(instruction: Instruction, names: dict[str, Instruction]) -> list[Instruction]:
+    operands = []
+    for name in instruction.operand_names:
+        if operand := names.get(name):
             operands.append(operand)
             users = operand.users
             if not users or users[-1] is not instruction:
                 users.append(instruction)
-        if instruction.opcode == "parameter":
-            instruction.number = plain_number(instruction.literal)
-            parameters.append(instruction)
-        if instruction.attributes.refers or instruction.opcode not in _PLAIN_OPCODES:
-            _link_rest(instruction)
-        if instruction.is_root:
-            roots.append(instruction)
-        first = names.setdefault(instruction.name, instruction)
-        if first is not instruction or instruction.missing or instruction.errors:
-            troubled.append(instruction)
-    set_interface(computation, parameters, roots)
-    return troubled
-
-
-def set_interface(computation: Computation, parameters: list[Instruction], roots: list[Instruction]) -> None:
-    if len(parameters) > 1:
-        parameters.sort(key=attrgetter("number", "position"))
-    computation.parameters = parameters
-    computation.roots = roots
-    computation.root = (
-        roots[-1] if roots else computation.instructions[-1] if computation.instructions else None
-    )
+        elif len(instruction.missing) < _MOST_MISSING:
+            instruction.missing += (name,)
+    return operands
 
 
 def is_troubled(instruction: Instruction) -> bool:
@@ -164,7 +179,7 @@ def _link_rest(instruction: Instruction) -> None:
 
 def _set_callees(instruction: Instruction, callees: list[Computation]) -> None:
     instruction.callees = callees
-    for callee in dict.fromkeys(callees):
+    for callee in dict.fromkeys(callees) if len(callees) > 1 else callees:
         callers = callee.callers
         if callers and callers[-1].line >= instruction.line:
             insort(callers, instruction, key=text_order)

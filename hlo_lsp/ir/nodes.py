@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from hlo_lsp.base.derived import Derived
 from hlo_lsp.base.diagnostic import Diagnostic, Span
+from hlo_lsp.ir.positions import Run
 from hlo_lsp.ir.revisions import Revisions
 from hlo_lsp.syntax.parts import OpeningParts
 from hlo_lsp.syntax.shape import Shape
@@ -43,13 +44,15 @@ class Instruction(InstructionText):
         "missing",
         "number",
         "operands",
-        "position",
+        "rank",
+        "run",
         "shape",
         "users",
         "wrapped",
     )
     computation: "Computation"
-    position: int  # In `computation.instructions`. Operands and control predecessors come earlier.
+    run: Run
+    rank: int  # In its run.
     kind: str
     shape: Shape | None  # Declared, or inferred if left out; None if broken.
     number: int  # Of a parameter, or the index of a get-tuple-element; otherwise -1.
@@ -65,6 +68,11 @@ class Instruction(InstructionText):
     wrapped: str
     missing: tuple[str, ...]  # Names of operands, predecessors and callees that are not defined above.
 
+    @property
+    def position(self) -> int:
+        """In `computation.instructions`. Operands and control predecessors come earlier."""
+        return self.run.start + self.rank
+
     def __repr__(self) -> str:
         return f"<{self.opcode} {self.name}>"
 
@@ -76,13 +84,9 @@ class ImplicitInstruction(Instruction):
 
     def __init__(self, host: Instruction, name: str, opcode: str, shape: Shape | None) -> None:
         self.host = host
-        self.text, self.column, self.errors = host.text, host.column, ()
+        self.text, self.origin, self.row, self.column, self.errors = host.text, host, 0, host.column, ()
         self.fill(name, opcode, host.parts)
         self.declared, self.anonymous = shape, True
-
-    @property
-    def line(self) -> int:  # type: ignore[override]
-        return self.host.line
 
 
 class Computation:

@@ -9,6 +9,7 @@ from operator import attrgetter
 from hlo_lsp.ir import linking
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.positions import renumber
 from hlo_lsp.syntax.source import Source
 from hlo_lsp.syntax.statements import InstructionText, Statement
 
@@ -79,9 +80,7 @@ class Patch:
         for old, new in rewritten.items():
             self._become(old, new)
         current = instructions[start : start + len(self._old)] = [kept_for.get(i, i) for i in self._new]
-        end = start + len(current) if len(current) == len(self._old) else len(instructions)
-        for position, instruction in enumerate(instructions[start:end], start):
-            instruction.position = position
+        renumber(instructions, start, start + len(current))
         for instruction in added:
             instruction.computation = computation
             instruction.users, instruction.control_successors = [], ()
@@ -114,7 +113,7 @@ class Patch:
         for one, other in zip(old, new, strict=False):
             if one.text != other.text or not self._is_line(one, other):
                 break
-            one.line = other.line
+            one.origin, one.row = other.origin, other.row
             self._source.blocks[self._index(other)] = one
             count += 1
         return count

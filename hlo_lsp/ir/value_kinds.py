@@ -21,7 +21,7 @@ class ValueKind(Generic[T]):
 
     def read(self, text: str) -> T | Malformed:
         """Remembered, so the result must not be changed."""
-        return cast(T | Malformed, (_read_short if len(text) < _LONG else _read_long)(self, text))
+        return cast("T | Malformed", (_read_short if len(text) < _LONG else _read_long)(self, text))
 
 
 def _read(kind: ValueKind[Any], text: str) -> object:

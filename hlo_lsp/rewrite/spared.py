@@ -17,7 +17,7 @@ def spared_names(document: Document, module: Module) -> set[str]:
     if _DEAD_CODE & ignored_in(document, module) or (usage and usage.is_open):
         return {*module.names, *(instruction.name for instruction in module.instructions())}
     names = checked_names(document, module, with_negative=True) | templated_names(module, usage)
-    if any("hlo-lsp:" in line for line in lines[module.first_line : module.end_line]):
+    if document.source.ignore_lines.between(module.first_line, module.end_line):
         names |= {each.name for each in module.instructions() if _DEAD_CODE & ignored_at(lines, each.line)}
         names |= {
             c.name
@@ -32,7 +32,7 @@ def checked_names(document: Document, module: Module, with_negative: bool) -> se
     lines = document.lines
     directives = {
         n: all_words(lines[n], with_negative)
-        for n in directive_lines(lines, module.first_line, module.end_line)
+        for n in directive_lines(document.source, module.first_line, module.end_line)
     }
     words = {word for directive in directives.values() for word in directive}
     numbers = [number for number, directive in directives.items() if directive or with_negative]

@@ -1,6 +1,7 @@
 """Finds where comments, strings, bracketed groups and attribute values end."""
 
 import re
+from functools import cache
 
 from hlo_lsp.syntax.lexis import GAP, MAX_DEPTH, SEPARATOR, STATEMENT_START, Mistake, too_deep
 
@@ -10,6 +11,7 @@ _STRINGS = {q: re.compile(rf"{q}(?>[^{q}\\]++|\\.)*+{q}", re.DOTALL) for q in "\
 _CLOSERS = {"{": "}", "(": ")", "[": "]"}
 _STOPS = {opener: re.compile(rf"""[\{opener}\{closer}"'\n\r]|/[*/]""") for opener, closer in _CLOSERS.items()}
 _JSON_STOPS = re.compile(r'[{}"\n\r]')
+_NESTED_IN_ONE_MATCH = 8
 _WORD = re.compile(r"""(?>[^\s,(){}\[\]"'/]++|/(?![*/]))++""")
 # What may follow a space inside one value, as in `[2,2] <= [4]` or `s32[2] {1, 2}`.
 _MORE = re.compile(
@@ -91,6 +93,8 @@ class Window:
     def group_end(self, start: int, json: bool = False) -> int:
         """Only brackets of the opener's kind count: the value's own grammar checks the rest."""
         text, opener = self.text, self.text[start]
+        if on_one_line := _plain_group(opener).match(text, start):
+            return on_one_line.end()
         closer = _CLOSERS[opener]
         stops = _JSON_STOPS if json and opener == "{" else _STOPS[opener]
         depth, at = 0, start
@@ -154,6 +158,16 @@ class Window:
         what = {'"': "string", "'": "string", "/*": "comment"}.get(opener, f"'{opener}'")
         missing = "its closing quote" if what == "string" else f"a '{closer}'"
         return Mistake(f"This {what} is never closed: {missing} is missing", at, at + len(opener))
+
+
+@cache
+def _plain_group(opener: str) -> re.Pattern[str]:
+    """Matches a group on one line that has no comment and no single quote."""
+    closer, group = _CLOSERS[opener], "(?!)"
+    for _ in range(_NESTED_IN_ONE_MATCH):
+        inside = rf"""[^\{opener}\{closer}"'/\r\n]++|"(?>[^"\\\r\n]++|\\[^\r\n])*+"|{group}"""
+        group = rf"\{opener}(?>{inside})*+\{closer}"
+    return re.compile(group)
 
 
 def _end(pattern: re.Pattern[str], text: str, at: int) -> int:

@@ -4,171 +4,186 @@ Each function returns None for a line that it is not sure of, and the grammar th
 """
 
 import re
+from collections.abc import Sequence
 from sys import intern
 
-from hlo_lsp.syntax.lexis import NAME, RESERVED, Mistake, holds_inline, literal_too_deep
-from hlo_lsp.syntax.parts import INSTRUCTION, OPENING, OPERAND, PARAMETER, attribute_offsets
+from hlo_lsp.syntax.fast_attributes import known_tails, offsets_in, read_tail
+from hlo_lsp.syntax.lexis import LITERAL_OPCODES, NAME, RESERVED, TABLE_TITLES, literal_too_deep
+from hlo_lsp.syntax.paging import TOP
+from hlo_lsp.syntax.parts import INSTRUCTION, OPENING, OPERAND, PARAMETER, AttributeParts
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Shape
 from hlo_lsp.syntax.shape_parser import known_shapes, parse_shape
-from hlo_lsp.syntax.statements import NO_ATTRIBUTES, Attributes, InstructionText, Opening
-from hlo_lsp.syntax.values.metadata import PLAIN_METADATA, UNESCAPED_METADATA
+from hlo_lsp.syntax.statements import (
+    Attributes,
+    Closing,
+    Header,
+    InstructionText,
+    Opening,
+    Statement,
+    TableRow,
+)
 
-_LITERAL = re.compile(r"""[^()"'/\r\n]*+(?=\))""")
+# This only cuts a line up. The shape and the opcode count if `INSTRUCTION` has found the same text before.
+_USUAL = re.compile(
+    rf" *+(ROOT )?%?+(?!__)({NAME}) = ([^ ]*+ [^(]*+)\("
+    rf"(?:%?+({NAME})(?:, %?+({NAME})((?>, %?{NAME})++)?)?|([-+.0-9e]++))\)(.*+)",
+    re.DOTALL,
+)
+_INDEX = r"(?:/\*index=[0-9]++\*/)?"
+_UNTYPED = re.compile(rf"%?{NAME}(?>, {_INDEX}%?{NAME})*+(?=\))")
+_UNTYPED_NAME = re.compile(rf"{_INDEX}%?({NAME})")
+_LITERAL = re.compile(r"""(?>[^()"'/\r\n]++|\([^()"'/\r\n]*+\))*+(?=\))""")
 
 _PLAIN_ARRAY = rf"(?:{'|'.join(ELEMENT_BITS)})\[(?:[0-9]{{1,18}}+(?>,[0-9]{{1,18}}+){{0,63}}+)?\]"
-_PLAIN_PARAMETERS = re.compile(rf"{NAME}: {_PLAIN_ARRAY}(?>, {NAME}: {_PLAIN_ARRAY})*+")
+_PLAIN_OPENING = re.compile(
+    rf"%({NAME}) \((?>{NAME}: {_PLAIN_ARRAY}(?:, (?!\))|(?=\))))*+\) -> ([^ /]++) \{{\n"
+)
+_HEADER = re.compile(rf"HloModule %?({NAME})")
+_TABLE_ROW = re.compile(r'[0-9]++ (?:"[^"\\\r\n]*+"|\{[a-z_0-9= ]*+\})[\r\n]*+\Z')
+_MOST_FORMS = 4096
+_LONGEST_FORM = 200
 
-_WORD_ATTRIBUTE = re.compile(rf"({NAME})=((?!mesh)%?[A-Za-z0-9_.-]++)")
-_LINE_TAIL = re.compile(r"[ \t]*+(?://[^\r\n]*+)?[\r\n]*+\Z")
-_METADATA_KEY = ", metadata="
-_CACHE_LIMIT = 20_000
-_CACHED_LENGTH = 2000
-
-_known_attributes: dict[str, Attributes] = {}
-_known_pairs: dict[str, tuple[str, str]] = {}
+_known_forms: dict[str, tuple[Shape, str]] = {}
+_new = object.__new__
 
 
 def instruction(line: str, number: int, kind: type[InstructionText]) -> InstructionText | None:
-    match = INSTRUCTION.match(line)
-    if not match:
-        return None
-    root, name, shape_text, opcode, arguments = match.groups()
-    tail = line[match.end() :].rstrip("\r\n")
-    shape = known_shapes.get(shape_text) or parse_shape(shape_text)
-    if not shape or name in RESERVED:
-        return None
-    made = object.__new__(kind)
-    made.literal = made.metadata = ""
-    made.operand_shapes = made.known_parts = None
+    """A dump is mostly what this function reads, so it calls no other for a usual line."""
+    if not (match := _USUAL.match(line)):
+        return _unusual(line, number, kind)
+    root, name, form_text, first, second, others, literal, tail = match.groups("")
+    form = _known_forms.get(form_text)
+    rest = form and (known_tails.get(tail) or read_tail(tail))
+    if not form or not rest or name in RESERVED:
+        return _unusual(line, number, kind)
+    made = _new(kind)
+    made.declared, made.opcode = _, opcode = form
     if opcode == "parameter" or opcode == "constant":
-        if arguments is None:
-            arguments, tail = _literal(tail)
-        if not arguments or (opcode == "parameter" and not arguments.isdigit()) or not arguments.isascii():
-            return None
-        made.literal = arguments
+        if not literal or (opcode == "parameter" and not literal.isdigit()):
+            return _unusual(line, number, kind)
         made.operand_names = ()
-    elif arguments is None:
-        if not (found := _operands(tail)):
-            return None
-        made.operand_names, made.operand_shapes, tail = found
-    elif arguments[0] <= "9" and arguments[0] != "%":
+    elif not first:
         return None
+    elif not second:
+        made.operand_names = (first,)
     else:
-        made.operand_names = tuple(arguments.replace("%", "").split(", "))
-
-    if not tail:
-        made.attributes = NO_ATTRIBUTES
-    else:
-        before, key, after = tail.partition(_METADATA_KEY)
-        if key:
-            metadata = (PLAIN_METADATA if "\\" in after else UNESCAPED_METADATA).match(after)
-            rest = after[metadata.end() :] if metadata else "?"
-            if metadata and rest[:1] in ("", ",") and (not before or _is_whole(before)):
-                made.metadata = metadata[0]
-                tail = before + rest
-        attributes = _known_attributes.get(tail) or _attributes(tail)
-        if attributes is None or (made.metadata and "metadata" in attributes):
-            return None
-        made.attributes = attributes
-        if key and not made.metadata:
-            made.metadata = attributes.get("metadata", "")
-            if not made.metadata or PLAIN_METADATA.fullmatch(made.metadata):
-                return None
+        made.operand_names = (
+            (first, second, *others[2:].replace("%", "").split(", ")) if others else (first, second)
+        )
+    made.attributes, made.metadata = rest
     made.text = line
-    made.line = number
+    made.origin = TOP
+    made.row = number
     made.column = 0
     made.errors = ()
     made.name = name
-    made.is_root = root is not None
-    made.declared = shape
-    made.opcode = intern(opcode)
+    made.is_root = root != ""
+    made.literal = literal
     made.anonymous = False
+    made.operand_shapes = made.known_parts = None
     return made
 
 
-def _literal(rest: str) -> tuple[str, str]:
-    match = _LITERAL.match(rest)
-    if not match or literal_too_deep(match[0]):
-        return "", ""
-    return match[0], rest[match.end() + 1 :]
+def _unusual(line: str, number: int, kind: type[InstructionText]) -> InstructionText | None:
+    match = INSTRUCTION.match(line)
+    if not match:
+        return None
+    root, name, shape_text, opcode = match.groups()
+    shape = known_shapes.get(shape_text) or parse_shape(shape_text)
+    if not shape or name in RESERVED:
+        return None
+    made = kind(line, number, 0)
+    made.fill(name, intern(opcode))
+    made.is_root, made.declared = root is not None, shape
+    if len(shape_text) <= _LONGEST_FORM:
+        if len(_known_forms) > _MOST_FORMS:
+            _known_forms.clear()
+        _known_forms[f"{shape_text} {opcode}"] = shape, made.opcode
+    if opcode in LITERAL_OPCODES:
+        literal = _LITERAL.match(line, match.end())
+        if not literal or not _is_literal(literal[0], opcode):
+            return None
+        made.literal, end = literal[0], literal.end()
+    elif operands := _operands(line, match.end()):
+        made.operand_names, made.operand_shapes, end = operands
+    else:
+        return None
+    tail = line[end + 1 :]
+    if not (rest := known_tails.get(tail) or read_tail(tail)):
+        return None
+    made.attributes, made.metadata = rest
+    return made
 
 
-def _operands(rest: str) -> tuple[list[str], tuple[Shape | None, ...] | None, str] | None:
-    """Operands that are typed, or have `/*index=N*/` comments among them."""
-    names, shapes, at = [], [], 0
-    while match := OPERAND.match(rest, at):
+def _is_literal(text: str, opcode: str) -> bool:
+    is_plain = text.isdigit() if opcode == "parameter" else text.strip() and not literal_too_deep(text)
+    return bool(is_plain) and text.isascii()
+
+
+def _operands(line: str, at: int) -> tuple[Sequence[str], tuple[Shape | None, ...] | None, int] | None:
+    """They may be typed, or have `/*index=N*/` comments among them. Also gives where they end."""
+    if untyped := _UNTYPED.match(line, at):
+        return tuple(_UNTYPED_NAME.findall(untyped[0])), None, untyped.end()
+    names, shapes = [], []
+    while match := OPERAND.match(line, at):
         shape = match[1] and (known_shapes.get(match[1]) or parse_shape(match[1]))
         if match[1] and not shape:
             return None
         names.append(match[3])
         shapes.append(shape or None)
         at = match.end()
-    if not rest.startswith(")", at) or rest.endswith(" ", 0, at):
+    if not line.startswith(")", at) or line.endswith(" ", 0, at):
         return None
-    return names, tuple(shapes) if any(shapes) else None, rest[at + 1 :]
+    return tuple(names), tuple(shapes) if any(shapes) else None, at
 
 
-def _attributes(tail: str) -> Attributes | None:
-    if (known := _known_attributes.get(tail)) is not None:
-        return known
-    pairs = _known_pairs_in(tail) or _scanned_pairs(tail)
-    if pairs is None:
+def plain_opening(line: str, number: int) -> Opening | None:
+    """That of a reducer or a fusion, of which a dump has thousands."""
+    match = _PLAIN_OPENING.match(line)
+    result = match and known_shapes.get(match[2])
+    if not match or not result or match[1] in RESERVED:
         return None
-    attributes = Attributes(pairs) if pairs else NO_ATTRIBUTES
-    # A tail is reused as the start of a longer one, which a comment would hide.
-    if len(tail) <= _CACHED_LENGTH and "//" not in tail:
-        if len(_known_attributes) > _CACHE_LIMIT:
-            _known_attributes.clear()
-            _known_pairs.clear()
-        _known_attributes[tail] = attributes
-    return attributes
+    return Opening(line, number, 0, match[1], False, result)
 
 
-def _is_whole(start_of_tail: str) -> bool:
-    """Whether what follows it is outside any string, bracket or comment."""
-    return start_of_tail in _known_attributes or (
-        "//" not in start_of_tail and bool(_attributes(start_of_tail))
-    )
+def other(line: str, number: int) -> Statement | None:
+    """Any statement but an instruction."""
+    content = line.strip(" \t\r\n")
+    if content.startswith("}"):
+        closing = Closing("}", number, line.index("}"))
+        return _with_attributes(closing, content, 1)
+    if match := _HEADER.match(content):
+        header = Header(content, number, line.index("H"))
+        header.name, header.name_span = match[1], header.span(*match.span(1))
+        return None if header.name in RESERVED else _with_attributes(header, content, match.end())
+    if content.endswith("{"):
+        return _opening(line, number)
+    if content in TABLE_TITLES:
+        return TableRow(content, number, line.index(content))
+    return TableRow(content, number, 0) if _TABLE_ROW.match(line) else None
 
 
-def _known_pairs_in(tail: str) -> list[tuple[str, str]] | None:
-    """Thousands of tails differ only in a callee or a channel, so need no scanning."""
-    first, *pieces = tail.split(", ")
-    pairs = []
-    for piece in pieces:
-        if pair := _known_pairs.get(piece):
-            pairs.append(pair)
-        elif match := _WORD_ATTRIBUTE.fullmatch(piece):
-            pairs.append((intern(match[1]), match[2]))
-        else:
-            return None
-    return None if first else pairs
-
-
-def _scanned_pairs(tail: str) -> list[tuple[str, str]] | None:
-    try:
-        offsets = list(attribute_offsets(tail, 0))
-    except Mistake:
+def _with_attributes(owner: Header | Closing, content: str, start: int) -> Statement | None:
+    if (offsets := offsets_in(content, start)) is None:
         return None
-    pairs = [(intern(tail[name : value - 1]), tail[value:end]) for name, value, end in offsets]
-    if any(not value or holds_inline(name, value) for name, value in pairs):
-        return None
-    if not _LINE_TAIL.match(tail, offsets[-1][2] if offsets else 0):
-        return None
-    if len(tail) <= _CACHED_LENGTH and "//" not in tail and "mesh" not in tail:  # A mesh holds a comma.
-        _known_pairs.update({"=".join(pair): pair for pair in pairs})
-    return pairs
+    owner.text = content[: offsets[-1][2] if offsets else start]
+    if isinstance(owner, Closing):
+        owner.extent = (0, len(owner.text))
+    parts = [
+        AttributeParts(owner.span(name, value - 1), owner.span(value, end)) for name, value, end in offsets
+    ]
+    owner.attribute_parts = tuple(parts)
+    owner.attributes = Attributes([(name.text, value.text) for name, value in parts])
+    return owner
 
 
-def opening(line: str, number: int) -> Opening | None:
+def _opening(line: str, number: int) -> Opening | None:
     match = OPENING.match(line) if line.count(") -> ") < 2 else None
     if not match:
         return None
     entry, name, parameters, result_text = match.groups()
     result = result_text and (known_shapes.get(result_text) or parse_shape(result_text))
-    if name in RESERVED or (result_text and not result):
-        return None
-    if parameters and not _PLAIN_PARAMETERS.fullmatch(parameters) and not _well_formed(parameters):
+    if name in RESERVED or (result_text and not result) or (parameters and not _well_formed(parameters)):
         return None
     return Opening(line, number, 0, name, entry is not None, result or None)
 

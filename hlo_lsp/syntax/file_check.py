@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hlo_lsp.base.text import Position, Range
 from hlo_lsp.syntax.lexis import NAME, NAMES, SEPARATOR
+from hlo_lsp.syntax.source import Source
 from hlo_lsp.syntax.wrappers import unwrapped
 
 # `// CHECK:`, `// CHECK-NEXT:`, `// GPU-CHECK:`
@@ -30,14 +31,14 @@ class Word(NamedTuple):
     may_be_computation: bool = False
 
 
-def directive_lines(lines: list[str], first: int, end: int) -> list[int]:
+def directive_lines(source: Source, first: int, end: int) -> list[int]:
     """Among a module's lines up to any separator, and in the comments just above them."""
+    lines = source.lines
+    if not source.check_lines.numbers:
+        return []
     while first and _is_note(unwrapped(lines[first - 1]).strip()):
         first -= 1
-    found = []
-    for number, line in enumerate(lines[first:end], first):
-        if "CHECK" in line and _DIRECTIVE.search(line):
-            found.append(number)
+    found = [number for number in source.check_lines.between(first, end) if _DIRECTIVE.search(lines[number])]
     cut = next((n for n in reversed(range(first, end)) if not _is_note(unwrapped(lines[n]).strip())), first)
     return [number for number in found if number <= cut or not SEPARATOR.match(lines[cut])]
 

@@ -3,6 +3,7 @@
 import re
 
 EVERY_CODE = "*"
+IGNORE_MARK = "hlo-lsp:"
 _IGNORE = re.compile(
     r"(?://|#|/\*|<!--)[ \t]*+hlo-lsp:[ \t]*+ignore\b((?:[ \t]++[a-z][a-z-]*+(?>, ?[a-z][a-z-]*+)*+)?)"
 )
@@ -12,7 +13,7 @@ _MOST_ABOVE = 40  # Lines.
 
 
 def ignored_on(line: str) -> set[str]:
-    found = _IGNORE.search(line) if "hlo-lsp:" in line else None
+    found = _IGNORE.search(line) if IGNORE_MARK in line else None
     return set(found[1].replace(",", " ").split() or [EVERY_CODE]) if found else set()
 
 

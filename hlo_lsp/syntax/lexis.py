@@ -1,6 +1,7 @@
 """Patterns, reserved words and limits that the fast path and the grammar's driver share."""
 
 import re
+from functools import lru_cache
 
 from hlo_lsp.syntax.shape import ELEMENT_TYPES
 
@@ -14,10 +15,11 @@ COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|//[^\r\n]*+", re.DOTALL)
 _DECIMAL = re.compile(r"\s*+[+-]?[0-9]{1,18}+\s*+")
 _LISTS_INLINE = re.compile(r"\{[^{}=]*+\{")
 
+TABLE_TITLES = ("FileNames", "FunctionNames", "FileLocations", "StackFrames")
 KEYWORDS = frozenset(
     {
         *("true", "false", "inf", "nan", "HloModule", "ENTRY", "ROOT"),
-        *("FileNames", "FunctionNames", "FileLocations", "StackFrames"),
+        *TABLE_TITLES,
         *("maximal", "replicated", "manual", "unknown", "unreduced"),
         *("shard_as", "shard_like", "last_tile_dim_replicate"),
     }
@@ -84,6 +86,10 @@ class Mistake(Exception):
         return self
 
 
+class Continues(Exception):
+    """The line carries on the statement before it, so reading must start there."""
+
+
 def too_deep(at: int) -> Mistake:
     message = f"This file nests brackets more than {MAX_DEPTH:,} deep, which is the limit. Flatten them."
     return Mistake(message, at, at + 1, "too-large")
@@ -121,6 +127,7 @@ def decimal(text: str) -> int | None:
     return int(text) if _DECIMAL.fullmatch(text) else None
 
 
+@lru_cache(maxsize=1024)
 def plain_number(text: str) -> int:
     """The number of a parameter or a tuple element, which may have comments around it; otherwise -1."""
     digits = text if text.isdigit() else COMMENT.sub("", text).strip()

@@ -17,6 +17,7 @@ from hlo_lsp.syntax.lexis import (
     too_deep,
 )
 from hlo_lsp.syntax.parts import AttributeParts, InstructionParts, OpeningParts, OperandParts, ParameterParts
+from hlo_lsp.syntax.shorthand import as_element
 from hlo_lsp.syntax.statements import (
     NO_ATTRIBUTES,
     Attributes,
@@ -206,13 +207,17 @@ class Lowering:
             return self._new_name(owner)
         name = _bare(operand.name)
         for number, index in enumerate(operand.indices):
-            made = self._blank(self._new_name(owner), "get-tuple-element", True)
-            made.operand_names, made.attributes = [name], Attributes([("index", str(index))])
+            made = self._kind(self._text, *self._position)
             whole = self._span(made, start_of(operand.name), end_of(index))
-            base = whole if number else self._name(made, operand.name)
-            digits = self._span(made, start_of(index), end_of(index))
-            operands, attributes = (OperandParts(base, None, base),), (AttributeParts(digits, digits),)
-            made.known_parts = InstructionParts(whole, digits, None, digits, base, operands, attributes)
+            read = whole if number else self._name(made, operand.name)
+            as_element(
+                made,
+                self._new_name(owner),
+                name,
+                whole,
+                read,
+                self._span(made, start_of(index), end_of(index)),
+            )
             self._made.append(made)
             name = made.name
         return name

@@ -10,10 +10,7 @@ from hlo_lsp.syntax.lexis import NAME
 
 _SHAPE = r"[a-z0-9]++\[[^ /]*+|\((?>[^)\r\n]++|\)(?! [%A-Za-z_{]))*+\)"
 _DEFINED = rf"(?!__){NAME}"
-INSTRUCTION = re.compile(
-    rf"[ \t]*+(ROOT )?%?({_DEFINED}) = ({_SHAPE}) ([a-z][a-z0-9-]++)\("
-    rf"(?>(%?{NAME}(?>, %?{NAME})*+|[0-9]{{1,9}}+)\))?+"
-)
+INSTRUCTION = re.compile(rf"[ \t]*+(ROOT )?%?({_DEFINED}) = ({_SHAPE}) ([a-z][a-z0-9-]++)\(")
 OPERAND = re.compile(rf"(?:/\*index=[0-9]++\*/)?(?:({_SHAPE}) )?(%?({NAME}))(?:, |(?=\)))")
 OPENING = re.compile(rf"[ \t]*+(ENTRY )?%?({NAME})(?: \(([^\r\n]*?)\) -> ({_SHAPE}))? \{{[ \t]*+[\r\n]*+\Z")
 PARAMETER = re.compile(rf"({NAME}): ([^ /]*+(?<!,)|[^:]*?)(?:, (?={NAME}:)|\Z)")

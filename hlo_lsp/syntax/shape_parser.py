@@ -2,15 +2,21 @@
 
 import re
 
-from hlo_lsp.syntax.driver import Reading
 from hlo_lsp.syntax.extents import Window
 from hlo_lsp.syntax.lexis import MAX_DEPTH, Mistake
-from hlo_lsp.syntax.shape import ELEMENT_BITS, Layout, Shape, array, tuple_of
+from hlo_lsp.syntax.shape import ELEMENT_BITS, TOKEN, Layout, Shape, array, tuple_of
 
 _NUMBERS = r"[0-9]{1,18}+(?>,[0-9]{1,18}+){0,63}+"
-_PLAIN_ARRAY = re.compile(rf"([a-z0-9]++)\[({_NUMBERS})?\](?:\{{({_NUMBERS})\}})?")
+_NUMBER = r"0|[1-9][0-9]{0,17}+"
+_TILE = rf"\((?:{_NUMBER})(?>,(?:{_NUMBER}))*+\)"
+_PLAIN_ARRAY = re.compile(
+    rf"([a-z0-9]++)\[({_NUMBERS})?\](?:\{{(?!\}})({_NUMBERS})?"
+    rf"(?::((?:T((?>{_TILE})++))?(?:E\(({_NUMBER})\))?(?:S\(({_NUMBER})\))?))?\}})?"
+)
+_BETWEEN_ELEMENTS = re.compile(r", (?:/\*index=[0-9]++\*/)?")
 _TUPLE_PIECE = re.compile(
-    r"(?:/\*index=[0-9]++\*/)?(\(*+)([a-z0-9]++\[[^\[\]{}() ]*+\](?:\{[^{} ]*+\})?)(\)*+)(?:, |\Z)"
+    r"(?:/\*index=[0-9]++\*/)?((?>\((?!\)))*+)"
+    r"(\(\)|[a-z0-9]++\[[^\[\]{}() ]*+\](?:\{[^{} ]*+\})?)(\)*+)(?:, |\Z)"
 )
 _CACHE_LIMIT = 20_000
 
@@ -33,18 +39,32 @@ def _crowded() -> bool:
 
 
 def _plain_array(text: str) -> Shape | None:
+    if text == "token[]":
+        return TOKEN
     match = _PLAIN_ARRAY.fullmatch(text)
     if not match or match[1] not in ELEMENT_BITS:
         return None
-    dims, order = (tuple(map(int, group.split(","))) if group else () for group in (match[2], match[3]))
-    if order and len(order) != len(dims):
+    dims, order = _numbers(match[2]), _numbers(match[3])
+    if not text.endswith("}"):
+        return array(match[1], dims)
+    if len(order) != len(dims):
         return None
-    return array(match[1], dims, layout=Layout(order) if order else None)
+    tiles = tuple(map(_numbers, match[5][1:-1].split(")("))) if match[5] else ()
+    layout = Layout(order, tiles, 1, int(match[6] or 0), int(match[7] or 0), match[4] or "")
+    return array(match[1], dims, layout=layout)
+
+
+def _numbers(text: str | None) -> tuple[int, ...]:
+    return tuple(map(int, text.split(","))) if text else ()
 
 
 def _plain_tuple(text: str) -> Shape | None:
     if not text.startswith("(") or not text.endswith(")"):
         return None
+    pieces = _BETWEEN_ELEMENTS.split(text[1:-1]) if text != "()" else []
+    arrays = [shape for shape in map(known_shapes.get, pieces) if shape and not shape.elements]
+    if len(arrays) == len(pieces) and "//" not in text:
+        return tuple_of(arrays)
     stack: list[list[Shape]] = [[]]
     at = 0
     while at < len(text):
@@ -65,6 +85,8 @@ def _plain_tuple(text: str) -> Shape | None:
 
 
 def _by_grammar(text: str) -> Shape | None:
+    from hlo_lsp.syntax.driver import Reading  # A usual dump is read without importing Lark.
+
     window = Window(text)
     try:
         reading = Reading(window, window.skip_space(0), "shape")

@@ -7,7 +7,7 @@ from hlo_lsp.base.text import LINE_END, Position
 from hlo_lsp.syntax.driver import Reading
 from hlo_lsp.syntax.error_recovery import recover_statement
 from hlo_lsp.syntax.extents import NeedsMore, Window
-from hlo_lsp.syntax.lexis import ELLIPSIS, GAP, LEFT_OUT, NAME, STATEMENT_START, Mistake
+from hlo_lsp.syntax.lexis import ELLIPSIS, GAP, LEFT_OUT, NAME, STATEMENT_START, Continues, Mistake
 from hlo_lsp.syntax.lowering import Lowering
 from hlo_lsp.syntax.statements import GrammarBlock, InstructionText, Junk, Separator, Statement
 from hlo_lsp.syntax.wrappers import unwrapped
@@ -20,10 +20,6 @@ _TABLE_ROW = re.compile(r'[0-9]++ (?:"|\{file_)')
 _CONTINUATION = re.compile(rf"[,{{<:0-9-]|{NAME}=")
 
 
-class Continues(Exception):
-    """The line carries on the statement before it, so reading must start there."""
-
-
 def read_block(lines: list[str], first: int, kind: type[InstructionText], may_continue: bool) -> GrammarBlock:
     size = _FIRST_WINDOW
     while True:
@@ -33,12 +29,8 @@ def read_block(lines: list[str], first: int, kind: type[InstructionText], may_co
         except NeedsMore:
             size *= 4
             continue
-        block = GrammarBlock("", first, 0)
-        block.statements = statements
         last = Position(0, 0).after(window.text[:end])
-        block.line_count = max(last.line + (last.column > 0), 1)
-        block.reach = size + 1
-        return block
+        return GrammarBlock(first, statements, max(last.line + (last.column > 0), 1), size + 1)
 
 
 class _BlockReader:

@@ -1,6 +1,5 @@
 """A document's lines and statements, kept up to date under edits."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
@@ -9,10 +8,12 @@ from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.text import Edit, replace_lines, split_lines
-from hlo_lsp.syntax import fast_path
-from hlo_lsp.syntax.lexis import SEPARATOR
+from hlo_lsp.syntax import fast_path, shorthand
+from hlo_lsp.syntax.ignores import IGNORE_MARK
+from hlo_lsp.syntax.lexis import SEPARATOR, Continues
+from hlo_lsp.syntax.line_sets import LineSet, find_wrapped, holding
+from hlo_lsp.syntax.paging import TOP, Pages
 from hlo_lsp.syntax.quoting import padded_lines, strings_in
-from hlo_lsp.syntax.slow_path import Continues, read_block
 from hlo_lsp.syntax.statements import (
     Closing,
     GrammarBlock,
@@ -21,12 +22,11 @@ from hlo_lsp.syntax.statements import (
     Opening,
     Separator,
     Statement,
-    TableRow,
 )
-from hlo_lsp.syntax.wrappers import PLAIN_START, is_quoted, unwrapped
+from hlo_lsp.syntax.wrappers import is_quoted, unwrapped
 
 _line_of = attrgetter("line")
-_TABLE_ROW = re.compile(r'[0-9]++ (?:"[^"\\\r\n]*+"|\{[a-z_0-9= ]*+\})[\r\n]*+\Z')
+_STRIDE = 1024  # Lines between checkpoints.
 
 
 class Change(NamedTuple):
@@ -61,22 +61,27 @@ class Source:
         self._fast = fast
         self.blocks: list[Statement] = []
         self.grammar_blocks: list[GrammarBlock] = []
+        self._pages = Pages()
+        self._longest_reach = 0  # Of any grammar block so far.
         self._is_read = False
-        self._wrapped = _wrapped_among(self.lines, 0)
+        self._wrapped = LineSet(find_wrapped, self.lines)
+        self.check_lines = holding("CHECK", text, self.lines)  # They may be FileCheck's directives.
+        self.ignore_lines = holding(IGNORE_MARK, text, self.lines)
 
     def read(self) -> None:
         """Find the statements. Until this is called, edits change only the lines."""
         if not self._is_read:
             self.blocks, _ = self._read(0, len(self.lines), 0)
             self.grammar_blocks = [block for block in self.blocks if type(block) is GrammarBlock]
+            self._pages.lay_out(self.blocks, 0, len(self.blocks))
             self._is_read = True
 
     def wrapped_lines(self) -> list[int]:
         """The lines that `unwrapped` changes."""
-        return self._wrapped
+        return self._wrapped.numbers
 
     def statements(self) -> list[Statement]:
-        return flattened(self.blocks)
+        return flattened(self.blocks) if self.grammar_blocks else self.blocks[:]
 
     def between(self, first_line: int, last_line: int) -> list[Statement]:
         """The statements of the blocks that touch those lines."""
@@ -91,7 +96,11 @@ class Source:
         first, last, new_lines = replace_lines(self.lines, edit)
         shift = len(new_lines) - (last + 1 - first)
 
-        rewrapped = self._update_wrapped(first, last, new_lines)
+        self.check_lines.replace(first, last, new_lines)
+        self.ignore_lines.replace(first, last, new_lines)
+        lost, gained = self._wrapped.replace(first, last, new_lines)
+        # The edit may have added the first log prefix, or removed the last.
+        rewrapped = lost != gained or (gained and len(self._wrapped.numbers) < 2 * gained + 2)
         if not self._is_read:
             return None
 
@@ -99,13 +108,8 @@ class Source:
         start_line = min(blocks[head].line, first) if head < len(blocks) else first
         tail = bisect_right(blocks, last, key=_line_of)
         first_grammar_block = bisect_left(self.grammar_blocks, start_line, key=_line_of)
-        later_grammar_block = bisect_right(self.grammar_blocks, last, key=_line_of)
         if shift:
-            for block in blocks[tail:]:
-                block.line += shift
-            for block in self.grammar_blocks[later_grammar_block:]:
-                for statement in block.statements:
-                    statement.line += shift
+            self._pages.shift(blocks, tail, last, shift)
 
         added, tail = self._read(start_line, first + len(new_lines), tail)
         removed = blocks[head:tail]
@@ -116,6 +120,7 @@ class Source:
                 first_grammar_block += 1
             head, added, removed = head + 1, added[1:], removed[1:]
         blocks[head:tail] = added
+        self._pages.lay_out(blocks, head, head + len(added))
         old_grammar_blocks = sum(type(block) is GrammarBlock for block in removed)
         self.grammar_blocks[first_grammar_block : first_grammar_block + old_grammar_blocks] = [
             b for b in added if type(b) is GrammarBlock
@@ -130,22 +135,18 @@ class Source:
             flattened(removed), flattened(added), before[-1] if before else None, after[0] if after else None
         )
 
-    def _update_wrapped(self, first: int, last: int, new_lines: list[str]) -> bool:
-        """Returns whether the edit may have added the first log prefix, or removed the last."""
-        start, end = bisect_left(self._wrapped, first), bisect_right(self._wrapped, last)
-        found = _wrapped_among(new_lines, first)
-        shift = len(new_lines) - (last + 1 - first)
-        self._wrapped[start:] = found + [number + shift for number in self._wrapped[end:]]
-        return len(found) != end - start or (bool(found) and len(self._wrapped) < 2 * len(found) + 2)
-
     def _first_affected(self, line: int) -> int:
         """The index of the first block that an edit starting at `line` may change."""
         index = max(bisect_left(self.blocks, line, key=_line_of) - 1, 0)
         if not self.blocks:
             return index
         limit = self.blocks[index].line
-        for block in [b for b in self.grammar_blocks if b.line < limit and b.line + b.reach > line]:
-            again = read_block(self.lines, block.line, self._kind, may_continue=False)
+        start, end = (
+            bisect_left(self.grammar_blocks, each, key=_line_of)
+            for each in (line - self._longest_reach, limit)
+        )
+        for block in [b for b in self.grammar_blocks[start:end] if b.line + b.reach > line]:
+            again = self._read_block(block.line, may_continue=False)
             if not _same(again, block, line):
                 index = bisect_left(self.blocks, block.line, key=_line_of)
                 break
@@ -161,9 +162,8 @@ class Source:
 
     def _read(self, number: int, at_least: int, old: int) -> tuple[list[Statement], int]:
         """Read from line `number` past `at_least`, until an old block at or after index `old` fits."""
-        lines, kind = self.lines, self._kind
+        lines = self.lines
         made: list[Statement] = []
-        instruction = fast_path.instruction if self._fast else lambda *_: None
         while number < len(lines):
             if number >= at_least:
                 old = bisect_left(self.blocks, number, lo=old, key=_line_of)
@@ -173,17 +173,31 @@ class Source:
                     and _stands_alone(self.blocks[old])
                 ):
                     return made, old
-            line = lines[number]
-            if line.isascii() and (statement := instruction(line, number, kind)):
-                made.append(statement)
-                number += 1
-                if not number & 1023:
-                    checkpoint()
-            elif line == "\n":
-                number += 1
-            else:
+            checkpoint()
+            stop = min(max(at_least, number + 1), number + _STRIDE, len(lines))
+            number = self._read_usual(number, stop, made) if self._fast else number
+            if number < stop:
                 number = self._read_other(number, made)
         return made, len(self.blocks)
+
+    def _read_usual(self, start: int, stop: int, made: list[Statement]) -> int:
+        """Add the lines that make up most of a dump, and return the first of another kind."""
+        lines, kind, instruction, add = self.lines, self._kind, fast_path.instruction, made.append
+        statement: Statement | None
+        for number in range(start, stop):
+            line = lines[number]
+            if line == "\n":
+                continue
+            if line == "}\n":
+                statement = Closing("}", number, 0)
+            elif line[-2:] == "{\n":
+                statement = fast_path.plain_opening(line, number)
+            else:
+                statement = instruction(line, number, kind) if line.isascii() else None
+            if not statement:
+                return number
+            add(statement)
+        return stop
 
     def _read_other(self, number: int, made: list[Statement]) -> int:
         """Add the block at this line, if there is one, and return the line after it."""
@@ -191,28 +205,38 @@ class Source:
             made.append(self._quoted(number))
             return number + 1
         line = unwrapped(self.lines[number])
-        statement = self._one_line(line, number)
-        if self._fast and not statement:
-            statement = fast_path.instruction(line, number, self._kind)
+        content = line.strip(" \t\r\n")
+        statement: Statement | None = None
+        if SEPARATOR.match(content):
+            statement = Separator(content, number, line.index(content))
+        elif not content or content.startswith("//"):
+            return number + 1
+        elif self._fast:
+            statement = fast_path.other(line, number) or fast_path.instruction(line, number, self._kind)
         if statement:
             made.append(statement)
             return number + 1
-        content = line.lstrip(" \t\r\n")
-        if not content or content.startswith("//"):
-            return number + 1
-        checkpoint()
         may_continue = bool(made) and type(made[-1]) not in (GrammarBlock, Separator)
         try:
-            block = read_block(self.lines, number, self._kind, may_continue)
+            block = self._read_block(number, may_continue)
         except Continues:
-            block = read_block(self.lines, made.pop().line, self._kind, may_continue=False)
+            block = self._read_block(made.pop().line, may_continue=False)
         made.append(block)
         return _end_line(block)
 
+    def _read_block(self, number: int, may_continue: bool) -> GrammarBlock:
+        block = shorthand.read_line(self.lines, number, self._kind) if self._fast else None
+        if not block:
+            # Importing Lark and building its tables takes longer than reading a small dump does.
+            from hlo_lsp.syntax.slow_path import read_block
+
+            block = read_block(self.lines, number, self._kind, may_continue)
+        self._longest_reach = max(self._longest_reach, block.reach)
+        return block
+
     def _quoted(self, number: int) -> GrammarBlock:
         """A string's lines are read as a text of their own, and then moved to where they stand."""
-        line, block = self.lines[number], GrammarBlock("", number, 0)
-        block.statements, block.line_count, block.reach = [], 1, 1
+        line, statements = self.lines[number], []
         for string in strings_in(line):
             inner = Source("".join(padded_lines(line, string)), self._kind, self._fast)
             inner.read()
@@ -222,30 +246,10 @@ class Source:
                 if isinstance(statement, InstructionText | Opening):
                     statement.known_parts = statement.parts
                 statement.text = statement.text.replace("\n", " ")
-                statement.line, statement.column = number, columns[statement.line] + statement.column
-                block.statements.append(statement)
-        return block
-
-    def _one_line(self, line: str, number: int) -> Statement | None:
-        content = line.strip(" \t\r\n")
-        if SEPARATOR.match(content):
-            return Separator(content, number, line.index(content))
-        if not self._fast:
-            return None
-        if content == "}":
-            return Closing("}", number, line.index("}"))
-        if content.endswith("{"):
-            return fast_path.opening(line, number)
-        return TableRow(content, number, 0) if _TABLE_ROW.match(line) else None
-
-
-def _wrapped_among(lines: list[str], first: int) -> list[int]:
-    is_plain = PLAIN_START.match
-    return [
-        number
-        for number, line in enumerate(lines, first)
-        if line and not (is_plain(line) and line.isascii()) and unwrapped(line) is not line
-    ]
+                statement.column += columns[statement.line]
+                statement.origin, statement.row = TOP, number
+                statements.append(statement)
+        return GrammarBlock(number, statements, 1, 1)
 
 
 def _end_line(block: Statement) -> int:

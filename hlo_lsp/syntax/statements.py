@@ -1,7 +1,7 @@
 """The statements of a document: a module header, a computation's first and last line, an instruction.
 
 A statement's text never changes. An edit replaces the statements that it touches, and
-moves the rest by changing `line`.
+moves the rest as `paging.py` says.
 
 The grammar stores a statement's parts in `known_parts`. The fast path stores none, to keep big
 dumps small, so `parts` reads the line again. The accessors for single parts are much quicker.
@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 from hlo_lsp.base.diagnostic import Diagnostic, Span
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, NAME, names_in
+from hlo_lsp.syntax.paging import TOP, Origin
 from hlo_lsp.syntax.parts import (
     AttributeParts,
     InstructionParts,
@@ -51,11 +52,24 @@ class Attributes(dict[str, str]):
             ]
         )
 
+    def naming(self, others: dict[str, str]) -> "Attributes":
+        """A copy with another callee or channel, and so with the same pattern."""
+        made = dict.__new__(Attributes)
+        made.update(self, **others)
+        made.repeated, made.refers, made.pattern = self.repeated, self.refers, self.pattern
+        made.predecessors, made.callees = self.predecessors, self.callees
+        if callee := others.get("to_apply") or others.get("calls"):
+            if len(self.callees) != 1:
+                return Attributes(list(made.items()))
+            made.callees = (callee.removeprefix("%"),)
+        return made
 
+
+CHANNEL = "[1-9][0-9]{0,9}"
 _CALLEE_ATTRIBUTES = frozenset(CALLEE_ATTRIBUTES)
 _IDENTITIES = {
     **dict.fromkeys(CALLEE_ATTRIBUTES, re.compile(f"%?{NAME}").fullmatch),
-    "channel_id": re.compile("[1-9][0-9]{0,9}").fullmatch,
+    "channel_id": re.compile(CHANNEL).fullmatch,
 }
 _FIRST_CALLEE = re.compile(rf""", (?:{"|".join(CALLEE_ATTRIBUTES)})=%?({NAME})|"|//""")
 _TUPLE_END = re.compile(r"\) [a-z]")
@@ -66,13 +80,18 @@ NO_ATTRIBUTES = Attributes()
 
 
 class Statement:
-    __slots__ = ("column", "errors", "line", "text")
+    __slots__ = ("column", "errors", "origin", "row", "text")
 
     def __init__(self, text: str, line: int, column: int) -> None:
         self.text = text  # May hold the indentation before it and the comment and line end after.
-        self.line = line
+        self.origin: Origin = TOP
+        self.row = line  # Counted from the origin's line.
         self.column = column
         self.errors: tuple[Diagnostic, ...] = ()  # Syntax errors only.
+
+    @property
+    def line(self) -> int:
+        return self.origin.line + self.row
 
     def span(self, start: int, end: int) -> Span:
         return Span(self, start, end)
@@ -191,9 +210,14 @@ class GrammarBlock(Statement):
     """
 
     __slots__ = ("line_count", "reach", "statements")
-    statements: list[Statement]
-    line_count: int
-    reach: int  # How many lines were looked at, from its first.
+
+    def __init__(self, line: int, statements: list[Statement], line_count: int, reach: int) -> None:
+        super().__init__("", line, 0)
+        self.statements = statements
+        self.line_count = line_count
+        self.reach = reach  # How many lines were looked at, from its first.
+        for statement in statements:
+            statement.origin, statement.row = self, statement.line - line
 
 
 class InstructionText(Statement):
@@ -292,7 +316,7 @@ class InstructionText(Statement):
 
     def after_operands(self) -> tuple[int, int]:
         """The line and column after the closing parenthesis."""
-        if self.known_parts or self.operand_shapes:
+        if self.known_parts or self.operand_shapes or "(" in self.literal:
             line, column = self.parts.arguments.range.end
             return line, column + 1
         return self.line, self.text.index(")", self._shape_end()) + 1

@@ -3,24 +3,26 @@
 from collections.abc import Iterable
 from heapq import heappop, heappush
 from itertools import chain
+from operator import attrgetter
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.linking import position_of, written
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
-from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.syntax.lexis import MAX_DEPTH
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.attributes import check_annotations, check_attributes
+from hlo_lsp.verify.callees import check_body
 from hlo_lsp.verify.context import CONTEXTUAL, check_callee, check_context, check_together, needs_context
 from hlo_lsp.verify.instruction import check_shapes, unknown_opcode
 from hlo_lsp.verify.legacy import unchecked_form
 from hlo_lsp.verify.newer import Lack, lacks, rules_apply
 from hlo_lsp.verify.structure import check_computation, check_module
 
-Signature = tuple[Shape | None, ...]
+Signature = tuple[Shape, ...]
 """The parameters' shapes, then the root's."""
 
 _MOST_VERDICTS = 100_000
@@ -31,6 +33,9 @@ _TOO_LARGE = (
     "which is the limit for one that is not written out"
 )
 _SHAPE_IGNORED = opcodes_with(Trait.IGNORES_SHAPE)
+# For any other opcode, the verdict depends only on the shapes and attributes, unless it has a callee.
+_SPECIAL = CONTEXTUAL | opcodes_with(Family.ASYNC) | {"constant", "get-tuple-element"}
+_shape_of = attrgetter("shape")
 
 
 def has_error(diagnostics: Iterable[Diagnostic]) -> bool:
@@ -52,12 +57,9 @@ class Verifier:
         if len(clean) > _MOST_VERDICTS:
             clean.clear()
         for computation in paced(module.computations):
-            self._check_all(paced(computation.instructions))
-            self._signatures[computation] = _signature(computation)
-            if contextual := [
-                i for i in computation.instructions if i.opcode in CONTEXTUAL and needs_context(i)
-            ]:
+            if contextual := self._check_all(computation.instructions):
                 self._contextual[computation] = contextual
+            self._signatures[computation] = _signature(computation)
         self._check_wholes(module.computations, list(self._contextual))
 
     def update(self, changes: Changes) -> None:
@@ -103,7 +105,7 @@ class Verifier:
         if len(dirty) == len(computation.instructions):
             for instruction in dirty:
                 self._forget(instruction)
-            self._check_all(paced(computation.instructions))
+            self._check_all(computation.instructions)
             return
         pending = sorted(instruction.position for instruction in dirty)
         while pending:
@@ -122,34 +124,47 @@ class Verifier:
         self.of_instructions.pop(instruction, None)
         self.of_context.pop(instruction, None)
 
-    def _check_all(self, instructions: Iterable[Instruction]) -> None:
-        clean = self._clean
-        for instruction in instructions:
-            operands = instruction.operands
-            count = len(operands)
-            shapes: object
-            if count == 1:
-                shapes = operands[0].shape
-            elif count == 2:
-                shapes = (operands[0].shape, operands[1].shape)
+    def _check_all(self, instructions: list[Instruction]) -> list[Instruction]:
+        """Returns those that need their context checked too."""
+        clean, contextual = self._clean, []
+        key: tuple[object, ...]
+        for each in paced(instructions):
+            opcode, operands = each.opcode, each.operands
+            if opcode in _SPECIAL or each.callees or each.operand_shapes or each.missing or each.errors:
+                if opcode in CONTEXTUAL and needs_context(each):
+                    contextual.append(each)
+                if each.missing or each.errors:
+                    continue
+                key = self._key(each)
+            elif len(operands) == 1:
+                key = (opcode, each.declared, each.attributes.pattern, operands[0].shape)
+            elif len(operands) == 2:
+                key = (opcode, each.declared, each.attributes.pattern, operands[0].shape, operands[1].shape)
             else:
-                shapes = tuple([operand.shape for operand in operands]) if count else instruction.literal
-            if instruction.callees:
-                shapes = (shapes, *[self._signatures.get(callee) for callee in instruction.callees])
-            opcode = instruction.opcode
-            key = (
-                opcode,
-                instruction.declared,
-                instruction.attributes.pattern,
-                instruction.operand_shapes,
-                shapes,
-            )
-            if instruction.missing or instruction.errors:
-                continue
-            if key in clean and not instruction.wrapped:
-                instruction.kind = opcode
-            elif self._check(instruction) and _is_cacheable(instruction):
+                key = (opcode, each.declared, each.attributes.pattern, *map(_shape_of, operands))
+            if key in clean:
+                each.kind = opcode
+            elif self._check(each) and _is_cacheable(each):
                 clean.add(key)
+        return contextual
+
+    def _key(self, of: Instruction) -> tuple[object, ...]:
+        """All that the verdict on it depends on."""
+        if of.wrapped:
+            return (of,)  # Its verdict is never kept.
+        shapes = tuple(map(_shape_of, of.operands))
+        if of.opcode == "get-tuple-element" and not of.operand_shapes and (element := _element(of, shapes)):
+            return element, of.declared
+        signatures = tuple(map(self._signatures.get, of.callees))
+        return (
+            shapes,
+            of.opcode,
+            of.declared,
+            of.attributes.pattern,
+            of.operand_shapes,
+            of.literal,
+            signatures,
+        )
 
     def _check(self, instruction: Instruction) -> bool:
         """Whether it passed without any finding."""
@@ -193,14 +208,23 @@ class Verifier:
             self._check_context(self._contextual.get(computation, []))
         for computation in paced(changed):
             self.of_computations.pop(computation, None)
-            if computation.instructions and (
-                found := [*check_computation(computation), *check_callee(computation)]
-            ):
+            if computation.instructions and (found := self._check_whole(computation)):
                 self.of_computations[computation] = found
         ordered = sorted(self._contextual, key=position_of)
         together = check_together([i for computation in ordered for i in self._contextual[computation]])
         entry = self.module.entry
         self.of_module = [*check_module(self.module), *together] if entry and entry.instructions else []
+
+    def _check_whole(self, computation: Computation) -> list[Diagnostic]:
+        """A model has thousands of reducers and fusions with the same outline, which is checked once."""
+        signature, opening, closing = self._signatures[computation], computation.opening, computation.closing
+        outline = signature, opening and opening.result
+        if outline in self._clean and not (closing and closing.attribute_parts):
+            return check_body(computation)
+        found = [*check_computation(computation), *check_callee(computation)]
+        if not found and signature and all(shape.is_array for shape in signature[:-1]):
+            self._clean.add(outline)
+        return found
 
     def _check_context(self, instructions: list[Instruction]) -> None:
         for instruction in paced(instructions):
@@ -216,11 +240,21 @@ class Verifier:
 
 def _signature(computation: Computation) -> Signature | None:
     """None if a shape is unknown or the parameters are misnumbered."""
-    root, parameters = computation.root, computation.parameters
-    if root is None or (parameters and [p.number for p in parameters] != list(range(len(parameters)))):
+    shapes = []
+    for number, parameter in enumerate(computation.parameters):
+        if parameter.number != number or not parameter.shape:
+            return None
+        shapes.append(parameter.shape)
+    root = computation.root
+    return (*shapes, root.shape) if root and root.shape else None
+
+
+def _element(taker: Instruction, shapes: tuple[Shape | None, ...]) -> Shape | None:
+    """What a get-tuple-element takes, if it says nothing but a valid index. Which index does not matter."""
+    whole, attributes = shapes[0] if len(shapes) == 1 else None, taker.attributes
+    if not whole or not whole.is_tuple or len(attributes) != 1 or attributes.repeated:
         return None
-    signature = (*[parameter.shape for parameter in parameters], root.shape)
-    return None if None in signature else signature
+    return whole.elements[taker.number] if 0 <= taker.number < len(whole.elements) else None
 
 
 def _is_too_large(inferred: Shape) -> bool:

@@ -1,9 +1,14 @@
 """After any edits, a document equals a fresh reading of its text."""
 
 import random
+from operator import ne
 
 import pytest
 
+from benchmarks import modules
+from hlo_lsp.base.text import Edit, Position, Range
+from hlo_lsp.ir import positions
+from hlo_lsp.syntax import paging
 from hlo_lsp.verify.checked import Checked
 from tests.support.samples import EFFORT, as_edit, sample_texts, slip, summary
 
@@ -11,7 +16,10 @@ TEXTS = sample_texts()
 
 
 @pytest.mark.parametrize("seed", range(100 * EFFORT))
-def test_edits_equal_a_fresh_reading(seed):
+def test_edits_equal_a_fresh_reading(seed, monkeypatch):
+    if size := seed % 4:  # The samples are too short to fill pages and runs of the real size.
+        monkeypatch.setattr(paging, "_PAGE_SIZE", size)
+        monkeypatch.setattr(positions, "_LONGEST_RUN", size)
     rng = random.Random(seed)
     text = rng.choice(TEXTS)
     checked, undo = Checked(text), []
@@ -25,3 +33,14 @@ def test_edits_equal_a_fresh_reading(seed):
         checked.apply_in_turn(edits)
         assert checked.document.text == text
         assert summary(checked) == summary(Checked(text)), edits
+
+
+def test_a_new_line_renumbers_only_its_neighbours():
+    checked = Checked(modules.chain(5000))
+    (module,) = checked.document.modules
+    instructions = list(module.instructions())
+    before = [(each.origin, each.row, each.run, each.rank) for each in instructions]
+    checked.apply([Edit(Range(Position(9, 0), Position(9, 0)), "  new = f32[] constant(0)\n")])
+    after = [(each.origin, each.row, each.run, each.rank) for each in instructions]
+    assert 0 < sum(map(ne, before, after)) < 600
+    assert (instructions[-1].line, instructions[-1].position) == (5004, 5001)

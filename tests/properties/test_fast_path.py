@@ -1,6 +1,8 @@
 """The fast path reads a text exactly as the grammar does."""
 
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -10,6 +12,45 @@ from tests.support.modules import jax_dump
 from tests.support.samples import EFFORT, as_edit, sample_texts, slip, summary
 
 TEXTS = sample_texts()
+# One line of each form that has a short cut. Those that repeat a line are read from what it left behind.
+PRINTED = """\
+HloModule m, is_scheduled=true, num_partitions=4, frontend_attributes={a="b"}
+
+FileNames
+1 "a.py"
+FunctionNames
+FileLocations
+StackFrames
+
+%sum.1 (a: f32[], b: f32[]) -> f32[] {
+  %a = f32[] parameter(0)
+  %b = f32[] parameter(1)
+  ROOT %c = f32[] add(%a, %b), metadata={op_name="add"}
+} // sum.1
+
+%sum.2 (a: f32[], b: f32[]) -> f32[] {
+  %a = f32[] parameter(0)
+  %b = f32[] parameter(1)
+  ROOT %c = f32[] add(%a, %b), metadata={op_name="add"}
+}, execution_thread="main"
+
+ENTRY %main (p: f32[8,128], t: (f32[8,128], (), s32[])) -> (f32[8,128], f32[8,128], f32[8,128]) {
+  %p = f32[8,128]{1,0:T(8,128)(2,1)E(32)S(1)} parameter(0)
+  %t = (f32[8,128]{1,0}, (), /*index=2*/s32[]{:T(128)}) parameter(1)
+  %z = c64[] constant((nan, 0))
+  %y = f32[] constant(-1.5e+3)
+  %x = f32[] constant(-1.5e+3)
+  %k = token[] after-all()
+  %i = s32[]{:T(128)} get-tuple-element(%t), index=2
+  %j = s32[]{:T(128)} get-tuple-element(%t), index=2
+  %r = f32[8,128]{1,0} all-reduce(%p), channel_id=1, replica_groups=mesh['a'=2,'b'=2] {'b'}, to_apply=%sum.1
+  %s = f32[8,128]{1,0} all-reduce(%p), channel_id=2, replica_groups=mesh['a'=2,'b'=2] {'b'}, to_apply=%sum.2
+  %u = f32[8,128]{1,0} add(%t#0, %r), backend_config={"a":[{"b":"}, calls=x, "}]}, metadata={op_name="u"}
+  %v = f32[8,128]{1,0} add(%t#0, %t#0), backend_config={"a":[{"b":"}, calls=y, "}]}
+  %w = (f32[8,128]{1,0}, f32[8,128]{1,0}, f32[8,128]{1,0}) tuple(%s, %u, /*index=2*/%v)
+  ROOT %o = (f32[8,128]{1,0}, f32[8,128]{1,0}, f32[8,128]{1,0}) tuple(%s, %u, %v)
+}
+"""
 
 
 def check(text):
@@ -30,8 +71,25 @@ def test_on_damaged_samples(seed):
     check(text)
 
 
+@pytest.mark.parametrize("seed", range(20 * EFFORT))
+def test_on_printed_lines_with_one_character_changed(seed):
+    check(PRINTED)
+    rng = random.Random(seed)
+    for _ in range(15):
+        at = rng.randrange(len(PRINTED))
+        typed = rng.choice(["", "", *"01a%#,:=(){}[]'\"/ \n", PRINTED[at]])
+        check(PRINTED[:at] + typed + PRINTED[at + rng.randint(0, 1) :])
+
+
+def test_a_printed_module_is_checked_without_importing_the_grammar(tmp_path):
+    (path := tmp_path / "m.hlo").write_text(PRINTED)
+    script = "import sys, hlo_lsp.cli.main as m; print(m.main(['check', sys.argv[1]]), 'lark' in sys.modules)"
+    ran = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=True)
+    assert ran.stdout.splitlines()[-1] == "0 False"
+
+
 @pytest.mark.parametrize("fast", [True, False])
 def test_the_two_paths_are_really_different(fast):
     source = Checked(jax_dump("*dead_carry.before*").read_text(), fast).document.source
     by_grammar = sum(isinstance(block, GrammarBlock) for block in source.blocks)
-    assert by_grammar == (5 if fast else len(source.blocks))  # The header and four table titles.
+    assert by_grammar == (0 if fast else len(source.blocks))

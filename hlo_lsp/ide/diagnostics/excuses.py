@@ -17,20 +17,29 @@ from hlo_lsp.syntax.ignores import EVERY_CODE, ignored_at
 
 
 def unexcused(document: Document, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    """`diagnostics` are in text order."""
+    """`diagnostics` are the parser's and the verifier's, in text order."""
+    if not document.host and not document.source.ignore_lines.numbers:
+        return diagnostics
     kept: list[Diagnostic] = []
     for module, group in groupby(diagnostics, lambda each: document.module_at(each.span.anchor.line)):
         found = list(group)
-        kept += _of_module(document, module, found) if module else found
+        kept += unexcused_in(document, module, found) if module else found
     return kept
 
 
-def _of_module(document: Document, module: Module, found: list[Diagnostic]) -> Iterator[Diagnostic]:
-    usage, ignored = usage_of(document, module), ignored_in(document, module)
+def unexcused_in(document: Document, module: Module, found: list[Diagnostic]) -> list[Diagnostic]:
+    """If one is about dead code, they must all be."""
+    usage = usage_of(document, module)
     if usage:
         found = [judged for each in found for judged in _in_string(module, usage, each)]
-    if not module.is_dump and any(RULES[each.code].is_dead_code for each in found):
+    if found and not module.is_dump and RULES[found[0].code].is_dead_code:
         found = _surely_dead(document, module, usage, found)
+    if not usage and not document.source.ignore_lines.numbers:
+        return found
+    return list(_not_ignored(document, ignored_in(document, module), found))
+
+
+def _not_ignored(document: Document, ignored: set[str], found: list[Diagnostic]) -> Iterator[Diagnostic]:
     for each in found:
         codes = ignored | ignored_at(document.lines, each.span.anchor.line)
         if each.span.anchor.text.count("\n", 0, each.span.start):

@@ -1,72 +1,102 @@
 """Gathers a document's diagnostics, and applies the user's settings to them."""
 
+from bisect import insort_left, insort_right
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain, groupby, islice
 from operator import attrgetter
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
-from hlo_lsp.ide.diagnostics.excuses import unexcused
+from hlo_lsp.ide.diagnostics.excuses import unexcused, unexcused_in
 from hlo_lsp.ide.diagnostics.registry import RULES
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Module
 from hlo_lsp.verify.checked import Checked
 
 MOST_OF_A_CODE = 1000
+_SEARCH_STEPS = 12  # About how many a binary search takes.
+_code_of = attrgetter("code")
+_place_of = attrgetter("span.anchor.line", "span.anchor.column", "span.start")
 
 
 def local(checked: Checked, settings: DiagnosticSettings) -> list[Diagnostic]:
     """The diagnostics of syntax, names and shapes, which are known as soon as an edit is applied."""
     document = checked.document
     found = [each for rule in RULES.values() if rule.check_text for each in rule.check_text(document)]
-    return _configured(document, found + checked.diagnostics(), settings)
+    return _configured(document, unexcused(document, in_text_order(found + checked.diagnostics())), settings)
 
 
 def whole_module(
     checked: Checked, settings: DiagnosticSettings, on_bug: Callable[[str, Exception], None]
 ) -> list[Diagnostic]:
     """Those that need an analysis. If one fails, `on_bug` hears of it and the others go on."""
-    found: list[Diagnostic] = []
-    modules = [
-        each for each in checked.document.modules if each.entry and each.entry.root and not each.fragment
-    ]
+    document = checked.document
+    groups: list[list[Diagnostic]] = []
+    modules = [each for each in document.modules if each.entry and each.entry.root and not each.fragment]
     for code, rule in RULES.items():
         if rule.check_module and settings.severity.get(code) != OFF:
             for module in modules:
                 try:
-                    found += module.derived(rule.check_module)
+                    if own := module.derived(rule.check_module):
+                        groups.append(unexcused_in(document, module, _sorted_once(module, code, own)))
                 except Exception as error:
                     on_bug(f"the analysis behind {code}", error)
-    return _configured(checked.document, found, settings)
+    return _configured(document, _merged(groups), settings)
+
+
+def _merged(groups: list[list[Diagnostic]]) -> list[Diagnostic]:
+    """Each group is in text order. A long one that an edit left alone is not sorted again."""
+    at = max(range(len(groups)), key=lambda n: len(groups[n]), default=0)
+    before, after = list(chain(*groups[:at])), list(chain(*groups[at + 1 :]))
+    if not groups or (len(before) + len(after)) * _SEARCH_STEPS > len(groups[at]):
+        return in_text_order(chain(*groups))
+    merged = groups[at][:]
+    for each in reversed(before):
+        insort_left(merged, each, key=_place_of)
+    for each in after:
+        insort_right(merged, each, key=_place_of)
+    return merged
+
+
+def _sorted_once(module: Module, code: str, found: list[Diagnostic]) -> list[Diagnostic]:
+    """A check gives the same list again if an edit changed nothing in it, and edits keep the order."""
+    earlier, ordered = module.revisions.since(code)[0] or (None, [])
+    if earlier is not found:
+        ordered = in_text_order(found)
+    module.revisions.keep(code, (found, ordered))
+    return ordered
 
 
 def capped(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     """Keeps the first thousand of each code. The last of those says how many were left out."""
     if len(diagnostics) <= MOST_OF_A_CODE:
         return diagnostics
-    totals = Counter(diagnostic.code for diagnostic in diagnostics)
-    seen: Counter[str] = Counter()
     kept = []
-    for diagnostic in diagnostics:
-        code = diagnostic.code
-        seen[code] += 1
-        if seen[code] == MOST_OF_A_CODE < totals[code]:
-            note = f"({totals[code] - MOST_OF_A_CODE:,} more {code} diagnostics are not shown)"
-            kept.append(replace(diagnostic, message=f"{diagnostic.message} {note}"))
-        elif seen[code] <= MOST_OF_A_CODE:
-            kept.append(diagnostic)
+    room = dict.fromkeys(RULES, MOST_OF_A_CODE)
+    totals = Counter(map(_code_of, diagnostics))
+    for code, same in groupby(diagnostics, _code_of):
+        if taken := list(islice(same, room[code])):
+            room[code] -= len(taken)
+            if not room[code] and totals[code] > MOST_OF_A_CODE:
+                note = f"({totals[code] - MOST_OF_A_CODE:,} more {code} diagnostics are not shown)"
+                taken[-1] = replace(taken[-1], message=f"{taken[-1].message} {note}")
+            kept += taken
     return kept
 
 
 def in_text_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    return sorted(diagnostics, key=attrgetter("span.anchor.line", "span.anchor.column", "span.start"))
+    return sorted(diagnostics, key=_place_of)
 
 
 def _configured(
     document: Document, diagnostics: list[Diagnostic], settings: DiagnosticSettings
 ) -> list[Diagnostic]:
+    if not settings.severity and not document.is_dump:
+        return diagnostics
     kept = []
-    for diagnostic in unexcused(document, in_text_order(diagnostics)):
+    for diagnostic in diagnostics:
         rule = RULES[diagnostic.code]
         chosen = settings.severity.get(rule.code)
         if not chosen and rule.in_scheduled_dump and document.is_dump:

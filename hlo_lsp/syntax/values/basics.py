@@ -9,8 +9,6 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from lark import Token
-
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.shape import Index
 from hlo_lsp.syntax.values.grammar import (
@@ -20,6 +18,7 @@ from hlo_lsp.syntax.values.grammar import (
     Extent,
     Malformed,
     Node,
+    Token,
     extent_of,
     ints_of,
     nodes_of,
@@ -301,7 +300,7 @@ def read_donors(text: str) -> tuple[Donor, ...]:
 
 
 def _target(node: Node) -> Donor:
-    number = next(child for child in node.children if isinstance(child, Token))
+    number = next(child for child in node.children if isinstance(child, str))
     at = nodes_of(node)[-1]
     return Donor(ints_of(number)[0], ints_of(at), extent_of(number), extent_of(at))
 

@@ -24,6 +24,8 @@ from hlo_lsp.syntax.values.grammar import (
 COUNTS = r"[0-9]{1,18}+(?>,[0-9]{1,18}+)*+"
 IOTA = rf"\[(?P<reshape>{COUNTS})\](?:T\((?P<order>{COUNTS})\))?"
 _IOTA_GROUPS = re.compile(rf"\[(?P<sizes>{COUNTS})\]<={IOTA}")
+_AXIS, _SIZE = r"'[a-z_][a-z_0-9]*+'", r"[1-9][0-9]{0,8}+"
+_MESH_GROUPS = re.compile(rf"mesh\[({_AXIS}={_SIZE}(?>,{_AXIS}={_SIZE})*+)\] \{{({_AXIS}(?>,{_AXIS})*+)\}}")
 
 
 class Iota(NamedTuple):
@@ -162,6 +164,8 @@ def read_replica_groups(text: str) -> ReplicaGroups:
         return ReplicaGroups(listed, len(listed), len(listed[0]) if listed else 0)
     if match := _IOTA_GROUPS.fullmatch(text):
         return _iota_groups(plain_ints(match["sizes"]), matched_iota(match), len(text))
+    if (match := _MESH_GROUPS.fullmatch(text)) and (groups := _plain_mesh_groups(*match.groups())):
+        return groups
     first, second = nodes_of(parse_value("replica_groups", text))
     if first.data == "sizes":
         return _iota_groups(ints_of(first), iota_of(second), len(text))
@@ -172,6 +176,16 @@ def read_replica_groups(text: str) -> ReplicaGroups:
         return ReplicaGroups(((mesh.device,),), 1, 1)
     size = product(axis.size for axis in axes)
     return ReplicaGroups(None, product(mesh.axes.values()) // size if size else 0, size)
+
+
+def _plain_mesh_groups(mesh: str, chosen: str) -> ReplicaGroups | None:
+    """None if anything is amiss, which the grammar will then put into words."""
+    axes, names = [axis.split("=") for axis in mesh.split(",")], chosen.split(",")
+    sizes = {name: int(size) for name, size in axes}
+    if len(sizes) < len(axes) or len(sizes.keys() & names) < len(names):
+        return None
+    size = product(sizes[name] for name in names)
+    return ReplicaGroups(None, product(sizes.values()) // size, size)
 
 
 def _iota_groups(sizes: tuple[int, ...], iota: Iota, length: int) -> ReplicaGroups:

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TypeVar, cast
-
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.grammar import grammar_text
 
+if TYPE_CHECKING:  # A usual dump is read without importing Lark. Its tokens are strings.
+    import lark
+
 T = TypeVar("T")
-Node = Tree[Token]
+Token: TypeAlias = "lark.Token"
+Node: TypeAlias = "lark.Tree[lark.Token]"
 Extent = tuple[int, int]
 """Offsets in a value's text."""
 
@@ -78,14 +80,17 @@ def one_of(options: Iterable[str]) -> str:
 
 
 @cache
-def _parser() -> Lark:
-    # Built on first need: the fast paths read all that a usual dump holds.
+def parser() -> "lark.Lark":
+    from lark import Lark
+
     return Lark(grammar_text("values"), parser="lalr", lexer="basic", start=_STARTS.split())
 
 
 def parse_value(rule: str, text: str) -> Node:
+    from lark import UnexpectedCharacters, UnexpectedToken
+
     try:
-        return _parser().parse(text, start=rule)
+        return parser().parse(text, start=rule)
     except UnexpectedCharacters as error:
         start = error.pos_in_stream or 0
         if text[start] in "\"'":
@@ -93,7 +98,7 @@ def parse_value(rule: str, text: str) -> Node:
         raise Malformed(f"unexpected '{text[start]}'", (start, start + 1), syntax=True) from None
     except UnexpectedToken as error:
         names = sorted(error.accepts or error.expected or {"$END"})
-        wanted = [_TERMINALS.get(name) or f"'{_parser().get_terminal(name).pattern.value}'" for name in names]
+        wanted = [_TERMINALS.get(name) or f"'{parser().get_terminal(name).pattern.value}'" for name in names]
         start, end = (len(text), len(text)) if error.token.type == "$END" else extent_of(error.token)
         problem = expected(one_of(wanted), text, start, end)
         problem.choices = tuple(word[1:-1] for word in wanted if word[0] == "'" and word[1].isalpha())
@@ -107,17 +112,17 @@ def tokens_of(node: Node, *types: str) -> list[Token]:
 
 def nodes_of(node: Node, *rules: str) -> list[Node]:
     """The children that are no tokens; only those of `rules`, if given."""
-    return [c for c in node.children if isinstance(c, Tree) and (not rules or c.data in rules)]
+    return [c for c in node.children if not isinstance(c, str) and (not rules or c.data in rules)]
 
 
-def extent_of(item: Node | Token) -> Extent:
-    tokens = tokens_of(item) if isinstance(item, Tree) else [item]
+def extent_of(item: "Node | Token") -> Extent:
+    tokens = [item] if isinstance(item, str) else tokens_of(item)
     return (tokens[0].start_pos or 0, tokens[-1].end_pos or 0) if tokens else (0, 1)
 
 
 def skip_blank(text: str, position: int) -> int:
     """The first offset from `position` that is neither space nor comment."""
-    return cast(re.Match[str], _BLANK.match(text, position)).end()
+    return cast("re.Match[str]", _BLANK.match(text, position)).end()
 
 
 def list_at(
@@ -183,9 +188,9 @@ def int64(digits: str, extent: Extent) -> int:
     return value - 2**64 if value >= 2**63 else value
 
 
-def ints_of(item: Node | Token) -> tuple[int, ...]:
+def ints_of(item: "Node | Token") -> tuple[int, ...]:
     """The integers in a node, or in a token such as `3x3`."""
-    tokens = tokens_of(item, "INT", "DXD", "PAD") if isinstance(item, Tree) else [item]
+    tokens = [item] if isinstance(item, str) else tokens_of(item, "INT", "DXD", "PAD")
     return tuple(int64(digits, extent_of(token)) for token in tokens for digits in _DIGITS.findall(token))
 
 
@@ -198,7 +203,7 @@ def unquote(quoted: str, start: int = 0) -> str:
     """The contents of a string with C's escapes, which is a token or stands at `start` in its value."""
     if "\\" not in quoted:
         return quoted[1:-1]
-    start = extent_of(quoted)[0] if isinstance(quoted, Token) else start
+    start = getattr(quoted, "start_pos", start)
 
     def replace(escape: re.Match[str]) -> str:
         octal, hexadecimal, short, long, letter = escape.groups()

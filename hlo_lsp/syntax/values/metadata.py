@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lark import Token
-
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.lexis import MAX_DEPTH
 from hlo_lsp.syntax.shape import Index
@@ -14,6 +12,7 @@ from hlo_lsp.syntax.values.grammar import (
     Extent,
     Malformed,
     Node,
+    Token,
     expect_end,
     expected,
     extent_of,
@@ -120,7 +119,7 @@ def metadata_of(node: Node, skip_unknown: bool = False) -> Metadata:
                 continue
             choices = (f"{known}=" for known in METADATA_FIELDS)
             raise Malformed(f"there is no field '{shortened(name)}'", extent_of(key), choices)
-        found = _TOKEN_KINDS.get(value.type) if isinstance(value, Token) else _INTEGERS
+        found = _TOKEN_KINDS.get(value.type) if isinstance(value, str) else _INTEGERS
         wanted = METADATA_FIELDS[name]
         if found != wanted and (found, wanted) != (_INTEGER, _DECIMAL):
             raise Malformed(f"'{key}' takes {wanted}", extent_of(field))
@@ -128,8 +127,8 @@ def metadata_of(node: Node, skip_unknown: bool = False) -> Metadata:
     return Metadata(fields, tuple(legacy))
 
 
-def _metadata_value(value: Node | Token) -> str | int:
-    if not isinstance(value, Token):
+def _metadata_value(value: "Node | Token") -> str | int:
+    if not isinstance(value, str):
         if any(number not in _PROFILE_TYPES for number in ints_of(value)):
             raise Malformed("a profile type is a number from 0 to 3", extent_of(value))
         return ",".join(map(str, ints_of(value)))
@@ -208,7 +207,7 @@ def read_origin(text: str) -> tuple[Index, ...] | None:
             del index[-1:]
         elif item == "," and index:
             index[-1] += 1
-        elif not isinstance(item, Token) and item.data == "original_array":
+        elif not isinstance(item, str) and item.data == "original_array":
             leaves.append(tuple(index))
     return tuple(leaves)
 

@@ -1,0 +1,87 @@
+"""Reads what follows an instruction's operands on a line that is spaced as XLA prints it.
+
+A model repeats each layer, so most lines end as an earlier one did, or differ only in a callee or a channel.
+"""
+
+import re
+from sys import intern
+
+from hlo_lsp.syntax.lexis import NAME, Mistake, holds_inline
+from hlo_lsp.syntax.parts import attribute_offsets
+from hlo_lsp.syntax.statements import CHANNEL, NO_ATTRIBUTES, Attributes
+from hlo_lsp.syntax.values.metadata import PLAIN_METADATA, UNESCAPED_METADATA
+
+_LINE_END = re.compile(r"[ \t]*+(?://[^\r\n]*+)?[\r\n]*+\Z")
+_IDENTITY = re.compile(
+    rf", (to_apply|calls|channel_id(?==[0-9]))=((?<=d=){CHANNEL}|%?(?!mesh){NAME})(?=,|\Z)"
+)
+_METADATA_KEY = ", metadata="
+_MOST_KNOWN = 4096
+_LONGEST_KNOWN = 2000
+
+known_tails: dict[str, tuple[Attributes, str]] = {}
+_known_lists: dict[str, Attributes] = {}
+_known_patterns: dict[tuple[str, ...], Attributes] = {}
+
+
+def read_tail(tail: str) -> tuple[Attributes, str] | None:
+    """The attributes, and the text of the metadata. `tail` runs to the end of the line."""
+    listed, metadata = tail.rstrip("\r\n"), ""
+    before, key, after = listed.partition(_METADATA_KEY)
+    if key and (plain := (PLAIN_METADATA if "\\" in after else UNESCAPED_METADATA).match(after)):
+        rest = after[plain.end() :]
+        if rest[:1] in ("", ",") and (not before or _is_whole(before)):
+            listed, metadata = before + rest, plain[0]
+    attributes = _attributes(listed) if listed else NO_ATTRIBUTES
+    if attributes is None or (metadata and "metadata" in attributes):
+        return None
+    if key and not metadata:
+        metadata = attributes.get("metadata", "")
+        if not metadata or PLAIN_METADATA.fullmatch(metadata):
+            return None
+    read = attributes, metadata
+    if len(tail) <= _LONGEST_KNOWN and not attributes.refers:
+        if len(known_tails) > _MOST_KNOWN:
+            known_tails.clear()
+        known_tails[tail] = read
+    return read
+
+
+def offsets_in(text: str, start: int) -> list[tuple[int, int, int]] | None:
+    """As `attribute_offsets`, if they are all that is left on the line."""
+    try:
+        offsets = list(attribute_offsets(text, start))
+    except Mistake:
+        return None
+    if any(value == end or holds_inline(text[name : value - 1], text, value) for name, value, end in offsets):
+        return None
+    return offsets if _LINE_END.match(text, offsets[-1][2] if offsets else start) else None
+
+
+def _is_whole(start_of_list: str) -> bool:
+    """Whether what follows it is outside any string, bracket or comment."""
+    return "//" not in start_of_list and bool(_attributes(start_of_list))
+
+
+def _attributes(text: str) -> Attributes | None:
+    if (attributes := _known_lists.get(text)) is not None:
+        return attributes
+    pieces = _IDENTITY.split(text)  # Other text, a key, its value, other text, and so on.
+    named = dict(zip(pieces[1::3], pieces[2::3], strict=True))
+    del pieces[2::3]
+    pattern = tuple(pieces)
+    if named and (model := _known_patterns.get(pattern)):
+        return model.naming(named)
+    if (offsets := offsets_in(text, 0)) is None:
+        return None
+    pairs = [(intern(text[name : value - 1]), text[value:end]) for name, value, end in offsets]
+    attributes = Attributes(pairs) if pairs else NO_ATTRIBUTES
+    if len(text) <= _LONGEST_KNOWN:
+        if len(_known_lists) > _MOST_KNOWN:
+            _known_lists.clear()
+            _known_patterns.clear()
+        _known_lists[text] = attributes
+        # What looks like a callee may be inside a string or a comment.
+        if named and all(attributes.get(key) == named[key] and text.count(key) == 1 for key in named):
+            _known_patterns[pattern] = attributes
+    return attributes

@@ -1,0 +1,73 @@
+"""Line numbers that an edit can move without visiting every statement below it.
+
+A statement counts its line from an origin, which is usually a page of some 200 statements. A new line
+renumbers the rest of its own page, and then only the later pages themselves.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Protocol
+
+_PAGE_SIZE = 200  # With its blank lines a page stays under 256 rows, and Python shares numbers that small.
+_line_of = attrgetter("line")
+
+
+class Origin(Protocol):
+    @property
+    def line(self) -> int: ...
+
+
+class Placed(Origin, Protocol):
+    origin: Origin
+    row: int
+
+
+class Page:
+    __slots__ = ("line",)
+
+    def __init__(self, line: int) -> None:
+        self.line = line
+
+
+TOP = Page(0)  # It never moves.
+
+
+class Pages:
+    """Of statements that are in line order, and that each start a line of their own."""
+
+    def __init__(self) -> None:
+        self._pages: list[Page] = []
+
+    def shift(self, statements: Sequence[Placed], first: int, after_line: int, by: int) -> None:
+        """Moves the statements from index `first` on, which are those below `after_line`."""
+        for index in range(first, len(statements)):
+            if statements[index].origin.line > after_line:
+                break
+            statements[index].row += by
+        start = bisect_right(self._pages, after_line, key=_line_of)
+        # Those that begin among the deleted lines would now be out of order.
+        gone = bisect_right(self._pages, after_line + by, key=_line_of) if by < 0 else start
+        for page in self._pages[start:]:
+            page.line += by
+        del self._pages[gone:start]
+
+    def lay_out(self, statements: Sequence[Placed], start: int, end: int) -> None:
+        """Gives pages to the new statements from `start` to `end`, and to the old ones on their pages."""
+        page = statements[start - 1].origin if start else None
+        while start and statements[start - 1].origin is page:
+            start -= 1
+        page = statements[end].origin if end < len(statements) else None
+        while end < len(statements) and statements[end].origin is page:
+            end += 1
+        low = bisect_left(self._pages, statements[start].origin.line, key=_line_of) if start else 0
+        high = len(self._pages)
+        if end < len(statements):
+            high = bisect_left(self._pages, statements[end].origin.line, key=_line_of)
+        pages = []
+        for first in range(start, end, _PAGE_SIZE):
+            pages.append(page := Page(top := statements[first].line))
+            for each in statements[first : min(first + _PAGE_SIZE, end)]:
+                each.row += each.origin.line - top
+                each.origin = page
+        self._pages[low:high] = pages
