@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 # With Python's 5 ms, each switch between the loop and a busy thread would cost that much.
 _SWITCH_SECONDS = 0.0005
-_WARM_UP = "ENTRY e { p = f32[2] parameter(0), sharding={devices=[1,2]<=[2] last_tile_dim_replicate} }"
 
 
 def create() -> "Server":
@@ -27,14 +26,6 @@ def create() -> "Server":
     for feature in iter_modules(features.__path__):
         import_module(f"{features.__name__}.{feature.name}").register(server)
     return server
-
-
-def _warm_up(server: "Server") -> None:
-    """Does what the first document would otherwise wait for."""
-    from hlo_lsp.verify.checked import Checked
-
-    Checked(_WARM_UP)
-    server.protocol.prepare()
 
 
 def serve(log_file: str | None) -> int:
@@ -51,7 +42,7 @@ def serve(log_file: str | None) -> int:
         )
     with collector.paused():
         server = create()
-        _warm_up(server)
+        server.protocol.prepare()
         collector.tune()
     logging.getLogger("hlo_lsp").info(
         "hlo-lsp %s started, on Python %s", server.version, sys.version.split()[0]

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from enum import Enum
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,18 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
+class Capabilities:
+    """The client's, read from the JSON as they are asked for. Converting them all takes a hundred classes."""
+
+    def __init__(self, data: object) -> None:
+        self._data = data if isinstance(data, dict) else {}
+
+    def __getattr__(self, name: str) -> Any:
+        first, *others = name.split("_")
+        value = self._data.get(first + "".join(map(str.title, others)))
+        return Capabilities(value) if isinstance(value, dict) and name != "experimental" else value
+
+
 def tolerant_converter() -> Converter:
     """LSP says that an enumeration may gain values. An unknown value stays plain data."""
 
@@ -27,6 +40,7 @@ def tolerant_converter() -> Converter:
     for kind in vars(types).values():
         if isinstance(kind, type) and issubclass(kind, Enum):
             converter.register_structure_hook(kind, member)
+    converter.register_structure_hook(types.ClientCapabilities, lambda data, _: Capabilities(data))
     return converter
 
 
@@ -36,6 +50,7 @@ class _Answered:
 
 class Protocol(LanguageServerProtocol):
     _server: "Server"
+    last_heard = 0.0  # When the last message came, by `time.monotonic`.
 
     def prepare(self) -> None:
         """cattrs writes the code that reads a type when it first meets one."""
@@ -72,6 +87,7 @@ class Protocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
         if data.get("jsonrpc") != "2.0":
             return data
+        self.last_heard = time.monotonic()
         method, is_request = data.get("method"), "id" in data
         if method is None:
             if (asked := self._request_futures.get(data.get("id", ""))) and asked.cancelled():

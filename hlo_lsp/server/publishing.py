@@ -4,6 +4,7 @@ import json
 from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Anchor, Diagnostic, Severity
+from hlo_lsp.base.text import Range
 from hlo_lsp.ide.diagnostics import RULES, capped
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.view import View
@@ -12,20 +13,8 @@ _SEVERITY_NUMBERS = {severity: number for number, severity in enumerate(Severity
 
 
 def as_json(view: View, diagnostic: Diagnostic) -> Json:
-    item: Json = {
-        "range": view.json_range(diagnostic.range),
-        "severity": _SEVERITY_NUMBERS[diagnostic.severity],
-        "code": diagnostic.code,
-        "source": "hlo-lsp",
-        "message": diagnostic.message,
-    }
-    if RULES[diagnostic.code].is_greyed_out:
-        item["tags"] = [1]
-    if diagnostic.related:
-        item["relatedInformation"] = [
-            {"location": view.json_location(other.span.range), "message": other.message}
-            for other in diagnostic.related
-        ]
+    encoded = _encode(view, diagnostic)
+    item: Json = json.loads(encoded.template % tuple(anchor.line + down for anchor, down in encoded.lines))
     return item
 
 
@@ -38,19 +27,37 @@ class _Encoded(NamedTuple):
 
 
 def _encode(view: View, diagnostic: Diagnostic) -> _Encoded:
-    item, first = as_json(view, diagnostic), diagnostic.span.anchor
-    anchors = [first, (diagnostic.last or diagnostic.span).anchor]
-    anchors += [other.span.anchor for other in diagnostic.related for _ in range(2)]
-    places = (item, *(other["location"] for other in item.get("relatedInformation", ())))
-    lines = []
-    for anchor, position in zip(
-        anchors, (end for each in places for end in each["range"].values()), strict=True
-    ):
-        lines.append((anchor, position["line"] - anchor.line))
-        position["line"] = None
-    # Quotes inside a string are escaped, so a message cannot hold this text.
-    template = json.dumps(item).replace("%", "%%").replace('{"line": null', '{"line": %d')
-    return _Encoded(diagnostic, template, lines)
+    """Only the strings go through `json`, which takes three times as long over the whole."""
+    lines: list[tuple[Anchor, int]] = []
+
+    def place(whole: Range, first: Anchor, last: Anchor) -> str:
+        start, end = whole
+        lines.extend(((first, start.line - first.line), (last, end.line - last.line)))
+        return (
+            f'"range": {{"start": {{"line": %d, "character": {view.character(*start)}}}, '
+            f'"end": {{"line": %d, "character": {view.character(*end)}}}}}'
+        )
+
+    code, span = diagnostic.code, diagnostic.span
+    template = (
+        f"{{{place(diagnostic.range, span.anchor, (diagnostic.last or span).anchor)}, "
+        f'"severity": {_SEVERITY_NUMBERS[diagnostic.severity]}, "code": "{code}", "source": "hlo-lsp", '
+        f'"message": {_string(diagnostic.message)}'
+    )
+    if RULES[code].is_greyed_out:
+        template += ', "tags": [1]'
+    if diagnostic.related:
+        related = (
+            f'{{"location": {{"uri": {_string(view.uri)}, {place(at.range, at.anchor, at.anchor)}}}, '
+            f'"message": {_string(message)}}}'
+            for at, message in diagnostic.related
+        )
+        template += f', "relatedInformation": [{", ".join(related)}]'
+    return _Encoded(diagnostic, template + "}", lines)
+
+
+def _string(text: str) -> str:
+    return json.dumps(text).replace("%", "%%")
 
 
 class Batch:

@@ -15,7 +15,7 @@ class Client:
     """What the editor has told us about itself."""
 
     def __init__(self) -> None:
-        self.capabilities = types.ClientCapabilities()
+        self.capabilities: object = None
         self.encoding = "utf-16"
         self.settings = Settings()
         self.folders: list[str] = []  # URIs.

@@ -27,7 +27,7 @@ import threading, hlo_lsp.server.app as app
 from hlo_lsp.ide import diagnostics, interference_query
 from hlo_lsp.rewrite.dce import hlo_module_dce
 from hlo_lsp.ide.memory import live_buffers, page
-from hlo_lsp.server.features import extract
+from hlo_lsp.rewrite import extract
 create, servers = app.create, []
 app.create = lambda: servers.append(create()) or servers[0]
 def block(*_):

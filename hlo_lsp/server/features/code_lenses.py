@@ -5,10 +5,6 @@ from typing import Any
 from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ide import code_lenses
-from hlo_lsp.ide.memory.peak_lens import has_peak_lens, peak_title
-from hlo_lsp.ide.navigation.call_hierarchy import find_again
-from hlo_lsp.ide.navigation.names import name_range
 from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
@@ -32,7 +28,9 @@ def register(server: Server) -> None:
 
 
 def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
+    from hlo_lsp.ide import code_lenses
     from hlo_lsp.ide.cost.annotations import with_cost_lens
+    from hlo_lsp.ide.memory.peak_lens import has_peak_lens
 
     wanted = view.settings.code_lens
     modules = [module for module in view.document.modules if not (view.file.host and _lacks_shapes(module))]
@@ -56,6 +54,8 @@ def _lacks_shapes(module: Module) -> bool:
 
 
 def _place(view: View, computation: Computation) -> Json:
+    from hlo_lsp.ide.navigation.names import name_range
+
     return view.json_range(name_range(computation))
 
 
@@ -65,6 +65,8 @@ def _unresolved(view: View, computation: Computation, kind: str) -> Json:
 
 def _resolved(view: View, lens: types.CodeLens, data: Json) -> Json:
     from hlo_lsp.ide.cost.annotations import lens_title
+    from hlo_lsp.ide.memory.peak_lens import has_peak_lens, peak_title
+    from hlo_lsp.ide.navigation.call_hierarchy import find_again
 
     place = view.range(lens.range)
     kind = next((kind for kind in (_PEAK, _COST) if kind in data), _CALLERS)
@@ -79,6 +81,8 @@ def _resolved(view: View, lens: types.CodeLens, data: Json) -> Json:
 
 
 def _callers(view: View, computation: Computation) -> Json:
+    from hlo_lsp.ide import code_lenses
+
     place = _place(view, computation)
     locations = [view.json_location(found) for found in code_lenses.caller_places(computation)]
     title = code_lenses.callers_title(computation)

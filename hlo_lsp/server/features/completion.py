@@ -5,7 +5,6 @@ from functools import partial
 
 from lsprotocol import types
 
-from hlo_lsp.ide.completion.completer import complete
 from hlo_lsp.ide.completion.tables import CompletionKind, Item
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
@@ -28,6 +27,8 @@ _ITEM = "text_document.completion.completion_item"
 def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=_TRIGGERS))
     def completion(view: View, params: types.CompletionParams) -> Json:
+        from hlo_lsp.ide.completion.completer import complete
+
         by_space = params.context is not None and params.context.trigger_character == " "
         word, replaced, items, incomplete = complete(view.document, view.position(params.position), by_space)
         experimental = view.client.capability("experimental")

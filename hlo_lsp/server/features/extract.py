@@ -5,7 +5,6 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ide.cursor import subject_at
-from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -14,6 +13,8 @@ from hlo_lsp.server.view import View
 def register(server: Server) -> None:
     @server.document_command("hlo-lsp.extract")
     def extract_at(view: View, argument: Json) -> Json:
+        from hlo_lsp.rewrite.extract import extract
+
         position = view.position(server.structure(argument.get("position"), types.Position))
         depth = argument.get("depth")
         if depth is not None and (type(depth) is not int or depth < 0):

@@ -2,7 +2,6 @@
 
 from lsprotocol import types
 
-from hlo_lsp.ide.folding import folds
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -11,6 +10,8 @@ from hlo_lsp.server.view import View
 def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_FOLDING_RANGE)
     def folding_ranges(view: View, _: types.FoldingRangeParams) -> list[Json]:
+        from hlo_lsp.ide.folding import folds
+
         most = view.client.capability("text_document.folding_range.range_limit")
         return [
             {"startLine": first, "endLine": last} | ({"kind": "comment"} if is_comment else {})

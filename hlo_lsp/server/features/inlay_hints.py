@@ -4,7 +4,6 @@ from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Position
-from hlo_lsp.ide.inlay_hints import HintKind, hints
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -15,6 +14,8 @@ _TYPE, _PARAMETER = types.InlayHintKind.Type.value, types.InlayHintKind.Paramete
 def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_INLAY_HINT)
     def inlay_hints(view: View, params: types.InlayHintParams) -> list[Json]:
+        from hlo_lsp.ide.inlay_hints import HintKind, hints
+
         start, end = view.range(params.range)
         found = hints(view.document, start.line, end.line, view.settings.inlay_hints)
         figure, last_use = HintKind.FIGURE, HintKind.LAST_USE

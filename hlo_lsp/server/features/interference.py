@@ -2,7 +2,6 @@
 
 from lsprotocol import types
 
-from hlo_lsp.ide import interference_query
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
@@ -11,6 +10,8 @@ from hlo_lsp.server.view import View
 def register(server: Server) -> None:
     @server.document_command("hlo-lsp.interference")
     def on_interference(view: View, argument: Json) -> Json:
+        from hlo_lsp.ide import interference_query
+
         first, second = (
             view.position(server.structure(argument.get(key), types.Position)) for key in ("first", "second")
         )

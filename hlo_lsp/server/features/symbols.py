@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ide.symbols.outline import outline
-from hlo_lsp.ide.symbols.search import MOST_RESULTS, search
 from hlo_lsp.ide.symbols.symbol import Symbol
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
@@ -18,6 +16,8 @@ def register(server: Server) -> None:
 
     @server.feature(types.WORKSPACE_SYMBOL)
     async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[Json]:
+        from hlo_lsp.ide.symbols.search import MOST_RESULTS
+
         ranked: list[tuple[int, Json]] = []
         method = types.WORKSPACE_SYMBOL
 
@@ -45,6 +45,8 @@ def symbol_json(view: View, symbol: Symbol) -> Json:
 
 
 def _outline(view: View, _: types.DocumentSymbolParams) -> list[Json]:
+    from hlo_lsp.ide.symbols.outline import outline
+
     symbols = outline(view.document)
     if view.client.supports("text_document.document_symbol.hierarchical_document_symbol_support"):
         return [symbol_json(view, symbol) for symbol in paced(symbols)]
@@ -58,6 +60,8 @@ def _flattened(view: View, symbols: Sequence[Symbol], container: str) -> Iterato
 
 
 def _search(view: View, query: str) -> list[tuple[int, Json]]:
+    from hlo_lsp.ide.symbols.search import search
+
     return [
         (rank, _information(symbol, view.json_location(symbol.name_range), container))
         for rank, symbol, container in search(view.document, query)
