@@ -16,7 +16,7 @@ from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, Point, ind
 from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering, Meeting, is_inside
 from hlo_lsp.analysis.program import Program, changes_in
-from hlo_lsp.analysis.real_uses import NEVER, Purpose, RealUse, time_of_use
+from hlo_lsp.analysis.real_uses import Purpose, RealUse, time_of_use
 from hlo_lsp.analysis.sharing import backend_may_share, moves_elements
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.grouping import grouped
@@ -140,17 +140,14 @@ class _Search:
         shape = buffer.values[0].shape
         if not (shape and shape.is_array):
             return False
-        needed = NEVER  # Until when the values that have been looked at are needed.
-        earlier: list[HloValue] = []  # Those since the last write. They matter only if another follows.
+        earlier: list[HloValue] = []  # Those that are not yet known to be finished with.
         for value in paced(sorted(buffer.values, key=_time_of)):
             if not value.is_phi:
                 now = _time_of(value)
                 for other in earlier:
-                    until = self._real_uses.needed_until(other)
-                    if until > needed and not (until == now and self._is_updated_by(other, value)):
-                        needed = until
-                if needed >= now:
-                    return True
+                    until = self._real_uses.last_time(other, sharing=True)
+                    if until > now or (until == now and not self._is_updated_by(other, value)):
+                        return True
                 earlier = []
             earlier.append(value)
         return False

@@ -17,10 +17,11 @@ from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.ir.handoffs import FORWARDING, Edge, Handoffs
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import ELEMENTWISE
+from hlo_lsp.syntax.shape import Index
 
 _NOT_READING = Handoffs(Edge.TUPLE, Edge.BITCAST, Edge.BARRIER, Edge.MARKER, Edge.CALL, Edge.LOOP).opcodes
 _MOST_HOLDERS = 32
-NEVER = -2  # Before the earliest time.
+_NEVER = -2  # Before the earliest time.
 
 
 class Purpose(Enum):
@@ -63,16 +64,24 @@ class RealUses:
         uses = self.of(value)
         return uses[-1] if uses else None
 
-    def needed_until(self, value: HloValue) -> int:
-        """A time after which the value's buffer may be written, found without listing the uses.
+    def last_time(self, value: HloValue, sharing: bool = False) -> int:
+        """The time of `last`, which in the usual cases is found without listing the uses.
 
-        An elementwise user may write over what it reads, so it counts as coming just before its step.
+        With `sharing`, an elementwise user counts as just before its step, as it may write over its operand.
         """
-        users, until = self._dataflow.users, NEVER
+        time = None if self._dataflow.calls.merged else self._walk_to_last(value, sharing)
+        if time is None:
+            last = self.last(value)
+            return last.time if last else _NEVER
+        return time
+
+    def _walk_to_last(self, value: HloValue, sharing: bool) -> int | None:
+        """It gives up on anything but tuples, barriers, calls, and loops that plainly replace the value."""
+        users, until = self._dataflow.users, _NEVER
         holders = [(value.frame, value.instruction, value.path)]
         for frame, holder, index in holders:
-            if len(holders) > _MOST_HOLDERS or self._dataflow.calls.merged:
-                return self.last_time(value)
+            if len(holders) > _MOST_HOLDERS:
+                return None
             if holder is frame.computation.root:
                 site = frame.site
                 if not site or site.caller.kind == "while":
@@ -80,12 +89,15 @@ class RealUses:
                 elif site.caller.kind == "call":
                     holders.append((site.frame, site.caller, index))
                 else:
-                    return self.last_time(value)
+                    return None
             for user in users.of(holder, index) if index else holder.users:
                 kind = user.kind
                 if kind not in FORWARDING or (kind == "copy" and not index):
-                    may_share = kind in ELEMENTWISE and holder.shape is user.shape and not index
-                    time = 2 * frame.step(user) - (may_share and holder.kind != "constant")
+                    if kind == "fusion" and self._is_ignored_by(frame, user, holder, index):
+                        continue
+                    time = 2 * frame.step(user)
+                    if sharing and kind in ELEMENTWISE and not index:
+                        time -= holder.shape is user.shape and holder.kind != "constant"
                     until = time if time > until else until
                 elif kind == "get-tuple-element" and index:
                     if index[0] == user.number:
@@ -101,15 +113,17 @@ class RealUses:
                 elif self._dataflow.ends_at_loop(frame, user, index):
                     until = max(until, 2 * frame.first_step(user) - 1)
                 else:
-                    return self.last_time(value)
+                    return None
         site = value.frame.site
         if value.is_phi and value.instruction.kind == "parameter" and site and site.is_condition:
             return max(until, 2 * value.frame.end - 1)
         return until
 
-    def last_time(self, value: HloValue) -> int:
-        last = self.last(value)
-        return last.time if last else NEVER
+    def _is_ignored_by(
+        self, frame: CallFrame, fusion: Instruction, holder: Instruction, index: Index
+    ) -> bool:
+        numbers = self._dataflow.users.operand_numbers(fusion, holder)
+        return all(self._sharing.is_ignored(HloUse(frame, fusion, number, index)) for number in numbers)
 
     def _find(self, value: HloValue) -> list[RealUse]:
         """Earliest first."""

@@ -8,6 +8,7 @@ import pytest
 
 from hlo_lsp.analysis import overwrites
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
+from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.solver import Solver
 from hlo_lsp.analysis.program import program_of
 from hlo_lsp.base.text import Edit, Position, Range
@@ -269,6 +270,61 @@ ENTRY main {
 @pytest.mark.parametrize(("old", "new"), [("go, one", "go, other"), ("negate(total)", "negate(spare)")])
 def test_an_edit_of_an_initial_tuple_or_a_reducers_caller_is_followed(old, new):
     checked = Checked(PASSED_THROUGH)
+    for change in ((old, new), (new, old)):
+        all_diagnostics(checked)
+        checked.apply(replaced(checked, *change))
+        assert_as_if_fresh(checked, 0)
+
+
+EVERY_FINDING = """HloModule m, buffer_donor={ (0, {}) }
+unused {
+  ROOT one = f32[] constant(1)
+}
+ENTRY main {
+  given = f32[8] parameter(0)
+  p = f32[4] parameter(1)
+  ignored = f32[4] parameter(2)
+  effect = f32[4] custom-call(p), custom_call_target="log", custom_call_has_side_effect=true
+  a = f32[4] negate(p)
+  b = f32[4] abs(p)
+  spare = f32[8] abs(given)
+  inputs = (f32[4], f32[4]) tuple(a, b)
+  barrier = (f32[4], f32[4]) opt-barrier(inputs)
+  out = f32[4] get-tuple-element(barrier), index=0
+  sum = f32[4] add(out, effect)
+  ROOT r = f32[4] negate(sum)
+}
+"""
+
+
+@pytest.mark.parametrize("operand", ["a", "effect", "out"])
+def test_a_new_dead_line_leaves_the_other_findings_alone(operand, monkeypatch):
+    checked = Checked(EVERY_FINDING)
+    (module,) = checked.document.modules
+    codes = {each.code for each in all_diagnostics(checked)}
+    assert len(codes) == 5
+    before = [each for code in codes for each in module.derived(RULES[code].check_module)]
+    checked.apply(replaced(checked, "  sum", f"  added = f32[4] abs({operand})\n  sum"))
+    with monkeypatch.context() as patch:
+        patch.setattr(KeptInstructions, "__init__", None)
+        after = [each for code in codes for each in module.derived(RULES[code].check_module)]
+    assert [each.span.anchor.name for each in after if not any(each is old for old in before)] == ["added"]
+    assert_as_if_fresh(checked, 0)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("add(out, effect)", "add(out, b)"),  # The barrier now holds `b`.
+        ("abs(p)", "abs(ignored)"),  # Removing the dead element saves something else.
+        ("f32[4] negate(sum)", "f32[8] concatenate(sum, sum), dimensions={0}"),  # It can take the donation.
+        ("given = f32[8]", "given  = f32[8]"),
+        ("abs(given)", "call(), to_apply=unused"),
+        ("negate(sum)", "negate(su)"),
+    ],
+)
+def test_a_remembered_finding_goes_when_it_no_longer_holds(old, new):
+    checked = Checked(EVERY_FINDING)
     for change in ((old, new), (new, old)):
         all_diagnostics(checked)
         checked.apply(replaced(checked, *change))

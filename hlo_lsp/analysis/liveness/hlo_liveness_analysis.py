@@ -98,10 +98,12 @@ class HloLivenessAnalysis:
         self.has_guessed = bool(guesses and guesses.is_needed)
         widened = self._before_widening
         self.masks.update(widened)
+        self._solver.called = []
         try:
             update = Update(self._solver, revision, guesses and guesses.kept)
             retraction = update.apply(self._solver)
             if self._for_result:
+                self._for_result.grown, self._for_result.called = [], []
                 update.apply(self._for_result)
         except TooWide:
             return False
@@ -115,7 +117,7 @@ class HloLivenessAnalysis:
         unread = filterfalse(retraction.is_read, inputs - revision.removed)
         self.unread_inputs = sorted(unread, key=attrgetter("number"))
         self._widen(each for each in (*widened, *doubted) if isinstance(each, Instruction))
-        revived = list(filter(self.masks.__contains__, self.dead_computations))
+        revived = list(filter(self.masks.__contains__, self.dead_computations)) if self._solver.called else []
         died = {
             each for each in retraction.doubted if isinstance(each, Computation) and each not in self.masks
         }
@@ -201,6 +203,9 @@ class HloLivenessAnalysis:
         masks = self.masks
         candidates, self._solver.grown = {*others, *self._solver.grown}, []
         partial = _in_order(each for each in candidates if each in masks and masks[each] != full(each.shape))
+        if not partial:
+            self._before_widening, self.partial = {}, []
+            return
         nodes: list[Node] = [*partial, *(callee for each in partial for callee in each.callees)]
         self._before_widening = {each: masks[each] for each in nodes}
         Widening(self.flow, self.alive).run(partial)

@@ -29,6 +29,7 @@ class Solver:
         self.flow = flow
         self.alive = flow.alive
         self.grown: list[Instruction] = []  # The tuples that have gained a mask, for the owner to take.
+        self.called: list[Computation] = []  # Likewise, the computations.
         self.applied: set[Computation] = set()  # Their whole signatures have been demanded.
         self._keeps = keeps
         # Demands of one node are joined while they wait, so a loop takes on many elements in one step.
@@ -87,8 +88,10 @@ class Solver:
             if new := bits & ~old & (full(shape) if shape and shape.is_tuple else 1):
                 masks[node] = old | new
                 self._demand(flow.demands(node, new))
-                if not old and isinstance(node, Computation) and self._keeps:
-                    self._demand(map(self._kept, flow.kept.reasons.get(node, ())))
+                if not old and isinstance(node, Computation):
+                    self.called.append(node)
+                    if self._keeps and node in flow.kept.reasons:
+                        self._demand(map(self._kept, flow.kept.reasons[node]))
 
     def _kept(self, instruction: Instruction) -> Demand:
         return instruction, 1 if self.flow.kept.reason(instruction) is KeepReason.EFFECT else WHOLE
@@ -133,6 +136,7 @@ class Solver:
                 self._demand(whole_signature(callee))
         else:
             masks[callee] = full(root.shape)
+            self.called.append(callee)
             self.alive.update(callee.parameters)
             self.alive.add(root)
             self._plain.append(root)

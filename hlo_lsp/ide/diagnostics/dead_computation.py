@@ -19,6 +19,8 @@ from hlo_lsp.verify.checked import Checked
 
 def check(module: Module) -> list[Diagnostic[Computation]]:
     everything = liveness_of(module).dead_computations
+    if not everything:
+        return []
     earlier: tuple[list[Computation], list[Diagnostic[Computation]]] | None
     found: list[Diagnostic[Computation]]
     earlier, revision = module.revisions.since(check)

@@ -28,6 +28,8 @@ class _Reported(NamedTuple):
 def check(module: Module) -> list[Diagnostic[Instruction]]:
     """After an edit, only what died or changed is described again, along with its operands."""
     liveness = liveness_of(module)
+    if not liveness.dead:
+        return []
     earlier: _Reported | None
     earlier, revision = module.revisions.since(check)
     module.revisions.drop(check)

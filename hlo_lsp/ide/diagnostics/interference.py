@@ -17,6 +17,7 @@ from hlo_lsp.analysis.conflicts import (
     conflicts,
     written_elements,
 )
+from hlo_lsp.analysis.hlo_alias_analysis import may_share_buffers
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.overwrites import Overwrite
 from hlo_lsp.analysis.program import Program, program_around, program_of
@@ -30,8 +31,12 @@ from hlo_lsp.rewrite.gate import Verified
 from hlo_lsp.syntax.shape import Index, index_text
 from hlo_lsp.verify.checked import Checked
 
+_FEW_LINES = 200  # Reading so many is quicker than making a program. A larger module keeps one through edits.
+
 
 def check(module: Module) -> list[Diagnostic[Conflict]]:
+    if module.end_line - module.first_line < _FEW_LINES and not may_share_buffers(module):
+        return []
     program = program_of(module)
     if program is None:
         return []

@@ -26,7 +26,7 @@ def check(module: Module) -> list[Diagnostic[Instruction]]:
         for each in paced(parameters)
         if not each.anonymous
     ]
-    return described(module, _describe, findings)
+    return described(module, _describe, findings) if findings else []
 
 
 def _describe(finding: tuple[Instruction, str, bool]) -> Diagnostic[Instruction]:
