@@ -79,8 +79,8 @@ class CallFrame:
 
     def step(self, instruction: Instruction) -> int:
         """When the instruction runs. A caller's step follows those of its callees."""
-        position = instruction.position
-        return position + self._shifts[bisect_right(self._anchors, position)]
+        position = instruction.run.start + instruction.rank  # Quicker than the property.
+        return position + self._shifts[bisect_right(self._anchors, position) if self._anchors else 0]
 
     def first_step(self, instruction: Instruction) -> int:
         """When the instruction starts: for a caller, the first step of its callees."""

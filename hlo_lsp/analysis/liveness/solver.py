@@ -137,6 +137,8 @@ class Solver:
         else:
             masks[callee] = full(root.shape)
             self.called.append(callee)
-            self.alive.update(callee.parameters)
-            self.alive.add(root)
-            self._plain.append(root)
+            if len(callee.instructions) == len(callee.parameters) + 1 and not root.callees:
+                self.alive.update(callee.instructions)  # The root can read nothing but the parameters.
+            else:
+                self.alive.update((root, *callee.parameters))
+                self._plain.append(root)

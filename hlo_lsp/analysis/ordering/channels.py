@@ -6,13 +6,12 @@ edges, the computation is played through: an instruction waits for the rest of i
 everything is stuck, one channel on the cycle goes ahead with the members that are there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import integer
-from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with
@@ -23,8 +22,8 @@ _ON_CHANNELS = opcodes_with(Trait.CHANNEL_ORDER)
 class Graph(NamedTuple):
     """Nodes are positions, then junctions that stand for all edges between two sets of nodes."""
 
-    predecessors: Sequence[Sequence[int]]
-    order: Sequence[int]  # Predecessors first.
+    size: int
+    in_order: Iterable[tuple[int, Sequence[int]]]  # Each node with its predecessors, which come before it.
 
 
 @dataclass(eq=False)
@@ -38,14 +37,12 @@ class _Channel:
 def dependency_graph(computation: Computation) -> Graph:
     earlier = map(_predecessors, paced(computation.instructions))
     if channels := find_channels(computation):
-        return _Playthrough(computation, list(map(list, earlier)), channels).run()
-    return Graph(list(earlier), range(len(computation.instructions)))
+        return _Playthrough(computation, list(earlier), channels).run()
+    return Graph(len(computation.instructions), enumerate(earlier))
 
 
-def _predecessors(instruction: Instruction) -> tuple[int, ...]:
-    if instruction.control_predecessors:
-        return tuple(map(position_of, (*instruction.operands, *instruction.control_predecessors)))
-    return tuple(map(position_of, instruction.operands))
+def _predecessors(instruction: Instruction) -> list[int]:
+    return [each.position for each in (*instruction.operands, *instruction.control_predecessors)]
 
 
 def find_channels(computation: Computation) -> dict[int, _Channel]:
@@ -86,7 +83,7 @@ class _Playthrough:
                 self._arrive(self._ready.pop())
             else:
                 self._release(self._on_cycle())
-        return Graph(self._predecessors, self._order)
+        return Graph(len(self._order), ((node, self._predecessors[node]) for node in paced(self._order)))
 
     def _arrive(self, node: int) -> None:
         channel = self._channels.get(node)

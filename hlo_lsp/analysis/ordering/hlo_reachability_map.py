@@ -7,6 +7,7 @@ answers most questions at once and prunes the search for the rest.
 """
 
 from array import array
+from collections.abc import Sequence
 
 from hlo_lsp.analysis.ordering.channels import Graph, dependency_graph, find_channels
 from hlo_lsp.base.cancellation import checkpoint, paced
@@ -53,7 +54,7 @@ class HloReachabilityMap:
     def label(self) -> "_Labels":
         if self._labels is None:
             graph = dependency_graph(self._computation)
-            self._has_channels = len(graph.order) > len(self._computation.instructions)
+            self._has_channels = graph.size > len(self._computation.instructions)
             self._labels = _Labels(graph)
         return self._labels
 
@@ -70,14 +71,14 @@ class HloReachabilityMap:
         return self._has_channels
 
     def _is_near(self, first: Instruction, second: Instruction) -> bool:
-        found, seen = [second], {second}
+        found, seen, floor = [second], {second}, first.position
         for instruction in found:
             if first in seen or self._budget < 0:
                 break
             checkpoint()
             self._budget -= len(instruction.operands)
             for earlier in (*instruction.operands, *instruction.control_predecessors):
-                if earlier.position >= first.position and earlier not in seen:
+                if earlier not in seen and earlier.position >= floor:
                     seen.add(earlier)
                     found.append(earlier)
         return first in seen
@@ -85,27 +86,34 @@ class HloReachabilityMap:
 
 class _Labels:
     def __init__(self, graph: Graph) -> None:
-        self._predecessors = predecessors = graph.predecessors
-        count = len(predecessors)
+        count = graph.size
         self._depth = depth = array("i", [0]) * count
-        for node in paced(graph.order):
-            for earlier in predecessors[node]:
+        # All edges, in the graph's order. Those into one node are from `_first_edge` up to `_end_edge`.
+        self._sources, targets = array("i"), array("i")
+        self._first_edge, self._end_edge = array("i", depth), array("i", depth)
+        for node, predecessors in graph.in_order:
+            self._first_edge[node] = len(targets)
+            for earlier in predecessors:
+                self._sources.append(earlier)
+                targets.append(node)
                 if depth[earlier] >= depth[node]:
                     depth[node] = depth[earlier] + 1
+            self._end_edge[node] = len(targets)
         self._preceded_by = preceded_by = [-1] * count
         self._followed_by = followed_by = [count] * count
         link: int | None = max(range(count), key=depth.__getitem__)
         while link is not None:
             preceded_by[link] = followed_by[link] = depth[link]
-            link = max(predecessors[link], key=depth.__getitem__, default=None)
-        for node in paced(graph.order):
-            for earlier in predecessors[node]:
-                if preceded_by[earlier] > preceded_by[node]:
-                    preceded_by[node] = preceded_by[earlier]
-        for node in paced(graph.order[::-1]):
-            for earlier in predecessors[node]:
-                if followed_by[node] < followed_by[earlier]:
-                    followed_by[earlier] = followed_by[node]
+            link = max(self._predecessors(link), key=depth.__getitem__, default=None)
+        for earlier, node in zip(paced(self._sources), targets, strict=True):
+            if preceded_by[earlier] > preceded_by[node]:
+                preceded_by[node] = preceded_by[earlier]
+        for earlier, node in zip(paced(self._sources[::-1]), reversed(targets), strict=True):
+            if followed_by[node] < followed_by[earlier]:
+                followed_by[earlier] = followed_by[node]
+
+    def _predecessors(self, node: int) -> Sequence[int]:
+        return self._sources[self._first_edge[node] : self._end_edge[node]]
 
     def reaches(self, first: int, second: int) -> bool:
         depth, preceded_by, followed_by = self._depth, self._preceded_by, self._followed_by
@@ -117,7 +125,7 @@ class _Labels:
                 return True
             if depth[node] > level and preceded_by[node] >= before and followed_by[node] >= after:
                 checkpoint()
-                for earlier in self._predecessors[node]:
+                for earlier in self._predecessors(node):
                     if earlier not in seen:
                         seen.add(earlier)
                         pending.append(earlier)
