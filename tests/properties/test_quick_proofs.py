@@ -76,9 +76,9 @@ def test_jumps_lead_to_the_innermost_frame_around_two():
 
 def test_what_plainly_feeds_the_result_is_not_only_kept(programs, monkeypatch):
     plain = [
-        list(filter(hlo_liveness_analysis._plainly_feeds_result, p.module.instructions())) for p in programs
+        list(filter(hlo_liveness_analysis.plainly_feeds_result, p.module.instructions())) for p in programs
     ]
     assert sum(map(len, plain)) > len(programs)
-    monkeypatch.setattr(hlo_liveness_analysis, "_plainly_feeds_result", lambda _: False)
+    monkeypatch.setattr(hlo_liveness_analysis, "plainly_feeds_result", lambda _: False)
     for program, instructions in zip(programs, plain, strict=True):
         assert not any(map(HloLivenessAnalysis(program.module).is_only_kept, instructions))

@@ -20,19 +20,17 @@ from hlo_lsp.analysis.liveness.keep_rules import KeepReason
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.masks import WHOLE, bit_at, full
 from hlo_lsp.analysis.liveness.retraction import TooWide
-from hlo_lsp.analysis.liveness.solver import NOT_PLAIN, Solver
+from hlo_lsp.analysis.liveness.solver import Solver
 from hlo_lsp.analysis.liveness.update import Update
+from hlo_lsp.analysis.liveness.way_to_result import plainly_feeds_result
 from hlo_lsp.analysis.liveness.widening import Widening
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.syntax.shape import Index
 
 _MOST_GUESSED = 200  # Taking back more than this, once the text is mended, is slower than starting over.
-_MOST_SEARCHED = 5000
-_PACKING = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER)
 _TEXT_ORDER = attrgetter("computation.position", "position")
 
 
@@ -163,7 +161,7 @@ class HloLivenessAnalysis:
         if instruction not in self.alive or not any(self.kept.reasons.values()) or not (entry and entry.root):
             return False
         if self._for_result is None:
-            if _plainly_feeds_result(instruction):
+            if plainly_feeds_result(instruction):
                 return False
             solver = Solver(self.module, self.flow.blank(), keeps=False)
             solver.run([(entry, WHOLE), (entry.root, WHOLE)])
@@ -225,27 +223,6 @@ class HloLivenessAnalysis:
 def died_or_revived(before: list[Instruction], now: list[Instruction]) -> set[Instruction]:
     """Given an earlier `dead` and the present one. It includes dead ones that were added or removed."""
     return set() if before is now else set(before).symmetric_difference(now)
-
-
-def _plainly_feeds_result(instruction: Instruction) -> bool:
-    """Looks for a way to the entry's root through arithmetic, tuples and barriers, latest users first."""
-    entry = instruction.computation.module.entry
-    if not entry or instruction.computation is not entry or instruction.kind == "while":
-        return False
-    pending: list[tuple[Instruction, Index]] = [(instruction, ())]
-    seen = set(pending)
-    while pending and len(seen) < _MOST_SEARCHED:
-        holder, index = pending.pop()
-        if holder is entry.root:
-            return True
-        for user in holder.users:
-            if user.kind in _PACKING.opcodes:
-                onward = [each[:2] for each in _PACKING.targets(user, user.operands.index(holder), index)]
-            else:
-                onward = [] if user.kind in NOT_PLAIN else [(user, ())]
-            pending += filterfalse(seen.__contains__, onward)
-            seen.update(onward)
-    return False
 
 
 def _in_order(instructions: Iterable[Instruction]) -> list[Instruction]:
