@@ -13,7 +13,7 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import split_lines
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.linking import written
-from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.rewrite.changed_lines import Change
 from hlo_lsp.rewrite.excerpt import SETTINGS, STARTS, Excerpt, Rows, can_be_excerpted, is_fused
 from hlo_lsp.syntax.lexis import names_in
@@ -129,7 +129,7 @@ class _Selection:
         self._affect([instruction], ())
 
     def _affect(self, changed: Iterable[Instruction], reshaped: Iterable[Computation]) -> None:
-        """Keeps the readers and callers of these, and goes on from any whose shape is left out."""
+        """Keeps the readers and callers of these, and goes on from any that may change in turn."""
         instructions, computations = list(changed), list(reshaped)
         while instructions or computations:
             readers: list[Instruction] = []
@@ -143,7 +143,12 @@ class _Selection:
                 if instruction.opcode == "parameter" or instruction is instruction.computation.root:
                     computations.append(instruction.computation)
             self.excerpt.keep(readers)
-            instructions += (each for each in readers if not each.declared or each.shape is not each.declared)
+            instructions += filter(_passes_on_changes, readers)
+
+
+def _passes_on_changes(reader: Instruction) -> bool:
+    """Its shape is inferred, or it has an error, which may hide those of its own readers."""
+    return reader.kind == UNKNOWN or reader.shape is not reader.declared
 
 
 def _owns(caller: Instruction) -> bool:

@@ -73,7 +73,8 @@ def _tried_on_part(
         return None
     text, own_edits = part
     copy = Checked(text, is_dump=document.is_dump)
-    if len(copy.document.modules) != 1 or copy.has_errors(copy.document.modules[0]):
+    real_errors = _messages(checked, module)
+    if len(copy.document.modules) != 1 or _messages(copy, copy.document.modules[0]) - real_errors:
         return None
     known = _identities(copy.document.modules[0])
     if _identity(conflict) not in known:
@@ -81,7 +82,11 @@ def _tried_on_part(
     gate.preserving(checked, edits)
     copy.apply(own_edits)
     (after,) = copy.document.modules
-    return None if copy.has_errors(after) else (known, _identities(after))
+    return None if _messages(copy, after) - real_errors else (known, _identities(after))
+
+
+def _messages(checked: Checked, module: Module) -> set[str]:
+    return {error.message for error in gate.errors(checked, module)}
 
 
 def _identities(module: Module) -> set[_Identity]:

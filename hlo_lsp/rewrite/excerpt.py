@@ -35,9 +35,11 @@ def can_be_excerpted(module: Module) -> bool:
     """False if its structure is in doubt, or a rule may relate instructions that lie far apart."""
     if module.errors or module.fragment or module.has_inline or module.bare or not module.entry:
         return False
-    return all(each.opening and each.closing for each in module.computations) and not module.derived(
-        _has_distant_rules
-    )
+    # In a log or a page, text beyond its ends is passed over, so an excerpt must have the same ends.
+    if module.wrapped and not (module.header and module.entry is module.computations[-1]):
+        return False
+    is_complete = all(each.opening and each.closing for each in module.computations)
+    return is_complete and not module.derived(_has_distant_rules)
 
 
 def _has_distant_rules(module: Module) -> bool:

@@ -24,6 +24,7 @@ Verified = NewType("Verified", list[Edit])
 # A small text is read at once, and so is a module that changes all over.
 LEAST_LINES = 500
 _LINES_A_CHANGE = 3
+_LINES_A_MODULE = 20  # Reading a module apart from its file costs about as much as this many more lines.
 
 # Text is parsed, then linked, then verified. An error hides those of its own step and of later ones.
 _PARSING, _LINKING, _VERIFYING = range(3)
@@ -110,7 +111,9 @@ def _undecided(
 ) -> Iterator[Preview]:
     """Reads each section that its changed part cannot vouch for. Refuses edits that do not mend `mends`."""
     document = before.document
-    apart = sections(document, edits, mends) if len(document.lines) >= LEAST_LINES else None
+    touched = {document.module_at(edit.range.start.line) for edit in edits}
+    is_worth_it = len(document.lines) >= max(LEAST_LINES, (len(touched) - 1) * _LINES_A_MODULE)
+    apart = sections(document, edits, mends) if is_worth_it else None
     for section in apart or ():
         (module,) = section.modules
         own = mends if mends and section.holds(mends.range.start.line) else None

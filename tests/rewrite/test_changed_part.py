@@ -88,6 +88,14 @@ def test_harm_at_a_distance_is_found_beside_another_error(old, new, message):
         gate.changing(checked, [line_edit(line, checked.document.lines[line].replace(old, new))])
 
 
+def test_an_error_that_another_no_longer_explains_is_found():
+    lines = "  a = f32[4] sine(x0)\n  b = f32[5] sine(a)\n  c = f32[4] sine(b)\n"
+    checked = Checked(LONG.replace("  spare = f32[4] sine(x0)\n", lines))
+    assert len(gate.errors(checked)) == 1
+    with pytest.raises(Refused, match="would add an error"):
+        gate.preserving(checked, [line_edit(3, "  a = f32[6] iota(), iota_dimension=0\n")])
+
+
 @pytest.mark.parametrize(
     ("line", "text"), [(1005, "} /*\n"), (1006, ""), (1007, "ENTRY e {\n  ROOT p = f32[] sine(q)\n")]
 )
@@ -95,6 +103,13 @@ def test_harm_to_the_next_module_is_found(line, text):
     checked = Checked(LONG + "// -----\nENTRY e {\n  /*0*/ ROOT p = f32[] parameter(0)\n}\n")
     with pytest.raises(Refused, match="withheld"):
         gate.preserving(checked, [line_edit(line, text)])
+
+
+def test_harm_at_the_start_of_a_logged_module_is_found():
+    lines = ["first {\n", "  ROOT a = f32[] parameter(0)\n", "}\n", *LONG.splitlines(keepends=True)[1:]]
+    logged = [f"I0102 03:04:05.6 77 dump.cc:8] {line}".replace("ENTRY ", "") for line in lines]
+    with pytest.raises(Refused, match="missing"):
+        gate.preserving(Checked("".join(logged)), [line_edit(3, logged[3] * 2)])
 
 
 def random_edit(rng, lines):

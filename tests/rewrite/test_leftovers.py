@@ -69,8 +69,8 @@ dead {{
 
 def both_ways(monkeypatch, text):
     """The results for a shared document and in place, and the number of rounds that changed the latter."""
-    monkeypatch.setattr(gate, "LEAST_LINES", 0)
-    monkeypatch.setattr(gate, "_LINES_A_CHANGE", 0)
+    for limit in ("LEAST_LINES", "_LINES_A_CHANGE", "_LINES_A_MODULE"):
+        monkeypatch.setattr(gate, limit, 0)
     shared = HloModuleDCE.run(Checked(text, is_dump=True)).text
     rounds, apply = [], gate.apply_preserving
     monkeypatch.setattr(gate, "apply_preserving", lambda *given: rounds.append(apply(*given)))

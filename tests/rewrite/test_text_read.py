@@ -139,6 +139,13 @@ def test_a_copy_is_tried_on_the_buffers_concerned(lines_read, name, scheduled):
     assert count < 200
 
 
+def test_a_copy_beside_an_error_is_tried_on_the_buffers_concerned(lines_read):
+    update = "  a = f32[4] sine(x0)\n  at = s32[] constant(0)\n  u = f32[4] dynamic-update-slice(a, x0, at)\n"
+    checked = Checked(long(f"{update}  wrong = f32[5] negate(u)\n  late = f32[4] add(u, a)\n"))
+    edits, count = lines_read(first_fix(checked, "interference").edits)
+    assert "copy(a)" in apply_edits(checked.document.lines, edits) and count < 2 * FEW
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_part_chooses_the_copies_that_the_whole_does(monkeypatch, seed):
     expected = list(with_copies(random_module(seed)))
