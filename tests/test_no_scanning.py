@@ -32,7 +32,7 @@ def is_raw(node):
 def scans(source, may_import):
     for node in ast.walk(ast.parse(source)):
         match node:
-            case ast.Attribute(attr="known_parts"):
+            case ast.Attribute(attr="known_parts" | "stored_parts"):
                 yield node
             case ast.Attribute(value=value, attr=method) if is_raw(value) and method in SEARCHES:
                 yield node

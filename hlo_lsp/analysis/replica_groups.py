@@ -16,7 +16,7 @@ from typing import NamedTuple
 from hlo_lsp.ir.attributes import replica_groups, source_target_pairs
 from hlo_lsp.ir.iotas import iota_devices, strided_offsets
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.values.devices import Axis, axes_of, iota_of, mesh_of
+from hlo_lsp.syntax.values.devices import Axis, axes_of, iota_of, mesh_of, plain_iota_of_groups
 from hlo_lsp.syntax.values.grammar import Node, ints_of, nodes_of, parse_value
 from hlo_lsp.verify.rules.groups import GroupMode as GroupMode
 from hlo_lsp.verify.rules.groups import device_counts, numbering_of
@@ -42,12 +42,18 @@ def written_groups(collective: Instruction, most: int = MOST_DEVICES) -> Groups 
         return []
     if groups.group_count * groups.group_size > most:
         return None
-    first, second = nodes_of(parse_value("replica_groups", collective.attributes["replica_groups"]))
-    if first.data == "sizes":
-        numbers = iota_devices(iota_of(second))
-    else:
-        numbers = _along_axes(first, axes_of(second, mesh_of(first)))
+    numbers = _in_order(collective.attributes["replica_groups"])
     return [tuple(numbers[at : at + groups.group_size]) for at in range(0, len(numbers), groups.group_size)]
+
+
+def _in_order(groups: str) -> Sequence[int]:
+    """The numbers of one group after another, for groups that are written as an iota or with a mesh."""
+    if iota := plain_iota_of_groups(groups):
+        return iota_devices(iota)
+    first, second = nodes_of(parse_value("replica_groups", groups))
+    if first.data == "sizes":
+        return iota_devices(iota_of(second))
+    return _along_axes(first, axes_of(second, mesh_of(first)))
 
 
 def device_groups(collective: Instruction, most: int = MOST_DEVICES) -> DeviceGroups:

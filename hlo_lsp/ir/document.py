@@ -1,10 +1,12 @@
 """A document's modules, kept linked under edits."""
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.grouping import grouped
 from hlo_lsp.base.text import Edit, Position
 from hlo_lsp.ir.assembly import assemble
 from hlo_lsp.ir.changes import Changes
@@ -33,9 +35,10 @@ class Document:
         self.first_fence: Statement | None = None
         self._current: set[Module] = set()
         self._troubled: dict[Computation, list[Instruction]] = {}
+        self._troubled_in: dict[Module, list[Computation]] = {}  # The same, in order.
         self._changes: dict[Module, Changes] = {}
         self._assembled = False
-        self._assemble()
+        self.apply([])
 
     @property
     def lines(self) -> list[str]:
@@ -55,6 +58,7 @@ class Document:
                 self._move_boundaries(min(edit.range).line, len(self.lines) - line_count)
         if not self._assembled:
             self._assemble()
+        self._troubled_in = grouped(sorted(self._troubled, key=attrgetter("position")), attrgetter("module"))
 
     def hold(self, text: str) -> None:
         """Keep `text` without reading it. The next edit reads it afresh."""
@@ -97,7 +101,7 @@ class Document:
         """Whether it has an error of syntax or names."""
         if isinstance(whole, Computation):
             return whole in self._troubled
-        return bool(whole.errors) or any(computation.module is whole for computation in self._troubled)
+        return bool(whole.errors) or whole in self._troubled_in
 
     def diagnostics(self, module: Module) -> Iterator[Diagnostic]:
         """The errors of syntax and of names."""
@@ -107,15 +111,16 @@ class Document:
     def _errors(self, module: Module) -> Iterator[Diagnostic]:
         yield from module.errors
         count = 0
-        for computation in sorted(self._troubled, key=attrgetter("position")):
-            if computation.module is module:
-                broken: list[Instruction] = []
-                for instruction in self._troubled[computation]:
-                    count += 1
+        for computation in self._troubled_in.get(module, ()):
+            broken: deque[Instruction] = deque(maxlen=_MOST_SUGGESTIONS + 1)
+            for instruction in self._troubled[computation]:
+                count += 1
+                if instruction.errors:  # What looks like a name in it may be anything.
+                    yield from instruction.errors
+                    broken.append(instruction)
+                else:
                     yield from instruction_errors(instruction, broken, suggest=count <= _MOST_SUGGESTIONS)
-                    if instruction.errors:
-                        broken = [*broken[-_MOST_SUGGESTIONS:], instruction]
-                yield from root_errors(computation)
+            yield from root_errors(computation)
 
     def _assemble(self) -> None:
         previous, self._current, self.modules = self._current, set(), []

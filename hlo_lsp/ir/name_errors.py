@@ -1,6 +1,6 @@
 """`undefined-name`, `duplicate-name`, and a second `ROOT`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -10,12 +10,9 @@ from hlo_lsp.syntax.error_recovery import may_define
 
 
 def instruction_errors(
-    instruction: Instruction, broken: list[Instruction], suggest: bool
+    instruction: Instruction, broken: Iterable[Instruction], suggest: bool
 ) -> Iterator[Diagnostic]:
-    """`broken` are some instructions above it that have syntax errors."""
-    if instruction.errors:  # What looks like a name in it may be anything.
-        yield from instruction.errors
-        return
+    """For one without a syntax error. `broken` are some above it that have one."""
     computation = instruction.computation
     if instruction is computation.module.cut:
         return
@@ -34,14 +31,14 @@ def instruction_errors(
                 yield unresolved(instruction, reference, found, suggest)
 
 
-def _may_be_elsewhere(computation: Computation, reference: Reference, broken: list[Instruction]) -> bool:
+def _may_be_elsewhere(computation: Computation, reference: Reference, broken: Iterable[Instruction]) -> bool:
     """Whether it may have been in text that is missing, which is reported already."""
     module = computation.module
     if reference.names_computation:
         return (module.fragment and not module.header) or (module.has_nameless and not module.bare)
     if computation.opening is None and not module.bare:
         return True
-    return any(may_define(other, reference.name) for other in broken)
+    return may_define(broken, reference.name)
 
 
 def unresolved(

@@ -80,7 +80,7 @@ def instruction(line: str, number: int, kind: type[InstructionText]) -> Instruct
     made.is_root = root != ""
     made.literal = literal
     made.anonymous = False
-    made.operand_shapes = made.known_parts = None
+    made.operand_shapes = made.stored_parts = None
     return made
 
 

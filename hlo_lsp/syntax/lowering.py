@@ -190,7 +190,7 @@ class Lowering:
             made, start - self._origin, attributes[-1].value.end if attributes else arguments.end + 1
         )
         opcode = self._name(made, operation.opcode)
-        made.known_parts = InstructionParts(
+        made.stored_parts = InstructionParts(
             whole,
             self._name(made, node.name) if node.name else opcode,
             self._shape(made, operation.shape),

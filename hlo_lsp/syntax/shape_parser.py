@@ -1,6 +1,7 @@
 """Text to shapes. Each distinct text is read once; only unusual arrays go to the grammar."""
 
 import re
+from functools import lru_cache
 
 from hlo_lsp.syntax.extents import Window
 from hlo_lsp.syntax.lexis import MAX_DEPTH, Mistake
@@ -84,6 +85,7 @@ def _plain_tuple(text: str) -> Shape | None:
     return stack[0][0] if len(stack) == 1 else None
 
 
+@lru_cache(maxsize=1024)  # Text that is no shape may be on every line.
 def _by_grammar(text: str) -> Shape | None:
     from hlo_lsp.syntax.driver import Reading  # A usual dump is read without importing Lark.
 

@@ -37,12 +37,12 @@ def read_line(lines: list[str], number: int, kind: type[InstructionText]) -> Gra
     made = fast_path.instruction(plain, number, kind)
     if not made or made.literal:
         return None
-    made.known_parts = parts = instruction_parts(made, "")
+    made.stored_parts = parts = instruction_parts(made, "")
     made.text, made.column = text[: parts.whole.end], len(line) - len(text)
     statements: list[Statement] = []
     made.operand_names = [_expanded(made, operand, statements) for operand in parts.operands]
     written = [each._replace(name=each.whole) if "#" in each.name.text else each for each in parts.operands]
-    made.known_parts = parts._replace(operands=tuple(written))
+    made.stored_parts = parts._replace(operands=tuple(written))
     return GrammarBlock(number, [*statements, made], 1, 3)
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.text import Edit, replace_lines, split_lines
-from hlo_lsp.syntax import fast_path, shorthand
+from hlo_lsp.syntax import fast_path, repeated_mistakes, shorthand
 from hlo_lsp.syntax.ignores import IGNORE_MARK
-from hlo_lsp.syntax.lexis import SEPARATOR, Continues
+from hlo_lsp.syntax.lexis import SEPARATOR, STATEMENT_START, Continues
 from hlo_lsp.syntax.line_sets import LineSet, find_wrapped, holding
 from hlo_lsp.syntax.paging import TOP, Pages
 from hlo_lsp.syntax.quoting import padded_lines, strings_in
@@ -62,7 +62,7 @@ class Source:
         self.blocks: list[Statement] = []
         self.grammar_blocks: list[GrammarBlock] = []
         self._pages = Pages()
-        self._longest_reach = 0  # Of any grammar block so far.
+        self._longest_reach = repeated_mistakes.REACH  # Of any grammar block so far.
         self._is_read = False
         self._wrapped = LineSet(find_wrapped, self.lines)
         self.check_lines = holding("CHECK", text, self.lines)  # They may be FileCheck's directives.
@@ -175,10 +175,23 @@ class Source:
                     return made, old
             checkpoint()
             stop = min(max(at_least, number + 1), number + _STRIDE, len(lines))
-            number = self._read_usual(number, stop, made) if self._fast else number
+            if self._fast:
+                number = self._read_usual(number, stop, made)
             if number < stop:
-                number = self._read_other(number, made)
+                number = self._read_mistakes(number, stop, made) or self._read_other(number, made)
         return made, len(self.blocks)
+
+    def _read_mistakes(self, start: int, stop: int, made: list[Statement]) -> int:
+        """Add broken lines of the kinds that were met before. Returns the line after them, or 0 for none."""
+        number = start
+        while (
+            self._fast
+            and number < stop
+            and (block := repeated_mistakes.recall(self.lines, number, self._kind))
+        ):
+            made.append(block)
+            number += block.line_count
+        return number if number > start else 0
 
     def _read_usual(self, start: int, stop: int, made: list[Statement]) -> int:
         """Add the lines that make up most of a dump, and return the first of another kind."""
@@ -231,6 +244,7 @@ class Source:
             from hlo_lsp.syntax.slow_path import read_block
 
             block = read_block(self.lines, number, self._kind, may_continue)
+            repeated_mistakes.remember(self.lines, block)
         self._longest_reach = max(self._longest_reach, block.reach)
         return block
 
@@ -243,7 +257,9 @@ class Source:
             columns = list(accumulate(map(len, inner.lines), initial=string.start))
             for statement in inner.statements():
                 # Only a statement that fills its line may leave its parts to be found later.
-                if isinstance(statement, InstructionText | Opening):
+                if isinstance(statement, InstructionText):
+                    statement.stored_parts = statement.parts
+                elif isinstance(statement, Opening):
                     statement.known_parts = statement.parts
                 statement.text = statement.text.replace("\n", " ")
                 statement.column += columns[statement.line]
@@ -258,9 +274,8 @@ def _end_line(block: Statement) -> int:
 
 def _stands_alone(block: Statement) -> bool:
     """A grammar block with a mistake at its start may continue whatever now comes before it."""
-    return type(block) is not GrammarBlock or not any(
-        s.errors or type(s) is Junk for s in block.statements[:1]
-    )
+    first = block.statements[0] if type(block) is GrammarBlock and block.statements else None
+    return not first or not (first.errors or type(first) is Junk) or bool(STATEMENT_START.match(first.text))
 
 
 def _same(new: Statement, old: Statement, edited_line: int) -> bool:

@@ -11,6 +11,7 @@ import re
 from collections.abc import Sequence
 
 from hlo_lsp.base.diagnostic import Diagnostic, Span
+from hlo_lsp.syntax.broken_parts import broken_parts
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, NAME, names_in
 from hlo_lsp.syntax.paging import TOP, Origin
 from hlo_lsp.syntax.parts import (
@@ -228,13 +229,13 @@ class InstructionText(Statement):
         "attributes",
         "declared",
         "is_root",
-        "known_parts",
         "literal",
         "metadata",
         "name",
         "opcode",
         "operand_names",
         "operand_shapes",
+        "stored_parts",
     )
     name: str
     is_root: bool  # Whether `ROOT` is written.
@@ -246,7 +247,7 @@ class InstructionText(Statement):
     attributes: Attributes  # Without a metadata value that is known to be well formed.
     metadata: str  # The text of the `metadata` value, or "".
     anonymous: bool  # Written inside another instruction's operands; its name is made up.
-    known_parts: InstructionParts | None
+    stored_parts: InstructionParts | None
 
     def fill(self, name: str, opcode: str, parts: InstructionParts | None = None) -> None:
         """Give every other field its empty value."""
@@ -254,10 +255,17 @@ class InstructionText(Statement):
         self.opcode = opcode
         self.is_root = self.anonymous = False
         self.declared = self.operand_shapes = None
-        self.known_parts = parts
+        self.stored_parts = parts
         self.literal = self.metadata = ""
         self.operand_names = ()
         self.attributes = NO_ATTRIBUTES
+
+    @property
+    def known_parts(self) -> InstructionParts | None:
+        """None for a line that the fast path has read."""
+        if self.errors and not self.stored_parts:
+            self.stored_parts = broken_parts(self)
+        return self.stored_parts
 
     @property
     def parts(self) -> InstructionParts:

@@ -66,6 +66,10 @@ class Checked:
         """One mistake gets one diagnostic, so errors that may only follow from another are left out."""
         yield from self.document.diagnostics(module)
         verifier = self._verifiers[module]
+        if not (
+            verifier.of_instructions or verifier.of_context or verifier.of_computations or verifier.of_module
+        ):
+            return
         suspects = _Suspects(self.document, verifier)
         of_module = suspects.module_findings()
         module_spans = {diagnostic.span for diagnostic in of_module}

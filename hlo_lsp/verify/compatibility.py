@@ -3,6 +3,7 @@
 Layouts never count, nor does whether a dimension is dynamic. `?` matches any size.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from hlo_lsp.base.wording import abridged, counted
@@ -32,6 +33,7 @@ class Difference(NamedTuple):
         return brief(self.first), brief(self.second)
 
 
+@lru_cache(maxsize=256)
 def brief(shape: Shape, depth: int = _BRIEF_DEPTH) -> str:
     """The shape without layouts, cut short to fit in a message."""
     if not shape.is_tuple:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Severity
 from hlo_lsp.base.wording import abridged, counted
@@ -141,13 +142,18 @@ def may_follow_from(instruction: Instruction, is_faulty: Callable[[Instruction],
     return True
 
 
+@cache
+def _current_opcodes(async_suffix: str) -> tuple[str, ...]:
+    current = [name for name, opcode in OPCODES.items() if not opcode.legacy]
+    if async_suffix:
+        current += [name + async_suffix for name in current if f"{name}-done" not in OPCODES]
+    return tuple(current)
+
+
 def unknown_opcode(instruction: Instruction) -> Diagnostic:
     span = instruction.parts.opcode
     suffix = next((suffix for suffix in _ASYNC_SUFFIXES if span.text.endswith(suffix)), "")
-    current = [name for name, opcode in OPCODES.items() if not opcode.legacy]
-    if suffix:
-        current += [name + suffix for name in current if f"{name}-done" not in OPCODES]
-    meant = closest(span.text, current)
+    meant = closest(span.text, _current_opcodes(suffix))
     word, guess = abridged(span.text), f"; did you mean '{meant}'?" if meant else ""
     fixes = (Replacement(f"Change to '{meant}'", span, meant, is_guess=True),) if meant else ()
     error: Diagnostic = finding(

@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from benchmarks import modules
+from hlo_lsp.base.text import Edit, Position, Range
+from hlo_lsp.syntax import slow_path
 from hlo_lsp.syntax.statements import GrammarBlock
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import jax_dump
@@ -79,6 +82,32 @@ def test_on_printed_lines_with_one_character_changed(seed):
         at = rng.randrange(len(PRINTED))
         typed = rng.choice(["", "", *"01a%#,:=(){}[]'\"/ \n", PRINTED[at]])
         check(PRINTED[:at] + typed + PRINTED[at + rng.randint(0, 1) :])
+
+
+@pytest.mark.parametrize("seed", range(20 * EFFORT))
+def test_a_mistake_that_is_repeated_with_other_digits_is_read_as_the_grammar_reads_it(seed):
+    rng = random.Random(seed)
+    lines = []
+    for line in rng.sample([line for line in PRINTED.splitlines(keepends=True) if " = " in line], 6):
+        at = rng.randrange(2, len(line))
+        typed = rng.choice(["", "", "\n  ", "f32 ", " -1", "9" * 18, *'1a%,:=(){}[]" '])
+        line = line[:at] + typed + line[at + rng.choice([0, 1, 1, 9]) :].removesuffix("\n") + "\n"
+        for _ in range(5):
+            lines += [line, "  %q = f32[] constant(0)\n"]
+            at = rng.choice([n for n, character in enumerate(line) if character.isdigit()] or [0])
+            line = line[:at] + str(rng.randrange(10)) + line[at + 1 :]
+    check(f"ENTRY e {{\n{''.join(lines)}}}\n")
+
+
+def test_the_grammar_reads_few_of_many_broken_lines(monkeypatch):
+    readings, read_block = [], slow_path.read_block
+    monkeypatch.setattr(slow_path, "read_block", lambda *a, **k: readings.append(1) or read_block(*a, **k))
+    checked = Checked(modules.broken_lines(3000))
+    assert len(checked.diagnostics()) == 2500
+    assert len(readings) < 100
+    readings.clear()
+    checked.apply([Edit(Range(Position(9, 0), Position(9, 0)), "  new = f32[] constant(0)\n")])
+    assert len(readings) < 5
 
 
 def test_a_printed_module_is_checked_without_importing_the_grammar(tmp_path):

@@ -178,6 +178,12 @@ def read_replica_groups(text: str) -> ReplicaGroups:
     return ReplicaGroups(None, product(mesh.axes.values()) // size if size else 0, size)
 
 
+def plain_iota_of_groups(text: str) -> Iota | None:
+    """Of groups in the usual form, such as `[2,4]<=[8]`, which need no grammar."""
+    match = _IOTA_GROUPS.fullmatch(text)
+    return matched_iota(match) if match else None
+
+
 def _plain_mesh_groups(mesh: str, chosen: str) -> ReplicaGroups | None:
     """None if anything is amiss, which the grammar will then put into words."""
     axes, names = [axis.split("=") for axis in mesh.split(",")], chosen.split(",")

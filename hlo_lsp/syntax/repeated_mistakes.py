@@ -1,0 +1,101 @@
+"""Reads a broken instruction without the grammar, if one that differs only in its digits was read before.
+
+A dump that was cut off at some column, or that a newer XLA printed, has the same few mistakes on every line.
+"""
+
+import re
+from collections.abc import Callable
+from operator import itemgetter
+from typing import NamedTuple
+
+from hlo_lsp.base.diagnostic import Diagnostic, Replacement, Span
+from hlo_lsp.syntax.error_recovery import recover_instruction
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME
+from hlo_lsp.syntax.shape import ELEMENT_TYPES
+from hlo_lsp.syntax.statements import GrammarBlock, InstructionText
+from hlo_lsp.syntax.wrappers import PLAIN_START
+
+# No statement can go on into such a line, unless through a string, a comment or an inline computation.
+_DEFINITION = re.compile(rf" *+(?:ROOT )?%?{NAME} = ")
+_NAME_FIRST = re.compile(rf" *+(?:ROOT )?%?(?!ROOT|ENTRY){NAME} ")
+_NOTHING_LEFT_OPEN = re.compile(r"""(?>[^"'/]++|"(?>[^"\\\r\n]++|\\[^\r\n])*+"|/\*index=[0-9]++\*/)*+""")
+_MAY_BE_INLINE = re.compile(rf"(?:{'|'.join(CALLEE_ATTRIBUTES)})=(?!%?{NAME}|\{{%)")
+_QUOTED_NUMBER = re.compile(r"'([^' ]*?[0-9][^' ]*+)'")
+_ZEROS = str.maketrans("123456789", "000000000")
+# In text whose digits are all zeros: what may be an element type, a negative number, or one that is too long.
+_TYPES = "|".join({name.translate(_ZEROS) for name in ELEMENT_TYPES})
+_TELLING = re.compile(rf"(?<![a-z0-9])(?:[a-z][a-z0-9]*+(?=\s*+\[)|(?:{_TYPES})(?![\w.-]))|-0++|0{{19,}}+")
+_MOST_LINES = 4
+REACH = _MOST_LINES + 2
+_MOST_KNOWN = 20_000
+_LONGEST_KNOWN = 2000
+
+
+class _Mistake(NamedTuple):
+    start: int
+    end: int
+    message: list[str]  # The text from `start` to `end` goes between these, in quotes.
+    fixes: list[tuple[str, int, int, str]]
+
+
+class _Form(NamedTuple):
+    telling: Callable[[str], object]  # Gives the digits on which the mistake may depend.
+    mistakes: dict[object, _Mistake]
+
+
+_known: dict[str, _Form] = {}
+
+
+def recall(lines: list[str], number: int, kind: type[InstructionText]) -> GrammarBlock | None:
+    """What the grammar would make of the lines from this one on, or None if that is not sure."""
+    count, written = _extent(lines, number) if _known else (0, "")
+    form = _known.get(written.translate(_ZEROS))
+    mistake = form and form.mistakes.get(form.telling(written))
+    if not mistake:
+        return None
+    text = written.strip()
+    made = recover_instruction(kind(text, number, written.index(text[0])))
+    start, end, message, fixes = mistake
+    replacements = tuple([Replacement(title, Span(made, a, b), new) for title, a, b, new in fixes])
+    said = f"'{text[start:end]}'".join(message)
+    made.errors = (Diagnostic("syntax", Span(made, start, end), said, (), replacements),)
+    return GrammarBlock(number, [made], count, REACH)
+
+
+def remember(lines: list[str], block: GrammarBlock) -> None:
+    """Call this with what the grammar has made."""
+    made = block.statements[0] if len(block.statements) == 1 else None
+    if not isinstance(made, InstructionText) or not made.errors or made.errors[0].code != "syntax":
+        return
+    count, written = _extent(lines, block.line)
+    if count != block.line_count or written.strip() != made.text or not _depends_on_itself(written):
+        return
+    error = made.errors[0]
+    message = error.message.split(f"'{error.span.text}'")
+    if not ELEMENT_TYPES.issuperset(word for piece in message for word in _QUOTED_NUMBER.findall(piece)):
+        return
+    if len(_known) > _MOST_KNOWN:
+        _known.clear()
+    zeroed = written.translate(_ZEROS)
+    telling = itemgetter(slice(0), *(slice(*found.span()) for found in _TELLING.finditer(zeroed)))
+    fixes = [(fix.title, fix.span.start, fix.span.end, fix.text) for fix in error.replacements]
+    form = _known.setdefault(zeroed, _Form(telling, {}))
+    form.mistakes[telling(written)] = _Mistake(error.span.start, error.span.end, message, fixes)
+
+
+def _extent(lines: list[str], first: int) -> tuple[int, str]:
+    """How many lines there are before the next instruction, and their text. Both are empty if that is far."""
+    for end in range(first + 1, min(first + 1 + _MOST_LINES, len(lines))):
+        if _DEFINITION.match(lines[end]):
+            return end - first, "".join(lines[first:end])
+    return 0, ""
+
+
+def _depends_on_itself(written: str) -> bool:
+    return (
+        len(written) <= _LONGEST_KNOWN
+        and written.isascii()
+        and all(map(PLAIN_START.match, written.splitlines()))
+        and bool(_NAME_FIRST.match(written) and _NOTHING_LEFT_OPEN.fullmatch(written))
+        and not _MAY_BE_INLINE.search(written)
+    )
