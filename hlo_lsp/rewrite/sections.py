@@ -54,6 +54,8 @@ def sections(document: Document, edits: list[Edit], mends: Diagnostic | None) ->
             _shares_line(modules, number) or any(_may_move_bounds(document, each) for each in changes)
         ):
             return None
+        if module is not modules[-1] and changes and _is_past_separator(document, module, changes[-1]):
+            return None
         above, below = [_NEIGHBOUR] * (first > 0), [_NEIGHBOUR, ""] * (end < len(lines))
         found.append(Section([module], first - len(above), above + lines[first:end] + below, own, changes))
     return found
@@ -70,13 +72,19 @@ def _first_line(lines: list[str], module: Module) -> int:
 def _shares_line(modules: list[Module], number: int) -> bool:
     """With the module above or below, as quoted ones may."""
     pairs = pairwise(modules[max(number - 1, 0) : number + 2])
-    return any(not _ends_above(one, other.first_line) for one, other in pairs)
+    return any(_last_line(one) >= other.first_line for one, other in pairs)
 
 
-def _ends_above(module: Module, line: int) -> bool:
+def _last_line(module: Module) -> int:
     last = module.computations[-1] if module.computations else None
     statement = last and (last.closing or next(reversed(last.instructions), None))
-    return (statement.whole.range.end.line if statement else module.first_line) < line
+    return statement.whole.range.end.line if statement else module.first_line
+
+
+def _is_past_separator(document: Document, module: Module, change: Change) -> bool:
+    """A statement that is written there would belong to the next module."""
+    last = _last_line(module)
+    return change.first > last and Separator in map(type, document.source.between(last, change.first))
 
 
 def _may_move_bounds(document: Document, change: Change) -> bool:

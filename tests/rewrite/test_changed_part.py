@@ -105,6 +105,14 @@ def test_harm_to_the_next_module_is_found(line, text):
         gate.preserving(checked, [line_edit(line, text)])
 
 
+def test_harm_between_two_fenced_modules_is_found():
+    checked = Checked(
+        f"```\n{LONG}```\nMore:\n```\n// A note.\nENTRY e {{\n  ROOT p = f32[] parameter(0)\n}}\n```\n"
+    )
+    with pytest.raises(Refused, match="withheld"):
+        gate.preserving(checked, [line_edit(1010, "  a = f32[] sine(b)\n")])
+
+
 def test_harm_at_the_start_of_a_logged_module_is_found():
     lines = ["first {\n", "  ROOT a = f32[] parameter(0)\n", "}\n", *LONG.splitlines(keepends=True)[1:]]
     logged = [f"I0102 03:04:05.6 77 dump.cc:8] {line}".replace("ENTRY ", "") for line in lines]
