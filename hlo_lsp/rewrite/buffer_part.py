@@ -94,10 +94,10 @@ def _nearest_kept(
     graph = dependency_graph(computation)
     listed = sorted((each for each in kept if not each.anonymous), key=lambda each: each.position)
     bits = {each.position: 1 << number for number, each in enumerate(listed)}
-    reached = [0] * len(graph.order)  # For each node, the kept ones among it and all before it.
-    for node in paced(graph.order):
+    reached = [0] * graph.size  # For each node, the kept ones among it and all before it.
+    for node, predecessors in paced(graph.in_order):
         mask = bits.get(node, 0)
-        for earlier in graph.predecessors[node]:
+        for earlier in predecessors:
             mask |= reached[earlier]
         reached[node] = mask
 

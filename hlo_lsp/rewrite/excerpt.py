@@ -19,12 +19,13 @@ from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.statements import Statement
 from hlo_lsp.syntax.wrappers import unwrapped
 from hlo_lsp.verify.async_trace import is_carrier
+from hlo_lsp.verify.context import CONTEXTUAL
 from hlo_lsp.verify.rules.custom_call import buffer_indices
 
 SETTINGS = ("replica_count", "num_partitions", "is_scheduled")  # Rules anywhere may read these.
 STARTS = opcodes_with(Trait.START)
 _DONES = opcodes_with(Trait.DONE)
-_WATCHED = STARTS | _DONES | {"all-reduce", "custom-call", "parameter"}
+_WATCHED = CONTEXTUAL | {"parameter"}  # Only these have rules that look beyond their operands.
 
 Rows = dict[int, str]  # Text by the line at which it goes.
 # For each stand-in of a computation, what it must follow; given those that are kept, and the stand-ins.
