@@ -95,7 +95,7 @@ def _nearest_kept(
     listed = sorted((each for each in kept if not each.anonymous), key=lambda each: each.position)
     bits = {each.position: 1 << number for number, each in enumerate(listed)}
     reached = [0] * graph.size  # For each node, the kept ones among it and all before it.
-    for node, predecessors in paced(graph.in_order):
+    for node, predecessors in graph.in_order:
         mask = bits.get(node, 0)
         for earlier in predecessors:
             mask |= reached[earlier]
