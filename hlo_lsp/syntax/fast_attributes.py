@@ -30,9 +30,9 @@ def read_tail(tail: str) -> tuple[Attributes, str] | None:
     before, key, after = listed.partition(_METADATA_KEY)
     if key and (plain := (PLAIN_METADATA if "\\" in after else UNESCAPED_METADATA).match(after)):
         rest = after[plain.end() :]
-        if rest[:1] in ("", ",") and (not before or _is_whole(before)):
+        if rest[:1] in ("", ",") and (not before or before in _known_lists or _is_whole(before)):
             listed, metadata = before + rest, plain[0]
-    attributes = _attributes(listed) if listed else NO_ATTRIBUTES
+    attributes = (_known_lists.get(listed) or _attributes(listed)) if listed else NO_ATTRIBUTES
     if attributes is None or (metadata and "metadata" in attributes):
         return None
     if key and not metadata:
@@ -76,12 +76,13 @@ def _attributes(text: str) -> Attributes | None:
         return None
     pairs = [(intern(text[name : value - 1]), text[value:end]) for name, value, end in offsets]
     attributes = Attributes(pairs) if pairs else NO_ATTRIBUTES
-    if len(text) <= _LONGEST_KNOWN:
+    # A list may be the start of a longer one, which a comment would hide.
+    if len(text) <= _LONGEST_KNOWN and "//" not in text:
         if len(_known_lists) > _MOST_KNOWN:
             _known_lists.clear()
             _known_patterns.clear()
         _known_lists[text] = attributes
-        # What looks like a callee may be inside a string or a comment.
+        # What looks like a callee may be inside a string.
         if named and all(attributes.get(key) == named[key] and text.count(key) == 1 for key in named):
             _known_patterns[pattern] = attributes
     return attributes

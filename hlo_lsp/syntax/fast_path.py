@@ -23,7 +23,7 @@ from hlo_lsp.syntax.statements import (
     TableRow,
 )
 
-# This only cuts a line up. The shape and the opcode count if `INSTRUCTION` has found the same text before.
+# This only cuts a line up. `INSTRUCTION` checks the shape and the opcode when their text is first seen.
 _USUAL = re.compile(
     rf" *+(ROOT )?%?+(?!__)({NAME}) = ([^ ]*+ [^(]*+)\("
     rf"(?:%?+({NAME})(?:, %?+({NAME})((?>, %?{NAME})++)?)?|([-+.0-9e]++))\)(.*+)",
@@ -35,6 +35,7 @@ _UNTYPED_NAME = re.compile(rf"{_INDEX}%?({NAME})")
 _LITERAL = re.compile(r"""(?>[^()"'/\r\n]++|\([^()"'/\r\n]*+\))*+(?=\))""")
 
 _PLAIN_ARRAY = rf"(?:{'|'.join(ELEMENT_BITS)})\[(?:[0-9]{{1,18}}+(?>,[0-9]{{1,18}}+){{0,63}}+)?\]"
+_IS_PLAIN_ARRAY = re.compile(_PLAIN_ARRAY).fullmatch
 _PLAIN_OPENING = re.compile(
     rf"%({NAME}) \((?>{NAME}: {_PLAIN_ARRAY}(?:, (?!\))|(?=\))))*+\) -> ([^ /]++) \{{\n"
 )
@@ -52,7 +53,7 @@ def instruction(line: str, number: int, kind: type[InstructionText]) -> Instruct
     if not (match := _USUAL.match(line)):
         return _unusual(line, number, kind)
     root, name, form_text, first, second, others, literal, tail = match.groups("")
-    form = _known_forms.get(form_text)
+    form = _known_forms.get(form_text) or _new_form(line, form_text)
     rest = form and (known_tails.get(tail) or read_tail(tail))
     if not form or not rest or name in RESERVED:
         return _unusual(line, number, kind)
@@ -84,6 +85,19 @@ def instruction(line: str, number: int, kind: type[InstructionText]) -> Instruct
     return made
 
 
+def _new_form(line: str, text: str) -> tuple[Shape, str] | None:
+    match = INSTRUCTION.match(line) if len(text) <= _LONGEST_FORM else None
+    shape = (
+        match and text == f"{match[3]} {match[4]}" and (known_shapes.get(match[3]) or parse_shape(match[3]))
+    )
+    if not match or not shape:
+        return None
+    if len(_known_forms) > _MOST_FORMS:
+        _known_forms.clear()
+    form = _known_forms[text] = shape, intern(match[4])
+    return form
+
+
 def _unusual(line: str, number: int, kind: type[InstructionText]) -> InstructionText | None:
     match = INSTRUCTION.match(line)
     if not match:
@@ -95,10 +109,6 @@ def _unusual(line: str, number: int, kind: type[InstructionText]) -> Instruction
     made = kind(line, number, 0)
     made.fill(name, intern(opcode))
     made.is_root, made.declared = root is not None, shape
-    if len(shape_text) <= _LONGEST_FORM:
-        if len(_known_forms) > _MOST_FORMS:
-            _known_forms.clear()
-        _known_forms[f"{shape_text} {opcode}"] = shape, made.opcode
     if opcode in LITERAL_OPCODES:
         literal = _LITERAL.match(line, match.end())
         if not literal or not _is_literal(literal[0], opcode):
@@ -192,7 +202,12 @@ def _well_formed(parameters: str) -> bool:
     at = 0
     while at < len(parameters):
         match = PARAMETER.match(parameters, at)
-        if not match or match[2] != match[2].strip() or match[2].endswith("/") or not parse_shape(match[2]):
+        if not match or not (_IS_PLAIN_ARRAY(shape := match[2]) or _is_bare_shape(shape)):
             return False
         at = match.end()
     return True
+
+
+def _is_bare_shape(text: str) -> bool:
+    """Whether it is a shape with no space or comment around it."""
+    return text == text.strip() and not text.endswith("/") and bool(parse_shape(text))

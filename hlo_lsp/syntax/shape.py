@@ -90,12 +90,15 @@ class Shape:
         self.elements = elements
         self.is_tuple = element_type == "tuple"
         self.is_array = element_type in ELEMENT_BITS
-        self.depth: int = 1 + max((element.depth for element in elements), default=-1)
-        self.subshape_count: int = 1 + sum(element.subshape_count for element in elements)
+        self.depth, self.subshape_count = 0, 1
+        if elements:
+            self.depth = 1 + max([element.depth for element in elements])
+            self.subshape_count += sum([element.subshape_count for element in elements])
         self.byte_size: int = self._byte_size()  # XLA's ByteSizeOf: of a tuple, only its pointers.
         self.bare: Shape = self
-        if layout or any(element.bare is not element for element in elements):
-            self.bare = _intern(element_type, dims, dynamic, None, tuple(e.bare for e in elements))
+        bare_elements = tuple([element.bare for element in elements]) if elements else ()
+        if layout or bare_elements != elements:
+            self.bare = _intern(element_type, dims, dynamic, None, bare_elements)
 
     def _byte_size(self) -> int:
         if self.is_tuple:
@@ -189,7 +192,7 @@ def array(
 ) -> Shape:
     """An array, or with "token" or "opaque" one of those."""
     sizes = tuple(dims)
-    flags = tuple(size == UNBOUNDED for size in sizes) if dynamic is None else tuple(dynamic)
+    flags = tuple([size == UNBOUNDED for size in sizes]) if dynamic is None else tuple(dynamic)
     return _intern(element_type, sizes, flags, layout, ())
 
 

@@ -22,6 +22,8 @@ from hlo_lsp.verify.layouts import check_shape, is_always_refused, shape_fault
 from hlo_lsp.verify.newer import Lack, lacks, newer
 from hlo_lsp.verify.shardings import check_sharding
 
+_HOLDING_SHAPES = {"operand_layout_constraints", "outfeed_shape"}
+
 
 def check_attributes(instruction: Instruction) -> list[Diagnostic]:
     """For a known opcode. Besides the instruction and its operands' shapes, this reads `num_partitions`."""
@@ -44,6 +46,11 @@ def attributes_of(opcode: str, wrapped: str) -> Mapping[str, Attribute]:
     return OPCODES[wrapped].attributes | own if opcode == "async-start" else own
 
 
+@cache
+def _required(opcode: str, wrapped: str) -> list[Attribute]:
+    return [each for each in attributes_of(opcode, wrapped).values() if each.required]
+
+
 def _check_names_and_values(instruction: Instruction) -> list[Diagnostic]:
     attributes, table = instruction.attributes, attributes_of(instruction.opcode, instruction.wrapped)
     found: list[Diagnostic] = []
@@ -52,7 +59,9 @@ def _check_names_and_values(instruction: Instruction) -> list[Diagnostic]:
         parts = instruction.parts
         is_dump = instruction.computation.module.is_dump
         found += check_list(parts.attributes, table, f"'{parts.opcode.text}'", is_dump, legacy)
-    if missing := [each for name, each in table.items() if each.required and name not in attributes]:
+    if missing := [
+        each for each in _required(instruction.opcode, instruction.wrapped) if each.name not in attributes
+    ]:
         if lacks(found, Lack.ATTRIBUTE):  # A newer XLA may have renamed it.
             return [
                 newer(each, f"The attribute '{shortened(each.span.text)}'", Lack.MEANING)
@@ -95,9 +104,9 @@ def _check_layouts(instruction: Instruction) -> list[Diagnostic]:
         if written and is_always_refused(written):
             operand = instruction.parts.operands[number]
             return check_shape(written, operand.shape or operand.whole)
-    constraints, fed = layout_constraints(instruction), outfeed_shape(instruction)
-    for name, held in (("operand_layout_constraints", constraints), ("outfeed_shape", [fed] if fed else [])):
-        if fault := next(map(shape_fault, filter(is_always_refused, held)), None):
+    for name in _HOLDING_SHAPES & instruction.attributes.keys():
+        held = [outfeed_shape(instruction)] if name == "outfeed_shape" else layout_constraints(instruction)
+        if fault := next((shape_fault(each) for each in held if each and is_always_refused(each)), None):
             return [Diagnostic("invalid-attribute", instruction.attribute_span(name), fault[1])]
     if not shape or not shape.layout or not shape_fault(shape):
         return []

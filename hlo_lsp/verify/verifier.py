@@ -35,11 +35,12 @@ _TOO_LARGE = (
 _SHAPE_IGNORED = opcodes_with(Trait.IGNORES_SHAPE)
 # For any other opcode, the verdict depends only on the shapes and attributes, unless it has a callee.
 _SPECIAL = CONTEXTUAL | opcodes_with(Family.ASYNC) | {"constant", "get-tuple-element"}
+_severity_of = attrgetter("severity")
 _shape_of = attrgetter("shape")
 
 
 def has_error(diagnostics: Iterable[Diagnostic]) -> bool:
-    return any(diagnostic.severity is Severity.ERROR for diagnostic in diagnostics)
+    return Severity.ERROR in map(_severity_of, diagnostics)
 
 
 class Verifier:
@@ -199,9 +200,7 @@ class Verifier:
         callees = instruction.callees
         if instruction.wrapped and callees and callees[0].root:
             callees = callees[0].root.callees
-        if not all(self._signatures.get(callee) for callee in callees):
-            return False
-        return all(operand.shape for operand in instruction.operands)
+        return all(map(self._signatures.get, callees)) and all(map(_shape_of, instruction.operands))
 
     def _check_wholes(self, changed: list[Computation], affected: list[Computation]) -> None:
         for computation in affected:
