@@ -1,6 +1,12 @@
 """How time and memory grow with a module's size, and with hours of use."""
 
+import statistics
+
+from benchmarks import modules
 from benchmarks.session import Session, seconds
+
+_USUAL = modules.small_computations  # Its lines are like those of a model's dump.
+_REPEATS = 3
 
 
 def cost(text: str) -> dict[str, float]:
@@ -8,21 +14,30 @@ def cost(text: str) -> dict[str, float]:
     with Session("") as idle:
         base = idle.megabytes()
     with Session(text) as session:
-        line, column = session.operand_ends()[-1]
-        hover = seconds(lambda: session.hover(line, column - 1))
-        edit = session.settled(line, column, "", " ")
+        spots = session.operand_ends()
+        line, column = spots[len(spots) // 2]
         return {
-            "Open": session.open_seconds,
-            "First hover": hover,
-            "Edit": edit,
+            "First hover": seconds(lambda: session.hover(line, column - 1)),
+            "A line added": statistics.median(session.line_added(line) for _ in range(5)),
             "Memory": session.megabytes() - base,
         }
 
 
+def _opening(text: str) -> float:
+    with Session(text) as session:
+        return session.open_seconds
+
+
 def tenfold(small: str, large: str) -> dict[str, float]:
+    """The opens take turns, and the best of each counts, since a machine's speed drifts."""
+    texts = (small, large, _USUAL(100_000))
+    opens = [min(times) for times in zip(*([*map(_opening, texts)] for _ in range(_REPEATS)), strict=True)]
     before, after = cost(small), cost(large)
-    return {"MB of text": len(large) / 2**20, "Open, seconds": after["Open"]} | {
-        f"{name}, multiple": after[name] / before[name] for name in before
+    return {
+        "MB of text": len(large) / 2**20,
+        "Open for each MB, against a usual module": opens[1] / len(large) / (opens[2] / len(texts[2])),
+        "Open": opens[1] / opens[0],
+        **{name: after[name] / before[name] for name in before},
     }
 
 

@@ -5,6 +5,7 @@ import re
 import statistics
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from benchmarks.session import Session, seconds
 from tests.support.client import at, span
@@ -48,13 +49,17 @@ def _usual(session: Session, spots: list[tuple[int, int]]) -> Iterator[tuple[str
     yield "Hover, slowest", max(hovers)
     keys = [session.type(*spot, *change) for spot in spots for change in (("", "q"), ("q", ""))]
     yield "Keystroke to its error, 95th percentile", _p95(keys)
-    settles = []
-    for line, _ in spots[:5]:
-        dead = re.sub(r"^\s*(ROOT )?\S+", "  added", session.lines[line]) + "\n"
-        session.settle()
-        settles.append(session.settled(line, 0, "", dead))
-        session.send(line, 0, dead, "")
-    yield "Edit to complete diagnostics", statistics.median(settles)
+    yield "A line added", statistics.median(session.line_added(line) for line, _ in spots[:5])
+    rewires, hovers = [], []
+    for line, _ in spots[5:12]:
+        old = session.lines[line]
+        twice = re.sub(r"( (?:add|multiply)\()([^()]*?), [^()]*?\)", r"\1\2, \2)", old, count=1)
+        for change in ((old, twice), (twice, old)):
+            session.settle()
+            rewires.append(session.settled(line, 0, *change))
+            hovers.append(seconds(partial(session.hover, line, old.index(" = ") - 1)))
+    yield "An operand changed", statistics.median(rewires)
+    yield "The first hover after that", statistics.median(hovers)
 
 
 def _awkward(session: Session, spot: tuple[int, int]) -> dict[str, float]:
@@ -66,21 +71,19 @@ def _awkward(session: Session, spot: tuple[int, int]) -> dict[str, float]:
     longest = max(range(entry + 1, len(lines)), key=lambda n: lines[n].count("]"))
     pasted = "pasted {\n" + "".join(f"  c{n} = f32[] constant({n})\n" for n in range(50)) + "}\n"
     edits = {
-        "an instruction's name changed": (line, lines[line].index(" ="), "", "q"),
-        "a computation's name changed": (entry, len("ENTRY %m"), "", "q"),
-        "a deleted brace": (closing, 0, "}", ""),
-        "an unclosed quote": (line, len(lines[line]), "", ', backend_config="'),
-        "an unclosed comment": (line, 0, "", "/*"),
-        "a change in the header": (header, len("HloModule m"), "", "q"),
-        "a change in the widest tuple": (longest, lines[longest].index("]"), "", "1"),
-        "a pasted computation": (entry, 0, "", pasted),
+        "An instruction's name changed": (line, lines[line].index(" ="), "", "q"),
+        "A computation's name changed": (entry, len("ENTRY %m"), "", "q"),
+        "A deleted brace": (closing, 0, "}", ""),
+        "An unclosed quote": (line, len(lines[line]), "", ', backend_config="'),
+        "An unclosed comment": (line, 0, "", "/*"),
+        "A change in the header": (header, len("HloModule m"), "", "q"),
+        "A change in the widest tuple": (longest, lines[longest].index("]"), "", "1"),
+        "A pasted computation": (entry, 0, "", pasted),
     }
     times = {}
     for name, (row, column, old, new) in edits.items():
         session.settle()
-        times[f"Complete diagnostics after {name}"] = max(
-            session.pulled(row, column, old, new), session.pulled(row, column, new, old)
-        )
+        times[name] = max(session.settled(row, column, old, new), session.settled(row, column, new, old))
     rename = {"position": at(line, lines[line].index(" =") - 1), "newName": "renamed"}
     times["Rename request"] = seconds(lambda: session.client.ask("rename", session.uri, **rename))
     return times

@@ -57,15 +57,17 @@ class Session:
         self.client.notifications.clear()  # Or this process's own garbage collector would be measured.
         return seconds(edit)
 
-    def pulled(self, line: int, column: int, old: str, new: str) -> float:
-        """Seconds from an edit to complete diagnostics, for a client that asks for them."""
-        self.client.notifications.clear()
-        sending = seconds(lambda: self.send(line, column, old, new))
-        return sending + seconds(lambda: self.client.ask("diagnostic", self.uri))
-
     def settled(self, line: int, column: int, old: str, new: str) -> float:
         """Seconds from an edit to complete diagnostics, without the pause for more typing."""
         return seconds(lambda: self.send(line, column, old, new)) + seconds(self.settle)
+
+    def line_added(self, line: int) -> float:
+        """As `settled`, for a dead copy of the line, which is then taken out again."""
+        dead = re.sub(r"^\s*(ROOT )?\S+", "  added", self.lines[line]) + "\n"
+        self.settle()
+        taken = self.settled(line, 0, "", dead)
+        self.send(line, 0, dead, "")
+        return taken
 
     def operand_ends(self) -> list[tuple[int, int]]:
         """Where the last operand of each `add` or `multiply` ends."""
