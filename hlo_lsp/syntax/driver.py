@@ -21,6 +21,7 @@ from hlo_lsp.syntax.lexis import (
     holds_inline,
     too_deep,
 )
+from hlo_lsp.syntax.shape_parser import parse_shape
 from hlo_lsp.syntax.tree import TreeBuilder, mistake_at, start_of
 
 _NEXT_STATEMENT = re.compile(
@@ -28,6 +29,7 @@ _NEXT_STATEMENT = re.compile(
         |%[\w.-]++\s*+[=({]|[A-Za-z_][\w.-]*+(?:\s++=|\s*+[({])""",
     re.VERBOSE,
 )
+_WHOLE_ARRAY = re.compile(r"[a-z0-9]++\[[0-9,]*+\](?:\{[0-9,]++\}|(?=[,)]| [a-z%]))")
 _PUNCTUATION = {
     "_COMMA": ",",
     "_EQUAL": "=",
@@ -60,9 +62,10 @@ def _tokens() -> re.Pattern[str]:
 
 
 class Reading:
-    """One attempt to read a `rule` from `start`."""
+    """One attempt to read a `rule` from `start`. If `fast`, a plain array's shape is one token, not ten."""
 
-    def __init__(self, window: Window, start: int, rule: str = "statement") -> None:
+    def __init__(self, window: Window, start: int, rule: str = "statement", fast: bool = False) -> None:
+        self._fast = fast
         self.window = window
         self.start = start
         self.end = start  # Of the last token that fitted.
@@ -82,6 +85,8 @@ class Reading:
                     return tree
                 raise
             token = self._token(at)
+            if token.type == "TYPE" and self._fast and self._array_fits(at):
+                continue
             if not self._fits(token):
                 return self._stop_before(token)
             if token.type == "ATTRIBUTE":
@@ -89,13 +94,22 @@ class Reading:
 
     def _token(self, at: int) -> Token:
         text = self.window.text
-        match = None if self.window.is_separator(at) or self.window.is_gap(at) else _tokens().match(text, at)
+        is_first = at == self.start or self.window.breaks(self.end, at)
+        is_no_token = is_first and (self.window.is_separator(at) or self.window.is_gap(at))
+        match = None if is_no_token else _tokens().match(text, at)
         if not match:
             return Token("NOTHING", "", at)
         previous = self._previous
         if previous and previous.type == "INT" and previous.start_pos == self.start and text[at] == "{":
             return Token("ROW", text[at : self.window.group_end(at)], at)
         return Token(match.lastgroup or "", match[0], at)
+
+    def _array_fits(self, at: int) -> bool:
+        array = _WHOLE_ARRAY.match(self.window.text, at)
+        if not array or not parse_shape(array[0]) or not self._fits(Token("PLAIN_ARRAY", array[0], at)):
+            return False
+        self._previous = Token("CLOSER", array[0][-1], self.end - 1)  # A message may point at it.
+        return True
 
     def _fits(self, token: Token) -> bool:
         try:

@@ -49,6 +49,8 @@ def read_tail(tail: str) -> tuple[Attributes, str] | None:
 
 def offsets_in(text: str, start: int) -> list[tuple[int, int, int]] | None:
     """As `attribute_offsets`, if they are all that is left on the line."""
+    if start == len(text):
+        return []
     try:
         offsets = list(attribute_offsets(text, start))
     except Mistake:

@@ -54,9 +54,11 @@ def instruction(line: str, number: int, kind: type[InstructionText]) -> Instruct
         return _unusual(line, number, kind)
     root, name, form_text, first, second, others, literal, tail = match.groups("")
     form = _known_forms.get(form_text) or _new_form(line, form_text)
-    rest = form and (known_tails.get(tail) or read_tail(tail))
-    if not form or not rest or name in RESERVED:
+    if not form:
         return _unusual(line, number, kind)
+    rest = known_tails.get(tail) or read_tail(tail)
+    if not rest or name in RESERVED:
+        return None
     made = _new(kind)
     made.declared, made.opcode = _, opcode = form
     if opcode == "parameter" or opcode == "constant":

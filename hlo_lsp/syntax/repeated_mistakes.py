@@ -21,9 +21,9 @@ _NAME_FIRST = re.compile(rf" *+(?:ROOT )?%?(?!ROOT|ENTRY){NAME} ")
 _NOTHING_LEFT_OPEN = re.compile(r"""(?>[^"'/]++|"(?>[^"\\\r\n]++|\\[^\r\n])*+"|/\*index=[0-9]++\*/)*+""")
 _MAY_BE_INLINE = re.compile(rf"(?:{'|'.join(CALLEE_ATTRIBUTES)})=(?!%?{NAME}|\{{%)")
 _QUOTED_NUMBER = re.compile(r"'([^' ]*?[0-9][^' ]*+)'")
-_ZEROS = str.maketrans("123456789", "000000000")
+_ZEROS = bytes.maketrans(b"123456789", b"000000000")  # Several times as quick as for a string.
 # In text whose digits are all zeros: what may be an element type, a negative number, or one that is too long.
-_TYPES = "|".join({name.translate(_ZEROS) for name in ELEMENT_TYPES})
+_TYPES = "|".join({name.encode().translate(_ZEROS).decode() for name in ELEMENT_TYPES})
 _TELLING = re.compile(rf"(?<![a-z0-9])(?:[a-z][a-z0-9]*+(?=\s*+\[)|(?:{_TYPES})(?![\w.-]))|-0++|0{{19,}}+")
 _MOST_LINES = 4
 REACH = _MOST_LINES + 2
@@ -43,13 +43,13 @@ class _Form(NamedTuple):
     mistakes: dict[object, _Mistake]
 
 
-_known: dict[str, _Form] = {}
+_known: dict[bytes, _Form] = {}
 
 
 def recall(lines: list[str], number: int, kind: type[InstructionText]) -> GrammarBlock | None:
     """What the grammar would make of the lines from this one on, or None if that is not sure."""
     count, written = _extent(lines, number) if _known else (0, "")
-    form = _known.get(written.translate(_ZEROS))
+    form = _known.get(written.encode().translate(_ZEROS)) if written.isascii() else None
     mistake = form and form.mistakes.get(form.telling(written))
     if not mistake:
         return None
@@ -76,8 +76,8 @@ def remember(lines: list[str], block: GrammarBlock) -> None:
         return
     if len(_known) > _MOST_KNOWN:
         _known.clear()
-    zeroed = written.translate(_ZEROS)
-    telling = itemgetter(slice(0), *(slice(*found.span()) for found in _TELLING.finditer(zeroed)))
+    zeroed = written.encode().translate(_ZEROS)
+    telling = itemgetter(slice(0), *(slice(*found.span()) for found in _TELLING.finditer(zeroed.decode())))
     fixes = [(fix.title, fix.span.start, fix.span.end, fix.text) for fix in error.replacements]
     form = _known.setdefault(zeroed, _Form(telling, {}))
     form.mistakes[telling(written)] = _Mistake(error.span.start, error.span.end, message, fixes)
@@ -85,7 +85,9 @@ def remember(lines: list[str], block: GrammarBlock) -> None:
 
 def _extent(lines: list[str], first: int) -> tuple[int, str]:
     """How many lines there are before the next instruction, and their text. Both are empty if that is far."""
-    for end in range(first + 1, min(first + 1 + _MOST_LINES, len(lines))):
+    if first + 1 < len(lines) and _DEFINITION.match(lines[first + 1]):
+        return 1, lines[first]
+    for end in range(first + 2, min(first + 1 + _MOST_LINES, len(lines))):
         if _DEFINITION.match(lines[end]):
             return end - first, "".join(lines[first:end])
     return 0, ""

@@ -20,12 +20,14 @@ _TABLE_ROW = re.compile(r'[0-9]++ (?:"|\{file_)')
 _CONTINUATION = re.compile(rf"[,{{<:0-9-]|{NAME}=")
 
 
-def read_block(lines: list[str], first: int, kind: type[InstructionText], may_continue: bool) -> GrammarBlock:
+def read_block(
+    lines: list[str], first: int, kind: type[InstructionText], may_continue: bool, fast: bool
+) -> GrammarBlock:
     size = _FIRST_WINDOW
     while True:
         window = Window("".join(map(unwrapped, lines[first : first + size])), first + size >= len(lines))
         try:
-            statements, end = _BlockReader(window, first, kind).read(may_continue)
+            statements, end = _BlockReader(window, first, kind, fast).read(may_continue)
         except NeedsMore:
             size *= 4
             continue
@@ -34,7 +36,8 @@ def read_block(lines: list[str], first: int, kind: type[InstructionText], may_co
 
 
 class _BlockReader:
-    def __init__(self, window: Window, line: int, kind: type[InstructionText]) -> None:
+    def __init__(self, window: Window, line: int, kind: type[InstructionText], fast: bool) -> None:
+        self._fast = fast
         self._window = window
         self._kind = kind
         self._known = (0, Position(line, 0))  # An offset and its position, to count on from.
@@ -75,7 +78,7 @@ class _BlockReader:
             raise Continues
         position = self._position(start)
         window.indent = 0 if text.startswith("HloModule", start) else position.column
-        reading = Reading(window, start)
+        reading = Reading(window, start, fast=self._fast)
         try:
             tree = reading.run()
             return Lowering(text[start : reading.end], start, position, self._kind).statements(
@@ -117,7 +120,7 @@ class _BlockReader:
 
     def _cut_short(self, start: int, end: int) -> Mistake | None:
         try:
-            Reading(Window(self._window.text[:end]), start).run()
+            Reading(Window(self._window.text[:end]), start, fast=self._fast).run()
         except Mistake as mistake:
             return mistake
         return None

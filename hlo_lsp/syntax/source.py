@@ -1,5 +1,6 @@
 """A document's lines and statements, kept up to date under edits."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
@@ -26,6 +27,7 @@ from hlo_lsp.syntax.statements import (
 from hlo_lsp.syntax.wrappers import is_quoted, unwrapped
 
 _line_of = attrgetter("line")
+_PLAIN_COMMENT = re.compile(r" *+//(?![ \t]*+-----)[^\\]*+\Z")
 _STRIDE = 1024  # Lines between checkpoints.
 
 
@@ -207,9 +209,10 @@ class Source:
                 statement = fast_path.plain_opening(line, number)
             else:
                 statement = instruction(line, number, kind) if line.isascii() else None
-            if not statement:
+            if statement:
+                add(statement)
+            elif not _PLAIN_COMMENT.match(line):
                 return number
-            add(statement)
         return stop
 
     def _read_other(self, number: int, made: list[Statement]) -> int:
@@ -225,7 +228,10 @@ class Source:
         elif not content or content.startswith("//"):
             return number + 1
         elif self._fast:
-            statement = fast_path.other(line, number) or fast_path.instruction(line, number, self._kind)
+            statement = fast_path.other(line, number)
+            was_tried = line is self.lines[number] and line.isascii() and not line.endswith("{\n")
+            if not statement and not was_tried:
+                statement = fast_path.instruction(line, number, self._kind)
         if statement:
             made.append(statement)
             return number + 1
@@ -243,7 +249,7 @@ class Source:
             # Importing Lark and building its tables takes longer than reading a small dump does.
             from hlo_lsp.syntax.slow_path import read_block
 
-            block = read_block(self.lines, number, self._kind, may_continue)
+            block = read_block(self.lines, number, self._kind, may_continue, self._fast)
             repeated_mistakes.remember(self.lines, block)
         self._longest_reach = max(self._longest_reach, block.reach)
         return block

@@ -8,6 +8,7 @@ from lark import Token, Transformer, v_args
 from hlo_lsp.syntax import shape as shapes
 from hlo_lsp.syntax.lexis import Mistake
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, ELEMENT_TYPES, UNBOUNDED, Layout, Shape
+from hlo_lsp.syntax.shape_parser import parse_shape
 
 _MAX_RANK = 10_000  # Keeps the product of the dimensions quick to compute.
 _LAYOUT_ORDER = ("D", "T", "L", "#", "*", "E", "S", "SC", "M")
@@ -172,6 +173,11 @@ class TreeBuilder(Transformer[Token, Any]):
             raise Mistake(message, layout_start, end).fixed_by("Remove the layout", layout_start, end, "")
         sizes, dynamic = [size for size, _ in dimensions], [flag for _, flag in dimensions]
         return ShapeNode(shapes.array(str(name), sizes, dynamic, layout), start, end)
+
+    def plain_array(self, token: Token) -> ShapeNode:
+        shape = parse_shape(str(token))
+        assert shape
+        return ShapeNode(shape, start_of(token), end_of(token))
 
     def order(self, *tokens: Token) -> list[int]:
         return [_integer(token) for token in tokens]

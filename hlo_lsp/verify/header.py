@@ -62,7 +62,7 @@ def check_entry(module: Module, entry: Computation, root: Instruction) -> list[D
         shapes, result = layout.parameters, layout.result
     elif _LAYOUT in module.attributes:  # Malformed.
         return []
-    elif _is_configured(module):
+    elif module.attributes and _is_configured(module):
         found, shapes, result = [], tuple([shape.bare for shape in shapes]), result and result.bare
     else:
         found = []
@@ -70,7 +70,7 @@ def check_entry(module: Module, entry: Computation, root: Instruction) -> list[D
             # A tuple's or a constant's is refused anywhere, and is reported with the instruction.
             if (own := each.declared) and own.is_array and shape_fault(own) and each.opcode != "constant":
                 found += check_shape(own, shape_span(each))
-    if found or not header or not result:
+    if found or not header or not header.attributes or not result:
         return found
     return list(_check_aliases(header, shapes, result))
 

@@ -28,7 +28,9 @@ def check_computation(computation: Computation) -> list[Diagnostic]:
 
 
 def check_module(module: Module) -> list[Diagnostic]:
-    found = list(check_header_alone(module.header, module.is_dump)) if module.header else []
+    found = (
+        list(check_header_alone(module.header, module.is_dump)) if module.header and module.attributes else []
+    )
     if entry := module.entry:
         fused = [caller.attribute_span("calls") for caller in entry.callers if caller.opcode == "fusion"]
         found += [Diagnostic("invalid-structure", span, _FUSED_ENTRY) for span in fused]
