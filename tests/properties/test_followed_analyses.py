@@ -321,6 +321,7 @@ def test_a_new_dead_line_leaves_the_other_findings_alone(operand, monkeypatch):
         ("given = f32[8]", "given  = f32[8]"),
         ("abs(given)", "call(), to_apply=unused"),
         ("negate(sum)", "negate(su)"),
+        (" spare =", " ROOT spare ="),  # Either root may be the one that is meant.
     ],
 )
 def test_a_remembered_finding_goes_when_it_no_longer_holds(old, new):

@@ -14,7 +14,7 @@ from hlo_lsp.analysis.liveness.keep_rules import KeepReason
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES
-from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.ir.suggest import closest, meant_computation, meant_instruction
 from hlo_lsp.syntax.error_recovery import may_have_predecessors
@@ -42,8 +42,9 @@ def guesses_for(module: Module) -> Guesses:
     kept = KeptInstructions(module)
     instructions, computations = _possibly_used(module, kept.broken)
     for instruction in instructions:
-        kept.add(instruction, KeepReason.BROKEN)
-    named, applied = _named_in_unknown_attributes(kept.newer)
+        if instruction.kind != UNKNOWN:  # Those are kept already.
+            kept.add(instruction, KeepReason.BROKEN)
+    named, applied = _named_in_unknown_attributes(kept.newer) if kept.newer else ([], [])
     for instruction in named:
         kept.add(instruction, KeepReason.NAMED)
     is_needed = bool(kept.broken or kept.newer or instructions or computations or module.errors)
@@ -52,8 +53,9 @@ def guesses_for(module: Module) -> Guesses:
 
 def _possibly_used(module: Module, broken: list[Instruction]) -> tuple[list[Instruction], list[Computation]]:
     uses = _PossibleUses(module)
-    for instruction in paced(broken):
-        uses.add_instruction(instruction)
+    if broken:
+        uses.add_omissions(broken)
+        uses.add_names(broken)
     uses.add_structure()
     instructions = uses.instructions
     for computation, end in uses.above.items():
@@ -70,21 +72,28 @@ class _PossibleUses:
         self.above: dict[Computation, int] = {}  # How many of its first instructions may be used.
         self.computations_above = [0]  # Any computation before the last of these positions may be used.
 
-    def add_instruction(self, instruction: Instruction) -> None:
-        computation = instruction.computation
-        if _may_lack_operand(instruction):
-            self._instructions_above(computation, instruction.position)
-        if _may_lack_callee(instruction):
-            self.computations_above.append(computation.position)
-        instructions, computations = _named_in_unknown_attributes([instruction])
+    def add_omissions(self, broken: list[Instruction]) -> None:
+        """The last one that may lack an operand or a callee speaks for all above it."""
+        for instruction in paced(broken[::-1]):
+            computation = instruction.computation
+            if computation not in self.above and _may_lack_operand(instruction):
+                self._instructions_above(computation, instruction.position)
+            if computation.position > self.computations_above[-1] and _may_lack_callee(instruction):
+                self.computations_above.append(computation.position)
+
+    def add_names(self, broken: list[Instruction]) -> None:
+        instructions, computations = _named_in_unknown_attributes(
+            [each for each in broken if each.attributes]
+        )
         self.instructions += instructions
         self.computations += computations
-        for name in instruction.missing:
-            self._guesses += 1
-            if name in instruction.attributes.callees:
-                self._add_callee(instruction, name)
-            else:
-                self._add_operand(instruction, name)
+        for instruction in paced(broken):
+            for name in instruction.missing:
+                self._guesses += 1
+                if name in instruction.attributes.callees:
+                    self._add_callee(instruction, name)
+                else:
+                    self._add_operand(instruction, name)
 
     def add_structure(self) -> None:
         """Mistakes outside instructions: text that is no statement, and braces."""

@@ -53,6 +53,8 @@ class Flow:
         self.shared_callees: list[Computation] | None = None  # Those with several callers, once asked for.
 
     def find_passed(self) -> dict[Instruction, int]:
+        if not self.kept.loops:
+            return {}
         # What follows a loop with side effects may rely on coming after them.
         pure = [loop for loop in self.kept.loops if self.kept.effects.keys().isdisjoint(loop.callees)]
         return passed_through(pure, self.is_flexible)

@@ -42,8 +42,7 @@ def current_liveness(module: Module) -> "HloLivenessAnalysis":
     earlier: HloLivenessAnalysis | None
     earlier, revision = module.revisions.since(HloLivenessAnalysis)
     guesses = None
-    is_broken = any(each.kind == UNKNOWN for each in revision.changed if each not in revision.removed)
-    if not earlier or earlier.has_guessed or is_broken or module.errors:
+    if not earlier or earlier.has_guessed or _may_be_broken(module, revision):
         guesses = guesses_for(module)
         if guesses.computations or guesses.applied or guesses.instruction_count > _MOST_GUESSED:
             # The earlier result is followed again once the text is mended.
@@ -53,6 +52,13 @@ def current_liveness(module: Module) -> "HloLivenessAnalysis":
     liveness = earlier if earlier and is_followed else HloLivenessAnalysis(module, guesses=guesses)
     module.revisions.keep(HloLivenessAnalysis, liveness)
     return liveness
+
+
+def _may_be_broken(module: Module, revision: Revision) -> bool:
+    """Whether edits of sound text may have left any mistake that `broken_text.py` looks for."""
+    if module.errors or revision.regrouped or any(len(each.roots) > 1 for each in revision.roots):
+        return True
+    return any(each.kind == UNKNOWN for each in revision.changed if each not in revision.removed)
 
 
 class HloLivenessAnalysis:

@@ -35,7 +35,8 @@ class KeptInstructions:
         watched = _watched(module)
         for instruction in paced(watched):
             self._inspect(instruction)
-        for copy in prefetches_across_runs(each for each in watched if each.kind == "copy-start"):
+        copies = [each for each in watched if each.kind == "copy-start"]
+        for copy in prefetches_across_runs(copies) if copies else ():
             self.add(copy, KeepReason.PREFETCH)
 
     def add(self, instruction: Instruction, reason: KeepReason) -> None:
@@ -50,9 +51,12 @@ class KeptInstructions:
 
     def _inspect(self, instruction: Instruction) -> None:
         kind = instruction.kind
-        if kind == UNKNOWN and self.reason(instruction) is not KeepReason.NEWER:
+        if kind == UNKNOWN and not (self.newer and self.reason(instruction) is KeepReason.NEWER):
             self.broken.append(instruction)
             self.add(instruction, KeepReason.BROKEN)
+            is_usual = not (instruction.control_predecessors or instruction.anonymous)
+            if is_usual and instruction.computation in self.effects:  # The rest would add nothing.
+                return
         elif kind == "while":
             self.loops.append(instruction)
         elif kind == "async-start":

@@ -1,6 +1,7 @@
 """Spreads liveness backwards from what is demanded, until nothing more follows."""
 
 from collections.abc import Iterable
+from itertools import starmap
 
 from hlo_lsp.analysis.liveness.flow import (
     ROUTING,
@@ -18,6 +19,7 @@ from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 
 NOT_PLAIN = ROUTING | STARTS | {UNKNOWN}
+_EFFECT = KeepReason.EFFECT  # Looking up a member of an enum is slow.
 _STRIDE = 512  # Steps between checkpoints.
 
 
@@ -44,8 +46,8 @@ class Solver:
         computation = node.computation
         if computation is entry and (node is entry.root or (self._keeps and node.opcode == "parameter")):
             return [(node, WHOLE)]
-        is_kept = self._keeps and self.flow.kept.reason(node) and computation in self.flow.masks
-        return [self._kept(node)] if is_kept else []
+        reason = self._keeps and computation in self.flow.masks and self.flow.kept.reason(node)
+        return [_kept(node, reason)] if reason else []
 
     def run(self, demands: Iterable[Demand]) -> None:
         self._demand(demands)
@@ -76,7 +78,7 @@ class Solver:
                 continue
             else:
                 alive.add(node)
-                if node.kind not in NOT_PLAIN:
+                if node.kind not in NOT_PLAIN or (node.kind == UNKNOWN and _only_reads(node)):
                     self._plain.append(node)
                     continue
                 if not flow.is_flexible(node):
@@ -91,10 +93,7 @@ class Solver:
                 if not old and isinstance(node, Computation):
                     self.called.append(node)
                     if self._keeps and node in flow.kept.reasons:
-                        self._demand(map(self._kept, flow.kept.reasons[node]))
-
-    def _kept(self, instruction: Instruction) -> Demand:
-        return instruction, 1 if self.flow.kept.reason(instruction) is KeepReason.EFFECT else WHOLE
+                        self._demand(starmap(_kept, paced(list(flow.kept.reasons[node].items()))))
 
     def _add_whole(self, instruction: Instruction) -> None:
         self._demand(whole_inputs(instruction))
@@ -142,3 +141,11 @@ class Solver:
             else:
                 self.alive.update((root, *callee.parameters))
                 self._plain.append(root)
+
+
+def _kept(instruction: Instruction, reason: KeepReason) -> Demand:
+    return instruction, 1 if reason is _EFFECT else WHOLE
+
+
+def _only_reads(broken: Instruction) -> bool:
+    return not broken.callees and broken.opcode != "parameter"
