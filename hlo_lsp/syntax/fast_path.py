@@ -37,7 +37,7 @@ _LITERAL = re.compile(r"""(?>[^()"'/\r\n]++|\([^()"'/\r\n]*+\))*+(?=\))""")
 _PLAIN_ARRAY = rf"(?:{'|'.join(ELEMENT_BITS)})\[(?:[0-9]{{1,18}}+(?>,[0-9]{{1,18}}+){{0,63}}+)?\]"
 _IS_PLAIN_ARRAY = re.compile(_PLAIN_ARRAY).fullmatch
 _PLAIN_OPENING = re.compile(
-    rf"%({NAME}) \((?>{NAME}: {_PLAIN_ARRAY}(?:, (?!\))|(?=\))))*+\) -> ([^ /]++) \{{\n"
+    rf"%({NAME}) \((?>{NAME}: {_PLAIN_ARRAY}(?:, (?!\))|(?=\))))*+\) -> ([^ /]++) \{{\r?\n"
 )
 _HEADER = re.compile(rf"HloModule %?({NAME})")
 _TABLE_ROW = re.compile(r'[0-9]++ (?:"[^"\\\r\n]*+"|\{[a-z_0-9= ]*+\})[\r\n]*+\Z')

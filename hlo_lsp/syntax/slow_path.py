@@ -27,7 +27,7 @@ def read_block(
     while True:
         window = Window("".join(map(unwrapped, lines[first : first + size])), first + size >= len(lines))
         try:
-            statements, end = _BlockReader(window, first, kind, fast).read(may_continue)
+            statements, end = _Statements(window, first, kind, fast).read(may_continue)
         except NeedsMore:
             size *= 4
             continue
@@ -35,7 +35,7 @@ def read_block(
         return GrammarBlock(first, statements, max(last.line + (last.column > 0), 1), size + 1)
 
 
-class _BlockReader:
+class _Statements:
     def __init__(self, window: Window, line: int, kind: type[InstructionText], fast: bool) -> None:
         self._fast = fast
         self._window = window

@@ -1,34 +1,23 @@
 """A document's lines and statements, kept up to date under edits."""
 
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
-from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
-from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.text import Edit, replace_lines, split_lines
-from hlo_lsp.syntax import fast_path, repeated_mistakes, shorthand
+from hlo_lsp.syntax.block_reader import BlockReader, end_line, flattened
 from hlo_lsp.syntax.ignores import IGNORE_MARK
-from hlo_lsp.syntax.lexis import SEPARATOR, STATEMENT_START, Continues
+from hlo_lsp.syntax.lexis import STATEMENT_START
 from hlo_lsp.syntax.line_sets import LineSet, find_wrapped, holding
-from hlo_lsp.syntax.paging import TOP, Pages
-from hlo_lsp.syntax.quoting import padded_lines, strings_in
+from hlo_lsp.syntax.paging import Pages
 from hlo_lsp.syntax.statements import (
-    Closing,
     GrammarBlock,
     InstructionText,
     Junk,
-    Opening,
-    Separator,
     Statement,
 )
-from hlo_lsp.syntax.wrappers import is_quoted, unwrapped
 
 _line_of = attrgetter("line")
-_PLAIN_COMMENT = re.compile(r" *+//(?![ \t]*+-----)[^\\]*+\Z")
-_STRIDE = 1024  # Lines between checkpoints.
 
 
 class Change(NamedTuple):
@@ -40,16 +29,6 @@ class Change(NamedTuple):
     after: Statement | None
 
 
-def flattened(blocks: Iterable[Statement]) -> list[Statement]:
-    statements = []
-    for block in blocks:
-        if type(block) is GrammarBlock:
-            statements += block.statements
-        else:
-            statements.append(block)
-    return statements
-
-
 class Source:
     """`blocks` are in line order: a statement that fills one line, or a `GrammarBlock` of several.
 
@@ -59,12 +38,10 @@ class Source:
 
     def __init__(self, text: str, kind: type[InstructionText] = InstructionText, fast: bool = True) -> None:
         self.lines = split_lines(text)
-        self._kind = kind
-        self._fast = fast
+        self._reader = BlockReader(self.lines, kind, fast)
         self.blocks: list[Statement] = []
         self.grammar_blocks: list[GrammarBlock] = []
         self._pages = Pages()
-        self._longest_reach = repeated_mistakes.REACH  # Of any grammar block so far.
         self._is_read = False
         self._wrapped = LineSet(find_wrapped, self.lines)
         self.check_lines = holding("CHECK", text, self.lines)  # They may be FileCheck's directives.
@@ -88,7 +65,7 @@ class Source:
     def between(self, first_line: int, last_line: int) -> list[Statement]:
         """The statements of the blocks that touch those lines."""
         start = bisect_right(self.blocks, first_line, key=_line_of) - 1
-        if start < 0 or _end_line(self.blocks[start]) <= first_line:
+        if start < 0 or end_line(self.blocks[start]) <= first_line:
             start += 1
         return flattened(self.blocks[start : bisect_right(self.blocks, last_line, key=_line_of)])
 
@@ -145,10 +122,10 @@ class Source:
         limit = self.blocks[index].line
         start, end = (
             bisect_left(self.grammar_blocks, each, key=_line_of)
-            for each in (line - self._longest_reach, limit)
+            for each in (line - self._reader.longest_reach, limit)
         )
         for block in [b for b in self.grammar_blocks[start:end] if b.line + b.reach > line]:
-            again = self._read_block(block.line, may_continue=False)
+            again = self._reader.grammar_block(block.line)
             if not _same(again, block, line):
                 index = bisect_left(self.blocks, block.line, key=_line_of)
                 break
@@ -164,118 +141,14 @@ class Source:
 
     def _read(self, number: int, at_least: int, old: int) -> tuple[list[Statement], int]:
         """Read from line `number` past `at_least`, until an old block at or after index `old` fits."""
-        lines = self.lines
         made: list[Statement] = []
-        while number < len(lines):
-            if number >= at_least:
-                old = bisect_left(self.blocks, number, lo=old, key=_line_of)
-                if (
-                    old < len(self.blocks)
-                    and self.blocks[old].line == number
-                    and _stands_alone(self.blocks[old])
-                ):
-                    return made, old
-            checkpoint()
-            stop = min(max(at_least, number + 1), number + _STRIDE, len(lines))
-            if self._fast:
-                number = self._read_usual(number, stop, made)
-            if number < stop:
-                number = self._read_mistakes(number, stop, made) or self._read_other(number, made)
+        number = self._reader.read(number, min(at_least, len(self.lines)), made)
+        while number < len(self.lines):
+            old = bisect_left(self.blocks, number, lo=old, key=_line_of)
+            if old < len(self.blocks) and self.blocks[old].line == number and _stands_alone(self.blocks[old]):
+                return made, old
+            number = self._reader.read(number, number + 1, made)
         return made, len(self.blocks)
-
-    def _read_mistakes(self, start: int, stop: int, made: list[Statement]) -> int:
-        """Add broken lines of the kinds that were met before. Returns the line after them, or 0 for none."""
-        number = start
-        while (
-            self._fast
-            and number < stop
-            and (block := repeated_mistakes.recall(self.lines, number, self._kind))
-        ):
-            made.append(block)
-            number += block.line_count
-        return number if number > start else 0
-
-    def _read_usual(self, start: int, stop: int, made: list[Statement]) -> int:
-        """Add the lines that make up most of a dump, and return the first of another kind."""
-        lines, kind, instruction, add = self.lines, self._kind, fast_path.instruction, made.append
-        statement: Statement | None
-        for number in range(start, stop):
-            line = lines[number]
-            if line == "\n":
-                continue
-            if line == "}\n":
-                statement = Closing("}", number, 0)
-            elif line[-2:] == "{\n":
-                statement = fast_path.plain_opening(line, number)
-            else:
-                statement = instruction(line, number, kind) if line.isascii() else None
-            if statement:
-                add(statement)
-            elif not _PLAIN_COMMENT.match(line):
-                return number
-        return stop
-
-    def _read_other(self, number: int, made: list[Statement]) -> int:
-        """Add the block at this line, if there is one, and return the line after it."""
-        if is_quoted(self.lines[number]):
-            made.append(self._quoted(number))
-            return number + 1
-        line = unwrapped(self.lines[number])
-        content = line.strip(" \t\r\n")
-        statement: Statement | None = None
-        if SEPARATOR.match(content):
-            statement = Separator(content, number, line.index(content))
-        elif not content or content.startswith("//"):
-            return number + 1
-        elif self._fast:
-            statement = fast_path.other(line, number)
-            was_tried = line is self.lines[number] and line.isascii() and not line.endswith("{\n")
-            if not statement and not was_tried:
-                statement = fast_path.instruction(line, number, self._kind)
-        if statement:
-            made.append(statement)
-            return number + 1
-        may_continue = bool(made) and type(made[-1]) not in (GrammarBlock, Separator)
-        try:
-            block = self._read_block(number, may_continue)
-        except Continues:
-            block = self._read_block(made.pop().line, may_continue=False)
-        made.append(block)
-        return _end_line(block)
-
-    def _read_block(self, number: int, may_continue: bool) -> GrammarBlock:
-        block = shorthand.read_line(self.lines, number, self._kind) if self._fast else None
-        if not block:
-            # Importing Lark and building its tables takes longer than reading a small dump does.
-            from hlo_lsp.syntax.slow_path import read_block
-
-            block = read_block(self.lines, number, self._kind, may_continue, self._fast)
-            repeated_mistakes.remember(self.lines, block)
-        self._longest_reach = max(self._longest_reach, block.reach)
-        return block
-
-    def _quoted(self, number: int) -> GrammarBlock:
-        """A string's lines are read as a text of their own, and then moved to where they stand."""
-        line, statements = self.lines[number], []
-        for string in strings_in(line):
-            inner = Source("".join(padded_lines(line, string)), self._kind, self._fast)
-            inner.read()
-            columns = list(accumulate(map(len, inner.lines), initial=string.start))
-            for statement in inner.statements():
-                # Only a statement that fills its line may leave its parts to be found later.
-                if isinstance(statement, InstructionText):
-                    statement.stored_parts = statement.parts
-                elif isinstance(statement, Opening):
-                    statement.known_parts = statement.parts
-                statement.text = statement.text.replace("\n", " ")
-                statement.column += columns[statement.line]
-                statement.origin, statement.row = TOP, number
-                statements.append(statement)
-        return GrammarBlock(number, statements, 1, 1)
-
-
-def _end_line(block: Statement) -> int:
-    return block.line + (block.line_count if type(block) is GrammarBlock else 1)
 
 
 def _stands_alone(block: Statement) -> bool:
@@ -289,7 +162,7 @@ def _same(new: Statement, old: Statement, edited_line: int) -> bool:
     if (
         type(new) is not type(old)
         or new.line != old.line
-        or not _end_line(new) == _end_line(old) <= edited_line
+        or not end_line(new) == end_line(old) <= edited_line
     ):
         return False
     return _summary(new) == _summary(old)

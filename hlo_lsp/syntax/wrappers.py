@@ -48,7 +48,7 @@ _OTHER_PREFIX = re.compile(
 _PROMPT = re.compile(r"[ \t]*+(?=>>>(?:\s|\Z)|In \[[0-9 ]++\]:)")
 _BLANK_LINE = re.compile(r"[ \t]*+<BLANKLINE>(?=\s*+\Z)")
 # Nearly every line of a dump, unless it has a no-break space.
-PLAIN_START = re.compile(r" ++[\w%]|[%}\n]|(?:HloModule |ENTRY | *+//)[^\\]*+\Z")
+PLAIN_START = re.compile(r" ++[\w%]|[%}\r\n]|(?:HloModule |ENTRY | *+//)[^\\]*+\Z")
 _STRING_OR_ODD_SPACE = re.compile('"(?>[^"\\\\]|\\\\.)*+"?|([\xa0\u2007\u202f\u200b\ufeff])')
 _ODD_SPACE = re.compile("[\xa0\u2007\u202f\u200b\ufeff]")
 
