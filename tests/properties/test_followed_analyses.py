@@ -330,3 +330,26 @@ def test_a_remembered_finding_goes_when_it_no_longer_holds(old, new):
         all_diagnostics(checked)
         checked.apply(replaced(checked, *change))
         assert_as_if_fresh(checked, 0)
+
+
+PREFETCHES = """HloModule m
+ENTRY main {
+  w = f32[8] parameter(0)
+  first = (f32[8], f32[8], u32[]) copy-start(w), cross_program_prefetch_index=0
+  near = f32[8] copy-done(first)
+  again = (f32[8], f32[8], u32[]) copy-start(w)
+  for_next_run = f32[8] copy-done(again)
+  ROOT r = f32[8] negate(near)
+}
+"""
+
+
+@pytest.mark.parametrize("text", [PREFETCHES, PASSED_THROUGH, EVERY_FINDING])
+def test_what_an_instruction_demanded_goes_with_its_opcode(text):
+    checked = Checked(text)
+    all_diagnostics(checked)
+    for span in [each.parts.opcode for each in Checked(text).document.modules[0].instructions()]:
+        start = span.range.start
+        for old, new in ((span.text, "abs"), ("abs", span.text)):
+            checked.apply([Edit(Range(start, start.after(old)), new)])
+            assert_as_if_fresh(checked, 0)

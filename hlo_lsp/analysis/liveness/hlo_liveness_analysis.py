@@ -44,7 +44,7 @@ def current_liveness(module: Module) -> "HloLivenessAnalysis":
     guesses = None
     if not earlier or earlier.has_guessed or _may_be_broken(module, revision):
         guesses = guesses_for(module)
-        if guesses.computations or guesses.applied or guesses.instruction_count > _MOST_GUESSED:
+        if not _can_follow(guesses):
             # The earlier result is followed again once the text is mended.
             return HloLivenessAnalysis(module, guesses=guesses)
     module.revisions.drop(HloLivenessAnalysis)
@@ -52,6 +52,13 @@ def current_liveness(module: Module) -> "HloLivenessAnalysis":
     liveness = earlier if earlier and is_followed else HloLivenessAnalysis(module, guesses=guesses)
     module.revisions.keep(HloLivenessAnalysis, liveness)
     return liveness
+
+
+def _can_follow(guesses: Guesses) -> bool:
+    if guesses.computations or guesses.applied or guesses.instruction_count > _MOST_GUESSED:
+        return False
+    # A broken parameter still demands its arguments, and its `Meaning` would not say so.
+    return all(each.opcode != "parameter" for each in (*guesses.kept.broken, *guesses.kept.newer))
 
 
 def _may_be_broken(module: Module, revision: Revision) -> bool:

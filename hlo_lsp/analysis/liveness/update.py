@@ -62,7 +62,9 @@ class Update:
             lost += [(each, WHOLE) for each in flow.kept.reasons.get(computation, ())]
         for instruction, before in self._changed.items():
             # What a loop passes through is read from inside its initial tuple, even if that is dead.
-            starts_loop = instruction.opcode == "tuple" and bool(flow.passed or self._passed_before)
+            starts_loop = _is_or_was("tuple", instruction, before) and bool(
+                flow.passed or self._passed_before
+            )
             wanted += instruction.operands if starts_loop else ()
             is_live = starts_loop or instruction in solver.alive or AfterLoop(instruction) in flow.masks
             if before and is_live and instruction not in removed and _stays_plain(instruction, before):
@@ -89,7 +91,7 @@ class Update:
         found = {
             each.computation: each.computation.root
             for each, before in self._revision.changed.items()
-            if each.opcode == "parameter"
+            if _is_or_was("parameter", each, before)
             or (each is each.computation.root and not (before and before.shape is each.shape))
         }
         return found | self._revision.new_roots
@@ -148,6 +150,10 @@ class Update:
         self._changed |= {each: meaning(each) for each in others if each not in self._changed}
 
 
+def _is_or_was(kind: str, instruction: Instruction, before: Meaning | None) -> bool:
+    return instruction.opcode == kind or (before is not None and before.kind == kind)
+
+
 def _stays_plain(instruction: Instruction, before: Meaning) -> bool:
     is_plain = before.kind not in NOT_PLAIN and instruction.kind not in NOT_PLAIN
     return is_plain and before.callees == tuple(instruction.callees)
@@ -161,11 +167,11 @@ def _reads(instructions: set[Instruction]) -> list[Demand]:
 def _may_have_demanded(instruction: Instruction, before: Meaning) -> Iterator[Demand]:
     """At least all that it demanded, as the graph that would say exactly what is gone."""
     read = set(before.operands)
-    if instruction.opcode == "while":  # What it passed through was read from inside its initial tuple.
+    if before.kind == "while":  # What it passed through was read from inside its initial tuple.
         read.update(inner for operand in before.operands for inner in operand.operands)
-    for caller in instruction.computation.callers if instruction.opcode == "parameter" else ():
+    for caller in instruction.computation.callers if before.kind == "parameter" else ():
         read.update([caller, *caller.operands])
-    if instruction.opcode in STARTS:
+    if before.kind in STARTS:
         read.update(instruction.users)
     yield from _reads(read)
     for callee in before.callees:
