@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 import pytest
 
@@ -350,6 +351,6 @@ def test_what_an_instruction_demanded_goes_with_its_opcode(text):
     all_diagnostics(checked)
     for span in [each.parts.opcode for each in Checked(text).document.modules[0].instructions()]:
         start = span.range.start
-        for old, new in ((span.text, "abs"), ("abs", span.text)):
+        for old, new in pairwise([span.text, "abs", span.text, "no", span.text, " abs ", span.text]):
             checked.apply([Edit(Range(start, start.after(old)), new)])
             assert_as_if_fresh(checked, 0)

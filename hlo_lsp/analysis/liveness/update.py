@@ -67,7 +67,7 @@ class Update:
             )
             wanted += instruction.operands if starts_loop else ()
             is_live = starts_loop or instruction in solver.alive or AfterLoop(instruction) in flow.masks
-            if before and is_live and instruction not in removed and _stays_plain(instruction, before):
+            if before and is_live and instruction not in removed and self._stays_plain(instruction, before):
                 lost += _reads(set(before.operands).difference(instruction.operands))
                 gained += whole_inputs(instruction)
                 continue
@@ -85,6 +85,17 @@ class Update:
         solver.run(gained)
         retraction.retract(lost)
         return retraction
+
+    def _stays_plain(self, instruction: Instruction, before: Meaning) -> bool:
+        """Whether it is still live for the same reason, and needs just its operands and the same callees."""
+        if (
+            before.kind in NOT_PLAIN
+            or instruction.kind in NOT_PLAIN
+            or before.callees != tuple(instruction.callees)
+        ):
+            return False
+        # A start keeps its users alive.
+        return not any((self._changed.get(each) or each).kind in STARTS for each in before.operands)
 
     def _other_interfaces(self) -> dict[Computation, Instruction | None]:
         """The computations whose result or parameters differ, each with the root that it had."""
@@ -152,11 +163,6 @@ class Update:
 
 def _is_or_was(kind: str, instruction: Instruction, before: Meaning | None) -> bool:
     return instruction.opcode == kind or (before is not None and before.kind == kind)
-
-
-def _stays_plain(instruction: Instruction, before: Meaning) -> bool:
-    is_plain = before.kind not in NOT_PLAIN and instruction.kind not in NOT_PLAIN
-    return is_plain and before.callees == tuple(instruction.callees)
 
 
 def _reads(instructions: set[Instruction]) -> list[Demand]:
