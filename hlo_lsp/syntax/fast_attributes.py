@@ -40,7 +40,7 @@ def read_tail(tail: str) -> tuple[Attributes, str] | None:
         if not metadata or PLAIN_METADATA.fullmatch(metadata):
             return None
     read = attributes, metadata
-    if len(tail) <= _LONGEST_KNOWN and not attributes.refers:
+    if len(tail) <= _LONGEST_KNOWN and not attributes.refers and tail.isascii():
         if len(known_tails) > _MOST_KNOWN:
             known_tails.clear()
         known_tails[tail] = read

@@ -9,7 +9,7 @@ from sys import intern
 
 from hlo_lsp.syntax.fast_attributes import known_tails, offsets_in, read_tail
 from hlo_lsp.syntax.lexis import LITERAL_OPCODES, NAME, RESERVED, TABLE_TITLES, literal_too_deep
-from hlo_lsp.syntax.paging import TOP
+from hlo_lsp.syntax.paging import PAGE_LINES, Page
 from hlo_lsp.syntax.parts import INSTRUCTION, OPENING, OPERAND, PARAMETER, AttributeParts
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Shape
 from hlo_lsp.syntax.shape_parser import known_shapes, parse_shape
@@ -25,7 +25,7 @@ from hlo_lsp.syntax.statements import (
 
 # This only cuts a line up. `INSTRUCTION` checks the shape and the opcode when their text is first seen.
 _USUAL = re.compile(
-    rf" *+(ROOT )?%?+(?!__)({NAME}) = ([^ ]*+ [^(]*+)\("
+    rf"(?: ++|(?=%))(ROOT )?%?+(?!__)({NAME}) = ([^ ]*+ [^(]*+)\("
     rf"(?:%?+({NAME})(?:, %?+({NAME})((?>, %?{NAME})++)?)?|([-+.0-9e]++))\)(.*+)",
     re.DOTALL,
 )
@@ -39,56 +39,82 @@ _IS_PLAIN_ARRAY = re.compile(_PLAIN_ARRAY).fullmatch
 _PLAIN_OPENING = re.compile(
     rf"%({NAME}) \((?>{NAME}: {_PLAIN_ARRAY}(?:, (?!\))|(?=\))))*+\) -> ([^ /]++) \{{\r?\n"
 )
+_NO_STATEMENT = re.compile(r"(?:\r\n| *+//(?![ \t]*+-----)[^\\]*+)\Z")
 _HEADER = re.compile(rf"HloModule %?({NAME})")
 _TABLE_ROW = re.compile(r'[0-9]++ (?:"[^"\\\r\n]*+"|\{[a-z_0-9= ]*+\})[\r\n]*+\Z')
 _MOST_FORMS = 4096
 _LONGEST_FORM = 200
 
-_known_forms: dict[str, tuple[Shape, str]] = {}
+_Form = tuple[Shape, str, bool]  # With the opcode, and whether that takes a literal.
+_known_forms: dict[str, _Form] = {}
 _new = object.__new__
 
 
-def instruction(line: str, number: int, kind: type[InstructionText]) -> InstructionText | None:
-    """A dump is mostly what this function reads, so it calls no other for a usual line."""
-    if not (match := _USUAL.match(line)):
-        return _unusual(line, number, kind)
-    root, name, form_text, first, second, others, literal, tail = match.groups("")
-    form = _known_forms.get(form_text) or _new_form(line, form_text)
-    if not form:
-        return _unusual(line, number, kind)
-    rest = known_tails.get(tail) or read_tail(tail)
-    if not rest or name in RESERVED:
-        return None
-    made = _new(kind)
-    made.declared, made.opcode = _, opcode = form
-    if opcode == "parameter" or opcode == "constant":
-        if not literal or (opcode == "parameter" and not literal.isdigit()):
-            return _unusual(line, number, kind)
-        made.operand_names = ()
-    elif not first:
-        return None
-    elif not second:
-        made.operand_names = (first,)
-    else:
-        made.operand_names = (
-            (first, second, *others[2:].replace("%", "").split(", ")) if others else (first, second)
-        )
-    made.attributes, made.metadata = rest
-    made.text = line
-    made.origin = TOP
-    made.row = number
-    made.column = 0
-    made.errors = ()
-    made.name = name
-    made.is_root = root != ""
-    made.literal = literal
-    made.anonymous = False
-    made.operand_shapes = made.stored_parts = None
-    return made
+def read_usual(
+    lines: list[str], page: Page, start: int, end: int, kind: type[InstructionText], made: list[Statement]
+) -> int:
+    """Adds the plain statements of the page from line `start` up to `end`. Returns the first line left.
+
+    Nearly all of a dump goes through this loop, so it calls no function of ours for a usual instruction.
+    """
+    add, is_usual, forms, tails = made.append, _USUAL.match, _known_forms.get, known_tails.get
+    stop = min(page.line + PAGE_LINES, end)
+    for row, line in enumerate(lines[start:stop], start - page.line):
+        if match := is_usual(line):
+            root, name, form_text, first, second, others, literal, tail = match.groups("")
+            if form := forms(form_text) or _new_form(line, form_text):
+                rest = tails(tail) or (tail.isascii() and read_tail(tail))
+                if not rest or name in RESERVED:
+                    return page.line + row
+                shape, opcode, takes_literal = form
+                if (literal if takes_literal else first) and (opcode != "parameter" or literal.isdigit()):
+                    each = _new(kind)
+                    if not second:
+                        each.operand_names = (first,) if first else ()
+                    elif not others:
+                        each.operand_names = (first, second)
+                    else:
+                        each.operand_names = (first, second, *others[2:].replace("%", "").split(", "))
+                    each.attributes, each.metadata = rest
+                    each.text = line
+                    each.origin = page
+                    each.row = row
+                    each.column = 0
+                    each.errors = ()
+                    each.name = name
+                    each.is_root = root != ""
+                    each.declared = shape
+                    each.opcode = opcode
+                    each.literal = literal
+                    each.anonymous = False
+                    each.operand_shapes = each.stored_parts = None
+                    add(each)
+                    continue
+        if line == "\n":
+            continue
+        if statement := _plain_statement(line, row, kind):
+            statement.origin = page
+            add(statement)
+        elif not (line.isascii() and _NO_STATEMENT.match(line)):
+            return page.line + row
+    return stop
 
 
-def _new_form(line: str, text: str) -> tuple[Shape, str] | None:
-    match = INSTRUCTION.match(line) if len(text) <= _LONGEST_FORM else None
+def is_plain(line: str) -> bool:
+    """Whether `read_usual` has tried all that `instruction` would."""
+    return line.isascii() and line.startswith((" ", "%"))
+
+
+def _plain_statement(line: str, row: int, kind: type[InstructionText]) -> Statement | None:
+    if line == "}\n" or line == "}\r\n":
+        return Closing("}", row, 0)
+    if (match := _PLAIN_OPENING.match(line)) and (result := known_shapes.get(match[2])):
+        return None if match[1] in RESERVED else Opening(line, row, 0, match[1], False, result)
+    return instruction(line, row, kind) if is_plain(line) else None
+
+
+def _new_form(line: str, text: str) -> _Form | None:
+    match = INSTRUCTION.match(line) if len(text) <= _LONGEST_FORM and text.isascii() else None
     shape = (
         match and text == f"{match[3]} {match[4]}" and (known_shapes.get(match[3]) or parse_shape(match[3]))
     )
@@ -96,11 +122,11 @@ def _new_form(line: str, text: str) -> tuple[Shape, str] | None:
         return None
     if len(_known_forms) > _MOST_FORMS:
         _known_forms.clear()
-    form = _known_forms[text] = shape, intern(match[4])
+    form = _known_forms[text] = shape, intern(match[4]), match[4] in LITERAL_OPCODES
     return form
 
 
-def _unusual(line: str, number: int, kind: type[InstructionText]) -> InstructionText | None:
+def instruction(line: str, number: int, kind: type[InstructionText]) -> InstructionText | None:
     match = INSTRUCTION.match(line)
     if not match:
         return None
@@ -147,15 +173,6 @@ def _operands(line: str, at: int) -> tuple[Sequence[str], tuple[Shape | None, ..
     if not line.startswith(")", at) or line.endswith(" ", 0, at):
         return None
     return tuple(names), tuple(shapes) if any(shapes) else None, at
-
-
-def plain_opening(line: str, number: int) -> Opening | None:
-    """That of a reducer or a fusion, of which a dump has thousands."""
-    match = _PLAIN_OPENING.match(line)
-    result = match and known_shapes.get(match[2])
-    if not match or not result or match[1] in RESERVED:
-        return None
-    return Opening(line, number, 0, match[1], False, result)
 
 
 def other(line: str, number: int) -> Statement | None:

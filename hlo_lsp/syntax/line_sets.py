@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from itertools import compress, count, repeat
-from operator import contains, not_
+from operator import contains
 
 from hlo_lsp.syntax.wrappers import PLAIN_START, unwrapped
 
@@ -38,7 +38,8 @@ def holding(word: str, text: str, lines: list[str]) -> LineSet:
 
 def find_wrapped(lines: list[str]) -> list[int]:
     """Those that `unwrapped` changes."""
-    suspects = set(compress(count(), map(not_, map(PLAIN_START.match, lines))))
-    if not all(map(str.isascii, lines)):
-        suspects.update(compress(count(), map(not_, map(str.isascii, lines))))
-    return [n for n in sorted(suspects) if (line := lines[n]) and unwrapped(line) is not line]
+    return [
+        number
+        for number, line in enumerate(lines)
+        if line and not (PLAIN_START.match(line) and line.isascii()) and unwrapped(line) is not line
+    ]

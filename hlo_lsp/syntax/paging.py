@@ -1,6 +1,6 @@
 """Line numbers that an edit can move without visiting every statement below it.
 
-A statement counts its line from an origin, which is usually a page of some 200 statements. A new line
+A statement counts its line from an origin, which is usually a page of some 256 lines. A new line
 renumbers the rest of its own page, and then only the later pages themselves.
 """
 
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Protocol
 
-_PAGE_SIZE = 200  # With its blank lines a page stays under 256 rows, and Python shares numbers that small.
+PAGE_LINES = 256  # Python shares the numbers up to here, so a row takes no memory.
 _line_of = attrgetter("line")
 
 
@@ -36,8 +36,8 @@ TOP = Page(0)  # It never moves.
 class Pages:
     """Of statements that are in line order, and that each start a line of their own."""
 
-    def __init__(self) -> None:
-        self._pages: list[Page] = []
+    def __init__(self, pages: list[Page]) -> None:
+        self._pages = pages
 
     def shift(self, statements: Sequence[Placed], first: int, after_line: int, by: int) -> None:
         """Moves the statements from index `first` on, which are those below `after_line`."""
@@ -65,9 +65,9 @@ class Pages:
         if end < len(statements):
             high = bisect_left(self._pages, statements[end].origin.line, key=_line_of)
         pages = []
-        for first in range(start, end, _PAGE_SIZE):
+        for first in range(start, end, PAGE_LINES):
             pages.append(page := Page(top := statements[first].line))
-            for each in statements[first : min(first + _PAGE_SIZE, end)]:
+            for each in statements[first : min(first + PAGE_LINES, end)]:
                 each.row += each.origin.line - top
                 each.origin = page
         self._pages[low:high] = pages

@@ -26,7 +26,6 @@ _ZEROS = bytes.maketrans(b"123456789", b"000000000")  # Several times as quick a
 _TYPES = "|".join({name.encode().translate(_ZEROS).decode() for name in ELEMENT_TYPES})
 _TELLING = re.compile(rf"(?<![a-z0-9])(?:[a-z][a-z0-9]*+(?=\s*+\[)|(?:{_TYPES})(?![\w.-]))|-0++|0{{19,}}+")
 _MOST_LINES = 4
-REACH = _MOST_LINES + 2
 _MOST_KNOWN = 20_000
 _LONGEST_KNOWN = 2000
 
@@ -59,7 +58,7 @@ def recall(lines: list[str], number: int, kind: type[InstructionText]) -> Gramma
     replacements = tuple([Replacement(title, Span(made, a, b), new) for title, a, b, new in fixes])
     said = f"'{text[start:end]}'".join(message)
     made.errors = (Diagnostic("syntax", Span(made, start, end), said, (), replacements),)
-    return GrammarBlock(number, [made], count, REACH)
+    return GrammarBlock(number, [made], count, count + 2)
 
 
 def remember(lines: list[str], block: GrammarBlock) -> None:

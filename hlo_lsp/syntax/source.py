@@ -1,13 +1,14 @@
 """A document's lines and statements, kept up to date under edits."""
 
 from bisect import bisect_left, bisect_right
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
 from hlo_lsp.base.text import Edit, replace_lines, split_lines
-from hlo_lsp.syntax.block_reader import BlockReader, end_line, flattened
+from hlo_lsp.syntax.block_reader import BlockReader, end_line, flattened, may_be_continued
 from hlo_lsp.syntax.ignores import IGNORE_MARK
-from hlo_lsp.syntax.lexis import STATEMENT_START
+from hlo_lsp.syntax.lexis import STATEMENT_START, Continues
 from hlo_lsp.syntax.line_sets import LineSet, find_wrapped, holding
 from hlo_lsp.syntax.paging import Pages
 from hlo_lsp.syntax.statements import (
@@ -38,21 +39,29 @@ class Source:
 
     def __init__(self, text: str, kind: type[InstructionText] = InstructionText, fast: bool = True) -> None:
         self.lines = split_lines(text)
-        self._reader = BlockReader(self.lines, kind, fast)
+        self._new_reader = partial(BlockReader, self.lines, kind, fast)
         self.blocks: list[Statement] = []
         self.grammar_blocks: list[GrammarBlock] = []
-        self._pages = Pages()
+        self._pages = Pages([])
+        self._longest_reach = 0  # Of any grammar block so far.
         self._is_read = False
-        self._wrapped = LineSet(find_wrapped, self.lines)
+        self._wrapped = LineSet(find_wrapped, [])
         self.check_lines = holding("CHECK", text, self.lines)  # They may be FileCheck's directives.
         self.ignore_lines = holding(IGNORE_MARK, text, self.lines)
 
     def read(self) -> None:
         """Find the statements. Until this is called, edits change only the lines."""
         if not self._is_read:
-            self.blocks, _ = self._read(0, len(self.lines), 0)
-            self.grammar_blocks = [block for block in self.blocks if type(block) is GrammarBlock]
-            self._pages.lay_out(self.blocks, 0, len(self.blocks))
+            reader = self._new_reader()
+            reader.read(0, len(self.lines))
+            self.blocks, self.grammar_blocks, self._pages = (
+                reader.blocks,
+                reader.grammar_blocks,
+                Pages(reader.pages),
+            )
+            self._note_reach(self.grammar_blocks)
+            unusual = reader.unusual_lines
+            self._wrapped.numbers = [unusual[n] for n in find_wrapped([self.lines[each] for each in unusual])]
             self._is_read = True
 
     def wrapped_lines(self) -> list[int]:
@@ -122,14 +131,13 @@ class Source:
         limit = self.blocks[index].line
         start, end = (
             bisect_left(self.grammar_blocks, each, key=_line_of)
-            for each in (line - self._reader.longest_reach, limit)
+            for each in (line - self._longest_reach, limit)
         )
         for block in [b for b in self.grammar_blocks[start:end] if b.line + b.reach > line]:
-            again = self._reader.grammar_block(block.line)
-            if not _same(again, block, line):
-                index = bisect_left(self.blocks, block.line, key=_line_of)
+            at = bisect_left(self.blocks, block.line, key=_line_of)
+            if not self._reads_the_same(block, self.blocks[at - 1] if at else None, line):
+                index = at
                 break
-            block.reach = again.reach
         # A grammar block may have become a continuation of the one-line statement before it.
         if (
             index
@@ -139,16 +147,29 @@ class Source:
             index -= 1
         return index
 
+    def _reads_the_same(self, block: GrammarBlock, previous: Statement | None, edited_line: int) -> bool:
+        try:
+            again = self._new_reader().grammar_block(block.line, may_be_continued(previous))
+        except Continues:
+            return False
+        block.reach = again.reach
+        self._note_reach([block])
+        return _same(again, block, edited_line)
+
+    def _note_reach(self, blocks: list[GrammarBlock]) -> None:
+        self._longest_reach = max([self._longest_reach, *(block.reach for block in blocks)])
+
     def _read(self, number: int, at_least: int, old: int) -> tuple[list[Statement], int]:
         """Read from line `number` past `at_least`, until an old block at or after index `old` fits."""
-        made: list[Statement] = []
-        number = self._reader.read(number, min(at_least, len(self.lines)), made)
+        reader = self._new_reader()
+        number = reader.read(number, min(at_least, len(self.lines)))
         while number < len(self.lines):
             old = bisect_left(self.blocks, number, lo=old, key=_line_of)
             if old < len(self.blocks) and self.blocks[old].line == number and _stands_alone(self.blocks[old]):
-                return made, old
-            number = self._reader.read(number, number + 1, made)
-        return made, len(self.blocks)
+                break
+            number = reader.read(number, number + 1)
+        self._note_reach(reader.grammar_blocks)
+        return reader.blocks, old if number < len(self.lines) else len(self.blocks)
 
 
 def _stands_alone(block: Statement) -> bool:

@@ -27,8 +27,9 @@ _HOLDING_SHAPES = {"operand_layout_constraints", "outfeed_shape"}
 
 def check_attributes(instruction: Instruction) -> list[Diagnostic]:
     """For a known opcode. Besides the instruction and its operands' shapes, this reads `num_partitions`."""
-    found = _check_layouts(instruction)
     shape, attributes = instruction.declared, instruction.attributes
+    has_others = instruction.operand_shapes or not _HOLDING_SHAPES.isdisjoint(attributes)
+    found = _check_layouts(instruction) if has_others or (shape and shape_fault(shape)) else []
     if instruction.opcode == "constant" and shape and not found:
         found += _check_constant(instruction, shape)
     if attributes or instruction.wrapped or OPCODES[instruction.opcode].required:

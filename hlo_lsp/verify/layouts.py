@@ -22,6 +22,8 @@ def layout_of(shape: Shape) -> Layout:
 @lru_cache(maxsize=4096)
 def shape_fault(shape: Shape) -> tuple[Index, str] | None:
     """The first array in it that cannot be, and why."""
+    if not shape.is_tuple:
+        return ((), reason) if (reason := _array_fault(shape)) else None
     pending, seen, faults = [shape], set(), {}
     while pending:  # Without indices, and each shape once: nearly always, nothing is wrong.
         part = pending.pop()

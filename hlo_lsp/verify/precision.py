@@ -26,9 +26,15 @@ class Conversions(NamedTuple):
 
 
 def check_precision(op: Operation, inferred: Shape) -> list[Diagnostic]:
+    if op.declared and op.declared.bare is inferred.bare and not op.callees and _have_one_type(op.shapes):
+        return []
     must_agree = op.opcode in _MUST_AGREE or (op.opcode == "scatter" and len(op.shapes) == 3)
     warning = (must_agree and _odd_operands(op, inferred)) or _against_result(op, inferred)
     return [warning] if warning else []
+
+
+def _have_one_type(shapes: list[Shape]) -> bool:
+    return len(shapes) < 2 or len({shape.element_type for shape in shapes}) < 2
 
 
 def _odd_operands(op: Operation, inferred: Shape) -> Diagnostic | None:

@@ -177,19 +177,19 @@ class Verifier:
             if instruction.opcode not in OPCODES
             else check_attributes(instruction)
         )
-        passed = rules_apply(found) and self._has_shapes(instruction)
+        passed = (not found or rules_apply(found)) and self._has_shapes(instruction)
         if passed:
             of_shapes = check_shapes(instruction)
-            if has_error(of_shapes) and lacks(found, Lack.ATTRIBUTE) and instruction.declared:
+            if found and has_error(of_shapes) and lacks(found, Lack.ATTRIBUTE) and instruction.declared:
                 self.of_instructions[instruction] = found
                 return False
-            found = [*found, *of_shapes]
+            found += of_shapes
             if instruction.declared is None and instruction.shape and _is_too_large(instruction.shape):
                 instruction.shape = None
                 found = [Diagnostic("too-large", instruction.parts.opcode, _TOO_LARGE)]
-            if instruction.shape and instruction.attributes and not has_error(found):
+            if instruction.shape and instruction.attributes and not (found and has_error(found)):
                 found += check_annotations(instruction, instruction.shape)
-            passed = not has_error(found) and instruction.shape is not None
+            passed = not (found and has_error(found)) and instruction.shape is not None
         if found:
             self.of_instructions[instruction] = found
         if passed:

@@ -8,7 +8,7 @@ import pytest
 from benchmarks import modules
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ir import positions
-from hlo_lsp.syntax import paging
+from hlo_lsp.syntax import block_reader, fast_path, paging
 from hlo_lsp.verify.checked import Checked
 from tests.support.samples import EFFORT, as_edit, sample_texts, slip, summary
 
@@ -18,7 +18,8 @@ TEXTS = sample_texts()
 @pytest.mark.parametrize("seed", range(100 * EFFORT))
 def test_edits_equal_a_fresh_reading(seed, monkeypatch):
     if size := seed % 4:  # The samples are too short to fill pages and runs of the real size.
-        monkeypatch.setattr(paging, "_PAGE_SIZE", size)
+        for module in (block_reader, fast_path, paging):
+            monkeypatch.setattr(module, "PAGE_LINES", size)
         monkeypatch.setattr(positions, "_LONGEST_RUN", size)
     rng = random.Random(seed)
     text = rng.choice(TEXTS)
@@ -44,3 +45,13 @@ def test_a_new_line_renumbers_only_its_neighbours():
     after = [(each.origin, each.row, each.run, each.rank) for each in instructions]
     assert 0 < sum(map(ne, before, after)) < 600
     assert (instructions[-1].line, instructions[-1].position) == (5004, 5001)
+
+
+def test_closing_a_comment_may_join_what_follows_it_to_the_line_above():
+    text = (
+        "ENTRY e {\n  x = f32[] parameter(0)\n/* y = f32[] negate(x)\n  z = f32[] abs(x)\n  w = /* ab=1\n}\n"
+    )
+    checked = Checked(text)
+    edit, _, text = as_edit(text, text.index("ab=1"), text.index("ab=1"), "*/")
+    checked.apply([edit])
+    assert summary(checked) == summary(Checked(text))
