@@ -34,6 +34,8 @@ class AliasInfo:
 
     def pairs(self, instruction: Instruction) -> list[InPlacePair]:
         kind, count = instruction.kind, len(instruction.operands)
+        if kind == "custom-call":
+            return _valid(instruction, _declared(instruction))
         if kind in ("scatter", "all-reduce-start"):
             written = count // 2 if kind == "scatter" else count
             return [InPlacePair(n, (), (n,) if written > 1 else ()) for n in range(written)]
@@ -43,8 +45,6 @@ class AliasInfo:
             return _of_permute(instruction, _PERMUTES[kind]) if permutes_in_place(instruction) else []
         if kind == "fusion":
             return _valid(instruction, self._of_body(instruction.callees[0]) + _declared(instruction))
-        if kind == "custom-call":
-            return _valid(instruction, _declared(instruction))
         return _valid(instruction, _of_async(instruction)) if kind in ASYNC else []
 
     def into(self, instruction: Instruction, index: Index) -> list[InPlacePair]:
@@ -127,6 +127,8 @@ def _declared(instruction: Instruction) -> list[InPlacePair]:
 
 def _valid(instruction: Instruction, pairs: list[InPlacePair]) -> list[InPlacePair]:
     """An async operation may name operands and results that are bound only later."""
+    if not pairs:
+        return pairs
     return [
         pair
         for pair in pairs

@@ -216,5 +216,5 @@ def _forcing(computation: Computation, in_place: AliasInfo) -> list[tuple[Instru
     candidates = [i for i in paced(computation.instructions) if i.kind in _FORCING]
     if not candidates:
         return []
-    found = ((instruction, in_place.pairs(instruction)) for instruction in paced(candidates))
+    found = zip(candidates, map(in_place.pairs, paced(candidates)), strict=True)
     return [(i, pairs) for i, pairs in found if pairs or i.kind in ("while", "conditional")]

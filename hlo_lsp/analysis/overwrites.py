@@ -7,7 +7,7 @@ meets every candidate without trying all pairs.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
@@ -94,6 +94,16 @@ def _time_of(value: HloValue) -> int:
     return 2 * frame.start - 1 if instruction.kind == "parameter" else 2 * frame.step(instruction)
 
 
+def _by_time(buffer: HloBuffer) -> list[HloValue]:
+    """They are in order of steps, so only a parameter that is not the first value can be out of place."""
+    values = buffer.values
+    return (
+        values
+        if len(values) == 2 and values[1].instruction.kind != "parameter"
+        else sorted(values, key=_time_of)
+    )
+
+
 def _span_of(point: Point) -> tuple[int, int]:
     frame, instruction = point
     return 2 * frame.first_step(instruction) - 1, 2 * frame.step(instruction)
@@ -113,6 +123,7 @@ class _Search:
         self._times_written = remembered(self._find_times_written)
         self._buffers_written = remembered(self._find_buffers_written)
         self._operand_values = remembered(self._find_operand_values)
+        self._takers = remembered(self._find_takers)
         self._last_time = remembered(program.real_uses.last_time)
 
     def affected(self, bases: dict[HloBuffer, _Basis], revision: Revision) -> set[HloBuffer]:
@@ -141,7 +152,7 @@ class _Search:
         if not (shape and shape.is_array):
             return False
         earlier: list[HloValue] = []  # Those that are not yet known to be finished with.
-        for value in paced(sorted(buffer.values, key=_time_of)):
+        for value in paced(_by_time(buffer)):
             if not value.is_phi:
                 now = _time_of(value)
                 for other in earlier:
@@ -167,23 +178,26 @@ class _Search:
             return
         chains: dict[HloValue, HloValue] = {}  # A chain of in-place updates is named by its first value.
         live: list[HloValue] = []
-        for value in paced(sorted(buffer.values, key=_time_of)):
+        for value in paced(_by_time(buffer)):
             chains[value] = value
             if self._writes(value):
                 updates = [link for link in self._aliasing.links[value] if _updates(link, value)]
                 chains[value] = chains.get(updates[0].source, value) if updates else value
                 now = _time_of(value)
                 outlasting = [v for v in live[-_MOST_TRIED:] if self._last_time(v) >= now]
-                # Within a chain, an update is checked only against its own operand.
-                others = [v for v in outlasting if chains[v] != chains[value] or v.point == value.point]
-                others = [v for v in others if not self._in_place.are_one_output(v, value)]
-                found = self._first_overwrite(value, updates, others[::-1])
+                others = (v for v in reversed(outlasting) if self._are_rivals(v, value, chains))
+                found = self._first_overwrite(value, updates, others)
                 # One copy saves the victim, unless another loop is to start from it.
                 saved = found.victim if found and found.real_use.purpose is not Purpose.INITIAL else None
                 live[-_MOST_TRIED:] = [v for v in outlasting if v != saved]
                 if found:
                     yield found
             live.append(value)
+
+    def _are_rivals(self, other: HloValue, writer: HloValue, chains: dict[HloValue, HloValue]) -> bool:
+        if other.instruction is writer.instruction and other.frame is writer.frame:
+            return not self._in_place.are_one_output(other, writer)
+        return chains[other] != chains[writer]  # In a chain, an update is checked only against its operand.
 
     def _writes(self, value: HloValue) -> bool:
         """Without a schedule XLA has yet to add copies, and then it takes every alias for a write."""
@@ -192,9 +206,11 @@ class _Search:
         return not (self._ordering.scheduled and self._in_place.hands_back(value.instruction, value.path))
 
     def _first_overwrite(
-        self, writer: HloValue, updates: list[Link], others: list[HloValue]
+        self, writer: HloValue, updates: list[Link], others: Iterable[HloValue]
     ) -> Overwrite | None:
         for link in updates:
+            if not writer.path and self._last_time(link.source) <= _time_of(writer):
+                continue  # The update is its operand's last use.
             if real_use := self._spoilt_use(link.source, writer):
                 return Overwrite(link, link.source, writer, real_use)
         for victim in others:
@@ -206,12 +222,14 @@ class _Search:
         real_uses = self._real_uses.of(victim)
         for number in range(bisect_left(real_uses, _time_of(writer), key=time_of_use), len(real_uses)):
             checkpoint()
-            if self._spoils(writer, real_uses[number]):
+            if self._spoils(victim, writer, real_uses[number]):
                 return real_uses[number] if self._comes_first(victim, writer) else None
         return None
 
-    def _spoils(self, writer: HloValue, real_use: RealUse) -> bool:
+    def _spoils(self, victim: HloValue, writer: HloValue, real_use: RealUse) -> bool:
         """For a use that is not before the writer in text order."""
+        if _is_result_around(real_use, writer):
+            return True
         reader, use = (real_use.frame, real_use.instruction), real_use.use
         if use and (real_use.instruction.kind == UNKNOWN or self._is_own_async_operand(writer, use)):
             return False
@@ -224,6 +242,8 @@ class _Search:
             return True
         reading, writing = (meeting.frame, meeting.second), (meeting.frame, meeting.first)
         self._ordering.basis.points.add(writing)
+        if self._destroys(victim, reading, writing):  # This usual case needs no look at other values.
+            return True
         return self._destroys_input(reading, writing) or self._must_precede(writer, real_use)
 
     def _is_own_async_operand(self, writer: HloValue, use: HloUse) -> bool:
@@ -244,14 +264,21 @@ class _Search:
 
     def _must_precede(self, value: HloValue, real_use: RealUse) -> bool:
         """Whether every order defines the value before the use."""
-        if value.is_input or (real_use.purpose is Purpose.RESULT and real_use.frame.contains(value.frame)):
+        if value.is_input or _is_result_around(real_use, value):
             return True
         meeting = Meeting(value.point, (real_use.frame, real_use.instruction))
         return self._ordering.reaches(meeting.first, meeting.second)
 
     def _comes_first(self, victim: HloValue, writer: HloValue) -> bool:
         """False if the victim could be put off until the writer's value is finished with."""
-        if self._ordering.scheduled or victim.is_input or self._ordering.is_defined_before(victim, writer):
+        if self._ordering.scheduled or victim.is_input:
+            return True
+        if victim.frame is writer.frame and victim.instruction in writer.instruction.operands:
+            return True
+        last = self._real_uses.last(writer)
+        if last and _is_result_around(last, victim):
+            return True
+        if self._ordering.is_defined_before(victim, writer):
             return True
         return any(self._must_precede(victim, real_use) for real_use in paced(self._real_uses.of(writer)))
 
@@ -261,12 +288,24 @@ class _Search:
         Two updates of one array, or `a, b = a + b, a - b` in a loop, go wrong in either order.
         """
         written = self._buffers_written(one)
-        given = self._operand_values(other) if written else {}
+        if not written:
+            return False
+        given = self._operand_values(other)
         return any(
             self._is_wanted_by(value, other) and self._is_ready_before(value, one)
             for buffer in written & given.keys()
             for value in given[buffer]
         )
+
+    def _destroys(self, value: HloValue, one: Point, other: Point) -> bool:
+        """Whether `one` takes over the value's buffer and writes it, although `other` reads the value."""
+        if one not in self._takers(value):
+            return False
+        is_written = _any_between(self._times_written(self._aliasing.buffer_of(value)), *_span_of(one))
+        return is_written and self._is_wanted_by(value, other) and self._is_ready_before(value, one)
+
+    def _find_takers(self, value: HloValue) -> set[Point]:
+        return {link.place.point for link in self._aliasing.links[value]}
 
     def _is_wanted_by(self, value: HloValue, point: Point) -> bool:
         real_uses, (start, end) = self._real_uses.of(value), _span_of(point)
@@ -284,8 +323,10 @@ class _Search:
             yield from (value for value in values if value in self._aliasing.links)
 
     def _find_buffers_written(self, point: Point) -> set[HloBuffer]:
-        start, end = _span_of(point)
         buffers = set(map(self._aliasing.buffer_of, self._shared_at(*point)))
+        if not buffers:
+            return buffers
+        start, end = _span_of(point)
         return {b for b in buffers if _any_between(self._times_written(b), start, end)}
 
     def _find_times_written(self, buffer: HloBuffer) -> list[int]:
@@ -306,6 +347,11 @@ class _Search:
 
 def _updates(link: Link, value: HloValue) -> bool:
     return link.cause is Cause.IN_PLACE and link.target == value and _time_of(link.source) < _time_of(value)
+
+
+def _is_result_around(real_use: RealUse, value: HloValue) -> bool:
+    """Such a use comes after the value's definition in any order."""
+    return real_use.purpose is Purpose.RESULT and real_use.frame.contains(value.frame)
 
 
 def _any_between(times: list[int], start: int, end: int) -> bool:

@@ -76,7 +76,7 @@ class RealUses:
         return time
 
     def _walk_to_last(self, value: HloValue, sharing: bool) -> int | None:
-        """It gives up on anything but tuples, barriers, calls, and loops that plainly replace the value."""
+        """It gives up on anything but tuples, barriers, calls, and loops that plainly keep or replace it."""
         users, until = self._dataflow.users, _NEVER
         holders = [(value.frame, value.instruction, value.path)]
         for frame, holder, index in holders:
@@ -110,7 +110,12 @@ class RealUses:
                         holders.append((frame.children[user][0], user.callees[0].parameters[number], index))
                 elif kind == "opt-barrier":
                     holders.append((frame, user, index))
-                elif self._dataflow.ends_at_loop(frame, user, index):
+                elif kind != "while" or user not in frame.children:
+                    return None
+                elif self._dataflow.unchanged.has(user, index):  # The end of the body is its last use inside.
+                    until = max(until, 2 * frame.step(user) - 1)
+                    holders.append((frame, user, index))
+                elif self._dataflow.is_replaced(frame, user, index):
                     until = max(until, 2 * frame.first_step(user) - 1)
                 else:
                     return None

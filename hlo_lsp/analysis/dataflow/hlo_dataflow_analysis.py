@@ -242,10 +242,6 @@ class HloDataflowAnalysis:
             uses += [use for use in at_roots if use.frame in holders]
         return make(Trace, (positions, uses))
 
-    def ends_at_loop(self, frame: CallFrame, user: Instruction, index: Index) -> bool:
-        """Whether the user is a loop in which a phi plainly takes over from this part of its state."""
-        return _is_loop(frame, user) and self.is_replaced(frame, user, index)
-
     def _onward(self, use: HloUse, value: HloValue) -> list[HloPosition]:
         """Where a user hands the value on to."""
         frame, user, number, index = use

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import NamedTuple
 
-from hlo_lsp.analysis.liveness.keep_rules import NAMES_ONE_VALUE, held_elements, why_fixed
+from hlo_lsp.analysis.liveness.keep_rules import held_elements, why_fixed
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.loops import passed_through
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, parts
@@ -76,13 +76,10 @@ class Flow:
     def _is_rigid(self, instruction: Instruction) -> bool:
         if instruction.computation in self.kept.wrapped or instruction in self.kept.rigid:
             return True
-        kind, shape = instruction.kind, instruction.shape
-        if kind in NAMES_ONE_VALUE and not (shape and shape.is_tuple):  # This case only makes it quicker.
-            return kind != "parameter" and full(instruction.operands[0].shape) == WHOLE
         if instruction.attributes and self.why_fixed(instruction):
             return True
         # Shapes that are too large are never taken apart. A tuple is no smaller than its operands.
-        for each in (instruction,) if kind == "tuple" else (instruction, *instruction.operands):
+        for each in (instruction,) if instruction.kind == "tuple" else (instruction, *instruction.operands):
             if each.shape and each.shape.is_tuple and full(each.shape) == WHOLE:
                 return True
         return False

@@ -11,7 +11,7 @@ An element's bit is never set without that of the tuple around it.
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, repeat
 from weakref import WeakKeyDictionary
 
 from hlo_lsp.syntax.shape import Index, Shape, tuple_of
@@ -58,6 +58,9 @@ def part(shape: Shape, mask: int, number: int) -> int:
 def parts(shape: Shape, mask: int) -> Iterator[tuple[int, int]]:
     """The number and `part` of each element that `mask` touches."""
     bounds, bit = starts(shape), 1
+    if mask == full(shape) and bounds[-1] == len(bounds):  # All of a flat tuple, which may be very wide.
+        yield from zip(range(len(bounds) - 1), repeat(1))
+        return
     mask >>= 1
     while mask:
         number = bisect_right(bounds, bit + (mask & -mask).bit_length() - 1) - 1

@@ -6,6 +6,7 @@ from itertools import starmap
 from hlo_lsp.analysis.liveness.flow import (
     ROUTING,
     STARTS,
+    AfterLoop,
     Demand,
     Flow,
     Node,
@@ -13,8 +14,8 @@ from hlo_lsp.analysis.liveness.flow import (
     whole_inputs,
     whole_signature,
 )
-from hlo_lsp.analysis.liveness.keep_rules import KeepReason
-from hlo_lsp.analysis.liveness.masks import WHOLE, full
+from hlo_lsp.analysis.liveness.keep_rules import NAMES_ONE_VALUE, KeepReason
+from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 
@@ -81,6 +82,8 @@ class Solver:
                 if node.kind not in NOT_PLAIN or (node.kind == UNKNOWN and _only_reads(node)):
                     self._plain.append(node)
                     continue
+                if node.kind in NAMES_ONE_VALUE and self._take_array(node):
+                    continue
                 if not flow.is_flexible(node):
                     self._add_whole(node)
                     continue
@@ -94,6 +97,27 @@ class Solver:
                     self.called.append(node)
                     if self._keeps and node in flow.kept.reasons:
                         self._demand(starmap(_kept, paced(list(flow.kept.reasons[node].items()))))
+
+    def _take_array(self, node: Instruction) -> bool:
+        """A quicker way to `Flow.demands` for the usual parameter or get-tuple-element: a flexible array."""
+        flow, masks, pending = self.flow, self.flow.masks, self._pending
+        if (
+            not node.shape
+            or node.shape.is_tuple
+            or node in flow.kept.rigid
+            or node.computation in flow.kept.wrapped
+        ):
+            return False
+        if node.operands:
+            holder = node.operands[0]
+            if not holder.shape or full(holder.shape) == WHOLE:
+                return False
+            target = AfterLoop(holder) if holder in flow.passed else holder
+            pending[target] = pending.get(target, 0) | nested(holder.shape, node.number, 1)
+        elif node.computation.callers:
+            self._demand(flow.arguments_of(node, 1))
+        masks[node] = 1
+        return True
 
     def _add_whole(self, instruction: Instruction) -> None:
         self._demand(whole_inputs(instruction))
