@@ -16,6 +16,8 @@ _IDENTITY = re.compile(
     rf", (to_apply|calls|channel_id(?==[0-9]))=((?<=d=){CHANNEL}|%?(?!mesh){NAME})(?=,|\Z)"
 )
 _METADATA_KEY = ", metadata="
+_KEY_LENGTH = len(_METADATA_KEY)
+_LINE_ENDS = ("\n", "\r\n", "\r", "")
 _MOST_KNOWN = 4096
 _LONGEST_KNOWN = 2000
 
@@ -26,16 +28,21 @@ _known_patterns: dict[tuple[str, ...], Attributes] = {}
 
 def read_tail(tail: str) -> tuple[Attributes, str] | None:
     """The attributes, and the text of the metadata. `tail` runs to the end of the line."""
-    listed, metadata = tail.rstrip("\r\n"), ""
-    before, key, after = listed.partition(_METADATA_KEY)
-    if key and (plain := (PLAIN_METADATA if "\\" in after else UNESCAPED_METADATA).match(after)):
-        rest = after[plain.end() :]
-        if rest[:1] in ("", ",") and (not before or before in _known_lists or _is_whole(before)):
+    at = tail.find(_METADATA_KEY)
+    plain = at >= 0 and (PLAIN_METADATA if "\\" in tail else UNESCAPED_METADATA).match(tail, at + _KEY_LENGTH)
+    listed, metadata = tail, ""
+    if plain:
+        before, rest = tail[:at], tail[plain.end() :]
+        # If the metadata is last, reading what is before it will show whether that is whole.
+        if rest in _LINE_ENDS and "//" not in before and not before.endswith((" ", "\t")):
+            listed, metadata = before, plain[0]
+        elif rest.startswith(",") and _is_whole(before):
             listed, metadata = before + rest, plain[0]
+    listed = listed.rstrip("\r\n")
     attributes = (_known_lists.get(listed) or _attributes(listed)) if listed else NO_ATTRIBUTES
     if attributes is None or (metadata and "metadata" in attributes):
         return None
-    if key and not metadata:
+    if at >= 0 and not metadata:
         metadata = attributes.get("metadata", "")
         if not metadata or PLAIN_METADATA.fullmatch(metadata):
             return None
@@ -62,7 +69,9 @@ def offsets_in(text: str, start: int) -> list[tuple[int, int, int]] | None:
 
 def _is_whole(start_of_list: str) -> bool:
     """Whether what follows it is outside any string, bracket or comment."""
-    return "//" not in start_of_list and bool(_attributes(start_of_list))
+    if "//" in start_of_list or start_of_list.endswith((" ", "\t")):
+        return False
+    return not start_of_list or bool(_attributes(start_of_list))
 
 
 def _attributes(text: str) -> Attributes | None:

@@ -37,8 +37,10 @@ _LITERAL = re.compile(r"""(?>[^()"'/\r\n]++|\([^()"'/\r\n]*+\))*+(?=\))""")
 _PLAIN_ARRAY = rf"(?:{'|'.join(ELEMENT_BITS)})\[(?:[0-9]{{1,18}}+(?>,[0-9]{{1,18}}+){{0,63}}+)?\]"
 _IS_PLAIN_ARRAY = re.compile(_PLAIN_ARRAY).fullmatch
 _PLAIN_OPENING = re.compile(
-    rf"%({NAME}) \((?>{NAME}: {_PLAIN_ARRAY}(?:, (?!\))|(?=\))))*+\) -> ([^ /]++) \{{\r?\n"
+    rf"%?({NAME})(?: \((?>{NAME}: {_PLAIN_ARRAY}(?:, (?!\))|(?=\))))*+\)"
+    r" -> ([a-z0-9]++\[[!-.0-~]++))? \{\r?\n"
 )
+_PLAIN_CLOSING = re.compile(r"\}(?: //[ -~]*+)?\r?\n")
 _NO_STATEMENT = re.compile(r"(?:\r\n| *+//(?![ \t]*+-----)[^\\]*+)\Z")
 _HEADER = re.compile(rf"HloModule %?({NAME})")
 _TABLE_ROW = re.compile(r'[0-9]++ (?:"[^"\\\r\n]*+"|\{[a-z_0-9= ]*+\})[\r\n]*+\Z')
@@ -106,10 +108,13 @@ def is_plain(line: str) -> bool:
 
 
 def _plain_statement(line: str, row: int, kind: type[InstructionText]) -> Statement | None:
-    if line == "}\n" or line == "}\r\n":
+    if line == "}\n" or _PLAIN_CLOSING.match(line):
         return Closing("}", row, 0)
-    if (match := _PLAIN_OPENING.match(line)) and (result := known_shapes.get(match[2])):
-        return None if match[1] in RESERVED else Opening(line, row, 0, match[1], False, result)
+    if match := _PLAIN_OPENING.match(line):
+        name, result_text = match.groups()
+        result = known_shapes.get(result_text) or parse_shape(result_text) if result_text else None
+        is_sound = name not in RESERVED and (result or not result_text)
+        return Opening(line, row, 0, name, False, result) if is_sound else None
     return instruction(line, row, kind) if is_plain(line) else None
 
 
@@ -229,4 +234,4 @@ def _well_formed(parameters: str) -> bool:
 
 def _is_bare_shape(text: str) -> bool:
     """Whether it is a shape with no space or comment around it."""
-    return text == text.strip() and not text.endswith("/") and bool(parse_shape(text))
+    return text == text.strip() and "/" not in (text[:1], text[-1:]) and bool(parse_shape(text))

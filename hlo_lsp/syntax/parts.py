@@ -8,7 +8,7 @@ from hlo_lsp.base.diagnostic import Anchor, Span
 from hlo_lsp.syntax.extents import Window
 from hlo_lsp.syntax.lexis import NAME
 
-_SHAPE = r"[a-z0-9]++\[[^ /]*+|\((?>[^)\r\n]++|\)(?! [%A-Za-z_{]))*+\)"
+_SHAPE = r"[a-z0-9]++\[[^ \t/]*+|\((?>[^)\r\n]++|\)(?! [%A-Za-z_{]))*+\)"
 _DEFINED = rf"(?!__){NAME}"
 INSTRUCTION = re.compile(rf"[ \t]*+(ROOT )?%?({_DEFINED}) = ({_SHAPE}) ([a-z][a-z0-9-]++)\(")
 OPERAND = re.compile(rf"(?:/\*index=[0-9]++\*/)?(?:({_SHAPE}) )?(%?({NAME}))(?:, |(?=\)))")

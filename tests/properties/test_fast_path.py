@@ -80,7 +80,7 @@ def test_on_printed_lines_with_one_character_changed(seed):
     rng = random.Random(seed)
     for _ in range(15):
         at = rng.randrange(len(PRINTED))
-        typed = rng.choice(["", "", *"01a%#,:=(){}[]'\"/ \n", PRINTED[at]])
+        typed = rng.choice(["", "", *"01a%#,:=(){}[]'\"/ \t\n", "/**/", PRINTED[at]])
         check(PRINTED[:at] + typed + PRINTED[at + rng.randint(0, 1) :])
 
 
