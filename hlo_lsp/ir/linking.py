@@ -15,7 +15,7 @@ from hlo_lsp.syntax.shape import Shape
 Node = TypeVar("Node", Instruction, Computation)
 
 _ASYNC = opcodes_with(Family.ASYNC)
-_PLAIN_OPCODES = frozenset(OPCODES) - _ASYNC - {"get-tuple-element"}
+_PLAIN_OPCODES = frozenset(OPCODES) - _ASYNC
 # An opcode that has a done of its own is never written as async shorthand.
 _WRAPPABLE = frozenset(name for name in OPCODES if f"{name}-done" not in OPCODES) - _ASYNC
 _MOST_MISSING = 100  # Names remembered for one instruction.
@@ -60,6 +60,8 @@ def link_computation(computation: Computation) -> list[Instruction]:
             if instruction.opcode == "parameter":
                 instruction.number = plain_number(instruction.literal)
                 parameters.append(instruction)
+            elif instruction.opcode == "get-tuple-element":
+                instruction.number = plain_number(instruction.attributes.get("index", ""))
             if instruction.attributes.refers or instruction.opcode not in _PLAIN_OPCODES:
                 _link_rest(instruction)
             if instruction.is_root:
@@ -98,6 +100,8 @@ def link(instruction: Instruction) -> None:
     instruction.kind = UNKNOWN
     instruction.shape = instruction.declared
     instruction.number = plain_number(instruction.literal) if instruction.opcode == "parameter" else -1
+    if instruction.opcode == "get-tuple-element":
+        instruction.number = plain_number(instruction.attributes.get("index", ""))
     instruction.wrapped = ""
     instruction.callees = instruction.missing = instruction.control_predecessors = ()
     instruction.operands = _instructions_above(instruction, instruction.operand_names)
@@ -156,9 +160,7 @@ def _resolved(user: Instruction, names: Sequence[str], scope: dict[str, Node], l
 
 def _link_rest(instruction: Instruction) -> None:
     attributes = instruction.attributes
-    if instruction.opcode == "get-tuple-element":
-        instruction.number = plain_number(attributes.get("index", ""))
-    elif instruction.opcode not in _PLAIN_OPCODES:
+    if instruction.opcode not in _PLAIN_OPCODES:
         _expand_shorthand(instruction)
     if attributes.predecessors:
         instruction.control_predecessors = list(

@@ -16,8 +16,7 @@ _IDENTITY = re.compile(
     rf", (to_apply|calls|channel_id(?==[0-9]))=((?<=d=){CHANNEL}|%?(?!mesh){NAME})(?=,|\Z)"
 )
 _METADATA_KEY = ", metadata="
-_KEY_LENGTH = len(_METADATA_KEY)
-_LINE_ENDS = ("\n", "\r\n", "\r", "")
+_METADATA_TO_THE_END = re.compile(rf"({UNESCAPED_METADATA.pattern})\r?\n")
 _MOST_KNOWN = 4096
 _LONGEST_KNOWN = 2000
 
@@ -28,30 +27,37 @@ _known_patterns: dict[tuple[str, ...], Attributes] = {}
 
 def read_tail(tail: str) -> tuple[Attributes, str] | None:
     """The attributes, and the text of the metadata. `tail` runs to the end of the line."""
-    at = tail.find(_METADATA_KEY)
-    plain = at >= 0 and (PLAIN_METADATA if "\\" in tail else UNESCAPED_METADATA).match(tail, at + _KEY_LENGTH)
-    listed, metadata = tail, ""
-    if plain:
-        before, rest = tail[:at], tail[plain.end() :]
-        # If the metadata is last, reading what is before it will show whether that is whole.
-        if rest in _LINE_ENDS and "//" not in before and not before.endswith((" ", "\t")):
-            listed, metadata = before, plain[0]
-        elif rest.startswith(",") and _is_whole(before):
-            listed, metadata = before + rest, plain[0]
-    listed = listed.rstrip("\r\n")
-    attributes = (_known_lists.get(listed) or _attributes(listed)) if listed else NO_ATTRIBUTES
-    if attributes is None or (metadata and "metadata" in attributes):
-        return None
-    if at >= 0 and not metadata:
-        metadata = attributes.get("metadata", "")
-        if not metadata or PLAIN_METADATA.fullmatch(metadata):
-            return None
-    read = attributes, metadata
-    if len(tail) <= _LONGEST_KNOWN and not attributes.refers and tail.isascii():
+    listed, _, rest = tail.partition(_METADATA_KEY)
+    # Most new tails are a known list, and then metadata that is new.
+    known = _known_lists.get(listed)
+    read: tuple[Attributes, str] | None
+    if known is not None and "\\" not in rest and (plain := _METADATA_TO_THE_END.match(rest)):
+        read = known, plain[1]
+    else:
+        read = _read_new(tail)
+    if read and len(tail) <= _LONGEST_KNOWN and not read[0].refers and tail.isascii():
         if len(known_tails) > _MOST_KNOWN:
             known_tails.clear()
         known_tails[tail] = read
     return read
+
+
+def _read_new(tail: str) -> tuple[Attributes, str] | None:
+    listed, metadata = tail.rstrip("\r\n"), ""
+    before, key, after = listed.partition(_METADATA_KEY)
+    if plain := key and (PLAIN_METADATA if "\\" in after else UNESCAPED_METADATA).match(after):
+        rest = after[plain.end() :]
+        # If the metadata is last, reading what is before it will show whether that is whole.
+        if _may_go_on(before) and (not rest or (rest[0] == "," and _attributes(before) is not None)):
+            listed, metadata = before + rest, plain[0]
+    attributes = _attributes(listed)
+    if attributes is None or (metadata and "metadata" in attributes):
+        return None
+    if key and not metadata:
+        metadata = attributes.get("metadata", "")
+        if not metadata or PLAIN_METADATA.fullmatch(metadata):
+            return None
+    return attributes, metadata
 
 
 def offsets_in(text: str, start: int) -> list[tuple[int, int, int]] | None:
@@ -67,11 +73,9 @@ def offsets_in(text: str, start: int) -> list[tuple[int, int, int]] | None:
     return offsets if _LINE_END.match(text, offsets[-1][2] if offsets else start) else None
 
 
-def _is_whole(start_of_list: str) -> bool:
-    """Whether what follows it is outside any string, bracket or comment."""
-    if "//" in start_of_list or start_of_list.endswith((" ", "\t")):
-        return False
-    return not start_of_list or bool(_attributes(start_of_list))
+def _may_go_on(start_of_list: str) -> bool:
+    """A comment would hide what follows, and after a space only the grammar finds it."""
+    return "//" not in start_of_list and not start_of_list.endswith((" ", "\t"))
 
 
 def _attributes(text: str) -> Attributes | None:
@@ -87,8 +91,7 @@ def _attributes(text: str) -> Attributes | None:
         return None
     pairs = [(intern(text[name : value - 1]), text[value:end]) for name, value, end in offsets]
     attributes = Attributes(pairs) if pairs else NO_ATTRIBUTES
-    # A list may be the start of a longer one, which a comment would hide.
-    if len(text) <= _LONGEST_KNOWN and "//" not in text:
+    if len(text) <= _LONGEST_KNOWN and _may_go_on(text) and "metadata" not in attributes:
         if len(_known_lists) > _MOST_KNOWN:
             _known_lists.clear()
             _known_patterns.clear()

@@ -212,7 +212,7 @@ def _with_attributes(owner: Header | Closing, content: str, start: int) -> State
 
 
 def _opening(line: str, number: int) -> Opening | None:
-    match = OPENING.match(line) if line.count(") -> ") < 2 else None
+    match = OPENING.match(line)
     if not match:
         return None
     entry, name, parameters, result_text = match.groups()

@@ -12,7 +12,9 @@ _SHAPE = r"[a-z0-9]++\[[^ \t/]*+|\((?>[^)\r\n]++|\)(?! [%A-Za-z_{]))*+\)"
 _DEFINED = rf"(?!__){NAME}"
 INSTRUCTION = re.compile(rf"[ \t]*+(ROOT )?%?({_DEFINED}) = ({_SHAPE}) ([a-z][a-z0-9-]++)\(")
 OPERAND = re.compile(rf"(?:/\*index=[0-9]++\*/)?(?:({_SHAPE}) )?(%?({NAME}))(?:, |(?=\)))")
-OPENING = re.compile(rf"[ \t]*+(ENTRY )?%?({NAME})(?: \(([^\r\n]*?)\) -> ({_SHAPE}))? \{{[ \t]*+[\r\n]*+\Z")
+OPENING = re.compile(
+    rf"[ \t]*+(ENTRY )?%?({NAME})(?: \(((?>[^)\r\n]++|\)(?! -> ))*+)\) -> ({_SHAPE}))? \{{[ \t]*+[\r\n]*+\Z"
+)
 PARAMETER = re.compile(rf"({NAME}): ([^ /]*+(?<!,)|[^:]*?)(?:, (?={NAME}:)|\Z)")
 _ATTRIBUTE = re.compile(rf", ({NAME})=")
 

@@ -192,7 +192,7 @@ def array(
 ) -> Shape:
     """An array, or with "token" or "opaque" one of those."""
     sizes = tuple(dims)
-    flags = tuple([size == UNBOUNDED for size in sizes]) if dynamic is None else tuple(dynamic)
+    flags = tuple(map(UNBOUNDED.__eq__, sizes) if dynamic is None else dynamic)
     return _intern(element_type, sizes, flags, layout, ())
 
 

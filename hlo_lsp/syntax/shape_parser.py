@@ -50,8 +50,10 @@ def _plain_array(text: str) -> Shape | None:
         return array(match[1], dims)
     if len(order) != len(dims):
         return None
+    if match[4] is None:
+        return array(match[1], dims, layout=Layout(order))
     tiles = tuple(map(_numbers, match[5][1:-1].split(")("))) if match[5] else ()
-    layout = Layout(order, tiles, 1, int(match[6] or 0), int(match[7] or 0), match[4] or "")
+    layout = Layout(order, tiles, 1, int(match[6] or 0), int(match[7] or 0), match[4])
     return array(match[1], dims, layout=layout)
 
 

@@ -34,7 +34,7 @@ _TOO_LARGE = (
 )
 _SHAPE_IGNORED = opcodes_with(Trait.IGNORES_SHAPE)
 # For any other opcode, the verdict depends only on the shapes and attributes, unless it has a callee.
-_SPECIAL = CONTEXTUAL | opcodes_with(Family.ASYNC) | {"constant", "get-tuple-element"}
+_SPECIAL = CONTEXTUAL | opcodes_with(Family.ASYNC)
 _severity_of = attrgetter("severity")
 _shape_of = attrgetter("shape")
 
@@ -131,7 +131,7 @@ class Verifier:
         key: tuple[object, ...]
         for each in paced(instructions):
             opcode, operands = each.opcode, each.operands
-            if opcode in _SPECIAL or each.callees or each.operand_shapes or each.missing or each.errors:
+            if each.callees or opcode in _SPECIAL or each.operand_shapes or each.missing or each.errors:
                 if opcode in CONTEXTUAL and needs_context(each):
                     contextual.append(each)
                 if each.missing or each.errors:
@@ -139,6 +139,10 @@ class Verifier:
                 key = self._key(each)
             elif len(operands) == 1:
                 key = (opcode, each.declared, each.attributes.pattern, operands[0].shape)
+                if opcode == "get-tuple-element" and (element := _element(each)):
+                    key = (element, each.declared)
+            elif not operands:
+                key = (opcode, each.declared, each.attributes.pattern, opcode == "constant" and each.literal)
             elif len(operands) == 2:
                 key = (opcode, each.declared, each.attributes.pattern, operands[0].shape, operands[1].shape)
             else:
@@ -154,8 +158,6 @@ class Verifier:
         if of.wrapped:
             return (of,)  # Its verdict is never kept.
         shapes = tuple(map(_shape_of, of.operands))
-        if of.opcode == "get-tuple-element" and not of.operand_shapes and (element := _element(of, shapes)):
-            return element, of.declared
         signatures = tuple(map(self._signatures.get, of.callees))
         return (
             shapes,
@@ -248,9 +250,9 @@ def _signature(computation: Computation) -> Signature | None:
     return (*shapes, root.shape) if root and root.shape else None
 
 
-def _element(taker: Instruction, shapes: tuple[Shape | None, ...]) -> Shape | None:
+def _element(taker: Instruction) -> Shape | None:
     """What a get-tuple-element takes, if it says nothing but a valid index. Which index does not matter."""
-    whole, attributes = shapes[0] if len(shapes) == 1 else None, taker.attributes
+    whole, attributes = taker.operands[0].shape, taker.attributes
     if not whole or not whole.is_tuple or len(attributes) != 1 or attributes.repeated:
         return None
     return whole.elements[taker.number] if 0 <= taker.number < len(whole.elements) else None
