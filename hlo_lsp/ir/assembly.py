@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterator
 from itertools import compress, count, pairwise
-from typing import cast
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Span
@@ -45,10 +44,6 @@ def assemble(statements: list[Statement], line_count: int, logged: bool) -> list
 def _indices_of(statements: list[Statement], kinds: Container[type]) -> Iterator[int]:
     """The indices of the statements of some types, found without a step of Python for each."""
     return compress(count(), map(kinds.__contains__, map(type, statements)))
-
-
-def separators_among(statements: list[Statement]) -> list[Separator]:
-    return [cast("Separator", statements[at]) for at in _indices_of(statements, {Separator})]
 
 
 def _trimmed(section: list[Statement]) -> list[Statement]:

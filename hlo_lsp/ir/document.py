@@ -8,7 +8,7 @@ from operator import attrgetter
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.base.text import Edit, Position
-from hlo_lsp.ir.assembly import assemble, separators_among
+from hlo_lsp.ir.assembly import assemble
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.excerpts import is_gap, lacks_promised_entry, own_errors
 from hlo_lsp.ir.name_errors import instruction_errors, root_errors
@@ -19,7 +19,7 @@ from hlo_lsp.ir.reuse import link_modules, note_troubled
 from hlo_lsp.syntax.foreign import foreign_kind
 from hlo_lsp.syntax.hosts.host import Host
 from hlo_lsp.syntax.source import Change, Source
-from hlo_lsp.syntax.statements import Statement
+from hlo_lsp.syntax.statements import Separator, Statement
 from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, unwrapped
 
 _MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
@@ -124,14 +124,15 @@ class Document:
 
     def _assemble(self) -> None:
         previous, self._current, self.modules = self._current, set(), []
-        self.refusal = refusal_of_text(self.lines)
+        self.refusal = refusal_of_text(self.lines, self.source.size)
         if not self.refusal:
             self.source.read()
             wrapped = (self.lines[number] for number in self.source.wrapped_lines())
             logged = any(is_quoted(line) or is_of_session(line) or log_prefix(line) for line in wrapped)
             statements = self.source.statements()
-            self.first_fence = next((each for each in separators_among(statements) if each.is_fence), None)
             modules = assemble(statements, len(self.lines), logged)
+            suspects = statements if any(module.wrapped for module in modules) else ()
+            self.first_fence = next((s for s in suspects if type(s) is Separator and s.is_fence), None)
             for module in modules:
                 module.is_dump = self.is_dump
             modules = link_modules(modules, previous, self._troubled, self._changes)

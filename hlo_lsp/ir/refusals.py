@@ -25,9 +25,9 @@ def on_first_line(code: str, message: str, line: str) -> Diagnostic:
     return Diagnostic(code, Junk(text, 0, 0).span(0, len(text)), message)
 
 
-def refusal_of_text(lines: list[str]) -> Diagnostic | None:
+def refusal_of_text(lines: list[str], size: int) -> Diagnostic | None:
     """What can be told without parsing."""
-    if sum(map(len, lines)) > MAX_CHARACTERS:
+    if size > MAX_CHARACTERS:
         return on_first_line("too-large", TOO_LONG, lines[0])
     message = foreign_kind(map(unwrapped, lines))
     starts = (n for n, line in enumerate(lines) if "HloModule" in line and starts_module(unwrapped(line)))

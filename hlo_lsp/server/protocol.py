@@ -1,5 +1,6 @@
 """pygls's protocol, without its own copy of each document, and with a reply to every request."""
 
+import json
 import logging
 import os
 import time
@@ -7,6 +8,7 @@ from enum import Enum
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
+import attrs
 from cattrs import Converter
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -18,6 +20,22 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
+def _camel_case(name: str) -> str:
+    first, *others = name.split("_")
+    return first + "".join(map(str.title, others))
+
+
+def _plain(value: Any) -> object:
+    """For `json.dumps`. cattrs would first write code for every class that the value may hold."""
+    if isinstance(value, Enum):
+        return value.value
+    return {
+        _camel_case(name): each
+        for name, each in attrs.asdict(value, recurse=False).items()
+        if each is not None
+    }
+
+
 class Capabilities:
     """The client's, read from the JSON as they are asked for. Converting them all takes a hundred classes."""
 
@@ -25,8 +43,7 @@ class Capabilities:
         self._data = data if isinstance(data, dict) else {}
 
     def __getattr__(self, name: str) -> Any:
-        first, *others = name.split("_")
-        value = self._data.get(first + "".join(map(str.title, others)))
+        value = self._data.get(_camel_case(name))
         return Capabilities(value) if isinstance(value, dict) and name != "experimental" else value
 
 
@@ -83,6 +100,11 @@ class Protocol(LanguageServerProtocol):
             super()._send_response(msg_id, result, error)
         else:
             self.send_json(id=msg_id, result=result)
+
+    def _serialize_message(self, data: Any) -> Any:
+        if isinstance(data, types.InitializeResult | types.ServerCapabilities):
+            return json.loads(json.dumps(data, default=_plain))
+        return super()._serialize_message(data)
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         if data.get("jsonrpc") != "2.0":

@@ -24,9 +24,10 @@ from hlo_lsp.syntax.statements import (
 )
 
 # This only cuts a line up. `INSTRUCTION` checks the shape and the opcode when their text is first seen.
+# A choice with an empty branch is quicker than an optional group.
 _USUAL = re.compile(
-    rf"(?: ++|(?=%))(ROOT )?%?+(?!__)({NAME}) = ([^ ]*+ [^(]*+)\("
-    rf"(?:%?+({NAME})(?:, %?+({NAME})((?>, %?{NAME})++)?)?|([-+.0-9e]++))\)(.*+)",
+    rf"(?: ++|(?=%))(ROOT |)%?+(?!__)({NAME}) = ([^ ]*+ [^(]*+)\("
+    rf"(?:%?+({NAME})(?:\)|, %?+({NAME})(?:\)|((?>, %?{NAME})++)\)))|([-+.0-9e]++)\))(.*+)",
     re.DOTALL,
 )
 _INDEX = r"(?:/\*index=[0-9]++\*/)?"

@@ -5,7 +5,7 @@ from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
-from hlo_lsp.base.text import Edit, replace_lines, split_lines
+from hlo_lsp.base.text import Edit, clamp, replace_lines, split_lines, text_between
 from hlo_lsp.syntax.block_reader import BlockReader, end_line, flattened, may_be_continued
 from hlo_lsp.syntax.ignores import IGNORE_MARK
 from hlo_lsp.syntax.lexis import STATEMENT_START, Continues
@@ -39,6 +39,7 @@ class Source:
 
     def __init__(self, text: str, kind: type[InstructionText] = InstructionText, fast: bool = True) -> None:
         self.lines = split_lines(text)
+        self.size = len(text)
         self._new_reader = partial(BlockReader, self.lines, kind, fast)
         self.blocks: list[Statement] = []
         self.grammar_blocks: list[GrammarBlock] = []
@@ -81,6 +82,8 @@ class Source:
     def apply(self, edit: Edit) -> Change | None:
         """None if the edit may have changed what any statement means."""
         blocks = self.blocks
+        start, end = sorted(clamp(self.lines, each) for each in edit.range)
+        self.size += len(edit.text) - len(text_between(self.lines, start, end))
         first, last, new_lines = replace_lines(self.lines, edit)
         shift = len(new_lines) - (last + 1 - first)
 

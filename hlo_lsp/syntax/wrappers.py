@@ -1,6 +1,7 @@
 """Blanks out what logs, web pages and Python sessions put around HLO, keeping the columns."""
 
 import re
+from functools import cache
 
 from hlo_lsp.syntax.lexis import NAME
 from hlo_lsp.syntax.quoting import flattened, strings_in
@@ -31,16 +32,15 @@ _PREFIXES = (
     r">(?: |(?![^\r\n]))",
     r"\x1b\[[0-9;]*+m ?",
 )
-_KNOWN_PREFIX = re.compile(f"(?>{'|'.join(_PREFIXES)}){{1,6}}+")
+_KNOWN_PREFIX = f"(?>{'|'.join(_PREFIXES)}){{1,6}}+"
 
 _HLO_LINE = (
     r"[ \t]*+(?:(?:HloModule|ENTRY|ROOT) |\}(?:,|\s*+\Z)"
     rf"|%?{NAME}(?: = [a-z(]| \((?:{NAME}: |\) ->)| \{{\s*+\Z)"
     r"|(?:FileNames|FunctionNames|FileLocations|StackFrames)\s*+\Z|[0-9]++ (?:\"|\{file_))"
 )
-_LOOKS_LIKE_HLO = re.compile(_HLO_LINE)
 # Any other format: a time, a place, a level or a label, then some punctuation, then a line of HLO.
-_OTHER_PREFIX = re.compile(
+_OTHER_PREFIX = (
     rf"(?=\[|[0-9]++:|.{{0,200}}?(?:[0-9a-z]:[0-9]|{_LEVEL}| \| ))"
     rf"(?:(?!//)[^\"\r\n]){{0,300}}?"
     rf"(?:(?:[\]:|>)-] |[\]:|\t]|{_LEVEL} )(?={_HLO_LINE})|(?:[\]-] |[:|] ?)(?![^\r\n]))"
@@ -51,15 +51,16 @@ _BLANK_LINE = re.compile(r"[ \t]*+<BLANKLINE>(?=\s*+\Z)")
 PLAIN_START = re.compile(r" ++[\w%]|[%}\r\n]|(?:HloModule |ENTRY | *+//)[^\\]*+\Z")
 _STRING_OR_ODD_SPACE = re.compile('"(?>[^"\\\\]|\\\\.)*+"?|([\xa0\u2007\u202f\u200b\ufeff])')
 _ODD_SPACE = re.compile("[\xa0\u2007\u202f\u200b\ufeff]")
+_compiled = cache(re.compile)  # These take milliseconds, and a usual dump needs none of them.
 
 
 def log_prefix(line: str) -> int:
     """How many characters a log put in front of the line."""
-    if line[:1] in " %}\n" or line.startswith(("HloModule ", "ENTRY ", "//")):
+    if line[:1] in " %}\r\n" or line.startswith(("HloModule ", "ENTRY ", "//")):
         return 0
-    known = _KNOWN_PREFIX.match(line)
+    known = _compiled(_KNOWN_PREFIX).match(line)
     end = known.end() if known else 0
-    other = None if _LOOKS_LIKE_HLO.match(line, end) else _OTHER_PREFIX.match(line)
+    other = None if _compiled(_HLO_LINE).match(line, end) else _compiled(_OTHER_PREFIX).match(line)
     return max(end, other.end()) if other else end
 
 

@@ -32,7 +32,7 @@ def test_edits_equal_a_fresh_reading(seed, monkeypatch):
             undo += [] if undoing else [inverse]
             edits.append(edit)
         checked.apply_in_turn(edits)
-        assert checked.document.text == text
+        assert (checked.document.text, checked.document.source.size) == (text, len(text))
         assert summary(checked) == summary(Checked(text)), edits
 
 

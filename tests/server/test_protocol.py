@@ -304,3 +304,12 @@ def test_the_reports_and_rewrites_are_not_imported_until_they_are_used():
     assert "hlo_lsp.server.features.memory" in loaded
     unused = ("ide.cost", "ide.comparison", "ide.graph", "ide.memory.page", "rewrite.reduce", "rewrite.tidy")
     assert [name for name in loaded if name.removeprefix("hlo_lsp.").startswith(unused)] == []
+
+
+WITHOUT_SHORT_CUT = "from hlo_lsp.server.protocol import Protocol\ndel Protocol._serialize_message"
+
+
+def test_the_capabilities_are_sent_as_lsprotocol_would_write_them():
+    with Client() as quick, Client(command=patched_server(WITHOUT_SHORT_CUT)) as usual:
+        assert quick.capabilities == usual.capabilities
+        assert quick.capabilities["codeActionProvider"]["resolveProvider"] is True
