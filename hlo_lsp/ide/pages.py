@@ -13,10 +13,12 @@ from string import Template
 from hlo_lsp.base.records import Record, to_json
 
 
-def self_contained(markup: str, styles: Iterable[str], scripts: Iterable[str], data: Record) -> str:
+def self_contained(title: str, body: str, styles: Iterable[str], scripts: Iterable[str], data: Record) -> str:
     """The files are named from this folder, as in `graph/assets/graph.css`."""
     style, script = "".join(map(_asset, styles)), "".join(map(_asset, scripts))
-    return Template(_asset(markup)).substitute(
+    return Template(_asset("assets/page.html")).substitute(
+        title=title,
+        body=_asset(body),
         style=style,
         script=script,
         style_hash=_hash(style),

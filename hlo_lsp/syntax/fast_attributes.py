@@ -8,12 +8,12 @@ from sys import intern
 
 from hlo_lsp.syntax.lexis import NAME, Mistake, holds_inline
 from hlo_lsp.syntax.parts import attribute_offsets
-from hlo_lsp.syntax.statements import CHANNEL, NO_ATTRIBUTES, Attributes
+from hlo_lsp.syntax.statements import CHANNEL, NO_ATTRIBUTES, USUAL_CALLEES, Attributes
 from hlo_lsp.syntax.values.metadata import PLAIN_METADATA, UNESCAPED_METADATA
 
 _LINE_END = re.compile(r"[ \t]*+(?://[^\r\n]*+)?[\r\n]*+\Z")
 _IDENTITY = re.compile(
-    rf", (to_apply|calls|channel_id(?==[0-9]))=((?<=d=){CHANNEL}|%?(?!mesh){NAME})(?=,|\Z)"
+    rf", ({'|'.join(USUAL_CALLEES)}|channel_id(?==[0-9]))=((?<=d=){CHANNEL}|%?(?!mesh){NAME})(?=,|\Z)"
 )
 _METADATA_KEY = ", metadata="
 _METADATA_TO_THE_END = re.compile(rf"({UNESCAPED_METADATA.pattern})\r?\n")
@@ -97,6 +97,6 @@ def _attributes(text: str) -> Attributes | None:
             _known_patterns.clear()
         _known_lists[text] = attributes
         # What looks like a callee may be inside a string.
-        if named and all(attributes.get(key) == named[key] and text.count(key) == 1 for key in named):
+        if named and all(attributes.get(key) == named[key] and text.count(f"{key}=") == 1 for key in named):
             _known_patterns[pattern] = attributes
     return attributes

@@ -59,14 +59,15 @@ class Attributes(dict[str, str]):
         made.update(self, **others)
         made.repeated, made.refers, made.pattern = self.repeated, self.refers, self.pattern
         made.predecessors, made.callees = self.predecessors, self.callees
-        if callee := others.get("to_apply") or others.get("calls"):
-            if len(self.callees) != 1:
+        if callees := [others[key].removeprefix("%") for key in USUAL_CALLEES if key in others]:
+            if len(callees) != len(self.callees):
                 return Attributes(list(made.items()))
-            made.callees = (callee.removeprefix("%"),)
+            made.callees = tuple(callees)
         return made
 
 
 CHANNEL = "[1-9][0-9]{0,9}"
+USUAL_CALLEES = CALLEE_ATTRIBUTES[:4]  # Nearly every call has one of these.
 _CALLEE_ATTRIBUTES = frozenset(CALLEE_ATTRIBUTES)
 _IDENTITIES = {
     **dict.fromkeys(CALLEE_ATTRIBUTES, re.compile(f"%?{NAME}").fullmatch),

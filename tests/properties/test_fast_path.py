@@ -110,6 +110,10 @@ def test_the_grammar_reads_few_of_many_broken_lines(monkeypatch):
     assert len(readings) < 5
 
 
+def test_loops_that_differ_only_in_their_callees():
+    check(modules.nested_loops(200))
+
+
 def test_a_printed_module_is_checked_without_importing_the_grammar(tmp_path):
     (path := tmp_path / "m.hlo").write_text(PRINTED)
     script = "import sys, hlo_lsp.cli.main as m; print(m.main(['check', sys.argv[1]]), 'lark' in sys.modules)"

@@ -7,4 +7,4 @@ from hlo_lsp.ide.pages import self_contained
 def graph_html(graph: Graph) -> str:
     scripts = (f"graph/assets/{name}" for name in ("dagre.min.js", "scope.js", "picture.js", "main.js"))
     styles = ("assets/theme.css", "graph/assets/graph.css")
-    return self_contained("graph/assets/graph.html", styles, scripts, graph)
+    return self_contained("Graph", "graph/assets/graph.html", styles, scripts, graph)

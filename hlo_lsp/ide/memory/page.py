@@ -144,7 +144,7 @@ def page_data(file: File, module: Module, limit: Capacity | None = None) -> Page
 def page_html(data: PageData) -> str:
     styles = ("assets/theme.css", "memory/assets/memory.css")
     scripts = (f"memory/assets/{name}.js" for name in ("model", "layers", "chart", "tables", "main"))
-    return self_contained("memory/assets/memory.html", styles, scripts, data)
+    return self_contained("Memory", "memory/assets/memory.html", styles, scripts, data)
 
 
 def _cost(file: File, module: Module) -> Cost:
