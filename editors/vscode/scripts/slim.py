@@ -31,7 +31,10 @@ NOTICE = b"\n# Docstrings and comments were removed from this copy, to keep the 
 
 
 def without_prose(source: bytes) -> bytes:
-    """Cuts the text itself, since `ast.unparse` may write what an older Python cannot read."""
+    """Every line keeps its number, so that a traceback's lines are those of the source.
+
+    It cuts the text itself, since `ast.unparse` may write what an older Python cannot read.
+    """
     lines = source.splitlines(keepends=True)
     # The opening comment stays, as it may be a copyright notice.
     opening = next((number for number, line in enumerate(lines) if not line.startswith(b"#")), len(lines))
@@ -42,9 +45,10 @@ def without_prose(source: bytes) -> bytes:
     for node in sorted(docstrings, key=lambda node: node.lineno, reverse=True):
         before, after = lines[node.lineno - 1], lines[node.end_lineno - 1]
         lines[node.lineno - 1 : node.end_lineno] = [
-            before[: node.col_offset] + b'""' + after[node.end_col_offset :]
+            before[: node.col_offset] + b'""' + after[node.end_col_offset :],
+            *[b"\n"] * (node.end_lineno - node.lineno),
         ]
-    return b"".join([*lines, NOTICE])
+    return b"".join(lines)
 
 
 def _is_docstring(node: ast.AST) -> bool:
@@ -63,10 +67,9 @@ def slim(folder: Path) -> None:
             path.unlink(missing_ok=True)
     for path in folder.glob("*.dist-info/METADATA"):
         path.write_bytes(path.read_bytes().partition(b"\n\n")[0] + b"\n")  # What follows is the README.
-    # The server's own files stay as they are, so that a traceback's lines are those of the source tree.
     for path in folder.rglob("*.py"):
-        if not path.is_relative_to(folder / "hlo_lsp"):
-            path.write_bytes(without_prose(path.read_bytes()))
+        notice = b"" if path.is_relative_to(folder / "hlo_lsp") else NOTICE
+        path.write_bytes(without_prose(path.read_bytes()) + notice)
 
 
 if __name__ == "__main__":
