@@ -251,7 +251,7 @@ class _Builder:
         module = self.module
         entry: Computation | None = None
         for computation in self._closed:
-            computation.position = len(module.computations)
+            computation.index = len(module.computations)
             module.computations.append(computation)
             opening = computation.opening
             if opening and opening.inline:

@@ -10,7 +10,8 @@ from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.ir.value_kinds import ValueKind
-from hlo_lsp.syntax.statements import Attributes, Header
+from hlo_lsp.syntax.attribute_texts import Attributes
+from hlo_lsp.syntax.statements import Header
 from hlo_lsp.syntax.values.devices import NO_GROUPS
 from hlo_lsp.syntax.values.grammar import Extent, Malformed
 

@@ -18,6 +18,7 @@ _ASYNC = opcodes_with(Family.ASYNC)
 _PLAIN_OPCODES = frozenset(OPCODES) - _ASYNC
 # An opcode that has a done of its own is never written as async shorthand.
 _WRAPPABLE = frozenset(name for name in OPCODES if f"{name}-done" not in OPCODES) - _ASYNC
+_NO_NAMES: tuple[str, ...] = ()  # Given a plain `()`, mypyc would take the field to stay empty.
 _MOST_MISSING = 100  # Names remembered for one instruction.
 
 _number_of = attrgetter("number")
@@ -41,7 +42,8 @@ def link_computation(computation: Computation) -> list[Instruction]:
             instruction.number = -1
             instruction.wrapped = ""
             instruction.users = []
-            instruction.callees = instruction.missing = ()
+            instruction.callees = ()
+            instruction.missing = _NO_NAMES
             instruction.control_predecessors = instruction.control_successors = ()
             # Most have one or two operands. Sharing their names saves a tenth of a dump's memory.
             named = instruction.operand_names

@@ -7,21 +7,16 @@ works out in `Module.derived`.
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from mypy_extensions import mypyc_attr
+
 from hlo_lsp.base.derived import Derived
 from hlo_lsp.base.diagnostic import Diagnostic, Span
 from hlo_lsp.ir.positions import Run
 from hlo_lsp.ir.revisions import Revisions
+from hlo_lsp.syntax.attribute_texts import NO_ATTRIBUTES, Attributes
 from hlo_lsp.syntax.parts import OpeningParts
 from hlo_lsp.syntax.shape import Shape
-from hlo_lsp.syntax.statements import (
-    NO_ATTRIBUTES,
-    Attributes,
-    Closing,
-    Header,
-    InstructionText,
-    Opening,
-    TableRow,
-)
+from hlo_lsp.syntax.statements import Closing, Header, InstructionText, Opening, TableRow
 
 T = TypeVar("T")
 UNKNOWN = "unknown"
@@ -94,13 +89,13 @@ class Computation:
         "callers",
         "closing",
         "implicit",
+        "index",
         "instructions",
         "module",
         "name",
         "names",
         "opening",
         "parameters",
-        "position",
         "regrouped",
         "root",
         "roots",
@@ -109,7 +104,7 @@ class Computation:
     def __init__(self, module: "Module", name: str, opening: Opening | None) -> None:
         self.module = module
         self.name = name
-        self.position = len(module.computations)
+        self.index = len(module.computations)
         self.opening = opening  # None for bare instructions and for an implicit computation.
         self.closing: Closing | None = None
         self.implicit = False  # Made for async shorthand: not in `module.computations`.
@@ -120,6 +115,11 @@ class Computation:
         self.root: Instruction | None = None  # None only if there is no instruction.
         self.roots: list[Instruction] = []  # All that say `ROOT`.
         self.callers: list[Instruction] = []  # In text order, once each.
+
+    @property
+    def position(self) -> int:
+        """In `module.computations`."""
+        return self.index
 
     @property
     def parts(self) -> OpeningParts | None:
@@ -152,11 +152,8 @@ class ImplicitComputation(Computation):
     def position(self) -> int:
         return self.host.computation.position
 
-    @position.setter
-    def position(self, _: int) -> None:
-        """It follows its host."""
 
-
+@mypyc_attr(native_class=False)  # `take_over` needs its `__dict__`.
 class Module:
     def __init__(self, header: Header | None) -> None:
         self.header = header

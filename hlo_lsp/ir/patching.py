@@ -11,10 +11,9 @@ from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.positions import renumber
 from hlo_lsp.syntax.source import Source
-from hlo_lsp.syntax.statements import InstructionText, Statement
+from hlo_lsp.syntax.statements import Statement
 
 _MOST_ONE_BY_ONE = 400  # Past this, linking the whole computation again is quicker.
-_TEXT_FIELDS = (*Statement.__slots__, *InstructionText.__slots__)
 
 
 class Patch:
@@ -128,8 +127,7 @@ class Patch:
 
     def _become(self, old: Instruction, new: Instruction) -> None:
         self._source.blocks[self._index(new)] = old
-        for field in _TEXT_FIELDS:
-            setattr(old, field, getattr(new, field))
+        old.take_text(new)
 
     def _index(self, statement: Statement) -> int:
         return bisect_left(self._source.blocks, statement.line, key=attrgetter("line"))

@@ -104,7 +104,7 @@ class _Plan:
             if (same.opening, same.closing) != (new.opening, new.closing):
                 changes.computations[same] = None
             same.name, same.opening, same.closing = new.name, new.opening, new.closing
-            same.position, same.regrouped = new.position, new.regrouped
+            same.index, same.regrouped = new.position, new.regrouped
 
         names, entry = old.names, old.entry
         old.take_over(self.module)

@@ -8,20 +8,12 @@ from operator import attrgetter
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import Position
+from hlo_lsp.syntax.attribute_texts import NO_ATTRIBUTES, Attributes
 from hlo_lsp.syntax.broken_parts import HEAD, MENTION, NAME_ALONE, beginning, broken_parts
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, NAME
 from hlo_lsp.syntax.parts import OpeningParts
 from hlo_lsp.syntax.shape_parser import parse_shape
-from hlo_lsp.syntax.statements import (
-    NO_ATTRIBUTES,
-    Attributes,
-    Closing,
-    Header,
-    InstructionText,
-    Junk,
-    Opening,
-    Statement,
-)
+from hlo_lsp.syntax.statements import Closing, Header, InstructionText, Junk, Opening, Statement
 
 _HEADER = re.compile(rf"HloModule\b\s*+%?({NAME}|)")
 _OPENING = re.compile(rf"(ENTRY\b\s*+)?%?({NAME}|)(?(1)|\s*+(?:\((?:{NAME}:|\))|[^\r\n]*(?:->|\{{\s*+\Z)))")

@@ -6,9 +6,9 @@ A model repeats each layer, so most lines end as an earlier one did, or differ o
 import re
 from sys import intern
 
+from hlo_lsp.syntax.attribute_texts import CHANNEL, NO_ATTRIBUTES, USUAL_CALLEES, Attributes
 from hlo_lsp.syntax.lexis import NAME, Mistake, holds_inline
 from hlo_lsp.syntax.parts import attribute_offsets
-from hlo_lsp.syntax.statements import CHANNEL, NO_ATTRIBUTES, USUAL_CALLEES, Attributes
 from hlo_lsp.syntax.values.metadata import PLAIN_METADATA, UNESCAPED_METADATA
 
 _LINE_END = re.compile(r"[ \t]*+(?://[^\r\n]*+)?[\r\n]*+\Z")

@@ -7,21 +7,14 @@ import re
 from collections.abc import Sequence
 from sys import intern
 
+from hlo_lsp.syntax.attribute_texts import Attributes
 from hlo_lsp.syntax.fast_attributes import known_tails, offsets_in, read_tail
 from hlo_lsp.syntax.lexis import LITERAL_OPCODES, NAME, RESERVED, TABLE_TITLES, literal_too_deep
 from hlo_lsp.syntax.paging import PAGE_LINES, Page
 from hlo_lsp.syntax.parts import INSTRUCTION, OPENING, OPERAND, PARAMETER, AttributeParts
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Shape
 from hlo_lsp.syntax.shape_parser import known_shapes, parse_shape
-from hlo_lsp.syntax.statements import (
-    Attributes,
-    Closing,
-    Header,
-    InstructionText,
-    Opening,
-    Statement,
-    TableRow,
-)
+from hlo_lsp.syntax.statements import Closing, Header, InstructionText, Opening, Statement, TableRow
 
 # This only cuts a line up. `INSTRUCTION` checks the shape and the opcode when their text is first seen.
 # A choice with an empty branch is quicker than an optional group.
@@ -50,7 +43,6 @@ _LONGEST_FORM = 200
 
 _Form = tuple[Shape, str, bool]  # With the opcode, and whether that takes a literal.
 _known_forms: dict[str, _Form] = {}
-_new = object.__new__
 
 
 def read_usual(
@@ -61,6 +53,7 @@ def read_usual(
     Nearly all of a dump goes through this loop, so it calls no function of ours for a usual instruction.
     """
     add, is_usual, forms, tails = made.append, _USUAL.match, _known_forms.get, known_tails.get
+    new = kind.__new__
     stop = min(page.line + PAGE_LINES, end)
     for row, line in enumerate(lines[start:stop], start - page.line):
         if match := is_usual(line):
@@ -71,7 +64,7 @@ def read_usual(
                     return page.line + row
                 shape, opcode, takes_literal = form
                 if (literal if takes_literal else first) and (opcode != "parameter" or literal.isdigit()):
-                    each = _new(kind)
+                    each = new(kind)
                     if not second:
                         each.operand_names = (first,) if first else ()
                     elif not others:

@@ -6,6 +6,7 @@ from lark import Token
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import Position
+from hlo_lsp.syntax.attribute_texts import NO_ATTRIBUTES, Attributes
 from hlo_lsp.syntax.lexis import (
     CALLEE_ATTRIBUTES,
     COMMENT,
@@ -18,16 +19,7 @@ from hlo_lsp.syntax.lexis import (
 )
 from hlo_lsp.syntax.parts import AttributeParts, InstructionParts, OpeningParts, OperandParts, ParameterParts
 from hlo_lsp.syntax.shorthand import as_element
-from hlo_lsp.syntax.statements import (
-    NO_ATTRIBUTES,
-    Attributes,
-    Closing,
-    Header,
-    InstructionText,
-    Opening,
-    Statement,
-    TableRow,
-)
+from hlo_lsp.syntax.statements import Closing, Header, InstructionText, Opening, Statement, TableRow
 from hlo_lsp.syntax.tree import (
     AttributeNode,
     ClosingNode,

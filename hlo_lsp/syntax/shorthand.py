@@ -7,6 +7,7 @@ import re
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.syntax import fast_path
+from hlo_lsp.syntax.attribute_texts import Attributes
 from hlo_lsp.syntax.lexis import NAME, STATEMENT_START
 from hlo_lsp.syntax.parts import (
     INSTRUCTION,
@@ -15,7 +16,7 @@ from hlo_lsp.syntax.parts import (
     OperandParts,
     instruction_parts,
 )
-from hlo_lsp.syntax.statements import Attributes, GrammarBlock, InstructionText, Statement
+from hlo_lsp.syntax.statements import GrammarBlock, InstructionText, Statement
 
 _OPERAND = rf"(?:/\*index=[0-9]++\*/)?%{NAME}(?>#[0-9]{{1,9}}+)*+"
 _OPERANDS = re.compile(rf"{_OPERAND}(?>, {_OPERAND})*+\)")

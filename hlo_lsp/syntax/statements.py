@@ -10,9 +10,12 @@ dumps small, so `parts` reads the line again. The accessors for single parts are
 import re
 from collections.abc import Sequence
 
+from mypy_extensions import mypyc_attr
+
 from hlo_lsp.base.diagnostic import Diagnostic, Span
+from hlo_lsp.syntax.attribute_texts import NO_ATTRIBUTES, Attributes
 from hlo_lsp.syntax.broken_parts import broken_parts
-from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, NAME, names_in
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME
 from hlo_lsp.syntax.paging import TOP, Origin
 from hlo_lsp.syntax.parts import (
     AttributeParts,
@@ -25,62 +28,13 @@ from hlo_lsp.syntax.parts import (
 )
 from hlo_lsp.syntax.shape import Shape
 
-
-class Attributes(dict[str, str]):
-    """Attribute names and the text of their values.
-
-    Statements with the same attribute text share one object, so it is never changed, and
-    hashes by identity to serve as a cache key.
-    """
-
-    __slots__ = ("callees", "pattern", "predecessors", "refers", "repeated")
-    __hash__ = object.__hash__  # type: ignore[assignment]
-
-    def __init__(self, pairs: Sequence[tuple[str, str]] = ()) -> None:
-        super().__init__(pairs)
-        self.repeated = len(self) != len(pairs)
-        self.callees: tuple[str, ...] = ()  # Names, in the order of `Instruction.callees`.
-        self.predecessors = tuple(names_in(self[CONTROL_ATTRIBUTE])) if CONTROL_ATTRIBUTE in self else ()
-        called = _CALLEE_ATTRIBUTES.intersection(self)
-        for attribute in sorted(called, key=CALLEE_ATTRIBUTES.index) if len(called) > 1 else called:
-            self.callees += tuple(names_in(self[attribute]))
-        self.refers = bool(called or self.predecessors)
-        # Equal for attributes that differ only in which computation or channel they name.
-        self.pattern = "\0".join(
-            [
-                name if name in _IDENTITIES and _IDENTITIES[name](value) else f"{name}={value}"
-                for name, value in pairs
-            ]
-        )
-
-    def naming(self, others: dict[str, str]) -> "Attributes":
-        """A copy with another callee or channel, and so with the same pattern."""
-        made = dict.__new__(Attributes)
-        made.update(self, **others)
-        made.repeated, made.refers, made.pattern = self.repeated, self.refers, self.pattern
-        made.predecessors, made.callees = self.predecessors, self.callees
-        if callees := [others[key].removeprefix("%") for key in USUAL_CALLEES if key in others]:
-            if len(callees) != len(self.callees):
-                return Attributes(list(made.items()))
-            made.callees = tuple(callees)
-        return made
-
-
-CHANNEL = "[1-9][0-9]{0,9}"
-USUAL_CALLEES = CALLEE_ATTRIBUTES[:4]  # Nearly every call has one of these.
-_CALLEE_ATTRIBUTES = frozenset(CALLEE_ATTRIBUTES)
-_IDENTITIES = {
-    **dict.fromkeys(CALLEE_ATTRIBUTES, re.compile(f"%?{NAME}").fullmatch),
-    "channel_id": re.compile(CHANNEL).fullmatch,
-}
 _FIRST_CALLEE = re.compile(rf""", (?:{"|".join(CALLEE_ATTRIBUTES)})=%?({NAME})|"|//""")
 _TUPLE_END = re.compile(r"\) [a-z]")
 _WORD = re.compile(r"[A-Za-z]++")
 _ROOT = re.compile(r"ROOT[ \t]*+")
 
-NO_ATTRIBUTES = Attributes()
 
-
+@mypyc_attr(serializable=True)  # Lets the fast path make one without `__init__` when this is compiled.
 class Statement:
     __slots__ = ("column", "errors", "origin", "row", "text")
 
@@ -260,6 +214,15 @@ class InstructionText(Statement):
         self.literal = self.metadata = ""
         self.operand_names = ()
         self.attributes = NO_ATTRIBUTES
+
+    def take_text(self, other: "InstructionText") -> None:
+        """Says what `other` does from now on, and stands in its place."""
+        self.text, self.origin, self.row, self.column = other.text, other.origin, other.row, other.column
+        self.name, self.is_root, self.anonymous = other.name, other.is_root, other.anonymous
+        self.declared, self.opcode, self.literal = other.declared, other.opcode, other.literal
+        self.operand_names, self.operand_shapes = other.operand_names, other.operand_shapes
+        self.attributes, self.metadata = other.attributes, other.metadata
+        self.errors, self.stored_parts = other.errors, other.stored_parts
 
     @property
     def known_parts(self) -> InstructionParts | None:

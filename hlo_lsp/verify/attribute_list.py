@@ -12,9 +12,9 @@ from hlo_lsp.ir.attribute_table import LEGACY_VALUES, OPCODE_ATTRIBUTES, Attribu
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.opcodes import XLA_VERSION
 from hlo_lsp.ir.suggest import closest
+from hlo_lsp.syntax.attribute_texts import Attributes
 from hlo_lsp.syntax.lexis import names_in
 from hlo_lsp.syntax.parts import AttributeParts
-from hlo_lsp.syntax.statements import Attributes
 from hlo_lsp.syntax.values.grammar import Malformed
 from hlo_lsp.syntax.values.metadata import Metadata
 from hlo_lsp.verify.newer import Lack, newer

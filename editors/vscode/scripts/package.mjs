@@ -30,6 +30,7 @@ const portable = "--only-binary=:all: --implementation py --abi none --platform 
 const quiet = "--quiet --no-compile --disable-pip-version-check --no-warn-conflicts";
 const options = `${portable} ${quiet}`.split(" ");
 execFileSync(python, ["-m", "pip", "install", ...options, "--target", join(dist, "python"), repository], {
+  env: { ...process.env, HLO_LSP_PURE: "1" },
   stdio: "inherit",
 });
 execFileSync(python, [join(extension, "scripts/slim.py"), join(dist, "python")], { stdio: "inherit" });

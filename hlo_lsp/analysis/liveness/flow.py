@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import NamedTuple
 
+from mypy_extensions import mypyc_attr
+
 from hlo_lsp.analysis.liveness.keep_rules import held_elements, why_fixed
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.loops import passed_through
@@ -42,6 +44,7 @@ def shape_of(node: Node) -> Shape | None:
     return inner.shape if inner else None
 
 
+@mypyc_attr(serializable=True)  # Lets `copy` work when this is compiled.
 class Flow:
     def __init__(self, kept: KeptInstructions) -> None:
         self.kept = kept
