@@ -20,7 +20,7 @@ class Session:
         self.text = text
         self.lines = text.split("\n")
         started = time.perf_counter()
-        self.client = Client()
+        self.client = Client(command=("-P", "-m", "hlo_lsp"))  # The installed one, which may be compiled.
         self.start_seconds = time.perf_counter() - started
         self.uri = ""
         self.open_seconds = seconds(self.open)
