@@ -57,6 +57,6 @@ def serve(log_file: str | None) -> int:
         "hlo-lsp %s started, on Python %s", server.version, sys.version.split()[0]
     )
     sys.setswitchinterval(_SWITCH_SECONDS)
-    server.start_io()
+    server.run()
     logging.shutdown()
     os._exit(0)  # The input has ended. Threads may still be busy with a large document.

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import time
 from enum import Enum
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -67,7 +66,6 @@ class _Answered:
 
 class Protocol(LanguageServerProtocol):
     _server: "Server"
-    last_heard = 0.0  # When the last message came, by `time.monotonic`.
 
     def prepare(self) -> None:
         """cattrs writes the code that reads a type when it first meets one."""
@@ -109,7 +107,6 @@ class Protocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
         if data.get("jsonrpc") != "2.0":
             return data
-        self.last_heard = time.monotonic()
         method, is_request = data.get("method"), "id" in data
         if method is None:
             if (asked := self._request_futures.get(data.get("id", ""))) and asked.cancelled():

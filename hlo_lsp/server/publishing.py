@@ -34,25 +34,25 @@ def _encode(view: View, diagnostic: Diagnostic) -> _Encoded:
         start, end = whole
         lines.extend(((first, start.line - first.line), (last, end.line - last.line)))
         return (
-            f'"range": {{"start": {{"line": %d, "character": {view.character(*start)}}}, '
-            f'"end": {{"line": %d, "character": {view.character(*end)}}}}}'
+            f'"range":{{"start":{{"line":%d,"character":{view.character(*start)}}},'
+            f'"end":{{"line":%d,"character":{view.character(*end)}}}}}'
         )
 
     code, span = diagnostic.code, diagnostic.span
     template = (
-        f"{{{place(diagnostic.range, span.anchor, (diagnostic.last or span).anchor)}, "
-        f'"severity": {_SEVERITY_NUMBERS[diagnostic.severity]}, "code": "{code}", "source": "hlo-lsp", '
-        f'"message": {_string(diagnostic.message)}'
+        f"{{{place(diagnostic.range, span.anchor, (diagnostic.last or span).anchor)},"
+        f'"severity":{_SEVERITY_NUMBERS[diagnostic.severity]},"code":"{code}","source":"hlo-lsp",'
+        f'"message":{_string(diagnostic.message)}'
     )
     if RULES[code].is_greyed_out:
-        template += ', "tags": [1]'
+        template += ',"tags":[1]'
     if diagnostic.related:
         related = (
-            f'{{"location": {{"uri": {_string(view.uri)}, {place(at.range, at.anchor, at.anchor)}}}, '
-            f'"message": {_string(message)}}}'
+            f'{{"location":{{"uri":{_string(view.uri)},{place(at.range, at.anchor, at.anchor)}}},'
+            f'"message":{_string(message)}}}'
             for at, message in diagnostic.related
         )
-        template += f', "relatedInformation": [{", ".join(related)}]'
+        template += f',"relatedInformation":[{",".join(related)}]'
     return _Encoded(diagnostic, template + "}", lines)
 
 
@@ -85,7 +85,7 @@ class Batch:
                 if not first <= lines[0] < last
             ]
         if self._encoded is None:
-            self._encoded = ", ".join([template % tuple(lines) for template, lines in self._sent])
+            self._encoded = ",".join([template % tuple(lines) for template, lines in self._sent])
         return self._encoded
 
     def follow_edit(self, first: int, last: int, shift: int) -> None:

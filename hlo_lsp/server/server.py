@@ -4,13 +4,16 @@ import asyncio
 import json
 import logging
 import os
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
+from threading import Event
 from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 
 from hlo_lsp import __version__
@@ -22,6 +25,7 @@ from hlo_lsp.server.open_document import Closed, OpenDocument
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.protocol import Protocol, tolerant_converter
 from hlo_lsp.server.publishing import Batch
+from hlo_lsp.server.stdin_reader import StdinReader
 from hlo_lsp.server.view import Client, View
 from hlo_lsp.workspace import disk
 
@@ -59,6 +63,13 @@ class Server(LanguageServer):
         self._commands: dict[str, Callable[[Json], Awaitable[Any]]] = {}
         self._reported: set[str] = set()
         self._discarded_lines = 0
+
+    def run(self) -> None:
+        """Serves standard input and output, until the input ends."""
+        self.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
+        reader = StdinReader(sys.stdin.buffer)
+        with suppress(BrokenPipeError, KeyboardInterrupt):
+            asyncio.run(run_async(Event(), reader, self.protocol, error_handler=self.report_server_error))
 
     def request(
         self,

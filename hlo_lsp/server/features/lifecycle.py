@@ -8,7 +8,7 @@ from typing import Any
 from lsprotocol import types
 
 from hlo_lsp.ide.settings_json import SECTION
-from hlo_lsp.server import configuration, formatting, warm_up
+from hlo_lsp.server import configuration, formatting
 from hlo_lsp.server.open_document import OpenDocument
 from hlo_lsp.server.server import Server
 from hlo_lsp.workspace.uris import disk_path
@@ -44,7 +44,6 @@ def register(server: Server) -> None:
         formatting.offer(server, late=True)
         configuration.subscribe(server)
         start(project_files.watch())
-        start(warm_up.when_idle(server.protocol))
         start(configuration.pull(server))
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
