@@ -41,7 +41,7 @@ def main() -> None:
             parser.error("scaling takes pairs of files")
         read = [path.read_text() for path in arguments.files]
         pairs = {str(arguments.files[n].stem): (read[n], read[n + 1]) for n in range(0, len(read), 2)}
-        pairs = pairs or {kind.__name__: (kind(10_000), kind(100_000)) for kind in modules.KINDS}
+        pairs = pairs or {kind.__name__: (kind(5_000), kind(50_000)) for kind in modules.KINDS}
         _print_table({name: growth.tenfold(*pair) for name, pair in pairs.items()})
         return
     texts = texts or {"generated": modules.small_computations(_GENERATED_SIZE)}

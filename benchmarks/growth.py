@@ -30,7 +30,7 @@ def _opening(text: str) -> float:
 
 def tenfold(small: str, large: str) -> dict[str, float]:
     """The opens take turns, and the best of each counts, since a machine's speed drifts."""
-    texts = (small, large, _USUAL(100_000))
+    texts = (small, large, _USUAL(50_000))
     opens = [min(times) for times in zip(*([*map(_opening, texts)] for _ in range(_REPEATS)), strict=True)]
     before, after = cost(small), cost(large)
     return {
