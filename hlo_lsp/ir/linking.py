@@ -45,7 +45,7 @@ def link_computation(computation: Computation) -> list[Instruction]:
             instruction.callees = ()
             instruction.missing = _NO_NAMES
             instruction.control_predecessors = instruction.control_successors = ()
-            # Most have one or two operands. Sharing their names saves a tenth of a dump's memory.
+            # Most have one or two operands. Sharing their names saves a string for each.
             named = instruction.operand_names
             if len(named) == 1 and (first := names.get(named[0])):
                 instruction.operands = [first]

@@ -18,7 +18,7 @@ _SWITCH_SECONDS = 0.0005
 
 
 def _import_asyncio_without_tls() -> None:
-    """The server opens no connection, and OpenSSL would add 10 ms to its start and 2 MB to its memory."""
+    """The server opens no connection, and loading OpenSSL would slow its start."""
     if "ssl" not in sys.modules:
         sys.modules["ssl"] = None  # type: ignore[assignment]
         import_module("asyncio")

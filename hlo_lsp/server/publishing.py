@@ -27,7 +27,7 @@ class _Encoded(NamedTuple):
 
 
 def _encode(view: View, diagnostic: Diagnostic) -> _Encoded:
-    """Only the strings go through `json`, which takes three times as long over the whole."""
+    """Only the strings go through `json`, since opening a dump may encode thousands of these."""
     lines: list[tuple[Anchor, int]] = []
 
     def place(whole: Range, first: Anchor, last: Anchor) -> str:

@@ -1,7 +1,7 @@
 """Reads each message from standard input in one step.
 
-pygls's own reader goes to a thread and back for each line of a header, and again for the body. Those
-trips take longer than a hover does.
+pygls's own reader goes to a thread and back for each line of a header, and again for the body. Every
+request would wait for those trips.
 """
 
 import asyncio

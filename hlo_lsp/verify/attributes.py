@@ -22,13 +22,13 @@ from hlo_lsp.verify.layouts import check_shape, is_always_refused, shape_fault
 from hlo_lsp.verify.newer import Lack, lacks, newer
 from hlo_lsp.verify.shardings import check_sharding
 
-_HOLDING_SHAPES = {"operand_layout_constraints", "outfeed_shape"}
+_HOLDING_SHAPES = ("operand_layout_constraints", "outfeed_shape")
 
 
 def check_attributes(instruction: Instruction) -> list[Diagnostic]:
     """For a known opcode. Besides the instruction and its operands' shapes, this reads `num_partitions`."""
     shape, attributes = instruction.declared, instruction.attributes
-    has_others = instruction.operand_shapes or not _HOLDING_SHAPES.isdisjoint(attributes)
+    has_others = instruction.operand_shapes or not attributes.keys().isdisjoint(_HOLDING_SHAPES)
     found = _check_layouts(instruction) if has_others or (shape and shape_fault(shape)) else []
     if instruction.opcode == "constant" and shape and not found:
         found += _check_constant(instruction, shape)
@@ -105,7 +105,7 @@ def _check_layouts(instruction: Instruction) -> list[Diagnostic]:
         if written and is_always_refused(written):
             operand = instruction.parts.operands[number]
             return check_shape(written, operand.shape or operand.whole)
-    for name in _HOLDING_SHAPES & instruction.attributes.keys():
+    for name in _HOLDING_SHAPES:
         held = [outfeed_shape(instruction)] if name == "outfeed_shape" else layout_constraints(instruction)
         if fault := next((shape_fault(each) for each in held if each and is_always_refused(each)), None):
             return [Diagnostic("invalid-attribute", instruction.attribute_span(name), fault[1])]
