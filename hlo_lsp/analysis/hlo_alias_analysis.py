@@ -4,7 +4,7 @@ Few instructions force sharing, so buffers are built from those alone. Any other
 buffer of its own when it is asked about.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -51,6 +51,8 @@ class Link(NamedTuple):
         return self.target if self.source == value else self.source
 
 
+# The links from several sources to one target, after a number that gives their order.
+_Join = tuple[int, Cause, HloPosition, Sequence[HloValue], HloValue]
 # Each value's distance from the first, and the link that leads toward it.
 _Tree = dict[HloValue, tuple[int, Link | None]]
 
@@ -58,10 +60,11 @@ _Tree = dict[HloValue, tuple[int, Link | None]]
 class HloBuffer:
     """Values that occupy the same memory. Buffers of one `HloAliasAnalysis` compare by identity."""
 
-    __slots__ = ("_bytes", "values")
+    __slots__ = ("_bytes", "joins", "values")
 
     def __init__(self, values: list[HloValue]) -> None:
         self.values = values  # By the step of their instruction.
+        self.joins: list[_Join] = []
         self._bytes: int | None = None
 
     @property
@@ -79,8 +82,10 @@ class HloAliasAnalysis:
         self._dataflow = dataflow
         self.donated: set[HloValue] = set()  # The entry's parameters that an output may overwrite.
         self.forcing: set[Instruction] = set()  # In-place instructions, loops and conditionals.
-        self.links: dict[HloValue, list[Link]] = {}  # By either end.
+        self.updates: set[tuple[HloValue, HloValue]] = set()  # An operand, and what is written over it.
         self._buffers: dict[HloValue, HloBuffer] = {}
+        self._join_count = 0
+        self._links_in = remembered(_links_by_value)  # Most buffers are never asked why they are shared.
         self._join_instructions(in_place)
         self._join_donations()
         self._tree_from = remembered(self._spanning_tree)
@@ -90,6 +95,14 @@ class HloAliasAnalysis:
 
     def buffer_of(self, value: HloValue) -> HloBuffer:
         return self._buffers.get(value) or self._buffers.setdefault(value, HloBuffer([value]))
+
+    def is_shared(self, value: HloValue) -> bool:
+        buffer = self._buffers.get(value)
+        return buffer is not None and len(buffer.values) > 1
+
+    def links(self, value: HloValue) -> list[Link]:
+        """Those that have the value at either end."""
+        return self._links_in(self._buffers[value])[value] if self.is_shared(value) else []
 
     def path(self, first: HloValue, second: HloValue) -> list[Link]:
         """Links that lead from one value to another in the same buffer."""
@@ -112,37 +125,42 @@ class HloAliasAnalysis:
         for value in found:
             checkpoint()
             depth = tree[value][0] + 1
-            for link in self.links[value]:
+            for link in self.links(value):
                 if (other := link.other_than(value)) not in tree:
                     tree[other] = depth, link
                     found.append(other)
         return tree
 
-    def _join(self, cause: Cause, place: HloPosition, sources: Iterable[HloValue]) -> None:
+    def _join(self, cause: Cause, place: HloPosition, sources: Sequence[HloValue]) -> None:
         for target in self._dataflow.values_at(*place):
             self._link(cause, place, sources, target)
 
-    def _link(self, cause: Cause, place: HloPosition, sources: Iterable[HloValue], target: HloValue) -> None:
-        buffer, of_target = None, []
+    def _link(self, cause: Cause, place: HloPosition, sources: Sequence[HloValue], target: HloValue) -> None:
+        buffers, buffer = self._buffers, None
         for source in sources:
             if source == target:
                 continue
             if buffer is None:
-                buffer = self._buffers.get(target) or self._buffers.setdefault(target, HloBuffer([target]))
-                of_target = self.links.setdefault(target, [])
-            of_target.append(link := make(Link, (cause, place, source, target)))
-            if of_source := self.links.get(source):
-                of_source.append(link)
-                buffer = self._merged(buffer, self._buffers[source])
+                buffer = buffers.get(target)
+            if buffer is None:
+                buffer = buffers[target] = HloBuffer([target])
+            if (other := buffers.get(source)) is not None:
+                buffer = self._merged(buffer, other)
             else:
-                self.links[source], self._buffers[source] = [link], buffer
+                buffers[source] = buffer
                 buffer.values.append(source)
+            if cause is _IN_PLACE:
+                self.updates.add((source, target))
+        if buffer is not None:
+            buffer.joins.append((self._join_count, cause, place, sources, target))
+            self._join_count += 1
 
     def _merged(self, one: HloBuffer, other: HloBuffer) -> HloBuffer:
         if one is other:
             return one
         larger, smaller = (one, other) if len(one.values) > len(other.values) else (other, one)
         larger.values += smaller.values
+        larger.joins += smaller.joins
         for value in smaller.values:
             self._buffers[value] = larger
         return larger
@@ -204,6 +222,16 @@ def may_share_buffers(module: Module) -> bool:
     return "input_output_alias" in module.attributes or any(
         each.kind in _FORCING for each in module.instructions()
     )
+
+
+def _links_by_value(buffer: HloBuffer) -> dict[HloValue, list[Link]]:
+    links: dict[HloValue, list[Link]] = {value: [] for value in buffer.values}
+    for _, cause, place, sources, target in paced(sorted(buffer.joins)):
+        for source in sources:
+            if source != target:
+                links[target].append(link := make(Link, (cause, place, source, target)))
+                links[source].append(link)
+    return links
 
 
 def _order(value: HloValue) -> tuple[int, Index]:

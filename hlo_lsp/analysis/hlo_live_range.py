@@ -36,7 +36,7 @@ class HloLiveRange:
 
     def of(self, value: HloValue) -> TimeBound:
         """As XLA reports it: values of one buffer are trimmed so that each ends where the next starts."""
-        if value not in self._aliasing.links:
+        if not self._aliasing.is_shared(value):
             return self.untrimmed(value)
         return self._trimmed(self._aliasing.buffer_of(value))[value]
 

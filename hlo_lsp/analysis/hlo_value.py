@@ -1,5 +1,7 @@
 """XLA's vocabulary for dataflow: places (its "positions"), values and uses. All compare by content."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
@@ -13,10 +15,15 @@ make = tuple.__new__
 Point = tuple[CallFrame, Instruction]  # An instruction at one call site.
 
 
-def indices(instruction: Instruction) -> list[Index]:
+def indices(instruction: Instruction) -> Sequence[Index]:
     """Of the whole output and everything nested in it."""
     shape = instruction.shape
-    return [index for index, _ in shape.subshapes()] if shape and shape.is_tuple else [()]
+    return _indices_in(shape) if shape and shape.is_tuple else ((),)
+
+
+@lru_cache(maxsize=64)  # A loop's state has the same shape in many places.
+def _indices_in(shape: Shape) -> tuple[Index, ...]:
+    return tuple([index for index, _ in shape.subshapes()])
 
 
 class HloPosition(NamedTuple):

@@ -32,7 +32,8 @@ def interfering_values(program: Program, value: HloValue, wanted: int) -> tuple[
 def arrays_by_size(program: Program) -> Spans:
     """Each array's untrimmed range. Once this is derived, `interfering_values` visits only what is near."""
     program.ordering.prepare(program.calls.frames_of)
-    shared = program.aliasing.links  # The peak already has the ranges of the others.
+    # The peak already has the ranges of the others.
+    shared = dict.fromkeys(value for buffer in paced(program.aliasing.shared) for value in buffer.values)
     own = (span for span in program.usage.spans if span[0] not in shared)
     others = ((value, value.bytes, *program.live_ranges.untrimmed(value)) for value in paced(list(shared)))
     arrays = Spans(span for span in chain(own, others) if (shape := span[0].shape) and shape.is_array)

@@ -55,7 +55,7 @@ def overwrites(program: Program) -> list[Overwrite]:
     revisions.drop(overwrites)
     search = _Search(program)
     if sweeps and sweeps.aliasing is aliasing:
-        buffers = list(search.affected(sweeps.bases, revision))
+        buffers = list(search.affected(sweeps.bases, revision)) if aliasing.shared else []
     else:
         buffers = aliasing.shared
         sweeps = _Sweeps(aliasing, {}, {}, {buffer: number for number, buffer in enumerate(buffers)})
@@ -164,8 +164,8 @@ class _Search:
         return False
 
     def _is_updated_by(self, operand: HloValue, output: HloValue) -> bool:
-        links = self._aliasing.links[output]
-        return not output.path and any(link.source == operand and _updates(link, output) for link in links)
+        is_update = not output.path and (operand, output) in self._aliasing.updates
+        return is_update and _time_of(operand) < _time_of(output)
 
     def judge(self, buffer: HloBuffer) -> tuple[list[Overwrite], _Basis]:
         self._ordering.basis = _Basis({}, set())
@@ -181,7 +181,7 @@ class _Search:
         for value in paced(_by_time(buffer)):
             chains[value] = value
             if self._writes(value):
-                updates = [link for link in self._aliasing.links[value] if _updates(link, value)]
+                updates = [link for link in self._aliasing.links(value) if _updates(link, value)]
                 chains[value] = chains.get(updates[0].source, value) if updates else value
                 now = _time_of(value)
                 outlasting = [v for v in live[-_MOST_TRIED:] if self._last_time(v) >= now]
@@ -305,7 +305,7 @@ class _Search:
         return is_written and self._is_wanted_by(value, other) and self._is_ready_before(value, one)
 
     def _find_takers(self, value: HloValue) -> set[Point]:
-        return {link.place.point for link in self._aliasing.links[value]}
+        return {link.place.point for link in self._aliasing.links(value)}
 
     def _is_wanted_by(self, value: HloValue, point: Point) -> bool:
         real_uses, (start, end) = self._real_uses.of(value), _span_of(point)
@@ -320,7 +320,7 @@ class _Search:
     def _shared_at(self, frame: CallFrame, instruction: Instruction) -> Iterator[HloValue]:
         for index in paced(indices(instruction)):
             values = self._program.dataflow.values_at(frame, instruction, index)
-            yield from (value for value in values if value in self._aliasing.links)
+            yield from (value for value in values if self._aliasing.is_shared(value))
 
     def _find_buffers_written(self, point: Point) -> set[HloBuffer]:
         buffers = set(map(self._aliasing.buffer_of, self._shared_at(*point)))

@@ -35,7 +35,7 @@ class Usage(Sweep):
 
 def _spans(dataflow: HloDataflowAnalysis, aliasing: HloAliasAnalysis, ranges: HloLiveRange) -> Iterator[Span]:
     for value in dataflow.values():
-        if value not in aliasing.links:
+        if not aliasing.is_shared(value):
             start, end = ranges.bounds(value)
             yield value, value.bytes, start, end
     for buffer in paced(aliasing.shared):

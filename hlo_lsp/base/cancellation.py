@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import TypeVar
 
+from mypy_extensions import mypyc_attr
+
 T = TypeVar("T")
 _STRIDE = 512
 
@@ -19,6 +21,7 @@ class Cancelled(BaseException):
     """Not an `Exception`, so that handlers for bugs let it through."""
 
 
+@mypyc_attr(native_class=False)
 class _State(threading.local):
     stop: threading.Event | None = None
 

@@ -1,8 +1,9 @@
 """What every layer reports. The codes are listed in `ide/diagnostics/registry.py`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Final, Generic, NamedTuple, Protocol, TypeVar
 
 from hlo_lsp.base.text import Position, Range
 
@@ -21,6 +22,7 @@ class Severity(StrEnum):
     HINT = "hint"
 
 
+_ERROR = Severity.ERROR  # Looking up a member of an enum is slow.
 # The verifier must know which of its findings XLA accepts. All its other codes are errors.
 _ACCEPTED = {
     "mixed-precision": Severity.WARNING,
@@ -31,7 +33,7 @@ _ACCEPTED = {
 
 
 def verifier_severity(code: str) -> Severity:
-    return _ACCEPTED.get(code, Severity.ERROR)
+    return _ACCEPTED.get(code, _ERROR)
 
 
 class Anchor(Protocol):
@@ -42,6 +44,10 @@ class Anchor(Protocol):
 
     @property
     def line(self) -> int: ...
+
+
+A = TypeVar("A", bound=Anchor)
+D = TypeVar("D")
 
 
 class Span(NamedTuple):
@@ -79,24 +85,70 @@ class Replacement(NamedTuple):
     is_guess: bool = False  # It may change what is computed, so an editor must not pick it unasked.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # A frozen one takes five times as long to make.
 class Diagnostic(Generic[S_co]):
     """Messages are plain text and hold no line numbers, which an edit would outdate."""
 
-    code: str
-    span: Span
-    message: str
-    related: tuple[Related, ...] = ()
-    replacements: tuple[Replacement, ...] = ()
+    code: Final[str]
+    span: Final[Span]
+    message: Final[str]
+    related: Final[tuple[Related, ...]] = ()
+    replacements: Final[tuple[Replacement, ...]] = ()
     subject: S_co | None = None  # What a computed fix needs to know.
-    last: Span | None = None  # Where the range ends, if in a later statement.
-    level: Severity | None = None  # Only the parser and the verifier may leave it out.
+    last: Final[Span | None] = None  # Where the range ends, if in a later statement.
+    level: Final[Severity | None] = None  # Only the parser and the verifier may leave it out.
+
+    @property
+    def anchor(self) -> Anchor:
+        return self.span.anchor
 
     @property
     def severity(self) -> Severity:
-        return self.level or verifier_severity(self.code)
+        return self.level or _ACCEPTED.get(self.code, _ERROR)
 
     @property
     def range(self) -> Range:
         first = self.span.range
         return Range(first.start, self.last.range.end) if self.last else first
+
+    def may_touch(self, first_line: int, last_line: int) -> bool:
+        """A quick test of whether its range is on any of those lines. It words nothing."""
+        if self.anchor.line > last_line:
+            return False
+        end = self.last.anchor if self.last else self.anchor
+        return end.line + end.text.count("\n") + end.text.count("\r") >= first_line
+
+    def changed(self, **fields: Any) -> "Diagnostic[S_co]":
+        return Diagnostic(**{name: getattr(self, name) for name in Diagnostic.__match_args__} | fields)
+
+    def worded(self) -> "Diagnostic[S_co]":
+        """A copy that can still be read after an edit of its document. See `Unworded`."""
+        return self.changed()
+
+    def __lt__(self, other: "Diagnostic") -> bool:
+        """Orders those of one statement."""
+        return self.span.start < other.span.start
+
+
+class Unworded(Diagnostic, Generic[D]):
+    """Its code, severity and statement are known. The rest is worked out if anything reads it.
+
+    A file may have a mistake on every line, of which only the first thousand are shown. The wording
+    reads the graph, so it must come before any edit that the diagnostic does not outlive.
+    """
+
+    __slots__ = ("_detail", "_word", "anchor")
+
+    def __init__(
+        self, code: str, level: Severity | None, anchor: A, word: Callable[[A, D], Diagnostic], detail: D
+    ) -> None:
+        self.code, self.level, self.anchor, self.last = code, level, anchor, None  # type: ignore[misc]
+        self._word: Callable[[Any, D], Diagnostic] = word
+        self._detail = detail
+
+    def __getattr__(self, name: str) -> Any:
+        """Python calls this only for a field that is not set yet."""
+        worded = self._word(self.anchor, self._detail)
+        for field in Diagnostic.__match_args__:
+            setattr(self, field, getattr(worded, field))
+        return getattr(worded, name)

@@ -84,7 +84,7 @@ def _row(program: Program, value: HloValue, numbers: dict[object, int]) -> tuple
     last, (start, end) = program.real_uses.last(value), program.live_ranges.of(value)
     notes = {
         "phi": value.is_phi,
-        "shared": value in program.aliasing.links,
+        "shared": program.aliasing.is_shared(value),
         "read-only": program.live_ranges.is_read_only(value),
         "live out": program.is_entry and program.dataflow.is_live_out(value),
         "never runs": not program.is_entry,

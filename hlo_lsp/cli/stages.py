@@ -35,7 +35,7 @@ def identities(diagnostics: list[Diagnostic]) -> Iterator[Identity]:
     """Keys that match findings across stages. They leave out lines and costs, which change."""
     seen: Counter[tuple[str, str, str]] = Counter()
     for diagnostic in diagnostics:
-        name = _NAME.match(diagnostic.span.anchor.text)
+        name = _NAME.match(diagnostic.anchor.text)
         # An instruction is dead or not, whichever reason is given.
         claim = "" if diagnostic.code == "dead-instruction" else diagnostic.message.partition(". ")[0]
         key = (diagnostic.code, name[1] if name else "", claim)

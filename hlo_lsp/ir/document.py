@@ -1,8 +1,7 @@
 """A document's modules, kept linked under edits."""
 
 from bisect import bisect_right
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from operator import attrgetter
 
 from hlo_lsp.base.diagnostic import Diagnostic
@@ -11,7 +10,7 @@ from hlo_lsp.base.text import Edit, Position
 from hlo_lsp.ir.assembly import assemble
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.excerpts import is_gap, lacks_promised_entry, own_errors
-from hlo_lsp.ir.name_errors import instruction_errors, root_errors
+from hlo_lsp.ir.name_errors import errors_of
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.patching import Patch
 from hlo_lsp.ir.refusals import calls_too_deep, refusal_of_modules, refusal_of_text
@@ -21,8 +20,6 @@ from hlo_lsp.syntax.hosts.host import Host
 from hlo_lsp.syntax.source import Change, Source
 from hlo_lsp.syntax.statements import Separator, Statement
 from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, unwrapped
-
-_MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
 
 
 class Document:
@@ -103,24 +100,12 @@ class Document:
             return whole in self._troubled
         return bool(whole.errors) or whole in self._troubled_in
 
-    def diagnostics(self, module: Module) -> Iterator[Diagnostic]:
+    def diagnostics(self, module: Module) -> list[Diagnostic]:
         """The errors of syntax and of names."""
-        errors = self._errors(module)
-        return own_errors(module, errors) if module.fragment else errors
-
-    def _errors(self, module: Module) -> Iterator[Diagnostic]:
-        yield from module.errors
-        count = 0
-        for computation in self._troubled_in.get(module, ()):
-            broken: deque[Instruction] = deque(maxlen=_MOST_SUGGESTIONS + 1)
-            for instruction in self._troubled[computation]:
-                count += 1
-                if instruction.errors:  # What looks like a name in it may be anything.
-                    yield from instruction.errors
-                    broken.append(instruction)
-                else:
-                    yield from instruction_errors(instruction, broken, suggest=count <= _MOST_SUGGESTIONS)
-            yield from root_errors(computation)
+        errors = module.errors[:]
+        if module in self._troubled_in:
+            errors += errors_of([(each, self._troubled[each]) for each in self._troubled_in[module]])
+        return list(own_errors(module, errors)) if module.fragment else errors
 
     def _assemble(self) -> None:
         previous, self._current, self.modules = self._current, set(), []

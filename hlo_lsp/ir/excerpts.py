@@ -1,7 +1,7 @@
 """Recognises a module of which only a part is there. It gets one error, and none that follow from it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from hlo_lsp.base.diagnostic import Anchor, Diagnostic
 from hlo_lsp.base.wording import counted, shortened
@@ -70,16 +70,15 @@ def absent_callees(module: Module) -> Diagnostic | None:
     return Diagnostic("undefined-name", caller.name_span, message)
 
 
-def own_errors(module: Module, errors: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+def own_errors(module: Module, errors: list[Diagnostic]) -> Iterator[Diagnostic]:
     """The errors of an excerpt that do not follow from what it lacks."""
-    errors = list(errors)
-    gaps = sorted(_place(error.span.anchor) for error in errors if error.message == LEFT_OUT)
-    cut = next((error.span.anchor for error in module.errors if error.message == CUT_OFF), None)
+    gaps = sorted(_place(error.anchor) for error in errors if error.message == LEFT_OUT)
+    cut = next((error.anchor for error in module.errors if error.message == CUT_OFF), None)
     notes = [error for error in errors if error.message in _NOTES]
     if notes:
-        yield min(notes, key=lambda note: (note.message != LEFT_OUT, _place(note.span.anchor)))
+        yield min(notes, key=lambda note: (note.message != LEFT_OUT, _place(note.anchor)))
     for error in errors:
-        anchor = error.span.anchor
+        anchor = error.anchor
         if error.message in _NOTES or anchor is cut:
             continue
         if not (gaps and isinstance(anchor, Instruction) and _follows_gap(error, anchor, gaps)):

@@ -23,7 +23,10 @@ _MOST_MISSING = 100  # Names remembered for one instruction.
 
 _number_of = attrgetter("number")
 position_of = attrgetter("position")
-text_order = attrgetter("line", "column", "position")
+
+
+def text_order(instruction: Instruction) -> tuple[int, int, int]:
+    return instruction.line, instruction.column, instruction.position
 
 
 def link_computation(computation: Computation) -> list[Instruction]:
@@ -39,7 +42,7 @@ def link_computation(computation: Computation) -> list[Instruction]:
             instruction.rank = rank
             instruction.kind = UNKNOWN
             instruction.shape = instruction.declared
-            instruction.number = -1
+            instruction.number = _number(instruction)
             instruction.wrapped = ""
             instruction.users = []
             instruction.callees = ()
@@ -60,10 +63,7 @@ def link_computation(computation: Computation) -> list[Instruction]:
             else:
                 instruction.operands = _link_operands(instruction, names) if named else []
             if instruction.opcode == "parameter":
-                instruction.number = plain_number(instruction.literal)
                 parameters.append(instruction)
-            elif instruction.opcode == "get-tuple-element":
-                instruction.number = plain_number(instruction.attributes.get("index", ""))
             if instruction.attributes.refers or instruction.opcode not in _PLAIN_OPCODES:
                 _link_rest(instruction)
             if instruction.is_root:
@@ -77,6 +77,12 @@ def link_computation(computation: Computation) -> list[Instruction]:
     computation.roots = roots
     computation.root = (roots or instructions)[-1] if instructions else None
     return troubled
+
+
+def _number(instruction: Instruction) -> int:
+    if instruction.opcode == "get-tuple-element":
+        return plain_number(instruction.attributes.get("index", ""))
+    return plain_number(instruction.literal) if instruction.opcode == "parameter" else -1
 
 
 def _link_operands(instruction: Instruction, names: dict[str, Instruction]) -> list[Instruction]:
@@ -101,9 +107,7 @@ def link(instruction: Instruction) -> None:
     """Link one instruction, new or unlinked, whose computation is otherwise linked."""
     instruction.kind = UNKNOWN
     instruction.shape = instruction.declared
-    instruction.number = plain_number(instruction.literal) if instruction.opcode == "parameter" else -1
-    if instruction.opcode == "get-tuple-element":
-        instruction.number = plain_number(instruction.attributes.get("index", ""))
+    instruction.number = _number(instruction)
     instruction.wrapped = ""
     instruction.callees = instruction.missing = instruction.control_predecessors = ()
     instruction.operands = _instructions_above(instruction, instruction.operand_names)

@@ -1,44 +1,78 @@
 """`undefined-name`, `duplicate-name`, and a second `ROOT`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement
+from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Unworded
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import Reference, references, target
 from hlo_lsp.ir.suggest import meant_computation, meant_instruction
-from hlo_lsp.syntax.error_recovery import may_define
+from hlo_lsp.syntax.error_recovery import BrokenNames
+
+_MOST_SUGGESTIONS = 20  # Each costs about a millisecond.
 
 
-def instruction_errors(
-    instruction: Instruction, broken: Iterable[Instruction], suggest: bool
-) -> Iterator[Diagnostic]:
-    """For one without a syntax error. `broken` are some above it that have one."""
+def errors_of(troubled: list[tuple[Computation, list[Instruction]]]) -> list[Diagnostic]:
+    """Of one module's computations, each with its instructions that have an error of syntax or names."""
+    errors: list[Diagnostic] = []
+    count = 0
+    for computation, instructions in troubled:
+        broken = BrokenNames()
+        for instruction in instructions:
+            count += 1
+            if instruction.errors:  # What looks like a name in it may be anything.
+                errors += instruction.errors
+                broken.add(instruction)
+            elif instruction is not computation.module.cut:
+                errors += _instruction_errors(instruction, broken, suggest=count <= _MOST_SUGGESTIONS)
+        errors += _root_errors(computation)
+    return errors
+
+
+def _instruction_errors(instruction: Instruction, broken: BrokenNames, suggest: bool) -> list[Diagnostic]:
     computation = instruction.computation
-    if instruction is computation.module.cut:
-        return
+    errors: list[Diagnostic] = []
     first = computation.names[instruction.name]
     if first is not instruction and not instruction.anonymous:
-        message = f"'{instruction.name}' is already defined in this computation"
-        related = Related(first.name_span, "First defined here")
-        yield Diagnostic("duplicate-name", instruction.name_span, message, (related,))
-    unreported = set(instruction.missing)
-    for reference in references(instruction) if unreported else ():
-        if reference.name in unreported:
-            found = target(instruction, reference)
-            limit = computation.position if reference.names_computation else instruction.position
-            if found.position >= limit if found else not _may_be_elsewhere(computation, reference, broken):
-                unreported.remove(reference.name)
-                yield unresolved(instruction, reference, found, suggest)
+        errors.append(Unworded("duplicate-name", None, instruction, _duplicate, first))
+    if suggest or instruction.attributes.refers or not instruction.fills_line:
+        return [*errors, *_unresolved_references(instruction, broken, suggest)]
+    for name in dict.fromkeys(instruction.missing):  # They are all operands, so no span is needed yet.
+        if name in computation.names or not _may_be_elsewhere(computation, name, broken):
+            errors.append(Unworded("undefined-name", None, instruction, _unresolved_operand, name))
+    return errors
 
 
-def _may_be_elsewhere(computation: Computation, reference: Reference, broken: Iterable[Instruction]) -> bool:
-    """Whether it may have been in text that is missing, which is reported already."""
-    module = computation.module
-    if reference.names_computation:
-        return (module.fragment and not module.header) or (module.has_nameless and not module.bare)
-    if computation.opening is None and not module.bare:
-        return True
-    return may_define(broken, reference.name)
+def _duplicate(instruction: Instruction, first: Instruction) -> Diagnostic:
+    message = f"'{instruction.name}' is already defined in this computation"
+    related = Related(first.name_span, "First defined here")
+    return Diagnostic("duplicate-name", instruction.name_span, message, (related,))
+
+
+def _unresolved_operand(user: Instruction, name: str) -> Diagnostic:
+    reference = next(each for each in references(user) if each.name == name)
+    return unresolved(user, reference, target(user, reference), suggest=False)
+
+
+def _unresolved_references(user: Instruction, broken: BrokenNames, suggest: bool) -> Iterator[Diagnostic]:
+    computation, module, unreported = user.computation, user.computation.module, set(user.missing)
+    may_lack_callees = (module.fragment and not module.header) or (module.has_nameless and not module.bare)
+    for reference in references(user) if unreported else ():
+        if reference.name not in unreported:
+            continue
+        if found := target(user, reference):
+            is_error = found.position >= (computation if reference.names_computation else user).position
+        elif reference.names_computation:
+            is_error = not may_lack_callees
+        else:
+            is_error = not _may_be_elsewhere(computation, reference.name, broken)
+        if is_error:
+            unreported.remove(reference.name)
+            yield unresolved(user, reference, found, suggest)
+
+
+def _may_be_elsewhere(computation: Computation, name: str, broken: BrokenNames) -> bool:
+    """Whether the instruction may have been in text that is missing or broken, which is reported already."""
+    return (computation.opening is None and not computation.module.bare) or broken.may_define(name)
 
 
 def unresolved(
@@ -66,7 +100,7 @@ def unresolved(
     return Diagnostic("undefined-name", span, f"{message}; did you mean '{meant.name}'?", (), (fix,))
 
 
-def root_errors(computation: Computation) -> Iterator[Diagnostic]:
+def _root_errors(computation: Computation) -> Iterator[Diagnostic]:
     roots = [root for root in computation.roots if not root.errors]
     for root in roots[1:]:
         keyword = root.span(root.whole.start, root.whole.start + len("ROOT"))

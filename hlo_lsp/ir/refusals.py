@@ -70,6 +70,7 @@ def calls_too_deep(module: Module) -> bool:
         return False
     depths = [0] * len(module.computations)
     for computation in module.computations:
-        for position in (caller.computation.position for caller in computation.callers):
+        for caller in computation.callers:
+            position = caller.computation.position
             depths[position] = max(depths[position], depths[computation.position] + 1)
     return max(depths) > MAX_DEPTH

@@ -71,7 +71,7 @@ def _buffers(program: Program, conflict: Conflict) -> set[HloBuffer]:
         for frame in program.frames(instruction.computation)
         for value in program.dataflow.values_at(frame, instruction, path)
     )
-    return {program.aliasing.buffer_of(value) for value in values if value in program.aliasing.links}
+    return {program.aliasing.buffer_of(value) for value in values if program.aliasing.is_shared(value)}
 
 
 def _involved(program: Program, buffers: set[HloBuffer]) -> set[Instruction]:

@@ -147,7 +147,7 @@ def _hands_on(program: Program, branch: Computation, path: Index) -> bool:
     frame = program.frames(branch)[0]
     assert branch.root
     for value in program.dataflow.values_at(frame, branch.root, path):
-        links = program.aliasing.links.get(value, ())
+        links = program.aliasing.links(value)
         if not frame.contains(value.frame) or any(link.cause is not Cause.BRANCHES for link in links):
             return True
     return False

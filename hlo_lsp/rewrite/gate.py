@@ -71,7 +71,8 @@ def previews(before: Checked, edits: list[Edit], wanted: Container[Module]) -> I
 def apply_preserving(checked: Checked, edits: list[Edit]) -> None:
     """As `preserving`, for a document that nothing else reads. After a refusal it is of no further use."""
     modules = checked.document.modules
-    signatures, known = list(map(_signature, modules)), _known_errors(checked, modules)
+    signatures = list(map(_signature, modules))
+    known = [[error.worded() for error in each] for each in _known_errors(checked, modules)]
     checked.apply(edits)
     _refuse_any(filter(None, [checked.document.refusal]))
     _refuse_new_signature(signatures, checked)
@@ -186,13 +187,13 @@ def _may_uncover(mends: Diagnostic, error: Diagnostic, is_on_its_line: bool) -> 
 
 def _refuse_unexplained(before: Checked, result: Preview, mends: Diagnostic) -> None:
     section, after = result
-    module = before.document.module_at(mends.span.anchor.line) or before.document.modules[0]
+    module = before.document.module_at(mends.anchor.line) or before.document.modules[0]
     first, end = (_moved(Position(n, 0), section.edits).line for n in (module.first_line, module.end_line))
 
     def is_unexplained(error: Diagnostic) -> bool:
-        line = error.span.anchor.line + section.first
+        line = error.anchor.line + section.first
         is_elsewhere = module not in section.modules or not min(first, module.first_line) <= line <= end
-        return is_elsewhere or not _may_uncover(mends, error, line == mends.span.anchor.line)
+        return is_elsewhere or not _may_uncover(mends, error, line == mends.anchor.line)
 
     known = [error for each in _known_errors(before, section.modules) for error in each]
     _refuse_any(_added(known, list(filter(is_unexplained, errors(after)))))

@@ -1,10 +1,7 @@
 """Recovers the name and parts of a broken statement, so that one mistake costs one diagnostic."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
-from itertools import repeat
-from operator import attrgetter
+from collections import deque
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import Position
@@ -17,8 +14,9 @@ from hlo_lsp.syntax.statements import Closing, Header, InstructionText, Junk, Op
 
 _HEADER = re.compile(rf"HloModule\b\s*+%?({NAME}|)")
 _OPENING = re.compile(rf"(ENTRY\b\s*+)?%?({NAME}|)(?(1)|\s*+(?:\((?:{NAME}:|\))|[^\r\n]*(?:->|\{{\s*+\Z)))")
-_NOT_IN_NAMES = re.compile(r"[^\w.-]")
+_NOT_IN_NAMES = re.sub(rb"[\w.-]", b"", bytes(range(128)))
 _LONGEST_START = 300
+_MOST_BROKEN = 21
 _LISTS = {*CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE}
 
 
@@ -34,7 +32,7 @@ def recover_statement(text: str, position: Position, kind: type[InstructionText]
         return Closing(text, *position)
     is_indented = position.column > 0 and not text.endswith("{")
     if not text.startswith("ENTRY") and (HEAD.match(text) or (is_indented and NAME_ALONE.match(text))):
-        return recover_instruction(kind(text, *position))
+        return Outline(text).fill(kind(text, *position))
     if match := _OPENING.match(text):
         opening = Opening(text, *position, match[2], match[1] is not None, None)
         opening.known_parts = OpeningParts(
@@ -53,29 +51,56 @@ def may_have_predecessors(broken: Statement) -> bool:
     return "control-" in broken.text
 
 
-def may_define(broken: Iterable[Statement], name: str) -> bool:
-    """Whether the mistake in one of them may be in this very name, as in `res(ult = ...`."""
-    starts = tuple(map(_letters_of, map(attrgetter("text"), broken)))
-    return name.startswith(starts) or any(map(str.startswith, starts, repeat(name)))
+class BrokenNames:
+    """The last few broken statements, whose mistake may be in their very name, as in `res(ult = ...`."""
+
+    def __init__(self) -> None:
+        self._unread: deque[Statement] = deque(maxlen=_MOST_BROKEN)
+        self._starts: tuple[str, ...] = ()
+        self._joined = ""
+
+    def add(self, broken: Statement) -> None:
+        self._unread.append(broken)
+
+    def may_define(self, name: str) -> bool:
+        if self._unread:
+            self._starts = (self._starts + tuple([_letters_of(each) for each in self._unread]))[
+                -_MOST_BROKEN:
+            ]
+            self._joined = " " + " ".join(self._starts)
+            self._unread.clear()
+        return name.startswith(self._starts) or f" {name}" in self._joined
 
 
-@lru_cache(maxsize=64)  # Each undefined name is tried against the same few broken lines.
-def _letters_of(text: str) -> str:
-    return _NOT_IN_NAMES.sub("", text[:_LONGEST_START].removeprefix("ROOT").partition("\n")[0])
+def _letters_of(broken: Statement) -> str:
+    start = broken.text[:_LONGEST_START].removeprefix("ROOT").partition("\n")[0]
+    return start.encode("ascii", "ignore").translate(None, _NOT_IN_NAMES).decode()  # `re` is far slower.
 
 
-def recover_instruction(made: InstructionText) -> InstructionText:
-    """Fills it in from its text. Its parts are found when they are asked for."""
-    head, operation, rest = beginning(made.text)
-    shape, opcode, parenthesis = operation.groups()
-    made.fill(head[2], opcode)
-    made.is_root = head[1] is not None
-    # Without a whole opcode after it, the shape may be half typed.
-    made.declared = parse_shape(shape) if shape and parenthesis else None
-    mentions = MENTION.findall(made.text, rest)
-    made.operand_names = [name for _, _, name in mentions if name]
-    if lists := [(key, value) for key, value, _ in mentions if key in _LISTS]:
-        made.attributes = Attributes(lists)
-    if opcode == "parameter":
-        made.literal = broken_parts(made).arguments.text
-    return made
+class Outline:
+    """Where the words of a broken instruction are. It fits any text that differs only in its digits."""
+
+    def __init__(self, text: str) -> None:
+        head, operation, rest = beginning(text)
+        self._is_root = head[1] is not None
+        self._name, self._opcode = head.span(2), operation.span(2)
+        # Without a whole opcode after it, the shape may be half typed.
+        self._shape = operation.span(1) if operation[1] and operation[3] else (0, 0)
+        mentions = list(MENTION.finditer(text, rest))
+        self._operands = [each.span(3) for each in mentions if each[3]]
+        self._lists: list[tuple[str, int, int]] = [
+            (each[1], each.start(2), each.end(2)) for each in mentions if each[1] in _LISTS
+        ]
+
+    def fill(self, made: InstructionText) -> InstructionText:
+        """Its parts are found when they are asked for."""
+        text = made.text
+        made.fill(text[self._name[0] : self._name[1]], text[self._opcode[0] : self._opcode[1]])
+        made.is_root = self._is_root
+        made.declared = parse_shape(text[self._shape[0] : self._shape[1]]) if self._shape[1] else None
+        made.operand_names = [text[start:end] for start, end in self._operands]
+        if self._lists:
+            made.attributes = Attributes([(key, text[start:end]) for key, start, end in self._lists])
+        if made.opcode == "parameter":
+            made.literal = broken_parts(made).arguments.text
+        return made

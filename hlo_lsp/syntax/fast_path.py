@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from sys import intern
 
-from hlo_lsp.syntax.attribute_texts import Attributes
+from hlo_lsp.syntax.attribute_texts import NO_ATTRIBUTES, Attributes
 from hlo_lsp.syntax.fast_attributes import known_tails, offsets_in, read_tail
 from hlo_lsp.syntax.lexis import LITERAL_OPCODES, NAME, RESERVED, TABLE_TITLES, literal_too_deep
 from hlo_lsp.syntax.paging import PAGE_LINES, Page
@@ -31,7 +31,7 @@ _LITERAL = re.compile(r"""(?>[^()"'/\r\n]++|\([^()"'/\r\n]*+\))*+(?=\))""")
 _PLAIN_ARRAY = rf"(?:{'|'.join(ELEMENT_BITS)})\[(?:[0-9]{{1,18}}+(?>,[0-9]{{1,18}}+){{0,63}}+)?\]"
 _IS_PLAIN_ARRAY = re.compile(_PLAIN_ARRAY).fullmatch
 _PLAIN_OPENING = re.compile(
-    rf"%?({NAME})(?: \((?>{NAME}: {_PLAIN_ARRAY}(?:, (?!\))|(?=\))))*+\)"
+    rf"(ENTRY |)%?({NAME})(?: \((?>{NAME}: {_PLAIN_ARRAY}(?:, (?!\))|(?=\))))*+\)"
     r" -> ([a-z0-9]++\[[!-.0-~]++))? \{\r?\n"
 )
 _PLAIN_CLOSING = re.compile(r"\}(?: //[ -~]*+)?\r?\n")
@@ -54,14 +54,16 @@ def read_usual(
     """
     add, is_usual, forms, tails = made.append, _USUAL.match, _known_forms.get, known_tails.get
     new = kind.__new__
-    stop = min(page.line + PAGE_LINES, end)
-    for row, line in enumerate(lines[start:stop], start - page.line):
+    top = page.line
+    stop = min(top + PAGE_LINES, end)
+    for number in range(start, stop):
+        line, row = lines[number], number - top
         if match := is_usual(line):
             root, name, form_text, first, second, others, literal, tail = match.groups("")
             if form := forms(form_text) or _new_form(line, form_text):
                 rest = tails(tail) or (tail.isascii() and read_tail(tail))
                 if not rest or name in RESERVED:
-                    return page.line + row
+                    return number
                 shape, opcode, takes_literal = form
                 if (literal if takes_literal else first) and (opcode != "parameter" or literal.isdigit()):
                     each = new(kind)
@@ -92,7 +94,7 @@ def read_usual(
             statement.origin = page
             add(statement)
         elif not (line.isascii() and _NO_STATEMENT.match(line)):
-            return page.line + row
+            return number
     return stop
 
 
@@ -105,10 +107,10 @@ def _plain_statement(line: str, row: int, kind: type[InstructionText]) -> Statem
     if line == "}\n" or _PLAIN_CLOSING.match(line):
         return Closing("}", row, 0)
     if match := _PLAIN_OPENING.match(line):
-        name, result_text = match.groups()
+        entry, name, result_text = match.groups()
         result = known_shapes.get(result_text) or parse_shape(result_text) if result_text else None
         is_sound = name not in RESERVED and (result or not result_text)
-        return Opening(line, row, 0, name, False, result) if is_sound else None
+        return Opening(line, row, 0, name, entry != "", result) if is_sound else None
     return instruction(line, row, kind) if is_plain(line) else None
 
 
@@ -127,7 +129,7 @@ def _new_form(line: str, text: str) -> _Form | None:
 
 def instruction(line: str, number: int, kind: type[InstructionText]) -> InstructionText | None:
     match = INSTRUCTION.match(line)
-    if not match:
+    if not match or line.find(")", match.end()) < 0:
         return None
     root, name, shape_text, opcode = match.groups()
     shape = known_shapes.get(shape_text) or parse_shape(shape_text)
@@ -201,7 +203,9 @@ def _with_attributes(owner: Header | Closing, content: str, start: int) -> State
         AttributeParts(owner.span(name, value - 1), owner.span(value, end)) for name, value, end in offsets
     ]
     owner.attribute_parts = tuple(parts)
-    owner.attributes = Attributes([(name.text, value.text) for name, value in parts])
+    owner.attributes = (
+        Attributes([(name.text, value.text) for name, value in parts]) if parts else NO_ATTRIBUTES
+    )
     return owner
 
 

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic, Replacement, Span
-from hlo_lsp.syntax.error_recovery import recover_instruction
+from hlo_lsp.syntax.error_recovery import Outline
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME
 from hlo_lsp.syntax.shape import ELEMENT_TYPES
 from hlo_lsp.syntax.statements import GrammarBlock, InstructionText
@@ -17,6 +17,9 @@ from hlo_lsp.syntax.wrappers import PLAIN_START
 
 # No statement can go on into such a line, unless through a string, a comment or an inline computation.
 _DEFINITION = re.compile(rf" *+(?:ROOT )?%?{NAME} = ")
+# Nor can one go on through a `}` into such a line.
+_OPENING = re.compile(rf"ENTRY |%?{NAME} (?:\({NAME}:|\(\) ->|\{{\r?\n)")
+_BEFORE_OPENING = (["}\n", "\n"], ["}\r\n", "\r\n"])
 _NAME_FIRST = re.compile(rf" *+(?:ROOT )?%?(?!ROOT|ENTRY){NAME} ")
 _NOTHING_LEFT_OPEN = re.compile(r"""(?>[^"'/]++|"(?>[^"\\\r\n]++|\\[^\r\n])*+"|/\*index=[0-9]++\*/)*+""")
 _MAY_BE_INLINE = re.compile(rf"(?:{'|'.join(CALLEE_ATTRIBUTES)})=(?!%?{NAME}|\{{%)")
@@ -40,25 +43,27 @@ class _Mistake(NamedTuple):
 class _Form(NamedTuple):
     telling: Callable[[str], object]  # Gives the digits on which the mistake may depend.
     mistakes: dict[object, _Mistake]
+    outline: Outline
 
 
-_known: dict[bytes, _Form] = {}
+_TOO_FAR = (0, "", False)
+_known: dict[tuple[bytes, bool], _Form] = {}
 
 
 def recall(lines: list[str], number: int, kind: type[InstructionText]) -> GrammarBlock | None:
     """What the grammar would make of the lines from this one on, or None if that is not sure."""
-    count, written = _extent(lines, number) if _known else (0, "")
-    form = _known.get(written.encode().translate(_ZEROS)) if written.isascii() else None
+    count, written, is_last = _extent(lines, number) if _known else _TOO_FAR
+    form = _known.get((written.encode().translate(_ZEROS), is_last)) if written.isascii() else None
     mistake = form and form.mistakes.get(form.telling(written))
-    if not mistake:
+    if not form or not mistake:
         return None
     text = written.strip()
-    made = recover_instruction(kind(text, number, written.index(text[0])))
+    made = form.outline.fill(kind(text, number, written.index(text[0])))
     start, end, message, fixes = mistake
     replacements = tuple([Replacement(title, Span(made, a, b), new) for title, a, b, new in fixes])
-    said = f"'{text[start:end]}'".join(message)
+    said = f"'{text[start:end]}'".join(message) if len(message) > 1 else message[0]
     made.errors = (Diagnostic("syntax", Span(made, start, end), said, (), replacements),)
-    return GrammarBlock(number, [made], count, count + 2)
+    return GrammarBlock(number, [made], count, count + (4 if is_last else 2))
 
 
 def remember(lines: list[str], block: GrammarBlock) -> None:
@@ -66,7 +71,7 @@ def remember(lines: list[str], block: GrammarBlock) -> None:
     made = block.statements[0] if len(block.statements) == 1 else None
     if not isinstance(made, InstructionText) or not made.errors or made.errors[0].code != "syntax":
         return
-    count, written = _extent(lines, block.line)
+    count, written, is_last = _extent(lines, block.line)
     if count != block.line_count or written.strip() != made.text or not _depends_on_itself(written):
         return
     error = made.errors[0]
@@ -78,18 +83,20 @@ def remember(lines: list[str], block: GrammarBlock) -> None:
     zeroed = written.encode().translate(_ZEROS)
     telling = itemgetter(slice(0), *(slice(*found.span()) for found in _TELLING.finditer(zeroed.decode())))
     fixes = [(fix.title, fix.span.start, fix.span.end, fix.text) for fix in error.replacements]
-    form = _known.setdefault(zeroed, _Form(telling, {}))
+    form = _known.setdefault((zeroed, is_last), _Form(telling, {}, Outline(made.text)))
     form.mistakes[telling(written)] = _Mistake(error.span.start, error.span.end, message, fixes)
 
 
-def _extent(lines: list[str], first: int) -> tuple[int, str]:
-    """How many lines there are before the next instruction, and their text. Both are empty if that is far."""
+def _extent(lines: list[str], first: int) -> tuple[int, str, bool]:
+    """How many lines there are before the next statement, their text, and whether that ends a computation."""
     if first + 1 < len(lines) and _DEFINITION.match(lines[first + 1]):
-        return 1, lines[first]
+        return 1, lines[first], False
+    if first + 3 < len(lines) and lines[first + 1 : first + 3] in _BEFORE_OPENING:
+        return (1, lines[first], True) if _OPENING.match(lines[first + 3]) else _TOO_FAR
     for end in range(first + 2, min(first + 1 + _MOST_LINES, len(lines))):
         if _DEFINITION.match(lines[end]):
-            return end - first, "".join(lines[first:end])
-    return 0, ""
+            return end - first, "".join(lines[first:end]), False
+    return _TOO_FAR
 
 
 def _depends_on_itself(written: str) -> bool:

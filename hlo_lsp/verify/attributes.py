@@ -1,7 +1,6 @@
 """Checks all that an instruction says besides its opcode and operands: attributes, literal and layouts."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -113,7 +112,7 @@ def _check_layouts(instruction: Instruction) -> list[Diagnostic]:
         return []
     note = "; XLA's verifier lets it pass here, but later steps may crash"
     found = check_shape(shape, shape_span(instruction))
-    return [replace(each, message=each.message + note, level=Severity.WARNING) for each in found]
+    return [each.changed(message=each.message + note, level=Severity.WARNING) for each in found]
 
 
 def _check_constant(instruction: Instruction, shape: Shape) -> list[Diagnostic]:

@@ -1,7 +1,6 @@
 """Checks one instruction's shape against its operands, attributes and callees."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Severity
@@ -46,13 +45,13 @@ def verdict(op: Operation) -> tuple[Shape, list[Diagnostic]]:
         if Trait.IGNORES_SHAPE not in OPCODES[op.opcode].traits:
             raise Invalid(mismatch)
         message = f"{mismatch.message}; XLA ignores the declared shape"
-        shape, warnings = inferred, [replace(mismatch, message=message, level=Severity.WARNING)]
+        shape, warnings = inferred, [mismatch.changed(message=message, level=Severity.WARNING)]
     if op.instruction.operand_shapes and op.opcode == op.instruction.opcode:
         _check_typed_operands(op, op.instruction.operand_shapes)
     if op.opcode in _LENIENT:
         warnings += _spare_operands(op)
     elif op.opcode == "while" and (changed := changed_state(op)):
-        warnings.append(replace(changed, level=Severity.WARNING))
+        warnings.append(changed.changed(level=Severity.WARNING))
     return shape, warnings + legacy.checked_form(op) + check_precision(op, inferred)
 
 
@@ -131,7 +130,10 @@ def _spare_operands(op: Operation) -> list[Diagnostic]:
 def may_follow_from(instruction: Instruction, is_faulty: Callable[[Instruction], bool]) -> bool:
     """Whether its error would go if faulty operands and callee roots had the shapes inferred for them."""
     roots = [callee.root for callee in instruction.callees if callee.root]
-    meant = {node: infer_shape(node) for node in {*instruction.operands, *roots} if is_faulty(node)}
+    faulty = [node for node in instruction.operands + roots if is_faulty(node)]
+    if not faulty:
+        return False
+    meant = {node: infer_shape(node) for node in set(faulty)}
     differs = any(shape and shape.bare is not own_shape(node).bare for node, shape in meant.items())
     if not differs or not _is_checkable(instruction):
         return False

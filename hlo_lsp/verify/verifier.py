@@ -6,7 +6,7 @@ from itertools import chain
 from operator import attrgetter
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.base.diagnostic import Diagnostic, Severity, Unworded
 from hlo_lsp.ir.changes import Changes
 from hlo_lsp.ir.linking import position_of, written
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
@@ -20,6 +20,7 @@ from hlo_lsp.verify.context import CONTEXTUAL, check_callee, check_context, chec
 from hlo_lsp.verify.instruction import check_shapes, unknown_opcode
 from hlo_lsp.verify.legacy import unchecked_form
 from hlo_lsp.verify.newer import Lack, lacks, rules_apply
+from hlo_lsp.verify.rules.custom_call import buffer_indices
 from hlo_lsp.verify.structure import check_computation, check_module
 
 Signature = tuple[Shape, ...]
@@ -35,12 +36,12 @@ _TOO_LARGE = (
 _SHAPE_IGNORED = opcodes_with(Trait.IGNORES_SHAPE)
 # For any other opcode, the verdict depends only on the shapes and attributes, unless it has a callee.
 _SPECIAL = CONTEXTUAL | opcodes_with(Family.ASYNC)
-_severity_of = attrgetter("severity")
+_ERROR = Severity.ERROR  # Looking up a member of an enum is slow.
 _shape_of = attrgetter("shape")
 
 
 def has_error(diagnostics: Iterable[Diagnostic]) -> bool:
-    return Severity.ERROR in map(_severity_of, diagnostics)
+    return any(each.severity is _ERROR for each in diagnostics)
 
 
 class Verifier:
@@ -53,6 +54,9 @@ class Verifier:
         self.of_computations: dict[Computation, list[Diagnostic]] = {}
         self.of_module: list[Diagnostic] = []
         self._clean = clean  # What has passed before; shared by modules with as many devices.
+        # Whether what had findings passed, and their codes. Dumps repeat their mistakes with each layer.
+        self._faults: dict[object, tuple[bool, list[tuple[str, Severity | None]]]] = {}
+        self._word = self._finding  # One bound method serves them all.
         self._signatures: dict[Computation, Signature | None] = {}
         self._contextual: dict[Computation, list[Instruction]] = {}
         if len(clean) > _MOST_VERDICTS:
@@ -64,6 +68,7 @@ class Verifier:
         self._check_wholes(module.computations, list(self._contextual))
 
     def update(self, changes: Changes) -> None:
+        self._faults.clear()  # The header tells an old form from a mistake, and it may have changed.
         for instruction in chain(changes.removed, *(c.instructions for c in changes.dropped)):
             self.of_instructions.pop(instruction, None)
             self.of_context.pop(instruction, None)
@@ -149,8 +154,8 @@ class Verifier:
                 key = (opcode, each.declared, each.attributes.pattern, *map(_shape_of, operands))
             if key in clean:
                 each.kind = opcode
-            elif self._check(each) and _is_cacheable(each):
-                clean.add(key)
+            else:
+                self._check(each, key)
         return contextual
 
     def _key(self, of: Instruction) -> tuple[object, ...]:
@@ -169,11 +174,37 @@ class Verifier:
             signatures,
         )
 
-    def _check(self, instruction: Instruction) -> bool:
-        """Whether it passed without any finding."""
+    def _check(self, instruction: Instruction, key: tuple[object, ...]) -> None:
+        if not instruction.anonymous and (known := self._faults.get((key, instruction.attributes))):
+            passed, kinds = known
+            found: list[Diagnostic] = [
+                Unworded(code, level, instruction, self._word, number)
+                for number, (code, level) in enumerate(kinds)
+            ]
+        else:
+            passed, found = self._verdict(instruction)
+            if _is_cacheable(instruction):
+                self._remember(instruction, key, passed, found)
+        if found:
+            self.of_instructions[instruction] = found
+        if passed:
+            _set_kind(instruction, instruction.opcode)
+
+    def _remember(
+        self, instruction: Instruction, key: tuple[object, ...], passed: bool, found: list[Diagnostic]
+    ) -> None:
+        if passed and not found:
+            self._clean.add(key)
+        elif instruction.shape is instruction.declared and all(each.anchor is instruction for each in found):
+            self._faults[key, instruction.attributes] = passed, [(each.code, each.level) for each in found]
+
+    def _finding(self, instruction: Instruction, number: int) -> Diagnostic:
+        return self._verdict(instruction)[1][number]
+
+    def _verdict(self, instruction: Instruction) -> tuple[bool, list[Diagnostic]]:
+        """Whether it passes, and the findings."""
         if old := unchecked_form(instruction):
-            self.of_instructions[instruction] = old
-            return False
+            return False, old
         found = (
             [unknown_opcode(instruction)]
             if instruction.opcode not in OPCODES
@@ -183,8 +214,7 @@ class Verifier:
         if passed:
             of_shapes = check_shapes(instruction)
             if found and has_error(of_shapes) and lacks(found, Lack.ATTRIBUTE) and instruction.declared:
-                self.of_instructions[instruction] = found
-                return False
+                return False, found
             found += of_shapes
             if instruction.declared is None and instruction.shape and _is_too_large(instruction.shape):
                 instruction.shape = None
@@ -192,11 +222,7 @@ class Verifier:
             if instruction.shape and instruction.attributes and not (found and has_error(found)):
                 found += check_annotations(instruction, instruction.shape)
             passed = not (found and has_error(found)) and instruction.shape is not None
-        if found:
-            self.of_instructions[instruction] = found
-        if passed:
-            _set_kind(instruction, instruction.opcode)
-        return passed and not found
+        return passed, found
 
     def _has_shapes(self, instruction: Instruction) -> bool:
         callees = instruction.callees
@@ -211,10 +237,13 @@ class Verifier:
             self.of_computations.pop(computation, None)
             if computation.instructions and (found := self._check_whole(computation)):
                 self.of_computations[computation] = found
-        ordered = sorted(self._contextual, key=position_of)
-        together = check_together([i for computation in ordered for i in self._contextual[computation]])
         entry = self.module.entry
-        self.of_module = [*check_module(self.module), *together] if entry and entry.instructions else []
+        self.of_module = []
+        if entry and entry.instructions:
+            self.of_module += check_module(self.module)
+            if self._contextual:
+                ordered = sorted(self._contextual, key=position_of)
+                self.of_module += check_together([i for each in ordered for i in self._contextual[each]])
 
     def _check_whole(self, computation: Computation) -> list[Diagnostic]:
         """A model has thousands of reducers and fusions with the same outline, which is checked once."""
@@ -223,7 +252,7 @@ class Verifier:
         if outline in self._clean and not (closing and closing.attribute_parts):
             return check_body(computation)
         found = [*check_computation(computation), *check_callee(computation)]
-        if not found and signature and all(shape.is_array for shape in signature[:-1]):
+        if not found and signature and not any(map(buffer_indices, signature[:-1])):
             self._clean.add(outline)
         return found
 

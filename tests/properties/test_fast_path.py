@@ -99,6 +99,25 @@ def test_a_mistake_that_is_repeated_with_other_digits_is_read_as_the_grammar_rea
     check(f"ENTRY e {{\n{''.join(lines)}}}\n")
 
 
+@pytest.mark.parametrize("seed", range(20 * EFFORT))
+def test_a_repeated_mistake_on_the_last_line_of_a_computation_is_read_as_the_grammar_reads_it(seed):
+    rng = random.Random(seed)
+    line = rng.choice([line for line in PRINTED.splitlines() if " = " in line])
+    line = line[: rng.randrange(3, len(line))]
+    after = ["}\n\n%f (a: f32[]) -> f32[] {", "}\n\nf {", "}\n\nENTRY f {", "}\n\n}", "  %r = f32[] abs(%q)"]
+    check("".join(["g {\n", *(f"  %q = f32[] constant(0)\n{line}\n{rng.choice(after)}\n" for _ in range(8))]))
+
+
+def test_the_grammar_reads_few_of_many_broken_last_lines(monkeypatch):
+    readings, read_block = [], slow_path.read_block
+    monkeypatch.setattr(slow_path, "read_block", lambda *a, **k: readings.append(1) or read_block(*a, **k))
+    text = "".join(
+        f"%f{n} {{\n  %a = f32[] parameter(0)\n  ROOT %b = f32[] add(%a\n}}\n\n" for n in range(300)
+    )
+    assert len(Checked(text).diagnostics()) == 300
+    assert len(readings) < 10
+
+
 def test_the_grammar_reads_few_of_many_broken_lines(monkeypatch):
     readings, read_block = [], slow_path.read_block
     monkeypatch.setattr(slow_path, "read_block", lambda *a, **k: readings.append(1) or read_block(*a, **k))

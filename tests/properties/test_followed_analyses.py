@@ -229,10 +229,11 @@ def test_a_change_of_wording_recomputes_nothing(edits, monkeypatch):
 
 @pytest.mark.parametrize(("old", "new"), [("negate(p)", "abs(p)\n"), ("twice {", "more {\n}\ntwice {")])
 def test_an_edit_leaves_other_modules_alone(old, new):
-    checked = Checked(TWO_MODULES)
-    all_diagnostics(checked)
+    checked = Checked(TWO_MODULES.replace("  ROOT s =", "  idle = f32[4] cosine(q)\n  ROOT s ="))
+    dead = all_diagnostics(checked)[-1]
     checked.apply(replaced(checked, old, new))
-    assert checked.document.modules[1].ready(RULES["dead-instruction"].check_module) == []
+    (kept,) = checked.document.modules[1].ready(RULES["dead-instruction"].check_module)
+    assert kept is dead
 
 
 PASSED_THROUGH = """HloModule m

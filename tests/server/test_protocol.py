@@ -193,10 +193,10 @@ def test_settings_are_pulled_where_the_client_allows():
 
 
 def test_a_bug_in_one_analysis_is_reported_once_and_the_rest_goes_on():
-    patch = "import hlo_lsp.ide.diagnostics.interference as i; i.may_share_buffers = lambda module: 1 / 0"
+    patch = "import hlo_lsp.ide.diagnostics.interference as i; i.program_of = lambda module: 1 / 0"
     with Client(command=patched_server(patch)) as client:
         for _ in range(3):
-            uri = client.open(MODULE)
+            uri = client.open(MODULE + "\n" * 200)  # A shorter one would be spared this analysis.
             assert codes(client.settle(uri)) == ["dead-instruction"]
         assert client.ask("hover", uri, position=at(1, 2))
         (message,) = client.messages()

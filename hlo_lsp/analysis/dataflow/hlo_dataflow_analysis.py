@@ -116,7 +116,8 @@ class HloDataflowAnalysis:
                 known = False
             else:
                 known = self._replaced.get((frame, loop, index)) if is_phi else True
-        self._replaced.update(dict.fromkeys(nest, known))
+        for place in nest:
+            self._replaced[place] = known
         return known
 
     # Backward.

@@ -100,7 +100,7 @@ class _PossibleUses:
         module = self._module
         lost: list[Statement] = []
         for error in paced(module.errors):
-            anchor = error.span.anchor
+            anchor = error.anchor
             if isinstance(anchor, Statement) and not isinstance(anchor, Header | TableRow):
                 lost += [anchor] if anchor.errors or isinstance(anchor, Opening) else []
         opening = module.entry and module.entry.opening

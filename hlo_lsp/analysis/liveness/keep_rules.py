@@ -206,7 +206,7 @@ def _is_understood(instruction: Instruction) -> bool:
 
 def _induction_variable(loop: Instruction) -> int:
     """With a known trip count, a backend may count in it whatever the condition reads."""
-    config = read_loop_config(backend_config(loop))
+    config = read_loop_config(backend_config(loop)) if "backend_config" in loop.attributes else None
     number = config.induction_variable if config else None
     if number is None or not loop.shape or number >= len(loop.shape.elements):
         return 0

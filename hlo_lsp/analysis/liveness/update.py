@@ -122,7 +122,7 @@ class Update:
         for operand in self._revision.operands_of_changed():
             if operand.anonymous or operand.kind in PRODUCERS or operand in kept.rigid:
                 return True
-            for each in (operand, *operand.users):
+            for each in [near for near in (operand, *operand.users) if near.kind == "custom-call"]:
                 if is_kept_annotation(each) != (kept.reason(each) is KeepReason.SHARDING):
                     return True
         return False

@@ -116,7 +116,7 @@ def _holdings(program: Program) -> list[Holding]:
         space = space or in_header.get(leader, 0)
         if padded < size or padded > MOST_BYTES:
             size, padded = capped(size), capped(max(size, padded))
-        is_constant = value.instruction.kind == "constant" and value not in program.aliasing.links
+        is_constant = value.instruction.kind == "constant" and not program.aliasing.is_shared(value)
         kind = kinds.get(leader, BufferKind.CONSTANT if is_constant else BufferKind.TEMPORARY)
         holdings.append(Holding(value, start, min(end, last), kind, space, size, padded))
     return holdings

@@ -9,6 +9,7 @@ The fix removes it, with the dead code that calls it.
 from functools import partial
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
+from hlo_lsp.analysis.liveness.plainly_live import may_have_dead_code
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
 from hlo_lsp.ir.nodes import Computation, Module
@@ -55,5 +56,11 @@ def fixes(checked: Checked, diagnostic: Diagnostic[Computation]) -> list[Action]
 
 
 RULE: Rule[Computation] = Rule(
-    "dead-computation", Severity.HINT, check_module=check, fixes=fixes, is_dead_code=True, is_greyed_out=True
+    "dead-computation",
+    Severity.HINT,
+    check_module=check,
+    may_apply=may_have_dead_code,
+    fixes=fixes,
+    is_dead_code=True,
+    is_greyed_out=True,
 )

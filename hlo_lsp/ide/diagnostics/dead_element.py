@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, died_or_revived, liveness_of
 from hlo_lsp.analysis.liveness.masks import full, missing
+from hlo_lsp.analysis.liveness.plainly_live import may_have_dead_code
 from hlo_lsp.analysis.liveness.solver import NOT_PLAIN
 from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.base.cancellation import checkpoint
@@ -122,6 +123,7 @@ RULE: Rule[Instruction] = Rule(
     "dead-element",
     Severity.WARNING,
     check_module=check,
+    may_apply=may_have_dead_code,
     fixes=fixes,
     in_scheduled_dump=Severity.HINT,
     is_dead_code=True,

@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import died_or_revived, liveness_of
+from hlo_lsp.analysis.liveness.plainly_live import may_have_dead_code
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide.diagnostics.rule import Action, Rule
@@ -63,5 +64,11 @@ def fixes(checked: Checked, diagnostic: Diagnostic[Instruction]) -> list[Action]
 
 
 RULE: Rule[Instruction] = Rule(
-    "dead-instruction", Severity.HINT, check_module=check, fixes=fixes, is_dead_code=True, is_greyed_out=True
+    "dead-instruction",
+    Severity.HINT,
+    check_module=check,
+    may_apply=may_have_dead_code,
+    fixes=fixes,
+    is_dead_code=True,
+    is_greyed_out=True,
 )

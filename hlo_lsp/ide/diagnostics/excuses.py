@@ -1,7 +1,6 @@
 """Leaves out the diagnostics that an ignore comment, a FileCheck line or a placeholder excuses."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
@@ -21,7 +20,7 @@ def unexcused(document: Document, diagnostics: list[Diagnostic]) -> list[Diagnos
     if not document.host and not document.source.ignore_lines.numbers:
         return diagnostics
     kept: list[Diagnostic] = []
-    for module, group in groupby(diagnostics, lambda each: document.module_at(each.span.anchor.line)):
+    for module, group in groupby(diagnostics, lambda each: document.module_at(each.anchor.line)):
         found = list(group)
         kept += unexcused_in(document, module, found) if module else found
     return kept
@@ -41,15 +40,15 @@ def unexcused_in(document: Document, module: Module, found: list[Diagnostic]) ->
 
 def _not_ignored(document: Document, ignored: set[str], found: list[Diagnostic]) -> Iterator[Diagnostic]:
     for each in found:
-        codes = ignored | ignored_at(document.lines, each.span.anchor.line)
-        if each.span.anchor.text.count("\n", 0, each.span.start):
+        codes = ignored | ignored_at(document.lines, each.anchor.line)
+        if each.anchor.text.count("\n", 0, each.span.start):
             codes |= ignored_at(document.lines, each.range.start.line)
         if EVERY_CODE not in codes and each.code not in codes:
             yield each
 
 
 def _in_string(module: Module, usage: Usage, found: Diagnostic) -> Iterator[Diagnostic]:
-    rule, anchor, placeholders = RULES[found.code], found.span.anchor, usage.placeholders
+    rule, anchor, placeholders = RULES[found.code], found.anchor, usage.placeholders
     if rule.check_text or (rule.check_module and usage.is_open):
         return
     if placeholders.are_in(anchor.text):
@@ -58,7 +57,7 @@ def _in_string(module: Module, usage: Usage, found: Diagnostic) -> Iterator[Diag
             yield from _undefined_operands(anchor, usage)
     elif found.severity is not Severity.ERROR or not _may_be_mended(module, usage, found):
         yield (
-            replace(found, level=Severity.HINT)
+            found.changed(level=Severity.HINT)
             if rule.is_dead_code and found.severity is not Severity.HINT
             else found
         )
@@ -66,7 +65,7 @@ def _in_string(module: Module, usage: Usage, found: Diagnostic) -> Iterator[Diag
 
 def _may_be_mended(module: Module, usage: Usage, error: Diagnostic) -> bool:
     """Whether what the test fills in or joins on may put it right."""
-    anchor, placeholders = error.span.anchor, usage.placeholders
+    anchor, placeholders = error.anchor, usage.placeholders
     if module.fragment and not module.header and error.code == "undefined-name" and error in module.errors:
         return True  # It calls computations that the test must add.
     if not placeholders.is_template and not usage.is_piece:
@@ -95,7 +94,7 @@ def _undefined_operands(instruction: Instruction, usage: Usage) -> Iterator[Diag
     for span in placeholders.plain_operands(instruction) if computation.opening else ():
         if span.text not in computation.names and not placeholders.may_define(span.text):
             error = unresolved(instruction, Reference(span, span.text, "operand"), None, suggest=True)
-            yield replace(error, replacements=())
+            yield error.changed(replacements=())
 
 
 def _surely_dead(
@@ -111,7 +110,7 @@ def _surely_dead(
     dead = {*liveness.dead, *liveness.unread_inputs, *liveness.dead_computations}
 
     def holds(each: Diagnostic) -> bool:
-        subject = each.subject if isinstance(each.subject, Computation) else each.span.anchor
+        subject = each.subject if isinstance(each.subject, Computation) else each.anchor
         if RULES[each.code].is_greyed_out:
             return subject in dead and getattr(subject, "name", "") not in names
         if templated and RULES[each.code].is_dead_code and isinstance(subject, Instruction):

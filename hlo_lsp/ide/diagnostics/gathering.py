@@ -3,13 +3,14 @@
 from bisect import insort_left, insort_right
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from itertools import chain, groupby, islice
+from itertools import chain
 from operator import attrgetter
+from typing import Any
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide.diagnostics.excuses import unexcused, unexcused_in
 from hlo_lsp.ide.diagnostics.registry import RULES
+from hlo_lsp.ide.diagnostics.rule import Rule
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
@@ -17,8 +18,10 @@ from hlo_lsp.verify.checked import Checked
 
 MOST_OF_A_CODE = 1000
 _SEARCH_STEPS = 12  # About how many a binary search takes.
+_FEW_LINES = 200  # Reading so many again after an edit is quicker than making an analysis.
+_OF_MODULES = [rule for rule in RULES.values() if rule.check_module]
+_TESTS = {rule.may_apply for rule in _OF_MODULES}
 _code_of = attrgetter("code")
-_place_of = attrgetter("span.anchor.line", "span.anchor.column", "span.start")
 
 
 def local(checked: Checked, settings: DiagnosticSettings) -> list[Diagnostic]:
@@ -34,16 +37,30 @@ def whole_module(
     """Those that need an analysis. If one fails, `on_bug` hears of it and the others go on."""
     document = checked.document
     groups: list[list[Diagnostic]] = []
-    modules = [each for each in document.modules if each.entry and each.entry.root and not each.fragment]
-    for code, rule in RULES.items():
-        if rule.check_module and settings.severity.get(code) != OFF:
-            for module in modules:
-                try:
-                    if own := module.derived(rule.check_module):
-                        groups.append(unexcused_in(document, module, _sorted_once(module, code, own)))
-                except Exception as error:
-                    on_bug(f"the analysis behind {code}", error)
+    for module in document.modules:
+        try:
+            rules = module.derived(_rules_for)
+        except Exception as error:
+            rules = _OF_MODULES
+            on_bug("choosing the analyses", error)
+        for rule in rules:
+            try:
+                is_on = settings.severity.get(rule.code) != OFF
+                if is_on and rule.check_module and (own := module.derived(rule.check_module)):
+                    groups.append(unexcused_in(document, module, _sorted_once(module, rule.code, own)))
+            except Exception as error:
+                on_bug(f"the analysis behind {rule.code}", error)
     return _configured(document, _merged(groups), settings)
+
+
+def _rules_for(module: Module) -> list[Rule[Any]]:
+    """Leaves out those that plainly have nothing to say. A larger module keeps its analyses through edits."""
+    if not module.entry or not module.entry.root or module.fragment:
+        return []
+    if module.end_line - module.first_line >= _FEW_LINES:
+        return _OF_MODULES
+    passed = [test for test in _TESTS if test(module)]
+    return [rule for rule in _OF_MODULES if rule.may_apply in passed]
 
 
 def _merged(groups: list[list[Diagnostic]]) -> list[Diagnostic]:
@@ -73,21 +90,29 @@ def capped(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     """Keeps the first thousand of each code. The last of those says how many were left out."""
     if len(diagnostics) <= MOST_OF_A_CODE:
         return diagnostics
-    kept = []
-    room = dict.fromkeys(RULES, MOST_OF_A_CODE)
     totals = Counter(map(_code_of, diagnostics))
-    for code, same in groupby(diagnostics, _code_of):
-        if taken := list(islice(same, room[code])):
-            room[code] -= len(taken)
+    room = {code: min(total, MOST_OF_A_CODE) for code, total in totals.items()}
+    kept: list[Diagnostic] = []
+    wanted = sum(room.values())
+    for each in diagnostics:
+        if room[code := each.code]:
+            room[code] -= 1
             if not room[code] and totals[code] > MOST_OF_A_CODE:
                 note = f"({totals[code] - MOST_OF_A_CODE:,} more {code} diagnostics are not shown)"
-                taken[-1] = replace(taken[-1], message=f"{taken[-1].message} {note}")
-            kept += taken
+                each = each.changed(message=f"{each.message} {note}")
+            kept.append(each)
+            if len(kept) == wanted:
+                break
     return kept
 
 
 def in_text_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(diagnostics, key=_place_of)
+
+
+def _place_of(diagnostic: Diagnostic) -> tuple[int, int, Diagnostic]:
+    anchor = diagnostic.anchor
+    return anchor.line, anchor.column, diagnostic
 
 
 def _configured(
@@ -100,8 +125,8 @@ def _configured(
         rule = RULES[diagnostic.code]
         chosen = settings.severity.get(rule.code)
         if not chosen and rule.in_scheduled_dump and document.is_dump:
-            module = document.module_at(diagnostic.span.anchor.line)
+            module = document.module_at(diagnostic.anchor.line)
             chosen = rule.in_scheduled_dump if module and module.scheduled else None
         if chosen != OFF:
-            kept.append(replace(diagnostic, level=Severity(chosen)) if chosen else diagnostic)
+            kept.append(diagnostic.changed(level=Severity(chosen)) if chosen else diagnostic)
     return kept

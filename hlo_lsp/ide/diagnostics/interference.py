@@ -7,7 +7,6 @@ With a schedule the data is overwritten. Without one XLA will insert a copy. The
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hlo_lsp.analysis.conflicts import (
     BEFORE_LOOP,
@@ -31,12 +30,8 @@ from hlo_lsp.rewrite.gate import Verified
 from hlo_lsp.syntax.shape import Index, index_text
 from hlo_lsp.verify.checked import Checked
 
-_FEW_LINES = 200  # Reading so many is quicker than making a program. A larger module keeps one through edits.
-
 
 def check(module: Module) -> list[Diagnostic[Conflict]]:
-    if module.end_line - module.first_line < _FEW_LINES and not may_share_buffers(module):
-        return []
     program = program_of(module)
     if program is None:
         return []
@@ -57,7 +52,9 @@ def fixes(checked: Checked, diagnostic: Diagnostic[Conflict]) -> list[Action]:
     return [Action(_title(conflict), edits, preferred=True)]
 
 
-RULE: Rule[Conflict] = Rule("interference", Severity.WARNING, check_module=check, fixes=fixes)
+RULE: Rule[Conflict] = Rule(
+    "interference", Severity.WARNING, check_module=check, may_apply=may_share_buffers, fixes=fixes
+)
 
 
 def _is_routine(module: Module, conflict: Conflict) -> bool:
@@ -79,7 +76,7 @@ def _describe(conflict: Conflict) -> Diagnostic[Conflict]:
     found = RULE.diagnostic(
         conflict.instruction.name_span, f"{effect}: {_cause(conflict)}", conflict, related
     )
-    return found if scheduled else replace(found, level=Severity.INFORMATION)
+    return found if scheduled else found.changed(level=Severity.INFORMATION)
 
 
 def _cost(program: Program, conflict: Conflict) -> str:

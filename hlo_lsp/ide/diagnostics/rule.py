@@ -31,6 +31,7 @@ class Rule(Generic[S]):
     severity: Severity
     check_text: Callable[[Document], list[Diagnostic[S]]] | None = None  # Runs on each keystroke.
     check_module: Callable[[Module], list[Diagnostic[S]]] | None = None  # Runs after a pause in typing.
+    may_apply: Callable[[Module], bool] = bool  # A quick test that spares a small module `check_module`.
     fixes: Callable[[Checked, Diagnostic[S]], list[Action]] | None = None
     in_scheduled_dump: str | None = None  # Its severity there, or "off": the compiler has had its last word.
     is_dead_code: bool = False  # Fix-all removes its subject.
@@ -59,7 +60,7 @@ def described(
         known = {
             finding: each
             for finding, each in known.items()
-            if each.span.anchor not in revision.reworded
+            if each.anchor not in revision.reworded
             and not (each.related and any(other.span.anchor in revision.reworded for other in each.related))
         }
     made = {finding: known.get(finding) or describe(finding) for finding in paced(list(findings))}

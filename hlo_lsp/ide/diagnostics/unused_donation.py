@@ -18,8 +18,12 @@ from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.syntax.shape import index_text
 
 
+def _has_donors(module: Module) -> bool:
+    return "buffer_donor" in module.attributes
+
+
 def check(module: Module) -> list[Diagnostic[None]]:
-    if "buffer_donor" not in module.attributes:
+    if not _has_donors(module):
         return []
     found: list[Diagnostic[None]] | None
     found, revision = module.revisions.since(check)
@@ -53,7 +57,7 @@ def _find(module: Module) -> list[Diagnostic[None]]:
     ]
 
 
-RULE: Rule[None] = Rule("unused-donation", Severity.INFORMATION, check_module=check)
+RULE: Rule[None] = Rule("unused-donation", Severity.INFORMATION, check_module=check, may_apply=_has_donors)
 
 
 def _diagnostic(found: Unused, entry: Span) -> Diagnostic[None]:

@@ -8,6 +8,7 @@ The fix removes it and its arguments. The entry's parameters stay, so they have 
 from functools import partial
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
+from hlo_lsp.analysis.liveness.plainly_live import may_have_dead_code
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
@@ -43,5 +44,11 @@ def fixes(checked: Checked, diagnostic: Diagnostic[Instruction]) -> list[Action]
 
 
 RULE: Rule[Instruction] = Rule(
-    "unused-parameter", Severity.HINT, check_module=check, fixes=fixes, is_dead_code=True, is_greyed_out=True
+    "unused-parameter",
+    Severity.HINT,
+    check_module=check,
+    may_apply=may_have_dead_code,
+    fixes=fixes,
+    is_dead_code=True,
+    is_greyed_out=True,
 )

@@ -110,7 +110,7 @@ class ValueFacts(NamedTuple):
         near = [other for other in sharers[max(0, middle - 1 - most) : middle + most] if other != value]
         near = nsmallest(most, near, key=lambda other: abs(other.order[0] - step))
         shown = self.links.listed(sorted(near, key=lambda other: other.order), most, len(sharers) - 1)
-        causes = dict.fromkeys(_CAUSES[link.cause] for link in aliasing.links[value])
+        causes = dict.fromkeys(_CAUSES[link.cause] for link in aliasing.links(value))
         return f"{shown} ({', '.join(causes)})"
 
     def readers(self) -> list[HloPosition]:

@@ -101,10 +101,11 @@ def _meant(view: View, found: list[Diagnostic], params: types.CodeActionParams) 
     """Picks the diagnostics that the client names or that are in the range, or else those on the line."""
     start, end = view.range(params.range)
     named = {(item.code, view.range(item.range)) for item in params.context.diagnostics}
+    first_line = min([start.line, *(place.start.line for _, place in named)])
     last_line = max([end.line, *(place.end.line for _, place in named)])
     ranks = []
     for index, diagnostic in enumerate(found):
-        if diagnostic.span.anchor.line <= last_line:
+        if diagnostic.may_touch(first_line, last_line):
             place = diagnostic.range
             if (diagnostic.code, place) in named:
                 ranks.append((0, index))
