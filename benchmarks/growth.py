@@ -6,7 +6,7 @@ from benchmarks import modules
 from benchmarks.session import Session, seconds
 
 _USUAL = modules.small_computations  # Its lines are like those of a model's dump.
-_REPEATS = 3
+_ROUNDS = 7
 
 
 def cost(text: str) -> dict[str, float]:
@@ -29,14 +29,15 @@ def _opening(text: str) -> float:
 
 
 def tenfold(small: str, large: str) -> dict[str, float]:
-    """The opens take turns, and the best of each counts, since a machine's speed drifts."""
+    """The opens take turns and are compared within each round, since a machine's speed drifts."""
     texts = (small, large, _USUAL(50_000))
-    opens = [min(times) for times in zip(*([*map(_opening, texts)] for _ in range(_REPEATS)), strict=True)]
+    rounds = [[*map(_opening, texts)] for _ in range(_ROUNDS)]
+    against_usual = statistics.median(own / usual for _, own, usual in rounds) * len(texts[2]) / len(large)
     before, after = cost(small), cost(large)
     return {
         "MB of text": len(large) / 2**20,
-        "Open for each MB, against a usual module": opens[1] / len(large) / (opens[2] / len(texts[2])),
-        "Open": opens[1] / opens[0],
+        "Open for each MB, against a usual module": against_usual,
+        "Open": statistics.median(own / smaller for smaller, own, _ in rounds),
         **{name: after[name] / before[name] for name in before},
     }
 
