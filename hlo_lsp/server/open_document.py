@@ -156,9 +156,8 @@ class OpenDocument:
     def _apply(self, version: int, changes: list[Change]) -> None:
         self._view = view = View(self._edited(changes), version, self._host.client)
         try:
-            self._local = Batch(
-                view, [] if view.is_off else diagnostics.local(view.checked, view.settings.diagnostics)
-            )
+            found = [] if view.is_off else diagnostics.local(view.checked, view.settings.diagnostics)
+            self._local = Batch(view, found, self._local)
         except Exception as error:
             self._local = Batch()
             self._host.report_bug("reporting errors", error)

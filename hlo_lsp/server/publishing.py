@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hlo_lsp.base.diagnostic import Anchor, Diagnostic, Severity
 from hlo_lsp.base.text import Range
 from hlo_lsp.ide.diagnostics import RULES, capped
+from hlo_lsp.ide.diagnostics.dead_instruction import with_runs_joined
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.view import View
 
@@ -66,9 +67,11 @@ class Batch:
     def __init__(
         self, view: View | None = None, found: list[Diagnostic] | None = None, earlier: "Batch | None" = None
     ) -> None:
-        self.found = found or []
-        known = earlier._known if earlier else {}
-        items = [known.get(id(each)) or _encode(view, each) for each in capped(self.found)] if view else []
+        shown, runs = with_runs_joined(found or [])
+        self.found = [*(found or ()), *runs]  # Each may have quick fixes.
+        # In a source file, text outside a string can move its columns and leave its statements as they were.
+        known = earlier._known if earlier and view and not view.file.host else {}
+        items = [known.get(id(each)) or _encode(view, each) for each in capped(shown)] if view else []
         self._known: dict[int, _Encoded] = {id(item.diagnostic): item for item in items}
         self._sent = [(item.template, [anchor.line + down for anchor, down in item.lines]) for item in items]
         self._edits: list[tuple[int, int, int]] = []

@@ -70,3 +70,38 @@ def test_extract(client):
     for argument in ({"position": at(7, 0)}, {"position": at(5, 7), "depth": "1"}, {}):
         with pytest.raises(ResponseError):
             client.command("hlo-lsp.extract", uri=uri, **argument)
+
+
+def unpacking(numbers, more=""):
+    taken = "".join(f"  e{n} = f32[] get-tuple-element(t), index={n}\n" for n in numbers)
+    start = f"ENTRY main {{\n  t = ({', '.join(['f32[]'] * 50)}) parameter(0)\n"
+    return f"{start}{taken}{more}  ROOT r = f32[] negate(e20)\n}}\n"
+
+
+def test_a_long_run_of_dead_lines_is_one_diagnostic_with_one_fix(client):
+    uri = client.open(unpacking(range(40)))
+    run, *others = client.settle(uri)
+    assert run["message"] == "Nothing uses these 20 get-tuple-element instructions, from 'e0' to 'e19'"
+    assert (run["code"], run["tags"], run["range"]) == ("dead-instruction", [1], span(2, 2, 21, 44))
+    assert [each["message"] for each in others] == [f"'e{n}' is never used" for n in range(21, 40)]
+    action = client.actions(uri, run["range"], [run], only=["quickfix"])[0]
+    assert action["title"] == "Remove these 20 instructions"
+    assert client.applied(uri, action) == unpacking(range(20, 40))
+
+
+def test_a_line_in_a_run_keeps_its_own_fix(client):
+    uri = client.open(unpacking(range(21), "  twice = f32[] add(e3, e3)\n"))
+    own, whole = client.actions(uri, span(7, 3, 7, 3), only=["quickfix"])
+    assert (own["title"], own["isPreferred"], whole["isPreferred"]) == ("Remove 'e5'", True, False)
+    assert whole["title"] == "Remove these 20 instructions and the dead code that reads them"
+    assert client.applied(uri, whole) == unpacking([20])
+
+
+def test_a_run_is_split_by_a_line_that_becomes_live(client):
+    uri = client.open(unpacking([*range(20), *range(21, 42), 20]))
+    assert len(client.settle(uri)) == 1
+    client.change(uri, (span(44, 24, 44, 27), "e21"))
+    assert [each["message"] for each in client.settle(uri)] == [
+        "Nothing uses these 20 get-tuple-element instructions, from 'e0' to 'e19'",
+        "Nothing uses these 21 get-tuple-element instructions, from 'e22' to 'e20'",
+    ]

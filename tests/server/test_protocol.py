@@ -67,8 +67,8 @@ def test_changes_apply_in_turn_and_past_the_end(client):
 
 
 def test_hundreds_of_changes_at_once(client):
-    uri = client.open(MODULE)
-    client.change(uri, *[(span(2, 0, 2, 0), f"  d{n} = f32[] constant(0)\n") for n in range(1200)])
+    uri, made = client.open(MODULE), ["constant({0, 1})", "iota(), iota_dimension=0"]
+    client.change(uri, *[(span(2, 0, 2, 0), f"  d{n} = s32[2] {made[n % 2]}\n") for n in range(1200)])
     found = client.settle(uri)
     assert len(found) == 1000
     assert "201 more" in found[-1]["message"]

@@ -154,3 +154,12 @@ def test_a_template_without_its_shapes_gets_no_figures(client, size, lenses):
     module = f"HloModule m\nENTRY e {{\n  p = f32[{size}] parameter(0)\n  ROOT r = f32[{size}] negate(p)\n}}"
     uri = client.open(f'auto hlo = R"({module})";', "file:///p/template.cc")
     assert len(client.ask("codeLens", uri)) == lenses
+
+
+def test_a_wider_character_before_the_string_moves_its_diagnostics(client):
+    text = 'f(/*a*/ R"(HloModule m ENTRY e { a = f32[] constant(1)\n  ROOT b = f32[] constant(2)\n}\n)");\n'
+    uri = client.open(text, "file:///project/wide.cc")
+    before = client.settle(uri)
+    client.change(uri, (span(0, 4, 0, 5), "\U0001f600"))
+    fresh = client.open(text.replace("/*a*/", "/*\U0001f600*/"), "file:///project/fresh.cc")
+    assert client.settle(uri) == client.settle(fresh) != before

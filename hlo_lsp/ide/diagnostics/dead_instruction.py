@@ -3,10 +3,11 @@
     spare = f32[4] abs(x)          // Greyed out.
     ROOT result = f32[4] negate(x)
 
-The fix removes it, with the dead code that reads it.
+The fix removes it, with the dead code that reads it. An editor shows a long run of them as one.
 """
 
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import died_or_revived, liveness_of
@@ -19,14 +20,17 @@ from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
 from hlo_lsp.verify.checked import Checked
 
+Subject = Instruction | tuple[Instruction, ...]  # One, or a run.
+_SHORTEST_RUN = 20
+
 
 class _Reported(NamedTuple):
     dead: list[Instruction]
-    by_instruction: dict[Instruction, Diagnostic[Instruction]]
-    found: list[Diagnostic[Instruction]]
+    by_instruction: dict[Instruction, Diagnostic[Subject]]
+    found: list[Diagnostic[Subject]]
 
 
-def check(module: Module) -> list[Diagnostic[Instruction]]:
+def check(module: Module) -> list[Diagnostic[Subject]]:
     """After an edit, only what died or changed is described again, along with its operands."""
     liveness = liveness_of(module)
     if not liveness.dead:
@@ -53,9 +57,49 @@ def check(module: Module) -> list[Diagnostic[Instruction]]:
     return found
 
 
-def fixes(checked: Checked, diagnostic: Diagnostic[Instruction]) -> list[Action]:
+def with_runs_joined(found: list[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]:
+    """What an editor is sent, and the diagnostics among that which stand for a run.
+
+    JAX takes hundreds of elements out of a loop's result and reads few. All would be sent again at each key.
+    """
+    groups: list[list[Diagnostic]] = []
+    last: Instruction | None = None
+    for each in found:
+        if each.code == RULE.code and isinstance(dead := each.subject, Instruction):
+            if last and last.opcode == dead.opcode and _is_next(last, dead):
+                groups[-1].append(each)
+            else:
+                groups.append([each])
+            last = dead
+    groups = [group for group in groups if len(group) >= _SHORTEST_RUN]
+    if not groups:
+        return found, []
+    runs = list(map(_joined, groups))
+    stand_ins: dict[int, Diagnostic | None] = dict.fromkeys(map(id, chain(*groups)))
+    stand_ins |= {id(group[0]): run for group, run in zip(groups, runs, strict=True)}
+    return [shown for each in found if (shown := stand_ins.get(id(each), each))], runs
+
+
+def _is_next(one: Instruction, other: Instruction) -> bool:
+    return other.computation is one.computation and other.position == one.position + 1
+
+
+def _joined(group: list[Diagnostic]) -> Diagnostic:
+    run = tuple(each.subject for each in group if isinstance(each.subject, Instruction))
+    first, last = run[0], run[-1]
+    why = "The result does not depend on" if any(each.users for each in run) else "Nothing uses"
+    message = f"{why} these {len(run):,} {first.opcode} instructions, from '{first.name}' to '{last.name}'"
+    return group[0].changed(message=message, subject=run, last=group[-1].span)
+
+
+def fixes(checked: Checked, diagnostic: Diagnostic[Subject]) -> list[Action]:
     dead = diagnostic.subject
     assert dead
+    if isinstance(dead, tuple):
+        has_readers = not set(dead).issuperset(user for each in dead for user in each.users)
+        readers = " and the dead code that reads them" if has_readers else ""
+        edits = partial(remove, checked, dead[0].computation.module, [(each, 0) for each in dead])
+        return [Action(f"Remove these {len(dead):,} instructions{readers}", edits)]
     module = dead.computation.module
     title = f"Remove '{dead.name}'" + (" and the dead code that reads it" if dead.users else "")
     if dead.kind == "while" and not liveness_of(module).alive.isdisjoint(dead.users):
@@ -63,7 +107,7 @@ def fixes(checked: Checked, diagnostic: Diagnostic[Instruction]) -> list[Action]
     return [Action(title, partial(remove, checked, module, [(dead, 0)]), preferred=True)]
 
 
-RULE: Rule[Instruction] = Rule(
+RULE: Rule[Subject] = Rule(
     "dead-instruction",
     Severity.HINT,
     check_module=check,
