@@ -6,7 +6,7 @@ buffer of its own when it is asked about.
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.alias_info import MAY_BE_IN_PLACE, AliasInfo, InPlacePair
 from hlo_lsp.analysis.calls import CallFrame
@@ -20,7 +20,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
-_FORCING = MAY_BE_IN_PLACE | {"while", "conditional"}
+_FORCING: Final = MAY_BE_IN_PLACE | {"while", "conditional"}
 
 
 class Cause(Enum):

@@ -8,7 +8,7 @@ meets every candidate without trying all pairs.
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_alias_analysis import Cause, HloAliasAnalysis, HloBuffer, Link
@@ -23,7 +23,7 @@ from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.revisions import Revision
 
-_MOST_TRIED = 16  # A write is tried against only the latest of the values that are live in its buffer.
+_MOST_TRIED: Final = 16  # A write is tried against only the latest of the values that are live in its buffer.
 
 
 class Overwrite(NamedTuple):

@@ -7,7 +7,7 @@ where it waits for the next iteration. Hover and hazards go by these instead.
 from collections.abc import Callable
 from enum import Enum, auto
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
@@ -19,9 +19,11 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import ELEMENTWISE
 from hlo_lsp.syntax.shape import Index
 
-_NOT_READING = Handoffs(Edge.TUPLE, Edge.BITCAST, Edge.BARRIER, Edge.MARKER, Edge.CALL, Edge.LOOP).opcodes
-_MOST_HOLDERS = 32
-_NEVER = -2  # Before the earliest time.
+_NOT_READING: Final = Handoffs(
+    Edge.TUPLE, Edge.BITCAST, Edge.BARRIER, Edge.MARKER, Edge.CALL, Edge.LOOP
+).opcodes
+_MOST_HOLDERS: Final = 32
+_NEVER: Final = -2  # Before the earliest time.
 
 
 class Purpose(Enum):
@@ -30,7 +32,7 @@ class Purpose(Enum):
     RESULT = auto()  # It is the result of a loop body, a condition, a branch or the whole program.
 
 
-_READ = Purpose.READ  # Looking up a member of an enum is slow.
+_READ: Final = Purpose.READ  # Looking up a member of an enum is slow.
 
 
 class RealUse(NamedTuple):

@@ -11,7 +11,7 @@ Nothing here is remembered, so a `Handoffs` can be a constant.
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir import routes
@@ -22,7 +22,9 @@ from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
-BODY, CONDITION = 0, 1  # In a while's `callees`.
+# In a while's `callees`.
+BODY: Final = 0
+CONDITION: Final = 1
 
 
 class Edge(Enum):
@@ -47,11 +49,11 @@ class Edge(Enum):
 
 # Looking up a member of an enum is slow, and so is hashing one.
 _TUPLE, _ELEMENT, _LOOP, _BRANCH, _ASYNC = Edge.TUPLE, Edge.ELEMENT, Edge.LOOP, Edge.BRANCH, Edge.ASYNC
-_UNCHANGED = (Edge.BARRIER, Edge.MARKER, Edge.SHARDING, Edge.COPY)
-_CALLS = (Edge.CALL, Edge.FUSION, Edge.BRANCH)
+_UNCHANGED: Final = (Edge.BARRIER, Edge.MARKER, Edge.SHARDING, Edge.COPY)
+_CALLS: Final = (Edge.CALL, Edge.FUSION, Edge.BRANCH)
 _make = tuple.__new__  # Twice as quick as calling `Handoff`, for the commonest steps.
-_PASSING = opcodes_with(Trait.PASSES_OPERANDS)
-_ANNOTATIONS = frozenset(
+_PASSING: Final = opcodes_with(Trait.PASSES_OPERANDS)
+_ANNOTATIONS: Final = frozenset(
     {"Sharding", "xla.sdy.FuncResultSharding"}
     | {prefix + name for prefix in ("", "xla.sdy.") for name in ("LocalToGlobalShape", "GlobalToLocalShape")}
 )
@@ -163,12 +165,12 @@ class Handoffs:
         return instruction, index
 
 
-TUPLES = Handoffs(Edge.TUPLE, Edge.ELEMENT)
+TUPLES: Final = Handoffs(Edge.TUPLE, Edge.ELEMENT)
 # What XLA's dataflow follows: the buffer is the same at both ends.
-SAME_BUFFER = Handoffs(*(edge for edge in Edge if edge not in (Edge.SHARDING, Edge.COPY, Edge.FUSION)))
+SAME_BUFFER: Final = Handoffs(*(edge for edge in Edge if edge not in (Edge.SHARDING, Edge.COPY, Edge.FUSION)))
 # An instruction of any other kind reads all its operands and defines all its output.
-FORWARDING = SAME_BUFFER.opcodes
-_TO_NEXT_LINK = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER, Edge.COPY)
+FORWARDING: Final = SAME_BUFFER.opcodes
+_TO_NEXT_LINK: Final = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER, Edge.COPY)
 
 
 def arguments(caller: Instruction, slot: int) -> list[Instruction]:

@@ -7,6 +7,8 @@ from threading import Lock
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
+from mypy_extensions import mypyc_attr
+
 Index = tuple[int, ...]
 """A path into a nested tuple; `()` is the whole."""
 
@@ -57,6 +59,7 @@ class Layout(NamedTuple):
         return [[int(digits[:20]) for digits in re.findall(r"-?[0-9]+", split)] for split in splits]
 
 
+@mypyc_attr(weakrefs=True)
 class Shape:
     """Made by `array`, `tuple_of` and `buffer_of`, never directly, and never changed."""
 
@@ -158,7 +161,8 @@ class Shape:
                 pieces.append(f"{item.element_type}[{dims}]{item.layout or ''}")
         return "".join(pieces)
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def _dimension_text(size: int, dynamic: bool) -> str:

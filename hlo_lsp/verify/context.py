@@ -1,6 +1,7 @@
 """Rules that read more than operand shapes and callee signatures, so their results cannot be cached."""
 
 from collections.abc import Callable, Iterable
+from typing import Final
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import flag, frontend_attributes, integer
@@ -15,7 +16,7 @@ from hlo_lsp.verify.findings import finding, quoted
 from hlo_lsp.verify.rules.custom_call import buffer_indices
 from hlo_lsp.verify.shardings import same_sharding
 
-_ALL_REDUCES = ("all-reduce", "all-reduce-start")
+_ALL_REDUCES: Final = ("all-reduce", "all-reduce-start")
 
 
 def _check_while(loop: Instruction) -> list[Diagnostic]:
@@ -52,7 +53,7 @@ _CHECKS: dict[str, Callable[[Instruction], list[Diagnostic]]] = {
     "custom-call": check_buffer_users,
     "while": _check_while,
 }
-CONTEXTUAL = frozenset(_CHECKS)
+CONTEXTUAL: Final = frozenset(_CHECKS)
 
 
 def needs_context(instruction: Instruction) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from heapq import heappop, heappush
 from itertools import chain
 from operator import attrgetter
+from typing import Final
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity, Unworded
@@ -26,17 +27,17 @@ from hlo_lsp.verify.structure import check_computation, check_module
 Signature = tuple[Shape, ...]
 """The parameters' shapes, then the root's."""
 
-_MOST_VERDICTS = 100_000
-_LONGEST_CACHED_TEXT = 2000
-_MOST_INFERRED_SUBSHAPES = 100_000
-_TOO_LARGE = (
+_MOST_VERDICTS: Final = 100_000
+_LONGEST_CACHED_TEXT: Final = 2000
+_MOST_INFERRED_SUBSHAPES: Final = 100_000
+_TOO_LARGE: Final = (
     f"This shape would have over {_MOST_INFERRED_SUBSHAPES:,} elements or nest over {MAX_DEPTH:,} deep, "
     "which is the limit for one that is not written out"
 )
-_SHAPE_IGNORED = opcodes_with(Trait.IGNORES_SHAPE)
+_SHAPE_IGNORED: Final = opcodes_with(Trait.IGNORES_SHAPE)
 # For any other opcode, the verdict depends only on the shapes and attributes, unless it has a callee.
-_SPECIAL = CONTEXTUAL | opcodes_with(Family.ASYNC)
-_ERROR = Severity.ERROR  # Looking up a member of an enum is slow.
+_SPECIAL: Final = CONTEXTUAL | opcodes_with(Family.ASYNC)
+_ERROR: Final = Severity.ERROR  # Looking up a member of an enum is slow.
 _shape_of = attrgetter("shape")
 
 

@@ -24,7 +24,8 @@ def module_of(text):
 
 def with_cursor(text):
     """The text without its `$0` mark, and the mark's position."""
-    before, mark, after = dedent(text).lstrip("\n").partition("$0")
+    text = text if "\r" in text else dedent(text)  # From Python 3.14, that changes the ends of blank lines.
+    before, mark, after = text.lstrip("\n").partition("$0")
     assert mark, "the text has no $0"
     return before + after, Position(0, 0).after(before)
 

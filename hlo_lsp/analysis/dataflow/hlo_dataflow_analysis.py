@@ -6,7 +6,7 @@ Memos only ever receive finished results, so work may be cancelled or shared bet
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame, CallTree
 from hlo_lsp.analysis.dataflow import phis
@@ -20,9 +20,10 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
-_UNDEFINING = FORWARDING | {"parameter"}
-_NEVER_DEFINING = Handoffs(Edge.ELEMENT, Edge.CALL, Edge.BARRIER, Edge.MARKER).opcodes
-_STRIDE = 8  # A long walk remembers one place in this many, which keeps later ones short and the memo small.
+_UNDEFINING: Final = FORWARDING | {"parameter"}
+_NEVER_DEFINING: Final = Handoffs(Edge.ELEMENT, Edge.CALL, Edge.BARRIER, Edge.MARKER).opcodes
+# A long walk remembers one place in this many, which keeps later ones short and the memo small.
+_STRIDE: Final = 8
 
 
 class Trace(NamedTuple):

@@ -1,11 +1,13 @@
 """Finds the users of one element of a wide tuple, and one operand in a long list, in constant time."""
 
+from typing import Final
+
 from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
 
-_FEW = 8  # Shorter lists are searched, not indexed.
+_FEW: Final = 8  # Shorter lists are searched, not indexed.
 
 
 class UserIndex:

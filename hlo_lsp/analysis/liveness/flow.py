@@ -7,7 +7,7 @@ A computation's mask is that of its result, which all of its callers share.
 
 from collections.abc import Iterable, Iterator
 from copy import copy
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from mypy_extensions import mypyc_attr
 
@@ -21,10 +21,10 @@ from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.shape import Shape
 
-CALLS_ONCE = opcodes_with(Trait.CALLS_ONCE)
-ROUTING = opcodes_with(Trait.PRUNABLE)
+CALLS_ONCE: Final = opcodes_with(Trait.CALLS_ONCE)
+ROUTING: Final = opcodes_with(Trait.PRUNABLE)
 # Each of these must keep the user that completes it.
-STARTS = opcodes_with(Trait.START) - opcodes_with(Family.COLLECTIVE)
+STARTS: Final = opcodes_with(Trait.START) - opcodes_with(Family.COLLECTIVE)
 
 
 class AfterLoop(NamedTuple):

@@ -13,6 +13,7 @@ Side effects and control edges spread from one instruction to others, so `kept_i
 import re
 from collections.abc import Container, Iterable
 from enum import Enum
+from typing import Final
 
 from hlo_lsp.analysis.calls import CONTROL_FLOW
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, starts
@@ -44,18 +45,18 @@ class KeepReason(Enum):
     SPARED = "a CHECK comment names it"
 
 
-MAY_BE_KEPT = CONTROL_FLOW | {"custom-call", "after-all"}  # `why_kept` passes over any other.
-NAMES_ONE_VALUE = ("parameter", "get-tuple-element")
+MAY_BE_KEPT: Final = CONTROL_FLOW | {"custom-call", "after-all"}  # `why_kept` passes over any other.
+NAMES_ONE_VALUE: Final = ("parameter", "get-tuple-element")
 
-_VIEWS = Handoffs(Edge.ELEMENT, Edge.BITCAST)
-_NO_DCE = re.compile(r"_?xla[._]disable_while_loop_dce")
-_NO_COPIES = re.compile(r"_?xla[._]disable_while_loop_copies")
-_SHARDY = re.compile(r"(?:xla\.)?sdy\.|mhlo\.")
-_MANUAL_BODY = re.compile(r"shmap_body|manual_computation_body")
-_DIGIT = re.compile(r"[0-9]")
-_PLAIN_FUSIONS = frozenset({"kLoop", "kInput", "kOutput"})
+_VIEWS: Final = Handoffs(Edge.ELEMENT, Edge.BITCAST)
+_NO_DCE: Final = re.compile(r"_?xla[._]disable_while_loop_dce")
+_NO_COPIES: Final = re.compile(r"_?xla[._]disable_while_loop_copies")
+_SHARDY: Final = re.compile(r"(?:xla\.)?sdy\.|mhlo\.")
+_MANUAL_BODY: Final = re.compile(r"shmap_body|manual_computation_body")
+_DIGIT: Final = re.compile(r"[0-9]")
+_PLAIN_FUSIONS: Final = frozenset({"kLoop", "kInput", "kOutput"})
 # These hold no tuple index, or one that a fix renumbers.
-_LOOP_SETTINGS = frozenset(
+_LOOP_SETTINGS: Final = frozenset(
     {
         "known_trip_count",
         "known_init_step",

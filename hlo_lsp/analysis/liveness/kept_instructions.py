@@ -1,6 +1,7 @@
 """Finds the instructions that stay although nothing reads them. `keep_rules.py` says why."""
 
 from collections import defaultdict
+from typing import Final
 
 from hlo_lsp.analysis.liveness.keep_rules import (
     MAY_BE_KEPT,
@@ -14,7 +15,7 @@ from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import MAY_HAVE_SIDE_EFFECT, OPCODES, has_side_effect
 from hlo_lsp.verify.async_trace import PRODUCERS, carriers_of, is_carrier
 
-WATCHED = MAY_HAVE_SIDE_EFFECT | MAY_BE_KEPT | PRODUCERS | {UNKNOWN, "async-done", "copy-start"}
+WATCHED: Final = MAY_HAVE_SIDE_EFFECT | MAY_BE_KEPT | PRODUCERS | {UNKNOWN, "async-done", "copy-start"}
 
 
 class KeptInstructions:

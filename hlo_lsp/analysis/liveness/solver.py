@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import starmap
+from typing import Final
 
 from hlo_lsp.analysis.liveness.flow import (
     ROUTING,
@@ -19,9 +20,9 @@ from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 
-NOT_PLAIN = ROUTING | STARTS | {UNKNOWN}
-_EFFECT = KeepReason.EFFECT  # Looking up a member of an enum is slow.
-_STRIDE = 512  # Steps between checkpoints.
+NOT_PLAIN: Final = ROUTING | STARTS | {UNKNOWN}
+_EFFECT: Final = KeepReason.EFFECT  # Looking up a member of an enum is slow.
+_STRIDE: Final = 512  # Steps between checkpoints.
 
 
 class Solver:

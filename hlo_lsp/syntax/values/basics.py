@@ -5,7 +5,6 @@ A regular expression accepts the form that XLA prints; anything else goes to the
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -142,7 +141,8 @@ def read_flags(text: str, rule: str = "flags") -> tuple[bool, ...]:
     return tuple(word == "true" for word in words)
 
 
-read_flag_or_flags = partial(read_flags, rule="flag_or_flags")
+def read_flag_or_flags(text: str) -> tuple[bool, ...]:
+    return read_flags(text, "flag_or_flags")
 
 
 def read_string(text: str) -> str:
