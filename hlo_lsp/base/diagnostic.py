@@ -85,7 +85,7 @@ class Replacement(NamedTuple):
     is_guess: bool = False  # It may change what is computed, so an editor must not pick it unasked.
 
 
-@dataclass(slots=True, unsafe_hash=True)  # A frozen one takes five times as long to make.
+@dataclass(slots=True, unsafe_hash=True)  # A frozen one is slow to make, so `Final` stands in.
 class Diagnostic(Generic[S_co]):
     """Messages are plain text and hold no line numbers, which an edit would outdate."""
 
@@ -104,7 +104,7 @@ class Diagnostic(Generic[S_co]):
 
     @property
     def severity(self) -> Severity:
-        return self.level or _ACCEPTED.get(self.code, _ERROR)
+        return self.level or verifier_severity(self.code)
 
     @property
     def range(self) -> Range:

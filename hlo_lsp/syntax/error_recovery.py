@@ -16,7 +16,7 @@ _HEADER = re.compile(rf"HloModule\b\s*+%?({NAME}|)")
 _OPENING = re.compile(rf"(ENTRY\b\s*+)?%?({NAME}|)(?(1)|\s*+(?:\((?:{NAME}:|\))|[^\r\n]*(?:->|\{{\s*+\Z)))")
 _NOT_IN_NAMES = re.sub(rb"[\w.-]", b"", bytes(range(128)))
 _LONGEST_START = 300
-_MOST_BROKEN = 21
+_MOST_BROKEN = 20
 _LISTS = {*CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE}
 
 
@@ -64,9 +64,8 @@ class BrokenNames:
 
     def may_define(self, name: str) -> bool:
         if self._unread:
-            self._starts = (self._starts + tuple([_letters_of(each) for each in self._unread]))[
-                -_MOST_BROKEN:
-            ]
+            starts = self._starts + tuple([_letters_of(each) for each in self._unread])
+            self._starts = starts[-_MOST_BROKEN:]
             self._joined = " " + " ".join(self._starts)
             self._unread.clear()
         return name.startswith(self._starts) or f" {name}" in self._joined

@@ -50,8 +50,8 @@ def verdict(op: Operation) -> tuple[Shape, list[Diagnostic]]:
         _check_typed_operands(op, op.instruction.operand_shapes)
     if op.opcode in _LENIENT:
         warnings += _spare_operands(op)
-    elif op.opcode == "while" and (changed := changed_state(op)):
-        warnings.append(changed.changed(level=Severity.WARNING))
+    elif op.opcode == "while" and (uneven := changed_state(op)):
+        warnings.append(uneven.changed(level=Severity.WARNING))
     return shape, warnings + legacy.checked_form(op) + check_precision(op, inferred)
 
 
