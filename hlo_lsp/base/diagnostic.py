@@ -111,23 +111,25 @@ class Diagnostic(Generic[S_co]):
         first = self.span.range
         return Range(first.start, self.last.range.end) if self.last else first
 
-    def may_touch(self, first_line: int, last_line: int) -> bool:
-        """A quick test of whether its range is on any of those lines. It words nothing."""
-        if self.anchor.line > last_line:
-            return False
+    def may_reach(self, line: int) -> bool:
+        """False if it surely ends above the line. This words nothing."""
         end = self.last.anchor if self.last else self.anchor
-        return end.line + end.text.count("\n") + end.text.count("\r") >= first_line
+        return end.line + end.text.count("\n") + end.text.count("\r") >= line
 
     def changed(self, **fields: Any) -> "Diagnostic[S_co]":
         return Diagnostic(**{name: getattr(self, name) for name in Diagnostic.__match_args__} | fields)
 
     def worded(self) -> "Diagnostic[S_co]":
-        """A copy that can still be read after an edit of its document. See `Unworded`."""
-        return self.changed()
+        """One that can still be read after an edit of its document. See `Unworded`."""
+        return self
 
     def __lt__(self, other: "Diagnostic") -> bool:
         """Orders those of one statement."""
         return self.span.start < other.span.start
+
+
+def _when_read(field: str) -> Any:
+    return property(lambda unworded: getattr(unworded.worded(), field))
 
 
 class Unworded(Diagnostic, Generic[D]):
@@ -137,7 +139,12 @@ class Unworded(Diagnostic, Generic[D]):
     reads the graph, so it must come before any edit that the diagnostic does not outlive.
     """
 
-    __slots__ = ("_detail", "_word", "anchor")
+    __slots__ = ("_detail", "_word", "_worded", "anchor")
+    span = _when_read("span")  # type: ignore[misc]
+    message = _when_read("message")  # type: ignore[misc]
+    related = _when_read("related")  # type: ignore[misc]
+    replacements = _when_read("replacements")  # type: ignore[misc]
+    subject = _when_read("subject")
 
     def __init__(
         self, code: str, level: Severity | None, anchor: A, word: Callable[[A, D], Diagnostic], detail: D
@@ -145,10 +152,8 @@ class Unworded(Diagnostic, Generic[D]):
         self.code, self.level, self.anchor, self.last = code, level, anchor, None  # type: ignore[misc]
         self._word: Callable[[Any, D], Diagnostic] = word
         self._detail = detail
+        self._worded: Diagnostic | None = None
 
-    def __getattr__(self, name: str) -> Any:
-        """Python calls this only for a field that is not set yet."""
-        worded = self._word(self.anchor, self._detail)
-        for field in Diagnostic.__match_args__:
-            setattr(self, field, getattr(worded, field))
-        return getattr(worded, name)
+    def worded(self) -> Diagnostic:
+        self._worded = self._worded or self._word(self.anchor, self._detail)
+        return self._worded

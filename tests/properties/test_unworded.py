@@ -6,7 +6,7 @@ import re
 import pytest
 
 from benchmarks import modules
-from hlo_lsp.base.diagnostic import Diagnostic, Unworded
+from hlo_lsp.base.diagnostic import Unworded
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ide import diagnostics
@@ -26,10 +26,7 @@ TWO_MISMATCHES = """ENTRY main {
 
 
 def is_worded(found):
-    try:
-        return bool(Diagnostic.message.__get__(found))
-    except AttributeError:
-        return False
+    return not isinstance(found, Unworded) or found._worded is not None
 
 
 def with_twins(text):
@@ -44,9 +41,9 @@ def test_the_code_severity_and_statement_are_those_of_the_wording(is_dump):
     for text in dict.fromkeys([*TEXTS, *damaged]):
         for each in Checked(with_twins(text), is_dump=is_dump).diagnostics():
             if isinstance(each, Unworded):
+                worded = each.worded()
                 promised = each.code, each.severity, each.anchor, each.last
-                assert each.message
-                assert (each.code, each.severity, each.span.anchor, each.last) == promised
+                assert (worded.code, worded.severity, worded.anchor, worded.last) == promised
                 count += 1
     assert count > 50
 
@@ -62,7 +59,7 @@ def test_what_is_not_shown_is_counted_but_not_worded():
     found = diagnostics.local(Checked(modules.all_errors(8000)), DiagnosticSettings())
     shown = diagnostics.capped(found)
     assert shown[-1].message.endswith("(1,000 more syntax diagnostics are not shown)")
-    assert not any(each.may_touch(8005, 8006) for each in found)
+    assert not any(each.may_reach(8005) for each in found)
     assert sum(is_worded(each) for each in found if each.code != "syntax") < 30
 
 

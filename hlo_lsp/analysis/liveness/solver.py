@@ -1,7 +1,6 @@
 """Spreads liveness backwards from what is demanded, until nothing more follows."""
 
 from collections.abc import Iterable
-from itertools import starmap
 from typing import Final
 
 from hlo_lsp.analysis.liveness.flow import (
@@ -80,7 +79,7 @@ class Solver:
                 continue
             else:
                 alive.add(node)
-                if node.kind not in NOT_PLAIN or (node.kind == UNKNOWN and _only_reads(node)):
+                if _is_plain(node):
                     self._plain.append(node)
                     continue
                 if node.kind in NAMES_ONE_VALUE and self._take_array(node):
@@ -97,7 +96,15 @@ class Solver:
                 if not old and isinstance(node, Computation):
                     self.called.append(node)
                     if self._keeps and node in flow.kept.reasons:
-                        self._demand(starmap(_kept, paced(list(flow.kept.reasons[node].items()))))
+                        self._keep(flow.kept.reasons[node])
+
+    def _keep(self, reasons: dict[Instruction, KeepReason]) -> None:
+        for instruction in paced(list(reasons)):
+            if instruction in self.alive or not _is_plain(instruction):
+                self._demand([_kept(instruction, reasons[instruction])])
+            else:  # This only makes it quicker, for a file in which every line is broken.
+                self.alive.add(instruction)
+                self._plain.append(instruction)
 
     def _take_array(self, node: Instruction) -> bool:
         """A quicker way to `Flow.demands` for the usual parameter or get-tuple-element: a flexible array."""
@@ -172,5 +179,7 @@ def _kept(instruction: Instruction, reason: KeepReason) -> Demand:
     return instruction, 1 if reason is _EFFECT else WHOLE
 
 
-def _only_reads(broken: Instruction) -> bool:
-    return not broken.callees and broken.opcode != "parameter"
+def _is_plain(instruction: Instruction) -> bool:
+    if instruction.kind == UNKNOWN:
+        return not instruction.callees and instruction.opcode != "parameter"
+    return instruction.kind not in NOT_PLAIN

@@ -105,7 +105,7 @@ def _meant(view: View, found: list[Diagnostic], params: types.CodeActionParams) 
     last_line = max([end.line, *(place.end.line for _, place in named)])
     ranks = []
     for index, diagnostic in enumerate(found):
-        if diagnostic.may_touch(first_line, last_line):
+        if diagnostic.anchor.line <= last_line and diagnostic.may_reach(first_line):
             place = diagnostic.range
             if (diagnostic.code, place) in named:
                 ranks.append((0, index))
