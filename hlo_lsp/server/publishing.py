@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hlo_lsp.base.diagnostic import Anchor, Diagnostic, Severity
 from hlo_lsp.base.text import Range
 from hlo_lsp.ide.diagnostics import RULES, capped
-from hlo_lsp.ide.diagnostics.dead_instruction import with_runs_joined
+from hlo_lsp.ide.diagnostics.runs import with_runs_joined
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.view import View
 

@@ -105,3 +105,15 @@ def test_a_run_is_split_by_a_line_that_becomes_live(client):
         "Nothing uses these 20 get-tuple-element instructions, from 'e0' to 'e19'",
         "Nothing uses these 21 get-tuple-element instructions, from 'e22' to 'e20'",
     ]
+
+
+def test_a_long_run_of_dead_computations_is_one_diagnostic_with_one_fix(client):
+    spare = "".join(f"g{n} {{\n  ROOT c = f32[] constant({n})\n}}\n\n" for n in range(25))
+    rest = "ENTRY main {\n  ROOT x = f32[] parameter(0)\n}\n"
+    uri = client.open(f"HloModule m\n\n{spare}{rest}")
+    (run,) = client.settle(uri)
+    assert run["message"] == "These 25 computations, from 'g0' to 'g24', are never called"
+    assert (run["code"], run["range"]) == ("dead-computation", span(2, 0, 100, 1))
+    whole, own = client.actions(uri, span(6, 0, 6, 0), [run], only=["quickfix"])
+    assert (whole["title"], own["title"]) == ("Remove these 25 computations", "Remove the computation 'g1'")
+    assert client.applied(uri, whole) == f"HloModule m\n\n{rest}"

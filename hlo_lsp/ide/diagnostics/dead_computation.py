@@ -3,7 +3,7 @@
     spare { ROOT one = f32[] constant(1) }      // Greyed out.
     ENTRY main { ROOT x = f32[] parameter(0) }
 
-The fix removes it, with the dead code that calls it.
+The fix removes it, with the dead code that calls it. An editor shows a long run of them as one.
 """
 
 from functools import partial
@@ -11,19 +11,21 @@ from functools import partial
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.analysis.liveness.plainly_live import may_have_dead_code
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
-from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
+from hlo_lsp.ide.diagnostics.rule import Action, Rule, Runs, described
 from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
 from hlo_lsp.verify.checked import Checked
 
+Subject = Computation | tuple[Computation, ...]  # One, or a run.
 
-def check(module: Module) -> list[Diagnostic[Computation]]:
+
+def check(module: Module) -> list[Diagnostic[Subject]]:
     everything = liveness_of(module).dead_computations
     if not everything:
         return []
-    earlier: tuple[list[Computation], list[Diagnostic[Computation]]] | None
-    found: list[Diagnostic[Computation]]
+    earlier: tuple[list[Computation], list[Diagnostic[Subject]]] | None
+    found: list[Diagnostic[Subject]]
     earlier, revision = module.revisions.since(check)
     if earlier and earlier[0] is everything and not revision.regrouped and not _changes_callers(revision):
         found = earlier[1]
@@ -38,7 +40,7 @@ def _changes_callers(revision: Revision) -> bool:
     return any(each.callees or (before and before.callees) for each, before in revision.changed.items())
 
 
-def _describe(finding: tuple[Computation, bool]) -> Diagnostic[Computation]:
+def _describe(finding: tuple[Computation, bool]) -> Diagnostic[Subject]:
     dead, is_called = finding
     assert dead.opening and dead.closing
     message = (
@@ -47,20 +49,35 @@ def _describe(finding: tuple[Computation, bool]) -> Diagnostic[Computation]:
     return RULE.diagnostic(dead.opening.whole, message, dead, last=dead.closing.whole)
 
 
-def fixes(checked: Checked, diagnostic: Diagnostic[Computation]) -> list[Action]:
+def _is_next(one: Computation, other: Computation) -> bool:
+    return other.module is one.module and other.position == one.position + 1
+
+
+def _run_message(run: tuple[Computation, ...]) -> str:
+    why = "never called, or only by dead code" if any(each.callers for each in run) else "never called"
+    return f"These {len(run):,} computations, from '{run[0].name}' to '{run[-1].name}', are {why}"
+
+
+def fixes(checked: Checked, diagnostic: Diagnostic[Subject]) -> list[Action]:
     dead = diagnostic.subject
     assert dead
+    if isinstance(dead, tuple):
+        has_callers = not set(dead).issuperset(by.computation for each in dead for by in each.callers)
+        callers = " and the dead code that calls them" if has_callers else ""
+        edits = partial(remove, checked, dead[0].module, [(each, 0) for each in dead])
+        return [Action(f"Remove these {len(dead):,} computations{callers}", edits)]
     callers = " and the dead code that calls it" if dead.callers else ""
     edits = partial(remove, checked, dead.module, [(dead, 0)])
     return [Action(f"Remove the computation '{dead.name}'{callers}", edits, preferred=True)]
 
 
-RULE: Rule[Computation] = Rule(
+RULE: Rule[Subject] = Rule(
     "dead-computation",
     Severity.HINT,
     check_module=check,
     may_apply=may_have_dead_code,
     fixes=fixes,
+    runs=Runs(_is_next, _run_message),
     is_dead_code=True,
     is_greyed_out=True,
 )

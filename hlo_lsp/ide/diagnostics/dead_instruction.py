@@ -7,21 +7,19 @@ The fix removes it, with the dead code that reads it. An editor shows a long run
 """
 
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import died_or_revived, liveness_of
 from hlo_lsp.analysis.liveness.plainly_live import may_have_dead_code
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
-from hlo_lsp.ide.diagnostics.rule import Action, Rule
+from hlo_lsp.ide.diagnostics.rule import Action, Rule, Runs
 from hlo_lsp.ide.liveness_notes import why_dead
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
 from hlo_lsp.verify.checked import Checked
 
 Subject = Instruction | tuple[Instruction, ...]  # One, or a run.
-_SHORTEST_RUN = 20
 
 
 class _Reported(NamedTuple):
@@ -57,39 +55,15 @@ def check(module: Module) -> list[Diagnostic[Subject]]:
     return found
 
 
-def with_runs_joined(found: list[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]:
-    """What an editor is sent, and the diagnostics among that which stand for a run.
-
-    JAX takes hundreds of elements out of a loop's result and reads few. All would be sent again at each key.
-    """
-    groups: list[list[Diagnostic]] = []
-    last: Instruction | None = None
-    for each in found:
-        if each.code == RULE.code and isinstance(dead := each.subject, Instruction):
-            if last and last.opcode == dead.opcode and _is_next(last, dead):
-                groups[-1].append(each)
-            else:
-                groups.append([each])
-            last = dead
-    groups = [group for group in groups if len(group) >= _SHORTEST_RUN]
-    if not groups:
-        return found, []
-    runs = list(map(_joined, groups))
-    stand_ins: dict[int, Diagnostic | None] = dict.fromkeys(map(id, chain(*groups)))
-    stand_ins |= {id(group[0]): run for group, run in zip(groups, runs, strict=True)}
-    return [shown for each in found if (shown := stand_ins.get(id(each), each))], runs
-
-
 def _is_next(one: Instruction, other: Instruction) -> bool:
-    return other.computation is one.computation and other.position == one.position + 1
+    is_beside = other.computation is one.computation and other.position == one.position + 1
+    return is_beside and other.opcode == one.opcode
 
 
-def _joined(group: list[Diagnostic]) -> Diagnostic:
-    run = tuple(each.subject for each in group if isinstance(each.subject, Instruction))
+def _run_message(run: tuple[Instruction, ...]) -> str:
     first, last = run[0], run[-1]
     why = "The result does not depend on" if any(each.users for each in run) else "Nothing uses"
-    message = f"{why} these {len(run):,} {first.opcode} instructions, from '{first.name}' to '{last.name}'"
-    return group[0].changed(message=message, subject=run, last=group[-1].span)
+    return f"{why} these {len(run):,} {first.opcode} instructions, from '{first.name}' to '{last.name}'"
 
 
 def fixes(checked: Checked, diagnostic: Diagnostic[Subject]) -> list[Action]:
@@ -113,6 +87,7 @@ RULE: Rule[Subject] = Rule(
     check_module=check,
     may_apply=may_have_dead_code,
     fixes=fixes,
+    runs=Runs(_is_next, _run_message),
     is_dead_code=True,
     is_greyed_out=True,
 )

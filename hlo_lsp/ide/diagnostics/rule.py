@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity, Span
@@ -23,6 +23,13 @@ class Action(NamedTuple):
     preferred: bool = False
 
 
+class Runs(NamedTuple, Generic[S]):
+    """How an editor is shown many subjects in a row as one."""
+
+    is_next: Callable[[S, S], bool]
+    message: Callable[[tuple[S, ...]], str]
+
+
 @dataclass(frozen=True)
 class Rule(Generic[S]):
     """`S` is the type of the subject that the check hands to the fixes."""
@@ -33,6 +40,7 @@ class Rule(Generic[S]):
     check_module: Callable[[Module], list[Diagnostic[S]]] | None = None  # Runs after a pause in typing.
     may_apply: Callable[[Module], bool] = bool  # A quick test that spares a small module `check_module`.
     fixes: Callable[[Checked, Diagnostic[S]], list[Action]] | None = None
+    runs: Runs[Any] | None = None  # If so, `fixes` must take a tuple of subjects too.
     in_scheduled_dump: str | None = None  # Its severity there, or "off": the compiler has had its last word.
     is_dead_code: bool = False  # Fix-all removes its subject.
     is_greyed_out: bool = False

@@ -1,0 +1,39 @@
+"""Joins a long run of dead code into one diagnostic for the editor, which is sent them all at each key.
+
+JAX takes hundreds of elements out of a loop's result and reads few, and leaves hundreds of reducers uncalled.
+"""
+
+from typing import Any
+
+from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.ide.diagnostics.registry import RULES
+from hlo_lsp.ide.diagnostics.rule import Runs
+
+_SHORTEST_RUN = 20
+
+
+def with_runs_joined(found: list[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]:
+    """What to show, and the diagnostics among that which stand for a run. Their subjects are tuples."""
+    stand_ins: dict[int, Diagnostic | None] = {}
+    for code, rule in RULES.items():
+        if rule.runs:
+            for group in _groups([each for each in found if each.code == code], rule.runs):
+                subjects, last = tuple(each.subject for each in group), group[-1]
+                stand_ins |= dict.fromkeys(map(id, group))
+                stand_ins[id(group[0])] = group[0].changed(
+                    message=rule.runs.message(subjects), subject=subjects, last=last.last or last.span
+                )
+    if not stand_ins:
+        return found, []
+    shown = [kept for each in found if (kept := stand_ins.get(id(each), each))]
+    return shown, list(filter(None, stand_ins.values()))
+
+
+def _groups(found: list[Diagnostic], runs: Runs[Any]) -> list[list[Diagnostic]]:
+    groups: list[list[Diagnostic]] = []
+    for each in found:
+        if groups and runs.is_next(groups[-1][-1].subject, each.subject):
+            groups[-1].append(each)
+        else:
+            groups.append([each])
+    return [group for group in groups if len(group) >= _SHORTEST_RUN]
