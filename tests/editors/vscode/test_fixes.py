@@ -32,3 +32,15 @@ def test_fix_all(code, dump):
     code.command("HLO: Remove All Dead Code")
     assert "%while.7 = (s32[], f32[8]{0}) while(" in code.saved(dump)
     expect(editor.locator(".squiggly-warning")).to_have_count(0)
+
+
+def test_a_run_of_dead_lines_is_greyed_out_and_removed_as_one(code, tmp_path):
+    start = f"ENTRY main {{\n  t = ({', '.join(['f32[]'] * 21)}) parameter(0)\n"
+    unread = "".join(f"  e{n} = f32[] get-tuple-element(t), index={n}\n" for n in range(20))
+    end = "  ROOT r = f32[] get-tuple-element(t), index=20\n}\n"
+    path = written(tmp_path / "a.hlo", start + unread + end)
+    editor = code.open(path)
+    expect(editor.locator(".squiggly-inline-unnecessary").first).to_be_attached()
+    code.go(path, "e7 =")
+    code.code_action("Remove these 20")
+    assert code.saved(path) == start + end
