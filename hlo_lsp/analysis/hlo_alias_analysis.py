@@ -141,9 +141,7 @@ class HloAliasAnalysis:
             if source == target:
                 continue
             if buffer is None:
-                buffer = buffers.get(target)
-            if buffer is None:
-                buffer = buffers[target] = HloBuffer([target])
+                buffer = self.buffer_of(target)
             if (other := buffers.get(source)) is not None:
                 buffer = self._merged(buffer, other)
             else:

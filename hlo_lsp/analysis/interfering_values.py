@@ -32,10 +32,10 @@ def interfering_values(program: Program, value: HloValue, wanted: int) -> tuple[
 def arrays_by_size(program: Program) -> Spans:
     """Each array's untrimmed range. Once this is derived, `interfering_values` visits only what is near."""
     program.ordering.prepare(program.calls.frames_of)
-    # The peak already has the ranges of the others.
-    shared = dict.fromkeys(value for buffer in paced(program.aliasing.shared) for value in buffer.values)
-    own = (span for span in program.usage.spans if span[0] not in shared)
-    others = ((value, value.bytes, *program.live_ranges.untrimmed(value)) for value in paced(list(shared)))
+    aliasing = program.aliasing  # The peak already has the ranges of the values that share no buffer.
+    own = (span for span in program.usage.spans if not aliasing.is_shared(span[0]))
+    shared = [value for buffer in paced(aliasing.shared) for value in buffer.values]
+    others = ((value, value.bytes, *program.live_ranges.untrimmed(value)) for value in paced(shared))
     arrays = Spans(span for span in chain(own, others) if (shape := span[0].shape) and shape.is_array)
     arrays.sort_by_size()
     return arrays

@@ -1,7 +1,7 @@
 """What every layer reports. The codes are listed in `ide/diagnostics/registry.py`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Final, Generic, NamedTuple, Protocol, TypeVar
 
@@ -117,7 +117,7 @@ class Diagnostic(Generic[S_co]):
         return end.line + end.text.count("\n") + end.text.count("\r") >= line
 
     def changed(self, **fields: Any) -> "Diagnostic[S_co]":
-        return Diagnostic(**{name: getattr(self, name) for name in Diagnostic.__match_args__} | fields)
+        return replace(self.worded(), **fields)
 
     def worded(self) -> "Diagnostic[S_co]":
         """One that can still be read after an edit of its document. See `Unworded`."""

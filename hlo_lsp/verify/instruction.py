@@ -130,10 +130,7 @@ def _spare_operands(op: Operation) -> list[Diagnostic]:
 def may_follow_from(instruction: Instruction, is_faulty: Callable[[Instruction], bool]) -> bool:
     """Whether its error would go if faulty operands and callee roots had the shapes inferred for them."""
     roots = [callee.root for callee in instruction.callees if callee.root]
-    faulty = [node for node in instruction.operands + roots if is_faulty(node)]
-    if not faulty:
-        return False
-    meant = {node: infer_shape(node) for node in set(faulty)}
+    meant = {node: infer_shape(node) for node in {*instruction.operands, *roots} if is_faulty(node)}
     differs = any(shape and shape.bare is not own_shape(node).bare for node, shape in meant.items())
     if not differs or not _is_checkable(instruction):
         return False
