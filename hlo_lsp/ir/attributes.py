@@ -12,6 +12,7 @@ from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.ir.value_kinds import ValueKind
 from hlo_lsp.syntax.attribute_texts import Attributes
 from hlo_lsp.syntax.statements import Header
+from hlo_lsp.syntax.values.backend_config import NO_CONFIG
 from hlo_lsp.syntax.values.devices import NO_GROUPS
 from hlo_lsp.syntax.values.grammar import Extent, Malformed
 
@@ -70,6 +71,10 @@ def execution_thread(computation: Computation) -> str:
     return string(computation.closing, "execution_thread", "main") if computation.closing else "main"
 
 
+def backend_config(owner: Owner) -> str:
+    return config_of(owner).data.decode(errors="replace")
+
+
 def _getter(name: str, kind: ValueKind[T], default: D) -> Callable[[Owner], T | D]:
     return lambda owner: value(owner, name, kind, default)
 
@@ -81,7 +86,7 @@ padding = _getter("padding", kinds.PADDING, ())
 replica_groups = _getter("replica_groups", kinds.REPLICA_GROUPS, NO_GROUPS)
 sharding = _getter("sharding", kinds.SHARDING, None)
 operand_aliases = _getter("output_to_operand_aliasing", kinds.OPERAND_ALIASES, ())
-backend_config = _getter("backend_config", kinds.CONFIG, "")  # Usually JSON, in quotes or not.
+config_of = _getter("backend_config", kinds.CONFIG, NO_CONFIG)
 partition_count = _getter("num_partitions", kinds.INTEGER, 1)
 input_output_aliases = _getter("input_output_alias", kinds.PARAMETER_ALIASES, ())
 buffer_donors = _getter("buffer_donor", kinds.DONORS, ())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, Generic, TypeVar, cast
 
-from hlo_lsp.syntax.values import basics, devices, metadata, names, shapes, sharding
+from hlo_lsp.syntax.values import backend_config, basics, devices, metadata, names, shapes, sharding
 from hlo_lsp.syntax.values.grammar import Malformed
 
 T = TypeVar("T", covariant=True)
@@ -100,7 +100,7 @@ DOMAIN = ValueKind(
 )
 
 METADATA = ValueKind("fields in braces", '{op_name="name" source_line=1}', metadata.read_metadata)
-CONFIG = ValueKind("a quoted string or a JSON object", '{"key":"value"}', metadata.read_config)
+CONFIG = ValueKind("a quoted string or a JSON object", '{"key":"value"}', backend_config.read_config)
 FRONTEND_ATTRIBUTES = ValueKind("keys with quoted values", '{key="value"}', metadata.read_frontend_attributes)
 STATISTICS = ValueKind("keys with numbers", "{visualizing_index=0,time=1.5}", metadata.read_statistics)
 ORIGIN = ValueKind("an instruction's name for each array", '{{"name"}}', metadata.read_origin)

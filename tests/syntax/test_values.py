@@ -29,7 +29,6 @@ PIECES = [*"{}[](),:=_x-?'\"\\ 019T.", "<=", "->", "/*", "*/", "//", "true", "me
         (kinds.REPLICA_GROUPS, "{{0,2},{1,3}}", (((0, 2), (1, 3)), 2, 2)),
         (kinds.REPLICA_GROUPS, "[4,2]<=[2,4]T(1,0)", (None, 4, 2)),
         (kinds.REPLICA_GROUPS, "mesh['x'=2,'y'=8] {'y':(2)4}", (None, 4, 4)),
-        (kinds.CONFIG, '{"a":{"b":"}"}}', '{"a":{"b":"}"}}'),
         (kinds.FRONTEND_ATTRIBUTES, '{a="1", size={{0,1}}}', {"a": "1", "size": "{{0,1}}"}),
         (kinds.ORIGIN, '{(({"a"}, {}), {"b" {1}})}', ((0, 0), (0, 1), (1,))),
     ],

@@ -10,6 +10,7 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.spelling import plain_literal, without_blanks, without_default_layouts, without_name
+from hlo_lsp.syntax.values.grammar import Malformed
 
 
 class Aspect(StrEnum):
@@ -104,8 +105,8 @@ def compared_attributes(attributes: Mapping[str, str], ignored: Ignored) -> dict
 
 @lru_cache(maxsize=4096)
 def _plain_value(name: str, text: str, without_sharding: bool) -> str:
-    if name == "backend_config" and isinstance(config := value_kinds.CONFIG.read(text), str):
-        text = config
+    if name == "backend_config" and not isinstance(config := value_kinds.CONFIG.read(text), Malformed):
+        text = config.data.decode(errors="backslashreplace")
     elif name == "frontend_attributes" and isinstance(
         pairs := value_kinds.FRONTEND_ATTRIBUTES.read(text), dict
     ):

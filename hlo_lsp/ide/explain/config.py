@@ -1,10 +1,11 @@
 """The fields of a `backend_config` that say something."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide import markdown
+from hlo_lsp.syntax.values.backend_config import BackendConfig
 
 _MOST_LINES = 40
 _DEEPEST = 12
@@ -13,21 +14,17 @@ _DEFAULTS: tuple[object, ...] = (None, False, "", "0", "DEFAULT", [], {})
 _UNSET = ("_INVALID", "_UNSET", "_UNSPECIFIED", "_DEFAULT")
 
 
-def config_lines(text: str) -> list[str]:
-    """Nothing unless it is a JSON object."""
-    try:
-        config = json.loads(text)
-    except (ValueError, RecursionError):
+def config_lines(config: BackendConfig) -> list[str]:
+    """Nothing unless it is JSON. MLIR attributes are as easy to read where they stand."""
+    if config.form != "json" or not config.data:
         return []
-    if not isinstance(config, dict):
-        return []
-    lines = list(_lines(config, 0))
+    lines = list(_lines(config.fields, 0))
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"# and {counted(len(lines) - _MOST_LINES, 'more line')}"]
     return [markdown.code_block("\n".join(lines), "yaml") if lines else "Every field has its default value."]
 
 
-def _lines(fields: dict[str, object], depth: int) -> Iterator[str]:
+def _lines(fields: Mapping[str, object], depth: int) -> Iterator[str]:
     for key, value in fields.items():
         if value in _DEFAULTS or (isinstance(value, str) and value.isupper() and value.endswith(_UNSET)):
             continue

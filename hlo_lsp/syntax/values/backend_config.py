@@ -1,17 +1,128 @@
-"""Reads the JSON in a loop's `backend_config`."""
+"""The one reader of `backend_config`.
+
+To XLA's parser a config is only bytes. Backends write three things there:
+
+    backend_config={"known_trip_count":{"n":"8"}}    JSON, which may also be quoted and escaped
+    backend_config={uplo = 76 : ui8}                 MLIR attributes, for a custom call
+    backend_config="\\001\\377"                        anything else, which stays opaque
+
+The first two both become `fields`. They are parsed when first asked for, so checking a module costs nothing.
+"""
 
 import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.syntax.lexis import decimal
+from hlo_lsp.syntax.values.grammar import expect_end
+from hlo_lsp.syntax.values.metadata import string_or_json_at
+from hlo_lsp.syntax.values.mlir_attributes import Fields, Typed, Value, read_dictionary
+
+Form: TypeAlias = Literal["json", "mlir", "opaque"]
 
 # `json` gives no offsets, so these find the indices to edit. The JSON may be inside a string.
 _TUPLE_INDEX = re.compile(r'tuple_index\\?"\s*+:\s*+(?:\\?")?([0-9]{1,9})')
 _VARIABLES = re.compile(r'dynamic_variable(?:s|_tuple_indices)\\?"\s*+:\s*+(\[[^\[\]]*+\])')
 _VARIABLE = re.compile(r'\{[^{}]*+\}|(?:\\?")?([0-9]{1,9})(?:\\?")?')
+
+
+@dataclass(frozen=True)
+class BackendConfig:
+    """It is shared between instructions, so its fields must not be changed."""
+
+    data: bytes
+
+    @property
+    def form(self) -> Form:
+        """An absent or blank config counts as JSON without fields."""
+        return self._parsed[0]
+
+    @property
+    def fields(self) -> Fields:
+        """Empty if the config is opaque."""
+        return self._parsed[1]
+
+    @property
+    def is_empty(self) -> bool:
+        return self.form != "opaque" and not self.fields
+
+    def find(self, key: str) -> Value:
+        """The outermost field of this name at any depth, or None. Sections move between XLA's versions.
+
+        A config that does not mention the name is not parsed.
+        """
+        pending: list[Value] = [self.fields] if key.encode() in self.data else []
+        for value in pending:
+            if isinstance(value, dict):
+                if key in value:
+                    return value[key]
+                pending += value.values()
+            elif isinstance(value, list):
+                pending += value
+        return None
+
+    def section(self, key: str) -> Fields | None:
+        """As `find`, for a field that has fields of its own. They may be JSON within a string."""
+        value = self.find(key)
+        if isinstance(value, str):
+            inner = BackendConfig(value.encode(errors="replace"))
+            return inner.fields if inner.form == "json" else None
+        return value if isinstance(value, dict) else None
+
+    @property
+    def trip_count(self) -> int | None:
+        return self._count("known_trip_count", "n")
+
+    @property
+    def induction_variable(self) -> int | None:
+        """Its index in the loop's tuple."""
+        return self._count("known_induction_variable", "tuple_index")
+
+    def _count(self, section: str, field: str) -> int | None:
+        """Protocol buffers leave out a zero."""
+        message = self.fields.get(section)
+        number = integer_of(message.get(field, 0)) if isinstance(message, dict) else None
+        return None if number is None or number < 0 else number
+
+    @cached_property
+    def _parsed(self) -> tuple[Form, Fields]:
+        try:
+            text = self.data.decode().strip() or "{}"
+        except UnicodeDecodeError:
+            return "opaque", {}
+        if not text.startswith("{"):
+            return "opaque", {}
+        try:
+            return "json", json.loads(text, object_pairs_hook=_without_repeats)
+        except (ValueError, RecursionError):
+            fields = read_dictionary(text)
+        return ("opaque", {}) if fields is None else ("mlir", fields)
+
+
+NO_CONFIG = BackendConfig(b"")
+
+
+def read_config(text: str) -> BackendConfig:
+    data, end = string_or_json_at(text, 0)
+    expect_end(text, end)
+    return BackendConfig(data)
+
+
+def _without_repeats(pairs: list[tuple[str, Value]]) -> Fields:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("Readers of JSON disagree about a repeated key.")
+    return fields
+
+
+def integer_of(value: Value) -> int | None:
+    """Protocol buffers quote a 64-bit integer, and MLIR gives it a type. None for more than 18 digits."""
+    plain = value.value if isinstance(value, Typed) else value
+    return decimal(str(plain)) if isinstance(plain, int | str) else None
 
 
 class LoopConfig(NamedTuple):
@@ -22,23 +133,12 @@ class LoopConfig(NamedTuple):
 
 def read_loop_config(text: str) -> LoopConfig | None:
     """None if the text is not a JSON object."""
-    try:
-        config = json.loads(text or "{}")
-    except (ValueError, RecursionError):
-        return None
-    if not isinstance(config, dict):
+    config = BackendConfig(text.encode())
+    if config.form != "json":
         return None
     return LoopConfig(
-        [key for key in config if config[key]],
-        _count(config.get("known_trip_count"), "n"),
-        _count(config.get("known_induction_variable"), "tuple_index"),
+        [k for k, v in config.fields.items() if v], config.trip_count, config.induction_variable
     )
-
-
-def _count(message: object, field: str) -> int | None:
-    """Protocol buffers leave out a zero, and may quote a number."""
-    number = decimal(str(message.get(field, 0))) if isinstance(message, dict) else None
-    return None if number is None or number < 0 else number
 
 
 def tuple_indices(config: Span) -> list[Span]:

@@ -200,9 +200,14 @@ def plain_ints(text: str) -> tuple[int, ...]:
 
 
 def unquote(quoted: str, start: int = 0) -> str:
-    """The contents of a string with C's escapes, which is a token or stands at `start` in its value."""
+    """The contents of a string with C's escapes, to show. Bytes that are not UTF-8 become U+FFFD."""
     if "\\" not in quoted:
         return quoted[1:-1]
+    return string_bytes(quoted, start).decode(errors="replace")
+
+
+def string_bytes(quoted: str, start: int = 0) -> bytes:
+    """The exact contents of a string, which is a token or stands at `start` in its value."""
     start = getattr(quoted, "start_pos", start)
 
     def replace(escape: re.Match[str]) -> str:
@@ -221,4 +226,4 @@ def unquote(quoted: str, start: int = 0) -> str:
         )
 
     contents = _ESCAPE.sub(replace, quoted[1:-1].encode(errors="replace").decode())
-    return contents.encode(errors="surrogateescape").decode(errors="replace")
+    return contents.encode(errors="surrogateescape")

@@ -1,8 +1,8 @@
-"""Readers of the values that only annotate: metadata, frontend attributes, backend configs and origins."""
+"""Readers of the values that only annotate: metadata, frontend attributes, statistics and origins."""
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.lexis import MAX_DEPTH
@@ -13,7 +13,6 @@ from hlo_lsp.syntax.values.grammar import (
     Malformed,
     Node,
     Token,
-    expect_end,
     expected,
     extent_of,
     group_end,
@@ -21,11 +20,13 @@ from hlo_lsp.syntax.values.grammar import (
     nodes_of,
     parse_value,
     skip_blank,
+    string_bytes,
     tokens_of,
     unquote,
     whole_list,
 )
 
+T = TypeVar("T")
 _TEXT, _INTEGER, _INTEGERS = "a quoted string", "an integer", "a list of integers"
 _DECIMAL = "a number"
 # In the order that XLA prints them.
@@ -140,24 +141,22 @@ def _metadata_value(value: "Node | Token") -> str | int:
     return number
 
 
-def read_config(text: str) -> str:
-    """A string or a JSON object. XLA only matches the braces of the JSON."""
-    contents, end = _config_at(text, 0)
-    expect_end(text, end)
-    return contents
-
-
-def _config_at(text: str, start: int) -> tuple[str, int]:
+def string_or_json_at(text: str, start: int) -> tuple[bytes, int]:
+    """The contents of a string or a JSON object, and its end. XLA only matches the braces of the JSON."""
     if quoted := _STRING.match(text, start):
-        return unquote(quoted[0], start), quoted.end()
+        return string_bytes(quoted[0], start), quoted.end()
     if not text.startswith("{", start):
         raise expected("a quoted string or a JSON object", text, start)
     end = group_end(_JSON_MARK, text, start, "{")
-    return text[start:end], end
+    return text[start:end].encode(errors="replace"), end
+
+
+def read_frontend_bytes(text: str) -> dict[str, bytes]:
+    return dict(_keyed(text, string_or_json_at))
 
 
 def read_frontend_attributes(text: str) -> dict[str, str]:
-    return dict(_keyed(text, _config_at))
+    return {key: value.decode(errors="replace") for key, value in read_frontend_bytes(text).items()}
 
 
 def read_statistics(text: str) -> dict[str, str]:
@@ -173,10 +172,10 @@ def _number_at(text: str, start: int) -> tuple[str, int]:
     raise expected("a number", text, start)
 
 
-def _keyed(text: str, value_at: Callable[[str, int], tuple[str, int]]) -> list[tuple[str, str]]:
+def _keyed(text: str, value_at: Callable[[str, int], tuple[T, int]]) -> list[tuple[str, T]]:
     """`{key=value, ...}` with any keys, which the grammar's own keywords would get in the way of."""
 
-    def pair_at(text: str, start: int) -> tuple[tuple[str, str], int]:
+    def pair_at(text: str, start: int) -> tuple[tuple[str, T], int]:
         key = _KEY.match(text, start)
         if not key:
             raise expected("a field such as 'name='", text, start)
