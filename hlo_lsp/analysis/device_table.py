@@ -1,0 +1,130 @@
+"""Every fact that we hold about a device, with its source. A device is what JAX calls one.
+
+That is a whole chip, except on a TPU v2, v3, 7, 7x or 8i, where it is one of the chip's two cores.
+
+| Fact | Of a TPU, from | Of a GPU, from |
+|---|---|---|
+| Memory | the size in its compiler's out-of-memory errors | XLA's `target_config/specs` |
+| Rates, cache | JAX's `tpu_info.py` | the same specs |
+| Links | the book How to Scale Your Model | XLA's `gpu_collective_performance_model.cc` |
+
+A comment gives the source of any figure that comes from elsewhere.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+_MIB, _GIB, _GIGA, _TERA = 2**20, 2**30, 10**9, 10**12
+
+
+class Device(NamedTuple):
+    name: str
+    is_gpu: bool
+    memory_bytes: int  # What a program can have. On a GPU, JAX's allocator takes only a part of it.
+    memory_bandwidth: float  # All bandwidths are in bytes a second.
+    cache_bytes: int  # A GPU's L2, or a TPU's VMEM.
+    product_flops: Mapping[str, float]  # The matrix unit's peak by `bf16`, `f32`, `f8` and `s8`, if known.
+    vector_flops: float | None  # The peak of all other arithmetic, in f32.
+    link_bandwidth: float  # What it can send to the others of a group.
+    linked_devices: int | None  # How many those links join. None if they join all that run one program.
+    network_bandwidth: float  # What it can send to any other.
+
+
+def _tpu(
+    name: str, gib: float, memory: float, vmem_mib: int, link: float, network: float, **teraflops: float
+) -> Device:
+    """Bandwidths are in GB/s. `link` is one link's in one direction, and a ring sends along two."""
+    rates = {element_type: rate * _TERA for element_type, rate in teraflops.items()}
+    return Device(
+        name=f"TPU {name}",
+        is_gpu=False,
+        memory_bytes=int(gib * _GIB),
+        memory_bandwidth=memory * _GIGA,
+        cache_bytes=vmem_mib * _MIB,
+        product_flops=rates,
+        vector_flops=None,
+        link_bandwidth=2 * link * _GIGA,
+        linked_devices=None,
+        network_bandwidth=network * _GIGA,
+    )
+
+
+def _gpu(
+    name: str, size: int, memory: float, l2_mib: float, link: float, linked: int, **teraflops: float
+) -> Device:
+    """Bandwidths are in GB/s. `f32` is TF32. We assume one network card of 400 Gbit/s for each GPU."""
+    rates = {unit: rate * _TERA for unit, rate in teraflops.items()}
+    vector = rates.pop("vector")
+    return Device(
+        name=name,
+        is_gpu=True,
+        memory_bytes=size,
+        memory_bandwidth=memory * _GIGA,
+        cache_bytes=int(l2_mib * _MIB),
+        product_flops=rates,
+        vector_flops=vector,
+        link_bandwidth=link * _GIGA,
+        linked_devices=linked,
+        network_bandwidth=50 * _GIGA,
+    )
+
+
+# XLA's specs have no matrix rates for the V100 and A100, and no MI300X. Those are the makers' stated peaks.
+_A100 = {"vector": 19.5, "bf16": 312, "f32": 156, "s8": 624}
+_H100 = {"vector": 66.9, "bf16": 989.2, "f32": 494.6, "f8": 1978.3, "s8": 1978.3}
+_PCIE = 32
+
+DEVICES = {
+    # For the v2 we assume the v3's links, and for the v4i the v4's.
+    "v2": _tpu("v2", 7.48, 358, 16, 50, 3.125, bf16=23),
+    "v3": _tpu("v3", 15.48, 412.5, 16, 50, 3.125, bf16=70),
+    "v4": _tpu("v4", 30.75, 1230, 16, 45, 6.25, bf16=275),
+    "v5e": _tpu("v5e", 15.75, 820, 128, 45, 3.125, bf16=197, s8=394),
+    "v5p": _tpu("v5p", 95.74, 2460, 64, 90, 6.25, bf16=459, s8=918),
+    "v6e": _tpu("v6e", 31.25, 1640, 128, 90, 12.5, bf16=920, f8=920, s8=1840),
+    "7x": _tpu("7x", 94.75, 3700, 64, 45, 6.25, bf16=1155, f8=2300),
+    # No error of these is known. Each has its nominal size less 1.25 GiB, the most that another reserves.
+    # The last three have the 7x's links, by our assumption.
+    "v4i": _tpu("v4i", 6.75, 614, 16, 45, 6.25, bf16=137),
+    "7": _tpu("7", 94.75, 3700, 64, 45, 6.25, bf16=1155, f8=2300),
+    "8i": _tpu("8i", 142.75, 4300, 192, 45, 6.25, bf16=550.5, f8=4404),
+    "8t": _tpu("8t", 213.75, 6400, 128, 90, 12.5, bf16=996.1, f8=5976.9, s8=996.1),
+    "v100": _gpu("V100", 16_935_682_048, 898, 6, 120, 8, vector=15.7, bf16=125),  # That is f16.
+    "a100": _gpu("A100 80GB", 85_100_068_864, 2039, 40, 240, 8, **_A100),
+    "a100-40gb": _gpu("A100 40GB", 42_331_013_120, 1555, 40, 240, 8, **_A100),
+    "a100-pcie": _gpu("A100 PCIe", 79_050_250_240, 2039, 40, _PCIE, 8, **_A100),
+    "h100": _gpu("H100", 84_942_979_072, 3352, 50, 360, 8, **_H100),
+    "h100-pcie": _gpu(
+        "H100 PCIe", 84_942_979_072, 2039, 50, _PCIE, 8, vector=51.2, bf16=757, f32=379, f8=1514, s8=1514
+    ),
+    "h200": _gpu("H200", 151_397_597_184, 4800, 50, 360, 8, **_H100),
+    "b200": _gpu(
+        "B200", 191_514_411_008, 7672, 126.5, 720, 8, vector=74.4, bf16=2225, f32=1113, f8=4450, s8=4450
+    ),
+    "b300": _gpu(
+        "B300", 297_021_865_984, 7936, 129.25, 720, 8, vector=79.5, bf16=2376, f32=1188, f8=4751, s8=4751
+    ),
+    "gb200": _gpu(
+        "GB200", 197_897_748_480, 7928, 129.25, 720, 72, vector=80.2, bf16=2398, f32=1199, f8=4796, s8=4796
+    ),
+    "gb300": _gpu(
+        "GB300", 297_021_079_552, 7928, 129.25, 720, 72, vector=80.5, bf16=2407, f32=1204, f8=4815, s8=4815
+    ),
+    "mi300x": _gpu(
+        "MI300X", 192 * _GIB, 5300, 32, 448, 8, vector=163.4, bf16=1307, f32=654, f8=2615, s8=2615
+    ),
+}
+
+_TPU = re.compile(r"tpu ?(v?[0-9]{1,2}[a-z]?(?: lite)?)\b")
+_OTHER_NAMES = {"v4 lite": "v4i", "v5 lite": "v5e", "v5": "v5p", "v6 lite": "v6e", "v7x": "7x", "v7": "7"}
+
+
+def device_named(name: str) -> Device | None:
+    """By its key in `DEVICES`, or as XLA and JAX describe it: `TPU v5 lite`, `NVIDIA A100-SXM4-40GB`."""
+    name = name.lower()
+    if tpu := _TPU.search(name):
+        return DEVICES.get(_OTHER_NAMES.get(tpu[1], tpu[1]))
+    words = re.split(r"[^a-z0-9]+", name)
+    gpus = [key for key, device in DEVICES.items() if device.is_gpu and set(key.split("-")).issubset(words)]
+    return DEVICES.get(max(gpus, key=len, default=name))
