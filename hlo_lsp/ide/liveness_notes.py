@@ -4,6 +4,7 @@ from hlo_lsp.analysis.liveness.flow import CALLS_ONCE, STARTS
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.analysis.liveness.keep_rules import KeepReason, why_held
 from hlo_lsp.analysis.liveness.masks import bit_at
+from hlo_lsp.analysis.liveness.protection import protecting_attribute
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
 
@@ -60,6 +61,8 @@ def _why_kept(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
         if effect and not effect.anonymous:
             has = "may have" if liveness.kept.reason(effect) is KeepReason.NEWER else "has"
             return f"'{effect.name}' in '{effect.computation.name}' {has} a side effect"
+    if reason is KeepReason.PROTECTED:
+        return f"its frontend attribute '{protecting_attribute(instruction)}' protects it"
     if reason is KeepReason.CONTROL:
         if instruction.control_successors:
             return f"a control edge makes '{instruction.control_successors[0].name}' wait for it"

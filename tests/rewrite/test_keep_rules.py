@@ -2,7 +2,7 @@
 
 import pytest
 
-from hlo_lsp.base.text import apply_edits
+from hlo_lsp.base.text import Edit, Position, Range, apply_edits
 from hlo_lsp.ide.liveness_notes import liveness_note
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove_all
 from hlo_lsp.verify.checked import Checked
@@ -54,6 +54,7 @@ CALL, FUSION = "call(x, x, x), to_apply=f, ", "fusion(x, x), kind=kLoop, calls=f
         (CALL + 'frontend_attributes={inlineable="xla_late"}', "not to be inlined"),
         (CALL + 'frontend_attributes={_xla_compute_type="host"}', "another processor"),
         (CALL + 'frontend_attributes={xla.sdy.in_shardings="#sdy.x"}', "xla.sdy.in_shardings"),
+        (CALL + 'frontend_attributes={_xla_next_years_hint="on"}', "'_xla_next_years_hint' protects"),
         (CALL + 'frontend_attributes={next_years_donors="0,2"}', "next_years_donors"),
     ],
 )
@@ -142,6 +143,9 @@ def looping(attributes, result="s32[] get-tuple-element(loop), index=1"):
     [
         ('frontend_attributes={xla_disable_while_loop_dce="true"}', "protects"),
         ('frontend_attributes={xla.disable_while_loop_dce="true"}', "protects"),
+        ('frontend_attributes={xla_preserve_tuple_indices="true"}', "'xla_preserve_tuple_indices' protects"),
+        ('frontend_attributes={xla.preserve_tuple_indices="true"}', "'xla.preserve_tuple_indices' protects"),
+        ('frontend_attributes={_xla_may_shrink="false"}', "'_xla_may_shrink' protects"),
         ('frontend_attributes={_xla_disable_while_loop_copies="true"}', "without copies"),
         ('backend_config={"known_trip_count":{"n":"4"},"double_buffered":["1"]}', "backend_config"),
         ('backend_config={"known_induction_variable":{}}', "induction variable"),
@@ -157,6 +161,8 @@ def test_a_loop_keeps_its_state(attributes, reason):
     "attributes",
     [
         'frontend_attributes={xla_disable_while_loop_dce="false"}',
+        'frontend_attributes={xla_preserve_tuple_indices="false"}',
+        'frontend_attributes={_xla_loop_unroll_strategy="full"}',
         'backend_config={"known_trip_count":{"n":"4"},"flag_configs":[]}',
     ],
 )
@@ -167,6 +173,37 @@ def test_a_loop_whose_attributes_are_understood_loses_its_dead_state(attributes)
 @pytest.mark.parametrize("result", ["s32[] negate(x)", "s32[] get-tuple-element(loop), index=0"])
 def test_a_protected_loop_stays_even_if_nothing_needs_it(result):
     assert_kept(looping('frontend_attributes={xla_disable_while_loop_dce="true"}', result))
+
+
+UNREAD = """
+    ENTRY main {
+      x = f32[] parameter(0)
+      input = f32[] abs(x)
+      unread = f32[] negate(input), frontend_attributes={KEY="on"}
+      ROOT r = f32[] negate(x)
+    }
+"""
+
+
+def test_an_unknown_attribute_for_xla_protects_any_instruction():
+    text = UNREAD.replace("KEY", "xla_next_years_hint")
+    assert_kept(text)
+    assert note(text, "unread").endswith("kept: its frontend attribute 'xla_next_years_hint' protects it.")
+
+
+@pytest.mark.parametrize("key", ["_xla_stream_annotation", "xla.sdy.sharding", "my_xla_tag"])
+def test_a_known_hint_or_a_foreign_attribute_protects_nothing(key):
+    assert "unread" not in fixed(UNREAD.replace("KEY", key))
+
+
+def test_typing_and_deleting_the_prefix_turns_the_protection_on_and_off():
+    checked = Checked(UNREAD.replace("KEY", "hint"))
+    start = Position(4, checked.document.lines[4].index("hint"))
+    assert len(dead_diagnostics(checked)) == 2
+    checked.apply([Edit(Range(start, start), "xla_")])
+    assert dead_diagnostics(checked) == []
+    checked.apply([Edit(Range(start, start.after("xla_")), "")])
+    assert len(dead_diagnostics(checked)) == 2
 
 
 def test_a_read_past_a_loop_keeps_its_own_attributes():

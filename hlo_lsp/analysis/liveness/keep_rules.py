@@ -17,11 +17,11 @@ from typing import Final
 
 from hlo_lsp.analysis.calls import CONTROL_FLOW
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, starts
-from hlo_lsp.ir.attributes import backend_config, flag, frontend_attributes, sharding, string
+from hlo_lsp.analysis.liveness.protection import protecting_attribute, xla_name
+from hlo_lsp.ir.attributes import config_of, flag, frontend_attributes, sharding, string
 from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcodes import has_side_effect
-from hlo_lsp.syntax.values.backend_config import read_loop_config
 from hlo_lsp.verify.attributes import attributes_of
 
 Effectful = Container[Computation]  # Those that have a side effect when they run.
@@ -35,7 +35,7 @@ class KeepReason(Enum):
     SHARDING = "it sets the sharding of its operand"
     IN_FLIGHT = "it is on the way from the start of an async operation to its done"
     AFTER_EFFECT = "it joins the token of a side effect, and XLA keeps such an after-all"
-    PROTECTED = "a frontend attribute protects this loop from dead-code removal"
+    PROTECTED = "a frontend attribute for XLA protects it"
     PREFETCH = "it prefetches a parameter for the program's next run"
     MANUAL = "it is the body of a shard_map, which Shardy expects between the two changes of shape"
     NEWER = "it has syntax that this version does not know, so it may have a side effect"
@@ -49,8 +49,6 @@ MAY_BE_KEPT: Final = CONTROL_FLOW | {"custom-call", "after-all"}  # `why_kept` p
 NAMES_ONE_VALUE: Final = ("parameter", "get-tuple-element")
 
 _VIEWS: Final = Handoffs(Edge.ELEMENT, Edge.BITCAST)
-_NO_DCE: Final = re.compile(r"_?xla[._]disable_while_loop_dce")
-_NO_COPIES: Final = re.compile(r"_?xla[._]disable_while_loop_copies")
 _SHARDY: Final = re.compile(r"(?:xla\.)?sdy\.|mhlo\.")
 _MANUAL_BODY: Final = re.compile(r"shmap_body|manual_computation_body")
 _DIGIT: Final = re.compile(r"[0-9]")
@@ -73,7 +71,7 @@ def why_kept(instruction: Instruction, effectful: Effectful) -> KeepReason | Non
         return KeepReason.SHARDING
     if kind == "after-all" and any(_comes_from_effect(each, effectful) for each in instruction.operands):
         return KeepReason.AFTER_EFFECT
-    if kind == "while" and _is_switched_on(instruction, _NO_DCE):
+    if protecting_attribute(instruction):
         return KeepReason.PROTECTED
     if kind == "call" and _is_manual(instruction) and any(map(_enters_manual, instruction.operands)):
         return KeepReason.MANUAL
@@ -142,9 +140,10 @@ def _comes_from_effect(value: Instruction, effectful: Effectful) -> bool:
     return has_side_effect(source) or any(callee in effectful for callee in source.callees)
 
 
-def _is_switched_on(instruction: Instruction, key: re.Pattern[str]) -> bool:
+def _is_run_without_copies(loop: Instruction) -> bool:
     return any(
-        key.fullmatch(name) and text != "false" for name, text in frontend_attributes(instruction).items()
+        xla_name(key) == "disable_while_loop_copies" and text != "false"
+        for key, text in frontend_attributes(loop).items()
     )
 
 
@@ -172,9 +171,7 @@ def _why_callee_is_fixed(caller: Instruction, holds_kept: bool) -> str:
         if _is_manual(caller):
             return "it is the body of a shard_map, whose shardings list each operand and result"
     elif caller.kind == "while":
-        if _is_switched_on(caller, _NO_DCE):
-            return KeepReason.PROTECTED.value
-        if _is_switched_on(caller, _NO_COPIES):
+        if _is_run_without_copies(caller):
             return "a frontend attribute has XLA use its state's buffers as they are, without copies"
         if _is_uneven(caller):
             return "its body returns another shape than it takes"
@@ -188,6 +185,8 @@ def _is_uneven(loop: Instruction) -> bool:
 
 
 def _why_frontend_fixes(instruction: Instruction) -> str:
+    if protecting := protecting_attribute(instruction):
+        return f"its frontend attribute '{protecting}' protects it"
     for key, text in frontend_attributes(instruction).items():
         if key == "inlineable" and text not in ("true", "xla_early"):
             return "it is marked not to be inlined, so a later pass may rely on its signature"
@@ -199,16 +198,17 @@ def _why_frontend_fixes(instruction: Instruction) -> str:
 
 
 def _is_understood(instruction: Instruction) -> bool:
-    if instruction.kind != "while":
-        return backend_config(instruction).strip() in ("", "{}")
-    config = read_loop_config(backend_config(instruction))
-    return config is not None and all(key in _LOOP_SETTINGS for key in config.keys)
+    config = config_of(instruction)
+    if config.is_empty:
+        return True
+    if instruction.kind != "while" or config.form != "json":
+        return False
+    return all(key in _LOOP_SETTINGS for key, value in config.fields.items() if value)
 
 
 def _induction_variable(loop: Instruction) -> int:
     """With a known trip count, a backend may count in it whatever the condition reads."""
-    config = read_loop_config(backend_config(loop)) if "backend_config" in loop.attributes else None
-    number = config.induction_variable if config else None
+    number = config_of(loop).induction_variable
     if number is None or not loop.shape or number >= len(loop.shape.elements):
         return 0
     return nested(loop.shape, number, full(loop.shape.elements[number]))

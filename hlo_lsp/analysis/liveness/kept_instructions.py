@@ -112,7 +112,10 @@ def _watched(module: Module) -> list[Instruction]:
         instruction
         for computation in paced(module.computations)
         for instruction in computation.instructions
-        if instruction.kind in WATCHED or instruction.control_predecessors or instruction.anonymous
+        if instruction.kind in WATCHED
+        or instruction.control_predecessors
+        or instruction.anonymous
+        or "frontend_attributes" in instruction.attributes
     ]
 
 

@@ -14,6 +14,7 @@ from hlo_lsp.analysis.liveness.flow import (
 from hlo_lsp.analysis.liveness.keep_rules import KeepReason, is_kept_annotation, unknown_attributes
 from hlo_lsp.analysis.liveness.kept_instructions import WATCHED, KeptInstructions
 from hlo_lsp.analysis.liveness.masks import WHOLE
+from hlo_lsp.analysis.liveness.protection import protecting_attribute
 from hlo_lsp.analysis.liveness.retraction import Retraction, TooWide
 from hlo_lsp.analysis.liveness.solver import NOT_PLAIN, Solver
 from hlo_lsp.ir.handoffs import FORWARDING
@@ -114,10 +115,11 @@ class Update:
             return True
         if not kept.effects.keys().isdisjoint(callee for each in meanings for callee in each.callees):
             return True
-        if any(
-            each.anonymous or each.control_successors or unknown_attributes(each) for each in self._changed
-        ):
-            return True
+        for each in self._changed:
+            if each.anonymous or each.control_successors or unknown_attributes(each):
+                return True
+            if protecting_attribute(each) or kept.reason(each):
+                return True
         # Some rules count the users of an instruction.
         for operand in self._revision.operands_of_changed():
             if operand.anonymous or operand.kind in PRODUCERS or operand in kept.rigid:
