@@ -20,11 +20,14 @@ def syntax_error(document: Document, module: Module) -> Diagnostic | None:
     return next((error for error in document.diagnostics(module) if error.code == "syntax"), None)
 
 
-def formatted(checked: Checked) -> gate.Verified:
-    """Leaves alone a module that has a syntax error, since what is a string or a comment there is a guess."""
+def formatted(checked: Checked, base: str = "") -> gate.Verified:
+    """Leaves alone a module that has a syntax error, since what is a string or a comment there is a guess.
+
+    `base` is the margin of the lines that would otherwise have none.
+    """
     document = checked.document
     sound = [module for module in document.modules if not syntax_error(document, module)]
-    edits = [edit for module in sound for edit in _edits(document, module.first_line, module.end_line - 1)]
+    edits = [edit for each in sound for edit in _edits(document, each.first_line, each.end_line - 1, base)]
     return gate.preserving(checked, edits) if edits else gate.Verified([])
 
 
@@ -44,11 +47,9 @@ def formatted_strings(host: Host) -> list[Edit]:
         if region.lines[0].strip():  # It starts after the quote, so its last brace shows the margin.
             last = next(line for line in reversed(region.lines) if line.strip())
             margin = last[: len(last) - len(last.lstrip())] if len(region.lines) > 1 else ""
-        lines = split_lines(real.rstrip())
-        own = Checked("".join(line.removeprefix(margin) for line in lines))
-        new = split_lines(apply_edits(own.document.lines, formatted(own)).rstrip())
-        new[1:] = [margin + line if line.strip() else line for line in new[1:]]
-        edits += _changes(region.start, "".join(lines), "".join(new))
+        own = Checked(real.rstrip())
+        new = apply_edits(own.document.lines, formatted(own, margin)).rstrip()
+        edits += _changes(region.start, own.document.text, new.lstrip(" \t"))
     return edits
 
 
@@ -92,7 +93,7 @@ def _inner_margin(statement: Statement) -> str:
     return INDENT if isinstance(statement, Opening) else _margin(statement)
 
 
-def _edits(document: Document, first: int, last: int) -> Iterator[Edit]:
+def _edits(document: Document, first: int, last: int, base: str = "") -> Iterator[Edit]:
     """For the statements that touch the lines, and the gaps around them."""
     lines = document.lines
     if is_wrapped(document):
@@ -104,19 +105,20 @@ def _edits(document: Document, first: int, last: int) -> Iterator[Edit]:
     at, is_sound = Position(first, 0), True
     for _, nested in groupby(paced(statements), lambda each: (each.line, each.column)):
         group = list(nested)
-        statement, margin = group[-1], _margin(group[-1])
+        statement, margin = group[-1], base + _margin(group[-1])
         start, end = place = statement.whole.range
         was_sound, is_sound = is_sound, type(statement) is not Junk and not any(each.errors for each in group)
         is_sound = is_sound and blanked.isdisjoint(range(start.line, end.line + 1))
         if was_sound and is_sound:
-            yield from _gap(lines, Range(at, start), INDENT if type(statement) is Closing else margin, margin)
+            comment_margin = base + INDENT if type(statement) is Closing else margin
+            yield from _gap(lines, Range(at, start), comment_margin, margin)
         if is_sound:
             yield from _changes(place.start, statement.whole.text, respaced(group, margin))
         at = end
     if statements and is_sound and at.line <= last:
         is_end = last == len(lines) - 1
         end = Position(last, len(lines[last])) if is_end else Position(last + 1, 0)
-        yield from _gap(lines, Range(at, end), _inner_margin(statements[-1]), None)
+        yield from _gap(lines, Range(at, end), base + _inner_margin(statements[-1]), None)
         if is_end and lines[last].strip():
             line_end = LINE_END.search(lines[0])
             yield Edit(Range(end, end), line_end[0] if line_end else "\n")

@@ -17,6 +17,8 @@ _COMMENTED_OUT = re.compile(r"(?<=[\r\n])[ \t]*+(?=ROOT |\S+ = )")
 _AS_XLA_SPACES_IT = re.compile(r"(?>[^ ,\t]++|(?<![ (]) (?![ ,)\[{])|,(?= (?![0-9])|[0-9]))*+")
 # XLA keeps the text of these values, white space and all.
 VERBATIM = ("backend_config", "frontend_attributes")
+# XLA prints a header that has one of these over several lines, in a layout of its own.
+_HEADER_TABLES = ("origin_recovery_table", "debug_attributes")
 _BLOCK, _LIST, _TIGHT = range(3)  # What a bracket holds: instructions, operands or shapes, or numbers.
 
 
@@ -27,9 +29,13 @@ def respaced(group: Sequence[Statement], margin: str) -> str:
     if isinstance(statement, InstructionText | Opening):
         if statement.fills_line and _is_plain(statement):
             return whole.text
-    elif not isinstance(statement, Header | Closing):
+    elif not isinstance(statement, Header | Closing) or _has_tables(statement):
         return whole.text
     return "".join(_Spacer(group, margin).pieces(whole))
+
+
+def _has_tables(statement: Statement) -> bool:
+    return any(key.text in _HEADER_TABLES for key, _ in _attributes(statement))
 
 
 def _is_plain(statement: InstructionText | Opening) -> bool:
@@ -70,7 +76,7 @@ class _Spacer:
 
     def pieces(self, whole: Span) -> Iterator[str]:
         text, at, previous, value_end = whole.anchor.text, whole.start, "", 0
-        is_after_value = False
+        is_after_value = is_after_block = False
         while match := _TOKEN.match(text, at, whole.end):
             (gap, token), (start, at) = match.groups(), match.span(2)
             is_in_value = start < value_end
@@ -78,7 +84,10 @@ class _Spacer:
                 value_end, is_verbatim = self._values[start]
                 if is_verbatim or not _LINE_BREAK.search(text, start, value_end):
                     token, at = text[start:value_end], value_end
-            if breaks := _LINE_BREAK.findall(gap):
+            breaks = _LINE_BREAK.findall(gap)
+            if breaks and is_after_block and token == "}" and self._open[-1:] == [_LIST]:
+                yield gap  # XLA closes a list of inline computations in the first column, at any depth.
+            elif breaks:
                 yield "".join(breaks) + self._indentation(token, start)
             elif is_in_value or token.startswith("//"):
                 yield gap
@@ -87,6 +96,7 @@ class _Spacer:
             if token.startswith("/*"):
                 token = in_margin(token, self._margin)
             yield token.rstrip(" \t") if token.startswith("//") else token
+            is_after_block = token == "}" and self._open[-1:] == [_BLOCK]
             if token in ("(", "[", "{"):
                 is_tight = token == "[" or (token == "{" and previous == "]") or self._open[-1:] == [_TIGHT]
                 self._open.append(_BLOCK if start in self._blocks else _TIGHT if is_tight else _LIST)
@@ -97,8 +107,11 @@ class _Spacer:
     def _indentation(self, token: str, start: int) -> str:
         """A line that goes on with a statement is two steps in, and one more for each further bracket."""
         blocks = self._open.count(_BLOCK)
-        if start in self._firsts or (self._open[-1:] == [_BLOCK] and token.startswith(("//", "/*"))):
-            return self._margin + INDENT * len(self._open)
+        is_in_block = self._open[-1:] == [_BLOCK]
+        if start in self._firsts or start in self._blocks or (is_in_block and token.startswith(("//", "/*"))):
+            return self._margin + INDENT * blocks
+        if is_in_block and token == "}":
+            return self._margin + INDENT * (blocks - 1)
         if token in (")", "]", "}"):
             depth = len(self._open) - 1
             return self._margin + INDENT * (depth + (depth > blocks))

@@ -6,6 +6,7 @@ import pytest
 from hlo_lsp.base.text import apply_edits
 from hlo_lsp.rewrite import formatting
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.workspace.file import File
 from tests.support.fixes import sides
 from tests.support.modules import DATA
 from tests.support.programs import random_module
@@ -133,3 +134,69 @@ def test_a_range_changes_only_its_lines_whatever_is_wrong_elsewhere():
 )
 def test_typing(before, line, is_new_line, after):
     assert formatted(before, formatting.after_typing, line, is_new_line) == after
+
+
+HEADER_WITH_TABLES = """\
+HloModule m, origin_recovery_table={
+  {"a"} : {"b"},
+  "
+    HloModule inner
+
+    ENTRY %e (p: s32[]) -> s32[] {
+      ROOT %p = s32[] parameter(0)
+    }
+  "
+}
+,
+debug_attributes={
+  {"a"}:({callback_id=1})
+}
+
+ENTRY %main () -> s32[] {
+  ROOT %a = s32[] constant(1)
+}
+
+"""
+CANONICAL = """\
+ENTRY main {
+  tmp_0 = s32[] parameter(0)
+  ROOT tmp_1 = s32[] conditional(s32[] tmp_0, s32[] tmp_0), branch_computations={
+  {
+    tmp_0 = s32[] parameter(0)
+    ROOT tmp_1 = s32[] fusion(s32[] tmp_0), kind=kLoop, calls=
+    {
+      ROOT tmp_0 = s32[] parameter(0)
+    }
+  }
+}
+}
+"""
+
+
+def formatted_source(name, text):
+    file = File.parse(f"file:///{name}", None, text)
+    return apply_edits(file.lines, file.real_edits(formatting.formatted_strings(file.host)))
+
+
+@pytest.mark.parametrize("printed", [HEADER_WITH_TABLES, CANONICAL])
+def test_what_xla_prints_over_several_lines_stays(printed):
+    assert formatted(printed) == printed
+    assert formatted(printed.replace("\n  ROOT", "\nROOT")) == printed
+    source = f'  auto expected = R"({printed})";\n'
+    assert formatted_source("a.cc", source) == source
+
+
+@pytest.mark.parametrize("quoting", [("a.cc", 'auto a = R"(', ')";'), ("a.py", 'a = """', '"""')])
+@pytest.mark.parametrize(
+    "attribute",
+    [
+        'backend_config="a \nb\n  \n\n         c"',
+        'backend_config={\n"a": 1, \n       "b": 2}',
+        'metadata={op_name="a\nb\n      c"}',
+        'frontend_attributes={a="a\n b"}',
+    ],
+)
+def test_a_value_over_several_lines_stays_in_a_string_with_a_margin(quoting, attribute):
+    name, opening, closing = quoting
+    text = f"{opening}\n    ENTRY e {{\n      ROOT a = f32[] parameter(0), {attribute}\n    }}{closing}\n"
+    assert formatted_source(name, text.replace("      ROOT a =", " ROOT a  =")) == text
