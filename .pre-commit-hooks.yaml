@@ -8,7 +8,7 @@
 - id: hlo-lsp-format
   name: hlo-lsp format
   description: Formats HLO files.
-  entry: hlo-lsp format
+  entry: hlo-lsp format --force-exclude
   language: python
   files: \.hlo$
   require_serial: true

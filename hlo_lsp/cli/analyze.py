@@ -10,7 +10,7 @@ from hlo_lsp.base.records import fields_of, to_json
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.cli import files
-from hlo_lsp.cli.arguments import add_format, add_paths
+from hlo_lsp.cli.arguments import add_format, add_paths, chosen_paths
 from hlo_lsp.cli.output import Outcome, printable
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.cli.tables import aligned
@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     as_json, status, gap = arguments.format == "json", 0, ""
     work = partial(_analyze, as_json, arguments.interference)
-    for texts, outcome in for_each(work, files.expand(arguments.paths, arguments.embedded), "Analysing"):
+    for texts, outcome in for_each(work, chosen_paths(arguments), "Analysing"):
         for text in texts:
             print(gap + text)
             gap = "" if as_json else "\n"

@@ -1,6 +1,8 @@
 """Arguments that several commands take."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from hlo_lsp.cli import files
 
 
 def add_paths(parser: ArgumentParser, stdin: str = "for standard input") -> None:
@@ -8,6 +10,16 @@ def add_paths(parser: ArgumentParser, stdin: str = "for standard input") -> None
     parser.add_argument(
         "--embedded", action="store_true", help="in folders, also take source files that hold HLO"
     )
+    parser.add_argument(
+        "--force-exclude", action="store_true", help="leave out even named files that the settings exclude"
+    )
+
+
+def chosen_paths(arguments: Namespace) -> list[str]:
+    """The files that the arguments of `add_paths` stand for."""
+    paths = files.expand(arguments.paths, arguments.embedded)
+    # Looking up each file's settings now stops the run once if they are wrong.
+    return [path for path in paths if not (files.is_excluded(path) and arguments.force_exclude)]
 
 
 def add_file(parser: ArgumentParser) -> None:

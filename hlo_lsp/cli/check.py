@@ -11,7 +11,7 @@ from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files, stages
-from hlo_lsp.cli.arguments import add_paths
+from hlo_lsp.cli.arguments import add_paths, chosen_paths
 from hlo_lsp.cli.check_formats import ROWS, joined
 from hlo_lsp.cli.excerpts import render, with_footnote
 from hlo_lsp.cli.output import Outcome, wants_colour
@@ -36,9 +36,6 @@ class _Report(Outcome):
 def configure(parser: argparse.ArgumentParser) -> None:
     add_paths(parser)
     parser.add_argument("--format", choices=("text", *ROWS), default="text")
-    parser.add_argument(
-        "--force-exclude", action="store_true", help="leave out even named files that the settings exclude"
-    )
     parser.add_argument(
         "--ignore",
         type=_codes,
@@ -78,9 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
     levels = {code: level for given in arguments.severity for code, level in given.items()}
     levels |= dict.fromkeys(arguments.ignore, OFF)
     kind, as_rows, colour = arguments.format, arguments.format in ROWS, wants_colour()
-    paths = files.expand(arguments.paths, arguments.embedded)
-    # Looking up each file's settings now stops the run once if they are wrong.
-    paths = [path for path in paths if not (files.is_excluded(path) and arguments.force_exclude)]
+    paths = chosen_paths(arguments)
     rows: list[str] = []
     complaints: list[str] = []
     severities: Counter[Severity] = Counter()

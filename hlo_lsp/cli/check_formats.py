@@ -9,6 +9,7 @@ from urllib.parse import quote
 from hlo_lsp import __version__
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.text import Range
+from hlo_lsp.cli.output import printable
 from hlo_lsp.ide.diagnostics import RULES
 
 _SARIF_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
@@ -26,7 +27,7 @@ def _github_row(path: str, diagnostic: Diagnostic) -> str:
     line, column, end_line, end_column = _numbers(diagnostic.range)
     # GitHub takes columns only within one line, and counts the last one in.
     columns = f",col={column},endColumn={max(end_column - 1, column)}" if line == end_line else ""
-    return (
+    return printable(
         f"::{_SARIF_LEVELS.get(diagnostic.severity, 'notice')} title=hlo-lsp ({diagnostic.code}),"
         f"file={_from_here(path).as_posix().translate(_IN_PROPERTY)},line={line},endLine={end_line}{columns}"
         f"::{diagnostic.message.translate(_IN_MESSAGE)}"

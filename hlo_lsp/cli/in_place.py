@@ -12,8 +12,8 @@ from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files
-from hlo_lsp.cli.arguments import add_paths
-from hlo_lsp.cli.output import Outcome, printable
+from hlo_lsp.cli.arguments import add_paths, chosen_paths
+from hlo_lsp.cli.output import Outcome, printable, write_exactly
 from hlo_lsp.cli.overwrite import overwrite
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.cli.unified_diff import unified_diff
@@ -55,17 +55,16 @@ def configure(parser: argparse.ArgumentParser, verb: str) -> None:
 
 
 def run(command: Command, arguments: argparse.Namespace) -> int:
-    paths = files.expand(arguments.paths, arguments.embedded)
-    # Two links to a file are one file.
-    by_target = {os.path.realpath(path): path for path in reversed(paths)}
-    paths = [path for path in paths if by_target[os.path.realpath(path)] == path]
+    first_names: dict[object, str] = {}
+    for path in chosen_paths(arguments):
+        first_names.setdefault(_identity(path), path)
+    paths = list(first_names.values())
     writes = not (arguments.diff or arguments.check)
     # Standard output is for the diff or the new text, if there is one.
     notes = sys.stderr if arguments.diff or (writes and disk.STDIN in paths) else sys.stdout
     status = changed = 0
     for report in for_each(partial(_change, command, writes, arguments.diff), paths, command.doing, _write):
-        sys.stdout.buffer.write(report.output)
-        sys.stdout.flush()
+        write_exactly(report.output)
         notes.writelines(printable(line) + "\n" for line in report.summary)
         status = max(status, report.tell(), int(report.changed and arguments.check))
         changed += report.changed
@@ -75,6 +74,15 @@ def run(command: Command, arguments: argparse.Namespace) -> int:
     elif not changed and not status:
         print(f"{command.nothing} in {total}.", file=notes)
     return status
+
+
+def _identity(path: str) -> object:
+    """It is the same for all links to a file, hard or symbolic."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return path
+    return (status.st_dev, status.st_ino) if status.st_ino else path
 
 
 def _change(command: Command, writes: bool, as_diff: bool, path: str) -> Report:

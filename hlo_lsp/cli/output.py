@@ -37,6 +37,17 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
+def write_exactly(data: bytes) -> None:
+    """Writes a module or a diff. A file or a pipe gets every byte, and a terminal only what is printable."""
+    if sys.stdout.isatty():
+        lines = re.split(r"\r?\n", data.decode(errors="replace"))
+        sys.stdout.write("\n".join(map(printable, lines)))
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+    sys.stdout.flush()
+
+
 def complain(message: str) -> None:
     print(f"hlo-lsp: {printable(message)}", file=sys.stderr)
 

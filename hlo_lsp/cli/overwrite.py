@@ -1,13 +1,20 @@
-"""Replaces a file's contents in one step, keeping its owner, permissions and symbolic links."""
+"""Replaces a file's contents, keeping its owner, permissions, ACL, extended attributes and links."""
 
 import os
 import stat
+import sys
 from contextlib import suppress
+from io import FileIO
 from typing import BinaryIO
+
+from hlo_lsp.cli.signals import held_back
 
 
 def overwrite(path: str, data: bytes) -> None:
-    """Write beside the file that `path` leads to, and then rename, so that no file is half written."""
+    """Writes beside the file that `path` leads to, and then renames, so that no file is half written.
+
+    Where a new file could not stand in for the old one, as with hard links, the old one is written into.
+    """
     target = os.path.realpath(path)
     before = os.stat(path) if os.path.exists(path) else None
     if before and not stat.S_ISREG(before.st_mode):
@@ -21,13 +28,13 @@ def overwrite(path: str, data: bytes) -> None:
         if not _create_when_complete(temporary, data, mode):
             with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 _store(file, data)
-        if before:
-            _copy_access(before, temporary)
-        os.replace(temporary, target)
-    except BaseException:
-        with suppress(OSError):
+        if not before or (before.st_nlink == 1 and _copy_access(target, before, temporary)):
+            os.replace(temporary, target)
+        else:
+            _write_into(target, data, temporary)
+    finally:
+        with held_back(), suppress(OSError):
             os.unlink(temporary)
-        raise
 
 
 def _create_when_complete(path: str, data: bytes, mode: int) -> bool:
@@ -50,11 +57,54 @@ def _store(file: BinaryIO, data: bytes) -> None:
     os.fsync(file.fileno())
 
 
-def _copy_access(before: os.stat_result, path: str) -> None:
-    """This may fail: a container cannot name every owner, and some file systems have no owners."""
-    if hasattr(os, "chown"):
-        for owner, group in ((-1, before.st_gid), (before.st_uid, -1)):
-            with suppress(OSError):
-                os.chown(path, owner, group)
-    with suppress(OSError):
+def _copy_access(source: str, before: os.stat_result, path: str) -> bool:
+    """Gives `path` the owner, mode and extended attributes of `source`, and says whether it could.
+
+    Linux keeps an ACL among the extended attributes. On other systems Python can read neither.
+    """
+    if sys.platform != "linux":
+        return False
+    try:
+        os.chown(path, before.st_uid, before.st_gid)
+        wanted, inherited = _attributes(source), _attributes(path)
+        for name in inherited.keys() - wanted.keys():
+            os.removexattr(path, name)
+        for name, value in wanted.items() - inherited.items():
+            os.setxattr(path, name, value)
         os.chmod(path, stat.S_IMODE(before.st_mode))
+    except OSError:
+        return False
+    return True
+
+
+def _attributes(path: str) -> dict[str, bytes]:
+    return {name: os.getxattr(path, name) for name in os.listxattr(path)}
+
+
+def _write_into(target: str, data: bytes, spare: str) -> None:
+    """Changes the file itself. If that fails, as on a full disk, its old contents are put back.
+
+    `spare` holds all of `data`. It is removed only once the file is whole, whether old or new.
+    """
+    with held_back(), open(target, "r+b", buffering=0) as file:
+        old = file.readall()
+        try:
+            _fill(file, data)
+        except OSError as error:
+            try:
+                _fill(file, old)
+            except OSError:
+                kept = f"{spare}.new"
+                os.rename(spare, kept)
+                raise OSError(f"{error.strerror}; it may be damaged, and its new text is in {kept}") from None
+            raise
+
+
+def _fill(file: FileIO, data: bytes) -> None:
+    """The file is cut only at the end, so the room that its old contents take is never given up first."""
+    file.seek(0)
+    rest = memoryview(data)
+    while rest:
+        rest = rest[file.write(rest) :]
+    os.fsync(file.fileno())
+    file.truncate()

@@ -11,7 +11,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_file, add_module, whole_number
-from hlo_lsp.cli.output import Outcome, complain, printable
+from hlo_lsp.cli.output import Outcome, complain, printable, write_exactly
 from hlo_lsp.cli.parallel import worker_count
 from hlo_lsp.cli.signals import Signalled
 from hlo_lsp.cli.trials import Trials, with_path
@@ -115,8 +115,7 @@ def _try_input(trials: Trials, text: str) -> None:
 
 
 def _print(text: str) -> None:
-    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
-    sys.stdout.flush()
+    write_exactly(text.encode(errors="surrogateescape"))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A unified diff made from the changes themselves. `difflib` would search for them, in quadratic time."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Iterator
 from operator import gt
@@ -16,7 +17,7 @@ def unified_diff(path: str, mark: str, text: str, splices: list[Splice]) -> str:
     lines = _lines(text)
     changes = ((change[0], change[1], change) for change in _changes(text, lines, splices))
     hunks = clusters(changes, lambda end, start: start - end <= 2 * _CONTEXT)
-    rows, growth = [f"--- {path}\n", f"+++ {path}\n"] if hunks else [], 0
+    rows, growth = [f"{sign} {_quoted(path)}\n" for sign in ("---", "+++")] if hunks else [], 0
     for first, end, hunk in hunks:
         first, end = max(first - _CONTEXT, 0), min(end + _CONTEXT, len(lines))
         added = sum(len(new) - (stop - start) for start, stop, new in hunk)
@@ -27,6 +28,14 @@ def unified_diff(path: str, mark: str, text: str, splices: list[Splice]) -> str:
             first = stop
         rows += _marked(" ", lines[first:end])
     return "".join(rows)
+
+
+def _quoted(path: str) -> str:
+    """A name with control characters is written as a C string, which `patch` and `git apply` read."""
+    if path.isprintable():
+        return path
+    plain = set(range(ord(" "), ord("~") + 1)) - set(b'"\\')
+    return '"' + "".join(chr(byte) if byte in plain else f"\\{byte:03o}" for byte in os.fsencode(path)) + '"'
 
 
 def _lines(text: str) -> list[str]:

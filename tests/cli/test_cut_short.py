@@ -4,6 +4,7 @@ import errno
 import os
 import resource
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -27,6 +28,12 @@ CLEAN = (
 )
 DEAD = CLEAN.replace("  ROOT", "  spare = f32[3] abs(v)\n  ROOT")
 COMMANDS = ["check a.hlo", "fix --diff a.hlo", "analyze a.hlo", "memory a.hlo", "extract a.hlo r", "--help"]
+
+
+@pytest.fixture(autouse=True)
+def _no_bytecode(monkeypatch):
+    """Under a limit on file sizes, Python would leave its cache files cut short."""
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
 
 
 @pytest.fixture
@@ -174,12 +181,77 @@ def test_a_file_system_that_lacks_a_call_is_still_written(path, monkeypatch, cal
     assert [each.read_bytes() for each in path.parent.iterdir()] == [b"new"]
 
 
+def attributes(path):
+    return {name: os.getxattr(path, name) for name in os.listxattr(path)}
+
+
+def acl(user):
+    """In Linux's form: the owner and `user` may write, and the rest may read."""
+    entries = [(1, 6, -1), (2, 6, user), (4, 4, -1), (16, 6, -1), (32, 4, -1)]
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+@pytest.mark.parametrize("has_own", [True, False])
+def test_a_file_keeps_its_attributes_and_acl_and_gains_none_from_its_folder(path, has_own):
+    try:
+        os.setxattr(path.parent, "system.posix_acl_default", acl(os.getuid()))
+        if has_own:
+            os.setxattr(path, "system.posix_acl_access", acl(os.getuid()))
+            os.setxattr(path, "user.note", b"kept")
+    except OSError:
+        pytest.skip("this file system has no ACLs or attributes")
+    before = attributes(path), path.stat().st_mode
+    overwrite(str(path), b"new")
+    assert (attributes(path), path.stat().st_mode) == before
+    assert path.read_bytes() == b"new"
+
+
+def test_hard_links_stay_one_file(path):
+    other = path.with_name("b.hlo")
+    other.hardlink_to(path)
+    assert run("fix", path.parent).returncode == 0
+    assert (other.read_text(), other.samefile(path)) == (CLEAN, True)
+    assert sorted(path.parent.iterdir()) == [path, other]
+
+
+@pytest.mark.parametrize("failures", [1, 2])
+def test_a_disk_that_fills_while_a_linked_file_is_written_loses_nothing(path, monkeypatch, failures):
+    def full(descriptor, left=[failures]):  # noqa: B006
+        if os.path.sameopenfile(descriptor, held.fileno()) and left[0]:
+            left[0] -= 1
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    path.with_name("b.hlo").hardlink_to(path)
+    monkeypatch.setattr(os, "fsync", full)
+    with path.open() as held, pytest.raises(OSError, match="No space left") as raised:
+        overwrite(str(path), b"new" * 1000)
+    spare = list(path.parent.glob(".hlo-lsp-*"))
+    if failures == 1:
+        assert (path.read_text(), spare) == (DEAD, [])
+    else:
+        assert spare[0].read_bytes() == b"new" * 1000 and str(spare[0]) in str(raised.value)
+
+
+def test_a_signal_waits_until_a_linked_file_is_whole(path):
+    path.with_name("b.hlo").hardlink_to(path)
+    script = f"""if True:
+        import os, signal, sys
+        from hlo_lsp.cli.main import main
+        os.fsync = lambda file: os.fstat(file).st_nlink == 2 and signal.raise_signal(signal.SIGTERM)
+        sys.exit(main(["fix", {str(path)!r}]))"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 143
+    assert [each.read_text() for each in path.parent.iterdir()] == [CLEAN, CLEAN]
+
+
 def test_an_edit_made_while_fix_runs_is_kept(path, monkeypatch, capsys):
     def edited_meanwhile(checked, in_place, clean_up=fix.HloModuleDCE.run):
         path.write_text("// edited")
         return clean_up(checked, in_place)
 
     monkeypatch.setattr(fix.HloModuleDCE, "run", edited_meanwhile)
-    assert fix.run(Namespace(paths=[str(path)], diff=False, check=False, embedded=False)) == 2
+    assert (
+        fix.run(Namespace(paths=[str(path)], diff=False, check=False, embedded=False, force_exclude=False))
+        == 2
+    )
     assert "changed since it was read" in capsys.readouterr().err
     assert path.read_text() == "// edited"

@@ -88,12 +88,18 @@ def test_the_nearest_settings_count_and_flags_win(tmp_path):
     }
 
 
-def test_the_hook_honours_exclude(tmp_path):
+@pytest.mark.parametrize(
+    "entry", re.findall("entry: hlo-lsp (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text())
+)
+def test_every_hook_honours_exclude(tmp_path, entry):
+    text = WRONG.replace("  ROOT", "ROOT")
     (tmp_path / "hlo-lsp.toml").write_text('exclude = ["wrong_*"]')
-    (tmp_path / "wrong_a.hlo").write_text(WRONG)
-    entry = re.search("entry: hlo-lsp (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text())[1].split()
-    assert run(*entry, "wrong_a.hlo", cwd=tmp_path).returncode == 0
-    assert run("check", "wrong_a.hlo", cwd=tmp_path).returncode == 1
+    path = tmp_path / "wrong_a.hlo"
+    path.write_text(text)
+    assert run(*entry.split(), path.name, cwd=tmp_path).returncode == 0
+    assert path.read_text() == text
+    # Without the hook's flag, a file that is named is handled.
+    assert run(entry.split()[0], path.name, cwd=tmp_path).returncode == 1 or path.read_text() != text
 
 
 def test_version_1_is_still_read(tmp_path):
