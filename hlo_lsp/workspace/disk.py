@@ -138,6 +138,15 @@ def _quotes_hlo(path: str) -> bool:
         return True  # Reading it again will say what is wrong.
 
 
+def head(path: str) -> str:
+    """The start of a file's text. Empty if it cannot be read."""
+    try:
+        data, _ = _contents(path, _CHUNK_BYTES)
+    except OSError:
+        return ""
+    return data.decode(json.detect_encoding(data), "replace")
+
+
 def holds_hlo(path: str) -> bool:
     name = path.removesuffix(GZIP_SUFFIX)
     try:
