@@ -13,6 +13,7 @@
     prune           the same, after HloDCE, TupleSimplifier and dead loop parameter removal
     analyze         "values", "schedule" and, up to 400 values, "interference"
     evaluate        "result", on arguments that depend on the parameter shapes alone
+    canonical       "text" of the entry and its callees, without names or metadata
     time            processor seconds for "parse", "verify" and "analyze"
 
 A refusal is {"failed": STAGE, "message": ...}. The stage "abort" is a crash or hang, and no verdict.
