@@ -11,12 +11,37 @@ class Attribute(NamedTuple):
     name: str
     kind: ValueKind[Any]
     doc: str
+    default: str | None  # The value that means the same as leaving it out, if there is one.
     required: bool = False
+
+
+_DEFAULTS_BY_KIND: dict[ValueKind[Any], str] = {
+    **dict.fromkeys((FLAG, kinds.FLAG_OR_FLAGS), "false"),
+    **dict.fromkeys((STRING, kinds.CONFIG), '""'),
+    **dict.fromkeys((INTEGERS, kinds.WINDOW, kinds.PRECISIONS, kinds.REPLICA_GROUPS), "{}"),
+    **dict.fromkeys((kinds.OPERAND_ALIASES, kinds.PARAMETER_ALIASES, kinds.DONORS), "{}"),
+    **dict.fromkeys((kinds.FRONTEND_ATTRIBUTES, kinds.SPARSITY, kinds.BLOCK_SCALING), "{}"),
+    kinds.RESULT_ACCURACY: "{mode=default}",
+}
+_DEFAULTS = {
+    **dict.fromkeys(("num_partitions", "replica_count", "feature_group_count", "batch_group_count"), "1"),
+    **dict.fromkeys(("execution_thread", "async_execution_thread"), '"main"'),
+    **dict.fromkeys(("largest", "is_stable:topk"), "true"),
+    **dict.fromkeys(("algorithm", "convolution_kind"), "unset"),
+    "inferred_dimension": "-1",
+    "transpose_a": "TRANSPOSE_INVALID",
+    "api_version": "API_VERSION_ORIGINAL",
+    "schedule": "SCHEDULE_NONE",
+    "padding_type": "PADDING_INVALID",
+}
 
 
 def _table(*rows: tuple[str, ValueKind[Any], str]) -> dict[str, Attribute]:
     """A key such as `dimensions:sort` is one opcode's own meaning of a shared name."""
-    return {key: Attribute(key.partition(":")[0], kind, doc) for key, kind, doc in rows}
+    return {
+        key: Attribute(key.partition(":")[0], kind, doc, _DEFAULTS.get(key, _DEFAULTS_BY_KIND.get(kind)))
+        for key, kind, doc in rows
+    }
 
 
 _DOT_ALGORITHMS = """unset dot_any_f8_any_f8_f32 dot_any_f8_any_f8_f32_fast_accum dot_f16_f16_f16
@@ -119,6 +144,7 @@ OPCODE_ATTRIBUTES = _table(
     ("k", INTEGER, "How many elements to keep."),
     ("largest", FLAG, "Whether to keep the largest elements, rather than the smallest."),
     ("is_stable", FLAG, "Whether equal elements keep their order."),
+    ("is_stable:topk", FLAG, "Whether equal elements keep their order; true if left out."),
     ("num_carries", INTEGER, "How many of the last operands are carried from step to step."),
     ("is_reverse", FLAG, "Whether to go from the last element to the first."),
     ("is_associative", FLAG, "Whether the steps may be regrouped, and so run in parallel."),

@@ -227,11 +227,11 @@ TABLE = (
             "Runs a computation as one kernel, whose inner values need no buffers.",
             T.CALLS_ONCE | T.MAY_BE_IN_PLACE | T.NEEDS_SHAPE),
         _op("while", "init", "condition! body!", "Applies the body to a state while the condition holds.",
-            T.CONTROL_FLOW | T.TAKES_BUFFERS),
+            T.CONTROL_FLOW | T.BRANCHES | T.TAKES_BUFFERS),
         _op("conditional", "selector branch_operands...",
             "true_computation false_computation branch_computations?",
             "Runs one branch, picked by a pred or an index, on that branch's operand.",
-            T.CONTROL_FLOW | T.CALLS_ONCE | T.READS_ASYNC_STATE),
+            T.CONTROL_FLOW | T.BRANCHES | T.CALLS_ONCE | T.READS_ASYNC_STATE),
     ]),
     *_family(Family.CUSTOM, T.NONE, [
         _op("custom-call", "operands...", _CUSTOM_CALL,
@@ -264,7 +264,8 @@ TABLE = (
             T.EXACT_PRECISION),
         _op("sort", "operands...", "dimensions:along! to_apply:sort! is_stable",
             "Sorts arrays together along one dimension."),
-        _op("topk", 1, "k! largest is_stable", "The k largest along the last dimension, and their indices."),
+        _op("topk", 1, "k! largest is_stable:topk",
+            "The k largest along the last dimension, and their indices."),
     ]),
     *_family(Family.PRODUCT, T.NONE, [
         _op("dot", 2, _PLAIN_DOT, "A matrix product, over any contracting and batch dimensions.",

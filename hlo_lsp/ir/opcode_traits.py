@@ -39,6 +39,7 @@ class Trait(Flag):
     PASSES_OPERANDS = auto()  # Its operands are its callees' parameters, whole.
     CONTROL_FLOW = auto()  # Its callees' instructions have buffers of their own, unlike fused ones.
     CALLS_ONCE = auto()  # It runs one callee once, and its result is that callee's root.
+    BRANCHES = auto()  # Which callee it runs, or how often, is decided as the program runs.
     APPLIES_TO_ELEMENTS = auto()  # Its callee takes one element of each operand, in order.
     # Buffers.
     PRUNABLE = auto()  # Liveness follows each element of its tuples, and a fix may remove the dead ones.
