@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.wording import counted
 from hlo_lsp.workspace.dump_name import dump_name
+from hlo_lsp.workspace.dumps import dump_at
 
 _NAME = re.compile(r"\s*(?:(?:ROOT|ENTRY)\s+)?%?([\w.-]*)")
 _LEVELS = list(Severity)
@@ -27,7 +28,7 @@ class Finding(NamedTuple):
 
 def module_of(path: str) -> object:
     """Equal for the stages of one module: dumps in one folder, with one number and name."""
-    name = dump_name(path)
+    name = dump_at(path)
     return (os.path.dirname(path), name.module) if name else path
 
 

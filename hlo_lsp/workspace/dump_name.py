@@ -4,6 +4,8 @@ module_0007.jit_f.before_optimizations.txt
 module_0007.jit_f.0012.simplification.after_dce.before_cse.txt
 module_0007.jit_f.0013.copy-insertion.after_removing_unnecessary_copies.txt
 module_0007.jit_f.sm_9.0a_gpu_after_optimizations.txt
+1767225600000000.module_0007.jit_f.before_optimizations.txt    with --xla_dump_include_timestamp
+module_0007.sm_9.0a_gpu_after_optimizations.txt                if the module's name would not fit in 255 bytes
 """
 
 import re
@@ -12,12 +14,13 @@ from typing import NamedTuple
 _DUMP = re.compile(r"((?:.*\.)??)module_([0-9]{4,19})\.(.+)\.txt(?:\.gz)?", re.DOTALL)
 # A module's name may hold dots and numbers. The dot in `sm_9.0a` is part of the stage.
 _MODULE_AND_STAGE = re.compile(
-    r"(?:(?P<name>.*?)\.)??(?:cl_[0-9]+\.)?(?P<stage>"
+    r"(?:(?P<name>.*?)\.)??(?P<build>cl_[0-9]+\.)?(?P<stage>"
     r"(?P<number>[0-9]{4,19})\.(?!cl_[0-9])(?P<pipeline>[^0-9].*?)\.(?P<step>[^.0-9].*)"
     r"|(?:sm_[0-9]+\.)?[^.]*)",
     re.DOTALL,
 )
 _BETWEEN_PASSES = re.compile(r"after_(.+?)\.before_(.+)")
+_LATE = ("before_buffer_assignment", "after_buffer_assignment", "after_optimizations", "after_codegen")
 _BACKEND = re.compile(r"(.+)_after_optimizations")
 
 
@@ -25,6 +28,7 @@ class DumpName(NamedTuple):
     prefix: str  # Such as a time stamp.
     module_number: int
     module_name: str
+    build: str  # As in `cl_93.`, which a TPU's compiler adds.
     stage: str  # All that follows the module's name, as in `0012.simplification.after_dce.before_cse`.
     pass_number: int | None
     pipeline: str  # If a pass dumped from inside itself, this is the pass.
@@ -47,13 +51,21 @@ class DumpName(NamedTuple):
         return self.stage.endswith("after_optimizations")
 
     @property
+    def is_late(self) -> bool:
+        """Whether XLA makes this stage after all its passes."""
+        return self.pass_number is None and self.stage.endswith(_LATE)
+
+    @property
     def order(self) -> tuple[int, int, str]:
-        """Sorts stages as XLA made them. A name does not say where a stage without a number belongs."""
+        """Sorts stages as XLA made them, as far as their names tell.
+
+        Those from the middle that have no number, such as `after_spmd_partitioner`, go before the passes.
+        """
         if self.pass_number is not None:
             return 1, self.pass_number, self.stage
-        late = ("before_buffer_assignment", "after_buffer_assignment", "after_optimizations", "after_codegen")
-        rank = next((rank for rank, end in enumerate(late) if self.stage.endswith(end)), -1)
-        return (0, 0, self.stage) if self.is_first else (2, rank, self.stage)
+        if self.is_late:
+            return 2, next(rank for rank, end in enumerate(_LATE) if self.stage.endswith(end)), self.stage
+        return 0, 0 if self.is_first else 1, self.stage
 
 
 def dump_name(path: str) -> DumpName | None:
@@ -62,12 +74,13 @@ def dump_name(path: str) -> DumpName | None:
     parts = dump and _MODULE_AND_STAGE.fullmatch(dump[3])
     if not dump or not parts:
         return None
-    name, stage, number, pipeline, step = parts.groups("")
+    name, build, stage, number, pipeline, step = parts.groups("")
     passes, backend = _BETWEEN_PASSES.fullmatch(step), _BACKEND.match(stage)
     return DumpName(
         prefix=dump[1],
         module_number=int(dump[2]),
         module_name=name,
+        build=build,
         stage=stage,
         pass_number=int(number) if number else None,
         pipeline=pipeline,

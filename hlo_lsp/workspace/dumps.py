@@ -1,6 +1,7 @@
 """Finds what XLA writes beside a dump: the module's other stages, and its reports."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -9,6 +10,23 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dump_name import DumpName, dump_name
 
+_HEADER = re.compile(r"\s*+HloModule ([\w.-]++)")
+_NO_STAGE = "priority_fusion_dump"  # A pass's log of its decisions, which quotes a module.
+
+
+def dump_at(path: str) -> DumpName | None:
+    """As `dump_name`, but if XLA left the module's name out of the file's, it is read from the file."""
+    name = dump_name(path)
+    if not name or name.module_name:
+        return name
+    return name._replace(module_name=_module_name(path, disk.version(path)))
+
+
+@lru_cache(maxsize=1024)
+def _module_name(path: str, version: tuple[int, int] | None) -> str:
+    header = _HEADER.match(disk.head(path)) if version else None
+    return header[1] if header else ""
+
 
 def dumps_in(folder: str) -> dict[str, DumpName]:
     """The HLO dumps in a folder by path, sorted by module and then in pass order."""
@@ -16,20 +34,44 @@ def dumps_in(folder: str) -> dict[str, DumpName]:
         paths = [os.path.join(folder, name) for name in os.listdir(folder or ".")]
     except OSError as error:
         raise disk.unreadable(folder, error) from None
-    dumps = [(name.module, name.order, path, name) for path in paths if (name := dump_name(path))]
+    dumps = [(name.module, name.order, path, name) for path in paths if (name := dump_at(path))]
     # Reports have such names too, but no pass number.
     return {
         path: name
         for _, _, path, name in sorted(dumps)
-        if os.path.isfile(path) and (name.pass_number is not None or disk.holds_hlo(path))
+        if os.path.isfile(path)
+        and (name.pass_number is not None or (name.stage != _NO_STAGE and disk.holds_hlo(path)))
     }
 
 
 def siblings(path: str | None) -> dict[str, DumpName]:
     """All stages of a dump's module in pass order, itself among them. Empty if it is not a dump."""
-    if not path or not (own := dump_name(path)):
+    if not path or not (own := dump_at(path)):
         return {}
     return {each: name for each, name in dumps_in(os.path.dirname(path)).items() if name.module == own.module}
+
+
+def module_file(path: str | None, ending: str) -> str | None:
+    """Another file of a dump's module, such as `before_optimizations.txt`, if it is there.
+
+    XLA gives only some of a module's files a time stamp, and leaves its name out of the longer ones.
+    """
+    if not path or not (own := dump_at(path)):
+        return None
+    stems = [
+        f"{prefix}module_{own.module_number:04}.{name}{own.build}"
+        for prefix in (own.prefix, "")
+        for name in (f"{own.module_name}.", "")
+    ]
+    # An ending that starts with a slash is that of a file in a folder of the module's own.
+    names = [stem.removesuffix(".") + ending if ending.startswith("/") else stem + ending for stem in stems]
+    return _first_file([os.path.join(os.path.dirname(path), name) for name in names])
+
+
+def _first_file(paths: list[str]) -> str | None:
+    return next(
+        filter(os.path.isfile, (path + end for path in paths for end in ("", disk.GZIP_SUFFIX))), None
+    )
 
 
 def report_path(path: str | None, kind: str) -> str | None:
@@ -37,7 +79,7 @@ def report_path(path: str | None, kind: str) -> str | None:
     if not path:
         return None
     plain = f"{os.path.splitext(path.removesuffix(disk.GZIP_SUFFIX))[0]}-{kind}.txt"
-    return next(filter(os.path.isfile, (plain, plain + disk.GZIP_SUFFIX)), None)
+    return _first_file([plain])
 
 
 def assignment_beside(path: str | None, on_error: Callable[[str], object] = str) -> Assignment | None:

@@ -84,3 +84,22 @@ def test_without_pass_dumps_it_gives_the_flag(tmp_path):
         done = run("history", *arguments)
         assert done.returncode == 2
         assert "--xla_dump_hlo_pass_re=.*" in done.stderr
+
+
+def test_a_dump_without_a_number_stands_beside_the_one_that_it_repeats(paths, tmp_path):
+    def beside(stage, text):
+        path = tmp_path / f"module_0003.jit_f.{stage}.txt"
+        path.write_text(text)
+        return path
+
+    expected, story = [s["path"] for s in answer(tmp_path) if s["changed"]], answer(paths[7], "copy.9")
+    repeat = beside("after_spmd_partitioner", paths[3].read_text())
+    unplaced = beside("before_config_assignment", FIRST.replace("tanh", "sine"))
+    beside("priority_fusion_dump", f"hlo_module_before_fusion: {json.dumps(FIRST)}\n")
+    steps = answer(tmp_path)
+    listed = [step["path"] for step in steps]
+    assert [path for path in listed if path != str(repeat)] == list(map(str, paths))
+    assert 3 < listed.index(str(repeat)) < listed.index(str(paths[5]))
+    assert [step["path"] for step in steps if step["changed"]] == expected
+    assert answer(paths[7], "copy.9") == answer(repeat, "copy") == story
+    assert "nothing says where" in run("history", unplaced, "t").stderr

@@ -2,8 +2,9 @@ import os
 
 import pytest
 
+from hlo_lsp.workspace.devices import device_beside
 from hlo_lsp.workspace.dump_name import dump_name
-from hlo_lsp.workspace.dumps import dumps_in, siblings
+from hlo_lsp.workspace.dumps import dumps_in, module_file, siblings
 from hlo_lsp.workspace.file import File
 
 TEXT = "HloModule m\nENTRY e {\n  ROOT v = f32[] parameter(0)\n}\n"
@@ -57,3 +58,25 @@ def test_a_file_has_one_identity_however_its_path_is_written(tmp_path):
     file = File.load(os.path.relpath(path))
     assert (file.uri, file.name, file.document.is_dump) == (path.as_uri(), path.name, True)
     assert file.other(str(path)).uri == file.uri
+
+
+@pytest.mark.parametrize("stamp", ["", "1767225600000000."])
+@pytest.mark.parametrize("described", ["module_0001.m", "module_0001"])
+def test_time_stamps_and_names_left_out_do_not_split_a_module(tmp_path, stamp, described):
+    stages = ["m.before_optimizations", "0000.p.after_a.before_b", "sm_9.0a_gpu_after_optimizations"]
+    paths = [str(tmp_path / f"{stamp}module_0001.{stage}.txt") for stage in stages]
+    for path in [*paths, tmp_path / f"{stamp}module_0001.other.before_optimizations.txt"]:
+        (tmp_path / path).write_text(TEXT)
+    (tmp_path / f"{described}.gpu_target_config.pbtxt").write_text("device_memory_size: 1000\n")
+    for path in paths:
+        assert list(siblings(path)) == paths
+        assert module_file(path, "before_optimizations.txt") == paths[0]
+        assert device_beside(path).bytes == 1000
+
+
+def test_a_tpus_description_has_no_time_stamp(tmp_path):
+    topology = tmp_path / "module_0001.m.cl_93" / "topology.textproto"
+    topology.parent.mkdir()
+    topology.touch()
+    dump = str(tmp_path / "17.module_0001.m.cl_93.after_optimizations.txt")
+    assert module_file(dump, "/topology.textproto") == str(topology)

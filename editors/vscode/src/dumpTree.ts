@@ -6,7 +6,7 @@ import { fileName } from "./protocol";
 import type { Server } from "./server";
 
 const VIEW = "hlo.dumps";
-const DUMP_NAME = /^module_\d+\./;
+const DUMP_NAME = /(^|\.)module_\d+\./;
 
 interface Program {
   label: string;

@@ -55,7 +55,7 @@ class History:
         for index, dump in enumerate(self.dumps):
             if os.path.basename(dump.path) == name:
                 return index
-        raise Refused(f"{name} is not one of the module's dumps")
+        raise Refused(f"nothing says where {name} stands among the module's passes; use a numbered dump")
 
     def is_outdated(self, path: str) -> bool:
         """Whether this dump has been written again, as all are by a new run."""

@@ -1,16 +1,25 @@
 """Which pass made each of a module's dumps, as far as the files' names tell.
 
 XLA dumps at the start of a pipeline, and after a pass that says it changed something. A pass may also
-dump from inside itself, under a name of its choice.
+dump from inside itself, under a name of its choice. A GPU's compiler also dumps between two pipelines, under
+names without a number. Such a dump stands among the passes only if it repeats one of their dumps, which
+fixes its place, so no change is ever put down to it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dump_name import DumpName
 
 _START, _END = "pipeline-start", "pipeline-end"
+# Several dumps in a row may be equal. These are the pipelines that XLA starts after an unnumbered one.
+_NEXT_PIPELINES = {
+    "after_spmd_partitioner": ("optimization",),
+    "before_config_assignment": ("autotuner", "config-assigner"),
+}
 DUMP_FLAGS = "XLA_FLAGS='--xla_dump_to=FOLDER --xla_dump_hlo_pass_re=.*'"
 
 
@@ -28,9 +37,44 @@ class PassDump(NamedTuple):
 
 def pass_dumps(stages: Mapping[str, DumpName], where: str) -> list[PassDump]:
     """`stages` are one module's, in order. Raises `Refused` if none is a pass's."""
-    names = list(stages.values())
-    if all(name.pass_number is None for name in names):
+    if all(name.pass_number is None for name in stages.values()):
         raise Refused(f"there are no pass dumps {where}; to get them, run the program with {DUMP_FLAGS}")
+    placed = {
+        path: name
+        for path, name in stages.items()
+        if name.pass_number is not None or name.is_first or name.is_late
+    }
+    dumps = _attributed(placed)
+    for path, name in stages.items():
+        if path not in placed and (place := _place(path, name, dumps)):
+            dumps.insert(place, PassDump(path, name, name.stage, name.stage, ""))
+    return dumps
+
+
+def _place(path: str, name: DumpName, dumps: list[PassDump]) -> int | None:
+    """The index for an unnumbered dump, which is always right after a dump with the same text."""
+    place, following = None, _NEXT_PIPELINES.get(name.stage, ())
+    for index in _repeats(path, dumps):
+        if place and (index > place or dumps[index].name.pipeline in following):
+            break
+        place = index + 1
+    return place
+
+
+def _repeats(path: str, dumps: list[PassDump]) -> Iterator[int]:
+    """The indices of the dumps that have this file's text. Most are ruled out by their size."""
+    with suppress(Refused):
+        text = disk.read_text(path)
+        size = len(text.encode(errors="replace"))
+        for index, dump in enumerate(dumps):
+            _, other_size = disk.version(dump.path) or (0, 0)
+            may_repeat = other_size == size or dump.path.endswith(disk.GZIP_SUFFIX)
+            if may_repeat and not dump.name.is_late and disk.read_text(dump.path) == text:
+                yield index
+
+
+def _attributed(stages: Mapping[str, DumpName]) -> list[PassDump]:
+    names = list(stages.values())
     # The next dump between two passes names the pass that was running.
     running, upcoming = [""] * len(names), ""
     for at in reversed(range(len(names))):

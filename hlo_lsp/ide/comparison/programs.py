@@ -41,7 +41,8 @@ class DumpedProgram(NamedTuple):
         """By its name, its number, or both as in the names of its files."""
         number = str(self._first.module_number)
         is_number = wanted.isdecimal() and (wanted.lstrip("0") or "0") == number
-        return is_number or wanted in (self.name, self.label, self.label.removesuffix(f".{self.name}"))
+        labels = (self.label, self.label.removeprefix(self._first.prefix))
+        return is_number or any(label in (wanted, f"{wanted}.{self.name}") for label in (self.name, *labels))
 
     @property
     def _first(self) -> DumpName:
