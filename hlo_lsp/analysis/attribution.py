@@ -2,10 +2,14 @@
 
 from typing import NamedTuple
 
+from hlo_lsp.analysis.scopes import name_around
+from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.source_map import StackFrame, has_frames, op_name, user_frame
 
 _MOST_NEIGHBOURS = 24
+_WRAPPERS = ("fusion", "async-start")
+_JAX_NAMES = {"while": "while", "conditional": "cond", "call": "call"}
 
 
 class Origin(NamedTuple):
@@ -20,7 +24,7 @@ class Attribution:
     def __init__(self, module: Module) -> None:
         self._entry = module.entry
         self._by_metadata = {"": Origin("", None)}
-        self._by_fusion: dict[Instruction, Origin] = {}
+        self._from_inside: dict[Instruction, Origin] = {}
         self._has_frames = has_frames(module)
 
     def of(self, instruction: Instruction) -> Origin:
@@ -38,14 +42,38 @@ class Attribution:
         return own
 
     def _own(self, instruction: Instruction) -> Origin:
-        """A fusion without a line takes that of the last fused instruction that has one."""
-        written = self._written(instruction)
-        if written.frame or instruction.kind != "fusion" or not self._has_frames:
-            return written
-        if instruction not in self._by_fusion:
-            fused = map(self._written, reversed(instruction.callees[0].instructions))
-            self._by_fusion[instruction] = next((origin for origin in fused if origin.frame), written)
-        return self._by_fusion[instruction]
+        """What has no metadata of its own takes it from the instructions inside it."""
+        if not self._looks_inside(instruction):
+            return self._written(instruction)
+        pending = [instruction]
+        while pending:
+            caller = pending.pop()
+            if caller in self._from_inside:
+                continue
+            inside = [each for callee in caller.callees for each in paced(callee.instructions)]
+            if missing := [
+                each for each in inside if self._looks_inside(each) and each not in self._from_inside
+            ]:
+                pending += [caller, *missing]
+                continue
+            origins = [self._from_inside.get(each) or self._written(each) for each in inside]
+            self._from_inside[caller] = self._summarised(caller, origins)
+        return self._from_inside[instruction]
+
+    def _looks_inside(self, instruction: Instruction) -> bool:
+        if instruction.kind in _WRAPPERS:
+            written = self._written(instruction)
+            return not (written.frame if self._has_frames else written.op_name)
+        return instruction.kind in _JAX_NAMES and not self._written(instruction).op_name
+
+    def _summarised(self, caller: Instruction, inside: list[Origin]) -> Origin:
+        """A fusion goes by its last instruction that has a line, or else a name."""
+        written, named = self._written(caller), [origin for origin in inside if origin.op_name]
+        if caller.kind in _WRAPPERS:
+            otherwise = named[-1] if named and not written.op_name else written
+            return next((origin for origin in reversed(inside) if origin.frame), otherwise)
+        names = [origin.op_name for origin in named]
+        return Origin(name_around(names, _JAX_NAMES[caller.kind]), written.frame) if names else written
 
     def _written(self, instruction: Instruction) -> Origin:
         if instruction.metadata not in self._by_metadata:

@@ -4,6 +4,7 @@ jit(step)/transpose(jvp(block))/while/body/checkpoint/mlp/dot_general  is  block
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise, takewhile
@@ -82,6 +83,25 @@ def _parts(name: str) -> Iterator[str]:
             yield name[start : mark.start()]
             start = mark.end()
     yield name[start:]
+
+
+def name_around(names: list[str], primitive: str) -> str:
+    """The `op_name` of a loop, a conditional or a call, from those of the instructions in it.
+
+    It is the start that most of them share, since XLA moves a few instructions in from elsewhere.
+    """
+    paths = [list(_parts(name.partition(";")[0][:_MOST_CHARACTERS]))[:-1] for name in names]
+    shared: list[str] = []
+    while True:
+        depth = len(shared)
+        votes = Counter(path[depth] for path in paths if len(path) > depth).most_common(1)
+        if not votes or 2 * votes[0][1] <= len(names):
+            break
+        shared.append(votes[0][0])
+        paths = [path for path in paths if path[depth : depth + 1] == shared[-1:]]
+    # What follows the loop's own part, such as a checkpoint, is inside it.
+    end = max((depth for depth, part in enumerate(shared) if part == primitive), default=len(shared))
+    return "/".join([*shared[:end], primitive])
 
 
 class Scopes:

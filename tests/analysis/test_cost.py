@@ -1,4 +1,4 @@
-"""Each `// flops transcendentals bytes` is what XLA's HloCostAnalysis gives, except for custom calls."""
+"""Each `// flops transcendentals bytes` is XLA's figure, except in `libraries.hlo` and `corrected.hlo`."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from itertools import product
 
 import pytest
 
-from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis
+from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis, TrueCosts
 from hlo_lsp.analysis.cost.products import valid_positions
 from hlo_lsp.analysis.cost.runs import Runs, Totals, runs_of
 from hlo_lsp.syntax.values.basics import WindowDimension
@@ -15,13 +15,21 @@ from tests.support.modules import DATA, module_of
 COSTS = DATA / "cost"
 
 
-@pytest.mark.parametrize("name", ["operations.hlo", "fusions.hlo", "libraries.hlo"])
-def test_each_instruction_costs_what_its_comment_says(name):
+@pytest.mark.parametrize(
+    ("name", "analysis"),
+    [
+        ("operations.hlo", HloCostAnalysis),
+        ("fusions.hlo", HloCostAnalysis),
+        ("libraries.hlo", TrueCosts),
+        ("corrected.hlo", TrueCosts),
+    ],
+)
+def test_each_instruction_costs_what_its_comment_says(name, analysis):
     text = (COSTS / name).read_text()
     module, lines = module_of(text), text.splitlines()
     said = {each: re.search(r"// (\d+ \d+ \d+|unknown)$", lines[each.line]) for each in module.instructions()}
     expected = {each.name: found[1] for each, found in said.items() if found}
-    costs = {each.name: module.derived(HloCostAnalysis).of(each) for each, found in said.items() if found}
+    costs = {each.name: module.derived(analysis).of(each) for each, found in said.items() if found}
     assert len(expected) > 5
     assert {name: " ".join(map(str, cost or ["unknown"])) for name, cost in costs.items()} == expected
 

@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from hlo_lsp.ide.cost.places import Sources
 from tests.support.commands import run
-from tests.support.modules import DATA, jax_dump
+from tests.support.modules import DATA, jax_dump, module_of
 
 COLLECTIVES = (DATA / "cost" / "collectives.hlo").read_text()
 SHARDY = 'HloModule f, frontend_attributes={xla.sdy.meshes={mesh = #sdy.mesh<["data"=2, "model"=2]>}}\n'
@@ -26,9 +27,9 @@ def test_a_transfer_is_listed_once_with_all_that_carries_it():
     rows = by_name(report(text=COLLECTIVES))
     assert {name: (r["kind"], r["bytes"], r["runs"], r["overlapped"]) for name, r in rows.items()} == {
         "shuffle": ("all-to-all", 4096, 4, False),
-        "gather.1": ("all-gather", 64, 1, True),
+        "gather.1": ("all-gather", 64, 1, False),
         "scatter": ("reduce-scatter", 32, 1, False),
-        "reduce-start": ("all-reduce", 32, 1, True),
+        "reduce-start": ("all-reduce", 32, 1, False),
         "short-start": ("all-to-all", 32, 1, False),
         "permute": ("collective-permute", 32, 1, False),
     }
@@ -42,10 +43,101 @@ def test_a_transfer_is_listed_once_with_all_that_carries_it():
     assert rows["permute"]["devices"] == [[0, 2], [2, 0]]
 
 
+def gathering(*lines, config="{}", size=16384):
+    """Each `start N` gathers 512 MiB over 4 devices, which takes an H100 1.1 ms."""
+    steps = {
+        "start": "start{0} = (bf16[4096,16384], bf16[16384,16384]) all-gather-start(x), dimensions={{0}}, "
+        "replica_groups={{{{0,1,2,3}}}}, backend_config={1}",
+        "done": "d{0} = bf16[16384,16384] all-gather-done(start{0})",
+        "add": "a{0} = s32[] add(n, n)",
+        "dot": "product{0} = bf16[{2},8192] dot(a, b), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}",
+    }
+    body = "\n".join(steps[line.split()[0]].format(line.split()[1], config, size) for line in lines)
+    return f"""HloModule m, is_scheduled=true, replica_count=4
+        ENTRY main {{
+          x = bf16[4096,16384] parameter(0)
+          a = bf16[{size},8192] parameter(1)
+          b = bf16[8192,8192] parameter(2)
+          n = s32[] parameter(3)
+          {body}
+        }}"""
+
+
+def overlap_of(text):
+    return [
+        (row["overlapped"], round(row["overlapped_share"], 1)) for row in report(text=text)["collectives"]
+    ]
+
+
+def test_overlap_is_claimed_only_as_far_as_the_work_covers_the_transfer():
+    assert overlap_of(gathering("start 1", "add 1", "done 1")) == [(False, 0)]
+    assert overlap_of(gathering("start 1", "dot 1", "done 1", size=2048)) == [(False, 0.3)]
+    assert overlap_of(gathering("start 1", "dot 1", "done 1")) == [(True, 1)]
+    assert overlap_of(gathering("dot 1", "start 1", "done 1", "dot 2")) == [(False, 0)]
+
+
+def test_transfers_share_the_work_that_hides_them():
+    text = gathering("start 1", "start 2", "dot 1", "done 1", "done 2", size=8192)
+    assert overlap_of(text) == [(True, 1), (False, 0.2)]
+
+
 def test_a_start_that_the_backend_made_synchronous_is_not_overlapped():
-    config = 'backend_config={"collective_backend_config":{"is_sync":true}}'
-    text = COLLECTIVES.replace("channel_id=4,", f"channel_id=4, {config},")
-    assert not by_name(report(text=text))["reduce-start"]["overlapped"]
+    config = '{"collective_backend_config":{"is_sync":true}}'
+    assert overlap_of(gathering("start 1", "dot 1", "done 1", config=config)) == [(False, 0)]
+
+
+def test_overlap_is_estimated_for_the_device_beside_the_dump(tmp_path):
+    dump = tmp_path / "module_0001.jit_f.sm_8.0_gpu_after_optimizations.txt"
+    dump.write_text(gathering("start 1", "dot 1", "done 1", size=2048))
+    assert "30% overlapped with compute (our estimate, assuming the H100)" in run("cost", str(dump)).stdout
+    description = 'device_description_str: "NVIDIA A100-SXM4-80GB"'
+    (tmp_path / "module_0001.jit_f.gpu_target_config.pbtxt").write_text(description)
+    assert "65% overlapped with compute (our estimate for the A100 80GB)" in run("cost", str(dump)).stdout
+
+
+def test_a_row_has_xlas_figures_and_the_total_has_the_true_ones():
+    found = report(text=gathering("start 1", "done 1"))
+    done = found["instructions"]["main/d1"]
+    assert (done["bytes"], done["corrected"]["bytes"]) == (2**29 + 16, 0)
+    assert found["total"]["bytes"] == 2**27 + 2**29
+
+
+@pytest.mark.parametrize(
+    ("caller", "inside", "phase"),
+    [
+        ("while", "transpose(jvp(net))/while/body/checkpoint/rematted_computation", "backward"),
+        ("while", "jvp(net)/while/body", "forward"),
+        ("while", "while/body/transpose(jvp(net))", "other"),  # It accumulates gradients.
+        ("call", "transpose(jvp(net))/checkpoint/rematted_computation", "recomputed"),
+        ("conditional", "transpose(jvp(net))/cond/branch_0_fun", "backward"),
+        ("fusion", "transpose(jvp(net))", "backward"),
+    ],
+)
+def test_a_caller_without_metadata_has_the_phase_of_what_is_inside(caller, inside, phase):
+    calls = {
+        "while": "while(x), condition=more, body=inner",
+        "call": "call(x), to_apply=inner",
+        "conditional": "conditional(p, x, x), true_computation=inner, false_computation=inner",
+        "fusion": "fusion(x), kind=kLoop, calls=inner",
+    }
+    module = module_of(f"""
+        inner {{
+          s = f32[8] parameter(0)
+          moved_in = f32[8] sine(s), metadata={{op_name="jit(f)/jvp(other)/sin"}}
+          a = f32[8] tanh(moved_in), metadata={{op_name="jit(f)/{inside}/tanh"}}
+          ROOT b = f32[8] negate(a), metadata={{op_name="jit(f)/{inside}/neg"}}
+        }}
+        more {{
+          s = f32[8] parameter(0)
+          ROOT go = pred[] constant(true)
+        }}
+        ENTRY main {{
+          x = f32[8] parameter(0)
+          p = pred[] parameter(1)
+          caller = f32[8] {calls[caller]}
+          ROOT after = f32[8] negate(caller), metadata={{op_name="jit(f)/optimizer/neg"}}
+        }}""")
+    assert module.derived(Sources).of(module.entry.names["caller"]).phase == phase
 
 
 @pytest.mark.parametrize(("first", "suffix"), [(SHARDY, ""), (NAMED, ".gz")])
@@ -105,6 +197,7 @@ def test_an_unknown_trip_count_and_an_unknown_kernel_are_said():
         "transcendentals": 0,
         "bytes": 12288,
         "runs": None,
+        "corrected": None,
     }
     assert "Total: at least" in output
     assert "The trip count of 'loop' on line 58 is unknown" in output
@@ -126,7 +219,7 @@ def test_a_scan_is_counted_before_and_after_compiling_and_its_callees_keep_their
 
 def test_what_the_entry_does_not_reach_is_listed_and_adds_nothing():
     data = report(text=re.sub(r"while\(big\).*", "copy(big)", COLLECTIVES))
-    assert set(data["instructions"]["body/next"].values()) == {0}
+    assert set(data["instructions"]["body/next"].values()) == {0, None}
     assert by_name(data)["shuffle"]["runs"] == 0
     assert sum(row["total_bytes"] for row in data["traffic"]) == 192
     assert "sum/plus" not in data["instructions"]

@@ -29,7 +29,8 @@ def test_hover(client):
     assert said(client, TEXT, "shuffle")["Transfer"] == "4 KiB of all-to-all over 'model', not overlapped"
     for carrier in ("begin", "gather.2", "end"):
         assert (
-            said(client, TEXT, carrier)["Transfer"] == "64 B of all-gather over 'data', overlapped by 8 FLOP"
+            said(client, TEXT, carrier)["Transfer"]
+            == "64 B of all-gather over 'data', 0% overlapped by 8 FLOP (our estimate, assuming the H100)"
         )
 
 

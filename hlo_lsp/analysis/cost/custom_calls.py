@@ -1,20 +1,16 @@
 """What custom calls cost, where their target or their `backend_config` says enough. XLA gives them -1."""
 
-import json
 import re
 from collections.abc import Callable
 from math import prod
-from typing import Any
 
 from hlo_lsp.analysis.cost.figures import FREE, Cost, accessed, first_result, shape_of, size
-from hlo_lsp.analysis.cost.products import convolution_flops, dot_flops
+from hlo_lsp.analysis.cost.products import convolution_flops, dot_flops, real_flops
 from hlo_lsp.analysis.sizes import data_bytes
-from hlo_lsp.ir.attributes import backend_config, string
+from hlo_lsp.ir.attributes import config_of, string
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.syntax.values.backend_config import integer_of
 
-# On a TPU this is JSON. On a GPU it is JSON within an MLIR string, where a quote is `\22`.
-_ESTIMATE = re.compile(r"cost_estimate[^{}]{0,20}\{([^{}]{0,500})\}")
-_FIGURE = re.compile(r'(flops|transcendentals|bytes_accessed)(?>\\22|[\\":= ])++([0-9]{1,30})')
 _MARKER = re.compile(
     r"Sharding|SPMD(?:FullToShard|ShardToFull)Shape|xla\.sdy\..*|annotate_device_placement|MoveTo(?:Host|Device)"
     r"|LayoutConstraint|AllocateBuffer|CreateBuffer|Pin|Unpin|ConcatBitcast|AsyncCollective(?:Start|Done)"
@@ -36,23 +32,30 @@ def custom_call_cost(call: Instruction) -> Cost | None:
     rule = next((rule for prefix, rule in _LIBRARIES.items() if target.startswith(prefix)), _estimated)
     try:
         return rule(call)
-    except (LookupError, TypeError, ValueError, RecursionError):
+    except (LookupError, TypeError, ValueError):
         return None  # The verifier does not hold a library call's operands and config to its target.
 
 
 def _estimated(call: Instruction) -> Cost | None:
     """A Pallas kernel's own `cost_estimate`. Protocol buffers leave a zero out."""
-    estimate = _ESTIMATE.search(backend_config(call))
+    config = config_of(call)
+    estimate = config.section("cost_estimate") or config.section("cost_estimate_json")
     if not estimate:
         return None
-    figures = {name: int(digits) for name, digits in _FIGURE.findall(estimate[1])}
-    return Cost(*(figures.get(name, 0) for name in ("flops", "transcendentals", "bytes_accessed")))
+    figures = (integer_of(estimate.get(name)) for name in ("flops", "transcendentals", "bytes_accessed"))
+    return Cost(*(max(figure or 0, 0) for figure in figures))
 
 
-def _config(call: Instruction, section: str) -> Any:
-    """Older dumps have the section at the top level."""
-    config = json.loads(backend_config(call))
-    return config[section] if section in config else config  # noqa: SIM401, as it may be no dictionary.
+def _integers(call: Instruction, section: str, field: str) -> list[int]:
+    """Protocol buffers leave an empty list out. Raises an error if the section is missing or malformed."""
+    fields = config_of(call).section(section)
+    if fields is None:
+        raise LookupError(section)
+    values = fields.get(field, [])
+    numbers = [integer_of(value) for value in values] if isinstance(values, list) else [None]
+    if None in numbers:
+        raise TypeError(field)
+    return [number or 0 for number in numbers]
 
 
 def _moved(call: Instruction) -> int:
@@ -63,10 +66,9 @@ def _moved(call: Instruction) -> int:
 
 
 def _gemm(call: Instruction) -> Cost:
-    numbers = _config(call, "gemm_backend_config")["dot_dimension_numbers"]
-    contracting = map(int, dict(numbers).get("lhs_contracting_dimensions", ()))
+    contracting = _integers(call, "dot_dimension_numbers", "lhs_contracting_dimensions")
     flops = dot_flops(shape_of(call.operands[0]), contracting, first_result(call).element_count)
-    return Cost(flops, 0, _moved(call))
+    return Cost(real_flops(flops, first_result(call)), 0, _moved(call))
 
 
 def _block_scaled_dot(call: Instruction) -> Cost:
@@ -77,7 +79,8 @@ def _block_scaled_dot(call: Instruction) -> Cost:
 
 def _triangular_solve(call: Instruction) -> Cost:
     a, b = call.operands
-    return Cost(dot_flops(shape_of(a), [-1], shape_of(b).element_count), 0, _moved(call) - size(a) // 2)
+    flops = dot_flops(shape_of(a), [-1], shape_of(b).element_count) // 2  # Half of the matrix is zeros.
+    return Cost(real_flops(flops, shape_of(b)), 0, _moved(call) - size(a) // 2)
 
 
 def _convolution(call: Instruction) -> Cost | None:
@@ -93,8 +96,7 @@ def _convolution(call: Instruction) -> Cost | None:
 
 def _attention(call: Instruction) -> Cost:
     """Forward, scores are made and applied. Backward, they are made again, and there are four gradients."""
-    dimensions = _config(call, "cudnn_fmha_backend_config")["intermediate_tensor_shape"]["dimensions"]
-    scores = abs(prod(map(int, dimensions[:8])))
+    scores = abs(prod(_integers(call, "intermediate_tensor_shape", "dimensions")[:8]))
     query, value = (abs(shape_of(call.operands[number]).dims[-1]) for number in (0, 2))
     width = 3 * query + 2 * value if "Backward" in target_of(call) else query + value
     return Cost(2 * scores * width, scores, _moved(call))

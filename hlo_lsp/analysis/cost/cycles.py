@@ -1,12 +1,9 @@
 """The cycles that a TPU's compiler expects a fusion to take. It writes them only after code generation."""
 
-import re
-
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ir.attributes import backend_config
+from hlo_lsp.ir.attributes import config_of
 from hlo_lsp.ir.nodes import Instruction, Module
-
-_CYCLES = re.compile(r'"estimated_cycles"\s*+:\s*+"?([0-9]{1,18})(?![0-9])')
+from hlo_lsp.syntax.values.backend_config import integer_of
 
 Key = tuple[str, str]
 
@@ -18,8 +15,8 @@ def cycles_key(instruction: Instruction) -> Key:
 
 def own_cycles(instruction: Instruction) -> int | None:
     """The compiler writes 0, or the largest 64-bit number, where it has no estimate."""
-    found = _CYCLES.search(backend_config(instruction))
-    return (int(found[1]) or None) if found else None
+    cycles = integer_of(config_of(instruction).find("estimated_cycles"))
+    return cycles if cycles and cycles > 0 else None
 
 
 def cycles_in(module: Module) -> dict[Key, int]:

@@ -1,15 +1,67 @@
 """The bytes that a fusion reads and writes. Values inside it never reach memory."""
 
 from hlo_lsp.analysis.cost.figures import elements, shape_of, size
+from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
+
+_SAME_ELEMENTS = opcodes_with(Trait.REARRANGES) | {"convert"}
 
 
 def fusion_bytes(fused: Computation) -> int:
-    constants = (each for each in paced(fused.instructions) if each.kind == "constant" and elements(each) > 1)
+    """As XLA counts them."""
     reads: dict[Instruction, int] = {}
     operands = (_read(leaf, reads) for parameter in fused.parameters for leaf in _leaves(parameter))
-    return _written(fused) + sum(map(size, constants)) + sum(operands)
+    return _written(fused) + _constant_bytes(fused) + sum(operands)
+
+
+def touched_bytes(fused: Computation) -> int:
+    """XLA counts a whole array wherever a gather or a scatter touches it, or a slice behind a bitcast."""
+    shares: dict[Instruction, float] = {}
+    for each in paced(fused.instructions[::-1]):
+        parts = (_share_read(each, user, shares) for user in each.users)
+        shares[each] = 1 if each is fused.root else min(sum(parts), 1)
+    reads: dict[Instruction, int] = {}
+    leaves = (leaf for parameter in fused.parameters for leaf in _leaves(parameter))
+    read = sum(min(_read(leaf, reads), round(size(leaf) * shares[leaf])) for leaf in leaves)
+    assert fused.root
+    outputs = fused.root.operands if fused.root.kind == "tuple" else [fused.root]
+    return sum(map(_changed_bytes, outputs)) + _constant_bytes(fused) + read
+
+
+def _share_read(value: Instruction, user: Instruction, shares: dict[Instruction, float]) -> float:
+    """The part of the value's elements that this user needs."""
+    if user.kind in _SAME_ELEMENTS:
+        return shares[user]
+    if user.operands[0] is not value or value in user.operands[1:] or not elements(value):
+        return 1
+    if user.kind in ("slice", "dynamic-slice", "gather"):
+        return elements(user) / elements(value)
+    if user.kind == "scatter":
+        return elements(user.operands[-1]) / elements(value)
+    return 0 if user.kind == "dynamic-update-slice" else 1
+
+
+def _changed_bytes(output: Instruction) -> int:
+    """An update in place writes only the update."""
+    maker = output
+    while maker.kind == "bitcast":
+        maker = maker.operands[0]
+    whole = data_bytes(shape_of(output))
+    if maker.kind == "dynamic-update-slice":
+        return size(maker.operands[1])
+    if maker.kind == "scatter":
+        return min(sum(map(size, maker.operands[len(maker.operands) // 2 + 1 :])), whole)
+    return whole
+
+
+def _constant_bytes(fused: Computation) -> int:
+    """A scalar is part of the code."""
+    return sum(
+        size(each) for each in paced(fused.instructions) if each.kind == "constant" and elements(each) > 1
+    )
 
 
 def _written(fused: Computation) -> int:

@@ -1,7 +1,9 @@
-"""XLA's HloCostAnalysis: what one run of an instruction costs."""
+"""What one run of an instruction costs: as XLA's HloCostAnalysis has it, and with its mistakes mended."""
 
+from hlo_lsp.analysis.cost.corrections import CORRECTIONS
 from hlo_lsp.analysis.cost.custom_calls import is_marker
 from hlo_lsp.analysis.cost.figures import FREE, Cost, summed
+from hlo_lsp.analysis.cost.fusions import touched_bytes
 from hlo_lsp.analysis.cost.rules import RULES
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
@@ -12,7 +14,7 @@ _CONTROL_FLOW = opcodes_with(Trait.CONTROL_FLOW)
 
 
 class HloCostAnalysis:
-    """It works only on what is asked, and on the callees of that. Use through `Module.derived`."""
+    """XLA's figures. It works only on what is asked, and on its callees. Use through `Module.derived`."""
 
     def __init__(self, module: Module) -> None:
         self._instructions: dict[Instruction, Cost | None] = {}
@@ -57,17 +59,18 @@ class HloCostAnalysis:
         return not self._incomplete.isdisjoint(instruction.callees)
 
     def _by_rule(self, instruction: Instruction) -> Cost | None:
-        rule = RULES.get(instruction.kind)
-        if rule is None:
+        if instruction.kind not in RULES:
             return None
-        if not instruction.callees:
-            # A model repeats each layer, and shapes and attributes are interned.
-            operands = [operand.shape for operand in instruction.operands]
-            key = instruction.kind, id(instruction.attributes), instruction.shape, *operands
-            if key not in self._alike:
-                self._alike[key] = rule(instruction, ())
-            return self._alike[key]
-        callees = [self.of_computation(callee) for callee in instruction.callees]
+        if instruction.callees:
+            return self._cost(instruction, [self.of_computation(callee) for callee in instruction.callees])
+        # A model repeats each layer, and shapes and attributes are interned.
+        operands = [operand.shape for operand in instruction.operands]
+        key = instruction.kind, id(instruction.attributes), instruction.shape, *operands
+        if key not in self._alike:
+            self._alike[key] = self._cost(instruction, [])
+        return self._alike[key]
+
+    def _cost(self, instruction: Instruction, callees: list[Cost]) -> Cost | None:
         if instruction.kind == "fusion":
             fused = instruction.callees[0].instructions
             if instruction.attributes.get("kind") == "kCustom":
@@ -77,7 +80,18 @@ class HloCostAnalysis:
             # XLA adds in the -1 by which it marks a custom call's cost as unknown.
             marks = sum(each.kind == "custom-call" and self.of(each) is None for each in fused)
             callees = [summed([callees[0], FREE._replace(flops=-marks)])]
-        return rule(instruction, callees)
+        return RULES[instruction.kind](instruction, callees)
+
+
+class TrueCosts(HloCostAnalysis):
+    """The same, with the true figure wherever XLA's is plainly wrong. Use through `Module.derived`."""
+
+    def _cost(self, instruction: Instruction, callees: list[Cost]) -> Cost | None:
+        if instruction.kind == "fusion":
+            # XLA also drops all the arithmetic of a custom fusion that has a gather or a scatter.
+            return callees[0]._replace(bytes=touched_bytes(instruction.callees[0]))
+        cost, correct = RULES[instruction.kind](instruction, callees), CORRECTIONS.get(instruction.kind)
+        return correct(instruction, callees, cost) if cost and correct else cost
 
 
 def has_own_steps(instruction: Instruction) -> bool:

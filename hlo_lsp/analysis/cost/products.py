@@ -17,6 +17,11 @@ def dot_flops(lhs: Shape, contracting: Iterable[int], result_elements: int) -> i
     return 2 * result_elements * prod(abs(lhs.dims[dimension]) for dimension in contracting)
 
 
+def real_flops(flops: int, result: Shape) -> int:
+    """A complex product with its addition is four real multiplications and four additions."""
+    return 4 * flops if result.element_type in ("c64", "c128") else flops
+
+
 def convolution_flops(instruction: Instruction, image: Shape, kernel: Shape, output: Shape) -> int | None:
     """Products with padding, or with the holes of a dilation, do not count."""
     labels = dim_labels(instruction)

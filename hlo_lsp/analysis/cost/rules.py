@@ -1,6 +1,7 @@
 """XLA's cost of one instruction: a rule for each family, and for the opcodes that differ from theirs.
 
 A rule gets the instruction and the costs of its callees. It gives None if the cost is unknown.
+XLA's mistakes are kept here, and mended in `corrections.py`. Only its formula for `ragged-dot` is not kept.
 """
 
 from collections.abc import Callable, Sequence
@@ -93,17 +94,23 @@ def _scan(at: Instruction, callees: Callees) -> Cost:
     return _applied(at, callees[0], elements(at.operands[:2][-1]))
 
 
-def _reduce_window(at: Instruction, callees: Callees) -> Cost:
-    dimensions, result = window(at), shape_of(at)
+def whole_dimension(reduce_window: Instruction) -> int | None:
+    """The length of the dimension that every window covers whole, as a reduce and then a broadcast would."""
+    dimensions, result = window(reduce_window), shape_of(reduce_window)
     wide = [(number, along) for number, along in enumerate(dimensions) if along.size != 1]
     padded = [along for along in dimensions if along.padding_low or along.padding_high]
     if len(wide) == len(padded) == 1 and result.is_array:
         number, along = wide[0]
         span = result.dims[number]
         if along.padding_low == along.padding_high == span - 1 and along.size == 2 * span - 1:
-            # Every window covers the whole dimension: this is a reduce and then a broadcast.
-            return _applied(at, callees[0], result.element_count // span + span - 1)
-    count = (prod(along.size for along in dimensions) - 1) * first_result(at).element_count
+            return span
+    return None
+
+
+def _reduce_window(at: Instruction, callees: Callees) -> Cost:
+    if span := whole_dimension(at):
+        return _applied(at, callees[0], elements(at) // span + span - 1)
+    count = (prod(along.size for along in window(at)) - 1) * first_result(at).element_count
     return _applied(at, callees[0], count)
 
 
@@ -119,10 +126,11 @@ def _sort(at: Instruction, _: Callees) -> Cost:
 
 
 def _dot(at: Instruction, _: Callees) -> Cost:
-    # For a ragged dot, XLA leaves one leading dimension of the result out for each group dimension.
-    count = abs(prod(shape_of(at).dims[len(integers(at, "rhs_group_dims")) :]))
-    flops = dot_flops(shape_of(at.operands[0]), integers(at, "lhs_contracting_dims"), count)
-    return Cost(flops, 0, accessed(at))
+    contracting, results = integers(at, "lhs_contracting_dims"), elements(at)
+    # A ragged contraction has a result for each group, but each of its terms is in only one of them.
+    if results and not set(contracting).isdisjoint(integers(at, "lhs_ragged_dims")):
+        results //= abs(shape_of(at).dims[0])
+    return Cost(dot_flops(shape_of(at.operands[0]), contracting, results), 0, accessed(at))
 
 
 def _convolution(at: Instruction, _: Callees) -> Cost | None:

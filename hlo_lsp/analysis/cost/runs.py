@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from hlo_lsp.analysis.cost.figures import FREE, MOST, Cost, largest, summed
-from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis, has_own_steps
+from hlo_lsp.analysis.cost.hlo_cost_analysis import TrueCosts, has_own_steps
 from hlo_lsp.analysis.memory.trip_counts import trip_count
 from hlo_lsp.analysis.program import program_around
 from hlo_lsp.base.cancellation import paced
@@ -79,7 +79,7 @@ class Totals:
     """Costs multiplied by trip counts. Use through `Module.derived`."""
 
     def __init__(self, module: Module) -> None:
-        self._costs, self._runs = module.derived(HloCostAnalysis), module.derived(Runs)
+        self._costs, self._runs = module.derived(TrueCosts), module.derived(Runs)
         self._computations: dict[Computation, Cost] = {}
         for computation in reversed(self._runs.callers):
             self._computations[computation] = summed(map(self.of, paced(computation.instructions)))

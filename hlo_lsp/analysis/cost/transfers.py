@@ -4,35 +4,30 @@ A start and its done are one, and so is a collective with its async wrapper. A T
 collective in each fusion that runs while it is under way, and gives the repeats one `chain_id`.
 """
 
-import re
-from itertools import accumulate
 from typing import NamedTuple
 
-from hlo_lsp.analysis.cost.custom_calls import is_marker
 from hlo_lsp.analysis.cost.figures import first_result, shape_of
-from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis
-from hlo_lsp.analysis.cost.runs import Runs, Totals
+from hlo_lsp.analysis.cost.runs import Runs
 from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ir.attributes import backend_config, flag, frontend_attributes
-from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.attributes import flag, frontend_attributes
+from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 
 _START, _DONE = opcodes_with(Trait.START), opcodes_with(Trait.DONE)
 _SENDS = (opcodes_with(Family.COLLECTIVE) - _DONE) | (opcodes_with(Family.TRANSFER) & _START)
-_SYNCHRONOUS = re.compile(r'"is_sync"\s*+:\s*+true')
+_PLACING = ("replica_groups", "source_target_pairs", "use_global_device_ids")
 
 
 class Transfer(NamedTuple):
     collective: Instruction  # The first, if it is repeated.
     carriers: list[Instruction]  # It, its repeats, and whatever wraps or finishes them.
     step: Instruction  # The carrier that starts it in the schedule.
+    last_step: Instruction
     bytes: int
     runs: int | None  # None if a trip count is unknown.
     counted_runs: int  # With one iteration for each such loop.
-    overlapped: bool
-    overlapped_flops: int
 
     @property
     def kind(self) -> str:
@@ -52,9 +47,13 @@ def transfers(module: Module) -> list[Transfer]:
             else collective
         )
         chains.setdefault(key, []).append((collective, wrappers))
-    carried = [_carriers(chain) for chain in chains.values()]
-    work = _Work(module, {carrier for carriers in carried for carrier in carriers})
-    return [_transfer(carriers, runs, work) for carriers in paced(carried)]
+    return [_transfer(_carriers(chain), runs) for chain in paced(list(chains.values()))]
+
+
+def placement_key(collective: Instruction) -> object:
+    """Equal for collectives that join the same devices."""
+    attributes = collective.attributes
+    return collective.kind, "channel_id" in attributes, *map(attributes.get, _PLACING)
 
 
 def is_collective(instruction: Instruction) -> bool:
@@ -94,20 +93,13 @@ def _carriers(chain: list[tuple[Instruction, list[Instruction]]]) -> list[Instru
     return list(dict.fromkeys(carriers))
 
 
-def _transfer(carriers: list[Instruction], runs: Runs, work: "_Work") -> Transfer:
+def _transfer(carriers: list[Instruction], runs: Runs) -> Transfer:
     collective, home = carriers[0], carriers[-1].computation
     steps = sorted((each for each in carriers if each.computation is home), key=lambda each: each.position)
-    first, last = steps[0], steps[-1]
-    # A start without its done is still under way when the computation ends.
-    end = len(home.instructions) if last.kind in _START else last.position
-    if end == first.position or _SYNCHRONOUS.search(backend_config(first)):
-        kernels = flops = 0
-    else:
-        kernels, flops = work.between(home, first.position + 1, end, steps[1:-1])
     # Several starts may share one wrapped computation.
     counted = collective.computation if collective.computation in runs.callers else home
     counts = runs.of(counted), runs.counted(counted)
-    return Transfer(collective, carriers, first, transferred_bytes(collective), *counts, kernels > 0, flops)
+    return Transfer(collective, carriers, steps[0], steps[-1], transferred_bytes(collective), *counts)
 
 
 def transferred_bytes(collective: Instruction) -> int:
@@ -120,28 +112,3 @@ def transferred_bytes(collective: Instruction) -> int:
     if collective.kind in ("all-gather-start", "collective-permute-start") and len(shape.elements) > 1:
         return data_bytes(shape.elements[1])
     return data_bytes(shape)
-
-
-class _Work:
-    """The compute in a stretch of a schedule, from running sums."""
-
-    def __init__(self, module: Module, carriers: set[Instruction]) -> None:
-        self._module, self._carriers = module, carriers
-        self._sums: dict[Computation, tuple[list[int], list[int]]] = {}
-
-    def between(self, home: Computation, start: int, end: int, own: list[Instruction]) -> tuple[int, int]:
-        """How many kernels, and their FLOPs. A fusion in the middle of a chain is there to do other work."""
-        totals = self._module.derived(Totals)
-        if home not in self._sums:
-            steps = [totals.of(each).flops if self._computes(each) else None for each in home.instructions]
-            kernels = accumulate((flops is not None for flops in steps), initial=0)
-            self._sums[home] = list(kernels), list(accumulate((flops or 0 for flops in steps), initial=0))
-        count, flops = (sums[end] - sums[start] for sums in self._sums[home])
-        fused = [totals.of(each).flops for each in own if each.kind == "fusion"]
-        return count + len(fused), flops + sum(fused)
-
-    def _computes(self, step: Instruction) -> bool:
-        if step in self._carriers or is_marker(step):
-            return False
-        cost = self._module.derived(HloCostAnalysis).of(step)
-        return cost is None or step.kind == "fusion" or cost.flops + cost.transcendentals > 0

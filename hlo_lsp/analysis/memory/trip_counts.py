@@ -7,11 +7,10 @@ from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ir.attributes import backend_config
+from hlo_lsp.ir.attributes import config_of
 from hlo_lsp.ir.handoffs import BODY, CONDITION
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.lexis import decimal
-from hlo_lsp.syntax.values.backend_config import read_loop_config
 
 _MOST_COPIES = 4
 _MOST_RUNS = 2**63
@@ -49,10 +48,8 @@ class Nests:
 
 
 def trip_count(dataflow: HloDataflowAnalysis, frame: CallFrame, loop: Instruction) -> int | None:
-    config = read_loop_config(backend_config(loop))
-    if config and config.trip_count is not None:
-        return config.trip_count
-    return _counted(dataflow, frame, loop)
+    known = config_of(loop).trip_count
+    return _counted(dataflow, frame, loop) if known is None else known
 
 
 def _counted(dataflow: HloDataflowAnalysis, frame: CallFrame, loop: Instruction) -> int | None:

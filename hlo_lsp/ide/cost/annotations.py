@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.custom_calls import is_marker
 from hlo_lsp.analysis.cost.figures import MOST, Cost
-from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis, has_own_steps
+from hlo_lsp.analysis.cost.hlo_cost_analysis import TrueCosts, has_own_steps
+from hlo_lsp.analysis.cost.overlap import Overlap
 from hlo_lsp.analysis.cost.runs import Runs, Totals, runs_of, trips_of
 from hlo_lsp.analysis.cost.transfers import is_collective, transferred_bytes, transfers
 from hlo_lsp.base.cancellation import paced
@@ -14,7 +15,7 @@ from hlo_lsp.base.wording import counted, size_text
 from hlo_lsp.ide.cost.beside import Beside
 from hlo_lsp.ide.cost.collectives import Collectives
 from hlo_lsp.ide.cost.report import has_cost
-from hlo_lsp.ide.cost.words import amount, figures_text, transfer_text
+from hlo_lsp.ide.cost.words import amount, estimate_basis, figures_text, share_text, transfer_text
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
@@ -51,7 +52,7 @@ def _of_control_flow(caller: Instruction, is_small: bool) -> Iterator[str]:
 
 def _of_step(step: Instruction, beside: Beside) -> str:
     home = step.computation
-    cost = home.module.derived(HloCostAnalysis).of(step)
+    cost = home.module.derived(TrueCosts).of(step)
     if cost is None:
         return "unknown" if step.kind == "custom-call" and not is_marker(step) else ""
     if any(not has_own_steps(caller) and caller.kind not in _DONE for caller in home.callers):
@@ -60,7 +61,7 @@ def _of_step(step: Instruction, beside: Beside) -> str:
         return ""
     text = figures_text(*cost)
     if cycles := beside.cycles(step):
-        text += f", an estimated {cycles:,} cycles"
+        text += f", {cycles:,} cycles by XLA's estimate"
     runs = runs_of(home) if has_cost(home.module) else 1
     if runs is None:
         return f"{text}; in a loop whose trip count is unknown"
@@ -76,14 +77,19 @@ def _transfers(instruction: Instruction, beside: Beside, is_small: bool) -> Iter
         for transfer in module.derived(transfers):
             if instruction in transfer.carriers:
                 axes = collectives.placement(transfer.collective).axes
-                work = (
-                    amount(transfer.overlapped_flops, "FLOP") if transfer.overlapped_flops else "other work"
-                )
-                overlap = f"overlapped by {work}" if transfer.overlapped else "not overlapped"
+                overlap = _overlap_text(collectives.overlaps[transfer.collective], beside)
                 yield f"{transfer_text(transfer.kind, transfer.bytes, axes)}, {overlap}"
     elif is_collective(instruction):
         kind, axes = instruction.kind.removesuffix("-start"), collectives.placement(instruction).axes
         yield transfer_text(kind, transferred_bytes(instruction), axes)
+
+
+def _overlap_text(overlap: Overlap, beside: Beside) -> str:
+    if overlap == Overlap():
+        return "not overlapped"
+    work = amount(overlap.flops, "FLOP") if overlap.flops else "other work"
+    basis = estimate_basis(beside.device.name, not beside.named_device)
+    return f"{share_text(overlap.share)} overlapped by {work} ({basis})"
 
 
 def _arithmetic(cost: Cost) -> str:
@@ -96,7 +102,7 @@ def hint_label(instruction: Instruction) -> str:
     """For one run. Control flow, scalars, and what only moves data get none."""
     if has_own_steps(instruction):
         return ""
-    cost = instruction.computation.module.derived(HloCostAnalysis).of(instruction)
+    cost = instruction.computation.module.derived(TrueCosts).of(instruction)
     return _arithmetic(cost) if cost and max(cost.flops, cost.transcendentals) > 1 else ""
 
 

@@ -1,15 +1,18 @@
-"""What other stages of a dump know about a module: its mesh, and a TPU's estimated cycles."""
+"""What other stages of a dump know about a module: its device, its mesh, and a TPU's estimated cycles."""
 
 import os
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from hlo_lsp.analysis.cost.cycles import Key, cycles_in, cycles_key, own_cycles
 from hlo_lsp.analysis.cost.mesh_axes import meshes_in, meshes_of
+from hlo_lsp.analysis.cost.overlap import assumed_device
+from hlo_lsp.analysis.device_table import Device
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.values.meshes import NamedMesh, named_meshes
 from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.devices import model_beside
 from hlo_lsp.workspace.dump_name import dump_name
 
 
@@ -20,6 +23,14 @@ class Beside:
         self._module, self._path = module, path
         self._cycles: dict[Key, int] | None = None
         self.problems: list[str] = []
+
+    @cached_property
+    def named_device(self) -> Device | None:
+        return model_beside(self._path)
+
+    @cached_property
+    def device(self) -> Device:
+        return self.named_device or assumed_device(self._module)
 
     def meshes(self, near: Instruction | None = None) -> list[NamedMesh]:
         """With `near`, only the header and that instruction are searched, and not the whole module."""

@@ -1,12 +1,13 @@
 """The report's collectives, one by one and summed by kind and loop."""
 
 from functools import cached_property
-from math import prod
+from math import floor, prod
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.mesh_axes import axes_along
+from hlo_lsp.analysis.cost.overlap import Overlap, overlaps
 from hlo_lsp.analysis.cost.runs import Runs
-from hlo_lsp.analysis.cost.transfers import Transfer, transfers
+from hlo_lsp.analysis.cost.transfers import Transfer, placement_key, transfers
 from hlo_lsp.analysis.replica_groups import device_groups, device_pairs, written_groups
 from hlo_lsp.analysis.scopes import Phase
 from hlo_lsp.base.cancellation import paced
@@ -16,8 +17,6 @@ from hlo_lsp.ide.cost.records import Collective, Groups, Traffic
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.values.meshes import NamedMesh
 from hlo_lsp.verify.rules.groups import device_counts
-
-_PLACING = ("replica_groups", "source_target_pairs", "use_global_device_ids")
 
 
 class Placement(NamedTuple):
@@ -36,14 +35,16 @@ class Collectives:
         source = self._sources.of(transfer.collective)
         if not source.frame or source.borrowed:
             source = self._sources.of(transfer.step)
+        overlap = self.overlaps[transfer.collective]
         return Collective(
             tuple(dict.fromkeys(map(full_name, transfer.carriers))),
             transfer.kind,
             transfer.bytes,
             transfer.runs,
             *self.placement(transfer.collective),
-            transfer.overlapped,
-            transfer.overlapped_flops,
+            overlap.is_whole,
+            floor(1000 * overlap.share) / 1000,
+            overlap.flops,
             transfer.bytes * transfer.counted_runs,
             transfer.step.line + 1,
             source.scope,
@@ -67,6 +68,10 @@ class Collectives:
             tuple(sorted(traffic, key=lambda each: -each.total_bytes)),
         )
 
+    @cached_property
+    def overlaps(self) -> dict[Instruction, Overlap]:
+        return overlaps(self._module, self._beside.device)
+
     @property
     def _sources(self) -> Sources:
         return self._module.derived(Sources)
@@ -76,8 +81,7 @@ class Collectives:
         return self._beside.meshes(self._near)
 
     def placement(self, collective: Instruction) -> Placement:
-        attributes = collective.attributes
-        key = collective.kind, "channel_id" in attributes, *map(attributes.get, _PLACING)
+        key = placement_key(collective)
         if collective.kind in ("send", "recv"):
             return Placement((), None, ())
         if key not in self._placements:
@@ -105,7 +109,7 @@ def _traffic(
         phase,
         transfers=len(members),
         bytes=sum(each.bytes for each in members),
-        overlapped_bytes=sum(each.bytes for each in members if each.overlapped),
+        overlapped_bytes=sum(int(each.bytes * each.overlapped_share) for each in members),
         runs=runs,
         total_bytes=sum(each.total_bytes for each in members),
         axes=tuple(dict.fromkeys(axis for each in members for axis in each.axes)),

@@ -15,9 +15,10 @@ class Figures(Record):
 
 
 class InstructionCost(Figures):
-    """The figures are for one run."""
+    """XLA's figures for one run."""
 
     runs: int | None  # None inside a loop whose trip count is unknown.
+    corrected: Figures | None  # What the totals count instead, where XLA's are plainly wrong.
 
 
 class PythonLine(Record):
@@ -62,7 +63,8 @@ class Collective(Record):
     replica_groups: Groups | None  # None if there are too many devices to write out.
     devices: Groups | None  # Of a collective-permute, each source with its target.
     axes: tuple[str, ...]
-    overlapped: bool
+    overlapped: bool  # Whether, by our estimate, the work beside it hides it.
+    overlapped_share: float  # Of its time, from 0 to 1.
     overlapped_flops: int
     total_bytes: int
     line: int
@@ -100,6 +102,8 @@ class CostReport(Record):
     by_scope: tuple[ScopeShare, ...]
     by_python_line: tuple[LineShare, ...]
     estimated_cycles: int | None
+    device: str  # What overlap is estimated for.
+    device_assumed: bool
     notes: tuple[str, ...]  # What the figures leave out, in sentences.
 
     def __str__(self) -> str:

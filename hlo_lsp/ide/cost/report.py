@@ -6,8 +6,8 @@ from functools import cache
 from types import MappingProxyType
 
 from hlo_lsp.analysis.cost.custom_calls import is_marker, target_of
-from hlo_lsp.analysis.cost.figures import FREE
-from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis, has_own_steps
+from hlo_lsp.analysis.cost.figures import FREE, Cost
+from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis, TrueCosts, has_own_steps
 from hlo_lsp.analysis.cost.runs import Runs, Totals
 from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
 from hlo_lsp.base.cancellation import paced
@@ -39,7 +39,7 @@ def cost_report(module: Module, path: str | None = None, most: int | None = MOST
     if not has_cost(module):
         lack = "is only part of a module" if module.fragment else "has no instruction in an entry computation"
         raise Refused(f"'{shortened(module.name)}' {lack}, so it has no cost")
-    costs, runs, beside = module.derived(HloCostAnalysis), module.derived(Runs), Beside(module, path)
+    costs, runs, beside = module.derived(TrueCosts), module.derived(Runs), Beside(module, path)
     total = Figures(*module.derived(Totals).total)
     steps = [each for computation in reversed(runs.callers) for each in computation.instructions]
     unknown = list(filter(costs.is_unknown, paced(steps)))
@@ -59,25 +59,33 @@ def cost_report(module: Module, path: str | None = None, most: int | None = MOST
         by_scope=shares.by_scope(),
         by_python_line=shares.by_python_line(),
         estimated_cycles=shares.cycles,
+        device=beside.device.name,
+        device_assumed=not beside.named_device,
         notes=(*_notes(module, unknown, loops), *beside.problems),
     )
 
 
 def _rows(module: Module) -> dict[str, InstructionCost]:
     costs, runs, rows = module.derived(HloCostAnalysis), module.derived(Runs), {}
-    row = cache(InstructionCost)  # Most rows of a model are alike.
+    true_costs, row = module.derived(TrueCosts), cache(_row)  # Most rows of a model are alike.
     for computation in (each for each in reversed(runs.callers) if not each.implicit):
         count = runs.of(computation)
         for each in paced(computation.instructions):
-            rows[f"{computation.name}/{each.name}"] = row(*(costs.of(each) or FREE), count)
+            rows[f"{computation.name}/{each.name}"] = row(
+                costs.of(each) or FREE, true_costs.of(each) or FREE, count
+            )
     # XLA gives no cost to what the entry does not reach.
     unreached: set[Computation] = set()
     for computation in paced(module.computations[::-1]):
         callers = computation.callers
         if computation not in runs.callers and (not callers or any(_leads_on(c, unreached) for c in callers)):
             unreached.add(computation)
-            rows.update({full_name(each): row(*FREE, 0) for each in computation.instructions})
+            rows.update({full_name(each): row(FREE, FREE, 0) for each in computation.instructions})
     return rows
+
+
+def _row(xla: Cost, true: Cost, runs: int | None) -> InstructionCost:
+    return InstructionCost(*xla, runs, None if true == xla else Figures(*true))
 
 
 def _leads_on(caller: Instruction, unreached: set[Computation]) -> bool:

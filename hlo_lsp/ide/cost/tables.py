@@ -14,7 +14,15 @@ from hlo_lsp.ide.cost.records import (
     Share,
     Traffic,
 )
-from hlo_lsp.ide.cost.words import amount, figures_text, intensity, runs_text, transfer_text
+from hlo_lsp.ide.cost.words import (
+    amount,
+    estimate_basis,
+    figures_text,
+    intensity,
+    runs_text,
+    share_text,
+    transfer_text,
+)
 from hlo_lsp.ide.python_source import line_text
 
 R = TypeVar("R")
@@ -49,20 +57,27 @@ def summary(report: CostReport) -> Iterator[str]:
     total, at_least = report.total, "at least " * bool(report.unknown_trip_counts)
     yield f"Total: {at_least}{figures_text(total.flops, total.transcendentals, total.bytes)}"
     if report.estimated_cycles:
-        yield f"Estimated cycles: {at_least}{amount(report.estimated_cycles)} (fusions only)"
+        yield f"Estimated cycles: {at_least}{amount(report.estimated_cycles)} (XLA's, for fusions only)"
     if moved := sum(each.total_bytes for each in report.collectives):
-        overlapped = sum(each.total_bytes for each in report.collectives if each.overlapped)
+        overlapped = sum(each.total_bytes * each.overlapped_share for each in report.collectives)
         whole = f"{at_least}{size_text(moved)} in {counted(len(report.collectives), 'transfer')}"
         most = report.traffic[0]
-        yield f"Collectives: {whole}{_overlap_text(report, overlapped, moved)}"
-        yield f"Most traffic: {_traffic_text(most)}{_overlap_text(report, most.overlapped_bytes, most.bytes)}"
+        basis = f" ({estimate_basis(report.device, report.device_assumed)})" if _knows_overlap(report) else ""
+        yield f"Collectives: {whole}{_overlap_text(report, overlapped / moved)}{basis}"
+        yield f"Most traffic: {_traffic_text(most)}{_overlap_text(report, _share(most))}"
 
 
-def _overlap_text(report: CostReport, overlapped: int, size: int) -> str:
+def _knows_overlap(report: CostReport) -> bool:
     """Before XLA schedules a module, a collective that blocks may yet be overlapped."""
-    if overlapped:
-        return f", {overlapped / size:.0%} overlapped with compute"
-    return ", not overlapped with compute" * report.scheduled
+    return report.scheduled or any(each.overlapped_share for each in report.collectives)
+
+
+def _overlap_text(report: CostReport, share: float) -> str:
+    if not _knows_overlap(report):
+        return ""
+    return (
+        f", {share_text(share)} overlapped with compute" if share >= 0.01 else ", not overlapped with compute"
+    )
 
 
 def _traffic_text(traffic: Traffic) -> str:
@@ -81,8 +96,7 @@ def tables(report: CostReport, most: int | None) -> list[Table]:
     shares = _share_columns(report)
     has_scopes = any(each.scope or each.phase != "other" for each in report.by_scope)
     has_lines = any(each.python for each in report.by_python_line)
-    knows_overlap = report.scheduled or any(each.overlapped for each in report.collectives)
-    blank: Columns[object] = {} if knows_overlap else {"overlapped": lambda _: ""}
+    blank: Columns[object] = {} if _knows_overlap(report) else {"overlapped": lambda _: ""}
     found = [
         _table("Collectives by kind and loop", report.traffic, {**_TRAFFIC, **blank}, most),
         _table("Largest transfers", report.collectives, {**_TRANSFERS, **blank}, most),
@@ -140,8 +154,12 @@ def _axes(axes: tuple[str, ...]) -> str:
     return shortened(",".join(axes), _WIDTH)
 
 
-def _overlap(traffic: Traffic) -> str:
-    return f"{traffic.overlapped_bytes / traffic.bytes:.0%}" if traffic.overlapped_bytes else "no"
+def _share(traffic: Traffic) -> float:
+    return traffic.overlapped_bytes / (traffic.bytes or 1)
+
+
+def _overlap(share: float) -> str:
+    return share_text(share) if share >= 0.01 else "no"
 
 
 def _devices(row: Collective) -> str:
@@ -156,7 +174,7 @@ _TRAFFIC: Columns[Traffic] = {
     "bytes": lambda row: size_text(row.bytes),
     "runs": lambda row: runs_text(row.runs),
     "axis": lambda row: _axes(row.axes),
-    "overlapped": _overlap,
+    "overlapped": lambda row: _overlap(_share(row)),
     "phase": lambda row: _phase(row.phase),
     "loop": lambda row: _short(row.loop or ""),
 }
@@ -167,7 +185,7 @@ _TRANSFERS: Columns[Collective] = {
     "runs": lambda row: runs_text(row.runs),
     "devices": _devices,
     "axis": lambda row: _axes(row.axes),
-    "overlapped": lambda row: "yes" if row.overlapped else "no",
+    "overlapped": lambda row: _overlap(row.overlapped_share),
     "phase": lambda row: _phase(row.phase),
     "name": lambda row: _short(row.names[0]),
     "line": lambda row: str(row.line),

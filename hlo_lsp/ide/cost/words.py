@@ -37,5 +37,14 @@ def transfer_text(kind: str, size: int, axes: tuple[str, ...]) -> str:
     return f"{size_text(size)} of {kind}" + f" over {names}" * bool(axes)
 
 
+def share_text(share: float) -> str:
+    """It rounds down, so that only the whole is 100%."""
+    return f"{int(100 * share + 1e-9)}%"
+
+
+def estimate_basis(device: str, is_assumed: bool) -> str:
+    return f"our estimate, assuming the {device}" if is_assumed else f"our estimate for the {device}"
+
+
 def runs_text(runs: int | None) -> str:
     return "?" if runs is None else f"{runs:,}"

@@ -16,7 +16,6 @@ from hlo_lsp.analysis.conflicts import (
     conflicts,
     written_elements,
 )
-from hlo_lsp.analysis.hlo_alias_analysis import may_share_buffers
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.overwrites import Overwrite
 from hlo_lsp.analysis.program import Program, program_around, program_of
@@ -52,9 +51,7 @@ def fixes(checked: Checked, diagnostic: Diagnostic[Conflict]) -> list[Action]:
     return [Action(_title(conflict), edits, preferred=True)]
 
 
-RULE: Rule[Conflict] = Rule(
-    "interference", Severity.WARNING, check_module=check, may_apply=may_share_buffers, fixes=fixes
-)
+RULE: Rule[Conflict] = Rule("interference", Severity.WARNING, check_module=check, fixes=fixes)
 
 
 def _is_routine(module: Module, conflict: Conflict) -> bool:
