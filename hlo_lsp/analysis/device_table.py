@@ -11,7 +11,6 @@ That is a whole chip, except on a TPU v2, v3, 7, 7x or 8i, where it is one of th
 A comment gives the source of any figure that comes from elsewhere.
 """
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -116,15 +115,15 @@ DEVICES = {
     ),
 }
 
-_TPU = re.compile(r"tpu ?(v?[0-9]{1,2}[a-z]?(?: lite)?)\b")
 _OTHER_NAMES = {"v4 lite": "v4i", "v5 lite": "v5e", "v5": "v5p", "v6 lite": "v6e", "v7x": "7x", "v7": "7"}
 
 
 def device_named(name: str) -> Device | None:
     """By its key in `DEVICES`, or as XLA and JAX describe it: `TPU v5 lite`, `NVIDIA A100-SXM4-40GB`."""
     name = name.lower()
-    if tpu := _TPU.search(name):
-        return DEVICES.get(_OTHER_NAMES.get(tpu[1], tpu[1]))
-    words = re.split(r"[^a-z0-9]+", name)
+    if name.startswith("tpu"):
+        model = name.removeprefix("tpu").strip()
+        return DEVICES.get(_OTHER_NAMES.get(model, model))
+    words = name.replace("-", " ").split()
     gpus = [key for key, device in DEVICES.items() if device.is_gpu and set(key.split("-")).issubset(words)]
     return DEVICES.get(max(gpus, key=len, default=name))

@@ -1,6 +1,5 @@
 """What other stages of a dump know about a module: its device, its mesh, and a TPU's estimated cycles."""
 
-import os
 from functools import cached_property, lru_cache
 
 from hlo_lsp.analysis.cost.cycles import Key, cycles_in, cycles_key, own_cycles
@@ -14,6 +13,7 @@ from hlo_lsp.syntax.values.meshes import NamedMesh, named_meshes
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.devices import model_beside
 from hlo_lsp.workspace.dump_name import dump_name
+from hlo_lsp.workspace.dumps import module_file
 
 
 class Beside:
@@ -35,7 +35,7 @@ class Beside:
     def meshes(self, near: Instruction | None = None) -> list[NamedMesh]:
         """With `near`, only the header and that instruction are searched, and not the whole module."""
         try:
-            first = _stage_path(self._path, "before_optimizations")
+            first = module_file(self._path or "", "before_optimizations.txt")
             beside = _meshes(first, disk.version(first)) if first else []
         except Refused as refusal:
             self.problems.append(f"No mesh axes: {refusal}")
@@ -58,19 +58,11 @@ class Beside:
         if not name or name.backend or "after_optimizations" not in name.stage:
             return {}
         try:
-            last = _stage_path(self._path, "after_codegen")
+            last = module_file(self._path or "", "after_codegen.txt")
             return _cycles(last, disk.version(last)) if last else {}
         except Refused as refusal:
             self.problems.append(f"No estimated cycles: {refusal}")
             return {}
-
-
-def _stage_path(path: str | None, stage: str) -> str | None:
-    """Of the dump's stage with this name, if it is there. A hover has no time to list the folder."""
-    if not path or not (own := dump_name(path)):
-        return None
-    plain = f"{path.removesuffix(disk.GZIP_SUFFIX).removesuffix(f'{own.stage}.txt')}{stage}.txt"
-    return next(filter(os.path.isfile, (plain, plain + disk.GZIP_SUFFIX)), None)
 
 
 @lru_cache(maxsize=4)
