@@ -50,7 +50,7 @@ def gathering(*lines, config="{}", size=16384):
         "replica_groups={{{{0,1,2,3}}}}, backend_config={1}",
         "done": "d{0} = bf16[16384,16384] all-gather-done(start{0})",
         "add": "a{0} = s32[] add(n, n)",
-        "dot": "product{0} = bf16[{2},8192] dot(a, b), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}",
+        "dot": "dot{0} = bf16[{2},8192] dot(a, b), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}",
     }
     body = "\n".join(steps[line.split()[0]].format(line.split()[1], config, size) for line in lines)
     return f"""HloModule m, is_scheduled=true, replica_count=4
