@@ -15,9 +15,14 @@ from hlo_lsp.syntax.shape import Shape
 Node = TypeVar("Node", Instruction, Computation)
 
 _ASYNC = opcodes_with(Family.ASYNC)
-_PLAIN_OPCODES = frozenset(OPCODES) - _ASYNC
-# An opcode that has a done of its own is never written as async shorthand.
-_WRAPPABLE = frozenset(name for name in OPCODES if f"{name}-done" not in OPCODES) - _ASYNC
+# XLA has no shorthand for a send or a recv, which has a done of its own but no start.
+_WRAPPABLE = frozenset(n for n in OPCODES if f"{n}-done" not in OPCODES or f"{n}-start" in OPCODES) - _ASYNC
+# Each of these is an opcode, such as `all-gather-start`, and also the spelling of an async shorthand.
+AMBIGUOUS = (
+    frozenset(f"{n}-{step}" for n in OPCODES if f"{n}-start" in OPCODES for step in ("start", "done"))
+    - _ASYNC
+)
+_PLAIN_OPCODES = frozenset(OPCODES) - _ASYNC - AMBIGUOUS
 _NO_NAMES: tuple[str, ...] = ()  # Given a plain `()`, mypyc would take the field to stay empty.
 _MOST_MISSING = 100  # Names remembered for one instruction.
 
@@ -199,8 +204,21 @@ def _expand_shorthand(instruction: Instruction) -> None:
     """`fusion-start` is an `async-start` that wraps a fusion."""
     spelling = instruction.parts.opcode.text if instruction.opcode in _ASYNC else instruction.opcode
     wrapped, _, step = spelling.rpartition("-")
-    if f"async-{step}" in _ASYNC and wrapped in _WRAPPABLE:
+    holder = instruction.operands[0] if step == "done" and instruction.operands else instruction
+    if spelling in AMBIGUOUS and not _is_async_state(holder.declared, wrapped):
+        instruction.opcode = spelling
+    elif f"async-{step}" in _ASYNC and wrapped in _WRAPPABLE:
         instruction.opcode, instruction.wrapped = f"async-{step}", wrapped
+
+
+def _is_async_state(state: Shape | None, wrapped: str) -> bool:
+    """An async state holds even one operand in a tuple, as `((f32[4]), f32[8])`. The opcode's own does not.
+
+    With several operands, only an all-reduce's two states differ. The others' mean the same either way.
+    """
+    if not state or len(state.elements) < 2 or not state.elements[0].is_tuple:
+        return False
+    return wrapped == "all-reduce" or not state.elements[1].is_tuple
 
 
 def _wrapped_computation(start: Instruction) -> Computation:

@@ -118,7 +118,12 @@ class Patch:
         return count
 
     def _can_become(self, old: Instruction, new: Instruction) -> bool:
-        return old.opcode == new.opcode and not old.wrapped and self._is_line(old, new)
+        if old.wrapped or old.opcode != new.opcode:
+            return False
+        # A state's shape decides whether an `all-gather-start` and its done are shorthand.
+        if old.declared is not new.declared and any(map(_depends_on_state, (old, *old.users))):
+            return False
+        return self._is_line(old, new)
 
     def _is_line(self, old: Instruction, new: Instruction) -> bool:
         """Whether each has a line to itself, so that nothing else refers to its text."""
@@ -131,6 +136,10 @@ class Patch:
 
     def _index(self, statement: Statement) -> int:
         return bisect_left(self._source.blocks, statement.line, key=attrgetter("line"))
+
+
+def _depends_on_state(instruction: Instruction) -> bool:
+    return bool(instruction.wrapped) or instruction.opcode in linking.AMBIGUOUS
 
 
 def _callees(instructions: list[Instruction]) -> list[Computation]:

@@ -95,6 +95,30 @@ def _check_bound(start: Instruction, done: Instruction) -> list[Diagnostic]:
     return []
 
 
+def wraps_whole_operation(start: Instruction) -> bool:
+    """Whether the operation inside `opcode-start` is valid as the start alone writes it.
+
+    An update may add operands, and the done may give the result. A half-written start lacks them too.
+    """
+    root = start.callees[0].root
+    if start.kind == UNKNOWN or not (root and root.shape and all(each.shape for each in root.operands)):
+        return False
+    for user in start.users:
+        binds = len(user.operand_names) > 1 or user.declared is not start.declared
+        if user.opcode == "async-update" and binds:
+            return False
+        if user.opcode == "async-done" and not (user.declared and user.declared.bare is root.shape.bare):
+            return False
+    op = Operation(start)
+    op.opcode, op.declared, op.callees = start.wrapped, root.shape, root.callees
+    op.shapes = [operand.shape for operand in root.operands if operand.shape]
+    try:
+        verdict(op)
+    except Invalid:
+        return False
+    return True
+
+
 def _check_wrapped(start: Instruction) -> list[Diagnostic]:
     """Checks the operation inside `opcode-start`, with the shapes that its chain ends up binding."""
     assert start.shape
