@@ -15,6 +15,7 @@ from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.syntax.lexis import MAX_DEPTH
 from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.verify.async_chains import wraps_whole_operation
 from hlo_lsp.verify.attributes import check_annotations, check_attributes
 from hlo_lsp.verify.callees import check_body
 from hlo_lsp.verify.context import CONTEXTUAL, check_callee, check_context, check_together, needs_context
@@ -303,20 +304,5 @@ def _set_kind(instruction: Instruction, kind: str) -> None:
     if instruction.wrapped and instruction.callees:
         for inner in instruction.callees[0].instructions:
             inner.kind = inner.opcode if kind != UNKNOWN and inner.shape else UNKNOWN
-        if _is_bound_later(instruction):
+        if not wraps_whole_operation(instruction):
             instruction.callees[0].instructions[-1].kind = UNKNOWN
-
-
-def _is_bound_later(start: Instruction) -> bool:
-    """Whether an `-update` adds operands or the `-done` gives the result, so the start's text lacks them."""
-    result = start.shape and start.shape.at((1,))
-    for user in start.users:
-        if user.opcode == "async-update" and (
-            len(user.operand_names) > 1 or user.declared is not start.declared
-        ):
-            return True
-        if user.opcode == "async-done" and not (
-            user.declared and result and user.declared.bare is result.bare
-        ):
-            return True
-    return False
