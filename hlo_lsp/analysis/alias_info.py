@@ -1,10 +1,10 @@
 """Which outputs an instruction must write into the buffers of its operands: XLA's AliasInfo."""
 
+from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC
 from hlo_lsp.analysis.hlo_value import HloValue
-from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.attributes import operand_aliases, string
@@ -30,7 +30,7 @@ class InPlacePair(NamedTuple):
 class AliasInfo:
     def __init__(self) -> None:
         self._bodies: dict[Computation, list[InPlacePair]] = {}
-        self._by_output = remembered(self._pairs_by_output)
+        self._by_output = cache(self._pairs_by_output)
 
     def pairs(self, instruction: Instruction) -> list[InPlacePair]:
         kind, count = instruction.kind, len(instruction.operands)

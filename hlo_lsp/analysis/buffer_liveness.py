@@ -4,12 +4,12 @@ Two values do not interfere if one is defined first, and its last use is over be
 """
 
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue
-from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering, Order, is_inside
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.base.cancellation import paced
@@ -45,7 +45,7 @@ class BufferLiveness:
         self._dataflow = dataflow
         self.ordering = ordering
         self._sharing = sharing
-        self._extent = remembered(self._find_extent)
+        self._extent = cache(self._find_extent)
 
     def may_interfere(self, one: HloValue, other: HloValue) -> Verdict:
         if one == other:

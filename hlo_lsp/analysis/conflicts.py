@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
-from hlo_lsp.analysis.hlo_alias_analysis import Cause
+from hlo_lsp.analysis.hlo_alias_analysis import Cause, HloAliasAnalysis
 from hlo_lsp.analysis.hlo_value import HloValue, indices
 from hlo_lsp.analysis.ordering.hlo_ordering import is_inside
 from hlo_lsp.analysis.overwrites import Overwrite, overwrites
@@ -20,6 +20,7 @@ from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.handoffs import BODY
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.syntax.shape import Index
 
 
@@ -56,12 +57,7 @@ class Conflict(NamedTuple):
 
 def conflicts(program: Program) -> list[Conflict]:
     """In text order. Use through `Program.derived`."""
-    tracer, revisions = _Tracer(program), program.module.revisions
-    known: dict[Overwrite, Conflict]
-    aliasing, known = revisions.since(conflicts)[0] or (None, {})
-    known = known if aliasing is program.aliasing else {}
-    traced = {each: known.get(each) or tracer.conflict(each) for each in paced(program.derived(overwrites))}
-    revisions.keep(conflicts, (program.aliasing, traced))
+    traced = program.module.revisions.follow(_trace_overwrites, program).conflicts
     # A shared callee has one text for all its call sites, and one copy mends an element.
     once: dict[Hashable, Conflict] = {}
     for found in traced.values():
@@ -69,6 +65,19 @@ def conflicts(program: Program) -> list[Conflict]:
     return sorted(
         once.values(), key=lambda c: (c.instruction.computation.position, c.instruction.position, c.paths)
     )
+
+
+class _Traced(NamedTuple):
+    aliasing: HloAliasAnalysis
+    conflicts: dict[Overwrite, Conflict]
+
+
+def _trace_overwrites(program: Program, earlier: _Traced | None, _: Revision) -> _Traced:
+    """An overwrite has the same origin for as long as the same values share buffers."""
+    known = earlier.conflicts if earlier and earlier.aliasing is program.aliasing else {}
+    tracer = _Tracer(program)
+    traced = {each: known.get(each) or tracer.conflict(each) for each in paced(program.derived(overwrites))}
+    return _Traced(program.aliasing, traced)
 
 
 def written_elements(program: Program, conflict: Conflict) -> list[Index]:

@@ -6,13 +6,13 @@ buffer of its own when it is asked about.
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import cache
 from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.alias_info import MAY_BE_IN_PLACE, AliasInfo, InPlacePair
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue, indices, make
-from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import input_output_aliases
 from hlo_lsp.ir.handoffs import BODY
@@ -85,10 +85,10 @@ class HloAliasAnalysis:
         self.updates: set[tuple[HloValue, HloValue]] = set()  # An operand, and what is written over it.
         self._buffers: dict[HloValue, HloBuffer] = {}
         self._join_count = 0
-        self._links_in = remembered(_links_by_value)  # Most buffers are never asked why they are shared.
+        self._links_in = cache(_links_by_value)  # Most buffers are never asked why they are shared.
         self._join_instructions(in_place)
         self._join_donations()
-        self._tree_from = remembered(self._spanning_tree)
+        self._tree_from = cache(self._spanning_tree)
         self.shared = list(dict.fromkeys(self._buffers.values()))  # Those with several values.
         for buffer in paced(self.shared):
             buffer.values.sort(key=_order)

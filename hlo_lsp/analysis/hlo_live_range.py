@@ -4,13 +4,13 @@ Ranges include both ends. One may end a step past its computation, which is how 
 For the real last use of a value, see `real_uses.py`.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis, HloBuffer
 from hlo_lsp.analysis.hlo_value import HloUse, HloValue
-from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.handoffs import BODY, FORWARDING, async_chain
 
@@ -24,9 +24,9 @@ class HloLiveRange:
     def __init__(self, dataflow: HloDataflowAnalysis, aliasing: HloAliasAnalysis) -> None:
         self._dataflow = dataflow
         self._aliasing = aliasing
-        self.untrimmed = remembered(self._untrimmed)
-        self._trimmed = remembered(self._trim)
-        self._occupied = remembered(self._merge)
+        self.untrimmed = cache(self._untrimmed)
+        self._trimmed = cache(self._trim)
+        self._occupied = cache(self._merge)
         self._async_ends: dict[CallFrame, int] = {}  # Whatever an async callee makes lasts until the done.
         for frame in paced(dataflow.calls.frames):
             if frame.site and frame.site.caller.kind == "async-start":

@@ -8,12 +8,12 @@ meets every candidate without trying all pairs.
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_alias_analysis import Cause, HloAliasAnalysis, HloBuffer, Link
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, Point, indices
-from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering, Meeting, is_inside
 from hlo_lsp.analysis.program import Program, changes_in
 from hlo_lsp.analysis.real_uses import Purpose, RealUse, time_of_use
@@ -48,13 +48,17 @@ class _Sweeps(NamedTuple):
 
 
 def overwrites(program: Program) -> list[Overwrite]:
-    """By buffer. After an edit, only the buffers that it may bear on are swept. Use through `derived`."""
-    aliasing, revisions = program.aliasing, program.module.revisions
-    sweeps: _Sweeps | None
-    sweeps, revision = revisions.since(overwrites)
-    revisions.drop(overwrites)
-    search = _Search(program)
-    if sweeps and sweeps.aliasing is aliasing:
+    """In the order of their buffers. Use through `Program.derived`."""
+    sweeps = program.module.revisions.follow(_sweep_buffers, program)
+    buffers = sorted(sweeps.found, key=sweeps.numbers.__getitem__)
+    return [each for buffer in buffers for each in sweeps.found[buffer]]
+
+
+def _sweep_buffers(program: Program, earlier: _Sweeps | None, revision: Revision) -> _Sweeps:
+    """After an edit, only the buffers that it may bear on are swept again."""
+    aliasing, search = program.aliasing, _Search(program)
+    if earlier and earlier.aliasing is aliasing:
+        sweeps = earlier
         buffers = list(search.affected(sweeps.bases, revision)) if aliasing.shared else []
     else:
         buffers = aliasing.shared
@@ -67,14 +71,9 @@ def overwrites(program: Program) -> list[Overwrite]:
         found, basis = search.judge(buffer)
         if found:
             sweeps.found[buffer] = found
-        if any(basis):
+        if basis.answers or basis.points:
             sweeps.bases[buffer] = basis
-    revisions.keep(overwrites, sweeps)
-    return [
-        each
-        for buffer in sorted(sweeps.found, key=sweeps.numbers.__getitem__)
-        for each in sweeps.found[buffer]
-    ]
+    return sweeps
 
 
 class _NotingOrdering(HloOrdering):
@@ -120,11 +119,11 @@ class _Search:
         for frame in program.calls.frames if program.calls.merged else ():
             if len(frame.sites) > 1 or (frame.site and frame.site.frame in self._merged):
                 self._merged.add(frame)
-        self._times_written = remembered(self._find_times_written)
-        self._buffers_written = remembered(self._find_buffers_written)
-        self._operand_values = remembered(self._find_operand_values)
-        self._takers = remembered(self._find_takers)
-        self._last_time = remembered(program.real_uses.last_time)
+        self._times_written = cache(self._find_times_written)
+        self._buffers_written = cache(self._find_buffers_written)
+        self._operand_values = cache(self._find_operand_values)
+        self._takers = cache(self._find_takers)
+        self._last_time = cache(program.real_uses.last_time)
 
     def affected(self, bases: dict[HloBuffer, _Basis], revision: Revision) -> set[HloBuffer]:
         program, buffers = self._program, set[HloBuffer]()

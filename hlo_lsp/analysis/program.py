@@ -96,12 +96,12 @@ def program_of(module: Module) -> Program | None:
 
 
 def _up_to_date(module: Module) -> Program:
+    return module.revisions.follow(_update, module)
+
+
+def _update(module: Module, earlier: Program | None, revision: Revision) -> Program:
     assert module.entry
-    earlier, revision = module.revisions.since(Program)
-    module.revisions.drop(Program)
-    program = (earlier and _followed(earlier, revision)) or Program(module.entry)
-    module.revisions.keep(Program, program)
-    return program
+    return (earlier and _followed(earlier, revision)) or Program(module.entry)
 
 
 def _followed(earlier: Program, revision: Revision) -> Program | None:

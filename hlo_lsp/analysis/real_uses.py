@@ -6,13 +6,13 @@ where it waits for the next iteration. Hover and hazards go by these instead.
 
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import cache
 from operator import itemgetter
 from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloUse, HloValue, make
-from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.ir.handoffs import FORWARDING, Edge, Handoffs
 from hlo_lsp.ir.nodes import Instruction
@@ -55,7 +55,7 @@ class RealUses:
     def __init__(self, dataflow: HloDataflowAnalysis, sharing: Sharing) -> None:
         self._dataflow = dataflow
         self._sharing = sharing
-        self.of = remembered(self._find)
+        self.of = cache(self._find)
 
     def reads(self, value: HloValue) -> list[HloUse]:
         """The uses that look at the value's bytes, in schedule order. They stop at a phi."""

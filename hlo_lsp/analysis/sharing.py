@@ -1,10 +1,11 @@
 """When an instruction may write its output over an operand that it is still reading."""
 
+from functools import cache
+
 from hlo_lsp.analysis.alias_info import AliasInfo
 from hlo_lsp.analysis.calls import CallTree
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue
-from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.handoffs import FORWARDING, parameter_for
@@ -30,8 +31,8 @@ class Sharing:
     def __init__(self, dataflow: HloDataflowAnalysis, in_place: AliasInfo) -> None:
         self._dataflow = dataflow
         self._in_place = in_place
-        self._fused = remembered(_dataflow_inside)
-        self._feeds_only_elementwise = remembered(_feeds_only_elementwise)
+        self._fused = cache(_dataflow_inside)
+        self._feeds_only_elementwise = cache(_feeds_only_elementwise)
 
     def can_share(self, operand: HloPosition, output: HloValue) -> bool:
         """XLA's CanShareOperandBufferWithUser; `output` is defined by a user of `operand`."""

@@ -1,19 +1,29 @@
-"""What edits have changed in a module since an analysis of it was made.
+"""Lets an analysis follow edits, where it would otherwise start over after each.
+
+An analysis that can do so is written as one function, which `Revisions.follow` calls:
+
+    def _update(module: Module, earlier: Result | None, revision: Revision) -> Result: ...
+
+    result = module.revisions.follow(_update, module)
 
 An instruction keeps its identity when its line is edited. Before anything about it changes, its
 meaning is noted. When an analysis is next wanted, that is compared with the meaning now, so a
 comment, a rename, a change of metadata, or an edit that was undone comes out as no change at all.
 """
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
 
 if TYPE_CHECKING:
     from hlo_lsp.ir.nodes import Computation, Instruction
+
+S = TypeVar("S")
+T = TypeVar("T")
 
 _WORDING = frozenset({*CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, "metadata"})
 _MOST_NOTED = 5000  # Past this many instructions, starting over is quicker than following.
@@ -81,15 +91,22 @@ class Revisions:
     def __init__(self) -> None:
         self._kept: dict[object, tuple[Any, Revision]] = {}
 
-    def keep(self, key: object, result: object) -> None:
-        self._kept[key] = result, Revision()
+    def follow(self, update: Callable[[S, T | None, Revision], T], subject: S, key: Hashable = None) -> T:
+        """Calls `update` with the subject, its own last result, and what has changed since that was made.
 
-    def since(self, key: object) -> tuple[Any, Revision]:
-        """The result that was kept, or None. Whoever goes on to change it must `drop` it first."""
-        return self._kept.get(key) or (None, Revision())
-
-    def drop(self, key: object) -> None:
-        self._kept.pop(key, None)
+        The last result is None if there is none, or if an edit was too wide to follow. `update` may change
+        it in place: if it is cancelled halfway, that result is forgotten. If it returns None, it must have
+        changed nothing, and gets the same result again next time. `key` tells apart several results
+        of one function.
+        """
+        kept = self._kept.pop((update, key), None)
+        earlier, revision = kept or (None, Revision())
+        result = update(subject, earlier, revision)
+        if result is not None:
+            self._kept[update, key] = result, Revision()
+        elif kept:
+            self._kept[update, key] = kept
+        return result
 
     def clear(self) -> None:
         """After an edit that is too wide to follow."""
@@ -122,6 +139,7 @@ class Revisions:
             revision.regrouped = True
 
     def _open(self) -> list[Revision]:
+        """The revisions that must hear of the next change. Each forgets what it worked out as `changed`."""
         revisions = []
         for key, (_, revision) in list(self._kept.items()):
             if len(revision.noted) > _MOST_NOTED:

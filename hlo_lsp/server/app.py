@@ -17,17 +17,8 @@ if TYPE_CHECKING:
 _SWITCH_SECONDS = 0.0005
 
 
-def _import_asyncio_without_tls() -> None:
-    """The server opens no connection, and loading OpenSSL would slow its start."""
-    if "ssl" not in sys.modules:
-        sys.modules["ssl"] = None  # type: ignore[assignment]
-        import_module("asyncio")
-        del sys.modules["ssl"]
-
-
 def create() -> "Server":
     """Every module in `features/` has a `register` function."""
-    _import_asyncio_without_tls()
     lazy_types.load()
     from hlo_lsp.server.server import Server
 

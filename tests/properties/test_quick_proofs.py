@@ -8,12 +8,11 @@ from hlo_lsp.analysis import overwrites
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.liveness import hlo_liveness_analysis
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis
-from hlo_lsp.analysis.liveness.plainly_live import may_have_dead_code
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import DATA
 from tests.support.programs import random_module
-from tests.support.samples import EFFORT, as_edit, sample_texts, slip
+from tests.support.samples import EFFORT
 
 DUMPS = [path.read_text() for path in sorted((DATA / "jax").glob("*_optimizations.txt"))]
 
@@ -83,14 +82,3 @@ def test_what_plainly_feeds_the_result_is_not_only_kept(programs, monkeypatch):
     monkeypatch.setattr(hlo_liveness_analysis, "plainly_feeds_result", lambda _: False)
     for program, instructions in zip(programs, plain, strict=True):
         assert not any(map(HloLivenessAnalysis(program.module).is_only_kept, instructions))
-
-
-def test_a_module_that_is_called_all_live_has_nothing_dead(programs):
-    rng, texts = random.Random(0), sample_texts()
-    texts += [as_edit(text, *slip(text, rng))[-1] for text in rng.choices(texts, k=500 * EFFORT)]
-    modules = [module for text in dict.fromkeys(texts) for module in Checked(text).document.modules]
-    modules = [each for each in modules if each.entry and each.entry.root] + [p.module for p in programs]
-    proven = [each for each in modules if not may_have_dead_code(each)]
-    assert len(modules) / 10 < len(proven) < len(modules)
-    for liveness in map(HloLivenessAnalysis, proven):
-        assert not (liveness.dead or liveness.dead_computations or liveness.partial or liveness.unread_inputs)

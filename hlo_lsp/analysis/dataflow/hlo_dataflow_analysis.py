@@ -6,6 +6,7 @@ Memos only ever receive finished results, so work may be cancelled or shared bet
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame, CallTree
@@ -13,7 +14,6 @@ from hlo_lsp.analysis.dataflow import phis
 from hlo_lsp.analysis.dataflow.unchanged_state import UnchangedState
 from hlo_lsp.analysis.dataflow.user_index import UserIndex
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, indices, make
-from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.handoffs import BODY, FORWARDING, SAME_BUFFER, Edge, Handoff, Handoffs
 from hlo_lsp.ir.nodes import Instruction
@@ -38,7 +38,7 @@ class HloDataflowAnalysis:
         self._origins: dict[tuple[CallFrame, Instruction, Index], HloValue] = {}
         self._phis: dict[HloValue, HloValue] = {}
         self._choices: dict[HloValue, tuple[HloValue, ...]] = {}
-        self.trace = remembered(self.follow)
+        self.trace = cache(self.follow)
         self._replaced: dict[tuple[CallFrame, Instruction, Index], bool] = {}
         self.unchanged = UnchangedState()
 

@@ -1,8 +1,8 @@
 """Finds the users of one element of a wide tuple, and one operand in a long list, in constant time."""
 
+from functools import cache
 from typing import Final
 
-from hlo_lsp.analysis.memo import remembered
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
@@ -12,7 +12,7 @@ _FEW: Final = 8  # Shorter lists are searched, not indexed.
 
 class UserIndex:
     def __init__(self) -> None:
-        self._by_element, self._numbers = remembered(_users_by_element), remembered(_numbers_by_operand)
+        self._by_element, self._numbers = cache(_users_by_element), cache(_numbers_by_operand)
 
     def of(self, instruction: Instruction, index: Index) -> list[Instruction]:
         """The users. For a wide tuple, most of those that take another element are left out."""

@@ -39,19 +39,22 @@ def liveness_of(module: Module) -> "HloLivenessAnalysis":
 
 
 def current_liveness(module: Module) -> "HloLivenessAnalysis":
-    earlier: HloLivenessAnalysis | None
-    earlier, revision = module.revisions.since(HloLivenessAnalysis)
+    followed = module.revisions.follow(_update, module)
+    return followed or HloLivenessAnalysis(module, guesses=module.derived(guesses_for))
+
+
+def _update(
+    module: Module, earlier: "HloLivenessAnalysis | None", revision: Revision
+) -> "HloLivenessAnalysis | None":
+    """None while the text is too broken to follow. The earlier result is taken up again once it is mended."""
     guesses = None
     if not earlier or earlier.has_guessed or _may_be_broken(module, revision):
-        guesses = guesses_for(module)
+        guesses = module.derived(guesses_for)
         if not _can_follow(guesses):
-            # The earlier result is followed again once the text is mended.
-            return HloLivenessAnalysis(module, guesses=guesses)
-    module.revisions.drop(HloLivenessAnalysis)
-    is_followed = earlier and earlier.follow(revision, guesses)
-    liveness = earlier if earlier and is_followed else HloLivenessAnalysis(module, guesses=guesses)
-    module.revisions.keep(HloLivenessAnalysis, liveness)
-    return liveness
+            return None
+    if earlier and earlier.follow(revision, guesses):
+        return earlier
+    return HloLivenessAnalysis(module, guesses=guesses)
 
 
 def _can_follow(guesses: Guesses) -> bool:
@@ -231,11 +234,6 @@ class HloLivenessAnalysis:
             for instruction in computation.instructions
             if instruction not in alive
         ]
-
-
-def died_or_revived(before: list[Instruction], now: list[Instruction]) -> set[Instruction]:
-    """Given an earlier `dead` and the present one. It includes dead ones that were added or removed."""
-    return set() if before is now else set(before).symmetric_difference(now)
 
 
 def _in_order(instructions: Iterable[Instruction]) -> list[Instruction]:

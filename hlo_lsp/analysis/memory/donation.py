@@ -14,6 +14,7 @@ from hlo_lsp.analysis.sizes import memory_space, padded_bytes
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import buffer_donors, entry_layout, input_output_aliases
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction, Module
+from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.syntax.shape import Index, Shape
 
 _MOST_ANCESTORS = 16
@@ -41,6 +42,26 @@ def unused_donors(module: Module) -> list[Unused]:
     """The entries of `buffer_donor` that no output can use."""
     if "buffer_donor" not in module.attributes:
         return []
+    return module.revisions.follow(_update_unused, module)
+
+
+def _update_unused(module: Module, earlier: list[Unused] | None, revision: Revision) -> list[Unused]:
+    return _find_unused(module) if earlier is None or _may_matter(revision) else earlier
+
+
+def _may_matter(revision: Revision) -> bool:
+    """Only the entry's signature counts, and whether anything is sharded."""
+    if revision.regrouped or revision.new_roots:
+        return True
+    for each, before in revision.changed.items():
+        if each.opcode == "parameter" or each is each.computation.root or "sharding" in each.attributes:
+            return True
+        if before and (before.kind == "parameter" or "sharding" in before.attributes):
+            return True
+    return False
+
+
+def _find_unused(module: Module) -> list[Unused]:
     signature = _Signature(module)
     if not signature.outputs_known or (signature.free and is_unpartitioned(module)):
         return []  # Sizes that differ now may be equal on each device.

@@ -9,35 +9,23 @@ The fix removes it, with the dead code that calls it. An editor shows a long run
 from functools import partial
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
-from hlo_lsp.analysis.liveness.plainly_live import may_have_dead_code
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide.diagnostics.rule import Action, Rule, Runs, described
 from hlo_lsp.ir.nodes import Computation, Module
-from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
+from hlo_lsp.rewrite.dce.removal import is_written_apart
 from hlo_lsp.verify.checked import Checked
 
 Subject = Computation | tuple[Computation, ...]  # One, or a run.
 
 
 def check(module: Module) -> list[Diagnostic[Subject]]:
-    everything = liveness_of(module).dead_computations
-    if not everything:
-        return []
-    earlier: tuple[list[Computation], list[Diagnostic[Subject]]] | None
-    found: list[Diagnostic[Subject]]
-    earlier, revision = module.revisions.since(check)
-    if earlier and earlier[0] is everything and not revision.regrouped and not _changes_callers(revision):
-        found = earlier[1]
-    else:
-        dead = [each for each in everything if each.closing and each.opening and not each.opening.inline]
-        found = described(module, _describe, [(each, bool(each.callers)) for each in dead])
-    module.revisions.keep(check, (everything, found))
-    return found
-
-
-def _changes_callers(revision: Revision) -> bool:
-    return any(each.callees or (before and before.callees) for each, before in revision.changed.items())
+    findings = [
+        (each, bool(each.callers))
+        for each in liveness_of(module).dead_computations
+        if each.closing and is_written_apart(each)
+    ]
+    return described(module, _describe, findings)
 
 
 def _describe(finding: tuple[Computation, bool]) -> Diagnostic[Subject]:
@@ -75,7 +63,6 @@ RULE: Rule[Subject] = Rule(
     "dead-computation",
     Severity.HINT,
     check_module=check,
-    may_apply=may_have_dead_code,
     fixes=fixes,
     runs=Runs(_is_next, _run_message),
     is_dead_code=True,

@@ -7,13 +7,11 @@ The fix removes it, with the dead code that reads it. An editor shows a long run
 """
 
 from functools import partial
-from typing import NamedTuple
 
-from hlo_lsp.analysis.liveness.hlo_liveness_analysis import died_or_revived, liveness_of
-from hlo_lsp.analysis.liveness.plainly_live import may_have_dead_code
+from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
-from hlo_lsp.ide.diagnostics.rule import Action, Rule, Runs
+from hlo_lsp.ide.diagnostics.rule import Action, Rule, Runs, described
 from hlo_lsp.ide.liveness_notes import why_dead
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
@@ -22,37 +20,19 @@ from hlo_lsp.verify.checked import Checked
 Subject = Instruction | tuple[Instruction, ...]  # One, or a run.
 
 
-class _Reported(NamedTuple):
-    dead: list[Instruction]
-    by_instruction: dict[Instruction, Diagnostic[Subject]]
-    found: list[Diagnostic[Subject]]
-
-
 def check(module: Module) -> list[Diagnostic[Subject]]:
-    """After an edit, only what died or changed is described again, along with its operands."""
     liveness = liveness_of(module)
-    if not liveness.dead:
-        return []
-    earlier: _Reported | None
-    earlier, revision = module.revisions.since(check)
-    module.revisions.drop(check)
-    if earlier and not (revision.renamed or revision.regrouped):
-        known = earlier.by_instruction
-        flipped = died_or_revived(earlier.dead, liveness.dead)
-        stale = flipped | revision.reworded | revision.changed.keys() | revision.operands_of_changed()
-        stale.update(operand for each in flipped for operand in each.operands)
-        for each in stale:
-            known.pop(each, None)
-        wanted = list(stale.intersection(liveness.dead))
-    else:
-        known, wanted = {}, liveness.dead
-    for each in paced(wanted):
-        if not each.anonymous and each.kind != "parameter":
-            known[each] = RULE.diagnostic(each.whole, f"'{each.name}' {why_dead(liveness, each)}", each)
-    found = list(filter(None, map(known.get, liveness.dead)))
-    found = earlier.found if earlier and earlier.found == found else found
-    module.revisions.keep(check, _Reported(liveness.dead, known, found))
-    return found
+    findings = [
+        (each, why_dead(liveness, each))
+        for each in paced(liveness.dead)
+        if not each.anonymous and each.kind != "parameter"
+    ]
+    return described(module, _describe, findings)
+
+
+def _describe(finding: tuple[Instruction, str]) -> Diagnostic[Subject]:
+    dead, why = finding
+    return RULE.diagnostic(dead.whole, f"'{dead.name}' {why}", dead)
 
 
 def _is_next(one: Instruction, other: Instruction) -> bool:
@@ -85,7 +65,6 @@ RULE: Rule[Subject] = Rule(
     "dead-instruction",
     Severity.HINT,
     check_module=check,
-    may_apply=may_have_dead_code,
     fixes=fixes,
     runs=Runs(_is_next, _run_message),
     is_dead_code=True,

@@ -5,22 +5,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import chain
 from operator import attrgetter
-from typing import Any
+from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide.diagnostics.excuses import unexcused, unexcused_in
 from hlo_lsp.ide.diagnostics.registry import RULES
-from hlo_lsp.ide.diagnostics.rule import Rule
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
+from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.verify.checked import Checked
 
 MOST_OF_A_CODE = 1000
 _SEARCH_STEPS = 12  # About how many a binary search takes.
-_FEW_LINES = 200  # Reading so many again after an edit is quicker than making an analysis.
-_OF_MODULES = [rule for rule in RULES.values() if rule.check_module]
-_TESTS = {rule.may_apply for rule in _OF_MODULES}
 _code_of = attrgetter("code")
 
 
@@ -37,30 +34,21 @@ def whole_module(
     """Those that need an analysis. If one fails, `on_bug` hears of it and the others go on."""
     document = checked.document
     groups: list[list[Diagnostic]] = []
-    for module in document.modules:
-        try:
-            rules = module.derived(_rules_for)
-        except Exception as error:
-            rules = _OF_MODULES
-            on_bug("choosing the analyses", error)
-        for rule in rules:
+    for module in filter(_is_program, document.modules):
+        for rule in RULES.values():
+            if not rule.check_module or settings.severity.get(rule.code) == OFF:
+                continue
             try:
-                is_on = settings.severity.get(rule.code) != OFF
-                if is_on and rule.check_module and (own := module.derived(rule.check_module)):
-                    groups.append(unexcused_in(document, module, _sorted_once(module, rule.code, own)))
+                if found := module.derived(rule.check_module):
+                    ordered = module.revisions.follow(_sort_again, found, key=rule.code).ordered
+                    groups.append(unexcused_in(document, module, ordered))
             except Exception as error:
                 on_bug(f"the analysis behind {rule.code}", error)
     return _configured(document, _merged(groups), settings)
 
 
-def _rules_for(module: Module) -> list[Rule[Any]]:
-    """Leaves out those that plainly have nothing to say. A larger module keeps its analyses through edits."""
-    if not module.entry or not module.entry.root or module.fragment:
-        return []
-    if module.end_line - module.first_line >= _FEW_LINES:
-        return _OF_MODULES
-    passed = [test for test in _TESTS if test(module)]
-    return [rule for rule in _OF_MODULES if rule.may_apply in passed]
+def _is_program(module: Module) -> bool:
+    return bool(module.entry and module.entry.root and not module.fragment)
 
 
 def _merged(groups: list[list[Diagnostic]]) -> list[Diagnostic]:
@@ -77,13 +65,14 @@ def _merged(groups: list[list[Diagnostic]]) -> list[Diagnostic]:
     return merged
 
 
-def _sorted_once(module: Module, code: str, found: list[Diagnostic]) -> list[Diagnostic]:
-    """A check gives the same list again if an edit changed nothing in it, and edits keep the order."""
-    earlier, ordered = module.revisions.since(code)[0] or (None, [])
-    if earlier is not found:
-        ordered = in_text_order(found)
-    module.revisions.keep(code, (found, ordered))
-    return ordered
+class _Sorted(NamedTuple):
+    found: list[Diagnostic]
+    ordered: list[Diagnostic]
+
+
+def _sort_again(found: list[Diagnostic], earlier: _Sorted | None, _: Revision) -> _Sorted:
+    """An edit keeps the order of the lines that it leaves, so the same diagnostics need no sorting."""
+    return earlier if earlier and earlier.found == found else _Sorted(found, in_text_order(found))
 
 
 def capped(diagnostics: list[Diagnostic]) -> list[Diagnostic]:

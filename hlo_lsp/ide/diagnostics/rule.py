@@ -1,18 +1,19 @@
 """What a diagnostic's file declares: its severity and traits, its check, and its fixes."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity, Span
 from hlo_lsp.ir.document import Document
-from hlo_lsp.ir.nodes import Module
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.rewrite.gate import Verified
 from hlo_lsp.verify.checked import Checked
 
 S = TypeVar("S")
-K = TypeVar("K", bound=Hashable)
+K = TypeVar("K")  # A finding: any hashable value.
 
 
 class Action(NamedTuple):
@@ -57,20 +58,30 @@ class Rule(Generic[S]):
 
 
 def described(
-    module: Module, describe: Callable[[K], Diagnostic[S]], findings: Iterable[K]
+    module: Module, describe: Callable[[K], Diagnostic[S]], findings: list[K]
 ) -> list[Diagnostic[S]]:
-    """`describe` of each finding, unless that is known from before an edit that left its text alone."""
-    known: dict[K, Diagnostic[S]] | None
-    known, revision = module.revisions.since(describe)
-    if not known or revision.renamed or revision.regrouped:
-        known = {}
-    elif revision.reworded:
-        known = {
-            finding: each
-            for finding, each in known.items()
-            if each.anchor not in revision.reworded
-            and not (each.related and any(other.span.anchor in revision.reworded for other in each.related))
-        }
-    made = {finding: known.get(finding) or describe(finding) for finding in paced(list(findings))}
-    module.revisions.keep(describe, made)
-    return list(made.values())
+    """`describe` of each finding. After an edit, it is only called for those that are new or were reworded.
+
+    So a finding must hold all that its message depends on, except names and the text that it points at.
+    """
+    if not findings:
+        return []
+    return list(module.revisions.follow(_describe_again, (describe, findings), key=describe).values())
+
+
+def _describe_again(
+    task: tuple[Callable[[K], Diagnostic[S]], list[K]],
+    earlier: dict[K, Diagnostic[S]] | None,
+    revision: Revision,
+) -> dict[K, Diagnostic[S]]:
+    describe, findings = task
+    known = earlier if earlier and not (revision.renamed or revision.regrouped) else {}
+    if reworded := revision.reworded:
+        known = {finding: each for finding, each in known.items() if not _points_at(each, reworded)}
+    return {finding: known.get(finding) or describe(finding) for finding in paced(findings)}
+
+
+def _points_at(diagnostic: Diagnostic[S], statements: set[Instruction]) -> bool:
+    if diagnostic.span.anchor in statements:
+        return True
+    return bool(diagnostic.related) and any(each.span.anchor in statements for each in diagnostic.related)

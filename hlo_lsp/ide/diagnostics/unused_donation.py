@@ -8,59 +8,28 @@ ENTRY main {
 """
 
 from hlo_lsp.analysis.memory.donation import Unused, unused_donors
-from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity, Span
 from hlo_lsp.base.wording import shortened, size_text
-from hlo_lsp.ide.diagnostics.rule import Rule
+from hlo_lsp.ide.diagnostics.rule import Rule, described
 from hlo_lsp.ir.attributes import buffer_donors, header_span, span_in
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.syntax.shape import index_text
 
 
-def _has_donors(module: Module) -> bool:
-    return "buffer_donor" in module.attributes
-
-
 def check(module: Module) -> list[Diagnostic[None]]:
-    if not _has_donors(module):
-        return []
-    found: list[Diagnostic[None]] | None
-    found, revision = module.revisions.since(check)
-    if found is None or _may_matter(revision):
-        found = _find(module)
-    module.revisions.keep(check, found)
-    return found
-
-
-def _may_matter(revision: Revision) -> bool:
-    """Only the entry's signature counts, and whether anything is sharded."""
-    if revision.regrouped or revision.new_roots:
-        return True
-    if any(before and "sharding" in before.attributes for before in revision.changed.values()):
-        return True
-    return any(
-        each.opcode == "parameter" or each is each.computation.root or "sharding" in each.attributes
-        for each in (*revision.changed, *revision.reworded)
-    )
-
-
-def _find(module: Module) -> list[Diagnostic[None]]:
     unused = unused_donors(module)
     header = header_span(module, "buffer_donor") if unused else None
     if header is None:
         return []
     entries = {(d.number, d.at): (d.number_extent[0], d.at_extent[1]) for d in buffer_donors(module)}
-    return [
-        _diagnostic(found, span_in(header, entries[found.donor.instruction.number, found.donor.path]))
-        for found in paced(unused)
+    findings = [
+        (each, span_in(header, entries[each.donor.instruction.number, each.donor.path])) for each in unused
     ]
+    return described(module, _describe, findings)
 
 
-RULE: Rule[None] = Rule("unused-donation", Severity.INFORMATION, check_module=check, may_apply=_has_donors)
-
-
-def _diagnostic(found: Unused, entry: Span) -> Diagnostic[None]:
+def _describe(finding: tuple[Unused, Span]) -> Diagnostic[None]:
+    found, entry = finding
     parameter, path, shape = found.donor
     name = shortened(parameter.name + (index_text(path) if path else ""))
     why = (
@@ -70,3 +39,6 @@ def _diagnostic(found: Unused, entry: Span) -> Diagnostic[None]:
     )
     message = f"'{name}' is donated, but its {size_text(shape.byte_size)} cannot be reused: {why}"
     return RULE.diagnostic(parameter.name_span, message, related=(Related(entry, "Donated here"),))
+
+
+RULE: Rule[None] = Rule("unused-donation", Severity.INFORMATION, check_module=check)

@@ -8,7 +8,6 @@ The fix removes it and its arguments. The entry's parameters stay, so they have 
 from functools import partial
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
-from hlo_lsp.analysis.liveness.plainly_live import may_have_dead_code
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
@@ -27,13 +26,15 @@ def check(module: Module) -> list[Diagnostic[Instruction]]:
         for each in paced(parameters)
         if not each.anonymous
     ]
-    return described(module, _describe, findings) if findings else []
+    return described(module, _describe, findings)
 
 
 def _describe(finding: tuple[Instruction, str, bool]) -> Diagnostic[Instruction]:
     parameter, why, stays = finding
-    message = f"'{parameter.name}' {why}" + "; it stays, as part of the entry's signature" * stays
-    return RULE.diagnostic(parameter.whole, message, None if stays else parameter)
+    message = f"'{parameter.name}' {why}"
+    if stays:
+        return RULE.diagnostic(parameter.whole, f"{message}; it stays, as part of the entry's signature")
+    return RULE.diagnostic(parameter.whole, message, parameter)
 
 
 def fixes(checked: Checked, diagnostic: Diagnostic[Instruction]) -> list[Action]:
@@ -47,7 +48,6 @@ RULE: Rule[Instruction] = Rule(
     "unused-parameter",
     Severity.HINT,
     check_module=check,
-    may_apply=may_have_dead_code,
     fixes=fixes,
     is_dead_code=True,
     is_greyed_out=True,
