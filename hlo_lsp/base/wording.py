@@ -33,3 +33,9 @@ def listed(items: Sequence[str], most: int = 6) -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def camel_case(name: str) -> str:
+    """`lastUses` for `last_uses`."""
+    first, *others = name.split("_")
+    return first + "".join(map(str.title, others))

@@ -8,8 +8,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.ide.settings import Settings
 from hlo_lsp.ide.settings_file import project_of
-from hlo_lsp.ide.settings_json import SECTION, parse
+from hlo_lsp.ide.settings_table import IN_EDITOR, SECTION, with_table
 from hlo_lsp.server.server import Server
 
 _WATCH_SECONDS = 1.0
@@ -22,7 +23,7 @@ def adopt(server: Server, data: Any) -> None:
     if data is None:
         return
     try:
-        settings = parse(data)
+        settings = with_table(Settings(), data, IN_EDITOR)
     except ValueError as error:
         server.tell(f"hlo-lsp keeps its earlier settings, as the new ones are not valid: {error}")
         return

@@ -3,9 +3,10 @@
 import json
 import logging
 import os
+from collections.abc import Awaitable, Callable
 from enum import Enum
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 from cattrs import Converter
@@ -13,15 +14,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol, default_converter, lsp_method
 
-if TYPE_CHECKING:
-    from hlo_lsp.server.server import Server
+from hlo_lsp.base.wording import camel_case
 
 _log = logging.getLogger(__name__)
-
-
-def _camel_case(name: str) -> str:
-    first, *others = name.split("_")
-    return first + "".join(map(str.title, others))
 
 
 def _plain(value: Any) -> object:
@@ -29,7 +24,7 @@ def _plain(value: Any) -> object:
     if isinstance(value, Enum):
         return value.value
     return {
-        _camel_case(name): each
+        camel_case(name): each
         for name, each in attrs.asdict(value, recurse=False).items()
         if each is not None
     }
@@ -42,7 +37,7 @@ class Capabilities:
         self._data = data if isinstance(data, dict) else {}
 
     def __getattr__(self, name: str) -> Any:
-        value = self._data.get(_camel_case(name))
+        value = self._data.get(camel_case(name))
         return Capabilities(value) if isinstance(value, dict) and name != "experimental" else value
 
 
@@ -65,7 +60,7 @@ class _Answered:
 
 
 class Protocol(LanguageServerProtocol):
-    _server: "Server"
+    execute: Callable[[types.ExecuteCommandParams], Awaitable[Any]]  # Runs a command. The server sets it.
 
     def prepare(self) -> None:
         """cattrs writes the code that reads a type when it first meets one."""
@@ -165,4 +160,4 @@ class Protocol(LanguageServerProtocol):
 
     @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
     async def lsp_workspace__execute_command(self, params: types.ExecuteCommandParams) -> Any:  # type: ignore[override]
-        return await self._server.execute(params)
+        return await self.execute(params)

@@ -56,6 +56,7 @@ class Server(LanguageServer):
 
     def __init__(self) -> None:
         super().__init__("hlo-lsp", __version__, protocol_cls=Protocol, converter_factory=tolerant_converter)
+        self.protocol.execute = self.execute
         self.client = Client()
         self.documents: dict[str, OpenDocument] = {}
         self.condensed = CondensedDumps(self.client, self.discarded)

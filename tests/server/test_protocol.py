@@ -168,15 +168,25 @@ def test_settings_apply_without_a_restart():
         assert [item["severity"] for item in client.settle(uri)] == [2]
         client.notify("workspace/didChangeConfiguration", {"settings": {"hlo-lsp": severity("off")}})
         assert client.settle(uri) == []
-        for bad in (
-            severity("loud"),
-            {"inlayHints": {"sizes": "yes"}},
-            {"diagnostics": {"severity": {"dad": "off"}}},
-            3,
+        for bad, reason in (
+            (severity("loud"), "the severity of 'dead-instruction' must be one of"),
+            ({"inlayHints": {"lastUses": "yes"}}, "'inlayHints.lastUses' must be true or false"),
+            ({"diagnostics": {"severity": {"sintax": "off"}}}, "did you mean 'syntax'?"),
+            (3, "'hlo-lsp' must be a table"),
         ):
             client.notify("workspace/didChangeConfiguration", {"settings": {"hlo-lsp": bad}})
-            client.wait_for(lambda message: message.get("method") == "window/showMessage")
+            shown = client.wait_for(lambda message: message.get("method") == "window/showMessage")
+            assert reason in shown["params"]["message"]
         assert client.settle(uri) == []
+        # An editor adds keys of its own and nulls, and Lua writes an empty table as a list.
+        loose = severity("error") | {
+            "python": "python3",
+            "passHistory": None,
+            "sourceMap": [],
+            "codeLens": [],
+        }
+        client.notify("workspace/didChangeConfiguration", {"settings": {"hlo-lsp": loose}})
+        assert [item["severity"] for item in client.settle(uri)] == [1]
 
 
 def test_settings_are_pulled_where_the_client_allows():

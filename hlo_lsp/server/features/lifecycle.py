@@ -7,7 +7,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from hlo_lsp.ide.settings_json import SECTION
+from hlo_lsp.ide.settings_table import SECTION
 from hlo_lsp.server import configuration, formatting
 from hlo_lsp.server.open_document import OpenDocument
 from hlo_lsp.server.server import Server

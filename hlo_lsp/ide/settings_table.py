@@ -1,0 +1,79 @@
+"""Checks a table of settings and applies it. The editor's and a settings file's both go through here.
+
+Each mistake is a `ValueError` that names the key as the user wrote it.
+"""
+
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, NamedTuple, TypeVar
+
+from hlo_lsp.base.diagnostic import Severity
+from hlo_lsp.base.wording import camel_case
+from hlo_lsp.ide.diagnostics import RULES
+from hlo_lsp.ide.settings import OFF, Settings
+from hlo_lsp.ir.suggest import closest
+
+T = TypeVar("T")
+SECTION = "hlo-lsp"
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
+
+
+class Dialect(NamedTuple):
+    spell: Callable[[str], str]  # The key for a field of `Settings`.
+    other_keys: tuple[str, ...] | None  # Those that something else reads; None if there may be any.
+
+
+IN_FILE = Dialect(lambda name: name.replace("_", "-"), ("version", "exclude"))
+IN_EDITOR = Dialect(camel_case, None)  # An editor keeps its own settings in the same section.
+
+
+def with_table(settings: Settings, table: object, dialect: Dialect) -> Settings:
+    """`settings`, but for the keys that the table has."""
+    settings = _overlaid(settings, as_table(table, SECTION), dialect, "")
+    for code, level in settings.diagnostics.severity.items():
+        if code not in RULES:
+            raise ValueError(f"no diagnostic has the code '{code}'{_advice(code, list(RULES))}")
+        if level not in (*Severity, OFF):
+            raise ValueError(f"the severity of '{code}' must be one of {', '.join((OFF, *Severity))}")
+    return settings
+
+
+def as_table(value: object, name: str) -> dict[str, Any]:
+    if value == []:  # Lua writes an empty table as a list.
+        return {}
+    if not isinstance(value, dict):
+        raise ValueError(f"'{name}' must be a table")
+    return value
+
+
+def _overlaid(settings: T, table: dict[str, Any], dialect: Dialect, prefix: str) -> T:
+    assert is_dataclass(settings) and not isinstance(settings, type)
+    names = {dialect.spell(each.name): each.name for each in fields(settings)}
+    changes = {}
+    for key, value in table.items():
+        if key in names and value is not None:
+            changes[names[key]] = _checked(getattr(settings, names[key]), value, dialect, prefix + key)
+        elif dialect.other_keys is not None:
+            keys = list(names) if prefix else [*names, *dialect.other_keys]
+            if key not in keys:
+                raise ValueError(f"there is no setting '{prefix}{key}'{_advice(key, keys)}")
+    return replace(settings, **changes)
+
+
+def _checked(old: object, new: object, dialect: Dialect, key: str) -> object:
+    """The new value must be of the old one's kind. A table is merged into the old one."""
+    if is_dataclass(old):
+        return _overlaid(old, as_table(new, key), dialect, f"{key}.")
+    if isinstance(old, dict):
+        table = as_table(new, key)
+        if not all(isinstance(each, str) for each in table.values()):
+            raise ValueError(f"the values in '{key}' must be strings")
+        return old | table
+    if type(new) is not type(old):
+        raise ValueError(f"'{key}' must be {_KINDS[type(old)]}")
+    return new
+
+
+def _advice(word: str, choices: list[str]) -> str:
+    meant = closest(word, choices)
+    return f"; did you mean '{meant}'?" if meant else f"; there are {', '.join(choices)}"
