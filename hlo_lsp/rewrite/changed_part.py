@@ -14,12 +14,13 @@ from hlo_lsp.base.text import split_lines
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.linking import written
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
+from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.rewrite.changed_lines import Change
-from hlo_lsp.rewrite.excerpt import SETTINGS, STARTS, Excerpt, Rows, can_be_excerpted, is_fused
-from hlo_lsp.syntax.lexis import names_in
+from hlo_lsp.rewrite.excerpt import Excerpt, Rows, can_be_excerpted, is_owned, is_read_by_caller, is_stand_in
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, names_in
 from hlo_lsp.syntax.statements import Closing, Header, Opening
+from hlo_lsp.verify.reach import HEADER_ATTRIBUTES, Reach, has_reach, opcodes_reaching
 
-_MODULE_WIDE = ("constrain_layout", "is_host_transfer")  # Rules compare all that have these.
 _OF_SIGNATURE = ("parameter", "ROOT", "ENTRY")
 
 
@@ -50,15 +51,28 @@ def _with_changes(rows: Rows, changes: list[Change], has_signature: bool) -> Par
 
 def stands_for(part: Module, module: Module) -> bool:
     """Whether the part, once it is read, can speak for the whole."""
-    if (
-        part.errors
-        or part.fragment
-        or any(part.attributes.get(k) != module.attributes.get(k) for k in SETTINGS)
-    ):
+    if part.errors or part.fragment:
+        return False
+    if any(part.attributes.get(key) != module.attributes.get(key) for key in HEADER_ATTRIBUTES):
+        return False
+    if any(map(_reaches_outside, part.instructions())):
         return False
     # Without `ROOT` the last line is the root, and a thinned computation may end with another.
     olds = ((new, module.names.get(new.name)) for new in part.computations)
     return not any(old and old.roots and not new.roots for new, old in olds)
+
+
+def _reaches_outside(instruction: Instruction) -> bool:
+    """The part was chosen before the new lines were read, so it may lack what their rules look at."""
+    if has_reach(instruction, Reach.MODULE) or has_reach(instruction, Reach.PEERS):
+        return True
+    return has_reach(instruction, Reach.OPERANDS) and any(map(is_stand_in, instruction.operands))
+
+
+def _keys_of_whole_callees() -> set[str]:
+    """The attributes, such as `calls`, that may name a computation of which a rule reads every line."""
+    opcodes = opcodes_reaching(Reach.CALLEES) | opcodes_reaching(Reach.OWNED_CALLEES)
+    return {key for opcode in opcodes for key in OPCODES[opcode].attributes if key in CALLEE_ATTRIBUTES}
 
 
 class _Selection:
@@ -67,7 +81,8 @@ class _Selection:
         self.excerpt = Excerpt(document.lines, module)
         self._firsts = [each.opening.line for each in module.computations if each.opening]
         self._lasts = [each.closing.line for each in module.computations if each.closing]
-        self._mentioned: set[str] = set()
+        self._whole_callee_keys = _keys_of_whole_callees()
+        self._mentioned: set[str] = set()  # The names in the new lines.
         self._spread: set[Instruction] = set()  # Those whose shapes or names may change.
         self._reshaped: set[Computation] = set()
 
@@ -75,23 +90,23 @@ class _Selection:
         """False if the change may bear on the whole module."""
         first, end, text = change
         module, excerpt, names = self._module, self.excerpt, set(names_in(text))
-        if not names.isdisjoint(_MODULE_WIDE):
-            return False
         self._mentioned |= names
         around = module.computations[bisect_left(self._lasts, first) : bisect_left(self._firsts, end)]
         for computation in around:
             self._add_within(computation, names)
-        may_own = "calls" in names  # A fusion or an async operation has its computation to itself.
+        may_need_whole = not names.isdisjoint(self._whole_callee_keys)
         for callee in map(module.names.__getitem__, names & module.names.keys()):
             excerpt.call(callee)
-            if may_own or any(map(_owns, callee.callers[:2])):
+            if may_need_whole or is_owned(callee):
                 excerpt.keep_whole(callee)
                 excerpt.open(callee)
         if "ENTRY" in names and module.entry:
             excerpt.open(module.entry)
         for statement in self._document.statements_between(first, max(first, end - 1)):
-            is_line = isinstance(statement, Instruction) and statement.fills_line
-            start, last = (statement.line,) * 2 if is_line else (each.line for each in statement.whole.range)
+            if isinstance(statement, Instruction) and statement.fills_line:
+                start = last = statement.line
+            else:
+                start, last = (each.line for each in statement.whole.range)
             if last < first or end <= start:
                 continue
             if isinstance(statement, Instruction):
@@ -115,16 +130,16 @@ class _Selection:
         for name in names:
             if other := computation.names.get(name):
                 self.excerpt.name(other)
-        if is_fused(computation):
+        if is_owned(computation):
             self.excerpt.keep_whole(computation)
-        is_owned = any(map(_owns, computation.callers[:2]))
-        if is_owned or len(computation.roots) != 1 or not names.isdisjoint(_OF_SIGNATURE):
+        may_change_signature = len(computation.roots) != 1 or not names.isdisjoint(_OF_SIGNATURE)
+        if may_change_signature or is_owned(computation) or is_read_by_caller(computation):
             self._affect((), [computation])
 
     def _add_changed(self, instruction: Instruction, is_replaced: bool) -> None:
         excerpt = self.excerpt
-        excerpt.keep([instruction, *(each for each in instruction.operands if each.opcode in STARTS)])
-        if is_replaced and instruction.opcode not in STARTS:
+        excerpt.keep([instruction, *(each for each in instruction.operands if has_reach(each, Reach.USERS))])
+        if is_replaced and not has_reach(instruction, Reach.USERS):
             excerpt.skipped.add(instruction)
         self._affect([instruction], ())
 
@@ -149,7 +164,3 @@ class _Selection:
 def _passes_on_changes(reader: Instruction) -> bool:
     """Its shape is inferred, or it has an error, which may hide those of its own readers."""
     return reader.kind == UNKNOWN or reader.shape is not reader.declared
-
-
-def _owns(caller: Instruction) -> bool:
-    return caller.opcode in ("fusion", "async-start")

@@ -1,9 +1,13 @@
-"""Writes out some instructions of a module as a small module of their own.
+"""Writes out some instructions of a module as a small module of their own, an excerpt.
 
-What they read becomes a stand-in of the same shape, and what they call keeps only its signature:
+A *kept* instruction is copied as it is. What it reads becomes a *stand-in* of the same shape, and what it
+calls keeps only its signature:
 
-    %x = f32[4] custom-call(), custom_call_target=""
-    %y = f32[4] negate(%x)
+    %x = f32[4] custom-call(), custom_call_target=""    // a stand-in
+    %y = f32[4] negate(%x)                              // kept
+
+Where a rule of the verifier looks further than that, as `verify/reach.py` tells, more is kept. So a kept
+instruction gets the same verdict in the excerpt as in the module.
 
 Each row has the number of its line in the document, so edits of the document apply to it too.
 """
@@ -11,21 +15,11 @@ Each row has the number of its line in the document, so edits of the document ap
 from collections.abc import Callable, Iterable, Sequence
 
 from hlo_lsp.base.cancellation import checkpoint, paced
-from hlo_lsp.ir.attributes import flag
 from hlo_lsp.ir.linking import called, written
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
-from hlo_lsp.ir.opcode_traits import Trait
-from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.statements import Statement
 from hlo_lsp.syntax.wrappers import unwrapped
-from hlo_lsp.verify.async_trace import is_carrier
-from hlo_lsp.verify.context import CONTEXTUAL
-from hlo_lsp.verify.rules.custom_call import buffer_indices
-
-SETTINGS = ("replica_count", "num_partitions", "is_scheduled")  # Rules anywhere may read these.
-STARTS = opcodes_with(Trait.START)
-_DONES = opcodes_with(Trait.DONE)
-_WATCHED = CONTEXTUAL | {"parameter"}  # Only these have rules that look beyond their operands.
+from hlo_lsp.verify.reach import HEADER_ATTRIBUTES, ROOT_ATTRIBUTES, Reach, has_reach, opcodes_reaching
 
 Rows = dict[int, str]  # Text by the line at which it goes.
 # For each stand-in of a computation, what it must follow; given those that are kept, and the stand-ins.
@@ -44,24 +38,13 @@ def can_be_excerpted(module: Module) -> bool:
 
 
 def _has_distant_rules(module: Module) -> bool:
+    opcodes = opcodes_reaching(Reach.MODULE)
     return any(
-        _acts_at_a_distance(instruction)
+        has_reach(instruction, Reach.MODULE)
         for computation in paced(module.computations)
         for instruction in computation.instructions
-        if instruction.opcode in _WATCHED
+        if instruction.opcode in opcodes
     )
-
-
-def _acts_at_a_distance(instruction: Instruction) -> bool:
-    """The verifier follows buffers and async states through tuples and loops."""
-    opcode, operands = instruction.opcode, instruction.operands
-    if opcode in ("parameter", "custom-call"):
-        return bool(instruction.shape and buffer_indices(instruction.shape))
-    if opcode in _DONES and not (operands and operands[0].opcode in STARTS):
-        return True
-    if opcode in STARTS and (instruction.is_root or any(map(is_carrier, instruction.users))):
-        return True
-    return opcode.startswith("all-reduce") and flag(instruction, "constrain_layout")
 
 
 class Excerpt:
@@ -84,10 +67,10 @@ class Excerpt:
         self._pending += instructions
 
     def name(self, instruction: Instruction) -> None:
-        """Gives it a stand-in, or keeps it if the rules for its readers look at more than its shape."""
+        """Gives it a stand-in. It is kept instead if it is broken or nameless, or a rule reads its users."""
         self.enter(instruction.computation)
         self._named[instruction.computation].add(instruction)
-        if instruction.kind == UNKNOWN or instruction.opcode in STARTS or instruction.anonymous:
+        if instruction.kind == UNKNOWN or instruction.anonymous or has_reach(instruction, Reach.USERS):
             self._pending.append(instruction)
 
     def enter(self, computation: Computation) -> None:
@@ -128,8 +111,7 @@ class Excerpt:
         module, lines = self._module, self._lines
         rows: Rows = {}
         if module.entry not in self.opened:
-            settings = "".join(f", {k}={module.attributes[k]}" for k in SETTINGS if k in module.attributes)
-            rows[-1] = f"HloModule excerpt{settings}\n"
+            rows[-1] = f"HloModule excerpt{_attributes(module, HEADER_ATTRIBUTES)}\n"
         elif module.header:
             if not (_starts_line(lines, module.header) and _ends_line(lines, module.header)):
                 return None
@@ -151,13 +133,15 @@ class Excerpt:
         self._kept[computation].add(instruction)
         if instruction.opcode == "parameter":
             self.call(computation)  # Their numbers may have no gaps.
-        elif is_fused(computation):  # There every instruction must have a reader.
+        elif is_owned(computation):
             self.keep_whole(computation)
         if instruction in self.skipped:
             return
         for other in (*instruction.operands, *instruction.control_predecessors):
             self.name(other)
-        if instruction.opcode in STARTS or instruction.anonymous:
+        if has_reach(instruction, Reach.OPERANDS):
+            self._pending += instruction.operands
+        if has_reach(instruction, Reach.USERS) or instruction.anonymous:
             self._pending += instruction.users
         for callee in called(instruction):
             self.call(callee)
@@ -172,30 +156,46 @@ class Excerpt:
         if computation in self.opened:
             rows |= _lines_of(lines, opening)
         else:  # A signature may take many kilobytes.
-            rows[opening.line] = f"{'ENTRY ' * opening.is_entry}%{computation.name} {{\n"
+            prefix = "ENTRY " if opening.is_entry else ""
+            rows[opening.line] = f"{prefix}%{computation.name} {{\n"
         if root not in kept and root not in self._named[computation]:
             rows[root.line] = f"  ROOT %{root.name} = () tuple()\n"
         absent = self._named[computation] - kept
         earlier = order(computation, kept, absent) if order and absent else {}
         for each in absent:
-            reads = computation.parameters if each is root and is_fused(computation) else ()
+            # An owned computation stays valid only if its parameters are still read.
+            reads = computation.parameters if each is root and is_owned(computation) else ()
             rows[each.line] = _stand_in(each, reads, earlier.get(each, ()))
         for each in kept:
             rows |= {each.line: lines[each.line]} if each.fills_line else _lines_of(lines, each)
         return rows
 
 
-def is_fused(computation: Computation) -> bool:
-    return any(caller.opcode == "fusion" for caller in computation.callers[:2])
+def is_owned(computation: Computation) -> bool:
+    """Whether a rule reads all of it, as one does for a fusion's. Such a computation has one caller."""
+    return any(has_reach(caller, Reach.OWNED_CALLEES) for caller in computation.callers[:2])
+
+
+def is_read_by_caller(computation: Computation) -> bool:
+    return any(has_reach(caller, Reach.CALLEES) for caller in computation.callers)
+
+
+def is_stand_in(instruction: Instruction) -> bool:
+    """For an instruction of an excerpt that has been read."""
+    return instruction.attributes.get("custom_call_target") == '""'
 
 
 def _stand_in(real: Instruction, reads: Sequence[Instruction], earlier: Sequence[Instruction]) -> str:
     text = f'%{real.name} = {real.shape} custom-call({_listed(reads)}), custom_call_target=""'
-    if real.is_root and "sharding" in real.attributes:  # A loop or a conditional compares it with others.
-        text += f", sharding={real.attributes['sharding']}"
+    if real.is_root:
+        text = f"ROOT {text}{_attributes(real, ROOT_ATTRIBUTES)}"
     if earlier:
         text += f", control-predecessors={{{_listed(earlier)}}}"
-    return f"  {'ROOT ' * real.is_root}{text}\n"
+    return f"  {text}\n"
+
+
+def _attributes(owner: Instruction | Module, keys: Sequence[str]) -> str:
+    return "".join(f", {key}={owner.attributes[key]}" for key in keys if key in owner.attributes)
 
 
 def _listed(instructions: Sequence[Instruction]) -> str:
@@ -203,10 +203,10 @@ def _listed(instructions: Sequence[Instruction]) -> str:
 
 
 def _can_be_thinned(lines: list[str], computation: Computation) -> bool:
-    """Without `ROOT` the last line is the root, and the rules for an async operation read its body."""
+    """Whether lines may be left out of it. Without `ROOT` they may not, since the last one is the root."""
     opening, closing = computation.opening, computation.closing
     assert opening and closing
-    if len(computation.roots) != 1 or any(each.opcode == "async-start" for each in computation.callers):
+    if len(computation.roots) != 1 or is_read_by_caller(computation):
         return False
     unusual = (each for each in computation.instructions if not each.fills_line and not each.anonymous)
     return all(_starts_line(lines, each) and _ends_line(lines, each) for each in (opening, *unusual, closing))

@@ -8,12 +8,18 @@ from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.syntax.shape import Index
 from hlo_lsp.verify.findings import bad_structure, defined, quoted
+from hlo_lsp.verify.reach import Reach, reaches
 from hlo_lsp.verify.rules.custom_call import buffer_indices
 
 _TUPLES = Handoffs(Edge.TUPLE, Edge.ELEMENT, unchecked=True)
 _ENTRY_BUFFER = "an entry parameter cannot be a buffer; take an array, and Pin it with a custom-call"
 
 
+def _has_buffer(instruction: Instruction) -> bool:
+    return bool(instruction.shape and buffer_indices(instruction.shape))
+
+
+@reaches(Reach.MODULE, ["parameter"], where=_has_buffer)
 def check_parameter_buffers(computation: Computation) -> list[Diagnostic]:
     found = []
     for parameter in computation.parameters:
@@ -27,6 +33,7 @@ def check_parameter_buffers(computation: Computation) -> list[Diagnostic]:
     return found
 
 
+@reaches(Reach.MODULE, ["custom-call"], where=_has_buffer)
 def check_buffer_users(origin: Instruction) -> list[Diagnostic]:
     indices = buffer_indices(origin.shape) if origin.shape else ()
     if not indices or any(caller.opcode == "async-start" for caller in origin.computation.callers):

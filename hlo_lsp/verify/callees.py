@@ -6,6 +6,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Family
 from hlo_lsp.ir.opcodes import has_side_effect, opcodes_with
 from hlo_lsp.verify.findings import bad_structure, callee_name, finding, quoted
+from hlo_lsp.verify.reach import Reach, reaches
 
 _SAME_THREAD = opcodes_with(Family.CALL) - {"call"}
 _DEMANDING = _SAME_THREAD | {"async-start"}
@@ -29,6 +30,7 @@ def check_body(computation: Computation) -> list[Diagnostic]:
     return found
 
 
+@reaches(Reach.OWNED_CALLEES, ["fusion"])
 def _check_all_used(body: Computation) -> list[Diagnostic]:
     root = body.root
     if root and root.users:
@@ -46,6 +48,7 @@ def _check_all_used(body: Computation) -> list[Diagnostic]:
     ]
 
 
+@reaches(Reach.OWNED_CALLEES, ["async-start"])
 def _check_async_body(body: Computation, start: Instruction) -> list[Diagnostic]:
     if other := next((caller for caller in body.callers if not caller.opcode.startswith("async-")), None):
         message = f"{callee_name(body)} belongs to the async operation {quoted(start)}; call a copy of it"

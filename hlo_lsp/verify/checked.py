@@ -6,6 +6,7 @@ from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.text import Edit, Position, Range, apply_edits
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
+from hlo_lsp.verify.reach import HEADER_ATTRIBUTES
 from hlo_lsp.verify.reporting import reported
 from hlo_lsp.verify.verifier import Verifier, has_error
 
@@ -55,8 +56,7 @@ class Checked:
             if module in self._verifiers and module is self.document.module_at(module.first_line):
                 self._verifiers[module].update(changes)
         if list(self._verifiers) != modules:
-            # Rules for shardings and collectives read the number of devices from the header.
-            keys = {m: tuple(map(m.attributes.get, ("replica_count", "num_partitions"))) for m in modules}
+            keys = {m: tuple(map(m.attributes.get, HEADER_ATTRIBUTES)) for m in modules}
             self._clean = {key: self._clean.get(key, set()) for key in keys.values()}
             known = self._verifiers
             self._verifiers = {m: known.get(m) or Verifier(m, self._clean[key]) for m, key in keys.items()}

@@ -1,4 +1,7 @@
-"""Rules that read more than operand shapes and callee signatures, so their results cannot be cached."""
+"""Rules that read more than operand shapes and callee signatures, so their results cannot be cached.
+
+Each says what else it reads with `@reaches`, which `reach.py` explains.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import Final
@@ -13,10 +16,12 @@ from hlo_lsp.verify.buffers import check_buffer_users, check_parameter_buffers
 from hlo_lsp.verify.callees import check_body
 from hlo_lsp.verify.compatibility import compatible
 from hlo_lsp.verify.findings import finding, quoted
+from hlo_lsp.verify.reach import Reach, reaches
 from hlo_lsp.verify.rules.custom_call import buffer_indices
 from hlo_lsp.verify.shardings import same_sharding
 
 _ALL_REDUCES: Final = ("all-reduce", "all-reduce-start")
+_TRANSFERS: Final = ("send", "recv")
 
 
 def _check_while(loop: Instruction) -> list[Diagnostic]:
@@ -59,7 +64,7 @@ CONTEXTUAL: Final = frozenset(_CHECKS)
 def needs_context(instruction: Instruction) -> bool:
     """False for most all-reduces and custom calls, of which a dump has thousands. It reads only the text."""
     if instruction.opcode == "all-reduce":
-        return flag(instruction, "constrain_layout")
+        return _constrains_layout(instruction)
     if instruction.opcode == "custom-call":
         return bool(instruction.declared and buffer_indices(instruction.declared))
     return True
@@ -88,15 +93,25 @@ def check_together(instructions: Iterable[Instruction]) -> list[Diagnostic]:
     """The rules across a whole module, given its CONTEXTUAL instructions in text order."""
     constrained, hosted, carried = [], [], []
     for instruction in instructions:
-        if instruction.opcode in _ALL_REDUCES and flag(instruction, "constrain_layout"):
+        if instruction.opcode in _ALL_REDUCES and _constrains_layout(instruction):
             constrained.append(instruction)
-        elif instruction.opcode in ("send", "recv") and flag(instruction, "is_host_transfer"):
+        elif instruction.opcode in _TRANSFERS and _is_host_transfer(instruction):
             hosted.append(instruction)
         if instruction.kind != UNKNOWN and _is_carried(instruction):
             carried.append(instruction)
     return _check_layout_constraints(constrained) + _check_host_channels(hosted) + _check_carried(carried)
 
 
+def _may_go_far(start: Instruction) -> bool:
+    return start.is_root or any(map(is_carrier, start.users))
+
+
+def _may_come_far(done: Instruction) -> bool:
+    return not (done.operands and done.operands[0].opcode in pairs.STARTS)
+
+
+@reaches(Reach.MODULE, pairs.STARTS, where=_may_go_far)
+@reaches(Reach.MODULE, pairs.DONES, where=_may_come_far)
 def _check_carried(links: list[Instruction]) -> list[Diagnostic]:
     distant: dict[Instruction | None, list[Instruction]] = {}
     for link in links:
@@ -109,9 +124,14 @@ def _check_carried(links: list[Instruction]) -> list[Diagnostic]:
     return found
 
 
+def _constrains_layout(instruction: Instruction) -> bool:
+    return flag(instruction, "constrain_layout")
+
+
+@reaches(Reach.MODULE, _ALL_REDUCES, where=_constrains_layout)
 def _check_layout_constraints(constrained: list[Instruction]) -> list[Diagnostic]:
     others = constrained[0].computation.module.instructions() if constrained else ()
-    free = next((i for i in others if i.opcode in _ALL_REDUCES and not flag(i, "constrain_layout")), None)
+    free = next((i for i in others if i.opcode in _ALL_REDUCES and not _constrains_layout(i)), None)
     if not free:
         return []
     message = (
@@ -121,6 +141,11 @@ def _check_layout_constraints(constrained: list[Instruction]) -> list[Diagnostic
     return [finding("invalid-attribute", constrained[0].attribute_span("constrain_layout"), message, related)]
 
 
+def _is_host_transfer(instruction: Instruction) -> bool:
+    return flag(instruction, "is_host_transfer")
+
+
+@reaches(Reach.PEERS, _TRANSFERS, where=_is_host_transfer)
 def _check_host_channels(transfers: list[Instruction]) -> list[Diagnostic]:
     found, owners = list[Diagnostic](), dict[int, Instruction]()
     for transfer in transfers:

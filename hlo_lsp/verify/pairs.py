@@ -9,7 +9,14 @@ from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.verify.async_trace import is_carrier, producer_of
 from hlo_lsp.verify.findings import bad_structure, finding, quoted
+from hlo_lsp.verify.reach import Reach, reaches
 
+STARTS = opcodes_with(Trait.START)
+DONES = opcodes_with(Trait.DONE)
+COLLECTIVE_DONES = DONES & opcodes_with(Family.COLLECTIVE)
+_PLAIN_STARTS = STARTS - opcodes_with(Family.ASYNC)
+_PLAIN_DONES = COLLECTIVE_DONES | {"copy-done"}
+_TRANSFER_DONES = DONES & opcodes_with(Family.TRANSFER)
 _NEARBY = 200  # A file may have thousands of unfinished starts, so the search for a done is bounded.
 
 
@@ -50,6 +57,7 @@ def disagreement(start: Instruction, later: Instruction, name: str) -> list[Diag
     return [finding("invalid-attribute", span, message, related, fixes)]
 
 
+@reaches(Reach.USERS, _PLAIN_STARTS)
 def _check_user(start: Instruction) -> list[Diagnostic]:
     done, readers = start.opcode.removesuffix("-start") + "-done", start.users
     if len(readers) == 1 and readers[0].opcode == done:
@@ -70,6 +78,7 @@ def _check_user(start: Instruction) -> list[Diagnostic]:
     )
 
 
+@reaches(Reach.OPERANDS, _PLAIN_DONES)
 def _check_done(done: Instruction) -> list[Diagnostic]:
     """A collective's state may come through tuples and loops, but a copy's may not."""
     wanted, operand = done.opcode.replace("-done", "-start"), done.operands[0]
@@ -77,6 +86,7 @@ def _check_done(done: Instruction) -> list[Diagnostic]:
     return [] if start and start.opcode == wanted else not_started(done, wanted)
 
 
+@reaches(Reach.OPERANDS, _TRANSFER_DONES)
 def _check_transfer_done(done: Instruction) -> list[Diagnostic]:
     start, wanted = done.operands[0], done.opcode.removesuffix("-done")
     if start.opcode != wanted:
@@ -89,9 +99,8 @@ def _check_transfer_done(done: Instruction) -> list[Diagnostic]:
     return []
 
 
-COLLECTIVE_DONES = opcodes_with(Family.COLLECTIVE) & opcodes_with(Trait.DONE)
 CHECKS: dict[str, Callable[[Instruction], list[Diagnostic]]] = {
-    **dict.fromkeys(opcodes_with(Trait.START) - opcodes_with(Family.ASYNC), _check_user),
-    **dict.fromkeys((*COLLECTIVE_DONES, "copy-done"), _check_done),
-    **dict.fromkeys(opcodes_with(Family.TRANSFER) & opcodes_with(Trait.DONE), _check_transfer_done),
+    **dict.fromkeys(_PLAIN_STARTS, _check_user),
+    **dict.fromkeys(_PLAIN_DONES, _check_done),
+    **dict.fromkeys(_TRANSFER_DONES, _check_transfer_done),
 }

@@ -9,8 +9,13 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ide.code_actions import quick_fixes
 from hlo_lsp.rewrite import gate
+from hlo_lsp.rewrite.changed_lines import Change
+from hlo_lsp.rewrite.changed_part import changed_part
 from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
+from hlo_lsp.verify import reach
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.verify.findings import bad_structure
+from hlo_lsp.verify.reach import Reach, reaches
 from tests.support.modules import DATA
 from tests.support.programs import random_module
 
@@ -86,6 +91,43 @@ def test_harm_at_a_distance_is_found_beside_another_error(old, new, message):
     (line,) = (number for number, text in enumerate(checked.document.lines) if old in text)
     with pytest.raises(Refused, match=message):
         gate.changing(checked, [line_edit(line, checked.document.lines[line].replace(old, new))])
+
+
+HOSTED = """  t = token[] after-all()
+  s = (f32[4], u32[], token[]) send(x0, t), channel_id=1, is_host_transfer=true
+  sd = token[] send-done(s), channel_id=1, is_host_transfer=true
+"""
+SUM = "sum {\n  a = f32[] parameter(0)\n  b = f32[] parameter(1)\n  ROOT c = f32[] add(a, b)\n}\n"
+REDUCED = "  free = f32[4] all-reduce(x0), to_apply=sum\n"
+
+
+@pytest.mark.parametrize(
+    ("present", "added", "message"),
+    [
+        (HOSTED, HOSTED.replace("x0", "t").replace("f32[4]", "token[]"), "host channel 1"),
+        (REDUCED, "  fixed = f32[4]{0} all-reduce(x0), to_apply=sum, constrain_layout=true\n", "or none may"),
+    ],
+)
+def test_a_new_line_is_held_against_those_that_its_rule_compares_it_with(present, added, message):
+    text = LONG.replace("ENTRY", SUM + "ENTRY").replace("  ROOT r", present + "  ROOT r")
+    assert not gate.errors(Checked(text))
+    with pytest.raises(Refused, match=message):
+        gate.changing(Checked(text), [line_edit(8, re.sub(r"\b(t|s|sd)\b", r"new_\1", added))])
+
+
+def test_the_gate_follows_the_reach_that_a_new_rule_declares(monkeypatch):
+    def check(value):
+        tanhs = [user for user in value.users if user.opcode == "tanh"]
+        return bad_structure(value.parts.name, "two tanhs read it") if len(tanhs) > 1 else []
+
+    monkeypatch.setitem(reach._CONDITIONS, Reach.USERS, dict(reach._CONDITIONS[Reach.USERS]))
+    reaches(Reach.USERS, ["cosine"])(check)
+    text = LONG.replace("sine(x0)", "cosine(x0)").replace("  ROOT r", "  one = f32[4] tanh(spare)\n  ROOT r")
+    document = Checked(text).document
+    part = changed_part(document, document.modules[0], [Change(500, 500, "  two = f32[4] tanh(spare)\n")])
+    (read,) = Checked(part.text).document.modules
+    assert len(read.entry.instructions) < 10
+    assert check(read.entry.names["spare"])
 
 
 def test_an_error_that_another_no_longer_explains_is_found():

@@ -60,7 +60,7 @@ class Flow:
             return {}
         # What follows a loop with side effects may rely on coming after them.
         pure = [loop for loop in self.kept.loops if self.kept.effects.keys().isdisjoint(loop.callees)]
-        return passed_through(pure, self.is_flexible)
+        return passed_through(pure, self.is_flexible, self.kept.reach)
 
     def blank(self) -> "Flow":
         """The same rules, with nothing found live."""
@@ -96,7 +96,7 @@ class Flow:
 
     def held(self, instruction: Instruction) -> int:
         if instruction not in self.holding:
-            self.holding[instruction] = held_elements(instruction, self.kept.effects)
+            self.holding[instruction] = held_elements(instruction, self.kept.effects, self.kept.reach)
         return self.holding[instruction]
 
     def demands(self, node: Node, bits: int) -> Iterable[Demand]:

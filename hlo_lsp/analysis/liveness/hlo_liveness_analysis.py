@@ -97,11 +97,6 @@ class HloLivenessAnalysis:
     def kept(self) -> KeptInstructions:
         return self.flow.kept
 
-    @property
-    def is_widened(self) -> bool:
-        """Whether an unread element stays only because removing it would gain nothing."""
-        return any(self.masks[node] != mask for node, mask in self._before_widening.items())
-
     def follow(self, revision: Revision, guesses: Guesses | None) -> bool:
         """Brings the result up to date. If this returns False, the object is no longer of any use.
 

@@ -8,6 +8,7 @@ relies on them. There are three strengths:
 - `held_elements`: some of its elements stay for as long as it does.
 
 Side effects and control edges spread from one instruction to others, so `kept_instructions.py` follows those.
+A rule whose answer depends on dead code, as one that counts users does, notes that in the `DeadCodeReach`.
 """
 
 import re
@@ -18,6 +19,7 @@ from typing import Final
 from hlo_lsp.analysis.calls import CONTROL_FLOW
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, starts
 from hlo_lsp.analysis.liveness.protection import protecting_attribute, xla_name
+from hlo_lsp.analysis.liveness.reach import DeadCodeReach
 from hlo_lsp.ir.attributes import config_of, flag, frontend_attributes, sharding, string
 from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -65,9 +67,10 @@ _LOOP_SETTINGS: Final = frozenset(
 )
 
 
-def why_kept(instruction: Instruction, effectful: Effectful) -> KeepReason | None:
+def why_kept(instruction: Instruction, effectful: Effectful, reach: DeadCodeReach) -> KeepReason | None:
     kind = instruction.kind
     if is_kept_annotation(instruction):
+        reach.instructions.add(instruction.operands[0])
         return KeepReason.SHARDING
     if kind == "after-all" and any(_comes_from_effect(each, effectful) for each in instruction.operands):
         return KeepReason.AFTER_EFFECT
@@ -112,10 +115,10 @@ def why_fixed(instruction: Instruction, holds_kept: bool) -> str:
     return _why_frontend_fixes(instruction) if "frontend_attributes" in attributes else ""
 
 
-def held_elements(instruction: Instruction, effectful: Effectful) -> int:
+def held_elements(instruction: Instruction, effectful: Effectful, reach: DeadCodeReach) -> int:
     """The mask of what a live barrier or loop keeps, read or not."""
     if instruction.kind == "opt-barrier":
-        return _awaited(instruction, effectful)
+        return _awaited(instruction, effectful, reach)
     return _induction_variable(instruction) if instruction.kind == "while" else 0
 
 
@@ -214,7 +217,7 @@ def _induction_variable(loop: Instruction) -> int:
     return nested(loop.shape, number, full(loop.shape.elements[number]))
 
 
-def _awaited(barrier: Instruction, effectful: Effectful) -> int:
+def _awaited(barrier: Instruction, effectful: Effectful, reach: DeadCodeReach) -> int:
     """The inputs of a barrier that are computed anyway. They are there so that the others wait for them."""
     mask = 0
     pending = [(barrier.operands[0], 0, 1)]  # A value, its bit, and those of the tuples around it.
@@ -223,6 +226,7 @@ def _awaited(barrier: Instruction, effectful: Effectful) -> int:
         if full(value.shape) == WHOLE:
             return WHOLE
         if _exists_anyway(value, effectful):
+            reach.instructions.add(value)
             mask |= full(value.shape) << bit | around
         elif value.kind == "tuple" and value.shape:
             inner = around | 1 << bit

@@ -10,6 +10,7 @@ from hlo_lsp.analysis.liveness.keep_rules import (
     unknown_attributes,
     why_kept,
 )
+from hlo_lsp.analysis.liveness.reach import DeadCodeReach
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import MAY_HAVE_SIDE_EFFECT, OPCODES, has_side_effect
@@ -30,6 +31,7 @@ class KeptInstructions:
         self.rigid: set[Instruction] = set()  # What is written inside them could not be rearranged.
         self.wrapped: set[Computation] = set()  # Run asynchronously: XLA allows them a root and no more.
         self._carriers: set[Instruction] = set()
+        self.reach = DeadCodeReach(set(self.newer))  # A newer instruction keeps whatever it may name.
         for instruction in self.newer:
             self.add(instruction, KeepReason.NEWER)
             self._add_effect(instruction)
@@ -54,6 +56,7 @@ class KeptInstructions:
         kind = instruction.kind
         if kind == UNKNOWN and not (self.newer and self.reason(instruction) is KeepReason.NEWER):
             self.broken.append(instruction)
+            self.reach.everything = True  # It may be meant to use anything.
             self.add(instruction, KeepReason.BROKEN)
             is_usual = not (instruction.control_predecessors or instruction.anonymous)
             if is_usual and instruction.computation in self.effects:  # The rest would add nothing.
@@ -63,7 +66,7 @@ class KeptInstructions:
         elif kind == "async-start":
             self.wrapped.update(instruction.callees)
         # Callees and operands come earlier, so their side effects are known by now.
-        if reason := why_kept(instruction, self.effects):
+        if reason := why_kept(instruction, self.effects, self.reach):
             self.add(instruction, reason)
         if kind in PRODUCERS or kind == "async-done":
             self._inspect_async(instruction)

@@ -12,6 +12,7 @@ barrier, which is there to order it, or a conditional.
 from collections.abc import Callable, Iterable
 
 from hlo_lsp.analysis.liveness.masks import bit_at, full, parts, starts
+from hlo_lsp.analysis.liveness.reach import DeadCodeReach
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.handoffs import BODY, TUPLES, arguments
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -19,13 +20,15 @@ from hlo_lsp.syntax.shape import Index
 
 
 def passed_through(
-    loops: Iterable[Instruction], is_flexible: Callable[[Instruction], bool]
+    loops: Iterable[Instruction], is_flexible: Callable[[Instruction], bool], reach: DeadCodeReach
 ) -> dict[Instruction, int]:
     """For each loop that has any, the mask of those elements, without bit 0. Inner loops must come first."""
     masks: dict[Instruction, int] = {}
     of_body: dict[Computation, int] = {}
     tracer = _Tracer(masks, is_flexible)
     for loop in filter(is_flexible, loops):
+        if loop.shape and loop.shape.depth > 1:
+            reach.tuples = True  # A nested tuple is passed only as a whole, and what is left of one may be.
         body, initial = loop.callees[BODY], loop.operands[0]
         if body not in of_body:
             of_body[body] = tracer.passed_by(body)

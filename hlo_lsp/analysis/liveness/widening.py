@@ -49,6 +49,7 @@ class Widening:
         new = old | self._available(instruction) & full(instruction.shape)
         if new == old:
             return []
+        self._flow.kept.reach.tuples = True  # The tuple that keeps the element may be built anew without it.
         if instruction.kind not in CALLS_ONCE:
             self._masks[instruction] = new
             return [instruction]

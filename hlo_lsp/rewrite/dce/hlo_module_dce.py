@@ -25,7 +25,7 @@ from hlo_lsp.rewrite.splices import Splice, as_edits, as_splices, chained, splic
 from hlo_lsp.syntax.shape import index_text
 from hlo_lsp.verify.checked import Checked
 
-_MOST_ROUNDS = 50  # One is the rule; `leftovers.py` has the exceptions.
+_MOST_ROUNDS = 50  # One is usual; `analysis/liveness/reach.py` explains the exceptions.
 _NOUNS = ("element", "instruction", "parameter", "computation")
 
 
