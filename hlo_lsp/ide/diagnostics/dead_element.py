@@ -26,7 +26,7 @@ from hlo_lsp.syntax.shape_spans import subshape_span
 from hlo_lsp.verify.checked import Checked
 
 _MOST_LISTED = 6
-_HOLDERS = {"while": "loop carries", "opt-barrier": "barrier holds", "tuple": "tuple holds"}
+_NOUNS = {"while": "loop", "opt-barrier": "barrier"}
 
 _Element = tuple[Index, int, Shape]
 
@@ -108,7 +108,11 @@ def _what_is_dead(owner: Instruction, elements: list[_Element], passed: int) -> 
 
 def _gain(owner: Instruction, elements: list[_Element], freed: int) -> str:
     size = size_text(sum(data_bytes(shape) for _, _, shape in elements))
-    held = f"{size} that the {_HOLDERS.get(owner.kind, f'{owner.kind} returns')}"
+    if owner.kind == "while":
+        verb = "carries"
+    else:
+        verb = "holds" if owner.kind in ("tuple", "opt-barrier") else "returns"
+    held = f"{size} that the {_NOUNS.get(owner.kind, owner.kind)} {verb}"
     instructions = f"{counted(freed, 'instruction')} and " if freed else ""
     return f"Removing {'them' if len(elements) > 1 else 'it'} saves {instructions}{held}"
 
