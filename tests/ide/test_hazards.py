@@ -1,136 +1,335 @@
+"""Where the `interference` diagnostic goes.
+
+A comment `// hazard: WHEN` marks each instruction that gets it: `always`, only if the module is
+`scheduled`, or only if it is `unscheduled`. No other instruction may get one.
+"""
+
 import pytest
 
 from hlo_lsp.ide.diagnostics import interference
-from tests.support.analysed import loop, text_of
+from tests.support.cases import answers, cases, filled, with_header
 from tests.support.modules import DATA, checked, module_of
 
-START = "x = V parameter(0)\n y = V parameter(1)\n at = s32[] constant(0)\n a = V sine(x)\n"
-UPDATE = "u = V dynamic-update-slice(a, y, at)\n"
-UNPACK = "first = V get-tuple-element(state), index=0\n second = V get-tuple-element(state), index=1\n"
-WHILE = "while(init), body=body, condition=body_test"
-LOOP = f"b = V cosine(x)\n init = (V, V) tuple(a, b)\n ROOT w = (V, V) {WHILE}"
+SCHEDULED = "is_scheduled=true"
+ENTRY = """
+    ENTRY main {
+      x = f32[4] parameter(0)
+      y = f32[4] parameter(1)
+      at = s32[] constant(0)
+      a = f32[4] sine(x)
+      ...
+    }
+"""
+PAIR_LOOP = """
+    body {
+      state = (f32[4], f32[4]) parameter(0)
+      first = f32[4] get-tuple-element(state), index=0
+      second = f32[4] get-tuple-element(state), index=1
+      ...
+    }
+    test {
+      tested = (f32[4], f32[4]) parameter(0)
+      ROOT go = pred[] constant(true)
+    }
+    ENTRY main {
+      x = f32[4] parameter(0)
+      a = f32[4] sine(x)
+      b = f32[4] cosine(x)
+      init = (f32[4], f32[4]) tuple(a, b)
+      ROOT w = (f32[4], f32[4]) while(init), body=body, condition=test
+    }
+"""
 
 
-def found(entry, callees="", header=""):
-    return interference.check(module_of(text_of(START + entry, callees, header)))
+def found(text, *header):
+    return interference.check(module_of(with_header(text, *header)))
 
 
-def check(entry, callees="", header="", *, scheduled, unscheduled):
-    """The instructions that get the diagnostic, with a schedule and without."""
-    for extra, expected in (("is_scheduled=true", scheduled), ("", unscheduled)):
-        diagnostics = found(entry, callees, ", ".join(filter(None, [header, extra])))
-        assert " ".join(diagnostic.span.text for diagnostic in diagnostics) == expected, extra
+def marked(text, mode):
+    """The names of the instructions that should get the diagnostic."""
+    lines = [line for line in text.split("\n") if {"always", mode} & set(answers(line, "hazard"))]
+    return [line.split(" = ")[0].split()[-1] for line in lines]
+
+
+def check(text, header=""):
+    for mode, schedule in (("scheduled", SCHEDULED), ("unscheduled", "")):
+        assert [each.span.text for each in found(text, header, schedule)] == marked(text, mode), mode
+
+
+def check_body(case):
+    """A hazard in the state is reported at the loop, so the case's `// at the loop:` is moved there."""
+    marks = "".join(f"  // hazard: {when}" for when in answers(case, "at the loop"))
+    check(filled(PAIR_LOOP, case).replace("condition=test", f"condition=test{marks}"))
 
 
 def test_messages():
-    entry = UPDATE + "ROOT both = V add(u, a)"
-    (warning,), (note,) = found(entry, header="is_scheduled=true"), found(entry)
+    text = """
+        ENTRY main {
+          x = f32[4] parameter(0)
+          at = s32[] constant(0)
+          a = f32[4] sine(x)
+          u = f32[4] dynamic-update-slice(a, x, at)
+          ROOT both = f32[4] add(u, a)
+        }
+    """
+    (warning,), (note,) = found(text, SCHEDULED), found(text)
     cause = "'u' updates 'a' in place, but 'both' has yet to read 'a'"
     assert (warning.severity, warning.message) == ("warning", f"Data is overwritten: {cause}")
-    assert (note.severity, note.message) == (
-        "information",
-        f"In any order, XLA needs a copy of 16 bytes: {cause}",
-    )
+    assert note.severity == "information"
+    assert note.message == f"In any order, XLA needs a copy of 16 bytes: {cause}"
     assert [related.span.text for related in warning.related] == ["a", "both"]
 
 
-@pytest.mark.parametrize(
-    ("entry", "scheduled", "unscheduled"),
-    [
-        ("r = V negate(a)\n" + UPDATE + "ROOT t = V add(u, r)", "", ""),
-        (UPDATE + "r = V negate(a)\n ROOT t = V add(u, r)", "u", ""),
-        (UPDATE + "r = V negate(a), control-predecessors={u}\n ROOT t = V add(u, r)", "u", "u"),
-        (UPDATE + "ROOT t = (V, V) tuple(a, u)", "u", "u"),
-        (UPDATE + "unread = (V, V) tuple(a, u)\n ROOT r = V get-tuple-element(unread), index=1", "", ""),
-        ("c = V copy(a)\n" + UPDATE + "ROOT t = V add(u, c)", "", ""),
-        (UPDATE + "v = V dynamic-update-slice(u, y, at)\n ROOT t = V add(v, a)", "u", "u"),
-        (UPDATE + "n = V negate(u)\n v = V dynamic-update-slice(a, x, at)\n ROOT t = V add(n, v)", "u", "u"),
-        ("s = (V, V, u32[]) copy-start(a)\n" + UPDATE + "d = V copy-done(s)\n ROOT t = V add(u, d)", "u", ""),
-        (
-            "s = ((V, V, s32[]), V) dynamic-update-slice-start(a, y, at)\n"
-            "ROOT d = V dynamic-update-slice-done(s)",
-            "",
-            "",
-        ),
-    ],
-)
-def test_in_place(entry, scheduled, unscheduled):
-    check(entry, scheduled=scheduled, unscheduled=unscheduled)
+@cases("""
+    // The old value is read first.
+    r = f32[4] negate(a)
+    u = f32[4] dynamic-update-slice(a, y, at)
+    ROOT t = f32[4] add(u, r)
+
+    // It is read later, but could be read first.
+    u = f32[4] dynamic-update-slice(a, y, at)  // hazard: scheduled
+    r = f32[4] negate(a)
+    ROOT t = f32[4] add(u, r)
+
+    // A control edge makes the read wait.
+    u = f32[4] dynamic-update-slice(a, y, at)  // hazard: always
+    r = f32[4] negate(a), control-predecessors={u}
+    ROOT t = f32[4] add(u, r)
+
+    // The old value is a result.
+    u = f32[4] dynamic-update-slice(a, y, at)  // hazard: always
+    ROOT t = (f32[4], f32[4]) tuple(a, u)
+
+    // A tuple only holds the old value.
+    u = f32[4] dynamic-update-slice(a, y, at)
+    unread = (f32[4], f32[4]) tuple(a, u)
+    ROOT r = f32[4] get-tuple-element(unread), index=1
+
+    // A copy is read instead.
+    c = f32[4] copy(a)
+    u = f32[4] dynamic-update-slice(a, y, at)
+    ROOT t = f32[4] add(u, c)
+
+    // Only the first update of a chain is to blame.
+    u = f32[4] dynamic-update-slice(a, y, at)  // hazard: always
+    v = f32[4] dynamic-update-slice(u, y, at)
+    ROOT t = f32[4] add(v, a)
+
+    // Two updates of one array.
+    u = f32[4] dynamic-update-slice(a, y, at)  // hazard: always
+    n = f32[4] negate(u)
+    v = f32[4] dynamic-update-slice(a, x, at)
+    ROOT t = f32[4] add(n, v)
+
+    // A copy is still in flight.
+    s = (f32[4], f32[4], u32[]) copy-start(a)
+    u = f32[4] dynamic-update-slice(a, y, at)  // hazard: scheduled
+    d = f32[4] copy-done(s)
+    ROOT t = f32[4] add(u, d)
+
+    // An async update holds its own operand.
+    s = ((f32[4], f32[4], s32[]), f32[4]) dynamic-update-slice-start(a, y, at)
+    ROOT d = f32[4] dynamic-update-slice-done(s)
+""")
+def test_in_place(case):
+    check(filled(ENTRY, case))
 
 
-@pytest.mark.parametrize(
-    ("body", "scheduled", "unscheduled"),
-    [
-        ("m = V add(first, second)\n n = V negate(first)\n ROOT t = (V, V) tuple(n, m)", "", ""),
-        ("n = V negate(first)\n m = V add(first, second)\n ROOT t = (V, V) tuple(n, m)", "w", ""),
-        ("n = V negate(first)\n m = V add(first, n)\n ROOT t = (V, V) tuple(n, m)", "w", "w"),
-        ("n = V add(first, second)\n m = V subtract(first, second)\n ROOT t = (V, V) tuple(n, m)", "w", "w"),
-        ("n = V reverse(first), dimensions={0}\n ROOT t = (V, V) tuple(n, second)", "w", "w"),
-        ("ROOT t = (V, V) tuple(second, first)", "w", "w"),
-        ("ROOT t = (V, V) tuple(first, second)", "", ""),
-    ],
-)
-def test_loop_state(body, scheduled, unscheduled):
-    check(LOOP, loop(UNPACK + body), scheduled=scheduled, unscheduled=unscheduled)
+@cases("""
+    // Each element is replaced after its last read, if they are ordered so.
+    m = f32[4] add(first, second)
+    n = f32[4] negate(first)
+    ROOT t = (f32[4], f32[4]) tuple(n, m)
+
+    // The first is replaced too early, but need not be.
+    n = f32[4] negate(first)  // at the loop: scheduled
+    m = f32[4] add(first, second)
+    ROOT t = (f32[4], f32[4]) tuple(n, m)
+
+    // Its old and new values are read together.
+    n = f32[4] negate(first)  // at the loop: always
+    m = f32[4] add(first, n)
+    ROOT t = (f32[4], f32[4]) tuple(n, m)
+
+    // Each new element needs both old ones.
+    n = f32[4] add(first, second)  // at the loop: always
+    m = f32[4] subtract(first, second)
+    ROOT t = (f32[4], f32[4]) tuple(n, m)
+
+    // A reverse cannot work in place.
+    n = f32[4] reverse(first), dimensions={0}  // at the loop: always
+    ROOT t = (f32[4], f32[4]) tuple(n, second)
+
+    // The elements are swapped.
+    ROOT t = (f32[4], f32[4]) tuple(second, first)  // at the loop: always
+
+    // The elements stay where they are.
+    ROOT t = (f32[4], f32[4]) tuple(first, second)
+""")
+def test_loop_state(case):
+    check_body(case)
 
 
-@pytest.mark.parametrize(
-    ("rest", "expected"),
-    [
-        ("ROOT r = V negate(w)", ""),
-        ("ROOT r = V add(w, init)", "w"),
-        (f"n = V negate(w)\n again = V {WHILE}\n ROOT r = V add(n, again)", "w"),
-    ],
-)
-def test_a_loop_overwrites_its_initial_value(rest, expected):
-    entry = f"init = V cosine(x)\n w = V {WHILE}\n{rest}"
-    check(entry, loop("ROOT next = V negate(state)", "V"), scheduled=expected, unscheduled=expected)
+@cases("""
+    // The product is added to the old element.
+    n = f32[4] custom-call(second, second, first), custom_call_target="__cublas$gemm"
+    ROOT t = (f32[4], f32[4]) tuple(n, second)
+
+    // The same with cuBLASLt.
+    n = f32[4] custom-call(second, second, first), custom_call_target="__cublas$lt$matmul"
+    ROOT t = (f32[4], f32[4]) tuple(n, second)
+
+    // The old element is a factor.
+    n = f32[4] custom-call(first, second, second), custom_call_target="__cublas$gemm"
+    ROOT t = (f32[4], f32[4]) tuple(n, second)  // at the loop: unscheduled
+
+    // Nothing is known of the kernel.
+    n = f32[4] custom-call(second, second, first), custom_call_target="my_kernel"
+    ROOT t = (f32[4], f32[4]) tuple(n, second)  // at the loop: unscheduled
+""")
+def test_a_library_call_may_accumulate_in_place(case):
+    check_body(case)
+
+
+@cases("""
+    // Nothing else reads it.
+    w = f32[4] while(a), body=body, condition=test
+    ROOT r = f32[4] negate(w)
+
+    // It is read after the loop.
+    w = f32[4] while(a), body=body, condition=test  // hazard: always
+    ROOT r = f32[4] add(w, a)
+
+    // Another loop starts from it.
+    w = f32[4] while(a), body=body, condition=test  // hazard: always
+    n = f32[4] negate(w)
+    again = f32[4] while(a), body=body, condition=test
+    ROOT r = f32[4] add(n, again)
+""")
+def test_a_loop_overwrites_its_initial_value(case):
+    callees = """
+    body {
+      state = f32[4] parameter(0)
+      ROOT next = f32[4] negate(state)
+    }
+    test {
+      tested = f32[4] parameter(0)
+      ROOT go = pred[] constant(true)
+    }
+    """
+    check(callees + filled(ENTRY, case))
 
 
 def test_a_condition_must_leave_the_state_alone():
-    condition = "i = s32[] constant(0)\n u = V dynamic-update-slice(tested, tested, i)"
-    body = loop("ROOT next = V negate(state)", "V", condition=condition)
-    check(f"init = V cosine(x)\n ROOT w = V {WHILE}", body, scheduled="u", unscheduled="u")
+    check("""
+        body {
+          state = f32[4] parameter(0)
+          ROOT next = f32[4] negate(state)
+        }
+        test {
+          tested = f32[4] parameter(0)
+          i = s32[] constant(0)
+          u = f32[4] dynamic-update-slice(tested, tested, i)  // hazard: always
+          ROOT go = pred[] constant(true)
+        }
+        ENTRY main {
+          x = f32[4] parameter(0)
+          init = f32[4] cosine(x)
+          ROOT w = f32[4] while(init), body=body, condition=test
+        }
+    """)
 
 
-def test_only_one_branch_runs():
-    callees = (
-        "yes {\n p = V parameter(0)\n i = s32[] constant(0)\n ROOT u = V dynamic-update-slice(p, p, i)\n}\n"
-        "no {\n q = V parameter(0)\n ROOT n = V negate(q)\n}"
-    )
-    entry = "c = V conditional(at, a, a), branch_computations={yes, no}\n"
-    check(entry + "ROOT r = V negate(c)", callees, scheduled="", unscheduled="")
-    check(entry + "ROOT r = V add(c, a)", callees, scheduled="u", unscheduled="u")
+@cases("""
+    // The other branch reads the operand.
+    c = f32[4] conditional(at, a, a), branch_computations={update, read}
+    ROOT r = f32[4] negate(c)
+
+    // The operand is read afterwards.
+    c = f32[4] conditional(at, a, a), branch_computations={update, read}
+    ROOT r = f32[4] add(c, a)  // at the update: always
+
+    // Two calls each update an array of their own.
+    b = f32[4] call(a), to_apply=update
+    c = f32[4] call(y), to_apply=update
+    ROOT r = f32[4] add(b, c)
+
+    // Both calls do harm, which is reported once.
+    b = f32[4] call(a), to_apply=update
+    c = f32[4] call(y), to_apply=update
+    ROOT r = (f32[4], f32[4], f32[4], f32[4]) tuple(a, y, b, c)  // at the update: always
+""")
+def test_only_one_branch_runs_and_callers_are_kept_apart(case):
+    marks = "".join(f"// hazard: {when}" for when in answers(case, "at the update"))
+    callees = f"""
+    update {{
+      p = f32[4] parameter(0)
+      i = s32[] constant(0)
+      ROOT u = f32[4] dynamic-update-slice(p, p, i)  {marks}
+    }}
+    read {{
+      q = f32[4] parameter(0)
+      ROOT n = f32[4] negate(q)
+    }}
+    """
+    check(callees + filled(ENTRY, case))
 
 
-@pytest.mark.parametrize(
-    ("entry", "scheduled", "unscheduled"),
-    [
-        ("new = V add(x, a)\n ROOT t = (V, V) tuple(new, a)", "", ""),
-        ("new = V negate(y)\n late = V abs(x)\n ROOT t = (V, V) tuple(new, late)", "t", ""),
-        ("new = V negate(y)\n late = V add(x, new)\n ROOT t = (V, V) tuple(new, late)", "t", "t"),
-        ("new = V reverse(x), dimensions={0}\n ROOT t = (V, V) tuple(new, y)", "t", "t"),
-        ("ROOT t = (V, V) tuple(y, x)", "t", "t"),
-    ],
-)
-def test_donation(entry, scheduled, unscheduled):
-    check(entry, header="input_output_alias={ {0}: (0, {}) }", scheduled=scheduled, unscheduled=unscheduled)
+@cases("""
+    // The output is the last to read the parameter.
+    new = f32[4] add(x, a)
+    ROOT t = (f32[4], f32[4]) tuple(new, a)
+
+    // The parameter is read later, but could be read first.
+    new = f32[4] negate(y)
+    late = f32[4] abs(x)
+    ROOT t = (f32[4], f32[4]) tuple(new, late)  // hazard: scheduled
+
+    // It is read together with the output.
+    new = f32[4] negate(y)
+    late = f32[4] add(x, new)
+    ROOT t = (f32[4], f32[4]) tuple(new, late)  // hazard: always
+
+    // A reverse cannot work in place.
+    new = f32[4] reverse(x), dimensions={0}
+    ROOT t = (f32[4], f32[4]) tuple(new, y)  // hazard: always
+
+    // The parameter is another output.
+    ROOT t = (f32[4], f32[4]) tuple(y, x)  // hazard: always
+""")
+def test_donation(case):
+    check(filled(ENTRY, case), header="input_output_alias={ {0}: (0, {}) }")
 
 
 def test_never_for_tokens():
-    entry = f"init = token[] after-all()\n w = token[] {WHILE}\n ROOT both = token[] after-all(w, init)"
-    check(entry, loop("ROOT next = token[] after-all(state)", "token[]"), scheduled="", unscheduled="")
-
-
-def test_a_shared_callee_is_reported_once_and_its_callers_are_kept_apart():
-    callee = "f {\n p = V parameter(0)\n i = s32[] constant(0)\n ROOT u = V dynamic-update-slice(p, p, i)\n}"
-    calls = "b = V call(a), to_apply=f\n c = V call(y), to_apply=f\n"
-    check(calls + "ROOT r = V add(b, c)", callee, scheduled="", unscheduled="")
-    check(calls + "ROOT r = (V, V, V, V) tuple(a, y, b, c)", callee, scheduled="u", unscheduled="u")
+    check("""
+        body {
+          state = token[] parameter(0)
+          ROOT next = token[] after-all(state)
+        }
+        test {
+          tested = token[] parameter(0)
+          ROOT go = pred[] constant(true)
+        }
+        ENTRY main {
+          init = token[] after-all()
+          w = token[] while(init), body=body, condition=test
+          ROOT both = token[] after-all(w, init)
+        }
+    """)
 
 
 def test_a_half_typed_reader_is_no_hazard():
-    (module,) = checked(text_of(START + UPDATE + "ROOT r = V ad(u, a)")).document.modules
+    text = """
+        ENTRY main {
+          x = f32[4] parameter(0)
+          at = s32[] constant(0)
+          a = f32[4] sine(x)
+          u = f32[4] dynamic-update-slice(a, x, at)
+          ROOT r = f32[4] ad(u, a)
+        }
+    """
+    (module,) = checked(with_header(text)).document.modules
     assert interference.check(module) == []
 
 
@@ -144,50 +343,39 @@ def test_none_in_what_xla_compiled(path):
 IN_FLIGHT = """
     starts {
       shard = f32[1] parameter(0)
-      gather = V all-gather(shard), dimensions={0}, replica_groups={{0,1,2,3}}
-      ROOT start = (f32[1], V) custom-call(gather), custom_call_target="AsyncCollectiveStart"
+      gather = f32[4] all-gather(shard), dimensions={0}, replica_groups={{0,1,2,3}}
+      ROOT start = (f32[1], f32[4]) custom-call(gather), custom_call_target="AsyncCollectiveStart"
     }
     carries {
       shard = f32[1] parameter(0)
-      whole = V parameter(1)
-      gather = V all-gather(shard), dimensions={0}, replica_groups={{0,1,2,3}}
-      ROOT t = (f32[1], V, V) tuple(shard, %s, gather)
+      whole = f32[4] parameter(1)
+      gather = f32[4] all-gather(shard), dimensions={0}, replica_groups={{0,1,2,3}}
+      ROOT t = (f32[1], f32[4], f32[4]) tuple(shard, whole, gather)
+    }
+    ENTRY main {
+      x = f32[4] parameter(0)
+      piece = f32[1] slice(x), slice={[0:1]}
+      s = (f32[1], f32[4]) fusion(piece), kind=kCustom, calls=starts,
+        output_to_operand_aliasing={{0}: (0, {})}
+      held = f32[1] get-tuple-element(s), index=0
+      partial = f32[4] get-tuple-element(s), index=1
+      f = (f32[1], f32[4], f32[4]) fusion(held, partial), kind=kOutput, calls=carries,
+        output_to_operand_aliasing={{0}: (0, {}), {1}: (1, {}), {2}: (1, {})}
+      further = f32[4] get-tuple-element(f), index=1
+      done = f32[4] custom-call(further), custom_call_target="AsyncCollectiveDone"
+      ...
     }
 """
-GATHERS = """
-    piece = f32[1] slice(a), slice={[0:1]}
-    s = (f32[1], V) fusion(piece), kind=kCustom, calls=starts, output_to_operand_aliasing={{0}: (0, {})}
-    held = f32[1] get-tuple-element(s), index=0
-    partial = V get-tuple-element(s), index=1
-    f = (f32[1], V, V) fusion(held, partial), kind=kOutput, calls=carries,
-      output_to_operand_aliasing={{0}: (0, {}), {1}: (1, {}), {2}: (1, {})}
-    further = V get-tuple-element(f), index=1
-    done = V custom-call(further), custom_call_target="AsyncCollectiveDone"
-"""
 
 
 @pytest.mark.parametrize(
-    ("returned", "rest", "expected"),
+    ("returned", "root", "expected"),
     [
-        ("whole", "ROOT r = (V, f32[1]) tuple(done, piece)", []),
-        ("whole", "ROOT r = V add(done, partial)", ["f"]),
-        ("V negate(whole)", "ROOT r = V negate(done)", ["f"]),
+        ("whole", "ROOT r = (f32[4], f32[1]) tuple(done, piece)", []),
+        ("whole", "ROOT r = f32[4] add(done, partial)", ["f"]),
+        ("f32[4] negate(whole)", "ROOT r = f32[4] negate(done)", ["f"]),
     ],
 )
-def test_a_collective_in_flight_only_writes_its_result(returned, rest, expected):
-    warnings = found(GATHERS + rest, IN_FLIGHT % returned, "is_scheduled=true")
-    assert [warning.span.text for warning in warnings] == expected
-
-
-@pytest.mark.parametrize(
-    ("operands", "target", "unscheduled"),
-    [
-        ("second, second, first", "__cublas$gemm", ""),
-        ("second, second, first", "__cublas$lt$matmul", ""),
-        ("first, second, second", "__cublas$gemm", "w"),
-        ("second, second, first", "my_kernel", "w"),
-    ],
-)
-def test_a_library_call_may_accumulate_in_place(operands, target, unscheduled):
-    body = f'n = V custom-call({operands}), custom_call_target="{target}"\n ROOT t = (V, V) tuple(n, second)'
-    check(LOOP, loop(UNPACK + body), scheduled="", unscheduled=unscheduled)
+def test_a_collective_in_flight_only_writes_its_result(returned, root, expected):
+    text = filled(IN_FLIGHT, root).replace("tuple(shard, whole,", f"tuple(shard, {returned},")
+    assert [warning.span.text for warning in found(text, SCHEDULED)] == expected
