@@ -16,7 +16,7 @@ from hlo_lsp.analysis.hlo_value import HloPosition, HloValue, indices, make
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import input_output_aliases
 from hlo_lsp.ir.handoffs import BODY
-from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
@@ -213,13 +213,6 @@ class HloAliasAnalysis:
             if parameter and shape_at(parameter, inner) and shape_at(root, output):
                 self.donated.add(given := make(HloValue, (frame, parameter, inner, False)))
                 self._join(_DONATION, make(HloPosition, (frame, root, output)), [given])
-
-
-def may_share_buffers(module: Module) -> bool:
-    """A test that needs no program. If it is False, every value has a buffer of its own."""
-    return "input_output_alias" in module.attributes or any(
-        each.kind in _FORCING for each in module.instructions()
-    )
 
 
 def _links_by_value(buffer: HloBuffer) -> dict[HloValue, list[Link]]:

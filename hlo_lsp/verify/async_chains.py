@@ -13,6 +13,7 @@ from hlo_lsp.verify.compatibility import difference
 from hlo_lsp.verify.findings import Invalid, Proposal, bad_structure, callee_name, defined, finding, quoted
 from hlo_lsp.verify.instruction import verdict
 from hlo_lsp.verify.pairs import disagreement, half, is_understood, not_started, unfinished
+from hlo_lsp.verify.reach import Reach, reaches
 from hlo_lsp.verify.rules.asynchronous import check_state_aliases, is_prefix, is_state
 from hlo_lsp.verify.rules.operation import Operation
 
@@ -21,6 +22,9 @@ LATER = opcodes_with(Family.ASYNC) & opcodes_with(Trait.DONE)
 _ALSO_READ_STATE = opcodes_with(Trait.READS_ASYNC_STATE)
 
 
+@reaches(Reach.USERS, EARLIER)
+@reaches(Reach.OPERANDS, LATER)
+@reaches(Reach.CALLEES, ["async-start"])
 def check_link(link: Instruction, distant: Sequence[Instruction] = ()) -> list[Diagnostic]:
     """`distant` are the updates and dones that read its state through tuples, loops and the like."""
     found = _check_previous(link) if link.opcode in LATER else []
