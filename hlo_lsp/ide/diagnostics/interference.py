@@ -8,6 +8,7 @@ With a schedule the data is overwritten. Without one XLA will insert a copy. The
 
 from collections.abc import Sequence
 
+from hlo_lsp.analysis.avoidable_copies import unavoidable_conflicts
 from hlo_lsp.analysis.conflicts import (
     BEFORE_LOOP,
     EACH_ITERATION,
@@ -20,6 +21,7 @@ from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.overwrites import Overwrite
 from hlo_lsp.analysis.program import Program, program_around, program_of
 from hlo_lsp.analysis.real_uses import Purpose
+from hlo_lsp.analysis.sizes import capped, padded_bytes
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
@@ -34,8 +36,10 @@ def check(module: Module) -> list[Diagnostic[Conflict]]:
     program = program_of(module)
     if program is None:
         return []
+    # A dump goes on through XLA's passes. A module that is written by hand is often run without them.
+    is_uncompiled = module.is_dump and not module.scheduled
     return described(
-        module, _describe, [each for each in program.derived(conflicts) if not _is_routine(module, each)]
+        module, _describe, unavoidable_conflicts(program) if is_uncompiled else program.derived(conflicts)
     )
 
 
@@ -52,12 +56,6 @@ def fixes(checked: Checked, diagnostic: Diagnostic[Conflict]) -> list[Action]:
 
 
 RULE: Rule[Conflict] = Rule("interference", Severity.WARNING, check_module=check, fixes=fixes)
-
-
-def _is_routine(module: Module, conflict: Conflict) -> bool:
-    """JAX starts all its counters from one zero, and XLA would copy a constant even for a single loop."""
-    is_constant_start = conflict.origin in BEFORE_LOOP and conflict.value.instruction.kind == "constant"
-    return is_constant_start and module.is_dump and not module.scheduled
 
 
 def _describe(conflict: Conflict) -> Diagnostic[Conflict]:
@@ -77,7 +75,8 @@ def _describe(conflict: Conflict) -> Diagnostic[Conflict]:
 
 
 def _cost(program: Program, conflict: Conflict) -> str:
-    size, count = conflict.value.bytes, 1
+    shape = conflict.value.shape
+    size, count = capped(padded_bytes(shape)) if shape else 0, 1
     if conflict.origin is Origin.SHARED_START:
         count = min(len(written_elements(program, conflict)), len(conflict.paths) - 1)
     elif conflict.origin is Origin.SHARED_RESULT:
@@ -85,8 +84,11 @@ def _cost(program: Program, conflict: Conflict) -> str:
     cost = f"XLA needs {f'{count:,} copies' if count > 1 else 'a copy'} of {counted(size, 'byte')}"
     cost += f" ({size_text(size)})" if size >= 1024 else ""
     if conflict.origin in BEFORE_LOOP:
-        return f"{cost} before the loop"
-    return f"{cost} on each iteration" if conflict.origin in EACH_ITERATION else f"In any order, {cost}"
+        cost = f"{cost} before the loop"
+    else:
+        cost = f"{cost} on each iteration" if conflict.origin in EACH_ITERATION else f"In any order, {cost}"
+    is_filled = conflict.value.instruction.kind in ("broadcast", "iota")
+    return f"{cost}, unless it fills each buffer anew" if is_filled else cost
 
 
 def _cause(conflict: Conflict) -> str:
