@@ -9,6 +9,7 @@ import pytest
 from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis, TrueCosts
 from hlo_lsp.analysis.cost.products import valid_positions
 from hlo_lsp.analysis.cost.runs import Runs, Totals, runs_of
+from hlo_lsp.analysis.cost.transfers import moved_bytes, transfers
 from hlo_lsp.syntax.values.basics import WindowDimension
 from tests.support.modules import DATA, module_of
 
@@ -106,6 +107,15 @@ def test_a_conditional_counts_the_largest_of_each_figure():
     totals = module.derived(Totals)
     assert totals.total[:2] == (2 * 34, 70)
     assert tuple(map(sum, zip(*map(totals.share, module.instructions()), strict=True))) == totals.total
+
+
+def test_of_a_conditionals_collectives_only_the_heaviest_branch_counts():
+    permute = "collective-permute(s), source_target_pairs={{0,1}}"
+    callees = loop("inner", permute, 3) + loop("other", permute, 7)
+    module = program(callees, "conditional(p, s, s), true_computation=inner, false_computation=other")
+    found = module.derived(transfers)
+    assert [(each.runs, each.counted_runs) for each in found] == [(6, 3), (7, 7)]
+    assert moved_bytes(found, module.derived(Runs))[module.entry] == 10 * 40
 
 
 def test_deep_calls_that_double_neither_recurse_nor_overflow():

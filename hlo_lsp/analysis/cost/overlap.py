@@ -11,7 +11,8 @@ head of the queue. What is left of a transfer at its done is exposed.
 from collections import OrderedDict, defaultdict
 from typing import NamedTuple
 
-from hlo_lsp.analysis.cost.figures import first_result
+from hlo_lsp.analysis.cost.custom_calls import is_marker
+from hlo_lsp.analysis.cost.figures import accessed, first_result
 from hlo_lsp.analysis.cost.runs import Totals
 from hlo_lsp.analysis.cost.transfers import Transfer, placement_key, transfers
 from hlo_lsp.analysis.device_table import DEVICES, Device
@@ -91,7 +92,7 @@ def _follow_schedule(
         if flops_at_start and step.kind not in _NO_WORK and (step not in carriers or step.kind == "fusion"):
             cost = totals.of(step)
             flops += cost.flops
-            moved = 0 if step in carriers else cost.bytes
+            moved = 0 if step in carriers else cost.bytes or _kernel_bytes(step)
             seconds = max(cost.flops / _peak(step, links.device), moved / links.device.memory_bandwidth)
             _spend(seconds / _EFFICIENCY, queue)
         for collective in starting.get(step, ()):
@@ -100,6 +101,11 @@ def _follow_schedule(
     for collective in list(flops_at_start):
         finish(collective)
     return found
+
+
+def _kernel_bytes(step: Instruction) -> int:
+    """A kernel whose cost is unknown must at least read its operands and write its result."""
+    return accessed(step) if step.kind == "custom-call" and not is_marker(step) else 0
 
 
 def _spend(seconds: float, queue: OrderedDict[Instruction, float]) -> None:

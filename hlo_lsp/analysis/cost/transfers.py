@@ -4,14 +4,15 @@ A start and its done are one, and so is a collective with its async wrapper. A T
 collective in each fusion that runs while it is under way, and gives the repeats one `chain_id`.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
-from hlo_lsp.analysis.cost.figures import first_result, shape_of
+from hlo_lsp.analysis.cost.figures import MOST, first_result, shape_of
 from hlo_lsp.analysis.cost.runs import Runs
 from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import flag, frontend_attributes
-from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 
@@ -27,7 +28,7 @@ class Transfer(NamedTuple):
     last_step: Instruction
     bytes: int
     runs: int | None  # None if a trip count is unknown.
-    counted_runs: int  # With one iteration for each such loop.
+    counted_runs: int = 0  # With one iteration for each such loop, and only the heaviest of branches.
 
     @property
     def kind(self) -> str:
@@ -47,7 +48,44 @@ def transfers(module: Module) -> list[Transfer]:
             else collective
         )
         chains.setdefault(key, []).append((collective, wrappers))
-    return [_transfer(_carriers(chain), runs) for chain in paced(list(chains.values()))]
+    found = [_transfer(_carriers(chain), runs) for chain in paced(list(chains.values()))]
+    taken = _runs_by_costliest_branches(found, runs)
+    return [each._replace(counted_runs=taken[_counted_in(each.carriers, runs)]) for each in found]
+
+
+def moved_bytes(found: list[Transfer], runs: Runs) -> Counter[Computation]:
+    """In one run of each computation, with all that it calls. A conditional takes its heaviest branch."""
+    moved: Counter[Computation] = Counter()
+    for transfer in found:
+        moved[_counted_in(transfer.carriers, runs)] += transfer.bytes
+    for computation in reversed(runs.callers):
+        for caller in paced(runs.callers[computation]):
+            inside = sum(repeats * moved[callee] for callee, repeats in _taken(caller, runs, moved))
+            moved[computation] = min(moved[computation] + inside, MOST)
+    return moved
+
+
+def _taken(caller: Instruction, runs: Runs, moved: Counter[Computation]) -> list[tuple[Computation, int]]:
+    """Each callee that counts, and how often."""
+    if caller.kind == "conditional":
+        return [(max(caller.callees, key=moved.__getitem__), 1)]
+    return list(zip(caller.callees, runs.repeats(caller), strict=True))
+
+
+def _runs_by_costliest_branches(found: list[Transfer], runs: Runs) -> Counter[Computation]:
+    moved = moved_bytes(found, runs)
+    counts = Counter(list(runs.callers)[:1])  # The entry comes first.
+    for computation, callers in runs.callers.items():
+        for caller in paced(callers):
+            for callee, repeats in _taken(caller, runs, moved):
+                counts[callee] = min(counts[callee] + repeats * counts[computation], MOST)
+    return counts
+
+
+def _counted_in(carriers: list[Instruction], runs: Runs) -> Computation:
+    """Several starts may share one wrapped computation."""
+    inner = carriers[0].computation
+    return inner if inner in runs.callers else carriers[-1].computation
 
 
 def placement_key(collective: Instruction) -> object:
@@ -96,10 +134,8 @@ def _carriers(chain: list[tuple[Instruction, list[Instruction]]]) -> list[Instru
 def _transfer(carriers: list[Instruction], runs: Runs) -> Transfer:
     collective, home = carriers[0], carriers[-1].computation
     steps = sorted((each for each in carriers if each.computation is home), key=lambda each: each.position)
-    # Several starts may share one wrapped computation.
-    counted = collective.computation if collective.computation in runs.callers else home
-    counts = runs.of(counted), runs.counted(counted)
-    return Transfer(collective, carriers, steps[0], steps[-1], transferred_bytes(collective), *counts)
+    count = runs.of(_counted_in(carriers, runs))
+    return Transfer(collective, carriers, steps[0], steps[-1], transferred_bytes(collective), count)
 
 
 def transferred_bytes(collective: Instruction) -> int:
