@@ -16,7 +16,7 @@ from typing import NamedTuple
 from hlo_lsp.ir.attributes import replica_groups, source_target_pairs
 from hlo_lsp.ir.iotas import iota_devices, strided_offsets
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.syntax.values.devices import Axis, axes_of, iota_of, mesh_of, plain_iota_of_groups
+from hlo_lsp.syntax.values.devices import Axis, ReplicaGroups, axes_of, iota_of, mesh_of, plain_iota_of_groups
 from hlo_lsp.syntax.values.grammar import Node, ints_of, nodes_of, parse_value
 from hlo_lsp.verify.rules.groups import GroupMode as GroupMode
 from hlo_lsp.verify.rules.groups import device_counts, numbering_of
@@ -35,14 +35,18 @@ class DeviceGroups(NamedTuple):
 
 def written_groups(collective: Instruction, most: int = MOST_DEVICES) -> Groups | None:
     """The attribute as lists of numbers, whatever its form. Empty for `{}`; None past `most` numbers."""
-    groups = replica_groups(collective)
+    return listed_groups(replica_groups(collective), collective.attributes.get("replica_groups", ""), most)
+
+
+def listed_groups(groups: ReplicaGroups, text: str, most: int) -> Groups | None:
+    """The same for the groups that were read from `text`."""
     if groups.listed is not None:
         return list(groups.listed)
     if min(groups.group_count, groups.group_size) < 1:
         return []
     if groups.group_count * groups.group_size > most:
         return None
-    numbers = _in_order(collective.attributes["replica_groups"])
+    numbers = _in_order(text)
     return [tuple(numbers[at : at + groups.group_size]) for at in range(0, len(numbers), groups.group_size)]
 
 

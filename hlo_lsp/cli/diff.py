@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from hlo_lsp.analysis.matching.labels import Aspect, Ignored
+from hlo_lsp.analysis.matching.meanings import Aspect, Ignored
 from hlo_lsp.base.records import fields_of, to_json
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import files
@@ -14,6 +14,7 @@ from hlo_lsp.cli.arguments import add_format, whole_number
 from hlo_lsp.cli.output import Outcome, printable
 from hlo_lsp.ide.comparison.comparison import Side, aspects, comparison, differences_of
 from hlo_lsp.ide.comparison.pairing import paired_programs
+from hlo_lsp.ide.comparison.records import Comparison
 from hlo_lsp.ide.comparison.text import listing_lines, summary_lines
 from hlo_lsp.workspace.disk import STDIN, Unfit
 from hlo_lsp.workspace.regions import chosen_modules
@@ -23,6 +24,8 @@ _GIT_COUNTS = (7, 9)
 
 
 class _Task(NamedTuple):
+    """A side is None if it lacks the program. Both are if one of the files cannot be read."""
+
     label: str
     before: Side | None
     after: Side | None
@@ -39,7 +42,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     top = "computations to list, and changes in each (default 10; 0 for all)"
     parser.add_argument("--top", type=whole_number, default=10, metavar="N", help=top)
     add_format(parser)
-    parser.epilog = "Exit status: 0 if the programs are the same, 1 if not, 2 for a bad call or file."
+    parser.epilog = (
+        "Exit status: 0 if nothing differs; 1 if something does, or if a module has errors, placeholders or "
+        "missing parts; 2 for a bad call or file."
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -84,7 +90,12 @@ def _compare_files(before: str, after: str, ignored: Ignored, arguments: argpars
         print(to_json(result))
     else:
         _print([*summary_lines(result), *listing_lines(differences, arguments.top or None)])
-    return int(not result.same)
+    return _status(result)
+
+
+def _status(result: Comparison) -> int:
+    """XLA prints `{...}` in most dumps, so failing on that alone would make the status useless for them."""
+    return int(result.differs or any(kind != "constants" for kind in result.unread))
 
 
 def _folder_tasks(before: str, after: str, wanted: str | None, outcome: Outcome) -> Iterator[_Task]:
@@ -93,6 +104,7 @@ def _folder_tasks(before: str, after: str, wanted: str | None, outcome: Outcome)
             olds, news = (_sides(path, None) if path else [] for path in paths)
         except Refused as refusal:
             outcome.refuse(refusal)
+            yield _Task(label, None, None)
         else:
             yield from _module_tasks(label, olds, news)
 
@@ -111,34 +123,37 @@ def _module_tasks(label: str, olds: list[Side], news: list[Side]) -> Iterator[_T
 
 def _compare_all(tasks: Iterable[_Task], ignored: Ignored, arguments: argparse.Namespace) -> int:
     """One line for each program, and then the report of each that differs."""
-    is_json, same = arguments.format == "json", True
+    is_json, same, status = arguments.format == "json", True, 0
     found: dict[str, list[object]] = {"programs": [], "removed": [], "added": []}
     overview, reports = [], []
     for label, old, new in tasks:
         if old and new:
             differences = differences_of(old.module, new.module, ignored)
             result = comparison(old, new, differences)
-            same &= result.same
+            same, status = same and result.same, max(status, _status(result))
             if is_json:
                 found["programs"].append({"name": label, **fields_of(result)})
                 continue
             lines = summary_lines(result)
-            overview.append((label, lines[0], result.same))
-            if not result.same or result.notes:
+            overview.append(("!" if result.differs else "=" if result.same else "?", label, lines[0]))
+            if not result.same:
                 paths = [f"--- {old.file.path or STDIN}", f"+++ {new.file.path or STDIN}"]
                 reports.append([*paths, *lines, *listing_lines(differences, arguments.top or None)])
+        elif old or new:
+            same, status = False, 1
+            found["removed" if old else "added"].append(label)
+            overview.append(("!", label, f"only in the {'first' if old else 'second'}"))
         else:
             same = False
-            found["removed" if old else "added"].append(label)
-            overview.append((label, f"only in the {'first' if old else 'second'}", False))
+            overview.append(("?", label, "could not be read"))
     if is_json:
         print(to_json({"same": same, **found}))
     elif len(overview) == len(reports) == 1:
         _print(reports[0])
     else:
-        _print(f"{'=' if is_same else '!'} {label}: {verdict}" for label, verdict, is_same in overview)
+        _print(f"{mark} {label}: {verdict}" for mark, label, verdict in overview)
         _print(line for report in reports for line in ("", *report))
-    return int(not same)
+    return status
 
 
 def _print(lines: Iterable[str]) -> None:

@@ -50,7 +50,7 @@ class ComparisonCommands:
             history, index = await self._history()
             index = await self._using(history, partial(history.last_change, index))
             if not index:
-                raise Refused("No earlier dump holds another program")
+                raise Refused("No earlier dump shows another program")
             before_uri, title = uri_of(history.dumps[index - 1].path), step_label(history.dumps[index])
         first, second = await self._file(before_uri), await self._file(self._uri)
 
@@ -71,10 +71,12 @@ class ComparisonCommands:
                     (first, second), labels, texts, _lines(differences, texts, wanted), strict=True
                 )
             ]
+            result = comparison(before, after, differences)
             return {
-                "same": differences.same,
+                "same": result.same,
+                "differs": result.differs,
                 "title": title or " ↔ ".join(labels),
-                "summary": summary_lines(comparison(before, after, differences)),
+                "summary": summary_lines(result),
                 "before": sides[0],
                 "after": sides[1],
             }
@@ -92,9 +94,9 @@ class ComparisonCommands:
             target = history.changing(index, direction)
             if target is None:
                 raise Refused(
-                    "No later pass changed the program"
+                    "No later dump shows a change"
                     if direction > 0
-                    else "No earlier dump holds another program"
+                    else "No earlier dump shows another program"
                 )
             followed = history.follow(index, name, target) if name else None
             instruction = history.instruction(target, followed) if followed else None
@@ -146,6 +148,7 @@ class ComparisonCommands:
                         "pass": step.pass_,
                         "certain": step.certain,
                         "changed": step.changed,
+                        "same": step.same,
                         "instructions": step.instructions,
                         "description": step.description,
                     }

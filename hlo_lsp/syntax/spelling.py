@@ -3,9 +3,7 @@
 import re
 
 _STRING_OR_BLANK = re.compile(r'("(?>[^"\\]++|\\.)*+")|(?>\s|/\*.*?(?:\*/|\Z))++', re.DOTALL)
-_FRACTION = re.compile(r"(?<![\w.])[0-9]*+(?:\.[0-9]*+(?:[eE][+-]?[0-9]++)?|[eE][+-]?[0-9]++)")
 _PLAIN_LAYOUT = re.compile(r"(?<=\])\{([0-9,]*+)\}")
-_LONGEST_RESPELLED = 2000  # A longer literal was printed by XLA, which has one spelling.
 
 
 def without_blanks(text: str) -> str:
@@ -16,20 +14,6 @@ def without_blanks(text: str) -> str:
         return match[1] or " " * (text[start - 1 : start].isalnum() and text[end : end + 1].isalnum())
 
     return _STRING_OR_BLANK.sub(replacement, text)
-
-
-def plain_literal(text: str) -> str:
-    """`{ 1.0, 2.50 }` becomes `{1,2.5}`."""
-    if len(text) > _LONGEST_RESPELLED:
-        return "".join(text.split())
-    return text if text.isalnum() and "e" not in text else _FRACTION.sub(_plain_number, without_blanks(text))
-
-
-def _plain_number(match: re.Match[str]) -> str:
-    try:
-        return repr(float(match[0])).removesuffix(".0")
-    except ValueError:  # A dot of `{...}`.
-        return match[0]
 
 
 def without_default_layouts(shape: str) -> str:

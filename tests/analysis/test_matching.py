@@ -5,8 +5,8 @@ import pytest
 
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
-from hlo_lsp.analysis.matching.labels import Aspect
 from hlo_lsp.analysis.matching.matcher import match
+from hlo_lsp.analysis.matching.meanings import Aspect
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import jax_dump
 from tests.support.pass_dumps import COPIED, FUSED

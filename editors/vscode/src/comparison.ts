@@ -19,7 +19,7 @@ interface Side {
 }
 
 interface Comparison {
-  same: boolean;
+  differs: boolean;
   title: string;
   summary: string[];
   before: Side;
@@ -47,8 +47,8 @@ export class Comparisons {
   }
 
   async open(wanted: Wanted, label?: string): Promise<void> {
-    const { same, title, summary, before, after } = await this.server.execute<Comparison>("compare", wanted);
-    if (same) {
+    const { differs, title, summary, before, after } = await this.server.execute<Comparison>("compare", wanted);
+    if (!differs) {
       void vscode.window.showInformationMessage(withoutLinks(summary.join(" ")));
       return;
     }

@@ -1,23 +1,25 @@
-"""What differs between the partners of a matching."""
+"""Checks each pair of partners, and tells the changes that someone made from those that follow."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from hlo_lsp.analysis.matching.causes import consequences
-from hlo_lsp.analysis.matching.fingerprints import Fingerprints
-from hlo_lsp.analysis.matching.labels import Aspect, Label, compared_attributes, shape_text
+from hlo_lsp.analysis.matching.fingerprints import Fingerprints, Label
 from hlo_lsp.analysis.matching.matcher import known_entry
+from hlo_lsp.analysis.matching.meanings import Aspect, meanings, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
-from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir import attributes
-from hlo_lsp.ir.linking import called
+from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
+from hlo_lsp.ir.linking import called, written
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
 
 ENTRY_LAYOUT = "entry_computation_layout"
-_HEADER_DEFAULTS = {"is_scheduled": "false", "num_partitions": "1", "replica_count": "1"}
+_OF_SHAPE = frozenset({"shape", "layout"})
+# These attributes spell out sizes, so they change along with a shape.
+_WITH_SHAPE = _OF_SHAPE | {"slice", "slice_sizes", "dynamic_slice_sizes", "operand_layout_constraints"}
 
 
 class Differences:
@@ -28,7 +30,7 @@ class Differences:
         before, after = partners.before.module, partners.after.module
         self.removed, self.added = partners.free(before.instructions(), after.instructions())
         self.changed: dict[Instruction, tuple[str, ...]] = {}
-        self.header = header_differences(partners.before, partners.after)
+        self.header = _differing(header_meanings(partners.before), header_meanings(partners.after))
         self.compares_order = (
             before.scheduled and after.scheduled and Aspect.SCHEDULE not in partners.before.ignored
         )
@@ -36,13 +38,14 @@ class Differences:
             self._compare(computation)
 
     @property
-    def same(self) -> bool:
-        return not (self.removed or self.added or self.changed or self.header)
+    def differs(self) -> bool:
+        """If not, the programs are the same only as far as they were read."""
+        return bool(self.removed or self.added or self.changed or self.header)
 
     @cached_property
     def following(self) -> set[Instruction]:
         """Those of `changed` that another difference explains."""
-        return consequences(self.partners, self.changed)
+        return _consequences(self.partners, self.changed)
 
     def _compare(self, computation: Computation) -> None:
         partners, changed = self.partners, self.changed
@@ -73,7 +76,8 @@ class Differences:
                 yield "opcode"
             if label.shape != other.shape:
                 yield "layout" if label.bare_shape == other.bare_shape else "shape"
-            if label.literal != other.literal:
+            # The same digits round to another value in another type, but that is the shape's change.
+            if label.literal != other.literal and old.literal != new.literal:
                 yield "number" if old.opcode == new.opcode == "parameter" else "literal"
             yield from _differing(label.attributes, other.attributes)
         if list(map(partners.forward.get, old.operands)) != new.operands:
@@ -101,9 +105,8 @@ class Differences:
         root = partners.backward.get(new.root) if new.root else None
         if root and root is not old.root and old.root in partners.forward:
             yield root, "root"
-        if root and old.closing and new.closing and (old.closing.attributes or new.closing.attributes):
-            ignored = partners.before.ignored
-            first, second = (compared_attributes(c.attributes, ignored) for c in (old.closing, new.closing))
+        if root:
+            first, second = closing_meanings(partners.before, old), closing_meanings(partners.after, new)
             yield from ((root, name) for name in _differing(first, second))
         if self.compares_order and not any(caller.opcode == "fusion" for caller in old.callers):
             stayed = [
@@ -138,15 +141,14 @@ def _differing(first: dict[str, str], second: dict[str, str]) -> list[str]:
     return [name for name in first | second if first.get(name) != second.get(name)]
 
 
-def header_differences(before: Fingerprints, after: Fingerprints) -> dict[str, tuple[str, str]]:
-    """The two values of each attribute that differs; "" for one that is absent."""
-    first, second = header_values(before), header_values(after)
-    return {name: (first.get(name, ""), second.get(name, "")) for name in _differing(first, second)}
+def closing_meanings(side: Fingerprints, computation: Computation) -> dict[str, str]:
+    closing = computation.closing
+    return meanings(closing.attributes, COMPUTATION_ATTRIBUTES, side.ignored) if closing else {}
 
 
-def header_values(side: Fingerprints) -> dict[str, str]:
-    module = side.module
-    values = _HEADER_DEFAULTS | compared_attributes(module.attributes, side.ignored)
+def header_meanings(side: Fingerprints) -> dict[str, str]:
+    """A header without the entry's layout means the one that the entry has."""
+    values = meanings(side.module.attributes, MODULE_ATTRIBUTES, side.ignored)
     if shapes := signature(side):
         values[ENTRY_LAYOUT] = f"{{({', '.join(map(shape_text, shapes[:-1]))})->{shape_text(shapes[-1])}}}"
     return values
@@ -160,3 +162,58 @@ def signature(side: Fingerprints) -> list[Shape | None]:
     elif ENTRY_LAYOUT not in side.module.attributes and (entry := known_entry(side.module)) and entry.root:
         shapes = [each.shape for each in (*entry.parameters, entry.root)]
     return [shape and shape.bare for shape in shapes] if Aspect.LAYOUT in side.ignored else shapes
+
+
+def _consequences(partners: Partners, changed: Mapping[Instruction, tuple[str, ...]]) -> set[Instruction]:
+    """The changed instructions of the first module that another difference explains."""
+    entry = partners.before.module.entry
+    reshaped = {old: what for old, what in changed.items() if not _OF_SHAPE.isdisjoint(what)}
+
+    def is_argument(old: Instruction) -> bool:
+        return old.opcode == "parameter" and old.computation is entry
+
+    def is_rewired(old: Instruction) -> bool:
+        """Whether all the operands that it lost are gone, or all that it gained are new."""
+        new = partners.forward[old]
+        olds, news = set(map(partners.forward.get, old.operands)), set(new.operands)
+        gained = [each for each in new.operands if each not in olds]
+        lost = [each for each in old.operands if partners.forward.get(each) not in news]
+        return any(some and all(map(partners.is_free, some)) for some in (gained, lost))
+
+    found = {old for old, what in changed.items() if what == ("operands",) and is_rewired(old)}
+    passive = {old for old, what in reshaped.items() if _WITH_SHAPE.issuperset(what) and not is_argument(old)}
+    # A new shape spreads from its cause to the neighbours that changed in nothing else.
+    entered: set[Instruction] = set()
+
+    def spread_from(pending: list[Instruction]) -> None:
+        passive.difference_update(pending)
+        while pending:
+            checkpoint()
+            reached = passive.intersection(_neighbours(pending.pop(), entered))
+            passive.difference_update(reached)
+            found.update(reached)
+            pending += reached
+
+    spread_from([old for old in reshaped if old not in passive])
+    # Where no cause is in sight, the first instruction to run is shown as the cause.
+    for old in sorted(passive, key=_execution_order):
+        if old in passive:
+            spread_from([old])
+    return found
+
+
+def _execution_order(instruction: Instruction) -> tuple[int, int]:
+    return -instruction.computation.position, instruction.position
+
+
+def _neighbours(instruction: Instruction, entered: set[Instruction]) -> Iterator[Instruction]:
+    """Also across calls. `entered` has the callers seen so far, as a thousand operands may lead to one."""
+    yield from instruction.operands
+    yield from instruction.users
+    if instruction is instruction.computation.root:
+        yield from map(written, instruction.computation.callers)
+    for caller in (instruction, *instruction.users):
+        if caller.callees and caller not in entered:
+            entered.add(caller)
+            for callee in called(caller):
+                yield from filter(None, (callee.root, *callee.parameters))

@@ -41,7 +41,7 @@ def pair_line_by_line(partners: Partners, old: Computation, new: Computation) ->
 
 
 def _accept(partners: Partners, pairs: dict[Instruction, Instruction]) -> bool:
-    """Unless they contradict a pair that is known already."""
+    """Adds the pairs, unless one of them contradicts a pair that is known already."""
     if any(
         partners.forward.get(a, b) is not b or partners.backward.get(b, a) is not a for a, b in pairs.items()
     ):
@@ -52,7 +52,11 @@ def _accept(partners: Partners, pairs: dict[Instruction, Instruction]) -> bool:
 
 
 class _Mirror:
-    """What the root is computed from has only one possible partner. Dead code may have several."""
+    """Walks two equal graphs in step.
+
+    The roots are partners, and so are their operands in order, which settles all live code. A dead
+    instruction may have several equal candidates, so one is chosen.
+    """
 
     def __init__(self, first: Body, second: Body) -> None:
         self._first, self._second = first, second
@@ -78,7 +82,7 @@ class _Mirror:
         return added
 
     def _pair_dead_code(self) -> None:
-        """Each free choice is followed as far as it leads before the next is made."""
+        """After each choice, its neighbours are paired before any other, so that choices cannot conflict."""
         colours = self._colours(self._first) | self._colours(self._second)
 
         def is_free(instruction: Instruction) -> bool:
@@ -102,7 +106,7 @@ class _Mirror:
                 pending.pop()
 
     def _colours(self, body: Body) -> dict[Instruction, int]:
-        """Equal for instructions that nothing tells apart, given the pairs so far."""
+        """A number for each instruction, equal for those that the graph and the pairs cannot tell apart."""
         instructions = body.instructions
         own = [
             hash((label, self._taken.get(each), *[len(callee.callers) for callee in each.callees]))

@@ -1,13 +1,88 @@
-"""Hashes of the graph around each instruction. They guide the matching, and no name goes into them."""
+"""Labels each instruction, and hashes the graph around it."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
-from hlo_lsp.analysis.matching.labels import Ignored, Label, Labels
+from hlo_lsp.analysis.matching.meanings import (
+    ASPECT_OF,
+    Aspect,
+    Ignored,
+    instruction_meanings,
+    literal_meaning,
+    shape_text,
+)
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.syntax.literal_values import is_elided
+from hlo_lsp.syntax.spelling import without_name
+
+# Passes rewrite these freely, so they say little about which instruction this is.
+_ANNOTATIONS = frozenset({*ASPECT_OF, "frontend_attributes", "channel_id"})
+# A channel is not in the attributes' pattern, and a comparison's defaults go by its operands.
+_UNSHARED = frozenset({"channel_id", "type", "order"})
+
+
+class Label(NamedTuple):
+    """What an instruction says by itself. Instructions whose texts differ only in names share one."""
+
+    opcode: str
+    shape: str
+    bare_shape: str
+    literal: str  # Its meaning, as with each attribute.
+    attributes: dict[str, str]
+    exact: int
+    loose: int
+    operation: int  # A hash like `loose` that leaves out the shape too.
+
+
+class Labels:
+    """Makes each distinct label once."""
+
+    def __init__(self, ignored: Ignored) -> None:
+        self._ignored = ignored
+        self._known: dict[object, Label] = {}
+
+    def of(self, instructions: list[Instruction]) -> list[Label]:
+        known, labels = self._known, []
+        for each in instructions:
+            attributes = each.attributes
+            key: object = (each.opcode, each.shape, each.literal, attributes.pattern)
+            # The label of these depends on more than the key holds.
+            if each.errors or each.missing or each.wrapped or not _UNSHARED.isdisjoint(attributes):
+                key = each
+            label = known.get(key)
+            if label is None:
+                label = known[key] = self._label(each)
+            labels.append(label)
+        return labels
+
+    def _label(self, instruction: Instruction) -> Label:
+        opcode = written_opcode(instruction)
+        bare = shape_text(instruction.shape and instruction.shape.bare)
+        shape = bare if Aspect.LAYOUT in self._ignored else shape_text(instruction.shape)
+        literal = instruction.literal
+        if opcode == "constant":
+            literal = literal_meaning(literal, instruction.shape and instruction.shape.bare)
+        elif opcode == "parameter" and instruction.number >= 0:
+            literal = str(instruction.number)
+        attributes = instruction_meanings(instruction, self._ignored)
+        if instruction.errors:  # Its parts are uncertain, so all of its text counts.
+            attributes["text"] = without_name(instruction.text)
+        elif instruction.missing:
+            attributes["undefined"] = " ".join(instruction.missing)
+        pairs = sorted(attributes.items())
+        operation = hash((opcode, literal, *[pair for pair in pairs if pair[0] not in _ANNOTATIONS]))
+        exact = hash((opcode, literal, shape, *pairs))
+        return Label(opcode, shape, bare, literal, attributes, exact, hash((operation, bare)), operation)
+
+
+def written_opcode(instruction: Instruction) -> str:
+    """`fusion-start` rather than `async-start`, where the text says so."""
+    opcode, wrapped = instruction.opcode, instruction.wrapped
+    return wrapped + opcode.removeprefix("async") if wrapped else opcode
 
 
 class Body:
@@ -16,26 +91,25 @@ class Body:
     def __init__(self, computation: Computation, labels: list[Label], bodies: Mapping[Computation, "Body"]):
         self.instructions = instructions = computation.instructions
         self.labels = labels
-        self.own = own = [label.loose for label in labels]  # With what it calls.
+        self.own = own = [label.loose for label in labels]  # Loose hashes, to which callees are added.
         self.exact_own = exact = [label.exact for label in labels]
         self.callers = [each for each in instructions if each.callees]
         for each in self.callers:
             callees, at = [bodies[callee] for callee in called(each) if callee in bodies], each.position
             own[at] = hash((own[at], *[callee.loose for callee in callees]))
             exact[at] = hash((exact[at], *[callee.exact for callee in callees]))
-        self.inputs = downward(instructions, own)  # With all that it is computed from.
+        self.inputs = downward(instructions, own)
         root = self.inputs[computation.root.position] if computation.root else 0
         self.loose: int = hash((root, sum(self.inputs)))
         self.exact: int = hash((self.loose, sum(exact)))
 
     @cached_property
     def outputs(self) -> list[int]:
-        """With all that is computed from it."""
         return upward(self.instructions, self.own)
 
     @cached_property
     def nearby(self) -> list[int]:
-        """The opcodes of its operands and users."""
+        """For each instruction, a hash of the opcodes of its operands and users."""
         return [
             hash((*[operand.opcode for operand in each.operands], sum([hash(u.opcode) for u in each.users])))
             for each in paced(self.instructions)
@@ -51,7 +125,7 @@ class Body:
 
 
 class Fingerprints:
-    """Of a whole module."""
+    """The labels and hashes of a whole module. `census` counts the computations with each exact hash."""
 
     def __init__(self, module: Module, ignored: Ignored = frozenset()) -> None:
         self.module, self.ignored = module, ignored
@@ -60,6 +134,15 @@ class Fingerprints:
         for computation in paced(module.computations):
             self.bodies[computation] = Body(computation, labels.of(computation.instructions), self.bodies)
         self.census = Counter(body.exact for body in self.bodies.values())
+
+    @cached_property
+    def elided(self) -> list[Instruction]:
+        """The instructions whose values XLA printed as `{...}`, and which therefore cannot be compared."""
+        return [
+            each
+            for each in self.module.instructions()
+            if is_elided(each.literal or each.attributes.get("literal", ""))
+        ]
 
     def label(self, instruction: Instruction) -> Label:
         return self.bodies[instruction.computation].labels[instruction.position]
@@ -84,7 +167,7 @@ def upward(instructions: Sequence[Instruction], own: list[int]) -> list[int]:
         at = each.position
         value = edge = hashes[at] = hash((own[at], hashes[at]))
         for operand in each.operands:
-            edge = hash((edge, 0))  # It differs with the operand's number.
+            edge = hash((edge, 0))  # Each operand gets another hash, so `a - b` tells a from b.
             hashes[operand.position] += edge
         for other in each.control_predecessors:
             hashes[other.position] += value

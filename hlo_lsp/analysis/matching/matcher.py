@@ -1,8 +1,4 @@
-"""Matches two modules, from the surest evidence to the weakest, as GumTree and XLA's `hlo_diff` do.
-
-Computations are paired through their callers. Within a pair, equal subgraphs go first, and the rest
-is reached from those. What is still free may have moved to another computation, or changed its opcode.
-"""
+"""Takes the steps of the matching in turn. The package's docstring lists them."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Hashable
@@ -16,15 +12,18 @@ from hlo_lsp.analysis.matching.voting import Voting
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.source_map import op_name
 
 _OPCODE = attrgetter("opcode")
+_BRANCHING = opcodes_with(Trait.BRANCHES)
 
 
 def match(before: Fingerprints, after: Fingerprints, trust_names: bool = False) -> Partners:
     """`trust_names` is for two steps of one compilation, in which an instruction keeps its name."""
     partners = Partners(before, after)
-    # A pass that only renames may give one instruction the name that another had.
+    # If the graphs are equal, the pass only renamed, and may have given one instruction another's name.
     if trust_names and before.census != after.census:
         for pair in unique(
             before.module.instructions(), after.module.instructions(), lambda i: (i.name, i.opcode)
@@ -85,7 +84,10 @@ class _Matcher:
                         self._propose(*pair)
 
     def _propose(self, old: Computation, new: Computation) -> None:
-        """Equal callees go first. If each is still there unchanged, the caller only calls another one."""
+        """Queues the callees of two partners, with equal ones at the front.
+
+        Unequal ones are not queued if both modules have both: the caller then only calls another one.
+        """
         if old not in self._bodies or new not in self._bodies:
             return
         before, after = self._partners.before.census, self._partners.after.census
@@ -96,7 +98,7 @@ class _Matcher:
             self._pending.append((old, new))
 
     def _pair_other_computations(self) -> None:
-        """Those that nothing calls, or whose callers have no partner. Callers come first."""
+        """Pairs the computations that nothing calls, and then those whose callers have no partner."""
         partners, bodies = self._partners, self._bodies
 
         def is_free(each: Computation) -> bool:
@@ -134,7 +136,8 @@ class _Matcher:
         partners, first, second = self._partners, self._bodies[old], self._bodies[new]
         if not old.root or not new.root:
             return
-        if old is old.module.entry and new is new.module.entry:  # The caller sees their numbers.
+        # The entry's parameters go by number, since that is how its caller passes them.
+        if old is old.module.entry and new is new.module.entry:
             for pair in unique(old.parameters, new.parameters, lambda each: each.number):
                 if len(old.parameters) == len(new.parameters) and partners.are_free(*pair):
                     partners.add(*pair)
@@ -167,7 +170,11 @@ class _Matcher:
     def _descend(
         self, old: Instruction, new: Instruction, key: Callable[[Instruction], int], shared_too: bool = False
     ) -> None:
-        """An operand that has other users is left to the vote, unless the whole graphs are alike."""
+        """Pairs two instructions, and then their operands for as long as their keys are equal.
+
+        An operand that has other users may have a better partner, so it is left to the vote unless
+        `shared_too` says that the whole graphs are alike.
+        """
         forward, backward, pending = self._partners.forward, self._partners.backward, [(old, new)]
         while pending:
             old, new = pending.pop()
@@ -185,7 +192,7 @@ class _Matcher:
         inputs: Callable[[Instruction], int],
         outputs: Callable[[Instruction], int],
     ) -> None:
-        """Starts again in the parts that no vote has reached."""
+        """Makes a pair by a weaker key in each part that no vote has reached, and votes from there."""
         partners, bodies = self._partners, self._bodies
 
         def loose(each: Instruction) -> int:
@@ -194,7 +201,7 @@ class _Matcher:
         def neighbourhood(each: Instruction) -> Hashable:
             return (loose(each), bodies[each.computation].nearby[each.position])
 
-        # With each key, whether several instructions may share it.
+        # Each key comes with whether it still makes pairs when several instructions share it.
         keys: tuple[tuple[Callable[[Instruction], Hashable], bool], ...] = (
             (lambda each: (inputs(each), outputs(each)), True),
             (neighbourhood, False),
@@ -204,7 +211,7 @@ class _Matcher:
             (loose, False),
             (lambda each: (each.opcode, each.name), False),
             (lambda each: each.number if each.opcode == "parameter" else None, False),
-            (lambda each: each.opcode if each.opcode in ("while", "conditional") else None, False),
+            (lambda each: each.opcode if each.opcode in _BRANCHING else None, False),
         )
         for key, may_tie in keys:
             olds, news = partners.free(olds, news)

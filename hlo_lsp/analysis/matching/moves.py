@@ -4,10 +4,14 @@ from collections.abc import Hashable
 
 from hlo_lsp.analysis.matching.partners import Partners, groups, in_turn, unique
 from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.ir.linking import written
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcode_traits import Family, Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.source_map import op_name
 
-_TRANSPARENT = ("fusion", "call")  # They compute just what their callee's root does.
+# These compute just what their callee's root does.
+_TRANSPARENT = opcodes_with(Family.CALL) - opcodes_with(Trait.BRANCHES)
 
 
 def pair_moved(partners: Partners) -> None:
@@ -38,7 +42,9 @@ def source_of(instruction: Instruction) -> Instruction | None:
         return instruction.callees[0].root
     if instruction.opcode == "parameter":
         callers = instruction.computation.callers
-        holder = callers[0] if len(callers) == 1 and callers[0].opcode in _TRANSPARENT else None
+        # Async shorthand such as `call-start` has an implicit call, which no comparison knows.
+        holder = written(callers[0]) if len(callers) == 1 else None
+        holder = holder if holder and holder.opcode in _TRANSPARENT else None
     elif instruction.opcode == "get-tuple-element" and instruction.operands:
         whole = instruction.operands[0]
         holder = whole.callees[0].root if whole.opcode in _TRANSPARENT and whole.callees else None
@@ -53,7 +59,7 @@ def source_of(instruction: Instruction) -> Instruction | None:
 
 
 class _Values:
-    """Numbers that are equal for instructions that compute one value, wherever the calls are drawn."""
+    """Gives equal numbers to instructions that compute the same value, looking through fusions and calls."""
 
     def __init__(self, partners: Partners) -> None:
         self._partners = partners

@@ -31,7 +31,7 @@ class Partners:
         self.forward[old], self.backward[new] = new, old
 
     def add_computations(self, old: Computation, new: Computation) -> bool:
-        """False if either is taken."""
+        """Makes them partners, and returns False if either has one already."""
         if old in self.computations or new in self.computations_back:
             return False
         self.computations[old], self.computations_back[new] = new, old
@@ -47,7 +47,7 @@ class Partners:
 def groups(
     olds: Iterable[Node], news: Iterable[Node], key: Callable[[Node], Hashable]
 ) -> list[tuple[list[Node], list[Node]]]:
-    """Those of each key that both sides have. A key of None matches nothing."""
+    """For each key that both sides have, the old and the new nodes with it. None matches nothing."""
     found: dict[Hashable, tuple[list[Node], list[Node]]] = {}
     for old in olds:
         found.setdefault(key(old), ([], []))[0].append(old)

@@ -13,8 +13,8 @@ from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import op_name
 
-_MOST_CANDIDATES = 9  # Among neighbours that look alike. A larger group is split by a finer key.
-_ALL_NEIGHBOURS = 8.0  # The score for agreeing on every edge, beside those in `_likeness`.
+_MOST_CANDIDATES = 9  # The most pairs that one group votes for. A larger group is split by a finer key.
+_ALL_NEIGHBOURS = 8.0  # What a candidate gains if all its neighbours vote for it.
 _LEAST_SCORE = 3.0
 
 
@@ -96,7 +96,7 @@ class Voting:
             heappush(self._heap, (-score, -next(self._turn), old, new))
 
     def _likeness(self, old: Instruction, new: Instruction) -> float:
-        """Of two instructions with one opcode."""
+        """The score that two instructions with one opcode start with, before any vote."""
         first, second, a, b = (
             self._bodies[old.computation],
             self._bodies[new.computation],

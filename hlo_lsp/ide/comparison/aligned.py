@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from hlo_lsp.analysis.matching.differences import Differences, header_values
-from hlo_lsp.analysis.matching.fingerprints import Fingerprints
-from hlo_lsp.analysis.matching.labels import compared_attributes
+from hlo_lsp.analysis.matching.differences import ENTRY_LAYOUT, Differences, closing_meanings, header_meanings
+from hlo_lsp.analysis.matching.fingerprints import Fingerprints, Label
 from hlo_lsp.analysis.matching.matcher import known_entry
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ide.comparison.words import is_shorthand, shown_name
+from hlo_lsp.ide.comparison.words import is_shorthand, shown_name, spelling
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, LIST_ATTRIBUTES, names_in
+from hlo_lsp.syntax.spelling import without_blanks
 
 Node = TypeVar("Node", Instruction, Computation)
 
@@ -20,6 +20,24 @@ class Printed(NamedTuple):
     places: dict[Instruction, int]  # The number of each instruction's line.
 
 
+class _Spellings:
+    """Writes each value the way that it was first seen, so that another spelling shows as no change."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, str], str] = {}
+
+    def of_attributes(self, attributes: Mapping[str, str], meanings: Mapping[str, str]) -> dict[str, str]:
+        for name, meaning in meanings.items():
+            if (name, meaning) not in self._known:
+                # These meanings read well, and lack the parts of the text that are not compared.
+                is_plain = name in (ENTRY_LAYOUT, "frontend_attributes")
+                self._known[name, meaning] = meaning if is_plain else spelling(name, attributes, meanings)
+        return {name: self._known[name, meaning] for name, meaning in meanings.items()}
+
+    def of_literal(self, text: str, label: Label) -> str:
+        return text and self._known.setdefault((label.bare_shape, label.literal), without_blanks(text))
+
+
 def aligned(differences: Differences) -> tuple[Printed, Printed]:
     """The second module keeps its names and its order, and the first takes them from it."""
     partners = differences.partners
@@ -27,7 +45,8 @@ def aligned(differences: Differences) -> tuple[Printed, Printed]:
     names: dict[Instruction | Computation, str] = {}
     names.update(_names(before.module.computations, after.module.computations, partners.computations).items())
     names.update(_names(before.module.instructions(), after.module.instructions(), partners.forward).items())
-    second = _printed(after, after.module.name, {}, after.module.computations, lambda each: each.instructions)
+    title, spellings = after.module.name, _Spellings()
+    second = _printed(after, title, {}, spellings, after.module.computations, lambda each: each.instructions)
 
     def instructions(old: Computation) -> Sequence[Instruction]:
         new = partners.computations.get(old)
@@ -36,7 +55,7 @@ def aligned(differences: Differences) -> tuple[Printed, Printed]:
         return _in_order_of(old.instructions, new.instructions, partners.forward)
 
     computations = _in_order_of(before.module.computations, after.module.computations, partners.computations)
-    first = _printed(before, after.module.name, names, computations, instructions)
+    first = _printed(before, title, names, spellings, computations, instructions)
     for old, new in partners.forward.items():
         # A callee that was only cloned has another name, which is no real change.
         if (
@@ -72,35 +91,41 @@ def _printed(
     side: Fingerprints,
     title: str,
     names: Mapping[Instruction | Computation, str],
+    spellings: _Spellings,
     computations: Sequence[Computation],
     instructions: Callable[[Computation], Sequence[Instruction]],
 ) -> Printed:
-    lines, places = [f"HloModule {title}{_attribute_text(header_values(side))}"], {}
+    header = spellings.of_attributes(side.module.attributes, header_meanings(side))
+    lines, places = [f"HloModule {title}{_attribute_text(header)}"], {}
     for computation in paced(computations):
-        entry = "ENTRY " * (computation is known_entry(side.module))
+        entry = "ENTRY " if computation is known_entry(side.module) else ""
         lines += ["", f"{entry}{names.get(computation, computation.name)} {{"]
         for instruction in paced(instructions(computation)):
             places[instruction] = len(lines)
             if not is_shorthand(instruction):
-                lines.append(_line(side, instruction, names))
-        closing = computation.closing
+                lines.append(_line(side, instruction, names, spellings))
+        closing = computation.closing.attributes if computation.closing else {}
         lines.append(
-            "}" + (_attribute_text(compared_attributes(closing.attributes, side.ignored)) if closing else "")
+            "}" + _attribute_text(spellings.of_attributes(closing, closing_meanings(side, computation)))
         )
     return Printed(lines, places)
 
 
 def _line(
-    side: Fingerprints, instruction: Instruction, names: Mapping[Instruction | Computation, str]
+    side: Fingerprints,
+    instruction: Instruction,
+    names: Mapping[Instruction | Computation, str],
+    spellings: _Spellings,
 ) -> str:
     def name_of(node: Instruction | Computation) -> str:
         return shown_name(node, names)
 
     label = side.label(instruction)
-    start = f"  {'ROOT ' * (instruction is instruction.computation.root)}{name_of(instruction)} = "
+    root = "ROOT " if instruction is instruction.computation.root else ""
+    start = f"  {root}{name_of(instruction)} = "
     if instruction.errors:
         return start + label.attributes["text"]
-    attributes = dict(label.attributes)
+    attributes = spellings.of_attributes(instruction.attributes, label.attributes)
     for key in CALLEE_ATTRIBUTES if instruction.attributes.callees else ():
         if written := instruction.attributes.get(key):
             known = side.module.names
@@ -108,7 +133,7 @@ def _line(
             attributes[key] = f"{{{callees}}}" if key in LIST_ATTRIBUTES else callees
     if predecessors := instruction.control_predecessors:
         attributes[CONTROL_ATTRIBUTE] = f"{{{', '.join(sorted(map(name_of, predecessors)))}}}"
-    inside = label.literal or ", ".join(map(name_of, instruction.operands))
+    inside = spellings.of_literal(instruction.literal, label) or ", ".join(map(name_of, instruction.operands))
     return f"{start}{label.shape} {label.opcode}({inside}){_attribute_text(attributes)}"
 
 

@@ -6,18 +6,21 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.differences import ENTRY_LAYOUT, Differences, signature
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
-from hlo_lsp.analysis.matching.labels import Aspect, Ignored, shape_text
 from hlo_lsp.analysis.matching.matcher import known_entry, match
+from hlo_lsp.analysis.matching.meanings import Aspect, Ignored, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.base.diagnostic import Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, listed, shortened
 from hlo_lsp.ide.comparison.figures import buffer_changes, figures
-from hlo_lsp.ide.comparison.records import Became, Change, Comparison
-from hlo_lsp.ide.comparison.words import full_name
+from hlo_lsp.ide.comparison.records import Became, Change, Comparison, Unread
+from hlo_lsp.ide.comparison.words import changed_fields, full_name, spelling
 from hlo_lsp.ide.python_source import line_text
+from hlo_lsp.ir.attribute_table import MODULE_ATTRIBUTES
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.source_map import op_name, stack
+from hlo_lsp.rewrite.spared import usage_of
+from hlo_lsp.syntax.hosts.placeholders import has_placeholder
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.workspace.file import File
 
@@ -54,13 +57,16 @@ def compare(before: Side, after: Side, ignore: Iterable[str] = ()) -> Comparison
 
 
 def comparison(before: Side, after: Side, differences: Differences) -> Comparison:
-    partners, changed, same = differences.partners, differences.changed, differences.same
+    partners, changed, differs = differences.partners, differences.changed, differences.differs
     forward, following = partners.forward, differences.following
-    first = figures(before.file.path, partners.before, not same)
-    second = figures(after.file.path, partners.after, not same)
+    first = figures(before.file.path, partners.before, differs)
+    second = figures(after.file.path, partners.after, differs)
     peaks = {first.peak_bytes, second.peak_bytes}
+    unread = [*_unread(before, "first"), *_unread(after, "second"), *_elided(partners)]
     return Comparison(
-        same=same,
+        same=not differs and not unread,
+        differs=differs,
+        unread=tuple(dict.fromkeys(kind for kind, _ in unread)),
         header=tuple(differences.header),
         unchanged=tuple(
             (full_name(old), full_name(forward[old]))
@@ -77,8 +83,8 @@ def comparison(before: Side, after: Side, differences: Differences) -> Compariso
         after=second,
         interface=tuple(_interface(differences)),
         buffers=buffer_changes(partners) if len(peaks) == 2 and None not in peaks else (),
-        incidental=_incidental(partners) if same else (),
-        notes=(*_limits(before, "first"), *_limits(after, "second"), *_elided(partners)),
+        incidental=() if differs else _incidental(partners),
+        notes=tuple(note for _, note in unread),
     )
 
 
@@ -110,7 +116,18 @@ def _interface(differences: Differences) -> Iterator[Became]:
                     yield from _shapes(f"result {number}", *pair)
         else:
             yield from _shapes("result", old_result, new_result)
-    yield from (Became(name, *values) for name, values in differences.header.items() if name != ENTRY_LAYOUT)
+    yield from (_setting(partners, name) for name in differences.header if name != ENTRY_LAYOUT)
+
+
+def _setting(partners: Partners, name: str) -> Became:
+    """An attribute of the header. Of one that has fields, only those that differ."""
+    sides = partners.before, partners.after
+    written = [side.module.attributes for side in sides]
+    if fields := changed_fields(name, written[0], written[1], partners.before.ignored):
+        olds, news = ([f"{field[0]}={field[at]}" for field in fields if field[at]] for at in (1, 2))
+        return Became(name, ", ".join(olds), ", ".join(news))
+    default = MODULE_ATTRIBUTES[name].default if name in MODULE_ATTRIBUTES else None
+    return Became(name, *(spelling(name, attributes, {name: default or ""}) for attributes in written))
 
 
 def _paired_parameters(
@@ -127,7 +144,7 @@ def _paired_parameters(
 
 def _parameter(parameter: Instruction) -> str:
     name = op_name(parameter)
-    return f"parameter {parameter.number}" + f" ({shortened(name, 40)})" * bool(name)
+    return f"parameter {parameter.number}" + (f" ({shortened(name, 40)})" if name else "")
 
 
 def _shapes(name: str, old: Shape | None, new: Shape | None) -> Iterator[Became]:
@@ -163,19 +180,33 @@ def _incidental(partners: Partners) -> tuple[Became, ...]:
     return tuple(Became(name, *example) for name, example in sorted(found.items(), reverse=True))
 
 
-def _limits(side: Side, which: str) -> Iterator[str]:
+def _unread(side: Side, which: str) -> Iterator[tuple[Unread, str]]:
     file, module = side
+    usage = usage_of(file.document, module) if module.computations else None
     if not module.computations:
-        yield f"The {which} file holds no instruction."
-    elif module.fragment:
-        yield f"The {which} file is cut off or is an excerpt, so it is compared as far as it goes."
+        yield "everything", f"The {which} file holds no instruction."
+    elif usage and _has_placeholders(side):
+        yield "placeholders", f"The {which} module has placeholders, and what fills them is not compared."
+    elif module.fragment or (usage and usage.is_piece):
+        note = f"The {which} file is cut off or is an excerpt, so it is compared as far as it goes."
+        yield "missing-parts", note
     elif file.checked.has_errors(module):
         found = file.checked.diagnostics(module)
         lines = [each.span.range.start.line + 1 for each in found if each.severity is Severity.ERROR]
         where = f"{counted(len(lines), 'error')}, from line {min(lines):,}," if lines else "errors,"
-        yield f"The {which} file has {where} so it is compared as far as it can be read; see `hlo-lsp check`."
+        note = (
+            f"The {which} file has {where} so it is compared as far as it can be read; see `hlo-lsp check`."
+        )
+        yield "errors", note
 
 
-def _elided(partners: Partners) -> Iterator[str]:
-    if count := sum(old.literal == "{...}" for old in partners.forward):
-        yield f"The values of {counted(count, 'constant')} are printed as {{...}}, so they are not compared."
+def _has_placeholders(side: Side) -> bool:
+    usage = usage_of(side.file.document, side.module)
+    texts = (each.text for each in side.module.instructions())
+    return bool(usage and usage.placeholders.is_template) or any(map(has_placeholder, texts))
+
+
+def _elided(partners: Partners) -> Iterator[tuple[Unread, str]]:
+    if count := max(len(partners.before.elided), len(partners.after.elided)):
+        note = f"The values of {counted(count, 'constant')} are printed as {{...}}, so they are not compared."
+        yield "constants", f"{note} XLA prints them with --xla_dump_large_constants."

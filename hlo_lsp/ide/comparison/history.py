@@ -71,19 +71,20 @@ class History:
         if index not in self._steps:
             before, after = self._pair(index)
             differences = Differences(match(before.graph, after.graph)) if before is not after else None
-            changed = bool(differences and not differences.same)
-            dump = self.dumps[index]
-            caveat = dump.caveat if changed else ""
+            changed = bool(differences and differences.differs)
+            dump, fault = self.dumps[index], after.fault or before.fault
+            caveat = fault or (dump.caveat if changed else "")
             self._steps[index] = Step(
                 path=dump.path,
                 module=dump.name.module[2],
                 pipeline=dump.name.pipeline,
                 pass_=dump.pass_,
                 changed=changed,
+                same=not (changed or fault or after.graph.elided),
                 instructions=sum(len(each.instructions) for each in after.graph.module.computations),
                 certain=not caveat,
                 description=counts_text(differences) if differences else "",
-                note=after.fault or caveat,
+                note=caveat,
             )
         return self._steps[index]
 

@@ -28,12 +28,18 @@ def step_lines(title: str, dumps: Sequence[PassDump], steps: Sequence[Step], sho
     width = min(max(map(len, names)), _WIDEST_PASS)
     yield f"Step  {'Pass':{width}}  Instructions  What it did"
     for (dump, step), name in zip(rows, names, strict=True):
-        text = step.description or ("the first dump" if step is steps[0] else "nothing")
+        unchanged = "nothing" if step.same else "nothing in what could be read"
+        text = step.description or ("the first dump" if step is steps[0] else unchanged)
         yield f"{dump.number:4}  {name:{width}}  {step.instructions:12,}  {text}"
     yield from _notes([(dump, step.note) for dump, step in rows])
     if len(rows) < len(steps):
         yield ""
         yield f"{counted(len(steps) - len(rows), 'dump')} without a change not shown; --all lists them."
+    if unsure := sum(not (step.same or step.changed or step.note) for step in steps[1:]):
+        yield (
+            f"Constants are printed as {{...}} in {counted(unsure, 'dump')} without a change, so a pass may "
+            "have changed their values. XLA prints them with --xla_dump_large_constants."
+        )
 
 
 def event_lines(name: str, dumps: Sequence[PassDump], events: Sequence[Event]) -> Iterator[str]:
@@ -55,7 +61,7 @@ def event_text(event: Event) -> str:
     if event.event != "created":
         return event.description
     sources = listed([name.rpartition("/")[2] for name in event.from_], 4)
-    return f"{event.name.rpartition('/')[2]} = {event.description}" + f", from {sources}" * bool(sources)
+    return f"{event.name.rpartition('/')[2]} = {event.description}" + (f", from {sources}" if sources else "")
 
 
 def _notes(notes: list[tuple[PassDump, str]]) -> Iterator[str]:
@@ -87,6 +93,7 @@ def hover_line(dumps: Sequence[PassDump], moments: list[Moment], link: Callable[
         moment_label(each, link(markdown.text(shortened(dumps[each.step].author)), each) if each.step else "")
         for each in (first, *rest[hidden:])
     ]
-    parts[1:1] = [counted(hidden, "more change")] * bool(hidden)
+    if hidden:
+        parts.insert(1, counted(hidden, "more change"))
     line = "; ".join(parts)
     return line[0].upper() + line[1:]

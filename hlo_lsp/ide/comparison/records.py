@@ -6,6 +6,8 @@ from typing import Literal
 from hlo_lsp.base.records import Record
 
 EventKind = Literal["created", "changed", "moved", "renamed", "removed"]
+# What was not read: `constants` are those that XLA printed as `{...}`.
+Unread = Literal["everything", "missing-parts", "placeholders", "errors", "constants"]
 
 
 class Change(Record):
@@ -24,7 +26,7 @@ class Became(Record):
 
 
 class Figures(Record):
-    """Of one side. A figure is None if it cannot be worked out, or if the two sides are the same."""
+    """Of one side. A figure is None if it cannot be worked out, or if nothing differs."""
 
     path: str | None
     module: str
@@ -47,7 +49,9 @@ class BufferChange(Record):
 
 
 class Comparison(Record):
-    same: bool
+    same: bool  # Both were read in full, and nothing differs.
+    differs: bool  # Something differs in what was read.
+    unread: tuple[Unread, ...]
     header: tuple[str, ...]
     unchanged: tuple[tuple[str, str], ...]
     changed: tuple[Change, ...]
@@ -57,8 +61,8 @@ class Comparison(Record):
     after: Figures
     interface: tuple[Became, ...]  # Parameters, results and the header's attributes.
     buffers: tuple[BufferChange, ...]  # Largest first.
-    incidental: tuple[Became, ...]  # If they are the same: an example of each kind of text that differs.
-    notes: tuple[str, ...]  # What limits the comparison.
+    incidental: tuple[Became, ...]  # If nothing differs: an example of each kind of text that differs.
+    notes: tuple[str, ...]  # What was not read, in words.
 
 
 class Step(Record):
@@ -67,6 +71,7 @@ class Step(Record):
     pipeline: str
     pass_: str
     changed: bool
+    same: bool  # Not if it changed, nor if a part of either dump was not read.
     instructions: int
     certain: bool  # Whether the files' names settle the pass.
     description: str

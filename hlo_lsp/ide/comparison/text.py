@@ -21,8 +21,10 @@ _MOST_VALUES, _MOST_BUFFERS, _MOST_OPCODES = 8, 6, 8
 
 
 def verdict(comparison: Comparison) -> str:
+    kinds = [each.name for each in comparison.incidental]
+    if not comparison.differs and comparison.unread:
+        return "No difference in what could be read" + (f", apart from {listed(kinds)}" if kinds else "")
     if comparison.same:
-        kinds = [each.name for each in comparison.incidental]
         verb = "differs" if kinds == ["the order of lines"] else "differ"
         return f"The same program; only {listed(kinds)} {verb}" if kinds else "The same program"
     if comparison.interface:
@@ -41,7 +43,7 @@ def summary_lines(comparison: Comparison) -> list[str]:
     if comparison.interface and (counts := _counts(comparison)):
         lines.append(counts)
     lines += [f"Note: {note}" for note in comparison.notes]
-    return lines if comparison.same else [*lines, "", *_figure_lines(comparison)]
+    return [*lines, "", *_figure_lines(comparison)] if comparison.differs else lines
 
 
 def _value_line(value: Became) -> str:
@@ -56,7 +58,7 @@ def _counts(comparison: Comparison) -> str:
         if some
     ]
     if changed := len(comparison.changed):
-        parts.append(f"{changed:,} changed" + f" ({following:,} only as a result)" * bool(following))
+        parts.append(f"{changed:,} changed" + (f" ({following:,} only as a result)" if following else ""))
     return f"Instructions: {', '.join(parts)}, {len(comparison.unchanged):,} unchanged" if parts else ""
 
 
@@ -73,7 +75,9 @@ def _figure_lines(comparison: Comparison) -> Iterator[str]:
     if before.flops is not None and after.flops is not None:
         yield f"FLOPs    {_from_to(before.flops, after.flops, amount)}"
     if before.peak_bytes is not None and after.peak_bytes is not None:
-        estimate = "; an estimate, without a schedule" * (before.peak_is_estimate or after.peak_is_estimate)
+        estimate = (
+            "; an estimate, without a schedule" if before.peak_is_estimate or after.peak_is_estimate else ""
+        )
         yield f"Peak     {_from_to(before.peak_bytes, after.peak_bytes, size_text)}{estimate}"
         buffers = comparison.buffers[:_MOST_BUFFERS]
         buffers = tuple(each for each in buffers if abs(each.bytes) * 100 >= abs(buffers[0].bytes))
@@ -137,7 +141,7 @@ def listing_lines(differences: Differences, most: int | None) -> Iterator[str]:
         yield ""
         if is_paired(home):
             name = partners.computations_back[home].name
-            yield home.name + f" (was {name})" * (name != home.name)
+            yield home.name if name == home.name else f"{home.name} (was {name})"
         else:
             yield f"{home.name} ({'added' if home.module is partners.after.module else 'removed'})"
         own = sorted(entries[home], key=lambda entry: entry[0])

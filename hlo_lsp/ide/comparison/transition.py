@@ -68,7 +68,7 @@ def _change(partners: Partners, old: Instruction, new: Instruction, what: tuple[
     description = "; ".join(filter(None, (change_text(partners, old, what), renaming)))
     event: EventKind = "moved" if "computation" in what else "changed" if what else "renamed"
     deed = _deed(old, new, what) if what else "renamed"
-    return Happening(event, what + ("name",) * bool(renaming), (), new.line, deed, description)
+    return Happening(event, (*what, "name") if renaming else what, (), new.line, deed, description)
 
 
 def _deed(old: Instruction, new: Instruction, what: tuple[str, ...]) -> str:

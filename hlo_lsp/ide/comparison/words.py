@@ -4,16 +4,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from hlo_lsp.analysis.matching.differences import Differences
-from hlo_lsp.analysis.matching.labels import shape_text, written_opcode
+from hlo_lsp.analysis.matching.fingerprints import written_opcode
+from hlo_lsp.analysis.matching.meanings import Ignored, inner_values, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.base.wording import listed, shortened
 from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
+from hlo_lsp.syntax.literal_values import literal_values, literal_words
 from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.syntax.spelling import without_blanks
 
 _TELLING = ("index", "custom_call_target", "direction")
 _NO_NAMES: Mapping[Instruction | Computation, str] = {}
+# A pass that sets one field of a config also writes out all the others, with these values.
+_BLAND = ('"0"', "0", "false", "[]", "{}", '""')
+_MOST_FIELDS = 3
 _WIDTH = 60
 _CONTEXT = 24  # Characters shown before the place where two long values part.
 
@@ -71,7 +77,8 @@ def tally(words: Iterable[str], most: int = 3) -> str:
     counts = Counter(words).most_common()
     if len(counts) == 1:
         return counts[0][0]
-    return ", ".join([f"{count:,} {word}" for word, count in counts[:most]] + ["…"] * (len(counts) > most))
+    text = ", ".join(f"{count:,} {word}" for word, count in counts[:most])
+    return f"{text}, …" if len(counts) > most else text
 
 
 def counts_text(differences: Differences) -> str:
@@ -87,7 +94,7 @@ def counts_text(differences: Differences) -> str:
     if others := [what[0] for what in differences.changed.values() if "computation" not in what]:
         parts.append(f"{len(others):,} changed ({tally(others)})")
     if differences.header:
-        parts.append(f"header: {listed(list(differences.header), 3)}")
+        parts.append(f"header: {listed(differences.header, 3)}")
     return "; ".join(parts)
 
 
@@ -103,8 +110,10 @@ def _phrases(partners: Partners, old: Instruction, what: Iterable[str]) -> Itera
             yield became(first.opcode, second.opcode)
         elif word in ("shape", "layout"):
             yield _shape_change(old.shape, new.shape, word == "shape")
-        elif word in ("literal", "number"):
-            yield f"{'value' if word == 'literal' else word} {became(first.literal, second.literal)}"
+        elif word == "literal":
+            yield _literal_change(old, new)
+        elif word == "number":
+            yield f"number {became(first.literal, second.literal)}"
         elif word == "operands":
             yield _operand_change(partners, old, new)
         elif word == CONTROL_ATTRIBUTE:
@@ -119,9 +128,55 @@ def _phrases(partners: Partners, old: Instruction, what: Iterable[str]) -> Itera
             previous = new.computation.instructions[new.position - 1]
             yield f"now runs after {shown_name(previous)}" if new.position else "now runs first"
         elif word in first.attributes or word in second.attributes:
-            yield f"{word} {became(first.attributes.get(word, ''), second.attributes.get(word, ''))}"
+            yield _attribute_change(partners, old, word)
         else:
             yield f"its computation's {word} changed"
+
+
+def _literal_change(old: Instruction, new: Instruction) -> str:
+    """Of a long literal, the first value that differs. Other digits may only be another spelling."""
+    texts = without_blanks(old.literal), without_blanks(new.literal)
+    if old.shape and new.shape and old.shape.bare is new.shape.bare and max(map(len, texts)) > _WIDTH:
+        olds, news = literal_values(old.literal, old.shape), literal_values(new.literal, new.shape)
+        if places := [at for at, (a, b) in enumerate(zip(olds or (), news or (), strict=False)) if a != b]:
+            first = became(*(literal_words(each.literal)[places[0]] for each in (old, new)))
+            return f"value {places[0]:,}: {first}{_and_more(len(places) - 1)}"
+    return f"value {became(*texts)}"
+
+
+def _attribute_change(partners: Partners, old: Instruction, name: str) -> str:
+    new = partners.forward[old]
+    if fields := changed_fields(name, old.attributes, new.attributes, partners.before.ignored):
+        shown = [f"{shortened(path, 80)} {became(*values)}" for path, *values in fields[:_MOST_FIELDS]]
+        return f"{name}: {', '.join(shown)}{_and_more(len(fields) - len(shown))}"
+    first, second = partners.before.label(old).attributes, partners.after.label(new).attributes
+    return f"{name} {became(spelling(name, old.attributes, first), spelling(name, new.attributes, second))}"
+
+
+def spelling(name: str, attributes: Mapping[str, str], meanings: Mapping[str, str]) -> str:
+    """An attribute as it is written. For one that is only implied, its meaning; "" if it has none."""
+    return without_blanks(attributes[name]) if name in attributes else meanings.get(name, "")
+
+
+def changed_fields(
+    name: str, before: Mapping[str, str], after: Mapping[str, str], ignored: Ignored
+) -> list[tuple[str, str, str]]:
+    """Each field that differs within an attribute, with its two values. The most telling come first."""
+    olds, news = (inner_values(name, attributes.get(name), ignored) for attributes in (before, after))
+    if olds is None or news is None:
+        return []
+    fields = [(path, olds.get(path, ""), news.get(path, "")) for path in olds | news]
+
+    def rank(field: tuple[str, str, str]) -> tuple[bool, bool]:
+        _, old, new = field
+        is_one_sided = not (old and new)
+        return is_one_sided, is_one_sided and ((old or new) in _BLAND or (old or new).endswith('_INVALID"'))
+
+    return sorted((field for field in fields if field[1] != field[2]), key=rank)
+
+
+def _and_more(count: int) -> str:
+    return f", and {count:,} more" if count else ""
 
 
 def _shape_change(old: Shape | None, new: Shape | None, bare: bool) -> str:
@@ -134,7 +189,7 @@ def _shape_change(old: Shape | None, new: Shape | None, bare: bool) -> str:
         return f"a tuple of {len(old.elements):,} became one of {len(new.elements):,}"
     pairs = enumerate(zip(map(text, old.elements), map(text, new.elements), strict=True))
     (index, pair), *others = [(index, pair) for index, pair in pairs if pair[0] != pair[1]]
-    return f"element {index}: {became(*pair)}" + f", and {len(others):,} more" * bool(others)
+    return f"element {index}: {became(*pair)}{_and_more(len(others))}"
 
 
 def _operand_change(partners: Partners, old: Instruction, new: Instruction) -> str:

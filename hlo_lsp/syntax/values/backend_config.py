@@ -38,7 +38,7 @@ class BackendConfig:
 
     @property
     def form(self) -> Form:
-        """An absent or blank config counts as JSON without fields."""
+        """An absent or empty config counts as JSON without fields."""
         return self._parsed[0]
 
     @property
@@ -91,7 +91,7 @@ class BackendConfig:
     @cached_property
     def _parsed(self) -> tuple[Form, Fields]:
         try:
-            text = self.data.decode().strip() or "{}"
+            text = (self.data or b"{}").decode().strip(" \t\r\n")
         except UnicodeDecodeError:
             return "opaque", {}
         if not text.startswith("{"):

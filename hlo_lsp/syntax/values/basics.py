@@ -25,6 +25,7 @@ from hlo_lsp.syntax.values.grammar import (
     parse_value,
     plain_ints,
     repeatable,
+    string_bytes,
     tokens_of,
     unquote,
 )
@@ -146,7 +147,15 @@ def read_flag_or_flags(text: str) -> tuple[bool, ...]:
 
 
 def read_string(text: str) -> str:
-    return unquote(text if _STRING.fullmatch(text) else tokens_of(parse_value("string", text))[0])
+    return unquote(_quoted(text))
+
+
+def read_bytes(text: str) -> bytes:
+    return string_bytes(_quoted(text))
+
+
+def _quoted(text: str) -> str:
+    return text if _STRING.fullmatch(text) else tokens_of(parse_value("string", text))[0]
 
 
 def read_choice(text: str, choices: Sequence[str], any_case: bool = False) -> str:
@@ -305,10 +314,15 @@ def _target(node: Node) -> Donor:
     return Donor(ints_of(number)[0], ints_of(at), extent_of(number), extent_of(at))
 
 
-def read_result_accuracy(text: str) -> None:
-    if text not in ("{mode=highest}", "{mode=default}"):
-        for word in tokens_of(parse_value("result_accuracy", text), "WORD"):
-            _choice(word, ("default", "highest"), any_case=True)
+def read_result_accuracy(text: str) -> str | dict[str, float]:
+    """The mode, or the tolerances that are not zero."""
+    if text in ("{mode=highest}", "{mode=default}"):
+        return text[len("{mode=") : -1]
+    tokens = tokens_of(parse_value("result_accuracy", text))
+    if tokens and tokens[0].type == "WORD":
+        return _choice(tokens[0], ("default", "highest"), any_case=True)
+    tolerances = {key[:-1]: float(number) for key, number in zip(tokens[::2], tokens[1::2], strict=True)}
+    return {name: number for name, number in sorted(tolerances.items()) if number}
 
 
 def read_operand_configs(text: str, rule: str) -> dict[str, dict[str, tuple[int, ...]]]:

@@ -43,6 +43,7 @@ _DIGITS = re.compile(r"-?[0-9]+")
 _ESCAPE = re.compile(
     r"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))", re.DOTALL
 )
+_NO_BYTE = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")  # Lone surrogates that stand for no byte.
 _ESCAPED = dict(zip("abfnrtv\\?'\"", "\a\b\f\n\r\t\v\\?'\"", strict=True))
 
 
@@ -206,6 +207,11 @@ def unquote(quoted: str, start: int = 0) -> str:
     return string_bytes(quoted, start).decode(errors="replace")
 
 
+def utf8(text: str) -> bytes:
+    """The bytes that a text had in its file, including any that are not valid UTF-8."""
+    return _NO_BYTE.sub("?", text).encode(errors="surrogateescape")
+
+
 def string_bytes(quoted: str, start: int = 0) -> bytes:
     """The exact contents of a string, which is a token or stands at `start` in its value."""
     start = getattr(quoted, "start_pos", start)
@@ -225,5 +231,4 @@ def string_bytes(quoted: str, start: int = 0) -> bytes:
             f"'{shortened(escape[0])}' is not a valid escape; write '\\\\' for a backslash", extent
         )
 
-    contents = _ESCAPE.sub(replace, quoted[1:-1].encode(errors="replace").decode())
-    return contents.encode(errors="surrogateescape")
+    return utf8(_ESCAPE.sub(replace, quoted[1:-1]))

@@ -23,6 +23,7 @@ from hlo_lsp.syntax.values.grammar import (
     string_bytes,
     tokens_of,
     unquote,
+    utf8,
     whole_list,
 )
 
@@ -148,7 +149,7 @@ def string_or_json_at(text: str, start: int) -> tuple[bytes, int]:
     if not text.startswith("{", start):
         raise expected("a quoted string or a JSON object", text, start)
     end = group_end(_JSON_MARK, text, start, "{")
-    return text[start:end].encode(errors="replace"), end
+    return utf8(text[start:end]), end
 
 
 def read_frontend_bytes(text: str) -> dict[str, bytes]:

@@ -71,23 +71,28 @@ def read_entry_layout(text: str) -> EntryLayout:
     return EntryLayout(shapes, result, extents, (expect("(", text, start), end - 1), result_extent)
 
 
-def read_typed_literal(text: str) -> None:
-    """`s32[2]{0} {1, 2}`, or a tuple of such in parentheses."""
+def read_typed_literal(text: str) -> list[tuple[Shape, str] | str]:
+    """`s32[2]{0} {1, 2}`, or a tuple of such: each parenthesis, and each array's shape and values."""
+    parts: list[tuple[Shape, str] | str] = []
     depth = position = 0
     while True:
         position = skip_blank(text, position)
         if text.startswith("(", position):
+            parts.append("(")
             depth, position = depth + 1, position + 1
             continue
         if depth and text.startswith(")", position):
+            parts.append(")")
             depth, position = depth - 1, position + 1
         else:
-            (shape, _), position = _shape_at(text, position)
+            (shape, _), start = _shape_at(text, position)
             reader = LiteralReader(text)
-            position = reader.read(shape, position)
+            position = reader.read(shape, start)
+            parts.append((shape, text[start:position]))
             if reader.shapes:
                 raise expected("a value", text, *reader.shapes[0])
         if not depth:
-            return expect_end(text, position)
+            expect_end(text, position)
+            return parts
         position = skip_blank(text, position)
         position += text.startswith(",", position)

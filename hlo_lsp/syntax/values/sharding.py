@@ -193,8 +193,24 @@ def _named(node: Node) -> Sharding:
     return Sharding("tiled", tiles, subgroups, device_count=count, named=True)
 
 
-def read_domain(text: str) -> None:
-    """`{kind="sharding", entry={...}, exit={...}}`, where the commas may be left out."""
+def beyond_placement(text: str, sharding: Sharding) -> list[str]:
+    """What one array's sharding says besides where the pieces go, apart from metadata.
+
+    That is a group to be sharded alike or, with a mesh, dimensions left open and axes set aside.
+    """
+    if not sharding.named and "shard_" not in text:
+        return []
+    tree = parse_value("sharding", text)
+    for named in nodes_of(tree, "named_sharding"):
+        if tokens_of(named, "OPEN") or nodes_of(named, "axis_set") or sharding.kind == "unreduced":
+            return [repr(part) for part in nodes_of(named) if part.data != "metadata_list"]
+    fields = ((tokens_of(field)[0], field) for field in nodes_of(tree, "sharding_field"))
+    return [f"{word} {ints_of(field)}" for word, field in fields if word.startswith("shard_")]
+
+
+def read_domain(text: str) -> dict[str, str]:
+    """The text of each sharding in `{kind="sharding", entry={...}, exit={...}}`. Commas may be left out."""
+    shardings = {}
     missing = ["kind", "entry", "exit"]
     position = expect("{", text, 0)
     while missing:
@@ -212,4 +228,6 @@ def read_domain(text: str) -> None:
             position = kind.end()
         else:
             _, position = _braced(read_sharding, text, start)
+            shardings[key[1]] = text[start:position]
     expect_end(text, expect("}", text, position))
+    return shardings

@@ -17,14 +17,14 @@ end
 --- Opens a tab page with the two aligned texts. `argument` is that of `hlo-lsp.compare`.
 function M.show_comparison(argument, buffer)
   server.execute('compare', argument, buffer, function(comparison)
-    if not comparison.same then
+    if comparison.differs then
       vim.cmd.tabnew()
       show_side(comparison.before)
       vim.cmd('rightbelow vnew')
       show_side(comparison.after)
       vim.cmd('normal! zv')
     end
-    server.say(comparison.summary[1])
+    server.say(comparison.differs and comparison.summary[1] or table.concat(comparison.summary, '\n'))
   end)
 end
 
