@@ -17,9 +17,8 @@ MAY_MATCH = {
     "ir/attribute_table.py": "names the old spellings of two values",
     "ir/source_map.py": "matches the paths of Python files",
     "analysis/scopes.py": "splits an op_name that is already read",
-    "analysis/cost/custom_calls.py": "matches targets, and reads the JSON of a backend_config",
-    "analysis/cost/cycles.py": "reads the JSON of a backend_config",
-    "analysis/cost/transfers.py": "reads the JSON of a backend_config",
+    "analysis/cost/custom_calls.py": "matches targets",
+    "analysis/matching/meanings.py": "writes values as JSON",
     "analysis/liveness/keep_rules.py": "matches names and frontend attributes that are already read",
     "analysis/memory/assignment.py": "reads XLA's buffer assignment report",
 }
@@ -67,3 +66,39 @@ def test_nothing_above_syntax_scans_text():
 )
 def test_the_check_finds_a_scan(source):
     assert list(scans(source, may_import=False))
+
+
+# These may take a config's bytes whole: one tests whether there are any, and one compares them.
+MAY_SEE_BYTES = {"ide/explain/config.py", "analysis/matching/meanings.py"}
+
+
+def reads_of_configs(source):
+    """Ways around the one reader: taking the attribute's text, or the bytes of a config."""
+    has_configs = any(word in source for word in ("config_of", "BackendConfig", "kinds.CONFIG"))
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Subscript(slice=ast.Constant("backend_config")):
+                yield node
+            case ast.Call(args=args) if any(getattr(each, "value", "") == "backend_config" for each in args):
+                yield node
+            case ast.Attribute(attr="data") if has_configs:
+                yield node
+
+
+def test_backend_config_has_one_reader():
+    found = [
+        f"{name}: {ast.unparse(node)}"
+        for path in sorted(PACKAGE.rglob("*.py"))
+        if (name := path.relative_to(PACKAGE).as_posix()) != "syntax/values/backend_config.py"
+        for node in reads_of_configs(path.read_text(encoding="utf-8"))
+        if not (name in MAY_SEE_BYTES and isinstance(node, ast.Attribute))
+    ]
+    assert found == ["ir/attributes.py: _getter('backend_config', kinds.CONFIG, NO_CONFIG)"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["i.attributes['backend_config']", "i.attributes.get('backend_config')", "loads(config_of(i).data)"],
+)
+def test_the_check_finds_another_reader(source):
+    assert list(reads_of_configs(source))

@@ -71,10 +71,6 @@ def execution_thread(computation: Computation) -> str:
     return string(computation.closing, "execution_thread", "main") if computation.closing else "main"
 
 
-def backend_config(owner: Owner) -> str:
-    return config_of(owner).data.decode(errors="replace")
-
-
 def _getter(name: str, kind: ValueKind[T], default: D) -> Callable[[Owner], T | D]:
     return lambda owner: value(owner, name, kind, default)
 

@@ -254,7 +254,7 @@ def _lines(
 ) -> tuple[int, int]:
     """Where an instruction is in each text, or would be. Without one, the first difference."""
     first, second = texts
-    if wanted is None:
+    if wanted is None or (wanted not in first.places and wanted not in second.places):
         pairs = enumerate(zip(first.lines, second.lines, strict=False))
         line = next((number for number, (old, new) in pairs if number and old != new), 0)
         return line, line

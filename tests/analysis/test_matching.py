@@ -128,7 +128,7 @@ def test_order_counts_only_in_a_schedule():
 @pytest.mark.parametrize("seed", range(3))
 def test_names_and_order_never_count(seed):
     text = jax_dump("*scan_rnn.before_optimizations.txt").read_text()
-    assert differences(text, disguised(text, seed)).same
+    assert not differences(text, disguised(text, seed)).differs
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -138,7 +138,7 @@ def test_symmetric_dead_code(seed):
         lines += [f"%g{n} = f32[] abs(%x)", f"%h{n} = f32[] negate(%x)", f"%sum{n} = f32[] add(%g{n}, %h{n})"]
         lines += [f"%t{n} = f32[] cosine(%h{n})"]
     text = "ENTRY %e {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
-    assert differences(text, disguised(text, seed)).same
+    assert not differences(text, disguised(text, seed)).differs
 
 
 def test_fused_instructions_have_moved():

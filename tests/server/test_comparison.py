@@ -58,7 +58,7 @@ def test_stepping_keeps_the_cursor_on_the_instruction(client, uris, tmp_path):
         assert "exponential" in texts[place["uri"]].splitlines()[place["position"]["line"]]
         visited.append(uris.index(place["uri"]))
     assert visited == [1, 3, 5, 6, 5, 3, 1, 0]
-    with pytest.raises(ResponseError, match="No later pass"):
+    with pytest.raises(ResponseError, match="No later dump"):
         client.command("hlo-lsp.stepPass", uri=uris[6], direction="next")
 
 

@@ -5,7 +5,7 @@ import pytest
 from hlo_lsp.syntax.shape_spans import subshape_span
 from hlo_lsp.syntax.source import Source
 from hlo_lsp.syntax.statements import InstructionText, Opening
-from hlo_lsp.syntax.values.backend_config import read_loop_config
+from hlo_lsp.syntax.values.backend_config import BackendConfig
 from hlo_lsp.syntax.values.metadata import metadata_text, string_extent
 from tests.support.samples import sample_texts
 
@@ -67,5 +67,5 @@ def test_a_field_is_not_found_inside_another_fields_string():
     ],
 )
 def test_a_loops_backend_config(text, trip_count, induction_variable):
-    config = read_loop_config(text)
+    config = BackendConfig(text.encode())
     assert (config.trip_count, config.induction_variable) == (trip_count, induction_variable)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from hlo_lsp.analysis.matching.fingerprints import Fingerprints, Label
+from hlo_lsp.analysis.matching.fingerprints import Fingerprints, Label, callees_of
 from hlo_lsp.analysis.matching.matcher import known_entry
 from hlo_lsp.analysis.matching.meanings import Aspect, meanings, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
@@ -27,12 +27,12 @@ class Differences:
 
     def __init__(self, partners: Partners) -> None:
         self.partners = partners
-        before, after = partners.before.module, partners.after.module
+        before, after = partners.before, partners.after
         self.removed, self.added = partners.free(before.instructions(), after.instructions())
         self.changed: dict[Instruction, tuple[str, ...]] = {}
         self.header = _differing(header_meanings(partners.before), header_meanings(partners.after))
         self.compares_order = (
-            before.scheduled and after.scheduled and Aspect.SCHEDULE not in partners.before.ignored
+            before.module.scheduled and after.module.scheduled and Aspect.SCHEDULE not in before.ignored
         )
         for computation in paced(before.computations):
             self._compare(computation)
@@ -84,7 +84,7 @@ class Differences:
             yield "operands"
         if set(map(partners.forward.get, old.control_predecessors)) != set(new.control_predecessors):
             yield CONTROL_ATTRIBUTE
-        olds, news = called(old), called(new)
+        olds, news = callees_of(old, partners.bodies), callees_of(new, partners.bodies)
         if len(olds) != len(news) or not all(map(self._is_same_callee, olds, news)):
             yield "callees"
         if partners.computations.get(old.computation) is not new.computation:

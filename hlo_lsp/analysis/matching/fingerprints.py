@@ -1,7 +1,7 @@
 """Labels each instruction, and hashes the graph around it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,13 +14,15 @@ from hlo_lsp.analysis.matching.meanings import (
     shape_text,
 )
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.literal_values import is_elided
 from hlo_lsp.syntax.spelling import without_name
 
+_ASYNC = opcodes_with(Family.ASYNC)
 # Passes rewrite these freely, so they say little about which instruction this is.
-_ANNOTATIONS = frozenset({*ASPECT_OF, "frontend_attributes", "channel_id"})
+_ANNOTATIONS = frozenset({*ASPECT_OF, "frontend_attributes", "channel_id", "origin", "statistics"})
 # A channel is not in the attributes' pattern, and a comparison's defaults go by its operands.
 _UNSHARED = frozenset({"channel_id", "type", "order"})
 
@@ -33,6 +35,7 @@ class Label(NamedTuple):
     bare_shape: str
     literal: str  # Its meaning, as with each attribute.
     attributes: dict[str, str]
+    texts: Mapping[str, str]  # The attributes as they are written.
     exact: int
     loose: int
     operation: int  # A hash like `loose` that leaves out the shape too.
@@ -41,8 +44,8 @@ class Label(NamedTuple):
 class Labels:
     """Makes each distinct label once."""
 
-    def __init__(self, ignored: Ignored) -> None:
-        self._ignored = ignored
+    def __init__(self, ignored: Ignored, as_shorthand: bool) -> None:
+        self._ignored, self._as_shorthand = ignored, as_shorthand
         self._known: dict[object, Label] = {}
 
     def of(self, instructions: list[Instruction]) -> list[Label]:
@@ -51,7 +54,7 @@ class Labels:
             attributes = each.attributes
             key: object = (each.opcode, each.shape, each.literal, attributes.pattern)
             # The label of these depends on more than the key holds.
-            if each.errors or each.missing or each.wrapped or not _UNSHARED.isdisjoint(attributes):
+            if each.errors or each.missing or each.opcode in _ASYNC or not _UNSHARED.isdisjoint(attributes):
                 key = each
             label = known.get(key)
             if label is None:
@@ -60,7 +63,11 @@ class Labels:
         return labels
 
     def _label(self, instruction: Instruction) -> Label:
-        opcode = written_opcode(instruction)
+        opcode, inner = written_opcode(instruction), None
+        if self._as_shorthand and instruction.opcode in _ASYNC:
+            inner = _wrapped_by(instruction)
+            # Only the start says what is wrapped, since the long form of a later step does not.
+            opcode = f"{inner.opcode}-start" if inner else instruction.opcode
         bare = shape_text(instruction.shape and instruction.shape.bare)
         shape = bare if Aspect.LAYOUT in self._ignored else shape_text(instruction.shape)
         literal = instruction.literal
@@ -69,6 +76,10 @@ class Labels:
         elif opcode == "parameter" and instruction.number >= 0:
             literal = str(instruction.number)
         attributes = instruction_meanings(instruction, self._ignored)
+        texts: Mapping[str, str] = instruction.attributes
+        if inner:  # As in XLA's parser, the start's config and frontend attributes replace the inner ones.
+            attributes = instruction_meanings(inner, self._ignored) | attributes
+            texts = {**inner.attributes, **texts}
         if instruction.errors:  # Its parts are uncertain, so all of its text counts.
             attributes["text"] = without_name(instruction.text)
         elif instruction.missing:
@@ -76,13 +87,44 @@ class Labels:
         pairs = sorted(attributes.items())
         operation = hash((opcode, literal, *[pair for pair in pairs if pair[0] not in _ANNOTATIONS]))
         exact = hash((opcode, literal, shape, *pairs))
-        return Label(opcode, shape, bare, literal, attributes, exact, hash((operation, bare)), operation)
+        return Label(
+            opcode, shape, bare, literal, attributes, texts, exact, hash((operation, bare)), operation
+        )
 
 
 def written_opcode(instruction: Instruction) -> str:
     """`fusion-start` rather than `async-start`, where the text says so."""
     opcode, wrapped = instruction.opcode, instruction.wrapped
     return wrapped + opcode.removeprefix("async") if wrapped else opcode
+
+
+def _wrapped_by(start: Instruction) -> Instruction | None:
+    """What an async-start runs, if shorthand can say so: one instruction that reads the operands in order."""
+    callee = start.callees[0] if start.opcode == "async-start" and start.callees else None
+    if callee and callee.root and callee.root.operands == callee.parameters:
+        return callee.root if len(callee.instructions) == len(callee.parameters) + 1 else None
+    return None
+
+
+def mixes_async_forms(before: Module, after: Module) -> bool:
+    """Whether shorthand such as `all-gather-start` must be compared with an `async-start` and its callee.
+
+    A dump has the long form, where JAX's `as_text()` of the same program has the shorthand.
+    """
+    modules = (before, after)
+    callers = (caller for module in modules for each in module.computations for caller in each.callers)
+    return any(map(_wrapped_by, callers)) and any(i.wrapped for each in modules for i in each.instructions())
+
+
+def callees_of(caller: Instruction, bodies: Mapping[Computation, "Body"]) -> Sequence[Computation]:
+    """Those that are compared. The computation that async shorthand stands for is looked through."""
+    callees = caller.callees
+    if caller.opcode in _ASYNC and callees:
+        if caller.opcode != "async-start":
+            return ()  # A later step may repeat its start's callee, or leave it out.
+        if callees[0] not in bodies and callees[0].root:
+            return callees[0].root.callees
+    return callees
 
 
 class Body:
@@ -93,9 +135,9 @@ class Body:
         self.labels = labels
         self.own = own = [label.loose for label in labels]  # Loose hashes, to which callees are added.
         self.exact_own = exact = [label.exact for label in labels]
-        self.callers = [each for each in instructions if each.callees]
+        self.callers = [each for each in instructions if each.callees and callees_of(each, bodies)]
         for each in self.callers:
-            callees, at = [bodies[callee] for callee in called(each) if callee in bodies], each.position
+            callees, at = [bodies[c] for c in callees_of(each, bodies) if c in bodies], each.position
             own[at] = hash((own[at], *[callee.loose for callee in callees]))
             exact[at] = hash((exact[at], *[callee.exact for callee in callees]))
         self.inputs = downward(instructions, own)
@@ -127,13 +169,27 @@ class Body:
 class Fingerprints:
     """The labels and hashes of a whole module. `census` counts the computations with each exact hash."""
 
-    def __init__(self, module: Module, ignored: Ignored = frozenset()) -> None:
+    def __init__(self, module: Module, ignored: Ignored = frozenset(), as_shorthand: bool = False) -> None:
+        """With `as_shorthand`, a callee that shorthand would not write counts as part of its caller."""
         self.module, self.ignored = module, ignored
         self.bodies: dict[Computation, Body] = {}
-        labels = Labels(ignored)
-        for computation in paced(module.computations):
+        self.computations = [
+            each
+            for each in module.computations
+            if not (
+                as_shorthand
+                and any(map(_wrapped_by, each.callers))
+                and _ASYNC.issuperset(c.opcode for c in each.callers)
+            )
+        ]
+        labels = Labels(ignored, as_shorthand)
+        for computation in paced(self.computations):
             self.bodies[computation] = Body(computation, labels.of(computation.instructions), self.bodies)
         self.census = Counter(body.exact for body in self.bodies.values())
+
+    def instructions(self) -> Iterator[Instruction]:
+        for computation in self.computations:
+            yield from computation.instructions
 
     @cached_property
     def elided(self) -> list[Instruction]:

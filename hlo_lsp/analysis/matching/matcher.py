@@ -5,12 +5,11 @@ from collections.abc import Callable, Hashable
 from operator import attrgetter
 
 from hlo_lsp.analysis.matching.equal_graphs import pair_equal, pair_line_by_line
-from hlo_lsp.analysis.matching.fingerprints import Fingerprints
+from hlo_lsp.analysis.matching.fingerprints import Fingerprints, callees_of
 from hlo_lsp.analysis.matching.moves import pair_moved
 from hlo_lsp.analysis.matching.partners import Pair, Partners, groups, in_turn, unique
 from hlo_lsp.analysis.matching.voting import Voting
 from hlo_lsp.base.cancellation import checkpoint
-from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with
@@ -25,9 +24,7 @@ def match(before: Fingerprints, after: Fingerprints, trust_names: bool = False) 
     partners = Partners(before, after)
     # If the graphs are equal, the pass only renamed, and may have given one instruction another's name.
     if trust_names and before.census != after.census:
-        for pair in unique(
-            before.module.instructions(), after.module.instructions(), lambda i: (i.name, i.opcode)
-        ):
+        for pair in unique(before.instructions(), after.instructions(), lambda i: (i.name, i.opcode)):
             partners.add(*pair)
     _Matcher(partners).run()
     return partners
@@ -57,8 +54,8 @@ class _Matcher:
 
     def run(self) -> None:
         partners = self._partners
-        before, after = partners.before.module, partners.after.module
-        if (old := known_entry(before)) and (new := known_entry(after)):
+        before, after = partners.before, partners.after
+        if (old := known_entry(before.module)) and (new := known_entry(after.module)):
             self._pair_with_callees(old, new)
         self._pair_other_computations()
         if len(partners.forward) < min(
@@ -80,7 +77,9 @@ class _Matcher:
                 self._pair_instructions(old, new)
             for caller in self._bodies[old].callers:
                 if partner := partners.forward.get(caller):
-                    for pair in zip(called(caller), called(partner), strict=False):
+                    for pair in zip(
+                        callees_of(caller, self._bodies), callees_of(partner, self._bodies), strict=False
+                    ):
                         self._propose(*pair)
 
     def _propose(self, old: Computation, new: Computation) -> None:
@@ -105,7 +104,7 @@ class _Matcher:
             return each not in partners.computations and each not in partners.computations_back
 
         def with_callees(each: Computation) -> Hashable:
-            callees = (callee for caller in bodies[each].callers for callee in called(caller))
+            callees = (callee for caller in bodies[each].callers for callee in callees_of(caller, bodies))
             taken = frozenset(partners.computations.get(c, c) for c in callees if not is_free(c))
             return (bodies[each].exact, taken, len(each.callers))
 
@@ -118,7 +117,7 @@ class _Matcher:
             lambda each: bodies[each].loose,
             lambda each: each.root and (each.name, each.root.opcode),
         )
-        olds, news = (side.module.computations[::-1] for side in (partners.before, partners.after))
+        olds, news = (side.computations[::-1] for side in (partners.before, partners.after))
         for key in keys:
             olds, news = list(filter(is_free, olds)), list(filter(is_free, news))
             for group in groups(olds, news, key):
@@ -127,7 +126,7 @@ class _Matcher:
 
     def _pair_computations_by_root(self) -> None:
         partners = self._partners
-        for old in reversed(partners.before.module.computations):
+        for old in reversed(partners.before.computations):
             root = partners.forward.get(old.root) if old.root and old not in partners.computations else None
             if root and root is root.computation.root:
                 self._pair_with_callees(old, root.computation)
@@ -239,9 +238,7 @@ class _Matcher:
             lambda each: place(each, [*each.operands, *each.users]),
             lambda each: with_shape(each, each.users),
         )
-        olds, news = partners.free(
-            partners.before.module.instructions(), partners.after.module.instructions()
-        )
+        olds, news = partners.free(partners.before.instructions(), partners.after.instructions())
         for key in keys:
             for pair in unique(*partners.free(olds, news), key):
                 partners.add(*pair)

@@ -59,10 +59,9 @@ ASPECT_OF = {
     "allow_spmd_sharding_propagation_to_parameters": Aspect.SHARDING,
     "allow_spmd_sharding_propagation_to_output": Aspect.SHARDING,
 }
-# These say where a value came from, or how to draw it. Callees and predecessors are compared as edges.
-_NOT_COMPARED = frozenset(
-    {"metadata", "origin", "origin_recovery_table", "statistics", CONTROL_ATTRIBUTE, *CALLEE_ATTRIBUTES}
-)
+# The first two only say where values came from. Callees and predecessors are compared as edges.
+_NOT_COMPARED = frozenset({"metadata", "origin_recovery_table", CONTROL_ATTRIBUTE, *CALLEE_ATTRIBUTES})
+_READ_IN_PART = (kinds.ORIGIN, kinds.DEBUG_TABLE)  # Their readers keep too little to compare.
 _SHARDY_PREFIX = "xla.sdy."
 _FINGERPRINT = "fingerprint_before_lhs"  # A GPU module's hash of itself, which adds nothing.
 _MOST_DEVICES = 2**17  # An iota of more is compared as it is written.
@@ -128,7 +127,7 @@ def _unless_default(attribute: Attribute | None, text: str, ignored: Ignored) ->
 
 def _meaning(kind: ValueKind[Any], text: str, ignored: Ignored) -> str:
     value = kind.read(text)
-    if isinstance(value, Malformed) or kind is kinds.DEBUG_TABLE:
+    if isinstance(value, Malformed) or kind in _READ_IN_PART:
         return without_blanks(text)
     if kind is kinds.FRONTEND_ATTRIBUTES:
         pairs = _frontend_fields(text, ignored)
@@ -259,6 +258,7 @@ _NORMAL_FORMS: dict[ValueKind[Any], Callable[[Any, str], object]] = {
     kinds.DONORS: lambda donors, _: sorted({(each.number, each.at) for each in donors}),
     kinds.SPARSITY: lambda sides, _: json.dumps(sides, sort_keys=True),
     kinds.BLOCK_SCALING: lambda sides, _: json.dumps(sides, sort_keys=True),
+    kinds.STATISTICS: lambda figures, _: {name: float(figure) for name, figure in figures.items()},
     kinds.REPLICA_GROUPS: _groups,
     kinds.SHARDING: _shardings,
     kinds.DOMAIN: lambda sides, _: [

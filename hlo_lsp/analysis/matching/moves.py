@@ -4,7 +4,6 @@ from collections.abc import Hashable
 
 from hlo_lsp.analysis.matching.partners import Partners, groups, in_turn, unique
 from hlo_lsp.base.cancellation import checkpoint
-from hlo_lsp.ir.linking import written
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
@@ -15,7 +14,7 @@ _TRANSPARENT = opcodes_with(Family.CALL) - opcodes_with(Trait.BRANCHES)
 
 
 def pair_moved(partners: Partners) -> None:
-    olds, news = partners.free(partners.before.module.instructions(), partners.after.module.instructions())
+    olds, news = partners.free(partners.before.instructions(), partners.after.instructions())
     if not olds or not news:
         return
 
@@ -42,9 +41,7 @@ def source_of(instruction: Instruction) -> Instruction | None:
         return instruction.callees[0].root
     if instruction.opcode == "parameter":
         callers = instruction.computation.callers
-        # Async shorthand such as `call-start` has an implicit call, which no comparison knows.
-        holder = written(callers[0]) if len(callers) == 1 else None
-        holder = holder if holder and holder.opcode in _TRANSPARENT else None
+        holder = callers[0] if len(callers) == 1 and callers[0].opcode in _TRANSPARENT else None
     elif instruction.opcode == "get-tuple-element" and instruction.operands:
         whole = instruction.operands[0]
         holder = whole.callees[0].root if whole.opcode in _TRANSPARENT and whole.callees else None
@@ -74,6 +71,8 @@ class _Values:
                 pending.pop()
                 continue
             source = source_of(each)
+            if source and source.computation not in partners.bodies:
+                source = None  # It is in the computation that async shorthand stands for.
             if not source and not partners.is_free(each):
                 numbers[each] = hash(partners.forward.get(each, each))
             elif waiting := [i for i in ([source] if source else each.operands) if i not in numbers]:

@@ -43,10 +43,10 @@ def aligned(differences: Differences) -> tuple[Printed, Printed]:
     partners = differences.partners
     before, after = partners.before, partners.after
     names: dict[Instruction | Computation, str] = {}
-    names.update(_names(before.module.computations, after.module.computations, partners.computations).items())
-    names.update(_names(before.module.instructions(), after.module.instructions(), partners.forward).items())
+    names.update(_names(before.computations, after.computations, partners.computations).items())
+    names.update(_names(before.instructions(), after.instructions(), partners.forward).items())
     title, spellings = after.module.name, _Spellings()
-    second = _printed(after, title, {}, spellings, after.module.computations, lambda each: each.instructions)
+    second = _printed(after, title, {}, spellings, after.computations, lambda each: each.instructions)
 
     def instructions(old: Computation) -> Sequence[Instruction]:
         new = partners.computations.get(old)
@@ -54,7 +54,7 @@ def aligned(differences: Differences) -> tuple[Printed, Printed]:
             return old.instructions
         return _in_order_of(old.instructions, new.instructions, partners.forward)
 
-    computations = _in_order_of(before.module.computations, after.module.computations, partners.computations)
+    computations = _in_order_of(before.computations, after.computations, partners.computations)
     first = _printed(before, title, names, spellings, computations, instructions)
     for old, new in partners.forward.items():
         # A callee that was only cloned has another name, which is no real change.
@@ -125,7 +125,7 @@ def _line(
     start = f"  {root}{name_of(instruction)} = "
     if instruction.errors:
         return start + label.attributes["text"]
-    attributes = spellings.of_attributes(instruction.attributes, label.attributes)
+    attributes = spellings.of_attributes(label.texts, label.attributes)
     for key in CALLEE_ATTRIBUTES if instruction.attributes.callees else ():
         if written := instruction.attributes.get(key):
             known = side.module.names

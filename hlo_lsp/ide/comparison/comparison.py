@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.differences import ENTRY_LAYOUT, Differences, signature
-from hlo_lsp.analysis.matching.fingerprints import Fingerprints
+from hlo_lsp.analysis.matching.fingerprints import Fingerprints, mixes_async_forms
 from hlo_lsp.analysis.matching.matcher import known_entry, match
 from hlo_lsp.analysis.matching.meanings import Aspect, Ignored, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
@@ -46,7 +46,9 @@ def aspects(words: Iterable[object]) -> Ignored:
 def differences_of(before: Module, after: Module, ignored: Ignored = frozenset()) -> Differences:
     if before is after:
         raise ValueError("a matching needs two graphs; parse the text twice")
-    return Differences(match(Fingerprints(before, ignored), Fingerprints(after, ignored)))
+    as_shorthand = mixes_async_forms(before, after)
+    old, new = (Fingerprints(module, ignored, as_shorthand) for module in (before, after))
+    return Differences(match(old, new))
 
 
 def compare(before: Side, after: Side, ignore: Iterable[str] = ()) -> Comparison:

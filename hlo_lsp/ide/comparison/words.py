@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from hlo_lsp.analysis.matching.differences import Differences
-from hlo_lsp.analysis.matching.fingerprints import written_opcode
+from hlo_lsp.analysis.matching.fingerprints import Label, written_opcode
 from hlo_lsp.analysis.matching.meanings import Ignored, inner_values, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.base.wording import listed, shortened
@@ -128,7 +128,7 @@ def _phrases(partners: Partners, old: Instruction, what: Iterable[str]) -> Itera
             previous = new.computation.instructions[new.position - 1]
             yield f"now runs after {shown_name(previous)}" if new.position else "now runs first"
         elif word in first.attributes or word in second.attributes:
-            yield _attribute_change(partners, old, word)
+            yield _attribute_change(word, first, second, partners.before.ignored)
         else:
             yield f"its computation's {word} changed"
 
@@ -144,13 +144,11 @@ def _literal_change(old: Instruction, new: Instruction) -> str:
     return f"value {became(*texts)}"
 
 
-def _attribute_change(partners: Partners, old: Instruction, name: str) -> str:
-    new = partners.forward[old]
-    if fields := changed_fields(name, old.attributes, new.attributes, partners.before.ignored):
+def _attribute_change(name: str, old: Label, new: Label, ignored: Ignored) -> str:
+    if fields := changed_fields(name, old.texts, new.texts, ignored):
         shown = [f"{shortened(path, 80)} {became(*values)}" for path, *values in fields[:_MOST_FIELDS]]
         return f"{name}: {', '.join(shown)}{_and_more(len(fields) - len(shown))}"
-    first, second = partners.before.label(old).attributes, partners.after.label(new).attributes
-    return f"{name} {became(spelling(name, old.attributes, first), spelling(name, new.attributes, second))}"
+    return f"{name} {became(*(spelling(name, label.texts, label.attributes) for label in (old, new)))}"
 
 
 def spelling(name: str, attributes: Mapping[str, str], meanings: Mapping[str, str]) -> str:

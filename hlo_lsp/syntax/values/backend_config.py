@@ -14,7 +14,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.syntax.lexis import decimal
@@ -123,22 +123,6 @@ def integer_of(value: Value) -> int | None:
     """Protocol buffers quote a 64-bit integer, and MLIR gives it a type. None for more than 18 digits."""
     plain = value.value if isinstance(value, Typed) else value
     return decimal(str(plain)) if isinstance(plain, int | str) else None
-
-
-class LoopConfig(NamedTuple):
-    keys: list[str]  # Those whose value is not empty.
-    trip_count: int | None
-    induction_variable: int | None  # Its index in the loop's tuple.
-
-
-def read_loop_config(text: str) -> LoopConfig | None:
-    """None if the text is not a JSON object."""
-    config = BackendConfig(text.encode())
-    if config.form != "json":
-        return None
-    return LoopConfig(
-        [k for k, v in config.fields.items() if v], config.trip_count, config.induction_variable
-    )
 
 
 def tuple_indices(config: Span) -> list[Span]:

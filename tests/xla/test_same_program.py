@@ -1,0 +1,77 @@
+"""Holds `diff` against XLA's canonical text: `pytest tests/xla --xla [--hlo-folder DIR]`.
+
+The cases in which we deliberately differ are in `ONLY_BY_VALUE`, each with its reason.
+"""
+
+import random
+import re
+from itertools import combinations
+
+import pytest
+
+import hlo_lsp
+from hlo_lsp.syntax.shape import ELEMENT_BITS
+from tests.rewrite.test_tidy import tidied
+from tests.support.samples import EFFORT
+from tests.support.spellings import AS_IN_XLA, module
+from tests.xla.test_against_xla import valid, verdicts, xla
+
+__all__ = ["valid", "verdicts", "xla"]
+
+FLOATS = [kind for kind in ELEMENT_BITS if kind[0] in "fb"]
+
+
+@pytest.mark.parametrize("values", AS_IN_XLA.values(), ids=AS_IN_XLA)
+def test_xla_agrees_about_the_spellings(xla, values):
+    texts = [{xla.ask("canonical", module(line))["text"] for line in value} for value in values]
+    assert [value for value, own in zip(values, texts, strict=True) if len(own) > 1] == []
+    assert len(set.union(*texts)) == len(values)
+
+
+def test_numbers_are_equal_exactly_if_xla_rounds_them_alike(xla):
+    rng, wrong, verdicts = random.Random(0), [], set()
+    for kind in FLOATS * 2 * EFFORT:
+        number = rng.choice([1, -1]) * rng.randrange(1, 64) * 2.0 ** rng.randrange(-24, 3)
+        near = [number, *(number * (1 + 2.0 ** -rng.randrange(ELEMENT_BITS[kind])) for _ in range(3))]
+        texts = [module(f"{kind}[] constant({each!r})") for each in near]
+        read = [(text, reply["text"]) for text in texts if "text" in (reply := xla.ask("canonical", text))]
+        for (first, one), (second, other) in combinations(read, 2):
+            verdicts.add(one == other)
+            if hlo_lsp.diff(first, second).same != (one == other):
+                wrong.append(re.findall(r"r = .*", first + second))
+    assert (wrong, verdicts) == ([], {True, False})
+
+
+def test_a_module_is_the_same_as_what_xla_prints_of_it(xla, valid):
+    """Printing respells every value, leaves out defaults and writes async shorthand out."""
+    wrong = []
+    for label, text in valid:
+        result = hlo_lsp.diff(text, xla.ask("print", text)["text"])
+        if result.differs and not result.unread:
+            wrong.append((label, str(result).splitlines()[0], result.changed[:2]))
+    assert wrong == []
+
+
+def test_a_changed_number_is_a_change_exactly_if_xla_says_so(xla, valid):
+    rng, wrong, tried = random.Random(0), [], 0
+    for label, text in valid:
+        text = xla.ask("print", text)["text"]
+        start = text.index("\nENTRY")
+        spots = list(
+            re.compile(r"(?<![\w.%-])\d+|\btrue\b|\bfalse\b").finditer(text, text.index("{\n", start))
+        )
+        for spot in rng.sample(spots, min(len(spots), EFFORT)):
+            new = {"true": "false", "false": "true"}.get(spot[0]) or str(int(spot[0]) + 1)
+            mutant = text[: spot.start()] + new + text[spot.end() :]
+            if "failed" not in xla.ask("verify", mutant):
+                tried += 1
+                result = hlo_lsp.diff(text, mutant)
+                if result.differs != (xla.ask("canonical", mutant) != xla.ask("canonical", text)):
+                    wrong.append((label, mutant[spot.start() - 60 : spot.end() + 20], result.differs))
+    assert wrong == []
+    assert tried > 20
+
+
+def test_a_module_is_the_same_as_its_tidy(xla, valid):
+    wrong = [label for label, text in valid if hlo_lsp.diff(text, tidied(text)).differs]
+    assert wrong == []
