@@ -5,8 +5,7 @@ import time
 from functools import partial
 
 from benchmarks import modules
-from hlo_lsp.ide.memory.report import report
-from hlo_lsp.verify.checked import Checked
+from hlo_lsp import load
 
 _RUNS = 3
 _SHALLOW, _DEEP = 245, 980
@@ -19,10 +18,10 @@ _NESTS = {
 
 
 def _seconds(text: str) -> float:
-    checked = Checked(text)
+    module = load(text)
     gc.collect()
     start = time.process_time()
-    report(checked, checked.document.modules[0])
+    module.memory()
     return time.process_time() - start
 
 

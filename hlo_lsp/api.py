@@ -1,27 +1,37 @@
 """The Python API. docs/python.md is its manual."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
-from typing import Protocol, TypeAlias
+from functools import cached_property, partial
+from html import escape
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from hlo_lsp.base.records import fields_of
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.base.wording import counted, listed, shortened
+from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide import diagnostics, value_report
 from hlo_lsp.ide.comparison.comparison import Side, compare
-from hlo_lsp.ide.cost.records import CostReport
-from hlo_lsp.ide.cost.report import cost_report
-from hlo_lsp.ide.memory.report import file_report
-from hlo_lsp.ide.notebook import Diagnostic, Diagnostics, Diff, Memory, Value, module_html
+from hlo_lsp.ide.comparison.records import Comparison
+from hlo_lsp.ide.comparison.text import summary_lines
 from hlo_lsp.ide.settings import DiagnosticSettings
 from hlo_lsp.ide.value_lookup import value_name
-from hlo_lsp.ir import nodes
+from hlo_lsp.reports.blocks import Block, Column, Listing, Sentence, paragraph, table
+from hlo_lsp.reports.findings import ListedDiagnostic, ListedDiagnostics
+from hlo_lsp.reports.registry import REPORTS
+from hlo_lsp.reports.render.notebook import to_html
+from hlo_lsp.reports.report import Subject
+from hlo_lsp.reports.result import Result
 from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace.file import File
 from hlo_lsp.workspace.regions import chosen_modules
+
+if TYPE_CHECKING:
+    from hlo_lsp.reports.cost.records import CostReport
+    from hlo_lsp.reports.memory.records import MemoryReport
+
+_MOST_LINES, _LONGEST_LINE = 200, 300  # Of a module's text in a notebook.
 
 
 class HloError(ValueError):
@@ -45,11 +55,44 @@ def _refusals() -> Iterator[None]:
         raise HloError(str(refusal)) from None
 
 
+class Value(value_report.ValueFacts, Result):
+    name: str
+
+
+def _value_view(value: Value) -> Iterator[Block]:
+    columns: list[Column[Value]] = [
+        Column("size", lambda row: size_text(row.bytes)),
+        Column("buffer", lambda row: str(row.buffer)),
+        Column("live", lambda row: "steps {} to {}".format(*row.range) if row.range else "never"),
+        Column("live out", lambda row: "yes" if row.live_out else "no"),
+        Column("used by", lambda row: listed(list(dict.fromkeys(use[0] for use in row.uses))) or "nothing"),
+    ]
+    yield paragraph([Sentence(value.name)])
+    yield table("", [value], columns)
+
+
+class Diff(Comparison, Result):
+    pass
+
+
 class Module:
     """One HLO module, from `load`. It never changes."""
 
-    def __init__(self, file: File, module: nodes.Module) -> None:
-        self._file, self._module = file, module
+    def __init__(self, subject: Subject) -> None:
+        self._subject, self._file, self._module = subject, subject.file, subject.module
+
+    if TYPE_CHECKING:  # Each report in the registry is a method. These give type checkers their results.
+
+        def memory(
+            self,
+            *,
+            limit: int | str | None = None,
+            log: str | os.PathLike[str] | None = None,
+            space: int | None = None,
+            top: int | None = None,
+        ) -> MemoryReport: ...
+
+        def cost(self, *, top: int | None = None) -> CostReport: ...
 
     @property
     def name(self) -> str:
@@ -59,7 +102,7 @@ class Module:
     def text(self) -> str:
         return "".join(self._file.document.lines[self._module.first_line : self._module.end_line])
 
-    def diagnostics(self) -> Diagnostics:
+    def diagnostics(self) -> ListedDiagnostics:
         """What `hlo-lsp check` reports, in text order."""
 
         def fail(what: str, error: Exception) -> None:
@@ -68,17 +111,7 @@ class Module:
         checked, settings = self._file.checked, DiagnosticSettings()
         found = diagnostics.local(checked, settings) + diagnostics.whole_module(checked, settings, fail)
         own = (each for each in found if checked.document.module_at(each.range.start.line) is self._module)
-        return Diagnostics(map(Diagnostic.of, diagnostics.in_text_order(own)))
-
-    def memory(self) -> Memory:
-        """The peak of memory and what is live at it, as `hlo-lsp memory` gives them."""
-        with _refusals():
-            return Memory.of(file_report(self._file, self._module), self._file, self._module)
-
-    def cost(self) -> CostReport:
-        """FLOPs, bytes and collectives, as `hlo-lsp cost` gives them."""
-        with _refusals():
-            return cost_report(self._module, self._file.path)
+        return ListedDiagnostics(map(ListedDiagnostic.of, diagnostics.in_text_order(own)))
 
     def value(self, name: str) -> Value:
         """The value that `dot.3`, `body/dot.3` or `loop{1}` holds, as `hlo-lsp analyze` lists it."""
@@ -86,7 +119,8 @@ class Module:
             raise HloError(f"a name is a string, not {type(name).__name__}")
         with _refusals():
             found = value_name(self._file, self._module, name)
-            return Value(**fields_of(self._values.values[found]), name=found)
+        value = Value(**fields_of(self._values.values[found]), name=found)
+        return value.viewed(partial(_value_view, value))
 
     @cached_property
     def _values(self) -> value_report.ValueReport:
@@ -101,14 +135,36 @@ class Module:
             text = HloModuleDCE.run(file.checked).text
         # It keeps the path, beside which lie the names of the mesh's axes and the device.
         cleaned = file._replace(checked=Checked(text, is_dump=file.document.is_dump))
-        return Module(cleaned, cleaned.document.modules[number])
+        return Module(Subject(cleaned, cleaned.document.modules[number]))
 
     def __repr__(self) -> str:
         count = sum(len(computation.instructions) for computation in self._module.computations)
         return f"<HLO module {self.name}: {counted(count, 'instruction')}>"
 
     def _repr_html_(self) -> str:
-        return module_html(repr(self)[1:-1], self.text)
+        lines = self.text.splitlines()
+        shown = [shortened(line, _LONGEST_LINE) for line in lines[:_MOST_LINES]]
+        if more := len(lines) - len(shown):
+            shown.append(f"and {counted(more, 'more line')}")
+        return f"<details><summary>{escape(repr(self)[1:-1])}</summary>{to_html([Listing(shown)])}</details>"
+
+
+def _report_method(name: str) -> Callable[..., Result]:
+    def method(self: Module, **given: object) -> Result:
+        report = REPORTS[name].load()
+        with _refusals():
+            options = report.options.read(given)
+            result: Result = report.build(self._subject, options)
+        page = partial(report.page, self._subject, result, options) if report.page else None
+        return result.viewed(partial(report.view, result, options), page)
+
+    method.__name__ = name
+    method.__doc__ = f"As `hlo-lsp {name}` does, {REPORTS[name].summary}. Its options are keywords."
+    return method
+
+
+for _name in REPORTS:
+    setattr(Module, _name, _report_method(_name))
 
 
 def load(source: _Source, *, module: str | int | None = None) -> Module:
@@ -128,14 +184,15 @@ def load(source: _Source, *, module: str | int | None = None) -> Module:
         raise HloError(f"there are {len(found):,} modules ({names}); pick one with module=NAME or NUMBER")
     if not found:
         raise HloError(f"{file.path or 'the text'} holds no HLO module")
-    return Module(file, found[0])
+    return Module(Subject(file, found[0], source if hasattr(source, "memory_analysis") else None))
 
 
 def diff(before: _Source, after: _Source, *, ignore: Iterable[str] = ()) -> Diff:
     """Matches two modules by structure, as `hlo-lsp diff` does. `ignore` takes the words of `--ignore`."""
     old, new = (Side(each._file, each._module) for each in (load(before), load(after)))
     with _refusals():
-        return Diff(**vars(compare(old, new, ignore.split(",") if isinstance(ignore, str) else ignore)))
+        result = Diff(**vars(compare(old, new, ignore.split(",") if isinstance(ignore, str) else ignore)))
+    return result.viewed(lambda: [paragraph(map(Sentence, summary_lines(result)))])
 
 
 def _file_of(source: object) -> File:

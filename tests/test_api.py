@@ -114,7 +114,7 @@ class Unprintable:
         (lambda: hlo_lsp.load(TWO, module=3), "no module '3'"),
         (lambda: hlo_lsp.load(MISTAKES).without_dead_code(), "has errors"),
         (lambda: hlo_lsp.load(DATA / "forms" / "cut-before-entry.hlo").cost(), "only part"),
-        (lambda: hlo_lsp.load(DATA / "forms" / "cut-before-entry.hlo").memory(), "missing"),
+        (lambda: hlo_lsp.load(DATA / "forms" / "cut-before-entry.hlo").memory(), "only part"),
         (lambda: hlo_lsp.load(TUPLES).value("twice"), "in a fusion"),
         (lambda: hlo_lsp.load(TUPLES).value("pair{2}"), "no such element"),
         (lambda: hlo_lsp.load(TUPLES).value("fused"), "not an instruction"),

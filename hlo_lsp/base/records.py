@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, dataclass_transform
+from typing import Any, ClassVar, dataclass_transform
 
 
 @dataclass_transform(frozen_default=True)
@@ -13,15 +13,20 @@ class Record:
     Keep sequences in tuples and mappings in `MappingProxyType`. The field `from_` is the key `from`.
     """
 
+    _has_keywords: ClassVar[bool] = False
+
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)
+        cls._has_keywords |= any(name.endswith("_") for name in cls.__annotations__)
 
 
 def fields_of(record: Record | Mapping[str, Any]) -> dict[str, Any]:
     """One level of the JSON: records inside it stay records."""
-    if isinstance(record, Record):
+    if not isinstance(record, Record):
+        return dict(record)
+    if record._has_keywords:
         return {name.removesuffix("_"): value for name, value in vars(record).items()}
-    return dict(record)
+    return vars(record).copy()
 
 
 def to_json(value: object, *, compact: bool = False) -> str:

@@ -30,6 +30,10 @@ def add_format(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
+def add_report_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+
+
 def add_module(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--module", metavar="NAME", help="one of several modules, by name or by number from 1"

@@ -6,21 +6,23 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
+from types import ModuleType
+from typing import NoReturn
 
 from hlo_lsp import __version__
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.cli.output import complain, drop_unwritten, prepare_streams
+from hlo_lsp.cli.output import complain, drop_unwritten, prepare_streams, printable
 from hlo_lsp.cli.signals import Signalled, catch_signals, stop_if_signalled
+from hlo_lsp.reports.registry import REPORTS
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
 
-# Each is a module of this package, imported only when it is asked for.
+# Each is a module of this package, imported only when it is asked for. `report.py` serves the reports.
 _COMMANDS = {
     "check": "report errors, dead code and hazards",
     "fix": "remove dead code in place",
     "analyze": "list values, buffers and live ranges",
-    "memory": "show the peak of memory and what is live at it",
-    "cost": "show FLOPs, bytes and collectives",
+    **{name: report.summary for name, report in REPORTS.items()},
     "diff": "compare two modules, or two folders of dumps, by structure",
     "history": "list the passes that changed a module, or follow one instruction through them",
     "graph": "draw the instructions around one",
@@ -31,8 +33,17 @@ _COMMANDS = {
 }
 
 
+class _ArgumentParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))  # It may quote a file's name.
+
+
+def _command(name: str) -> ModuleType:
+    return import_module(f"hlo_lsp.cli.{'report' if name in REPORTS else name}")
+
+
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _ArgumentParser(
         prog="hlo-lsp",
         description="A language server for XLA's HLO text. Without a command, it serves an editor.",
         epilog="Exit status: 0; 1 if there are errors; 2 for a bad call or a file that cannot be "
@@ -48,9 +59,10 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)  # Some editors add it.
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, summary in _COMMANDS.items():
-        subparser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        subparser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name == chosen:
-            import_module(f"hlo_lsp.cli.{name}").configure(subparser)
+            subparser.set_defaults(command=name)
+            _command(name).configure(subparser)
     return parser
 
 
@@ -66,7 +78,7 @@ def _run(words: list[str]) -> int:
         return serve(arguments.log_file)
     catch_signals()
     gc.disable()  # Collecting while a graph grows doubles the time. `files.read` collects between files.
-    status: int = import_module(f"hlo_lsp.cli.{arguments.command}").run(arguments)
+    status: int = _command(arguments.command).run(arguments)
     sys.stdout.flush()
     stop_if_signalled()
     gc.freeze()  # Spares the interpreter a last collection on its way out.

@@ -42,7 +42,7 @@ def hints(document: Document, first_line: int, last_line: int, settings: InlayHi
     sizes, last_uses = settings.sizes, _LastUses() if settings.last_uses else None
     shapes, flops = settings.shapes, None
     if settings.flops:
-        from hlo_lsp.ide.cost.annotations import hint_label
+        from hlo_lsp.ide.cost_notes import hint_label
 
         flops = hint_label
     statements = (

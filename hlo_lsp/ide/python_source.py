@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.base.text import Position, Range
-from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.cursor import instruction_at, instruction_meant
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.source_map import StackFrame
+from hlo_lsp.reports.source import line_text as line_text
 from hlo_lsp.workspace.file import Location
 from hlo_lsp.workspace.uris import disk_path, file_uri, may_exist
 
@@ -53,12 +53,6 @@ class Sources(NamedTuple):
         existing = filter(may_exist, candidates) if len(candidates) > 1 else ()
         start = Position(min(max(frame.line - 1, 0), _LAST_LINE), min(frame.column, _LAST_LINE))
         return Location([*existing, *candidates][0], Range(start, start), []) if candidates else None
-
-
-def line_text(path: str, line: int) -> str:
-    """`model.py:12`"""
-    file = shortened(_slashed(path).rpartition("/")[2])
-    return f"{file}:{line}" if line else file
 
 
 def frame_at(document: Document, position: Position) -> StackFrame | None:

@@ -2,11 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable
 from functools import lru_cache
 
-from hlo_lsp.analysis.memory.assignment import Assignment
-from hlo_lsp.base.refusal import Refused
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dump_name import DumpName, dump_name
 
@@ -80,18 +77,3 @@ def report_path(path: str | None, kind: str) -> str | None:
         return None
     plain = f"{os.path.splitext(path.removesuffix(disk.GZIP_SUFFIX))[0]}-{kind}.txt"
     return _first_file([plain])
-
-
-def assignment_beside(path: str | None, on_error: Callable[[str], object] = str) -> Assignment | None:
-    """None if there is none to read. It may be that of another module: see `Assignment.mismatch`."""
-    report = report_path(path, "buffer-assignment")
-    try:
-        return _assignment(report, disk.version(report)) if report else None
-    except Refused as refusal:
-        on_error(str(refusal))
-        return None
-
-
-@lru_cache(maxsize=4)
-def _assignment(path: str, version: tuple[int, int] | None) -> Assignment:
-    return Assignment(os.path.basename(path), disk.read_text(path))

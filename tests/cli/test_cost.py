@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hlo_lsp.ide.cost.places import Sources
+from hlo_lsp.reports.source import Provenances
 from tests.support.commands import run
 from tests.support.modules import DATA, jax_dump, module_of
 
@@ -137,7 +137,7 @@ def test_a_caller_without_metadata_has_the_phase_of_what_is_inside(caller, insid
           caller = f32[8] {calls[caller]}
           ROOT after = f32[8] negate(caller), metadata={{op_name="jit(f)/optimizer/neg"}}
         }}""")
-    assert module.derived(Sources).of(module.entry.names["caller"]).phase == phase
+    assert module.derived(Provenances).of(module.entry.names["caller"]).phase == phase
 
 
 @pytest.mark.parametrize(("first", "suffix"), [(SHARDY, ""), (NAMED, ".gz")])

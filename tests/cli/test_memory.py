@@ -19,14 +19,14 @@ def test_text():
     done = run("memory", RNN, "--top", "2")
     assert (done.returncode, done.stderr) == (0, "")
     for pattern in (
-        r"^Peak of device memory: 3.4 KiB \(3,532 bytes\)$",
+        r"^Peak of device memory: 3.4 KiB \(3,532 bytes\), by our count of live buffers$",
         r"^  at \S+ on line \d+, step 22 of \d+, from jax_programs.py:47$",
         r"^  parameters 1.6 KiB, outputs 1 KiB, constants 4 B, temporaries 840 B$",
         r"^XLA's allocation: 3.8 KiB \(3,868 bytes\)$",
         r"^ +1 KiB +29.0% +w.1 +\d+ +f32\[16,16\] +w +parameter$",
         r"^  and \d+ more, of .* together$",
         r"^By Python line:$",
-        r"^Parameters that could be donated, to save up to 1 KiB:$",
+        r"^Parameters that could be donated, 1 KiB in all:$",
         r"^ +64 B +10 +copy.7 .*\s+Without it, ",
     ):
         assert re.search(pattern, done.stdout, re.MULTILINE), pattern
@@ -51,21 +51,19 @@ def test_other_spaces_and_transfers_take_a_line_each():
         ENTRY e {
           x = f32[256]{0} parameter(0)
           near = f32[256]{0:S(1)} copy(x)
-          ROOT far = f32[256]{0:S(5)} copy(x)
+          ROOT far = f32[256]{0:T(256)S(5)} copy(x)
         }"""
     output = run("memory", "-", given=text).stdout
     assert (output.count("Live at the peak"), "Copies" in output) == (1, False)
-    assert "Other spaces: 1 KiB in S(1) and 1 KiB in host memory S(5)" in output
-    assert "host: 1, which move 1 KiB in all.\nOn-chip transfers: 1, which move 1 KiB in all." in output
+    assert "Other spaces: 1 KiB in VMEM S(1) and 1 KiB in host memory S(5)" in output
+    assert "host: 1, which move 1 KiB in all.\nTransfers on the device: 1, which move 1 KiB in all." in output
     output = run("memory", "-", "--space", "1", "--top", "0", given=text).stdout
-    assert re.search(
-        r"Peak of memory space S\(1\): 1 KiB.*Transfers between spaces:.* far ", output, re.DOTALL
-    )
+    assert re.search(r"Peak of VMEM: 1 KiB.*Transfers between spaces:.* far ", output, re.DOTALL)
 
 
 def test_an_estimate_says_why():
     output = run("memory", jax_dump("*collectives.before_optimizations.txt")).stdout
-    assert re.search("Estimate: .*no schedule.*\nEstimate: .*not partitioned.*\n\nEstimated peak", output)
+    assert re.search("Note: .*no schedule.*\nNote: .*not partitioned.*\n\nEstimated peak", output)
 
 
 def test_a_report_of_another_module_is_not_used(tmp_path):

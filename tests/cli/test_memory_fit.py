@@ -7,11 +7,10 @@ import shutil
 import pytest
 
 from hlo_lsp.base.byte_counts import parse_size
-from hlo_lsp.ide.memory.report import file_report
-from hlo_lsp.workspace.file import File
 from hlo_lsp.workspace.memory_logs import failures_in
 from tests.support.commands import run
 from tests.support.modules import jax_dump
+from tests.support.reports import built, subject_at
 
 GIB = 2**30
 RNN = jax_dump("*scan_rnn.cpu_after_optimizations.txt")  # Its peak is 3,532 B, and XLA allocates 3,868 B.
@@ -47,17 +46,16 @@ def rows(output):
 
 
 def report_at(path):
-    file = File.load(str(path))
-    return file_report(file, file.document.modules[0])
+    return built("memory", subject_at(path))
 
 
 def test_a_folder_ranks_each_programs_last_stage(folder):
     done = run("memory", folder)
     assert (done.returncode, done.stderr) == (0, "")
     assert rows(done.stdout) == [
-        ["50 GiB", "does not fit", "the peak", "jit_train"],
-        ["25 GiB", "fits, but over JAX's default share", "the peak", "jit_eval"],
-        ["5 GiB", "fits", "the peak", "jit_init"],
+        ["50 GiB", "does not fit", "our estimate", "jit_train"],
+        ["25 GiB", "fits only with a larger share", "our estimate", "jit_eval"],
+        ["5 GiB", "fits", "our estimate", "jit_init"],
     ]
     assert "Some GPU has 32 GiB." in done.stdout
 
@@ -90,11 +88,12 @@ def test_xlas_allocation_decides_where_its_report_is_there(tmp_path):
     done = run("memory", RNN, "--limit", "3700")
     assert done.returncode == 1
     assert (
-        "Does not fit: XLA's allocation is 3.8 KiB, and --limit is 3.6 KiB. That is 168 B too" in done.stdout
+        "Does not fit: XLA's allocation is 3.8 KiB, and the limit is 3.6 KiB. That is 168 B too"
+        in done.stdout
     )
     assert run("memory", RNN, "--limit", "3868").returncode == 0
     done = run("memory", shutil.copy(RNN, tmp_path), "--limit", "3700")
-    assert (done.returncode, "Fits: the peak is 3.4 KiB" in done.stdout) == (0, True)
+    assert (done.returncode, "Fits, by our estimate: the peak is 3.4 KiB" in done.stdout) == (0, True)
 
 
 def test_a_tpu_is_named_in_its_modules_folder(tmp_path):
@@ -124,7 +123,7 @@ def test_a_log_of_another_program_is_not_explained(folder):
     dump = next(folder.glob("*init*after*"))
     done = run("memory", dump, "--log", "-", given=TEMPORARIES)
     assert "No figure here is near that" in done.stdout
-    assert "Fits: the peak is 5 GiB, and Some GPU has 32 GiB." in done.stdout
+    assert "Fits, by our estimate: the peak is 5 GiB, and Some GPU has 32 GiB." in done.stdout
     assert "has no out-of-memory message" in run("memory", dump, "--log", "-", given="done").stderr
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from hlo_lsp.analysis.memory.copies import copies_by
-from hlo_lsp.ide.memory.copy_words import PLAIN, loop_cost, reason
+from hlo_lsp.reports.memory.reasons import PLAIN, copy_reason, loop_cost
 from tests.support.modules import DATA, jax_dump, module_of
 
 UPDATE = "dynamic-update-slice({}, patch, at)"
@@ -55,7 +55,7 @@ def fusion(body, shape, operands="v"):
 def check(text, why, sentence, name="c"):
     (copy,) = copies(text, name)
     assert copy.why == why
-    assert sentence in reason(copy, PLAIN)
+    assert sentence in copy_reason(copy, PLAIN)
 
 
 @pytest.mark.parametrize("header", ["", ", is_scheduled=true"])

@@ -10,13 +10,15 @@ from hlo_lsp.analysis.program import program_of
 from hlo_lsp.base.text import Position, apply_edits
 from hlo_lsp.ide.code_actions import quick_fixes
 from hlo_lsp.ide.hover.hover import hover
-from hlo_lsp.ide.memory.peak_lens import has_peak_lens
-from hlo_lsp.ide.memory.report import report
+from hlo_lsp.ide.peak_lens import has_peak_lens
 from hlo_lsp.ide.python_source import Sources
+from hlo_lsp.reports.report import Subject
 from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace.dump_name import dump_name
+from hlo_lsp.workspace.file import File
 from tests.support.modules import DATA
+from tests.support.reports import built
 from tests.support.samples import all_diagnostics
 
 EXPECTED = json.loads((DATA / "forms" / "expected.json").read_text())
@@ -63,7 +65,10 @@ def test_sample(name):
         word, pattern = expected["hover"]
         assert re.search(pattern, hover_text(text, word))
     if "memory" in expected:
-        rows = [report(checked, module, None) for module in checked.document.modules if program_of(module)]
+        file = File.parse(f"file:///{name}", None, text)
+        rows = [
+            built("memory", Subject(file, module)) for module in file.document.modules if program_of(module)
+        ]
         peaks = {str(space.space): space.peak_bytes for row in rows for space in row.spaces}
         assert peaks == expected["memory"]
 

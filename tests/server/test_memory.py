@@ -69,7 +69,7 @@ def test_a_position_picks_the_module(client):
     [
         ("liveBuffers", TEXT, "never", "never runs"),
         ("liveBuffers", TEXT, "HloModule", "Put the cursor on an instruction"),
-        ("memoryPage", "HloModule m\n", "m", "nothing to measure"),
+        ("memoryPage", "HloModule m\n", "m", "it has no peak"),
         ("memoryPage", "", "", "no HLO module"),
         ("memoryPage", (DATA / "forms" / "stablehlo-as-hlo.hlo").read_text(), "", "StableHLO"),
     ],
@@ -83,12 +83,12 @@ def test_refusals(client, command, text, word, message):
 def test_the_page_follows_edits_even_to_broken_text(client):
     uri = client.open(TEXT, "untitled:Untitled-1")
     page = client.command("hlo-lsp.memoryPage", uri=uri)
-    assert (page["html"][:15], page["data"]["estimate"]) == ("<!DOCTYPE html>", [])
+    assert (page["html"][:15], "errors" in str(page["data"]["scenes"])) == ("<!DOCTYPE html>", False)
     client.change(uri, (span(10, 0, 10, 0), "  more = f32[9] bro\n"))
     page = client.command("hlo-lsp.memoryPage", uri=uri, dataOnly=True)
     assert list(page) == ["data"]
     assert page["data"]["steps"] == {"name": ["x", "more", "wide", "cut", "out"], "line": [9, 10, 11, 12, 13]}
-    assert "errors" in page["data"]["estimate"][0]
+    assert "errors" in str(page["data"]["scenes"][0]["summary"][0])
 
 
 def test_the_lens_is_filled_in_on_resolve(client):
@@ -128,7 +128,7 @@ def test_hover_gives_the_allocation_only_while_the_report_fits(client, tmp_path)
     shutil.copy(jax_dump("*dead_carry*-buffer-assignment.txt"), report)
     assert "**Allocation:** number 5 (temporary, 129 B) at offset 64" in hover(client, uri, "copy.7 =")
     assert "{1} in number 0 (output, 32 B) at offset 0, {0} in number 5" in hover(client, uri, "while.2 =")
-    assert client.command("hlo-lsp.memoryPage", uri=uri)["data"]["xla"]["total_bytes"] == 205
+    assert client.command("hlo-lsp.report.memory", uri=uri)["data"]["xla"]["total_bytes"] == 205
     line = on(client, uri, "ROOT %while.9")["line"]
     client.change(uri, (span(line, 0, line, 0), "  extra = f32[8] negate(x.1)\n"))
     assert "Allocation" not in hover(client, uri, "copy.7 =")

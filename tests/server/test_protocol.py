@@ -312,7 +312,14 @@ def test_the_reports_and_rewrites_are_not_imported_until_they_are_used():
     program = "import sys, hlo_lsp.server.app as app; app.create(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split()
     assert "hlo_lsp.server.features.memory" in loaded
-    unused = ("ide.cost", "ide.comparison", "ide.graph", "ide.memory.page", "rewrite.reduce", "rewrite.tidy")
+    unused = (
+        "reports.cost",
+        "ide.comparison",
+        "ide.graph",
+        "reports.memory",
+        "rewrite.reduce",
+        "rewrite.tidy",
+    )
     assert [name for name in loaded if name.removeprefix("hlo_lsp.").startswith(unused)] == []
 
 

@@ -11,9 +11,10 @@ from hlo_lsp.base.cancellation import Cancelled
 from hlo_lsp.base.derived import Derived
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.hover.hover import hover
-from hlo_lsp.ide.memory.page import page_data
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ide.settings import Settings
+from hlo_lsp.reports.memory.page import page_data
+from hlo_lsp.reports.report import Subject
 from hlo_lsp.syntax import shape
 from hlo_lsp.workspace.file import File
 from tests.support.client import Client, at, patched_server, span
@@ -26,7 +27,8 @@ BLOCKING = """
 import threading, hlo_lsp.server.app as app
 from hlo_lsp.ide import diagnostics, interference_query
 from hlo_lsp.rewrite.dce import hlo_module_dce
-from hlo_lsp.ide.memory import live_buffers, page
+from hlo_lsp.ide import live_buffers
+from hlo_lsp.reports.memory import page
 from hlo_lsp.rewrite import extract
 create, servers = app.create, []
 app.create = lambda: servers.append(create()) or servers[0]
@@ -121,7 +123,7 @@ def readers(text):
     return [
         hovers(every),
         hovers(every[::-1]),
-        lambda: page_data(file, module),
+        lambda: page_data(Subject(file, module)),
         lambda: [d.message for d in diagnostics.whole_module(checked, Settings().diagnostics, on_bug)],
     ]
 

@@ -1,10 +1,11 @@
-"""XLA's `-buffer-assignment.txt` report, and whether it describes a given module.
+"""XLA's buffer assignment, and whether it describes a given module. Its `-buffer-assignment.txt` reads:
 
 allocation 5: size 129, preallocated-temp:
  value: <6 sum{1} (phi) @0> (size=4,offset=64): s32[]
 """
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_value import HloValue
@@ -23,7 +24,7 @@ _VALUE = re.compile(
     r" value: <[0-9]++ ([^\s{>]++)(?:\{((?>[0-9]{1,9},?)*+)\})?[^>]*+> "
     rf"\(size=[0-9]{{1,19}},offset={_NUMBER}\): (.*+)"
 )
-ROLES = ("parameter", "output", "constant", "temporary", "thread-local")
+ROLES = ("parameter", "output", "constant", "temporary", "thread-local", "code")
 # The first that fits names the allocation: a donated parameter is live out as well.
 _MARKS = {
     ", parameter ": "parameter",
@@ -36,7 +37,7 @@ _MARKS = {
 class Allocation(NamedTuple):
     number: int
     bytes: int
-    space: int
+    space: int  # XLA calls it the colour.
     role: str  # One of `ROLES`.
 
 
@@ -46,22 +47,20 @@ class Slot(NamedTuple):
     shape: str
 
 
+Slots = Mapping[tuple[str, Index], Slot]  # By instruction, since XLA's names are unique in the whole module.
+
+
 class Assignment:
-    def __init__(self, name: str, text: str) -> None:
-        self.name = name  # Of its file.
-        self.allocations: list[Allocation] = []
-        self.slots: dict[tuple[str, Index], Slot] = {}  # XLA's names are unique in the whole module.
-        for line in paced(text.splitlines()):
-            if (match := _VALUE.match(line)) and self.allocations:
-                name, path, offset, shape = match.groups("")
-                index = tuple(int(step) for step in path.split(",") if step)
-                self.slots[name, index] = Slot(self.allocations[-1], int(offset), shape)
-            elif match := _ALLOCATION.match(line):
-                role = next((role for mark, role in _MARKS.items() if mark in match[4]), "temporary")
-                self.allocations.append(Allocation(int(match[1]), int(match[2]), int(match[3] or 0), role))
+    def __init__(
+        self, name: str, allocations: list[Allocation], slots: Slots | None = None, fault: str = ""
+    ) -> None:
+        """One without `slots` has only totals, and is trusted to be of the module that it came with."""
+        self.name = name  # Of its source, such as a file.
+        self.allocations, self.slots = allocations, slots
+        self._fault = fault  # Why it could not be read.
 
     def slot_of(self, value: HloValue) -> Slot | None:
-        return self.slots.get((value.instruction.name, value.path))
+        return self.slots.get((value.instruction.name, value.path)) if self.slots else None
 
     def mismatch(self, program: Program) -> str:
         """Why this is the report of another module, or of another version of it; "" if it fits."""
@@ -69,6 +68,8 @@ class Assignment:
 
     def _first_difference(self, module: Module) -> str:
         program = program_of(module)
+        if self._fault or self.slots is None:
+            return self._fault
         if not self.allocations:
             return "it lists no allocation"
         if not program or not module.scheduled:
@@ -87,6 +88,20 @@ class Assignment:
             if not self.slot_of(value) and _needs_slot(value):
                 return f"it lacks '{value.instruction.name}'"
         return ""
+
+
+def read_assignment(name: str, report: str) -> Assignment:
+    allocations: list[Allocation] = []
+    slots: dict[tuple[str, Index], Slot] = {}
+    for line in paced(report.splitlines()):
+        if (match := _VALUE.match(line)) and allocations:
+            instruction, path, offset, shape = match.groups("")
+            index = tuple(int(step) for step in path.split(",") if step)
+            slots[instruction, index] = Slot(allocations[-1], int(offset), shape)
+        elif match := _ALLOCATION.match(line):
+            role = next((role for mark, role in _MARKS.items() if mark in match[4]), "temporary")
+            allocations.append(Allocation(int(match[1]), int(match[2]), int(match[3] or 0), role))
+    return Assignment(name, allocations, slots)
 
 
 def _needs_slot(value: HloValue) -> bool:

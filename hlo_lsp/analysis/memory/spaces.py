@@ -1,4 +1,8 @@
-"""The memory space of a buffer.
+"""Memory spaces: which of them are device memory, their names, and the one that holds a buffer.
+
+A GPU's spaces are parts of one memory that have their own allocators, such as `S(7)` for the temporaries of
+a program on several devices. A TPU's are separate memories on the chip. So a *pool* is all of device memory,
+which goes by the number 0, or one space outside it.
 
 Before layout assignment, only the header says that a parameter or a result is in host memory:
 
@@ -8,14 +12,48 @@ Before layout assignment, only the header says that a parameter or a result is i
 
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program
-from hlo_lsp.analysis.sizes import memory_space
+from hlo_lsp.analysis.sizes import HOST_SPACE, memory_space
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import entry_layout
+from hlo_lsp.ir.nodes import Module
+from hlo_lsp.syntax.shape import Shape
+
+DEVICE_POOL = 0
+_VMEM = 1
+# VMEM, CMEM, scalar memory and semaphores, by their colours in XLA's reports and JAX's `tpu_custom_call.py`.
+_ON_TPU_CHIP = frozenset({_VMEM, 2, 3, 4, 6, 8, 10, 11, 12, 15})
 
 
-def space_of(program: Program, value: HloValue) -> int:
+def is_for_tpu(module: Module | None, shape: Shape | None = None) -> bool:
+    """Only a TPU tiles its layouts. This looks at `shape`, and at the program's result and parameters."""
+    layout, root = module and entry_layout(module), module and module.entry and module.entry.root
+    shapes = (shape, root.shape if root else None, *((layout.result, *layout.parameters) if layout else ()))
+    return any(leaf.layout and leaf.layout.tiles for each in shapes if each for _, leaf in each.leaves())
+
+
+def pool_of_space(space: int, module: Module) -> int:
+    """A space that we do not know counts as device memory, so that it counts against the limit."""
+    is_apart = space == HOST_SPACE or (space in _ON_TPU_CHIP and is_for_tpu(module))
+    return space if is_apart else DEVICE_POOL
+
+
+def pool_of_value(program: Program, value: HloValue) -> int:
     first = program.aliasing.buffer_of(value).values[0]
-    return memory_space(value.shape) or program.derived(spaces_in_header).get(first, 0)
+    space = memory_space(value.shape) or program.derived(spaces_in_header).get(first, 0)
+    return pool_of_space(space, program.module)
+
+
+def space_name(space: int, module: Module | None, shape: Shape | None = None) -> str:
+    """Each backend gives the other numbers its own meaning, so they stay numbers."""
+    if space == HOST_SPACE:
+        return f"host memory S({space})"
+    if space == _VMEM and is_for_tpu(module, shape):
+        return "VMEM"
+    return f"memory space S({space})" if space else "main memory"
+
+
+def pool_name(pool: int, module: Module) -> str:
+    return "device memory" if pool == DEVICE_POOL else space_name(pool, module)
 
 
 def spaces_in_header(program: Program) -> dict[HloValue, int]:

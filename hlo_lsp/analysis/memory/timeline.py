@@ -1,7 +1,7 @@
 """What the live bytes are: whose they are, in which memory space, and how much padding they carry.
 
 memory = program.derived(Memory)
-memory.whole.live_at(memory.whole.peak_step), memory.spaces[0].peak_bytes
+memory.whole.live_at(memory.whole.peak_step), memory.device.padded_peak
 """
 
 from enum import StrEnum
@@ -11,11 +11,12 @@ from typing import NamedTuple
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue, indices
 from hlo_lsp.analysis.memory.concatenations import concatenations, spans_counted_once
-from hlo_lsp.analysis.memory.spaces import spaces_in_header
+from hlo_lsp.analysis.memory.spaces import DEVICE_POOL, pool_of_space, spaces_in_header
 from hlo_lsp.analysis.peak import Sweep
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import MOST_BYTES, capped, memory_space, padded_bytes
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.syntax.shape import Shape
 
 
@@ -59,7 +60,7 @@ class Timeline(Sweep):
 
 
 class Memory:
-    """The timelines of the entry's program, whole and by memory space. Use through `Program.derived`."""
+    """The timelines of the entry's program, whole, by space and by pool. Use through `Program.derived`."""
 
     def __init__(self, program: Program) -> None:
         length = program.calls.length
@@ -72,25 +73,46 @@ class Memory:
             space: Timeline(by_space[space], length) if len(by_space) > 1 else self.whole
             for space in sorted(by_space)
         }
+        self.pools = {n: t for n, t in self.spaces.items() if pool_of_space(n, program.module) != DEVICE_POOL}
+        self.device_spaces = [space for space in self.spaces if space not in self.pools]
+        if len(self.device_spaces) == 1:
+            self.device = self.spaces[self.device_spaces[0]]
+        else:
+            self.device = Timeline([held for space in self.device_spaces for held in by_space[space]], length)
+        if self.device_spaces:
+            self.pools = {DEVICE_POOL: self.device, **self.pools}
 
 
-class Peak(NamedTuple):
+class PoolPeak(NamedTuple):
     bytes: int
     step: int
     padded: int  # The most bytes with padding.
     padded_step: int
 
 
-def peaks(program: Program) -> dict[int, Peak]:
-    """By memory space. Quicker than `Memory` where no layout names a space or pads. Use through `derived`."""
+def peaks(program: Program) -> dict[int, PoolPeak]:
+    """By pool. Quicker than `Memory` where no layout names a space or pads. Use through `derived`."""
     shapes = {i.shape for c in paced(list(program.calls.frames_of)) for i in c.instructions}
     layouts = (leaf.layout for shape in paced(list(shapes)) if shape for _, leaf in shape.leaves())
     is_plain = not any(layout and layout.attributes for layout in layouts)
     if is_plain and not program.derived(spaces_in_header) and not program.derived(concatenations):
         size = capped(program.usage.peak_bytes)
-        return {0: Peak(size, program.usage.peak_step, size, program.usage.peak_step)}
-    spaces = program.derived(Memory).spaces
-    return {space: Peak(t.peak_bytes, t.peak_step, *t.padded_peak) for space, t in spaces.items()}
+        return {DEVICE_POOL: PoolPeak(size, program.usage.peak_step, size, program.usage.peak_step)}
+    pools = program.derived(Memory).pools
+    return {pool: PoolPeak(t.peak_bytes, t.peak_step, *t.padded_peak) for pool, t in pools.items()}
+
+
+def inner_steps(program: Program) -> dict[Computation, int]:
+    """The step that runs each fusion's or reducer's body."""
+    steps: dict[Computation, int] = {}
+    for computation in paced(program.module.computations[::-1]):  # Callers first.
+        if computation.callers and not program.frames(computation):
+            caller = computation.callers[0]
+            if frames := program.frames(caller.computation):
+                steps[computation] = frames[0].step(caller)
+            elif caller.computation in steps:
+                steps[computation] = steps[caller.computation]
+    return steps
 
 
 def output_buffers(program: Program) -> set[HloBuffer]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hlo_lsp.base.text import Position, Range
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide import markdown
-from hlo_lsp.ide.cost.annotations import hover_notes
+from hlo_lsp.ide.cost_notes import hover_notes
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.explain.explanation import Explanation, explain
 from hlo_lsp.ide.hover import memory_notes
@@ -29,7 +29,7 @@ class Surroundings(NamedTuple):
     """What a hover knows beyond the document."""
 
     locate: Callable[[Range], Location] | None = None  # Where links lead, if not into the dump itself.
-    report: memory_notes.Report | None = None
+    report: memory_notes.AssignmentFile | None = None
     history: Callable[[Instruction], str] | None = None  # Markdown about the passes that made it.
 
 

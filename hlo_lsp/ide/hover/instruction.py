@@ -6,6 +6,7 @@ from heapq import nlargest
 from hlo_lsp.analysis.hlo_value import HloPosition
 from hlo_lsp.analysis.interfering_values import arrays_by_size
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import current_liveness
+from hlo_lsp.analysis.memory.spaces import space_name
 from hlo_lsp.analysis.program import alias_analysis, program_around
 from hlo_lsp.analysis.sizes import data_bytes, memory_space
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
@@ -15,7 +16,6 @@ from hlo_lsp.ide.hover.operands import NamedOperands, copied_from, operands_text
 from hlo_lsp.ide.hover.pending import Pending
 from hlo_lsp.ide.hover.values import ValueFacts
 from hlo_lsp.ide.liveness_notes import liveness_note
-from hlo_lsp.ide.space_words import space_name
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with

@@ -8,36 +8,36 @@ from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.analysis.memory.copies import Copy, copies_by, copies_prepared, needs_order
-from hlo_lsp.analysis.memory.spaces import space_of, spaces_in_header
+from hlo_lsp.analysis.memory.spaces import pool_name, pool_of_value, spaces_in_header
 from hlo_lsp.analysis.memory.timeline import peaks
 from hlo_lsp.analysis.program import Program, program_around, program_of
 from hlo_lsp.analysis.sizes import capped, padded_bytes
+from hlo_lsp.base import markdown
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import size_text
-from hlo_lsp.ide import markdown
 from hlo_lsp.ide.hover.links import Links, first_few
 from hlo_lsp.ide.hover.pending import Pending
-from hlo_lsp.ide.memory import copy_words
-from hlo_lsp.ide.memory.padding_words import padding_reason
-from hlo_lsp.ide.space_words import space_name
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.reports.memory import reasons
 from hlo_lsp.syntax.shape import Index, index_text
 
 _MOST_SHOWN = 3
 _MOST_ELEMENTS = 200  # Only the largest elements of a wide tuple are looked at.
 
-Note = tuple[str, str]  # A title, and Markdown.
+TitledNote = tuple[str, str]  # A title, and Markdown.
 _Element = tuple[Index, HloValue]
 
 
-class Report(NamedTuple):
+class AssignmentFile(NamedTuple):
     """XLA's buffer assignment, beside the dump."""
 
     version: Hashable
     read: Callable[[], Assignment | None]
 
 
-def notes(instruction: Instruction, links: Links, pending: Pending, report: Report | None) -> list[Note]:
+def notes(
+    instruction: Instruction, links: Links, pending: Pending, report: AssignmentFile | None
+) -> list[TitledNote]:
     found = [("Copy", _copy_text(copy, links)) for copy in _copies(instruction, pending)[:_MOST_SHOWN]]
     found.append(("Padding", _padding(instruction)))
     module = instruction.computation.module
@@ -65,7 +65,7 @@ def _checked_reports(module: Module) -> dict[Hashable, Assignment | None]:
     return {}
 
 
-def _fitting(program: Program, report: Report, pending: Pending) -> Assignment | None:
+def _fitting(program: Program, report: AssignmentFile, pending: Pending) -> Assignment | None:
     checked = program.module.derived(_checked_reports)
     if report.version not in checked and pending.allows("XLA's allocation"):
         assignment = report.read()
@@ -74,8 +74,8 @@ def _fitting(program: Program, report: Report, pending: Pending) -> Assignment |
 
 
 def _copy_text(copy: Copy, links: Links) -> str:
-    style = copy_words.Style(links.place, markdown.code)
-    return f"{copy_words.reason(copy, style)} {copy_words.loop_cost(copy, style)}".strip()
+    style = reasons.Style(links.place, markdown.code)
+    return f"{reasons.copy_reason(copy, style)} {reasons.loop_cost(copy, style)}".strip()
 
 
 def _padding(instruction: Instruction) -> str:
@@ -83,7 +83,7 @@ def _padding(instruction: Instruction) -> str:
     plain, padded = sum(leaf.byte_size for leaf in leaves), sum(map(padded_bytes, leaves))
     if padded <= plain:
         return ""
-    reason = f": {markdown.text(padding_reason(leaves[0]))}" if len(leaves) == 1 else ""
+    reason = f": {markdown.text(reasons.padding_reason(leaves[0]))}" if len(leaves) == 1 else ""
     return f"{size_text(plain)} of data takes {size_text(padded)} in this layout{reason}"
 
 
@@ -101,10 +101,10 @@ def _elements(program: Program, instruction: Instruction) -> list[_Element]:
 
 
 def _at_peak(program: Program, elements: list[_Element], links: Links) -> str:
-    """Each memory space has its own peak. This is about the space of the largest element."""
-    spaces, space = program.derived(peaks), space_of(program, elements[0][1])
+    """Each pool of memory has its own peak. This is about the pool of the largest element."""
+    spaces, space = program.derived(peaks), pool_of_value(program, elements[0][1])
     peak = spaces.get(space)
-    here = [element for element in elements if space_of(program, element[1]) == space]
+    here = [element for element in elements if pool_of_value(program, element[1]) == space]
     live = [(index, value) for index, value in here if peak and _is_held(program, value, peak.padded_step)]
     if not peak or not live:
         return ""
@@ -115,7 +115,7 @@ def _at_peak(program: Program, elements: list[_Element], links: Links) -> str:
         subject = first_few(live, lambda element: index_text(element[0])) + " "
     share = capped(sum(map(_padded_size, buffers))) / peak.padded
     which = "peak" if program.module.scheduled else "estimated peak"
-    where = f" of {space_name(space, program.module)}" if len(spaces) > 1 else ""
+    where = f" of {pool_name(space, program.module)}" if len(spaces) > 1 else ""
     at = links.to(program.calls.at(peak.padded_step).instruction)
     part = "under 1%" if share < 0.01 else f"{min(share, 1):.0%}"
     return f"{subject}live at the {which}{where}, at {at}: {part} of {size_text(peak.padded)}"

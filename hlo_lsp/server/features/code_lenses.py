@@ -29,8 +29,8 @@ def register(server: Server) -> None:
 
 def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
     from hlo_lsp.ide import code_lenses
-    from hlo_lsp.ide.cost.annotations import with_cost_lens
-    from hlo_lsp.ide.memory.peak_lens import has_peak_lens
+    from hlo_lsp.ide.cost_notes import with_cost_lens
+    from hlo_lsp.ide.peak_lens import has_peak_lens
 
     wanted = view.settings.code_lens
     modules = [module for module in view.document.modules if not (view.file.host and _lacks_shapes(module))]
@@ -64,9 +64,9 @@ def _unresolved(view: View, computation: Computation, kind: str) -> Json:
 
 
 def _resolved(view: View, lens: types.CodeLens, data: Json) -> Json:
-    from hlo_lsp.ide.cost.annotations import lens_title
-    from hlo_lsp.ide.memory.peak_lens import has_peak_lens, peak_title
+    from hlo_lsp.ide.cost_notes import lens_title
     from hlo_lsp.ide.navigation.call_hierarchy import find_again
+    from hlo_lsp.ide.peak_lens import has_peak_lens, peak_title
 
     place = view.range(lens.range)
     kind = next((kind for kind in (_PEAK, _COST) if kind in data), _CALLERS)

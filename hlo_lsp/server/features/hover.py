@@ -15,7 +15,7 @@ from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 from hlo_lsp.workspace import disk
-from hlo_lsp.workspace.dumps import assignment_beside, report_path
+from hlo_lsp.workspace.dumps import report_path
 from hlo_lsp.workspace.file import Location
 
 if TYPE_CHECKING:
@@ -72,7 +72,8 @@ def _hover(
     server: Server, view: View, position: types.Position, pending: "Pending | None"
 ) -> "Explanation | None":
     from hlo_lsp.ide.hover.hover import Surroundings, hover
-    from hlo_lsp.ide.hover.memory_notes import Report
+    from hlo_lsp.ide.hover.memory_notes import AssignmentFile
+    from hlo_lsp.workspace.evidence import assignment_beside
 
     def locate(place: Range) -> Location:
         seen = view.json_location(place)
@@ -80,7 +81,11 @@ def _hover(
         return Location(seen["uri"], Range(start, start), [])
 
     path = report_path(view.file.path, "buffer-assignment")
-    report = Report((path, disk.version(path)), partial(assignment_beside, view.file.path)) if path else None
+    report = (
+        AssignmentFile((path, disk.version(path)), partial(assignment_beside, view.file.path))
+        if path
+        else None
+    )
     around = Surroundings(locate, report, partial(histories_of(server).hover_line, view))
     return hover(view.document, view.position(position), sources_of(view), around, pending)
 

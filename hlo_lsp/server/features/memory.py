@@ -19,16 +19,16 @@ def register(server: Server) -> None:
 
     @server.document_command("hlo-lsp.memoryPage")
     def on_memory_page(view: View, argument: Json) -> Json:
-        from hlo_lsp.ide.memory.page import page_data, page_html
+        from hlo_lsp.reports.memory.page import page_data, page_html
+        from hlo_lsp.reports.report import Subject
 
-        module = module_at(view.document, position_in(view, argument))
-        data = page_data(view.file, module)
+        data = page_data(Subject(view.file, module_at(view.document, position_in(view, argument))))
         html = {} if argument.get("dataOnly") else {"html": page_html(data)}
         return {**html, "data": plain(data)}
 
     @server.document_command("hlo-lsp.liveBuffers")
     def on_live_buffers(view: View, argument: Json) -> Json:
-        from hlo_lsp.ide.memory.live_buffers import live_buffers
+        from hlo_lsp.ide.live_buffers import live_buffers
 
         position, instruction = position_in(view, argument), None
         module = module_at(view.document, position)

@@ -1,0 +1,185 @@
+"""The command of each report in the registry, such as `hlo-lsp memory`."""
+
+import argparse
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from hlo_lsp.base.records import fields_of, to_json
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import shortened
+from hlo_lsp.cli import files
+from hlo_lsp.cli.arguments import add_module, add_paths, add_report_format, chosen_paths
+from hlo_lsp.cli.output import Outcome, complain
+from hlo_lsp.cli.pages import write_page
+from hlo_lsp.cli.parallel import for_each
+from hlo_lsp.cli.rendering import rendered
+from hlo_lsp.ir.nodes import Module
+from hlo_lsp.reports.blocks import Heading
+from hlo_lsp.reports.overview import BriefedProgram, overview
+from hlo_lsp.reports.registry import REPORTS
+from hlo_lsp.reports.report import Brief, NoAnswer, Options, Subject
+from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.dumps import dump_at
+from hlo_lsp.workspace.file import File
+from hlo_lsp.workspace.regions import chosen_modules
+
+
+class _Call(NamedTuple):
+    """What a worker process needs to know of the command line."""
+
+    name: str
+    options: Options
+    format: str
+    module: str | None
+    is_folder: bool
+    with_page: bool
+
+
+class _Answer(NamedTuple):
+    size: float
+    path: str
+    module: str
+    output: str | Brief
+
+
+@dataclass
+class _Answers(Outcome):
+    """For the modules of one file."""
+
+    modules: list[_Answer] = field(default_factory=list)
+    page: tuple[File, str] | None = None  # That of the largest.
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    report = REPORTS[parser.get_default("command")].load()
+    if report.ranking:
+        parser.add_argument("path", metavar="PATH", help="a file, a folder of dumps, or - for standard input")
+    else:
+        add_paths(parser)
+    add_report_format(parser)
+    add_module(parser)
+    if report.page:
+        parser.add_argument("--html", metavar="OUT", help="also write a page, which needs no network")
+    for key, (metavar, explanation, _) in report.options.declared().items():
+        flag = f"--{key.replace('_', '-')}"
+        if metavar:
+            parser.add_argument(flag, metavar=metavar, help=explanation)
+        else:
+            parser.add_argument(flag, action="store_true", help=explanation)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    name, report = arguments.command, REPORTS[arguments.command].load()
+    if list(vars(arguments).values()).count(disk.STDIN) > 1:
+        raise Refused("standard input can be read only once")
+    options = report.options.read({key: getattr(arguments, key) for key in report.options.declared()})
+    call = _Call(name, options, arguments.format, arguments.module, is_folder=False, with_page=False)
+    out = getattr(arguments, "html", None)
+    if not report.ranking:
+        return _run_in_turn(call, chosen_paths(arguments))
+    if arguments.path != disk.STDIN and os.path.isdir(arguments.path):
+        return _run_on_folder(call._replace(is_folder=True), arguments.path, out)
+    answers = _answers(call._replace(with_page=bool(out)), arguments.path)
+    _write(out, answers, answers.modules)
+    _print(call, answers.modules)
+    return answers.tell()
+
+
+def _run_in_turn(call: _Call, paths: list[str]) -> int:
+    status, is_first = 0, True
+    for answers in for_each(partial(_answers, call), paths, "Analysing"):
+        _print(call, answers.modules, is_first)
+        is_first = is_first and not answers.modules
+        status = max(status, answers.tell())
+    return status
+
+
+def _run_on_folder(call: _Call, folder: str, out: str | None) -> int:
+    results = list(for_each(partial(_answers, call), _last_dumps(folder), "Analysing"))
+    modules = sorted((each for result in results for each in result.modules), key=lambda each: -each.size)
+    if out and modules:
+        _write(out, _answers(call._replace(with_page=True), modules[0].path), modules)
+    programs = [BriefedProgram(a.path, a.module, a.output) for a in modules if isinstance(a.output, Brief)]
+    if programs:
+        print(rendered(overview(call.name, folder, programs, call.options), call.format))
+    else:
+        _print(call, modules)
+    outcome = Outcome(
+        list(dict.fromkeys(complaint for result in results for complaint in result.complaints)),
+        max((result.status for result in results), default=0),
+    )
+    if not modules and not outcome.status:
+        named = f" named '{call.module}'" if call.module else ""
+        raise Refused(f"{folder} holds no HLO module{named}")
+    return outcome.tell()
+
+
+def _last_dumps(folder: str) -> list[str]:
+    """Of a module's dumps, the optimized one, or else the latest. Any other HLO file stands for itself."""
+    stages: dict[object, list[tuple[object, str]]] = {}
+    for path in disk.hlo_files(folder):
+        name = dump_at(path)
+        key = (os.path.dirname(path), name.module) if name else path
+        stages.setdefault(key, []).append(((name.is_optimized, name.order) if name else (), path))
+    return [max(each)[1] for each in stages.values()]
+
+
+def _answers(call: _Call, path: str) -> _Answers:
+    answers = _Answers()
+    try:
+        file = files.load(path)
+        for module in _chosen(call, path, file):
+            try:
+                _answer(call, path, Subject(file, module), answers)
+            except NoAnswer as refusal:
+                answers.fail(refusal.status, f"{path}: {refusal}; see `hlo-lsp check`")
+    except Refused as refusal:
+        answers.refuse(refusal)
+    return answers
+
+
+def _chosen(call: _Call, path: str, file: File) -> list[Module]:
+    if call.is_folder:
+        return [module for module in file.document.modules if call.module in (None, module.name)]
+    if not file.document.modules and REPORTS[call.name].load().ranking:
+        raise NoAnswer(f"{path} holds no HLO module")
+    return chosen_modules(file.document, call.module)
+
+
+def _answer(call: _Call, path: str, subject: Subject, answers: _Answers) -> None:
+    report, options, name = REPORTS[call.name].load(), call.options, shortened(subject.module.name)
+    result, ranking = report.build(subject, options), report.ranking
+    if subject.file.checked.has_errors(subject.module):
+        answers.fail(1, f"{path}: {name} has errors, so its figures may be off; see `hlo-lsp check`")
+    for status, complaint in report.complaints(result, options):
+        answers.status = max(answers.status, status)
+        if complaint:
+            answers.complaints.append(complaint)
+    output: str | Brief
+    if call.format == "json":
+        output = to_json({"path": path, **fields_of(result)})
+    elif ranking and call.is_folder and call.module is None and (brief := ranking.brief(result, options)):
+        output = brief
+    else:
+        output = rendered([Heading(f"{path}: {name}"), *report.view(result, options)], call.format)
+    size = ranking.size(result) if ranking else 0
+    if report.page and call.with_page and all(size > each.size for each in answers.modules):
+        answers.page = subject.file, report.page(subject, result, options)
+    answers.modules.append(_Answer(size, path, name, output))
+
+
+def _write(out: str | None, answers: _Answers, modules: list[_Answer]) -> None:
+    if out and answers.page:
+        write_page(out, *answers.page)
+    if out and len(modules) > 1:
+        largest = max(modules, key=lambda each: each.size)
+        complain(f"{out} shows {largest.module}, the largest; --module picks another")
+
+
+def _print(call: _Call, modules: Iterable[_Answer], is_first: bool = True) -> None:
+    for answer in modules:
+        print(answer.output if is_first or call.format == "json" else f"\n{answer.output}")
+        is_first = False

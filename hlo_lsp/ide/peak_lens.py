@@ -1,0 +1,34 @@
+"""The line above the entry computation that gives the peak of memory."""
+
+from hlo_lsp.analysis.memory.spaces import pool_name
+from hlo_lsp.analysis.memory.timeline import peaks
+from hlo_lsp.analysis.sizes import HOST_SPACE
+from hlo_lsp.base.wording import shortened, size_text
+from hlo_lsp.ir.nodes import Module
+from hlo_lsp.reports.report import has_entry, measured
+
+_MOST_SPACES = 3
+_LEAST_BYTES = 1024  # Less than this on the chip is a few semaphores.
+
+
+def has_peak_lens(module: Module) -> bool:
+    return has_entry(module) and not module.bare
+
+
+def peak_title(module: Module) -> str:
+    """`peak 1.5 GiB at fusion.7`. This analyses the whole module."""
+    program = measured(module)
+    spaces, parts = program.derived(peaks), []
+    kept = (min(spaces), HOST_SPACE)
+    spaces = {space: peak for space, peak in spaces.items() if space in kept or peak.padded >= _LEAST_BYTES}
+    for space, peak in list(spaces.items())[:_MOST_SPACES]:
+        text = size_text(peak.padded)
+        if text != size_text(peak.bytes):
+            text += " with padding"
+        if space or len(spaces) > 1:
+            text += f" in {pool_name(space, module)}"
+        if len(spaces) == 1:
+            text += f" at {shortened(program.calls.at(peak.padded_step).instruction.name, 40)}"
+        parts.append(text)
+    is_exact = module.scheduled and not program.calls.merged
+    return f"{'peak' if is_exact else 'estimated peak'} {', '.join(parts)}"

@@ -1,0 +1,1 @@
+"""Whether a program fits, and what holds its memory."""

@@ -1,0 +1,272 @@
+"""Builds the report of where a module's memory goes."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from types import MappingProxyType
+
+from hlo_lsp.analysis.attribution import Attribution
+from hlo_lsp.analysis.hlo_value import HloPosition
+from hlo_lsp.analysis.memory.assignment import ROLES, Allocation, Assignment
+from hlo_lsp.analysis.memory.blame import Blame
+from hlo_lsp.analysis.memory.copies import Copy, all_copies
+from hlo_lsp.analysis.memory.donation import Match, donatable
+from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
+from hlo_lsp.analysis.memory.spaces import DEVICE_POOL, pool_of_space, space_name
+from hlo_lsp.analysis.memory.timeline import BufferKind, Holding, Memory, Timeline
+from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.sizes import capped, memory_space, padded_bytes, padded_dimensions
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.grouping import grouped
+from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.reports.memory import reasons
+from hlo_lsp.reports.memory.fit import out_of_memory, verdict
+from hlo_lsp.reports.memory.records import (
+    AllocatedAt,
+    Donatable,
+    ExplainedCopy,
+    LineGroup,
+    LiveBuffer,
+    MemoryOptions,
+    MemoryReport,
+    PaddedDimension,
+    PaddedPeak,
+    PeakInstruction,
+    ScopeGroup,
+    ShapePadding,
+    SpacePeak,
+    Writer,
+    XlaMismatch,
+    XlaSpace,
+    XlaTotals,
+)
+from hlo_lsp.reports.report import Subject, measured
+from hlo_lsp.reports.source import PythonLine, python_line
+from hlo_lsp.reports.words import shape_text
+from hlo_lsp.syntax.shape import UNBOUNDED, Shape
+from hlo_lsp.workspace.devices import Capacity
+
+
+def build(subject: Subject, options: MemoryOptions) -> MemoryReport:
+    module, program = subject.module, measured(subject.module)
+    evidence = subject.evidence()
+    assignment, capacity = evidence.assignment(), evidence.capacity()
+    xla = _assigned(assignment, program) if assignment else None
+    allocated = xla.device if isinstance(xla, XlaTotals) else None
+    memory, peaks = program.derived(Memory), _Peaks(program, assignment if allocated else None)
+    device, whole = peaks.padded(memory.device), memory.whole
+    failure = out_of_memory(options.log.failures if options.log else evidence.failures(), device, allocated)
+    if failure and failure.matches and failure.available_bytes:  # XLA knows best what was available.
+        source = capacity.source if capacity else f"the device in {failure.log}"
+        capacity = Capacity(failure.available_bytes, source)
+    elif not _is_compiled(subject):
+        capacity = None  # Its peak can be off severalfold either way, which carries no verdict unasked.
+    at_peak = peaks.unpadded(whole)
+    parameters = tuple(_donatable(program, match) for match in paced(donatable(program)))
+    copies = map(_copy, paced(all_copies(program)))
+    return MemoryReport(
+        module=module.name,
+        scheduled=module.scheduled,
+        estimate=tuple(_estimate_reasons(subject, program)),
+        steps=program.calls.length,
+        device_bytes=device.bytes,
+        by_scope=device.by_scope,
+        device=device,
+        peak_bytes=whole.peak_bytes,
+        peak_step=whole.peak_step,
+        peak_instruction=peaks.instruction(whole.peak_step),
+        split=_by_kind((buffer.kind, buffer.bytes) for buffer in at_peak),
+        at_peak=at_peak,
+        by_python_line=tuple(sorted(_by_line(at_peak), key=lambda group: -group.bytes)),
+        spaces=tuple(
+            SpacePeak(n, space_name(n, module), n in memory.device_spaces, own.peak_bytes, peaks.padded(own))
+            for n, own in memory.spaces.items()
+        ),
+        xla=xla,
+        donatable_bytes=sum(parameter.bytes for parameter in parameters),
+        donatable=parameters,
+        copies=tuple(sorted(copies, key=lambda copy: -copy.moved_bytes)),
+        verdict=verdict(options.limit or capacity, device.bytes, allocated),
+        out_of_memory=failure,
+    )
+
+
+def _is_compiled(subject: Subject) -> bool:
+    """Older compilers printed no schedule."""
+    dump = subject.file.dump
+    return subject.module.scheduled or bool(dump and dump.is_optimized)
+
+
+def _estimate_reasons(subject: Subject, program: Program) -> Iterator[str]:
+    """Why the peak may not be the one that XLA's schedule has."""
+    module = subject.module
+    if subject.file.checked.has_errors(module):
+        yield "The module has errors, and an instruction with an error is taken to make a new buffer."
+    if not module.scheduled:
+        yield "The module has no schedule, so text order stands in for one; XLA will fuse and reorder it."
+    if is_unpartitioned(module):
+        yield "The module is not partitioned yet, so sizes are of whole arrays, not of one device's share."
+    if program.calls.merged:
+        yield "Its calls are too many to count separately, so call sites are merged."
+    shapes = {holding.value.shape for holding in paced(program.derived(Memory).whole.holdings)}
+    if any(shape and UNBOUNDED in shape.dims for shape in shapes):
+        yield "An array with a dimension without a bound counts as 0 B."
+
+
+def _assigned(assignment: Assignment, program: Program) -> XlaTotals | XlaMismatch:
+    if mismatch := assignment.mismatch(program):
+        return XlaMismatch(assignment.name, mismatch)
+    by_space = dict(sorted(grouped(assignment.allocations, lambda allocation: allocation.space).items()))
+    spaces = tuple(_added_up(space, allocations) for space, allocations in by_space.items())
+    on_device = [
+        allocation
+        for space, allocations in by_space.items()
+        if pool_of_space(space, program.module) == DEVICE_POOL
+        for allocation in allocations
+    ]
+    total = sum(space.total_bytes for space in spaces)
+    return XlaTotals(assignment.name, total, spaces, _added_up(DEVICE_POOL, on_device))
+
+
+def _added_up(space: int, allocations: list[Allocation]) -> XlaSpace:
+    roles = Counter[str]()
+    for allocation in paced(allocations):
+        roles[allocation.role] += allocation.bytes
+    return XlaSpace(space, roles.total(), MappingProxyType({r: roles[r] for r in ROLES if r in roles}))
+
+
+class _Peaks:
+    def __init__(self, program: Program, assignment: Assignment | None) -> None:
+        self._program, self._assignment = program, assignment
+        self._blame = program.module.derived(Blame)
+        self._buffer = cache(self._describe)  # Most buffers are live at several of the peaks.
+        self.padded = cache(self._padded)  # Device memory is usually one of the spaces.
+
+    def unpadded(self, timeline: Timeline) -> tuple[LiveBuffer, ...]:
+        live = sorted(timeline.live_at(timeline.peak_step), key=lambda held: (-held.bytes, held.start))
+        return tuple(map(self._buffer, paced(live)))
+
+    def _padded(self, timeline: Timeline) -> PaddedPeak:
+        size, step = timeline.padded_peak
+        live = timeline.live_at(step)
+        buffers = tuple(map(self._buffer, paced(live)))
+        return PaddedPeak(
+            bytes=size,
+            data_bytes=sum(holding.bytes for holding in live),
+            step=step,
+            instruction=self.instruction(step),
+            split=_by_kind((holding.kind, holding.padded) for holding in live),
+            saved_bytes=_saved_bytes(buffers),
+            buffers=buffers,
+            by_scope=tuple(sorted(_by_scope(buffers), key=lambda group: -group.padded_bytes)),
+            by_python_line=tuple(sorted(_by_line(buffers), key=lambda group: -group.padded_bytes)),
+            padding=tuple(sorted(_paddings(live), key=lambda padding: -padding.wasted_bytes)),
+        )
+
+    def instruction(self, number: int) -> PeakInstruction:
+        step = self._program.calls.at(number)
+        return PeakInstruction(step.name, step.instruction.line + 1, *_origin(step.instruction))
+
+    def _describe(self, holding: Holding) -> LiveBuffer:
+        value, cause = holding.value, self._blame.of(holding)
+        slot = self._assignment.slot_of(value) if self._assignment else None
+        return LiveBuffer(
+            name=value.name,
+            line=value.instruction.line + 1,
+            shape=shape_text(value.shape),
+            bytes=holding.bytes,
+            padded_bytes=holding.padded,
+            kind=holding.kind,
+            space=holding.space,
+            range=(holding.start, holding.end),
+            op_name=cause.origin.op_name,
+            python=python_line(cause.origin),
+            allocation=AllocatedAt(slot.allocation.number, slot.offset) if slot else None,
+            scope=cause.scope.path,
+            phase=cause.scope.phase,
+            saved_for_backward=cause.is_saved,
+            written_by=Writer(cause.writer.name, cause.writer.instruction.line + 1) if cause.writer else None,
+        )
+
+
+def _by_kind(sizes: Iterable[tuple[BufferKind, int]]) -> MappingProxyType[str, int]:
+    totals = {kind.value: 0 for kind in BufferKind}
+    for kind, size in sizes:
+        totals[kind] += size
+    return MappingProxyType(totals)
+
+
+def _by_line(buffers: Sequence[LiveBuffer]) -> Iterator[LineGroup]:
+    """A group's line counts as borrowed if most of its bytes only borrow it."""
+    for group in grouped(buffers, lambda b: (b.python.file, b.python.line) if b.python else b.kind).values():
+        first, (size, padded, count) = group[0], _totals(group)
+        borrowed = sum(buffer.padded_bytes for buffer in group if buffer.python and buffer.python.borrowed)
+        python = first.python and replace(first.python, borrowed=borrowed > padded / 2)
+        yield LineGroup(python, None if python else first.kind, size, padded, count, borrowed)
+
+
+def _by_scope(buffers: Sequence[LiveBuffer]) -> Iterator[ScopeGroup]:
+    for group in grouped(buffers, lambda b: (b.scope, b.phase, b.kind is BufferKind.PARAMETER)).values():
+        first = group[0]
+        kind = first.kind if first.kind is BufferKind.PARAMETER else None
+        yield ScopeGroup(first.scope, first.phase, kind, *_totals(group), _saved_bytes(group))
+
+
+def _totals(group: list[LiveBuffer]) -> tuple[int, int, int]:
+    return sum(buffer.bytes for buffer in group), sum(buffer.padded_bytes for buffer in group), len(group)
+
+
+def _saved_bytes(buffers: Sequence[LiveBuffer]) -> int:
+    return sum(buffer.padded_bytes for buffer in buffers if buffer.saved_for_backward)
+
+
+def _paddings(live: list[Holding]) -> Iterator[ShapePadding]:
+    by_shape: dict[Shape, list[Holding]] = {}
+    for holding in paced(live):
+        if holding.padded > holding.bytes and (shape := holding.value.shape):
+            by_shape.setdefault(shape, []).append(holding)
+    for shape, holdings in by_shape.items():
+        value, wasted = holdings[0].value, sum(each.padded - each.bytes for each in holdings)
+        grown = tuple(PaddedDimension(*d) for d in padded_dimensions(shape) if d.padded_size > d.size)
+        line, reason = value.instruction.line + 1, reasons.padding_reason(shape)
+        yield ShapePadding(value.name, line, shape_text(shape), len(holdings), wasted, grown, reason)
+
+
+def _origin(instruction: Instruction) -> tuple[str, PythonLine | None]:
+    origin = instruction.computation.module.derived(Attribution).of(instruction)
+    return origin.op_name, python_line(origin)
+
+
+def _copy(copy: Copy) -> ExplainedCopy:
+    instruction = copy.result.instruction
+    op_name, python = _origin(instruction)
+    return ExplainedCopy(
+        name=copy.result.name,
+        line=instruction.line + 1,
+        shape=shape_text(copy.after),
+        bytes=capped(copy.after.byte_size),
+        padded_bytes=reasons.copied_bytes(copy),
+        runs=reasons.run_count(copy),
+        why=copy.why.value,
+        reason=reasons.copy_reason(copy, reasons.PLAIN),
+        op_name=op_name,
+        python=python,
+        from_space=memory_space(copy.before),
+        to_space=memory_space(copy.after),
+    )
+
+
+def _donatable(program: Program, match: Match) -> Donatable:
+    parameter, path, shape = match.parameter
+    return Donatable(
+        name=HloPosition(program.calls.root, parameter, path).name,
+        line=parameter.line + 1,
+        parameter=parameter.number,
+        index=path,
+        shape=shape_text(shape),
+        bytes=capped(shape.byte_size),
+        padded_bytes=capped(padded_bytes(shape)),
+        op_name=_origin(parameter)[0],
+        output=match.output.path,
+    )

@@ -1,0 +1,227 @@
+"""The records of `memory --format json`, which docs/memory.md describes. Lines count from 1."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hlo_lsp.analysis.memory.timeline import BufferKind
+from hlo_lsp.base.byte_counts import parse_size
+from hlo_lsp.base.records import Record
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.reports.report import Options, option, whole_number
+from hlo_lsp.reports.result import Result
+from hlo_lsp.reports.source import PythonLine
+from hlo_lsp.workspace.devices import Capacity
+from hlo_lsp.workspace.memory_logs import Failure, failures_in
+
+GIVEN_LIMIT = "--limit"
+
+
+class Log(NamedTuple):
+    path: str
+    failures: tuple[Failure, ...]
+
+
+def _limit(text: str) -> Capacity:
+    if (size := parse_size(text)) is None:
+        raise Refused("expected a size such as 16GiB, 80GB or 1000000")
+    return Capacity(size, GIVEN_LIMIT)
+
+
+def _log(path: str) -> Log:
+    return Log(path, failures_in(path))
+
+
+class MemoryOptions(Options):
+    limit: Capacity | None = option("SIZE", "exit with 1 if it needs more, as in 16GiB or 80GB", _limit)
+    log: Log | None = option("FILE", "explain this out-of-memory log (default: logs beside the dump)", _log)
+    space: int | None = option("N", "show memory space S(N) in place of device memory", whole_number)
+
+
+class PeakInstruction(Record):
+    name: str
+    line: int
+    op_name: str
+    python: PythonLine | None
+
+
+class AllocatedAt(Record):
+    number: int
+    offset: int
+
+
+class Writer(Record):
+    name: str
+    line: int
+
+
+class LiveBuffer(Record):
+    name: str
+    line: int
+    shape: str
+    bytes: int
+    padded_bytes: int
+    kind: BufferKind
+    space: int
+    range: tuple[int, int]
+    op_name: str
+    python: PythonLine | None
+    allocation: AllocatedAt | None
+    scope: str
+    phase: str
+    saved_for_backward: bool
+    written_by: Writer | None  # For a loop's stack. The `op_name` and `python` are then those of its slices.
+
+
+class LineGroup(Record):
+    """Buffers without a line are grouped by their kind, so that the groups add up to the peak."""
+
+    python: PythonLine | None
+    kind: str | None
+    bytes: int
+    padded_bytes: int
+    buffers: int
+    borrowed_bytes: int  # Those of `padded_bytes` whose instructions only borrow the line.
+
+
+class ScopeGroup(Record):
+    scope: str
+    phase: str
+    kind: str | None  # Parameters have no scope, and are a group of their own.
+    bytes: int
+    padded_bytes: int
+    buffers: int
+    saved_bytes: int
+
+
+class PaddedDimension(Record):
+    dimensions: tuple[int, ...]
+    size: int
+    padded_size: int
+
+
+class ShapePadding(Record):
+    """What the buffers of one shape waste. The name and line are those of the first."""
+
+    name: str
+    line: int
+    shape: str
+    buffers: int
+    wasted_bytes: int
+    dimensions: tuple[PaddedDimension, ...]
+    reason: str
+
+
+class PaddedPeak(Record):
+    """The step at which some memory is fullest. Sizes and orders here include padding."""
+
+    bytes: int
+    data_bytes: int
+    step: int
+    instruction: PeakInstruction
+    split: Mapping[str, int]
+    saved_bytes: int
+    buffers: tuple[LiveBuffer, ...]
+    by_scope: tuple[ScopeGroup, ...]
+    by_python_line: tuple[LineGroup, ...]
+    padding: tuple[ShapePadding, ...]
+
+
+class SpacePeak(Record):
+    space: int
+    name: str
+    on_device: bool  # Whether it is part of device memory.
+    peak_bytes: int  # Without padding.
+    padded_peak: PaddedPeak
+
+
+class XlaSpace(Record):
+    space: int
+    total_bytes: int
+    split: Mapping[str, int]
+
+
+class XlaTotals(Record):
+    report: str
+    total_bytes: int
+    spaces: tuple[XlaSpace, ...]
+    device: XlaSpace  # Those of them that are device memory, added up.
+
+
+class XlaMismatch(Record):
+    report: str
+    mismatch: str
+
+
+class Donatable(Record):
+    name: str
+    line: int
+    parameter: int
+    index: tuple[int, ...]
+    shape: str
+    bytes: int
+    padded_bytes: int
+    op_name: str
+    output: tuple[int, ...]
+
+
+class ExplainedCopy(Record):
+    name: str
+    line: int
+    shape: str
+    bytes: int
+    padded_bytes: int  # Of the larger of its source and its result.
+    runs: int | None
+    why: str
+    reason: str
+    op_name: str
+    python: PythonLine | None
+    from_space: int
+    to_space: int
+
+    @property
+    def moved_bytes(self) -> int:
+        """A loop with an unknown trip count is counted once."""
+        return self.padded_bytes * (1 if self.runs is None else self.runs)
+
+
+class FitVerdict(Record):
+    fits: bool
+    needed_bytes: int
+    judged_by: str  # "xla" or "device_bytes".
+    limit_bytes: int
+    limit_source: str
+    gpu: bool
+
+
+class OutOfMemory(Record):
+    log: str
+    line: int
+    request: str
+    needed_bytes: int
+    available_bytes: int | None
+    matches: str | None  # Which of the program's figures that is; None if it is near none of them.
+    matched_bytes: int | None
+
+
+class MemoryReport(Result):
+    module: str
+    scheduled: bool
+    estimate: tuple[str, ...]
+    steps: int
+    device_bytes: int  # The peak of device memory, with padding.
+    by_scope: tuple[ScopeGroup, ...]  # Their `padded_bytes` add up to `device_bytes`.
+    device: PaddedPeak
+    # These six are of all spaces together, without padding, as XLA's `HloLiveRange` counts.
+    peak_bytes: int
+    peak_step: int
+    peak_instruction: PeakInstruction
+    split: Mapping[str, int]
+    at_peak: tuple[LiveBuffer, ...]
+    by_python_line: tuple[LineGroup, ...]
+    spaces: tuple[SpacePeak, ...]
+    xla: XlaTotals | XlaMismatch | None
+    donatable_bytes: int
+    donatable: tuple[Donatable, ...]
+    copies: tuple[ExplainedCopy, ...]
+    verdict: FitVerdict | None
+    out_of_memory: OutOfMemory | None

@@ -1,0 +1,131 @@
+"""The tables of the memory report's view. `most` is as for `blocks.table`."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from hlo_lsp.base.wording import size_text
+from hlo_lsp.reports.blocks import Column, Table, count_column, line_column, size_column, sparse_column, table
+from hlo_lsp.reports.memory.records import (
+    Donatable,
+    ExplainedCopy,
+    LineGroup,
+    LiveBuffer,
+    PaddedPeak,
+    ScopeGroup,
+    ShapePadding,
+    Writer,
+)
+from hlo_lsp.reports.source import function_column, python_column
+from hlo_lsp.reports.words import path_end, runs_column, short_name
+from hlo_lsp.syntax.shape import index_text
+
+_Held = TypeVar("_Held", bound=LiveBuffer | LineGroup | ScopeGroup)
+
+
+def plural(kind: str) -> str:
+    return {"temporary": "temporaries", "thread-local": "thread-local", "code": "code"}.get(kind, f"{kind}s")
+
+
+def without_layout(shape: str) -> str:
+    return shape.partition("{")[0]
+
+
+def _shares(
+    title: str, peak: PaddedPeak, rows: Sequence[_Held], columns: list[Column[_Held]], most: int
+) -> Table:
+    def size(row: _Held) -> int:
+        return row.padded_bytes
+
+    share = Column[_Held]("share", lambda row: f"{size(row) / (peak.bytes or 1):.1%}", size)
+    return table(title, rows, [size_column("size", size), share, *columns], most, size)
+
+
+def live_buffers(peak: PaddedPeak, most: int) -> Table:
+    def named(buffer: LiveBuffer) -> LiveBuffer | Writer:
+        return buffer.written_by or buffer
+
+    def operation(buffer: LiveBuffer) -> str:
+        return path_end(
+            buffer.op_name if buffer.kind == "parameter" else buffer.op_name.rpartition("/")[2], 24
+        )
+
+    columns: list[Column[LiveBuffer]] = [
+        Column("buffer", lambda row: short_name(named(row).name), line=lambda row: named(row).line),
+        line_column(lambda row: named(row).line),
+        Column("shape", lambda row: without_layout(row.shape)),
+        python_column(lambda row: row.python),
+        Column("operation", operation),
+        Column("notes", _buffer_notes),
+    ]
+    return _shares("Live at the peak", peak, peak.buffers, columns, most)
+
+
+def _buffer_notes(buffer: LiveBuffer) -> str:
+    growth = buffer.padded_bytes / (buffer.bytes or 1)
+    notes = {
+        buffer.kind.value: buffer.kind != "temporary",
+        "saved": buffer.saved_for_backward,
+        "stacked": buffer.written_by,
+        f"padded {f'{growth:,.1f}'.removesuffix('.0')}x": growth >= 1.05,
+    }
+    return ", ".join(note for note, applies in notes.items() if applies)
+
+
+def by_scope(peak: PaddedPeak, most: int) -> Table:
+    def scope(group: ScopeGroup) -> str:
+        return f"({plural(group.kind)})" if group.kind else path_end(group.scope, 72) or "(no scope)"
+
+    columns: list[Column[ScopeGroup]] = [
+        count_column("buffers", lambda row: row.buffers),
+        Column("scope", scope),
+        Column("phase", lambda row: "" if row.kind else row.phase),
+        sparse_column("saved", lambda row: row.saved_bytes, size_text),
+    ]
+    return _shares("By scope and phase", peak, peak.by_scope, columns, most)
+
+
+def by_python_line(peak: PaddedPeak, most: int) -> Table:
+    columns: list[Column[LineGroup]] = [
+        count_column("buffers", lambda row: row.buffers),
+        python_column(lambda row: row.python, lambda row: f"({plural(row.kind or 'buffer')} without a line)"),
+        function_column(lambda row: row.python),
+    ]
+    return _shares("By Python line", peak, peak.by_python_line, columns, most)
+
+
+def padding(peak: PaddedPeak, most: int) -> Table:
+    columns: list[Column[ShapePadding]] = [
+        size_column("wasted", lambda row: row.wasted_bytes),
+        count_column("buffers", lambda row: row.buffers),
+        Column("shape", lambda row: row.shape),
+        Column("first", lambda row: short_name(row.name), line=lambda row: row.line),
+        line_column(lambda row: row.line),
+        Column("why", lambda row: f"{row.reason[:1].upper()}{row.reason[1:]}.", is_prose=True),
+    ]
+    return table("Worst padding", peak.padding, columns, most, lambda row: row.wasted_bytes)
+
+
+def donatable(parameters: Sequence[Donatable], most: int) -> Table:
+    columns: list[Column[Donatable]] = [
+        size_column("size", lambda row: row.padded_bytes),
+        count_column("parameter", lambda row: row.parameter),
+        Column("name", lambda row: short_name(row.name), line=lambda row: row.line),
+        Column("shape", lambda row: without_layout(row.shape)),
+        Column("for output", lambda row: index_text(row.output)),
+        Column("op_name", lambda row: path_end(row.op_name, 48)),
+    ]
+    whole = size_text(sum(row.padded_bytes for row in parameters))
+    title = f"Parameters that could be donated, {whole} in all"
+    return table(title, parameters, columns, most, lambda row: row.padded_bytes)
+
+
+def copies(title: str, rows: Sequence[ExplainedCopy], most: int) -> Table:
+    columns: list[Column[ExplainedCopy]] = [
+        size_column("size", lambda row: row.padded_bytes),
+        runs_column(lambda row: row.runs),
+        Column("copy", lambda row: short_name(row.name), line=lambda row: row.line),
+        line_column(lambda row: row.line),
+        python_column(lambda row: row.python),
+        Column("why", lambda row: row.reason, is_prose=True),
+    ]
+    return table(title, rows, columns, most, lambda row: row.moved_bytes)

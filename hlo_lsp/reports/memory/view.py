@@ -1,0 +1,279 @@
+"""The memory report as blocks: the peak and the verdict first, and then what holds the memory."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from math import ceil
+from typing import NamedTuple
+
+from hlo_lsp.analysis.sizes import HOST_SPACE
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import counted, listed, shortened, size_text
+from hlo_lsp.reports.blocks import Block, Detail, Link, Note, Sentence, Strong, paragraph
+from hlo_lsp.reports.memory import tables
+from hlo_lsp.reports.memory.records import (
+    GIVEN_LIMIT,
+    ExplainedCopy,
+    FitVerdict,
+    LiveBuffer,
+    MemoryOptions,
+    MemoryReport,
+    PaddedPeak,
+    XlaMismatch,
+    XlaSpace,
+    XlaTotals,
+)
+from hlo_lsp.reports.report import Brief, Complaint
+from hlo_lsp.reports.source import python_text
+from hlo_lsp.reports.words import short_name
+
+_USUAL_ROWS, _FEW_ROWS = 5, 2  # With these, the report fits a screen.
+_WORTH_SAYING = 0.01  # Of the peak. Less padding or donation than this is listed only with `top`.
+_JAX_GPU_SHARE = 0.75
+_MOST_BLAMED = 3
+_TRANSFER = "memory-space"
+_REQUESTS = {
+    "program": "the program needed {}",
+    "temporaries": "the temporaries needed {}",
+    "rematerialized": "rematerialization got no lower than {}",
+    "allocation": "an allocation of {} failed",
+}
+_MATCHES = {
+    "xla": "XLA's allocation for this program",
+    "xla_temporaries": "the block that XLA allocates for this program's temporaries",
+    "device_bytes": "this program's peak",
+    "temporaries": "the temporaries at this program's peak",
+    "buffer": "the size of one buffer at this program's peak",
+}
+
+
+class Scene(NamedTuple):
+    """Some memory that the report can show: all of device memory, or one space."""
+
+    name: str
+    spaces: tuple[int, ...]
+    peak: PaddedPeak
+    allocated: XlaSpace | None
+    is_device: bool
+
+
+def scenes(report: MemoryReport) -> list[Scene]:
+    """The first is shown unless a space is asked for."""
+    xla = report.xla if isinstance(report.xla, XlaTotals) else None
+    on_device = tuple(each.space for each in report.spaces if each.on_device)
+    device = Scene("device memory", on_device, report.device, xla.device if xla else None, True)
+    # XLA may move a buffer to another of the device's spaces without saying so in its layout.
+    allocated = {each.space: each for each in xla.spaces if each.space not in on_device} if xla else {}
+    others = [
+        Scene(each.name, (each.space,), each.padded_peak, allocated.get(each.space), False)
+        for each in report.spaces
+        if (each.space,) != on_device
+    ]
+    return [device, *others] if on_device else others
+
+
+def chosen_scene(report: MemoryReport, space: int | None) -> Scene:
+    for scene in scenes(report):
+        if space is None or scene.spaces == (space,):
+            return scene
+    used = listed([str(each.space) for each in report.spaces])
+    raise Refused(f"{shortened(report.module)} has nothing in memory space {space}; it uses {used}")
+
+
+def view(report: MemoryReport, options: MemoryOptions) -> Iterator[Block]:
+    scene = chosen_scene(report, options.space)
+    peak, most = scene.peak, options.rows(_USUAL_ROWS)
+    yield from summary(report, scene)
+    yield tables.live_buffers(peak, most)
+    if any(group.scope or group.phase != "other" for group in peak.by_scope):
+        yield tables.by_scope(peak, most)
+    if any(group.python for group in peak.by_python_line):
+        yield tables.by_python_line(peak, most)
+    yield from savings(report, peak, options.top)
+
+
+def summary(report: MemoryReport, scene: Scene) -> Iterator[Block]:
+    yield paragraph(map(Note, report.estimate))
+    sentences = [*_peak(report, scene), *_allocation(report, scene), *_other_spaces(report, scene)]
+    if report.verdict and scene.is_device:
+        sentences.append(_verdict(report.verdict))
+    yield paragraph(sentences)
+    if scene.is_device:
+        yield paragraph(_out_of_memory(report))
+
+
+def savings(report: MemoryReport, peak: PaddedPeak, top: int | None) -> Iterator[Block]:
+    """Where memory or traffic may be spared."""
+    most, least = (_FEW_ROWS, peak.bytes * _WORTH_SAYING) if top is None else (top, 0)
+    if peak.bytes - peak.data_bytes >= least:
+        yield tables.padding(peak, most)
+    if sum(parameter.padded_bytes for parameter in report.donatable) >= least:
+        yield tables.donatable(report.donatable, most)
+    copies = [copy for copy in report.copies if copy.why != _TRANSFER]
+    transfers = [copy for copy in report.copies if copy.why == _TRANSFER]
+    yield tables.copies("Copies, most bytes moved first", copies, most)
+    if top is not None:
+        yield tables.copies("Transfers between spaces", transfers, most)
+    yield paragraph(_transfers(transfers))
+
+
+def brief(report: MemoryReport, options: MemoryOptions) -> Brief | None:
+    if options.space is not None:
+        return None
+    verdict, failure, size = report.verdict, report.out_of_memory, size_text(report.device_bytes)
+    allocated = report.xla.device.total_bytes if isinstance(report.xla, XlaTotals) else 0
+    no_limit = "Where a dump names no device, or is not compiled yet, give --limit SIZE for a verdict."
+    return Brief(
+        figures={
+            "peak": (f"about {size}" if report.estimate else size, report.device_bytes),
+            "XLA allocates": (size_text(allocated) if allocated else "", allocated),
+        },
+        remarks={
+            "verdict": _outcome(verdict).lower() if verdict else "",
+            "judged by": _judge(verdict) if verdict else "",
+        },
+        notes=[f"{_limit(verdict)[0].upper()}{_limit(verdict)[1:]}." if verdict else no_limit],
+        blocks=[paragraph(_out_of_memory(report)), tables.live_buffers(scenes(report)[0].peak, _USUAL_ROWS)],
+        claim="the program in the log" if failure and failure.matches else "",
+        is_always_listed=bool(verdict and not verdict.fits),
+    )
+
+
+def complaints(report: MemoryReport, options: MemoryOptions) -> Iterator[Complaint]:
+    if options.log and not options.log.failures:
+        yield Complaint(0, f"{options.log.path} has no out-of-memory message of XLA's with a size in it")
+    if options.limit and report.verdict and not report.verdict.fits:
+        yield Complaint(1, "")
+
+
+def _peak(report: MemoryReport, scene: Scene) -> Iterator[Sentence]:
+    peak, at = scene.peak, scene.peak.instruction
+    title = "Estimated peak" if report.estimate else "Peak"
+    yield Sentence(f"{title} of {scene.name}: ", *_exactly(peak.bytes), ", by our count of live buffers")
+    python = f", from {python_text(at.python)}" if at.python else ""
+    place = f" on line {at.line}, step {peak.step:,} of {report.steps:,}{python}"
+    yield Detail("at ", Link(short_name(at.name), at.line), place)
+    yield Detail(_split(peak.split))
+    if saved := peak.saved_bytes:
+        yield Detail(f"{size_text(saved)} ({saved / peak.bytes:.0%}) is saved for the backward pass")
+    wasted = peak.bytes - peak.data_bytes
+    if wasted and wasted >= peak.bytes * _WORTH_SAYING:
+        share, data = f"{wasted / peak.bytes:.0%}", size_text(peak.data_bytes)
+        yield Detail(f"{size_text(wasted)} ({share}) is padding, around {data} of data")
+    if len(scene.spaces) > 1:
+        yield Detail(f"{listed([f'S({space})' for space in scene.spaces])} count together as device memory")
+
+
+def _allocation(report: MemoryReport, scene: Scene) -> Iterator[Sentence]:
+    if isinstance(report.xla, XlaMismatch):
+        yield Sentence(f"Not using {report.xla.report}: {report.xla.mismatch}.")
+    elif scene.allocated:
+        yield Sentence("XLA's allocation: ", *_exactly(scene.allocated.total_bytes))
+        yield Detail(_split(scene.allocated.split))
+
+
+def _other_spaces(report: MemoryReport, scene: Scene) -> Iterator[Sentence]:
+    """Each is named with its number, which the option `space` takes."""
+    sizes = []
+    for each in report.spaces:
+        name, number = each.name.removeprefix("memory space "), f"S({each.space})"
+        if each.space not in scene.spaces:
+            sizes.append(
+                f"{size_text(each.padded_peak.bytes)} in {name if number in name else f'{name} {number}'}"
+            )
+    if sizes:
+        yield Sentence(f"Other spaces: {listed(sizes)}")
+
+
+def _verdict(verdict: FitVerdict) -> Sentence:
+    needed, limit = verdict.needed_bytes, verdict.limit_bytes
+    if verdict.judged_by == "xla":
+        grounds = f": XLA's allocation is {size_text(needed)}, and {_limit(verdict)}."
+    else:
+        grounds = f", by our estimate: the peak is {size_text(needed)}, and {_limit(verdict)}."
+    if not verdict.fits:
+        times = f" ({needed / limit:,.1f} times the limit)" if limit and needed >= 2 * limit else ""
+        upshot = f"That is {size_text(needed - limit)} too much{times}."
+    elif _needs_larger_share(verdict):
+        least = ceil(100 * needed / limit) / 100
+        setting = f"XLA_PYTHON_CLIENT_MEM_FRACTION must be {least} or more"
+        upshot = f"JAX takes {_JAX_GPU_SHARE:.0%} of a GPU, so {setting}."
+    else:
+        upshot = f"That leaves {size_text(limit - needed)}."
+    return Sentence(Strong(_outcome(verdict)), f"{grounds} {upshot}")
+
+
+def _outcome(verdict: FitVerdict) -> str:
+    if not verdict.fits:
+        return "Does not fit"
+    return "Fits only with a larger share" if _needs_larger_share(verdict) else "Fits"
+
+
+def _needs_larger_share(verdict: FitVerdict) -> bool:
+    return verdict.gpu and verdict.needed_bytes > _JAX_GPU_SHARE * verdict.limit_bytes
+
+
+def _judge(verdict: FitVerdict) -> str:
+    return "XLA's allocation" if verdict.judged_by == "xla" else "our estimate"
+
+
+def _limit(verdict: FitVerdict) -> str:
+    size = size_text(verdict.limit_bytes)
+    return (
+        f"the limit is {size}"
+        if verdict.limit_source == GIVEN_LIMIT
+        else f"{verdict.limit_source} has {size}"
+    )
+
+
+def _out_of_memory(report: MemoryReport) -> Iterator[Sentence]:
+    """Leads from the figure in a log to the buffers that make it up."""
+    failure = report.out_of_memory
+    if failure is None:
+        return
+    available = f", with {size_text(failure.available_bytes)} available" if failure.available_bytes else ""
+    request = _REQUESTS[failure.request].format(size_text(failure.needed_bytes))
+    yield Sentence(f"Out of memory in {failure.log}, line {failure.line}: {request}{available}.")
+    if failure.matches is None or failure.matched_bytes is None:
+        yield Detail("No figure here is near that, so the message may be about a program that is not shown.")
+        return
+    yield Detail(f"That matches {_MATCHES[failure.matches]}, {size_text(failure.matched_bytes)}.")
+    buffers = report.device.buffers
+    if failure.matches == "buffer":
+        alike = [short_name(each.name) for each in buffers if each.padded_bytes == failure.matched_bytes]
+        yield Detail(f"Buffers of that size: {listed(alike, _MOST_BLAMED)}.")
+        return
+    if failure.matches.endswith("temporaries"):
+        buffers = tuple(buffer for buffer in buffers if buffer.kind == "temporary")
+    yield from _largest(buffers, failure.matched_bytes)
+
+
+def _largest(buffers: Sequence[LiveBuffer], whole: int) -> Iterator[Sentence]:
+    """Many buffers of one line and size are usually one array in each layer."""
+    sizes, counts = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for buffer in buffers:
+        key = tables.without_layout(buffer.shape), python_text(buffer.python)
+        sizes[key] += buffer.padded_bytes
+        counts[key] += 1
+    for (shape, python), size in sizes.most_common(_MOST_BLAMED):
+        if size >= whole * _WORTH_SAYING:
+            what = f"{counted(counts[shape, python], 'buffer')} of {shape}{python and ' from '}{python}"
+            yield Detail(f"{size_text(size)} ({min(size / whole, 1):.0%}) of it is {what}.")
+
+
+def _transfers(transfers: list[ExplainedCopy]) -> Iterator[Sentence]:
+    """Copies between memory spaces are planned prefetches and offloads, so they are only added up."""
+    for is_host, title in ((True, "Transfers to and from the host"), (False, "Transfers on the device")):
+        chosen = [each for each in transfers if (HOST_SPACE in (each.from_space, each.to_space)) == is_host]
+        if chosen:
+            at_least = "at least " if any(each.runs is None for each in chosen) else ""
+            moved = size_text(sum(each.moved_bytes for each in chosen))
+            yield Sentence(f"{title}: {len(chosen):,}, which move {at_least}{moved} in all.")
+
+
+def _exactly(size: int) -> tuple[Strong, str]:
+    return Strong(size_text(size)), f" ({size:,} bytes)" if size >= 1024 else ""
+
+
+def _split(sizes: Mapping[str, int]) -> str:
+    parts = [f"{tables.plural(kind)} {size_text(size)}" for kind, size in sizes.items() if size]
+    return ", ".join(parts) or "nothing"

@@ -1,0 +1,56 @@
+"""A folder's programs in one table, and more about the one that matters most."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hlo_lsp.base.wording import counted, shortened
+from hlo_lsp.reports.blocks import Block, Column, Heading, Sentence, paragraph, table
+from hlo_lsp.reports.report import Brief, Options
+from hlo_lsp.workspace.dump_name import dump_name
+
+_USUAL_ROWS = 20
+
+
+class BriefedProgram(NamedTuple):
+    path: str
+    module: str
+    brief: Brief
+
+
+def overview(command: str, folder: str, programs: list[BriefedProgram], options: Options) -> Iterator[Block]:
+    """`programs` come largest first."""
+    count = options.rows(_USUAL_ROWS) or len(programs)
+    shown = programs[:count] + [each for each in programs[count:] if each.brief.is_always_listed]
+    columns: list[Column[BriefedProgram]] = [
+        *(_figure(heading) for heading in programs[0].brief.figures),
+        *(_remark(heading) for heading in programs[0].brief.remarks),
+        Column("program", lambda row: shortened(row.module, 48)),
+        Column("file", lambda row: _file_text(folder, row.path)),
+    ]
+    yield Heading(f"{folder}: {counted(len(programs), 'program')}, largest first")
+    smaller = len(programs) - len(shown)
+    yield table("", shown, columns)._replace(rest=f"and {smaller:,} smaller" if smaller else "")
+    yield paragraph(map(Sentence, dict.fromkeys(note for each in shown for note in each.brief.notes)))
+    chosen = next((each for each in programs if each.brief.claim), programs[0])
+    if len(programs) > 1:
+        yield paragraph([Sentence(f"{chosen.module} is {chosen.brief.claim or 'the largest'}.")])
+    yield from chosen.brief.blocks
+    yield paragraph([Sentence(f"For its whole report: hlo-lsp {command} {shlex.quote(chosen.path)}")])
+
+
+def _figure(heading: str) -> Column[BriefedProgram]:
+    return Column(
+        heading, lambda row: row.brief.figures[heading][0], lambda row: row.brief.figures[heading][1]
+    )
+
+
+def _remark(heading: str) -> Column[BriefedProgram]:
+    return Column(heading, lambda row: row.brief.remarks[heading])
+
+
+def _file_text(folder: str, path: str) -> str:
+    """A dump's number is enough to find it."""
+    inside, name = os.path.relpath(path, folder), dump_name(path)
+    return inside[: inside.rindex(name.stage)].removesuffix(".") + ".*" if name else inside

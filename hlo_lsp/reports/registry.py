@@ -1,0 +1,42 @@
+"""The reports on one module. An entry named `memory` gives all of these:
+
+- the command `hlo-lsp memory`, as text, Markdown or JSON;
+- the Python method `Module.memory()`;
+- the LSP command `hlo-lsp.report.memory`.
+
+An entry imports its report when it is called, so that a report costs nothing until it is used.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from hlo_lsp.reports.report import Report
+
+AnyReport: TypeAlias = "Report[Any, Any]"
+
+
+class RegisteredReport(NamedTuple):
+    summary: str  # As `--help` lists it.
+    load: Callable[[], AnyReport]
+
+
+def _memory() -> AnyReport:
+    from hlo_lsp.reports.memory import build, page, records, view
+    from hlo_lsp.reports.report import Ranking, Report
+
+    ranking = Ranking(lambda report: report.device_bytes, view.brief)
+    return Report(records.MemoryOptions, build.build, view.view, ranking, view.complaints, page.page)
+
+
+def _cost() -> AnyReport:
+    from hlo_lsp.reports.cost import build, view
+    from hlo_lsp.reports.report import Options, Ranking, Report
+
+    return Report(Options, build.build, view.view, Ranking(lambda report: report.total.flops, view.brief))
+
+
+REPORTS = {
+    "memory": RegisteredReport("show whether a program fits, its peak of memory, and what holds it", _memory),
+    "cost": RegisteredReport("show FLOPs, bytes and collectives", _cost),
+}

@@ -1,0 +1,1 @@
+"""Blocks in each medium: terminal text, Markdown, HTML for a notebook, and the page's data."""

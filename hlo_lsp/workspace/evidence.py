@@ -1,0 +1,145 @@
+"""What is known of a module beyond its text: from the files beside its dump, or from a JAX `Compiled`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Any
+
+from hlo_lsp.analysis.cost.cycles import Key, cycles_in, cycles_key, own_cycles
+from hlo_lsp.analysis.cost.mesh_axes import meshes_in, meshes_of
+from hlo_lsp.analysis.device_table import Device, device_named
+from hlo_lsp.analysis.memory.assignment import Allocation, Assignment, read_assignment
+from hlo_lsp.analysis.sizes import HOST_SPACE
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.syntax.values.meshes import NamedMesh, named_meshes
+from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.devices import Capacity, device_beside, model_beside
+from hlo_lsp.workspace.dump_name import dump_name
+from hlo_lsp.workspace.dumps import module_file, report_path
+from hlo_lsp.workspace.memory_logs import Failure, failures_beside
+
+
+class Evidence:
+    """Each file is read when first needed. One that cannot be read is noted in `problems`."""
+
+    def __init__(self, path: str | None, module: Module) -> None:
+        self._path, self._module = path, module
+        self.problems: list[str] = []
+
+    def assignment(self) -> Assignment | None:
+        """It may be that of another module: see `Assignment.mismatch`."""
+        return assignment_beside(self._path)
+
+    def capacity(self) -> Capacity | None:
+        return device_beside(self._path)
+
+    def device(self) -> Device | None:
+        return model_beside(self._path)
+
+    def failures(self) -> tuple[Failure, ...]:
+        return failures_beside(self._path)
+
+    def meshes(self, near: Instruction | None = None) -> list[NamedMesh]:
+        """With `near`, only the header and that instruction are searched, and not the whole module."""
+        try:
+            first = module_file(self._path, "before_optimizations.txt")
+            beside = _meshes(first, disk.version(first)) if first else []
+        except Refused as refusal:
+            self.problems.append(f"No mesh axes: {refusal}")
+            beside = []
+        own = meshes_in(self._module, [near]) if near else self._module.derived(meshes_of)
+        return list(dict.fromkeys([*beside, *own]))
+
+    def cycles(self, instruction: Instruction) -> int | None:
+        """A TPU compiler's estimate."""
+        if "backend_config" not in instruction.attributes:
+            return None
+        generated = self._generated_cycles
+        return own_cycles(instruction) or (generated.get(cycles_key(instruction)) if generated else None)
+
+    @cached_property
+    def _generated_cycles(self) -> dict[Key, int]:
+        """Only a TPU's last stages match what code was generated for, and their names have no backend."""
+        name = dump_name(self._path or "")
+        if not name or name.backend or "after_optimizations" not in name.stage:
+            return {}
+        try:
+            last = module_file(self._path, "after_codegen.txt")
+            return _cycles(last, disk.version(last)) if last else {}
+        except Refused as refusal:
+            self.problems.append(f"No estimated cycles: {refusal}")
+            return {}
+
+
+class CompiledEvidence(Evidence):
+    """From a `jax.stages.Compiled`. JAX is not imported, so its objects have no types here."""
+
+    def __init__(self, module: Module, compiled: Any) -> None:
+        super().__init__(None, module)
+        self._compiled = compiled
+
+    def assignment(self) -> Assignment | None:
+        """It has the totals, but no buffer's place."""
+        totals = self._compiled.memory_analysis()
+        return Assignment("memory_analysis()", list(_allocations(totals))) if totals else None
+
+    def capacity(self) -> Capacity | None:
+        if not self._devices:
+            return None
+        kind, count = self._devices[0].device_kind, len(self._devices)
+        with suppress(RuntimeError, TypeError, KeyError):  # A CPU has no limit, nor has an absent device.
+            return Capacity(self._devices[0].memory_stats()["bytes_limit"], f"JAX's allocator on the {kind}")
+        if model := self.device():
+            return Capacity(model.memory_bytes, kind, model.is_gpu)
+        if kind == "cpu" and hasattr(os, "sysconf"):
+            source = "this machine" if count == 1 else f"each of {count} devices on this machine"
+            return Capacity(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // count, source)
+        return None
+
+    def device(self) -> Device | None:
+        return device_named(self._devices[0].device_kind) if self._devices else None
+
+    @cached_property
+    def _devices(self) -> list[Any]:
+        """Its shardings name them even where it was compiled for devices that are not there."""
+        shardings = filter(None, self._compiled.out_tree.flatten_up_to(self._compiled.output_shardings))
+        return list({device for sharding in shardings for device in sharding.device_set})
+
+
+def _allocations(totals: object) -> Iterator[Allocation]:
+    for space, prefix in ((0, ""), (HOST_SPACE, "host_")):
+        arguments, outputs, donated, temporaries, code = (
+            getattr(totals, f"{prefix}{part}_size_in_bytes", 0)
+            for part in ("argument", "output", "alias", "temp", "generated_code")
+        )
+        # A donated argument is counted among the outputs too.
+        sizes = {"parameter": arguments, "output": outputs - donated, "temporary": temporaries, "code": code}
+        yield from (Allocation(0, size, space, role) for role, size in sizes.items() if size)
+
+
+def assignment_beside(path: str | None) -> Assignment | None:
+    report = report_path(path, "buffer-assignment")
+    return _assignment(report, disk.version(report)) if report else None
+
+
+@lru_cache(maxsize=4)
+def _assignment(path: str, version: tuple[int, int] | None) -> Assignment:
+    name = os.path.basename(path)
+    try:
+        return read_assignment(name, disk.read_text(path))
+    except Refused as refusal:
+        return Assignment(name, [], fault=str(refusal))
+
+
+@lru_cache(maxsize=4)
+def _meshes(path: str, version: tuple[int, int] | None) -> list[NamedMesh]:
+    return named_meshes(disk.read_text(path))
+
+
+@lru_cache(maxsize=4)
+def _cycles(path: str, version: tuple[int, int] | None) -> dict[Key, int]:
+    modules = Document(disk.read_text(path), is_dump=True).modules
+    return cycles_in(modules[0]) if modules else {}
