@@ -83,16 +83,26 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             with _progress(lambda: f"Reducing {search.stage}: {state()}") as trials.on_change:
                 reduce(search, drafts)
+                is_steady = search.confirm() and not trials.flakes
         except Signalled:
             _print(search.text)
             complain(f"stopped; this is the smallest so far: {state()}")
             raise
-    _print(search.text)
+    if not is_steady:
+        complain(
+            "the test is flaky: it both passed and failed on one module. Make it repeat until it is sure."
+        )
     if search.best is None:
         reason = (
-            "the test passes on the file, but not once its module is printed without comments and signatures"
+            "the test passed on the file, but not once its module is printed without comments and signatures"
         )
-        return Outcome([f"nothing was reduced: {reason}, or not on every run"], 1).tell()
+        with trials:
+            if trials.start(search.text).status(trials.timeout) == 0:
+                _print(search.text)
+            else:
+                reason = "the test passed on the file at first, and now fails on it"
+        return Outcome([f"nothing was reduced: {reason}"], 1).tell()
+    _print(search.text)
     late = f", {trials.timeouts:,} of which timed out" if trials.timeouts else ""
     print(f"Reduced: {state()}{late}.", file=sys.stderr)
     if error := gate.first_error(search.text, document.is_dump):

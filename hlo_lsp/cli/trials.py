@@ -20,6 +20,7 @@ from hlo_lsp.cli.signals import held_back
 _PIECE = re.compile(r"""'[^']*+'|"(?>[^"\\]++|\\.)*+"|\\.|\{\}""", re.DOTALL)
 _PLACES = ("{}", "'{}'", '"{}"')
 _LAST_OUTPUT_BYTES = 2000
+_PASSES_AT_FIRST, _MOST_PASSES = 2, 5
 
 
 def with_path(command: str, path: str) -> str:
@@ -94,6 +95,7 @@ class Trials:
     def __init__(self, command: str, jobs: int, timeout: float | None) -> None:
         self.timeout = timeout
         self.runs = self.timeouts = 0
+        self.flakes = 0  # How often a text has passed, and then failed.
         self.on_change: Callable[[], None] = lambda: None
         self._command, self._jobs = command, jobs
         self._running: deque[Trial] = deque()
@@ -114,8 +116,11 @@ class Trials:
         return self._running[-1]
 
     def verdicts(self, texts: Iterator[str]) -> Generator[tuple[str, bool], None, None]:
-        """In the order of the texts, so the result is the same on any number of cores."""
-        running = self._running
+        """In the order of the texts, so the result is the same on any number of cores.
+
+        One pass may be luck, so a text must pass twice in a row, and more often once the test has wavered.
+        """
+        running, passes = self._running, 0
         with self:
             while True:
                 # Making a candidate takes time too, so none is made while a verdict waits.
@@ -126,6 +131,14 @@ class Trials:
                     status = running[0].status(self.timeout)
                     self.timeouts += status is None
                     running[0].end()
-                    yield running.popleft().text, status == 0
+                    text = running.popleft().text
+                    passes += status == 0
+                    if status == 0 and passes < min(_PASSES_AT_FIRST + self.flakes, _MOST_PASSES):
+                        self.start(text)
+                        running.rotate()  # The repeat is the next to be judged.
+                        continue
+                    self.flakes += status != 0 and passes > 0
+                    passes = 0
+                    yield text, status == 0
                 else:
                     return

@@ -118,3 +118,19 @@ def test_reduce_prints_its_best_so_far_on_ctrl_c(start, tmp_path):
     assert " rsqrt(" in out
     assert " sine(" not in out
     assert "smallest so far" in errors
+
+
+@needs_posix
+@pytest.mark.parametrize("lucky_runs", ["2", "4", "4|5", "6|7", "8|9|10"])
+def test_reduce_never_prints_what_passed_by_luck(start, lucky_runs):
+    test = f"echo >> runs; grep -q ' sine(' {{}} || wc -l < runs | grep -qwE '{lucky_runs}'"
+    out, _ = start("--test", test, "--jobs", "1").communicate(timeout=50)
+    assert " sine(" in out
+
+
+@needs_posix
+def test_reduce_prints_nothing_if_even_the_input_passed_by_luck(start):
+    process = start("--test", "mkdir once # {}", "--jobs", "1")
+    out, errors = process.communicate(timeout=50)
+    assert (process.returncode, out) == (1, "")
+    assert "now fails on it" in errors

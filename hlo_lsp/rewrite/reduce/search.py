@@ -34,6 +34,8 @@ class Search:
         self.size: Size | None = None
         self.stage = "the input"
         self.is_dump = is_dump
+        self._input = text
+        self._adopted: list[Draft] = []
         self._test = test
         self._known_errors = Counter(known_errors)  # The input's own, which may be what the test is about.
         self._failed: set[bytes] = set()
@@ -64,9 +66,19 @@ class Search:
                 number, candidate, size = tried.pop(text)
                 if passes:
                     self.text, self.best, self.size = text, candidate, size
+                    self._adopted.append(candidate)
                     return number
                 self._failed.add(_digest(text))
         return None
+
+    def confirm(self) -> bool:
+        """Tests the result again, and goes back to earlier ones until one passes. Says whether it stood."""
+        count = len(self._adopted)
+        while self.best and not dict(self._test(iter([self.text])))[self.text]:
+            self._adopted.pop()
+            self.best = self._adopted[-1] if self._adopted else None
+            self.text = self.best.text() if self.best else self._input
+        return len(self._adopted) == count
 
     def bisect(self, items: Sequence[T], build: Callable[[list[T]], Draft | None]) -> None:
         """Keeps as few items as it can, by taking out halves, then quarters and so on."""
