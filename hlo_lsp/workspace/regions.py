@@ -28,11 +28,21 @@ def has_regions(name: str, start: str) -> bool:
 
 
 def module_at(document: Document, position: Position | None) -> Module:
-    """The module whose region holds the position, or else the first."""
+    """The module whose region holds the position, or else the first.
+
+    A source file's own code belongs to none of its modules, so there it is refused if there is a choice.
+    """
     if not document.modules:
         raise Refused(
             document.refusal.message if document.refusal else "There is no HLO module in this document"
         )
+    strings = document.host.regions if document.host else []
+    if (
+        position
+        and len(strings) > 1
+        and not any(s.start.line <= position.line <= s.end.line for s in strings)
+    ):
+        raise Refused("Put the cursor in the string of the module that you mean")
     return (document.module_at(position.line) if position else None) or document.modules[0]
 
 

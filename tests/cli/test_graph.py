@@ -24,17 +24,20 @@ def test_dot_has_two_hops_each_way_with_sizes():
     assert done.stdout.startswith('digraph "b" {\n')
     assert edges(done.stdout) == [
         "x -> a [label=1 KiB];",
-        "a -> b [label=1 KiB];",
+        "a -> b [label=1 KiB, headlabel=0,1];",
         "first -> b [style=dashed];",
         "b -> c [label=8 B];",
-        "c -> d [label=8 B];",
+        "c -> d [label=8 B, headlabel=0];",
     ]
     assert r'custom-call\n\"];\\N&amp;lt; "' in done.stdout
 
 
 def test_depth_and_page(tmp_path):
     done = run("graph", "-", "main", "--depth", "1", "--html", tmp_path / "g.html", given=MODULE)
-    assert edges(done.stdout) == ["c -> d [label=8 B];", "aside -> d [label=1 KiB];"]
+    assert edges(done.stdout) == [
+        "c -> d [label=8 B, headlabel=0];",
+        "aside -> d [label=1 KiB, headlabel=1];",
+    ]
     assert '"focus":"main/d"' in (tmp_path / "g.html").read_text(encoding="utf-8")
 
 
@@ -47,4 +50,4 @@ def test_refusals_and_errors(tmp_path):
         assert says in done.stderr
     assert dump.read_text() == MODULE
     done = run("graph", "-", "c", given=MODULE.replace("sine(b)", "sine(z)"))
-    assert (done.returncode, edges(done.stdout)) == (1, ["c -> d [label=8 B];"])
+    assert (done.returncode, edges(done.stdout)) == (1, ["c -> d [label=8 B, headlabel=0];"])

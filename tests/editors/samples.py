@@ -33,6 +33,13 @@ ENTRY e {
 """
 
 
+def small_module(name, size, opcode="negate"):
+    lines = (
+        f"  x = f32[{size}] parameter(0)\n  mid = f32[{size}] {opcode}(x)\n  ROOT r = f32[{size}] abs(mid)\n"
+    )
+    return f"HloModule {name}, is_scheduled=true\nENTRY e {{\n{lines}}}\n"
+
+
 def written(path, text):
     path.write_text(text, encoding="utf-8")
     return path

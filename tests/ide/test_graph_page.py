@@ -82,6 +82,61 @@ def test_a_double_click_centres_and_a_button_leads_to_the_caller(show):
     assert page.text_content(".focus .name") == "cut"
 
 
+TWO_CALLERS = TEXT.replace("negate(cut)", "fusion(wide), kind=kLoop, calls=fused")
+
+
+def test_up_leads_back_through_the_callers_that_were_opened(show):
+    page = show(data_of("e/out", TWO_CALLERS))
+    press(page, "e/out", "open")
+    press(page, "fused/nested", "open")
+    page.click("#fit")
+    page.dblclick('[data-id="inner/q"] .box')
+    for caller in ("nested", "out"):
+        assert page.text_content("#caller") == f"Up to {caller}"
+        page.click("#caller")
+        assert page.text_content(".focus .name") == caller
+
+
+def test_up_says_when_it_picks_one_of_several_callers(show):
+    assert show(data_of("fused/p", TWO_CALLERS)).text_content("#caller") == "Up to cut, first of 2 callers"
+
+
+SUBTRACTIONS = """ENTRY e {
+  a = f32[2] parameter(0)
+  b = f32[2] parameter(1)
+  one = f32[2] subtract(a, b)
+  other = f32[2] subtract(b, a)
+  ROOT both = f32[2] subtract(other, one)
+}"""
+# For each numbered arrow: the boxes at its ends, its number, and where it arrives.
+ARROWS = """() => [...document.querySelectorAll(".edge:has(.port)")].map((edge) => {
+  const path = edge.querySelector("path");
+  const onScreen = (at) => path.getPointAtLength(at).matrixTransform(path.getScreenCTM());
+  const ends = [0, path.getTotalLength()].map(onScreen);
+  const boxAt = ({ x, y }) => [...document.querySelectorAll(".node")].find((node) => {
+    const { left, right, top, bottom } = node.querySelector("rect").getBoundingClientRect();
+    return left - 2 < x && x < right + 2 && top - 2 < y && y < bottom + 2;
+  }).dataset.id;
+  return [boxAt(ends[1]), ends[1].x, boxAt(ends[0]), edge.querySelector(".port").textContent];
+})"""
+
+
+@pytest.mark.parametrize(("focus", "left", "right"), [("one", "a", "b"), ("other", "b", "a")])
+def test_operands_stand_in_their_order(show, focus, left, right):
+    page = show(data_of(f"e/{focus}", SUBTRACTIONS))
+    first, second = (page.locator(f'[data-id="e/{name}"]').bounding_box()["x"] for name in (left, right))
+    assert first < second
+
+
+def test_arrows_arrive_in_order_even_where_the_boxes_cannot(show):
+    arrows = sorted(show(data_of("e/both", SUBTRACTIONS)).evaluate(ARROWS))
+    assert [f"{user} {number} {operand}".replace("e/", "") for user, _, operand, number in arrows] == [
+        *("both 0 other", "both 1 one"),
+        *("one 0 a", "one 1 b"),
+        *("other 0 b", "other 1 a"),
+    ]
+
+
 def test_a_wide_fan_shows_its_largest_first(show):
     users = "".join(f"b{n} = f32[{n}] broadcast(x), dimensions={{}}\n" for n in range(1, 21))
     page = show(data_of("e/x", f"ENTRY e {{\nx = f32[] parameter(0)\n{users}}}"))
@@ -93,7 +148,11 @@ def test_in_an_editor_it_jumps_asks_for_more_and_follows_edits(show):
     page = show(data_of(spare=0), in_editor=True)
     press(page, "e/wide", "box")
     press(page, "e/y", "more-operands")
-    assert page.evaluate("posted") == [{"type": "reveal", "line": 13}, {"type": "fetch", "node": "e/y"}]
+    assert page.evaluate("posted") == [
+        {"type": "focus", "node": "e/cut", "line": 14},
+        {"type": "reveal", "line": 13},
+        {"type": "fetch", "node": "e/y"},
+    ]
     send(page, "nodes", data_of("e/y"))
     assert "x" in names(page)
     send(page, "data", data_of(text=TEXT.replace("wide", "broad")))

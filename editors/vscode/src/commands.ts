@@ -51,7 +51,7 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
       tree.refresh();
     },
     "hlo.openPass": (row: Row) => vscode.commands.executeCommand("vscode.open", row.file),
-    "hlo.reduce": () => reduce(extensionPath, activeEditor()),
+    "hlo.reduce": () => reduce(server, extensionPath, activeEditor()),
     "hlo.tidy": () => tidy(server, activeEditor()),
     "hlo.copyAsTest": () => copyAsTest(server, activeEditor()),
     "hlo.copyInstructionAsTest": () => copyAsTest(server, activeEditor(), { extract: true, depth: 0 }),

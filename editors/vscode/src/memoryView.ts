@@ -1,10 +1,11 @@
-// The server's memory page, which also follows the cursor.
+// The server's memory page. It stays on one module, and follows the cursor within it.
 
 import * as vscode from "vscode";
 import type * as lsp from "vscode-languageclient";
+import { Anchor } from "./anchor";
 import type { CondensedDumps } from "./condensed";
 import { PagePanel, type Page } from "./pagePanel";
-import { placeOf, toPosition } from "./protocol";
+import { CONDENSED_SCHEME, placeOf, toLocation, toPosition, type ModuleAt, type Place } from "./protocol";
 import type { Server } from "./server";
 
 export class MemoryView extends PagePanel {
@@ -17,9 +18,12 @@ export class MemoryView extends PagePanel {
       editor.selection = new vscode.Selection(toPosition(lens), toPosition(lens));
     }
     // Asked first, so that a refusal opens no empty panel.
-    const page = await server.execute<Page>("memoryPage", placeOf(editor));
+    const place = placeOf(editor);
+    const page = await server.execute<Page>("memoryPage", place);
+    const { document } = editor;
+    const module = document.uri.scheme === CONDENSED_SCHEME ? undefined : await server.execute<ModuleAt>("moduleAt", place);
     const view = (MemoryView.current ??= new MemoryView(server, dumps, editor));
-    view.load(editor, page);
+    view.load(editor, page, module && new Anchor(document, toLocation({ ...place, ...module }).range));
   }
 
   private constructor(server: Server, dumps: CondensedDumps, editor: vscode.TextEditor) {
@@ -27,8 +31,11 @@ export class MemoryView extends PagePanel {
     this.listeners.push(new vscode.Disposable(() => (MemoryView.current = undefined)));
   }
 
-  protected async freshData(token: vscode.CancellationToken): Promise<unknown> {
-    return (await this.server.execute<Page>("memoryPage", { ...placeOf(this.editor), dataOnly: true }, token)).data;
+  protected async freshData(place: Place, token: vscode.CancellationToken): Promise<unknown> {
+    if (this.anchor?.isGone) {
+      throw new Error("Its module was deleted");
+    }
+    return (await this.server.execute<Page>("memoryPage", { ...place, dataOnly: true }, token)).data;
   }
 
   protected override cursorMoved(): void {

@@ -1,9 +1,10 @@
 // One of the server's pages, in a panel that follows an editor's edits and leads back to its lines.
 
 import * as vscode from "vscode";
+import { lineAfter, type Anchor, type Change } from "./anchor";
 import { sameWhole, type CondensedDumps } from "./condensed";
 import { reasonOf, warn } from "./messages";
-import { CONDENSED_SCHEME, fileName } from "./protocol";
+import { CONDENSED_SCHEME, fileName, fromPosition, placeOf, type Place } from "./protocol";
 import type { Server } from "./server";
 
 const EDIT_PAUSE_MS = 400;
@@ -24,7 +25,10 @@ export abstract class PagePanel {
   protected readonly listeners: vscode.Disposable[];
   private pause: NodeJS.Timeout | undefined;
   private request = new vscode.CancellationTokenSource();
-  private stale = false;
+  /** What the page is about. A condensed dump has none, since it cannot be edited. */
+  protected anchor: Anchor | undefined;
+  /** The edits that the page does not show yet. */
+  private unseen: Change[] = [];
 
   protected constructor(
     private readonly name: string,
@@ -42,13 +46,15 @@ export abstract class PagePanel {
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
         if (sameWhole(textEditor.document.uri, this.editor.document.uri)) {
           this.editor = textEditor;
-          this.cursorMoved?.();
+          this.followCursor();
         }
       }),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
         if (document === this.editor.document && contentChanges.length > 0) {
-          this.edited?.(contentChanges);
-          this.stale = true;
+          for (const change of contentChanges) {
+            this.anchor?.follow(change);
+            this.unseen.push(change);
+          }
           this.updateSoon();
         }
       }),
@@ -73,15 +79,30 @@ export abstract class PagePanel {
     });
   }
 
-  /** The page's data for the text as it is now. */
-  protected abstract freshData(token: vscode.CancellationToken): Promise<unknown>;
+  /** The page's data for the text as it is now. `place` is where the anchor starts. */
+  protected abstract freshData(place: Place, token: vscode.CancellationToken): Promise<unknown>;
   protected cursorMoved?(): void;
-  protected edited?(changes: readonly vscode.TextDocumentContentChangeEvent[]): void;
+  protected updated?(data: unknown): void;
 
-  protected load(editor: vscode.TextEditor, page: Page): void {
+  protected get isStale(): boolean {
+    return this.unseen.length > 0;
+  }
+
+  protected get place(): Place {
+    const place = placeOf(this.editor);
+    return this.anchor ? { ...place, position: fromPosition(this.anchor.position) } : place;
+  }
+
+  /** Where a line that the page names is now. */
+  protected currentLine(line: number): number {
+    return lineAfter(line, this.unseen);
+  }
+
+  protected load(editor: vscode.TextEditor, page: Page, anchor?: Anchor): void {
     this.cancelUpdate();
     this.editor = editor;
-    this.stale = false;
+    this.anchor = anchor;
+    this.unseen = [];
     this.panel.title = this.title();
     // VS Code ignores a page that it has already, however far the user has moved within it.
     this.panel.webview.html = `${page.html ?? ""}<!-- ${Date.now()} -->`;
@@ -90,7 +111,7 @@ export abstract class PagePanel {
 
   protected async receive({ type, line }: Message): Promise<void> {
     if (type === "reveal" && typeof line === "number" && line >= 0) {
-      await this.reveal(Math.floor(line));
+      await this.reveal(this.currentLine(Math.floor(line)));
     }
   }
 
@@ -103,8 +124,14 @@ export abstract class PagePanel {
     this.request.cancel();
   }
 
-  private updateSoon(): void {
-    if (this.stale && this.panel.visible) {
+  private followCursor(): void {
+    if (!this.isStale) {
+      this.cursorMoved?.();
+    }
+  }
+
+  protected updateSoon(): void {
+    if (this.isStale && this.panel.visible) {
       this.cancelUpdate();
       this.pause = setTimeout(() => void this.update(), EDIT_PAUSE_MS);
     }
@@ -115,7 +142,7 @@ export abstract class PagePanel {
     const { version } = this.editor.document;
     let data;
     try {
-      data = await this.freshData(token);
+      data = await this.freshData(this.place, token);
     } catch (error) {
       // Half-typed text may have no picture. The last one stays.
       if (!token.isCancellationRequested) {
@@ -124,10 +151,12 @@ export abstract class PagePanel {
       }
       return;
     }
-    if (!token.isCancellationRequested) {
-      this.stale = version !== this.editor.document.version;
+    if (!token.isCancellationRequested && version === this.editor.document.version) {
+      this.unseen = [];
+      this.updated?.(data);
       this.panel.title = this.title();
       void this.panel.webview.postMessage({ type: "data", data });
+      this.followCursor();
     }
   }
 
@@ -138,6 +167,6 @@ export abstract class PagePanel {
     const start = line.range.start.translate(0, line.firstNonWhitespaceCharacterIndex);
     const selection = new vscode.Range(start, start);
     this.editor = await vscode.window.showTextDocument(document, { viewColumn: this.editor.viewColumn, selection });
-    this.cursorMoved?.();
+    this.followCursor();
   }
 }

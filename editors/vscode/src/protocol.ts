@@ -16,6 +16,12 @@ export interface Place {
   position: lsp.Position;
 }
 
+export interface ModuleAt {
+  /** From 1, as `--module` counts. */
+  number: number;
+  range: lsp.Range;
+}
+
 export function fileName(uri: vscode.Uri): string {
   return uri.path.split("/").pop() ?? "";
 }

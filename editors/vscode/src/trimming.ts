@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { showNewDocument, warn } from "./messages";
 import { showOutput } from "./output";
-import { placeOf, type NewText } from "./protocol";
+import { placeOf, type ModuleAt, type NewText } from "./protocol";
 import type { Server } from "./server";
 
 const STRIPPABLE = [
@@ -33,7 +33,9 @@ export async function copyAsTest(server: Server, editor: vscode.TextEditor, part
   warnings.forEach(warn);
 }
 
-export async function reduce(extensionPath: string, { document }: vscode.TextEditor): Promise<void> {
+export async function reduce(server: Server, extensionPath: string, editor: vscode.TextEditor): Promise<void> {
+  const input = editor.document.getText();
+  const { number } = await server.execute<ModuleAt>("moduleAt", placeOf(editor));
   const test = await vscode.window.showInputBox({
     prompt: "A command that exits with 0 while the module in the file {} shows the bug",
     placeHolder: "./crashes.sh {}",
@@ -41,7 +43,7 @@ export async function reduce(extensionPath: string, { document }: vscode.TextEdi
   });
   if (test) {
     const folder = vscode.workspace.isTrusted ? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath : undefined;
-    const options = { title: "Reducing the module", input: document.getText(), folder, hasPartialResult: true };
-    await showOutput(extensionPath, ["reduce", "-", `--test=${test}`], "hlo", options);
+    const options = { title: "Reducing the module", input, folder, hasPartialResult: true };
+    await showOutput(extensionPath, ["reduce", "-", `--module=${number}`, `--test=${test}`], "hlo", options);
   }
 }

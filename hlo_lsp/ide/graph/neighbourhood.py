@@ -45,6 +45,7 @@ class Node(Record):
     roots: tuple[str, ...]  # Of the computations that it calls.
     feeds: tuple[tuple[str, str], ...]  # An operand, and the parameter that it is passed to.
     caller: str | None  # The first, of its computation.
+    caller_count: int
 
 
 class Graph(Record):
@@ -53,6 +54,7 @@ class Graph(Record):
     focus: str
     depth: int
     nodes: tuple[Node, ...]
+    via: str | None  # The caller through which the reader came to the focus, if any.
 
 
 def focus_on(target: Instruction | Computation) -> Instruction:
@@ -89,7 +91,13 @@ def _within(
     return found
 
 
-def graph(focus: Instruction, file_name: str, depth: int = DEFAULT_DEPTH, spare: int = 0) -> Graph:
+def graph(
+    focus: Instruction,
+    file_name: str,
+    depth: int = DEFAULT_DEPTH,
+    spare: int = 0,
+    via: Instruction | None = None,
+) -> Graph:
     """`spare` further nodes let a reader open fusions and go on without asking again."""
     chosen = dict.fromkeys([focus, *around(focus, depth), *_roots(focus)])
     most, pending = len(chosen) + spare, list(chosen)
@@ -106,7 +114,8 @@ def graph(focus: Instruction, file_name: str, depth: int = DEFAULT_DEPTH, spare:
         chosen.update(dict.fromkeys(fresh))
         pending += fresh
     nodes = tuple(map(node, paced(pending)))
-    return Graph(shortened(focus.computation.module.name), file_name, node_id(focus), depth, nodes)
+    module = shortened(focus.computation.module.name)
+    return Graph(module, file_name, node_id(focus), depth, nodes, node_id(via) if via else None)
 
 
 def _callees(instruction: Instruction) -> list[tuple[Computation, list[Instruction]]]:
@@ -166,4 +175,5 @@ def node(instruction: Instruction) -> Node:
             for argument, parameter in zip(passed, callee.parameters, strict=False)
         ),
         caller=node_id(written(callers[0])) if callers else None,
+        caller_count=len(callers),
     )

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from lsprotocol import types
 
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.ide.cursor import subject_at
+from hlo_lsp.ide.cursor import instruction_at, subject_at
+from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.server.arguments import whole_number
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
@@ -23,15 +24,20 @@ def register(server: Server) -> None:
         from hlo_lsp.ide.graph.neighbourhood import DEFAULT_DEPTH, focus_on, graph, with_id
 
         position = view.position(server.structure(argument.get("position"), types.Position))
-        wanted = argument.get("node")
-        if wanted is None:
-            target = subject_at(view.document, position)
-        else:
-            target = with_id(module_at(view.document, position), str(wanted))
+        wanted, target, via = argument.get("node"), subject_at(view.document, position), None
+        if wanted is not None:
+            try:
+                target = with_id(module_at(view.document, position), str(wanted))
+            except Refused:
+                target = instruction_at(view.document, position) if argument.get("orAtPosition") else None
+                if target is None:
+                    raise
+        elif isinstance(target, Computation):
+            via = instruction_at(view.document, position)
         if target is None:
             raise Refused("Put the cursor on an instruction to see its graph")
         depth = whole_number(argument, "depth", DEFAULT_DEPTH)
-        return graph(focus_on(target), view.file.name, depth, whole_number(argument, "spare", spare))
+        return graph(focus_on(target), view.file.name, depth, whole_number(argument, "spare", spare), via)
 
     server.document_command("hlo-lsp.graph")(lambda view, argument: graph_at(view, argument, 0))
 

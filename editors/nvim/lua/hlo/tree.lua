@@ -4,6 +4,7 @@ local server = require('hlo.server')
 local M = {}
 
 local colours = vim.api.nvim_create_namespace('hlo.tree')
+local anchors = vim.api.nvim_create_namespace('hlo.tree.anchors')
 local PAGE = 20
 local OPEN_LEVELS = 2
 
@@ -79,17 +80,40 @@ local function draw(tree)
   end
 end
 
+--- Each node gets a mark on its line, which finds it after a rename, and tells its module from the others.
 local function learn(tree, graph)
   for _, node in ipairs(graph.nodes) do
+    local line = vim.api.nvim_buf_get_lines(tree.source, node.line, node.line + 1, false)[1] or ''
+    local known = tree.nodes[node.id]
+    local options = { id = known and known.mark, end_col = #line, invalidate = true, strict = false }
+    node.mark = vim.api.nvim_buf_set_extmark(tree.source, anchors, node.line, #line:match('^%s*'), options)
     tree.nodes[node.id] = node
   end
 end
 
---- Asks for the node and its neighbours as they are now, since the text may have been edited.
-local function fetch(tree, id, on_node)
-  server.execute('graph', vim.tbl_extend('force', tree.place, { node = id, depth = 1 }), tree.source, function(graph)
+local function forget(tree)
+  for _, node in pairs(vim.api.nvim_buf_is_loaded(tree.source) and tree.nodes or {}) do
+    vim.api.nvim_buf_del_extmark(tree.source, anchors, node.mark)
+  end
+end
+
+--- Asks for the row's node and its neighbours as they are now, since the text may have been edited.
+local function fetch(tree, row, on_node)
+  local node = tree.nodes[row.id]
+  local near = node or tree.nodes[tree.top[1].id]
+  local line, column, mark = unpack(vim.api.nvim_buf_get_extmark_by_id(tree.source, anchors, near.mark, { details = true }))
+  local wanted = {
+    uri = vim.uri_from_bufnr(tree.source),
+    position = { line = line or 0, character = column or 0 },
+    node = row.id,
+    orAtPosition = node ~= nil and mark ~= nil and not mark.invalid,
+    depth = 1,
+  }
+  server.execute('graph', wanted, tree.source, function(graph)
     if vim.api.nvim_buf_is_valid(tree.buffer) then
       learn(tree, graph)
+      row.id = graph.focus
+      draw(tree)
       on_node(tree.nodes[graph.focus])
     end
   end)
@@ -103,7 +127,7 @@ local function toggle(tree, row, inside)
     row.children = nil
     draw(tree)
   elseif row.id and (inside or not row.focus) then
-    fetch(tree, row.id, function(node)
+    fetch(tree, row, function(node)
       if inside and #node.roots == 0 then
         return server.say(node.name .. ' calls no computation.')
       end
@@ -118,7 +142,7 @@ local function jump(tree, row)
   if not row.id then
     return toggle(tree, row, false)
   end
-  fetch(tree, row.id, function(node)
+  fetch(tree, row, function(node)
     if vim.fn.win_gotoid(vim.fn.bufwinid(tree.source)) == 0 then
       vim.cmd.sbuffer(tree.source)
     end
@@ -129,7 +153,7 @@ end
 function M.open(client, source)
   local place = server.place(client)
   server.execute('graph', vim.tbl_extend('error', place, { depth = OPEN_LEVELS }), source, function(graph)
-    local tree = { source = source, place = place, nodes = {}, buffer = vim.api.nvim_create_buf(false, true) }
+    local tree = { source = source, nodes = {}, buffer = vim.api.nvim_create_buf(false, true) }
     learn(tree, graph)
     local focus = tree.nodes[graph.focus]
     tree.top = {
@@ -141,6 +165,12 @@ function M.open(client, source)
     vim.api.nvim_open_win(tree.buffer, true, { split = 'below', style = 'minimal' })
     vim.bo.bufhidden, vim.bo.filetype, vim.wo[0][0].wrap = 'wipe', 'hlotree', false
     vim.wo[0][0].winbar = 'Enter: jump   o: expand or collapse   i: look inside   q: close'
+    vim.api.nvim_create_autocmd('BufWipeout', {
+      buffer = tree.buffer,
+      callback = function()
+        forget(tree)
+      end,
+    })
     local function map(key, description, action, inside)
       vim.keymap.set('n', key, function()
         action(tree, tree.rows[vim.fn.line('.')], inside)

@@ -8,7 +8,8 @@ const editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : nul
 const canvas = element("canvas");
 const camera = { x: 0, y: 0, scale: 1 };
 const HINT = `${editor ? "Click to go to the line, double-click" : "Double-click"} to centre on it. Drag to move, scroll to zoom.`;
-let graph = JSON.parse(element("data").textContent);
+const first = JSON.parse(element("data").textContent);
+let graph = first;
 let focus, outermost, picture;
 let waiting = null; // What to do once the editor has sent the nodes that were asked for.
 let drag = null;
@@ -64,21 +65,33 @@ function draw(steady) {
   if (before && after) {
     move(camera.x + (before.x - after.x) * camera.scale, camera.y + (before.y - after.y) * camera.scale);
   }
-  const { name, computation, caller } = known.get(focus);
+  const { name, computation, caller_count: count } = known.get(focus);
+  const caller = wayUp();
+  const among = outermost.trail.length === 0 && count > 1 ? `, first of ${count} callers` : "";
   document.title = element("focus").textContent = name;
   element("place").textContent = `in ${computation} · ${graph.file || graph.module}`;
   element("caller").hidden = !caller;
-  element("caller").textContent = caller ? `Up to ${cut(caller.split("/").pop())}` : "";
+  element("caller").textContent = caller ? `Up to ${cut(caller.split("/").pop())}${among}` : "";
   say(HINT);
 }
 
-function centreOn(id) {
+/** The caller that the reader came through, or else the first. */
+function wayUp() {
+  return outermost.trail.at(-1) ?? known.get(focus).caller;
+}
+
+function centreOn(id, trail) {
   if (!known.has(id)) return;
   focus = id;
-  outermost = new Scope();
+  editor?.postMessage({ type: "focus", node: id, line: known.get(id).line });
+  outermost = new Scope(trail);
   outermost.showAround(id, graph.depth);
   draw();
   fit(SMALLEST_AT_FIRST);
+}
+
+function start({ focus: id, via }) {
+  centreOn(id, via ? [via] : []);
 }
 
 const actions = {
@@ -86,9 +99,9 @@ const actions = {
     editor?.postMessage({ type: "reveal", line: node.line });
     say([node.id, `line ${node.line + 1}`, node.size, node.python].filter(Boolean).join(" · "));
   },
-  refocus(id) {
+  refocus(id, trail) {
     const node = known.get(id);
-    whenKnown(id, node ? [...node.operands, ...node.users] : [id], () => centreOn(id));
+    whenKnown(id, node ? [...node.operands, ...node.users] : [id], () => centreOn(id, trail));
   },
   expand(scope, id, way) {
     whenKnown(id, scope.rest(id, way).slice(0, FAN), () => {
@@ -114,7 +127,8 @@ window.addEventListener("message", ({ data: message }) => {
     waiting = null;
     known.clear();
     learn(graph);
-    if (!known.has(focus)) return centreOn(graph.focus);
+    // The editor knows the focus by its place, so this is the same instruction under a new name.
+    if (!known.has(focus)) return centreOn(graph.focus, outermost.trail);
     const around = new Scope();
     around.showAround(focus, graph.depth);
     for (const id of around.shown) outermost.shown.add(id);
@@ -149,10 +163,10 @@ window.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || 
 element("zoom-in").addEventListener("click", KEYS["+"]);
 element("zoom-out").addEventListener("click", KEYS["-"]);
 element("fit").addEventListener("click", KEYS[0]);
-element("reset").addEventListener("click", () => centreOn(graph.focus));
-element("caller").addEventListener("click", () => actions.refocus(known.get(focus).caller));
+element("reset").addEventListener("click", () => (known.has(first.focus) ? start(first) : start(graph)));
+element("caller").addEventListener("click", () => actions.refocus(wayUp(), outermost.trail.slice(0, -1)));
 
 learn(graph);
-centreOn(graph.focus);
+start(graph);
 // An editor's panel may get its size only after the page has loaded.
 new ResizeObserver(() => fit(SMALLEST_AT_FIRST)).observe(document.body);

@@ -2,6 +2,9 @@
 
 const LINE = 14;
 const PAD = 9;
+const PORT = 22; // The room that an arrow and its operand's number take on a box.
+const PILL_ROOM = 30;
+const MOST_KEPT_IN_ORDER = 4; // Operands. Ordering more would tangle the rest of the picture.
 
 function svg(parent, tag, attributes = {}, text = "") {
   const made = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
@@ -47,14 +50,15 @@ class Picture {
     this.letter = probe.getComputedTextLength() / 20 || 6.7;
     probe.remove();
     this.layout = new dagre.graphlib.Graph({ compound: true, multigraph: true });
-    this.layout.setGraph({ nodesep: 22, ranksep: 34, edgesep: 14 });
+    this.layout.setGraph({ nodesep: 22, ranksep: 44, edgesep: 14 });
+    this.order = new dagre.graphlib.Graph(); // An edge says that one box should be left of another.
     this.addScope(scope, null);
-    dagre.layout(this.layout);
+    dagre.layout(this.layout, { constraints: this.order.edges().map(({ v, w }) => ({ left: v, right: w })) });
     const boxes = this.layout.nodes().map((key) => ({ key, ...this.layout.node(key) }));
     for (const { x, y, width, height } of boxes.filter((box) => !box.node)) {
       svg(parent, "rect", { class: "cluster", x: x - width / 2, y: y - height / 2, width, height, rx: 10 });
     }
-    for (const edge of this.layout.edges()) this.drawEdge(parent, this.layout.edge(edge));
+    for (const edge of this.layout.edges()) this.drawEdge(parent, this.layout.edge(edge), this.layout.node(edge.w));
     for (const box of boxes.filter((each) => each.node)) this.drawNode(parent, box, box.key === focus, actions);
   }
 
@@ -69,7 +73,8 @@ class Picture {
         [cut(node.summary), ""],
         [cut(node.python), "quiet"],
       ].filter(([text]) => text);
-      const width = Math.max(90, 2 * PAD + this.letter * Math.max(...lines.map(([text]) => text.length)));
+      const longest = Math.max(...lines.map(([text]) => text.length));
+      const width = Math.max(90, 2 * PAD + this.letter * longest, PORT * scope.operands(id).size + PILL_ROOM);
       this.layout.setNode(scope.key(id), { node, scope, lines, width, height: 2 * PAD + LINE * lines.length });
       const own = inner ? `${scope.key(id)} ` : cluster;
       if (inner) {
@@ -84,25 +89,39 @@ class Picture {
 
   addEdges(scope, node, inner) {
     const to = scope.key(node.id);
-    for (const operand of new Set(node.operands.filter((id) => scope.shown.has(id)))) {
+    const operands = [...scope.operands(node.id)];
+    operands.forEach(([operand, numbers], place) => {
       const size = node.takes || known.get(operand).size;
       const fed = node.feeds.filter(([from, parameter]) => from === operand && inner?.shown.has(parameter));
-      const ends = fed.length > 0 ? fed.map(([, parameter]) => inner.key(parameter)) : [to];
-      for (const end of ends) this.addEdge(scope.key(operand), end, size);
-    }
+      for (const [, parameter] of fed) this.addEdge(scope.key(operand), inner.key(parameter), size);
+      // The boxes cannot always stand in order, so arrows arrive in order, each with its operand's number.
+      const port = node.operands.length > 1 && { share: (place + 0.5) / operands.length, text: cut(numbers.join(), 4) };
+      if (fed.length === 0) this.addEdge(scope.key(operand), to, size, "data", port);
+    });
+    const plain = operands.filter(([id]) => !scope.opened.has(id)).map(([id]) => scope.key(id));
+    if (plain.length <= MOST_KEPT_IN_ORDER) plain.slice(1).forEach((right, n) => this.keepInOrder(plain[n], right));
     for (const root of node.roots.filter((id) => inner?.shown.has(id))) this.addEdge(inner.key(root), to, "");
     for (const id of node.after.filter((each) => scope.shown.has(each))) this.addEdge(scope.key(id), to, "", "control");
   }
 
-  addEdge(from, to, size, kind = "data") {
-    const room = size ? { width: this.letter * size.length, height: LINE, labelpos: "c" } : {};
-    this.layout.setEdge(from, to, { size, kind, ...room }, kind);
+  /** Unless other instructions want them the other way round. */
+  keepInOrder(left, right) {
+    const isOpposed = this.order.hasNode(right) && dagre.graphlib.alg.preorder(this.order, [right]).includes(left);
+    if (!isOpposed) this.order.setEdge(left, right);
   }
 
-  drawEdge(parent, { points, size, kind, x, y }) {
+  addEdge(from, to, size, kind = "data", port = null) {
+    const room = size ? { width: this.letter * size.length, height: LINE, labelpos: "c" } : {};
+    this.layout.setEdge(from, to, { size, kind, port, ...room }, kind);
+  }
+
+  drawEdge(parent, { points, size, kind, port, x, y }, box) {
     const edge = svg(parent, "g", { class: `edge ${kind}` });
-    svg(edge, "path", { d: curve(points) });
+    const end = port && { x: box.x - box.width / 2 + (box.width - PILL_ROOM) * port.share, y: box.y - box.height / 2 };
+    const ending = port ? [{ x: end.x, y: end.y - LINE }, end] : points.slice(-1);
+    svg(edge, "path", { d: curve([...points.slice(0, -1), ...ending]) });
     if (size) svg(edge, "text", { x, y: y + 4 }, size);
+    if (port) svg(edge, "text", { class: "port", x: end.x + 6, y: end.y - 3 }, port.text);
   }
 
   drawNode(parent, { node, scope, lines, x, y, width, height }, isFocus, actions) {
@@ -112,7 +131,7 @@ class Picture {
       transform: `translate(${x - width / 2} ${y - height / 2})`,
     });
     const box = control(group, "box", `${node.name}, ${node.size}, line ${node.line + 1}`, () => actions.reveal(node));
-    box.addEventListener("dblclick", () => actions.refocus(node.id));
+    box.addEventListener("dblclick", () => actions.refocus(node.id, scope.trail));
     svg(box, "rect", { width, height, rx: 6 });
     lines.forEach(([text, style], n) => svg(box, "text", { x: PAD, y: PAD + 11 + LINE * n, class: style }, text));
     const more = (way, right, at) => {

@@ -9,8 +9,12 @@ const known = new Map();
 
 /** The shown part of the outermost computation, or of the callees of one opened instruction. */
 class Scope {
-  /** A callee may be open in two places, so keys in the picture start with those of the hosts. */
-  constructor(prefix = "") {
+  /**
+   * `trail` has the callers that led here, outermost first.
+   * A callee may be open in two places, so keys in the picture start with those of the opened callers.
+   */
+  constructor(trail = [], prefix = "") {
+    this.trail = trail;
     this.prefix = prefix;
     this.shown = new Set();
     this.opened = new Map();
@@ -18,6 +22,17 @@ class Scope {
 
   key(id) {
     return this.prefix + id;
+  }
+
+  /** The operands that are shown, in order, each with its numbers among all operands. */
+  operands(id) {
+    const numbers = new Map();
+    known.get(id).operands.forEach((operand, number) => {
+      if (!this.shown.has(operand)) return;
+      if (!numbers.has(operand)) numbers.set(operand, []);
+      numbers.get(operand).push(number);
+    });
+    return numbers;
   }
 
   /** The neighbours that are not shown. `way` is "operands" or "users". */
@@ -47,7 +62,7 @@ class Scope {
 
   /** Shows the callees from their roots upward. */
   open(id) {
-    const inner = new Scope(`${this.key(id)} `);
+    const inner = new Scope([...this.trail, id], `${this.key(id)} `);
     for (const root of known.get(id).roots) if (known.has(root)) inner.shown.add(root);
     for (const each of inner.shown) if (inner.shown.size < BODY_AT_FIRST) inner.expand(each, "operands");
     this.opened.set(id, inner);
