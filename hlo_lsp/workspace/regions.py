@@ -36,14 +36,18 @@ def module_at(document: Document, position: Position | None) -> Module:
         raise Refused(
             document.refusal.message if document.refusal else "There is no HLO module in this document"
         )
-    strings = document.host.regions if document.host else []
-    if (
-        position
-        and len(strings) > 1
-        and not any(s.start.line <= position.line <= s.end.line for s in strings)
-    ):
-        raise Refused("Put the cursor in the string of the module that you mean")
-    return (document.module_at(position.line) if position else None) or document.modules[0]
+    if position is None or len(document.modules) == 1:
+        return document.modules[0]
+    line = position.line
+    if document.host:
+        string = next(
+            (s for s in reversed(document.host.regions) if s.start.line <= line <= s.end.line), None
+        )
+        if string is None:
+            raise Refused("Put the cursor in the string of the module that you mean")
+        if line == string.start.line and not string.lines[0].strip():  # The opening quote has its own line.
+            line += 1
+    return document.module_at(line) or document.modules[0]
 
 
 def chosen_modules(document: Document, wanted: str | None) -> list[Module]:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.client import ResponseError, at
+from tests.support.client import ResponseError, at, span
 
 TEXT = """HloModule m
 fused {
@@ -61,3 +61,15 @@ def test_the_page_holds_more_than_it_shows(client):
 def test_refusals(client, argument, says):
     with pytest.raises(ResponseError, match=says):
         client.command("hlo-lsp.graph", uri=client.open(TEXT), position=at(0, 0), **argument)
+
+
+def test_a_source_files_own_code_belongs_to_none_of_its_modules(client):
+    string = (
+        'auto a = R"(\n  // First.\n  ENTRY e {\n    ROOT a = f32[] parameter(0)\n  }\n)";\nint between;\n'
+    )
+    uri = client.open(string * 2, "file:///project/a_test.cc")
+    for line in (7, 10, 12):
+        found = client.command("hlo-lsp.moduleAt", uri=uri, position=at(line, 0))
+        assert found == {"number": 2, "range": span(9, 2, 11, 3)}
+    with pytest.raises(ResponseError, match="Put the cursor in the string"):
+        client.command("hlo-lsp.memoryPage", uri=uri, position=at(6, 0))
