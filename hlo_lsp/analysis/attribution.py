@@ -5,11 +5,13 @@ from typing import NamedTuple
 from hlo_lsp.analysis.scopes import name_around
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.source_map import StackFrame, has_frames, op_name, user_frame
 
 _MOST_NEIGHBOURS = 24
 _WRAPPERS = ("fusion", "async-start")
-_JAX_NAMES = {"while": "while", "conditional": "cond", "call": "call"}
+_CONTROL_FLOW = opcodes_with(Trait.CONTROL_FLOW)
 
 
 class Origin(NamedTuple):
@@ -64,7 +66,7 @@ class Attribution:
         if instruction.kind in _WRAPPERS:
             written = self._written(instruction)
             return not (written.frame if self._has_frames else written.op_name)
-        return instruction.kind in _JAX_NAMES and not self._written(instruction).op_name
+        return instruction.kind in _CONTROL_FLOW and not self._written(instruction).op_name
 
     def _summarised(self, caller: Instruction, inside: list[Origin]) -> Origin:
         """A fusion goes by its last instruction that has a line, or else a name."""
@@ -73,7 +75,8 @@ class Attribution:
             otherwise = named[-1] if named and not written.op_name else written
             return next((origin for origin in reversed(inside) if origin.frame), otherwise)
         names = [origin.op_name for origin in named]
-        return Origin(name_around(names, _JAX_NAMES[caller.kind]), written.frame) if names else written
+        primitive = "cond" if caller.kind == "conditional" else caller.kind
+        return Origin(name_around(names, primitive), written.frame) if names else written
 
     def _written(self, instruction: Instruction) -> Origin:
         if instruction.metadata not in self._by_metadata:

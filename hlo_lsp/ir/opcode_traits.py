@@ -45,6 +45,7 @@ class Trait(Flag):
     PRUNABLE = auto()  # Liveness follows each element of its tuples, and a fix may remove the dead ones.
     MAY_BE_IN_PLACE = auto()  # It can be bound to write an output into an operand's buffer.
     READS_ACROSS = auto()  # It reads other elements than it writes, so it never overwrites its operand.
+    READS_PART = auto()  # Of its first operand, it reads only as many elements as it gives.
     REARRANGES = auto()  # Its result has its one operand's elements, each once.
     TAKES_BUFFERS = auto()  # An operand may have a buffer shape, such as b(f32[8]).
     READS_ASYNC_STATE = auto()  # It may take an unfinished async state, though it does not carry it on.

@@ -35,6 +35,12 @@ def test_each_instruction_costs_what_its_comment_says(name, analysis):
     assert {name: " ".join(map(str, cost or ["unknown"])) for name, cost in costs.items()} == expected
 
 
+def test_a_collective_that_several_fusions_carry_is_counted_once():
+    module = module_of((COSTS / "collectives.hlo").read_text())
+    costs = [module.derived(TrueCosts).of(module.entry.names[name]) for name in ("begin", "middle", "end")]
+    assert [cost.bytes for cost in costs] == [32 + 64, 32 + 32, 0]
+
+
 def test_valid_positions_are_those_that_a_loop_finds():
     small = range(1, 4)
     for stride, low, base, spread, image, kernel in product(

@@ -1,12 +1,16 @@
 """The bytes that a fusion reads and writes. Values inside it never reach memory."""
 
-from hlo_lsp.analysis.cost.figures import elements, shape_of, size
+from hlo_lsp.analysis.cost.custom_calls import is_marker, target_of
+from hlo_lsp.analysis.cost.figures import accessed, elements, shape_of, size
 from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.ir.attributes import frontend_attributes
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 
+_COLLECTIVES = opcodes_with(Family.COLLECTIVE)
+_READS_PART = opcodes_with(Trait.READS_PART)
 _SAME_ELEMENTS = opcodes_with(Trait.REARRANGES) | {"convert"}
 
 
@@ -19,16 +23,33 @@ def fusion_bytes(fused: Computation) -> int:
 
 def touched_bytes(fused: Computation) -> int:
     """XLA counts a whole array wherever a gather or a scatter touches it, or a slice behind a bitcast."""
+    root, (carried, once) = fused.root, _in_flight(fused)
+    assert root
     shares: dict[Instruction, float] = {}
     for each in paced(fused.instructions[::-1]):
-        parts = (_share_read(each, user, shares) for user in each.users)
-        shares[each] = 1 if each is fused.root else min(sum(parts), 1)
+        hands_on = each in carried and root.kind == "tuple"
+        readers = (user for user in each.users if user not in carried and not (hands_on and user is root))
+        shares[each] = 1 if each is root else min(sum(_share_read(each, user, shares) for user in readers), 1)
     reads: dict[Instruction, int] = {}
     leaves = (leaf for parameter in fused.parameters for leaf in _leaves(parameter))
     read = sum(min(_read(leaf, reads), round(size(leaf) * shares[leaf])) for leaf in leaves)
-    assert fused.root
-    outputs = fused.root.operands if fused.root.kind == "tuple" else [fused.root]
-    return sum(map(_changed_bytes, outputs)) + _constant_bytes(fused) + read
+    outputs = root.operands if root.kind == "tuple" else [root]
+    written = sum(_changed_bytes(output) for output in outputs if output not in carried)
+    return read + written + _constant_bytes(fused) + once
+
+
+def _in_flight(fused: Computation) -> tuple[set[Instruction], int]:
+    """A TPU repeats a collective in each fusion that runs while it is under way, and hands its buffers on.
+
+    Gives what only stands for the collective here, and its bytes if this is the fusion that starts it.
+    """
+    collectives = (each for each in fused.instructions if each.kind in _COLLECTIVES)
+    repeats = [each for each in collectives if "chain_id" in frontend_attributes(each)]
+    if not repeats:
+        return set(), 0
+    markers = list(filter(is_marker, fused.instructions))
+    starts = any(target_of(marker) == "AsyncCollectiveStart" for marker in markers)
+    return {*repeats, *markers, *fused.parameters}, sum(map(accessed, repeats)) if starts else 0
 
 
 def _share_read(value: Instruction, user: Instruction, shares: dict[Instruction, float]) -> float:
@@ -37,7 +58,7 @@ def _share_read(value: Instruction, user: Instruction, shares: dict[Instruction,
         return shares[user]
     if user.operands[0] is not value or value in user.operands[1:] or not elements(value):
         return 1
-    if user.kind in ("slice", "dynamic-slice", "gather"):
+    if user.kind in _READS_PART:
         return elements(user) / elements(value)
     if user.kind == "scatter":
         return elements(user.operands[-1]) / elements(value)

@@ -88,11 +88,11 @@ def _follow_schedule(
     for step in paced(home.instructions):
         for collective in ending.get(step, ()):
             finish(collective)
-        # A fusion in the middle of a TPU's chain is there to do other work, but its bytes are the transfer's.
+        # A fusion in the middle of a TPU's chain is there to do other work.
         if flops_at_start and step.kind not in _NO_WORK and (step not in carriers or step.kind == "fusion"):
             cost = totals.of(step)
             flops += cost.flops
-            moved = 0 if step in carriers else cost.bytes or _kernel_bytes(step)
+            moved = cost.bytes or _kernel_bytes(step)
             seconds = max(cost.flops / _peak(step, links.device), moved / links.device.memory_bandwidth)
             _spend(seconds / _EFFICIENCY, queue)
         for collective in starting.get(step, ()):
