@@ -22,6 +22,7 @@ from hlo_lsp.ide.diagnostics import RULES
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.refusals import on_first_line
 from hlo_lsp.ir.suggest import closest
+from hlo_lsp.rewrite.guard import is_test
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace.disk import Unfit
 from hlo_lsp.workspace.file import File
@@ -130,9 +131,10 @@ def _check(levels: dict[str, str], kind: str, colour: bool, path: str) -> _Repor
     texts = (
         (ROWS[kind](path, each) for each in found) if kind in ROWS else _as_text(path, file, found, colour)
     )
+    keeps_dead_code = is_test(file.document)
     for diagnostic, identity, text in zip(found, stages.identities(found), texts, strict=True):
         finding = stages.Finding(
-            identity, diagnostic.severity, text, is_fixed_by_fix_all(diagnostic) and not file.host
+            identity, diagnostic.severity, text, is_fixed_by_fix_all(diagnostic) and not keeps_dead_code
         )
         report.findings.append(finding)
     return report

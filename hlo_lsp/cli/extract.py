@@ -1,14 +1,14 @@
 """`hlo-lsp extract`"""
 
 import argparse
-import sys
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_file, whole_number
-from hlo_lsp.cli.output import complain
+from hlo_lsp.cli.output import complain, write_exactly
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.extract import extract
+from hlo_lsp.rewrite.real import real
 from hlo_lsp.workspace.disk import Unfit
 from hlo_lsp.workspace.lookup import named
 
@@ -27,14 +27,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    found = named(files.load(arguments.path, _read), arguments.name)
+    file = files.load(arguments.path, _read)
+    found = named(file, arguments.name)
     target = found[0]
     if len(found) > 1:
         line = (target if isinstance(target, Instruction) else target.name_span.anchor).line + 1
         which = f"{len(found):,} things are named '{target.name}'; this is the one on line {line}"
         complain(f"{which}. To choose, write COMPUTATION/NAME.")
-    result = extract(target, arguments.depth)
-    sys.stdout.buffer.write(result.text.encode(errors="replace"))
+    result = extract(real(file.document, target), arguments.depth)
+    write_exactly(result.text.encode(errors="replace"))
     for warning in result.warnings:
         complain(warning)
     return int(result.has_errors)

@@ -6,7 +6,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import in_place
 from hlo_lsp.ide.diagnostics.excuses import unexcused
 from hlo_lsp.rewrite.formatting import formatted, formatted_strings, is_wrapped, syntax_error
-from hlo_lsp.rewrite.splices import Splice, as_splices
+from hlo_lsp.syntax.hosts.host import RealEdits
 from hlo_lsp.workspace.file import File
 
 
@@ -19,17 +19,17 @@ def run(arguments: argparse.Namespace) -> int:
     return in_place.run(command, arguments)
 
 
-def _format(file: File, report: in_place.Report) -> list[Splice]:
+def _format(file: File, report: in_place.Report) -> RealEdits:
     document = file.document
     if document.refusal:
         raise Refused(document.refusal.message)
     if is_wrapped(document) and not file.host:
         report.fail(0, f"{report.path}: left alone, as its HLO is inside a log or a page")
-        return []
+        return RealEdits([])
     errors = filter(None, (syntax_error(document, module) for module in document.modules))
     for error in unexcused(document, list(errors)):
         report.leave_alone(error)
-    edits = file.real_edits(formatted_strings(file.host)) if file.host else formatted(file.checked)
+    edits = file.real_edits(formatted_strings(file.host) if file.host else formatted(file.checked))
     if edits:
         report.summary.append(f"{report.path}: {'formatted' if report.writes else 'would format'}")
-    return as_splices(file.lines, edits)
+    return edits

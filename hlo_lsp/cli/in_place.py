@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import split_lines
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_paths, chosen_paths
@@ -17,9 +18,12 @@ from hlo_lsp.cli.output import Outcome, printable, write_exactly
 from hlo_lsp.cli.overwrite import overwrite
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.cli.unified_diff import unified_diff
-from hlo_lsp.rewrite.splices import Splice, spliced
+from hlo_lsp.rewrite.splices import as_splices, spliced
+from hlo_lsp.syntax.hosts.host import RealEdits
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import File
+
+_ABOUT_TESTS = "A test's dead code is often its point. --unsafe-fixes removes what the test does not name."
 
 
 @dataclass(kw_only=True)
@@ -27,6 +31,7 @@ class Report(Outcome):
     path: str
     writes: bool = False
     changed: bool = False
+    is_left_as_test: bool = False
     output: bytes = b""  # A diff, or the new text of standard input.
     contents: bytes | None = None  # To write to the file.
     version: tuple[int, int] | None = None  # Of the file, when it was read.
@@ -38,8 +43,8 @@ class Report(Outcome):
 
 
 class Command(NamedTuple):
-    # Gives splices of the real text. It may spoil the file's graph, and raise `Refused`.
-    change: Callable[[File, Report], list[Splice]]
+    # It may spoil the file's graph, and raise `Refused`.
+    change: Callable[[File, Report], RealEdits]
     doing: str
     done: str
     would_do: str
@@ -63,16 +68,21 @@ def run(command: Command, arguments: argparse.Namespace) -> int:
     # Standard output is for the diff or the new text, if there is one.
     notes = sys.stderr if arguments.diff or (writes and disk.STDIN in paths) else sys.stdout
     status = changed = 0
+    tests = []
     for report in for_each(partial(_change, command, writes, arguments.diff), paths, command.doing, _write):
         write_exactly(report.output)
         notes.writelines(printable(line) + "\n" for line in report.summary)
         status = max(status, report.tell(), int(report.changed and arguments.check))
         changed += report.changed
-    total = counted(len(paths), "file")
-    if changed and len(paths) > 1:
+        tests += [report.path] if report.is_left_as_test else []
+    total = counted(len(paths) - len(tests), "file")
+    if changed and len(paths) - len(tests) > 1:
         print(f"{command.done if writes else command.would_do} {changed:,} of {total}.", file=notes)
-    elif not changed and not status:
+    elif not changed and not status and (len(paths) > len(tests) or not tests):
         print(f"{command.nothing} in {total}.", file=notes)
+    if tests:
+        which = f"{tests[0]}, as it is a test" if len(tests) == 1 else f"{len(tests):,} files that are tests"
+        print(printable(f"Left alone {which}. {_ABOUT_TESTS}"), file=notes)
     return status
 
 
@@ -93,7 +103,8 @@ def _change(command: Command, writes: bool, as_diff: bool, path: str) -> Report:
         report.refuse(refusal)
         return report
     try:
-        splices = command.change(File.load(path, lambda _: file.text), report)
+        edits = command.change(File.load(path, lambda _: file.text), report)
+        splices = as_splices(split_lines(file.text), edits) if edits else []
     except Refused as refusal:
         report.fail(1, f"{path}: {refusal}")
         splices = []

@@ -1,12 +1,12 @@
 """`hlo-lsp tidy`"""
 
 import argparse
-import sys
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_file, add_module
-from hlo_lsp.cli.output import Outcome
+from hlo_lsp.cli.output import Outcome, write_exactly
+from hlo_lsp.rewrite.real import real
 from hlo_lsp.rewrite.tidy import STRIPPABLE, as_cpp_test, tidy
 from hlo_lsp.workspace.regions import chosen_modules
 
@@ -39,12 +39,13 @@ def run(arguments: argparse.Namespace) -> int:
     if not modules:
         raise Refused(f"there is no module in {arguments.path}")
     try:
-        groups = [[module] for module in modules] if arguments.cpp else [modules]
-        results = [tidy(document, group, arguments.strip) for group in groups]
+        wanted = [real(document, module) for module in modules]
+        groups = [[each] for each in wanted] if arguments.cpp else [wanted]
+        results = [tidy(group, arguments.strip) for group in groups]
     except Refused as refusal:
         return Outcome([f"{arguments.path}: {refusal}"], 1).tell()
     for group, result in zip(groups, results, strict=True):
-        text = as_cpp_test(group[0].name, result.text) if arguments.cpp else result.text
-        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+        text = as_cpp_test(group[0].node.name, result.text) if arguments.cpp else result.text
+        write_exactly(text.encode(errors="surrogateescape"))
     warnings = [warning for result in results for warning in result.warnings]
     return Outcome(warnings, int(any(result.has_errors for result in results))).tell()

@@ -6,7 +6,7 @@ from hlo_lsp.base.diagnostic import Diagnostic, Replacement
 from hlo_lsp.base.text import LINE_END, Edit
 from hlo_lsp.ide.diagnostics import RULES, wrapped_text
 from hlo_lsp.ide.diagnostics.rule import Action
-from hlo_lsp.rewrite import gate
+from hlo_lsp.rewrite import gate, guard
 from hlo_lsp.rewrite.dce import hlo_module_dce
 from hlo_lsp.verify.checked import Checked
 
@@ -17,7 +17,8 @@ def quick_fixes(checked: Checked, diagnostic: Diagnostic) -> list[Action]:
         Action(fix.title, partial(_replace, checked, diagnostic, fix), only_choice and not fix.is_guess)
         for fix in diagnostic.replacements
     ]
-    return simple + (computed(checked, diagnostic) if computed else [])
+    actions = simple + (computed(checked, diagnostic) if computed else [])
+    return [each._replace(edits=partial(_guarded, checked, diagnostic, each)) for each in actions]
 
 
 def is_fixed_by_fix_all(diagnostic: Diagnostic) -> bool:
@@ -26,6 +27,16 @@ def is_fixed_by_fix_all(diagnostic: Diagnostic) -> bool:
 
 def fix_all(checked: Checked) -> Action:
     return Action("Remove all dead code", partial(hlo_module_dce.remove_all, checked))
+
+
+def _guarded(checked: Checked, diagnostic: Diagnostic, action: Action) -> gate.Verified:
+    document, edits = checked.document, action.edits()
+    module = document.module_holding(diagnostic.anchor)
+    if module is None:
+        return edits
+    if RULES[diagnostic.code].is_dead_code:
+        return guard.restructuring(document, module, edits, keeps_shapes=True)
+    return guard.correction(document, module, edits)
 
 
 def _replace(checked: Checked, diagnostic: Diagnostic, replacement: Replacement) -> gate.Verified:

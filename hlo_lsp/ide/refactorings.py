@@ -10,7 +10,7 @@ from hlo_lsp.ide.cursor import instruction_at, touches
 from hlo_lsp.ide.diagnostics import wrapped_text
 from hlo_lsp.ide.diagnostics.rule import Action
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
-from hlo_lsp.rewrite import gate
+from hlo_lsp.rewrite import gate, guard
 from hlo_lsp.rewrite.dce.tuple_builder import host_of
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.refactor.inline import can_inline, inline
@@ -45,7 +45,9 @@ def refactorings(checked: Checked, instruction: Instruction) -> Iterator[Refacto
         is_inlining: bool = False,
     ) -> Refactoring:
         def edits() -> gate.Verified:
-            return verify(checked, wrapped_text.in_place(checked.document, gate.drafted(checked, rewrite)))
+            document = checked.document
+            verified = verify(checked, wrapped_text.in_place(document, gate.drafted(checked, rewrite)))
+            return guard.restructuring(document, home.module, verified, keeps_shapes=False)
 
         return Refactoring(Action(title, edits), is_inlining)
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from operator import attrgetter
 
-from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.diagnostic import Anchor, Diagnostic
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.base.text import Edit, Position
 from hlo_lsp.ir.assembly import assemble
@@ -17,6 +17,7 @@ from hlo_lsp.ir.refusals import calls_too_deep, refusal_of_modules, refusal_of_t
 from hlo_lsp.ir.reuse import link_modules, note_troubled
 from hlo_lsp.syntax.foreign import foreign_kind
 from hlo_lsp.syntax.hosts.host import Host
+from hlo_lsp.syntax.hosts.regions import Region
 from hlo_lsp.syntax.source import Change, Source
 from hlo_lsp.syntax.statements import Separator, Statement
 from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, unwrapped
@@ -69,6 +70,21 @@ class Document:
     def module_at(self, line: int) -> Module | None:
         index = bisect_right(self.modules, line, key=attrgetter("first_line"))
         return self.modules[index - 1] if index else None
+
+    def module_holding(self, statement: Anchor) -> Module | None:
+        """Unlike `module_at`, it tells apart the strings that share a line."""
+        index = bisect_right(self.modules, statement.line, key=attrgetter("first_line"))
+        end = (statement.line, statement.column + len(statement.text))
+        while index > 1 and self.modules[index - 1].first_line == statement.line:
+            start = module_start(self.modules[index - 1])
+            if start.line != statement.line or start < end:
+                break
+            index -= 1
+        return self.modules[index - 1] if index else None
+
+    def region_of(self, module: Module) -> Region | None:
+        """The string of a source file that holds it."""
+        return self.host.region_from(module_start(module)) if self.host else None
 
     def statements_between(self, first_line: int, last_line: int) -> list[Statement]:
         """The statements there that belong to a module, and perhaps a few just outside the lines."""
@@ -179,6 +195,14 @@ class Document:
             if module.end_line > line:
                 module.first_line += shift if module.first_line > line else 0
                 module.end_line += shift
+
+
+def module_start(module: Module) -> Position:
+    """Where its first word is."""
+    firsts = (each.opening or next(iter(each.instructions), None) for each in module.computations)
+    if first := module.header or next(filter(None, firsts), None):
+        return first.whole.range.start
+    return module.errors[0].range.start if module.errors else Position(module.first_line, 0)
 
 
 def _may_change_what_is_missing(computation: Computation, edited: list[Instruction]) -> bool:

@@ -1,9 +1,9 @@
 """Cuts an instruction or a computation out of a module, as a module of its own."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hlo_lsp.analysis.liveness.flow import STARTS
 from hlo_lsp.base.cancellation import checkpoint, paced
@@ -18,8 +18,10 @@ from hlo_lsp.rewrite.dce.tuple_builder import host_of
 from hlo_lsp.rewrite.draft import Names
 from hlo_lsp.rewrite.headers import header_of_part
 from hlo_lsp.rewrite.naming import input_stem, is_generated
+from hlo_lsp.rewrite.real import Real, module_of
 from hlo_lsp.rewrite.splices import Splice, spliced
 from hlo_lsp.syntax.frame_pruning import with_used_frames
+from hlo_lsp.syntax.hosts.escapes import RealText
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.shape import Shape
@@ -34,13 +36,14 @@ _ELIDED = (
 
 
 class Extract(NamedTuple):
-    text: str
+    text: RealText
     warnings: list[str]
     has_errors: bool
 
 
-def extract(target: Instruction | Computation, depth: int | None = None) -> Extract:
+def extract(wanted: Real[Instruction | Computation], depth: int | None = None) -> Extract:
     """An instruction comes with its operands, `depth` levels of them or all. The rest become parameters."""
+    target = wanted.node
     if isinstance(target, Computation):
         if target.root is None:
             raise Refused(f"'{target.name}' has no instruction")
@@ -55,17 +58,18 @@ def extract(target: Instruction | Computation, depth: int | None = None) -> Extr
     else:
         body = _computations_text(root.computation, _cut_out(inside, root), callees)
         text = f"{_header(root.computation.module, target, everything)}\n\n{body}\n"
-    return checked_result(text, everything, root.computation.module.is_dump)
+    return checked_result(text, everything, [wanted])
 
 
-def checked_result(text: str, instructions: list[Instruction], is_dump: bool) -> Extract:
+def checked_result(text: str, instructions: list[Instruction], sources: Sequence[Real[Any]]) -> Extract:
     """A new module, made of these instructions."""
-    error = gate.first_error(text, is_dump)
+    error = gate.first_error(text, any(module_of(each.node).is_dump for each in sources))
     elided = [f"'{each.name}'" for each in instructions if each.is_elided]
-    warnings = [_ELIDED.format(listed(elided, _MOST_NAMES))] if elided else []
+    warnings = list(dict.fromkeys(warning for each in sources for warning in each.warnings))
+    warnings += [_ELIDED.format(listed(elided, _MOST_NAMES))] if elided else []
     if error:
         warnings.append(f"The result has an error on line {error.range.start.line + 1}: {error.message}")
-    return Extract(text, warnings, error is not None)
+    return Extract(RealText(text), warnings, error is not None)
 
 
 def _computations_text(home: Computation, body: list[str], callees: list[Computation]) -> str:

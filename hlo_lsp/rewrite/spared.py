@@ -1,22 +1,25 @@
 """Finds what must be neither called dead nor removed, although nothing in its module reads it."""
 
 from bisect import bisect_left
+from string import digits
 
-from hlo_lsp.ir.document import Document
+from hlo_lsp.ir.document import Document, module_start
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.file_check import all_words, directive_lines
 from hlo_lsp.syntax.hosts.surroundings import Usage
 from hlo_lsp.syntax.ignores import EVERY_CODE, ignored_at
 
 _DEAD_CODE = {EVERY_CODE, "dead-element", "dead-instruction", "dead-computation", "unused-parameter"}
+_JOINERS = "._-"
+_LONGEST_NAME = 300
 
 
 def spared_names(document: Document, module: Module) -> set[str]:
-    """All that fix-all leaves. A test relies on what its `CHECK-NOT` names too."""
-    lines, usage = document.lines, usage_of(document, module)
-    if _DEAD_CODE & ignored_in(document, module) or (usage and usage.is_open):
-        return {*module.names, *(instruction.name for instruction in module.instructions())}
-    names = checked_names(document, module, with_negative=True) | templated_names(module, usage)
+    """All that fix-all leaves."""
+    lines = document.lines
+    if _DEAD_CODE & ignored_in(document, module) or is_left_whole(document, module):
+        return defined_names(module)
+    names = names_of_test(document, module)
     if document.source.ignore_lines.between(module.first_line, module.end_line):
         names |= {each.name for each in module.instructions() if _DEAD_CODE & ignored_at(lines, each.line)}
         names |= {
@@ -25,6 +28,55 @@ def spared_names(document: Document, module: Module) -> set[str]:
             if c.opening and _DEAD_CODE & ignored_at(lines, c.opening.line)
         }
     return names
+
+
+def defined_names(module: Module) -> set[str]:
+    return {*module.names, *(instruction.name for instruction in module.instructions())}
+
+
+def is_left_whole(document: Document, module: Module) -> bool:
+    """Whether it is a piece or a template, of which we cannot know what the test makes."""
+    host, region = document.host, document.region_of(module)
+    if not host or not region:
+        return False
+    return may_be_piece(document, module) or host.may_be_filled_in(region, ["\n".join(region.lines)])
+
+
+def may_be_piece(document: Document, module: Module) -> bool:
+    """A string without an `ENTRY` may get one from code that we cannot follow."""
+    region, usage = document.region_of(module), usage_of(document, module)
+    if not region or not usage:
+        return False
+    has_entry = any(each.opening and each.opening.is_entry for each in module.computations)
+    return usage.is_open or not (has_entry or region.is_fence)
+
+
+def names_of_test(document: Document, module: Module) -> set[str]:
+    """What its CHECK lines name, even in a `CHECK-NOT`, and what the code around its string quotes."""
+    words = checked_names(document, module, with_negative=True)
+    host, region = document.host, document.region_of(module)
+    if host and region:
+        words |= {mention.word for mention in host.mentions_of(region)}
+    if not words:
+        return words
+    defined = defined_names(module)
+    others = words - defined
+    stems = {word.rstrip(_JOINERS) for word in others}
+    made = {part for word in others for part in _beginnings(word)}
+    return {name for name in defined if name in words or name in made or _stem(name) in stems}
+
+
+def is_part_of_name(word: str, name: str) -> bool:
+    """A test may build `p0` from "p", and a pass may name a copy of `neg` as `neg.clone`."""
+    return word.rstrip(_JOINERS) == _stem(name) or name in _beginnings(word)
+
+
+def _stem(name: str) -> str:
+    return name.rstrip(digits).rstrip(_JOINERS)
+
+
+def _beginnings(word: str) -> list[str]:
+    return [word[:at] for at, character in enumerate(word[:_LONGEST_NAME]) if character == "."]
 
 
 def checked_names(document: Document, module: Module, with_negative: bool) -> set[str]:
@@ -45,14 +97,14 @@ def checked_names(document: Document, module: Module, with_negative: bool) -> se
 
 def templated_names(module: Module, usage: Usage | None) -> set[str]:
     """What holds a placeholder, what reads that, and what a placeholder may stand for."""
-    if not usage or not usage.placeholders.is_template:
+    if not usage or not usage.placeholders.has_any:
         return set()
     placeholders, names = usage.placeholders, set()
     for computation in module.computations:
         tainted: set[Instruction] = set()
         hidden = 0
         for instruction in computation.instructions:
-            if placeholders.are_in(instruction.text):
+            if placeholders.may_be_in(instruction.text):
                 tainted.add(instruction)
                 hidden = instruction.position + 1 if placeholders.may_hide_names(instruction) else hidden
             elif not tainted.isdisjoint(instruction.operands) or any(
@@ -69,17 +121,13 @@ def templated_names(module: Module, usage: Usage | None) -> set[str]:
 
 def usage_of(document: Document, module: Module) -> Usage | None:
     """None unless the module is a string of a source file."""
-    return document.host.usage_on(_first_line(module)) if document.host else None
+    region = document.region_of(module)
+    return document.host.usage_of(region) if document.host and region else None
 
 
 def ignored_in(document: Document, module: Module) -> set[str]:
     """The codes that a comment just before the module silences."""
     usage = usage_of(document, module)
-    return ignored_at(document.lines, _first_line(module), is_itself=False) | (
+    return ignored_at(document.lines, module_start(module).line, is_itself=False) | (
         usage.ignored if usage else set()
     )
-
-
-def _first_line(module: Module) -> int:
-    first = module.header or next((each.opening for each in module.computations if each.opening), None)
-    return first.line if first else module.first_line

@@ -4,13 +4,14 @@ from collections.abc import Collection, Mapping
 from itertools import count
 
 from hlo_lsp.ir.attributes import entry_layout
-from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite.comments import Comments
 from hlo_lsp.rewrite.draft import Draft, Line, draft_of, require_readable
 from hlo_lsp.rewrite.extract import Extract, checked_result
 from hlo_lsp.rewrite.naming import telling_names
+from hlo_lsp.rewrite.real import Real
 from hlo_lsp.rewrite.spared import checked_names
+from hlo_lsp.syntax.hosts.escapes import RealText
 from hlo_lsp.syntax.naming import name_from
 from hlo_lsp.syntax.spacing import without_metadata
 from hlo_lsp.verify.layouts import layout_of
@@ -29,9 +30,10 @@ _WITH_SHARDINGS = ("sharding", "domain")
 _PLAIN_HEADER = {ENTRY_LAYOUT, "is_scheduled", "input_output_alias", "buffer_donor", "frontend_attributes"}
 
 
-def tidy(document: Document, modules: list[Module], strip: Collection[str] = ()) -> Extract:
+def tidy(modules: list[Real[Module]], strip: Collection[str] = ()) -> Extract:
     texts = []
-    for module in modules:
+    for wanted in modules:
+        document, module = wanted.document, wanted.node
         require_readable(document, module)
         comments = Comments(document, module)
         names = telling_names(module, checked_names(document, module, with_negative=True))
@@ -40,8 +42,8 @@ def tidy(document: Document, modules: list[Module], strip: Collection[str] = ())
             draft = draft._replace(attributes=_without(draft.attributes, [ENTRY_LAYOUT]))
         before, after = ("".join(f"{each}\n" for each in end) for end in (comments.before, comments.after))
         texts.append(before + draft.text() + after)
-    instructions = [instruction for module in modules for instruction in module.instructions()]
-    return checked_result("\n// -----\n\n".join(texts), instructions, document.is_dump)
+    instructions = [instruction for each in modules for instruction in each.node.instructions()]
+    return checked_result("\n// -----\n\n".join(texts), instructions, modules)
 
 
 def stripped(draft: Draft, strip: Collection[str] = (), keeps_metadata: bool = False) -> Draft:
@@ -81,7 +83,7 @@ def _repeats_entry(module: Module) -> bool:
     return module.attributes.keys() <= _PLAIN_HEADER or all(layout_of(s) == layout_of(s.bare) for s in leaves)
 
 
-def as_cpp_test(name: str, text: str) -> str:
+def as_cpp_test(name: str, text: RealText) -> str:
     delimiters = (f"hlo{number or ''}" for number in count())
     delimiter = next(each for each in delimiters if f'){each}"' not in text)
     title = "".join(word[:1].upper() + word[1:] for word in (name_from(name) or "module").split("_"))

@@ -9,8 +9,13 @@ from hlo_lsp.syntax.lexis import NAME, NAMES, SEPARATOR
 from hlo_lsp.syntax.source import Source
 from hlo_lsp.syntax.wrappers import unwrapped
 
-# `// CHECK:`, `// CHECK-NEXT:`, `// GPU-CHECK:`
-_DIRECTIVE = re.compile(r"//[ \t]*+(?=[\w-]{0,80}CHECK)([\w-]++)(.*)")
+# `// CHECK:`, `// GPU-CHECK-NEXT:`, a CHECK string's `; CHECK:`, and a prefix of the test's own: `// GPU:`
+_DIRECTIVE = re.compile(
+    r"(?://[ \t]*+(?=[\w-]{0,80}CHECK|[A-Z][\w-]*+:)|(?<![\w-])(?=[\w-]{0,80}CHECK[\w-]*+:))([\w-]++)(.*)"
+)
+_RUN = re.compile(r"(?://|/\*|^[ \t]*+[#;])[ \t]*+RUN:")
+_CHECK = re.compile(r"(?://|/\*|^)[ \t;#]*+[\w-]{0,80}CHECK[\w-]*+(?:\{\w++\})?:")
+_PREFIXES = re.compile(r"""-check-prefix(?:es)?[= ]["']?([\w,-]++)""")
 _TOKEN = re.compile(
     r'\{\{.*?\}\}(?!\})|"[^"]*+"|\[\[[$#]?(?P<variable>\w++)(?P<pattern>:.*?)?\]\](?!\])'
     rf"|(?<![\w.-])(?P<percent>%)?(?P<name>{NAME})"
@@ -31,14 +36,24 @@ class Word(NamedTuple):
     may_be_computation: bool = False
 
 
+def has_directives(source: Source) -> bool:
+    """Whether the file has a `RUN:` line or a `CHECK` line."""
+    kinds = ((source.run_lines, _RUN), (source.check_lines, _CHECK))
+    return any(form.search(source.lines[number]) for found, form in kinds for number in found.numbers)
+
+
 def directive_lines(source: Source, first: int, end: int) -> list[int]:
     """Among a module's lines up to any separator, and in the comments just above them."""
     lines = source.lines
-    if not source.check_lines.numbers:
+    listed = (each for number in source.run_lines.numbers for each in _PREFIXES.findall(lines[number]))
+    prefixes = tuple(prefix for each in listed for prefix in each.split(",") if prefix)
+    if not source.check_lines.numbers and not prefixes:
         return []
     while first and _is_note(unwrapped(lines[first - 1]).strip()):
         first -= 1
-    found = [number for number in source.check_lines.between(first, end) if _DIRECTIVE.search(lines[number])]
+    likely = range(first, end) if prefixes else source.check_lines.between(first, end)
+    labels = ((number, _DIRECTIVE.search(lines[number])) for number in likely)
+    found = [n for n, label in labels if label and ("CHECK" in label[1] or label[1].startswith(prefixes))]
     cut = next((n for n in reversed(range(first, end)) if not _is_note(unwrapped(lines[n]).strip())), first)
     return [number for number in found if number <= cut or not SEPARATOR.match(lines[cut])]
 
@@ -47,6 +62,19 @@ def all_words(line: str, with_negative: bool = True) -> list[str]:
     """Even those inside patterns. A negative directive is a `CHECK-NOT`."""
     match = _DIRECTIVE.search(line)
     return NAMES.findall(match[2]) if match and (with_negative or not match[1].endswith("-NOT")) else []
+
+
+def hidden_places(lines: list[str], number: int, name: str) -> Iterator[Range]:
+    """Where a directive has the name inside a pattern or just before one, which `words` leaves out."""
+    line = lines[number]
+    directive = _DIRECTIVE.search(line)
+    for token in _TOKEN.finditer(line, directive.start(2)) if directive else ():
+        is_prefix = token["name"] and not token["percent"] and line.startswith("{{", token.end())
+        if is_prefix or token["pattern"] or token[0].startswith("{{"):
+            start = token.start("pattern") if token["pattern"] else token.start()
+            for word in NAMES.finditer(line, start, token.end()):
+                if word[0].rstrip(".") == name:
+                    yield Range(Position(number, word.start()), Position(number, word.end()))
 
 
 def words(lines: list[str], number: int) -> Iterator[Word]:

@@ -43,8 +43,11 @@ LIST_ATTRIBUTES = ("branch_computations", "called_computations")
 CONTROL_ATTRIBUTE = "control-predecessors"
 LITERAL_OPCODES = ("constant", "parameter")
 
+# Parts two strings in the masked text of a source file. Unicode keeps this code point for such uses.
+STRING_BREAK = "\uffff"
 SEPARATOR = re.compile(
-    r"[ \t]*+(?://[ \t]*+-----[ \t]*+|## (?:BEGIN|END)_GRAPH[ \t]*+|(?:```|~~~)[^\r\n]*+)(?![^\r\n])"
+    r"[ \t]*+(?://[ \t]*+-----[ \t]*+|## (?:BEGIN|END)_GRAPH[ \t]*+|(?:```|~~~)[^\r\n]*+"
+    rf"|{STRING_BREAK})(?![^\r\n])"
 )
 
 ELLIPSIS = re.compile(r"\.\.\.|\. \. \.|[\u2026\u22ee\u22ef]")

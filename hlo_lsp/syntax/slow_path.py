@@ -7,7 +7,16 @@ from hlo_lsp.base.text import LINE_END, Position
 from hlo_lsp.syntax.driver import Reading
 from hlo_lsp.syntax.error_recovery import recover_statement
 from hlo_lsp.syntax.extents import NeedsMore, Window
-from hlo_lsp.syntax.lexis import ELLIPSIS, GAP, LEFT_OUT, NAME, STATEMENT_START, Continues, Mistake
+from hlo_lsp.syntax.lexis import (
+    ELLIPSIS,
+    GAP,
+    LEFT_OUT,
+    NAME,
+    STATEMENT_START,
+    STRING_BREAK,
+    Continues,
+    Mistake,
+)
 from hlo_lsp.syntax.lowering import Lowering
 from hlo_lsp.syntax.statements import GrammarBlock, InstructionText, Junk, Separator, Statement
 from hlo_lsp.syntax.wrappers import unwrapped
@@ -25,27 +34,41 @@ def read_block(
 ) -> GrammarBlock:
     size = _FIRST_WINDOW
     while True:
-        window = Window("".join(map(unwrapped, lines[first : first + size])), first + size >= len(lines))
+        # Each string of a source file is read on its own, so what one leaves open cannot hide the next.
+        texts = "".join(map(unwrapped, lines[first : first + size])).split(STRING_BREAK)
+        statements: list[Statement] = []
+        at = Position(first, 0)
         try:
-            statements, end = _Statements(window, first, kind, fast).read(may_continue)
+            for number, text in enumerate(texts, 1):
+                window = Window(text, number < len(texts) or first + size >= len(lines))
+                found, end = _Statements(window, at, kind, fast).read(may_continue and number == 1)
+                statements += found
+                at = at.after(text[:end])
+                if number == len(texts) or (end and not at.column):
+                    return GrammarBlock(
+                        first, statements, max(at.line - first + (at.column > 0), 1), size + 1
+                    )
+                statements.append(Separator(STRING_BREAK, *at))
+                at = at.after(STRING_BREAK)
         except NeedsMore:
             size *= 4
-            continue
-        last = Position(0, 0).after(window.text[:end])
-        return GrammarBlock(first, statements, max(last.line + (last.column > 0), 1), size + 1)
 
 
 class _Statements:
-    def __init__(self, window: Window, line: int, kind: type[InstructionText], fast: bool) -> None:
+    def __init__(self, window: Window, start: Position, kind: type[InstructionText], fast: bool) -> None:
         self._fast = fast
         self._window = window
         self._kind = kind
-        self._known = (0, Position(line, 0))  # An offset and its position, to count on from.
+        self._start = start
+        self._known = (0, start)  # An offset and its position, to count on from.
 
     def read(self, may_continue: bool) -> tuple[list[Statement], int]:
         """Statements up to the first line end that is outside them all, and that offset."""
         window, at = self._window, 0
         statements: list[Statement] = []
+        # The rest of the line after a break may be blank.
+        if self._start.column and (rest := _BLANK_REST.match(window.text)):
+            return [], rest.end()
         while True:
             found, at = self._statement(at, may_continue and not at)
             statements += found
@@ -86,7 +109,7 @@ class _Statements:
             ), reading.end
         except Mistake as mistake:
             if window.suspect and window.suspect.start < start:
-                self._known = (0, Position(position.line - len(LINE_END.findall(text, 0, start)), 0))
+                self._known = (0, self._start)
                 return self._stray(window.suspect)
             blamed = window.suspect if window.suspect and window.suspect.start < mistake.start else mistake
             return self._broken(reading, position, mistake if mistake.code != "syntax" else blamed)

@@ -48,6 +48,7 @@ class Source:
         self._is_read = False
         self._wrapped = LineSet(find_wrapped, [])
         self.check_lines = holding("CHECK", text, self.lines)  # They may be FileCheck's directives.
+        self.run_lines = holding("RUN:", text, self.lines)  # They may be lit's commands.
         self.ignore_lines = holding(IGNORE_MARK, text, self.lines)
 
     def read(self) -> None:
@@ -88,6 +89,7 @@ class Source:
         shift = len(new_lines) - (last + 1 - first)
 
         self.check_lines.replace(first, last, new_lines)
+        self.run_lines.replace(first, last, new_lines)
         self.ignore_lines.replace(first, last, new_lines)
         lost, gained = self._wrapped.replace(first, last, new_lines)
         # The edit may have added the first log prefix, or removed the last.

@@ -15,7 +15,7 @@ from mypy_extensions import mypyc_attr
 from hlo_lsp.base.diagnostic import Diagnostic, Span
 from hlo_lsp.syntax.attribute_texts import NO_ATTRIBUTES, Attributes
 from hlo_lsp.syntax.broken_parts import broken_parts
-from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME
+from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME, STRING_BREAK
 from hlo_lsp.syntax.paging import TOP, Origin
 from hlo_lsp.syntax.parts import (
     AttributeParts,
@@ -140,13 +140,13 @@ class TableRow(Statement):
 
 
 class Separator(Statement):
-    """A line that ends a module: `// -----`, `## BEGIN_GRAPH` or a Markdown fence."""
+    """A line that ends a module: `// -----`, `## BEGIN_GRAPH` or a Markdown fence. Or a `STRING_BREAK`."""
 
     __slots__ = ()
 
     @property
     def is_comment(self) -> bool:
-        return self.text.startswith("//")
+        return self.text.startswith(("//", STRING_BREAK))
 
     @property
     def is_fence(self) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ir.document import Document
-from hlo_lsp.syntax.hosts.host import Host
+from hlo_lsp.syntax.hosts.host import Host, RealEdits
 from hlo_lsp.syntax.hosts.languages import scanner_for
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace import disk
@@ -80,9 +80,9 @@ class File(NamedTuple):
             list(self.host.apply([Edit(Range(Position(0, 0), Position(0, 0)), text)]))
         self.document.hold("".join(self.host.masked) if self.host else text)
 
-    def real_edits(self, edits: list[Edit]) -> list[Edit]:
+    def real_edits(self, edits: list[Edit]) -> RealEdits:
         """A rewrite's edits, for the real text. Raises `Refused` if one would leave its string."""
-        return self.host.confined(edits) if self.host else edits
+        return self.host.confined(edits) if self.host else RealEdits(edits)
 
     @property
     def name(self) -> str:

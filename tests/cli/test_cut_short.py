@@ -250,7 +250,16 @@ def test_an_edit_made_while_fix_runs_is_kept(path, monkeypatch, capsys):
 
     monkeypatch.setattr(fix.HloModuleDCE, "run", edited_meanwhile)
     assert (
-        fix.run(Namespace(paths=[str(path)], diff=False, check=False, embedded=False, force_exclude=False))
+        fix.run(
+            Namespace(
+                paths=[str(path)],
+                diff=False,
+                check=False,
+                embedded=False,
+                force_exclude=False,
+                unsafe_fixes=False,
+            )
+        )
         == 2
     )
     assert "changed since it was read" in capsys.readouterr().err

@@ -92,7 +92,10 @@ def test_a_failed_write_leaves_the_file_and_nothing_else(path, monkeypatch, caps
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", disk_full)
-    assert command.run(Namespace(paths=[str(path)], diff=False, check=False, embedded=False)) == 2
+    assert (
+        command.run(Namespace(paths=[str(path)], diff=False, check=False, embedded=False, unsafe_fixes=False))
+        == 2
+    )
     assert capsys.readouterr().err == f"hlo-lsp: cannot write {path}: No space left on device\n"
     assert [each.read_bytes() for each in path.parent.iterdir()] == [DEAD.encode()]
 

@@ -4,7 +4,8 @@ from textwrap import dedent
 import pytest
 
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.rewrite.extract import extract
+from hlo_lsp.rewrite import extract as extracting
+from hlo_lsp.rewrite.real import real
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import DATA, checked, module_of
 from tests.support.programs import random_module
@@ -30,6 +31,10 @@ MODULE = """
       ROOT done = f32[4] copy-done(start)
     }
 """
+
+
+def extract(target, depth=None):
+    return extracting.extract(real(Checked("").document, target), depth)
 
 
 def extracted(name, depth=None, text=MODULE):

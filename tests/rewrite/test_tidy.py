@@ -3,6 +3,7 @@ from textwrap import dedent
 import pytest
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.rewrite.real import real
 from hlo_lsp.rewrite.tidy import as_cpp_test, tidy
 from tests.support.modules import DATA, checked, module_of
 from tests.support.programs import random_module
@@ -42,7 +43,7 @@ DUMP = """
 
 def tidied(text, *strip):
     document = checked(text).document
-    return tidy(document, document.modules, strip).text
+    return tidy([real(document, module) for module in document.modules], strip).text
 
 
 def check(before, after):

@@ -12,6 +12,7 @@ from hlo_lsp.cli import files
 from hlo_lsp.ide.value_report import interfering_pairs, report
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove_all
 from hlo_lsp.rewrite.extract import extract
+from hlo_lsp.rewrite.real import real
 from hlo_lsp.verify.async_trace import reaches_loop
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import DATA
@@ -151,9 +152,10 @@ def test_fixes_keep_the_result_and_remove_what_xla_does(xla, valid):
 def test_extracts_are_valid(xla, valid):
     rng, wrong = random.Random(0), []
     for label, text in valid:
-        instruction = rng.choice(
-            [i for i in Checked(text).document.modules[0].instructions() if not i.anonymous]
-        )
-        if "failed" in xla.ask("verify", extract(instruction, rng.choice([None, 0, 1, 3])).text):
+        document = Checked(text).document
+        instruction = rng.choice([i for i in document.modules[0].instructions() if not i.anonymous])
+        if "failed" in xla.ask(
+            "verify", extract(real(document, instruction), rng.choice([None, 0, 1, 3])).text
+        ):
             wrong.append(f"{instruction.name} of {label}")
     assert wrong == []

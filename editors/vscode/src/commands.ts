@@ -10,7 +10,7 @@ import { GraphView } from "./graphView";
 import { FOLLOW_LINK, followLink, OPEN_COMPARISON } from "./hoverLinks";
 import { Interference } from "./interference";
 import { MemoryView } from "./memoryView";
-import { askDepth, peek, reasonOf, showNewDocument, warn, withoutIcons } from "./messages";
+import { askDepth, peek, reasonOf, showNewDocument, warn, withoutIcons, withoutLinks } from "./messages";
 import { showHistory, stepPass } from "./passes";
 import { placeOf, toLocation, type NewText, type Place } from "./protocol";
 import { ReadingMode } from "./readingMode";
@@ -25,7 +25,7 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
   const readingMode = new ReadingMode(server);
   const tree = new DumpTree(server);
   const commands: Record<string, (...args: never[]) => unknown> = {
-    "hlo.fixAll": () => vscode.commands.executeCommand("editor.action.fixAll"),
+    "hlo.fixAll": () => fixAll(server),
     "hlo.goToOrigin": () => goTo("Declaration", "No value here"),
     "hlo.goToReaders": () => goTo("Implementation", "Nothing reads this value"),
     "hlo.goToPython": () => goTo("TypeDefinition", "No Python line found. If the file has moved, set hlo-lsp.sourceMap"),
@@ -101,6 +101,14 @@ async function editorOf(uri?: string | vscode.Uri): Promise<vscode.TextEditor> {
   const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
   const shown = editors.find((editor) => editor?.document.uri.toString() === wanted.toString());
   return shown ?? vscode.window.showTextDocument(wanted);
+}
+
+/** The server applies the edit, and says why if any dead code stays. */
+async function fixAll(server: Server): Promise<void> {
+  const { message } = await server.execute<{ message: string }>("fixAll", placeOf(activeEditor()));
+  if (message) {
+    void vscode.window.showInformationMessage(withoutLinks(message));
+  }
 }
 
 async function goTo(provider: string, ifNone: string): Promise<void> {

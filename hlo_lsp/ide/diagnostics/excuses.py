@@ -20,7 +20,7 @@ def unexcused(document: Document, diagnostics: list[Diagnostic]) -> list[Diagnos
     if not document.host and not document.source.ignore_lines.numbers:
         return diagnostics
     kept: list[Diagnostic] = []
-    for module, group in groupby(diagnostics, lambda each: document.module_at(each.anchor.line)):
+    for module, group in groupby(diagnostics, lambda each: document.module_holding(each.anchor)):
         found = list(group)
         kept += unexcused_in(document, module, found) if module else found
     return kept

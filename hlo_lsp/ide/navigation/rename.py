@@ -1,4 +1,4 @@
-"""Renames an instruction or a computation wherever the module names it."""
+"""Renames an instruction or a computation wherever its module or its test names it."""
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range
@@ -6,10 +6,13 @@ from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import check_lines
 from hlo_lsp.ide.cursor import Named, name_at
 from hlo_lsp.ide.navigation import names
+from hlo_lsp.ide.navigation.look_ups import places_in_code
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.rewrite import gate
+from hlo_lsp.rewrite import gate, guard
+from hlo_lsp.rewrite.real import module_of
+from hlo_lsp.rewrite.spared import may_be_piece, usage_of
 from hlo_lsp.syntax.lexis import NAMES, name_fault
 from hlo_lsp.syntax.values.metadata import string_extent
 from hlo_lsp.verify.checked import Checked
@@ -23,16 +26,29 @@ def prepare(document: Document, position: Position) -> Named:
 
 
 def rename(document: Document, position: Position, new_name: str) -> list[Edit]:
+    """Outside the module's own text, the edits are of the words by which a test's code names it."""
     target = prepare(document, position).target
     name = new_name.strip().removeprefix("%")
     _check(target, name)
+    _refuse_if_used_elsewhere(document, target)
     places = [*names.definitions(target), *names.uses(target), *_scheduling_name(target)]
-    places += check_lines.mentions(document, target)
+    places += check_lines.own_places_to_rename(document, target) + places_in_code(document, target, name)
     return [Edit(place, name) for place in sorted(set(places))]
 
 
 def verified_rename(checked: Checked, position: Position, new_name: str) -> gate.Verified:
-    return gate.preserving(checked, rename(checked.document, position, new_name))
+    edits, host = rename(checked.document, position, new_name), checked.document.host
+    gate.preserving(checked, [edit for edit in edits if not host or host.region_at(edit.range.start)])
+    return gate.Verified(edits)
+
+
+def _refuse_if_used_elsewhere(document: Document, target: names.Target) -> None:
+    """The rest of a module cannot name an instruction of a computation that is whole."""
+    module = module_of(target)
+    usage = usage_of(document, module)
+    is_whole = isinstance(target, Instruction) and target.computation.opening and target.computation.closing
+    if usage and may_be_piece(document, module) and (not is_whole or usage.placeholders.has_whole_lines):
+        raise Refused(f"'{shortened(target.name)}' cannot be renamed, as {guard.PIECE}.")
 
 
 def _check(target: names.Target, name: str) -> None:

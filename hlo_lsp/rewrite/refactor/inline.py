@@ -8,10 +8,11 @@ The callee's root takes the caller's name, so the users stay as they are:
 
 from collections import defaultdict
 
+from hlo_lsp.analysis.liveness.keep_rules import why_fixed
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import LINE_END, text_between
-from hlo_lsp.ir.attributes import execution_thread, span_in
+from hlo_lsp.ir.attributes import config_of, execution_thread, frontend_attributes, sharding, span_in
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.references import references
 from hlo_lsp.rewrite.dce.pruning import add_header
@@ -26,15 +27,20 @@ from hlo_lsp.syntax.values.metadata import string_extent
 from hlo_lsp.syntax.wrappers import unwrapped
 
 _OWNERS = ("fusion", "async-start")  # Two of these cannot share a callee.
+# The attributes that inlining carries over or looks into, and those that only say where a value came from.
+_CARRIED = frozenset(
+    {"to_apply", "calls", "kind", "sharding", CONTROL_ATTRIBUTE, "backend_config", "frontend_attributes"}
+    | {"metadata", "origin", "statistics"}
+)
 
 
 def can_inline(call: Instruction) -> bool:
     if call.kind not in ("call", "fusion") or call.anonymous:
         return False
     home, callee = call.computation, call.callees[0]
-    if not are_plain_values([call, *call.operands]):
+    if not are_plain_values([call, *call.operands]) or _would_lose_meaning(call):
         return False
-    if any(each.kind == UNKNOWN for each in callee.instructions):
+    if not callee.opening or not callee.closing or any(each.kind == UNKNOWN for each in callee.instructions):
         return False
     bound = zip(callee.parameters, call.operands, strict=False)
     if any(parameter.control_successors and operand.anonymous for parameter, operand in bound):
@@ -49,6 +55,34 @@ def can_inline(call: Instruction) -> bool:
     # A fused computation may have nothing unused.
     unused = (not each.users and each is not callee.root for each in callee.instructions)
     return "fusion" not in around or (len(call.operands) == len(callee.parameters) and not any(unused))
+
+
+def _would_lose_meaning(call: Instruction) -> bool:
+    """Whether the call or a parameter says something, such as `_xla_compute_type`, that no copy would say."""
+    callee = call.callees[0]
+    assert callee.root
+    if call.attributes.get("kind") == "kCustom" or (call.kind == "call" and why_fixed(call, False)):
+        return True
+    if not all(map(_says_only_what_is_carried, (call, *callee.parameters))):
+        return True
+    # The root takes the call's sharding, and each operand stands for a parameter.
+    pairs = [(callee.root, call)] if "sharding" in call.attributes else []
+    pairs += zip(callee.parameters, call.operands, strict=False)
+    return any("sharding" in own.attributes and sharding(own) != sharding(other) for own, other in pairs)
+
+
+def _says_only_what_is_carried(instruction: Instruction) -> bool:
+    frontend = frontend_attributes(instruction).keys() - {"inlineable"}
+    if frontend or not _CARRIED.issuperset(instruction.attributes):
+        return False
+    config = config_of(instruction)
+    values: list[object] = [config.fields]
+    for value in values:
+        if isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+        elif value and value != "0" and not str(value).endswith("_INVALID"):
+            return False  # XLA prints every field of a config, so only those that are set count.
+    return config.form != "opaque"
 
 
 def inline(editor: Editor, call: Instruction, lines: list[str]) -> None:

@@ -4,7 +4,8 @@ The tuples that start the loop and end its body get one more operand. Where the 
 read whole by something else, it is taken apart and put together again there.
 """
 
-from hlo_lsp.ir.attributes import sharding, span_in
+from hlo_lsp.analysis.liveness.protection import protecting_attribute
+from hlo_lsp.ir.attributes import frontend_attributes, sharding, span_in
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.rewrite.converts import fresh_name
 from hlo_lsp.rewrite.dce.tuple_builder import host_of
@@ -34,8 +35,15 @@ def can_add_element(loop: Instruction) -> bool:
     holders = [loop, *body.parameters, *condition.parameters]
     around = [body.root, *loop.operands, *holders, *(user for each in holders for user in each.users)]
     return not any(each.anonymous for each in holders) and all(
-        each and each.kind != UNKNOWN and not _tiles_every_array(each) for each in around
+        each and each.kind != UNKNOWN and not _tiles_every_array(each) and not _must_keep_shape(each)
+        for each in around
     )
+
+
+def _must_keep_shape(holder: Instruction) -> bool:
+    """Shardy's attributes list a sharding for each element."""
+    lists_elements = any(key.startswith("xla.sdy.") for key in frontend_attributes(holder))
+    return own_shape(holder).is_tuple and (lists_elements or protecting_attribute(holder) is not None)
 
 
 def _tiles_every_array(holder: Instruction) -> bool:

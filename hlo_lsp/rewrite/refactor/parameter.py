@@ -1,5 +1,6 @@
 """Replaces an instruction with a new last parameter. What only it read is left for the dead-code fixes."""
 
+from hlo_lsp.analysis.liveness.protection import protecting_attribute
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.refactor.entry import add_parameter
@@ -15,6 +16,8 @@ def can_replace_with_parameter(instruction: Instruction) -> bool:
     for each in nested:
         nested += [operand for operand in each.operands if operand.anonymous]
     if instruction.computation.callers or any(each.opcode == "parameter" for each in nested):
+        return False
+    if any(map(protecting_attribute, nested)):
         return False
     return are_plain_values([instruction, *(operand for each in nested for operand in each.operands)])
 

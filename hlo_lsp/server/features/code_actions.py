@@ -13,6 +13,8 @@ from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import code_actions
 from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.diagnostics.rule import Action
+from hlo_lsp.ide.fix_all import fix_all_outcome
+from hlo_lsp.rewrite.guard import is_test
 from hlo_lsp.server import publishing
 from hlo_lsp.server.open_document import OpenDocument
 from hlo_lsp.server.positions import Json
@@ -65,6 +67,21 @@ def register(server: Server) -> None:
     async def apply(document: OpenDocument, data: Json) -> None:
         title = _checked(data).get("title")
         edit = await document.read_settled(lambda view, found: _resolved(server, view, found, title, data))
+        await send(title, edit)
+
+    async def fix_all(document: OpenDocument, _: Json) -> Json:
+        """For the editors' command, which must say why if any dead code stays."""
+
+        def work(view: View) -> tuple[Json | None, str]:
+            edits, message = fix_all_outcome(view.checked)
+            return view.workspace_edit(edits) if edits else None, message
+
+        edit, message = await document.read(work)
+        if edit:
+            await send("Remove all dead code", edit)
+        return {"message": message}
+
+    async def send(title: object, edit: Json) -> None:
         params = server.structure({"label": title, "edit": edit}, types.ApplyWorkspaceEditParams)
         answer: Any = await server.workspace_apply_edit_async(params)
         if isinstance(answer, dict) and not answer.get("applied"):
@@ -72,6 +89,7 @@ def register(server: Server) -> None:
             raise Refused(f"The editor did not apply the fix: {reason}")
 
     server.add_command(_APPLY, apply)
+    server.add_command("hlo-lsp.fixAll", fix_all)
 
 
 def _checked(data: object) -> Json:
@@ -126,8 +144,8 @@ def _offers(view: View, found: list[Diagnostic], params: types.CodeActionParams)
         )
     asked_for = bool(params.context.only) and _wanted(_FIX_ALL, params)
     candidates = found if asked_for else [] if params.context.only else [found[index] for index in meant]
-    # A test's dead code is often there on purpose, so saving a source file must not remove it.
-    if not view.file.host and any(map(code_actions.is_fixed_by_fix_all, candidates)):
+    # A test's dead code is often there on purpose, so saving it must not remove it.
+    if any(map(code_actions.is_fixed_by_fix_all, candidates)) and not is_test(view.document):
         yield _Offer(code_actions.fix_all(view.checked), _FIX_ALL, _NO_DIAGNOSTIC)
     # Where the edits would have to be made for the list itself, refactorings must be asked for.
     is_lazy = _resolves(view) or view.client.supports("workspace.apply_edit")
@@ -204,7 +222,7 @@ def _resolved(server: Server, view: View, found: list[Diagnostic], title: object
         position = view.position(server.structure(data["position"], types.Position))
         actions = [action for action, _ in _refactorings(view, position, anywhere=True)]
     elif index == _NO_DIAGNOSTIC:
-        return view.workspace_edit(code_actions.fix_all(view.checked).edits())
+        return view.workspace_edit(fix_all_outcome(view.checked).edits)
     else:
         actions = code_actions.quick_fixes(view.checked, found[index])
     for action in actions:

@@ -14,6 +14,7 @@ def register(server: Server) -> None:
     @server.document_command("hlo-lsp.extract")
     def extract_at(view: View, argument: Json) -> Json:
         from hlo_lsp.rewrite.extract import extract
+        from hlo_lsp.rewrite.real import real
 
         position = view.position(server.structure(argument.get("position"), types.Position))
         depth = argument.get("depth")
@@ -22,5 +23,5 @@ def register(server: Server) -> None:
         target = subject_at(view.document, position)
         if target is None:
             raise Refused("Put the cursor on an instruction, or on a computation's name")
-        result = extract(target, depth)
+        result = extract(real(view.document, target), depth)
         return {"text": result.text, "warnings": result.warnings}

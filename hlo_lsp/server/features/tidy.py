@@ -15,6 +15,7 @@ from hlo_lsp.workspace.regions import module_at
 def register(server: Server) -> None:
     def tidied(view: View, argument: Json, as_test: bool) -> Json:
         from hlo_lsp.rewrite.extract import extract
+        from hlo_lsp.rewrite.real import real
         from hlo_lsp.rewrite.tidy import STRIPPABLE, as_cpp_test, tidy
 
         strip, depth, given = argument.get("strip") or [], argument.get("depth"), argument.get("position")
@@ -29,9 +30,10 @@ def register(server: Server) -> None:
             target = position and subject_at(document, position)
             if not target:
                 raise Refused("Put the cursor on an instruction, or on a computation's name")
-            document = Checked(extract(target, depth).text, is_dump=document.is_dump).document
+            document = Checked(extract(real(document, target), depth).text, is_dump=document.is_dump).document
             modules = [module_at(document, None)]
-        result = tidy(document, modules if position or as_test else document.modules, strip)
+        modules = modules if position or as_test else document.modules
+        result = tidy([real(document, each) for each in modules], strip)
         text = as_cpp_test(modules[0].name, result.text) if as_test else result.text
         return {"text": text, "warnings": result.warnings}
 

@@ -1,25 +1,32 @@
 """A source file, and the HLO document that is left when all but its modules is masked.
 
 The masked text has the file's lines, and each module keeps its columns, so positions need no mapping.
-Lines of code are empty in it, but for a `// -----` above each module, which parts it from the last.
+Lines of code are empty in it, but for a `STRING_BREAK` before each module, which nothing is read across.
 """
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import NewType
 from weakref import WeakKeyDictionary
 
 from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.grouping import grouped
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range, apply_edits, replace_lines, split_lines, text_between
 from hlo_lsp.syntax.hosts import languages
+from hlo_lsp.syntax.hosts.escapes import RealText
+from hlo_lsp.syntax.hosts.mentions import Mention, Mentions
 from hlo_lsp.syntax.hosts.notebooks import cells_as_python
-from hlo_lsp.syntax.hosts.placeholders import has_placeholder
 from hlo_lsp.syntax.hosts.regions import Region, region_of
-from hlo_lsp.syntax.hosts.surroundings import NEAR, Usage, replaced_keys, usage
+from hlo_lsp.syntax.hosts.surroundings import NEAR, Surroundings, Usage, replaced_keys
+from hlo_lsp.syntax.lexis import NAMES, STRING_BREAK
+from hlo_lsp.syntax.quoting import without_comment
 
-_SEPARATOR = "// -----"
+RealEdits = NewType("RealEdits", list[Edit])  # Of a file's real text. No part of them is a mask.
+
+_LEAVES_STRING = "The change was withheld, as it would leave its string."
 _first, _start_line = attrgetter("first"), attrgetter("start.line")
 
 
@@ -34,11 +41,13 @@ class _Stretch:
 class Host:
     def __init__(self, text: str, scanner: languages.Scanner) -> None:
         self.lines = split_lines(text)
-        self.regions: list[Region] = []  # No two have HLO on one line.
+        self.regions: list[Region] = []
         self._scanner = scanner
         self._stretches: list[_Stretch] = []
         self._usages: WeakKeyDictionary[Region, Usage] = WeakKeyDictionary()
         self._keys = replaced_keys(text)
+        self.code = Surroundings(self.lines, self._starts_in_code)
+        self._mentions: Mentions | None = None
         self._scan(0, len(self.lines))
         self.masked = self._mask(0, len(self.lines))
 
@@ -46,20 +55,44 @@ class Host:
         index = bisect_right(self.regions, position, key=attrgetter("start"))
         return self.regions[index - 1] if index and position <= self.regions[index - 1].end else None
 
-    def usage_on(self, line: int) -> Usage | None:
-        """Of the string that has HLO on this line, or else of the last one above."""
-        index = bisect_right(self.regions, line, key=lambda region: _own_lines(region).start)
-        return self.usage_of(self.regions[index - 1]) if index else None
+    def region_from(self, position: Position) -> Region | None:
+        """The string that holds the position, or else the last one before it."""
+        index = bisect_right(self.regions, position, key=attrgetter("start"))
+        return self.regions[index - 1] if index else None
 
     def usage_of(self, region: Region) -> Usage:
-        return self._usages.get(region) or self._usages.setdefault(
-            region, usage(self.lines, region, self._keys)
+        if region not in self._usages:
+            self._usages[region] = self.code.usage(region, self._keys)
+        return self._usages[region]
+
+    def mentions_of(self, region: Region) -> list[Mention]:
+        """The words that the code may use as names in this string. It reads the whole file."""
+        if region.is_fence:
+            return []
+        self._mentions = self._mentions or Mentions(self.code, self._scanner, self.region_at)
+        return self._mentions.of(region)
+
+    def value_of(self, region: Region) -> RealText:
+        """What XLA gets to read, but that placeholders are not filled in."""
+        has_formats = region.escapes.has_formats or self.usage_of(region).is_formatted
+        return region.escapes._replace(has_formats=has_formats).value(region.written)
+
+    def may_be_filled_in(self, region: Region, texts: Iterable[str]) -> bool:
+        """Whether any of these parts of a string's mask may hold a placeholder."""
+        usage, keys = self.usage_of(region), self.code.plain_keys(region)
+        has_own_formats = usage.is_formatted and not region.escapes.has_formats
+        return any(
+            usage.placeholders.may_be_in(text)
+            or any(key in text for key in keys)
+            or (has_own_formats and "%" in text.replace("%%", ""))
+            for text in texts
         )
 
     def apply(self, edits: Iterable[Edit]) -> Iterator[Edit]:
         """Applies edits of the file in turn, and yields those that the masked text needs."""
         for edit in edits:
             line_count = len(self.lines)
+            old = self.lines[max(min(edit.range).line - NEAR, 0) : max(edit.range).line + NEAR + 1]
             first, last, new = replace_lines(self.lines, edit)
             shift, end = len(self.lines) - line_count, first + len(new)
             if self._scanner is languages.notebook:
@@ -68,41 +101,60 @@ class Host:
                 first, end = self._make_room(first, last, shift)
             end = min(self._scan(first, end) + 1, len(self.lines))
             first = max(first - 1, 0)
-            low = bisect_left(self.regions, first - NEAR, key=attrgetter("end.line"))
-            for region in self.regions[low : bisect_right(self.regions, end + NEAR, key=_start_line)]:
-                self._usages.pop(region, None)
+            self.code, self._mentions = Surroundings(self.lines, self._starts_in_code), None
+            self._forget_usages(first, end, old)
             yield from self._replace_masked(first, end - shift, self._mask(first, end))
         if (keys := replaced_keys("".join(self.lines))) != self._keys:
             self._keys = keys
             self._usages.clear()
 
-    def confined(self, edits: list[Edit]) -> list[Edit]:
+    def confined(self, edits: list[Edit]) -> RealEdits:
         """Edits of the masked text as edits of the file. Every edit of a source file passes here.
 
         Raises `Refused` unless they stay in their strings, spare the placeholders, and read back as meant.
+        The only edit of the code itself is a new name for a word that `mentions_of` gives.
         """
         if edits and self._scanner is languages.notebook:
             raise Refused("A saved notebook is only read. Open it in an editor to change its cells.")
-        made = [self._confined(edit) for edit in edits]
+        by_region = grouped(edits, lambda e: self.region_at(e.range.start) or self.region_at(e.range.end))
+        in_code = by_region.pop(None, [])
+        if in_code:
+            words = {each.range for region in by_region if region for each in self.mentions_of(region)}
+            if not all(place in words and NAMES.fullmatch(text) for place, text in in_code):
+                raise Refused(_LEAVES_STRING)
+        made = [edit for region, own in by_region.items() if region for edit in self._confined(region, own)]
+        meant = apply_edits(self.masked, [edit for own in by_region.values() for edit in own])
         after = Host(apply_edits(self.lines, made), self._scanner)
-        if "".join("".join(after.masked).split()) != "".join(apply_edits(self.masked, edits).split()):
+        if _tokens("".join(after.masked)) != _tokens(meant):
             raise Refused("The change was withheld: its string cannot hold the new text as it is.")
-        return made
+        return RealEdits(sorted(made + in_code, key=attrgetter("range")))
 
-    def _confined(self, edit: Edit) -> Edit:
-        start, end = edit.range
-        region = self.region_at(start) or self.region_at(end)
-        if region:
-            inside = Range(max(start, region.start), min(end, region.end))
-            old = text_between(self.masked, *inside)
-        if not region or old.split() != text_between(self.masked, start, end).split():
-            raise Refused("The change was withheld, as it would leave its string.")
-        if any(
-            has_placeholder(text) or self.usage_of(region).placeholders.are_in(text)
-            for text in (old, edit.text)
-        ):
+    def _confined(self, region: Region, edits: list[Edit]) -> Iterator[Edit]:
+        inside = [(max(start, region.start), min(end, region.end)) for (start, end), _ in edits]
+        old = [text_between(self.masked, *place) for place in inside]
+        if list(map(_tokens, old)) != [_tokens(text_between(self.masked, *edit.range)) for edit in edits]:
+            raise Refused(_LEAVES_STRING)
+        if self.may_be_filled_in(region, [*old, *(edit.text for edit in edits)]):
             raise Refused("The change was withheld, as it involves a placeholder.")
-        return Edit(inside, region.escaped(edit.text))
+        places = region.written_places([position for place in inside for position in place])
+        for edit, mask, start, end in zip(edits, old, places[::2], places[1::2], strict=True):
+            if text_between(self.lines, start, end).count("//") > mask.count("//"):
+                raise Refused("The change was withheld, as a comment in its string would be lost.")
+            yield Edit(Range(start, end), region.escaped(edit.text))
+
+    def _starts_in_code(self, line: int) -> bool:
+        index = bisect_left(self._stretches, line, key=_first)
+        return not index or self._stretches[index - 1].end <= line
+
+    def _forget_usages(self, first: int, end: int, old: list[str]) -> None:
+        """Of the strings near the lines that were scanned again, or whose variable may be used there."""
+        text = "".join([*old, *self.lines[max(first - NEAR, 0) : end + NEAR]])
+        test = self.code.test_around(first + 1) or range(0)
+        low, high = min(first - NEAR, test.start) if test else first - NEAR, max(end + NEAR, test.stop)
+        for region, usage in list(self._usages.items()):
+            is_near = low <= region.end.line and region.start.line <= high
+            if is_near or (usage.is_shared and usage.variable and usage.variable in text):
+                del self._usages[region]
 
     def _make_room(self, first: int, last: int, shift: int) -> tuple[int, int]:
         """Forgets what was on the old lines `first` to `last`, and returns the new lines to scan."""
@@ -138,9 +190,7 @@ class Host:
             if end > number + 1:
                 checkpoint()
                 stretches.append(_Stretch(number, end))
-            for region in filter(None, (region_of(lines, literal) for literal in literals)):
-                if not regions or _own_lines(regions[-1]).stop <= _own_lines(region).start:
-                    regions.append(region)
+            regions += filter(None, (region_of(lines, literal) for literal in literals))
             number = end
             while high < len(old) and old[high].first < number:
                 at_least, high = max(at_least, old[high].end), high + 1
@@ -151,13 +201,18 @@ class Host:
 
     def _mask(self, first: int, end: int) -> list[str]:
         texts: dict[int, str] = {}
-        low = max(bisect_left(self.regions, first, key=_start_line) - 2, 0)
+        low = max(bisect_left(self.regions, first - 1, key=attrgetter("end.line")) - 1, 0)
         for region in self.regions[low : bisect_right(self.regions, end, key=_start_line)]:
             own = _own_lines(region)
-            texts.setdefault(own.start - 1, _SEPARATOR)
+            line, column = region.start
+            if own.start - 1 in texts or own.start in texts:
+                # No line is free between the two, so the break stands on the opening quote.
+                texts[line] = without_comment(texts.get(line, "")).ljust(column - 1) + STRING_BREAK
+            else:
+                texts[own.start - 1] = STRING_BREAK
             for number in own:
-                margin = region.start.column if number == region.start.line else 0
-                texts[number] = " " * margin + region.lines[number - region.start.line]
+                margin = texts.get(line, "").ljust(column) if number == line else ""
+                texts[number] = margin + region.lines[number - line]
         return [texts.get(number, "") + _line_end(self.lines[number]) for number in range(first, end)]
 
     def _replace_masked(self, first: int, end: int, new: list[str]) -> Iterator[Edit]:
@@ -186,3 +241,8 @@ def _own_lines(region: Region) -> range:
 def _line_end(line: str) -> str:
     """A lone CR becomes LF, or it would join the LF of an emptied line after it."""
     return "\r\n" if line.endswith("\r\n") else "\n" * line.endswith(("\n", "\r"))
+
+
+def _tokens(mask: str) -> str:
+    """Without what padding, indentation and line ends may change."""
+    return "".join(mask.replace(STRING_BREAK, "").split())

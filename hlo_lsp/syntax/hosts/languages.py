@@ -18,13 +18,14 @@ class Literal(NamedTuple):
     end: Position
     quote: str = ""
     prefix: str = "r"  # As in Python: `r` if a backslash is no escape, and `f` if braces hold fields.
+    is_read: bool = True  # An ordinary C++ string is only searched for the names that a test looks up.
 
 
 # Takes the lines and a line number. Returns the literals, and the number of the next line to scan.
 Scanner = Callable[[list[str], int], tuple[list[Literal], int]]
 
 _CPP_TOKEN = re.compile(
-    r"""//.*|(/\*)|(?<!\w)(?:u8|[uUL])?R"([^\s()\\]{0,16})\(|"(?>[^"\\]++|\\.)*+"?"""
+    r"""//.*|(/\*)|(?<!\w)(?:u8|[uUL])?R"([^\s()\\]{0,16})\(|"((?>[^"\\]++|\\.)*+)"?"""
     r"""|(?<![0-9A-Fa-f])'(?>[^'\\]|\\.){1,8}+'"""
 )
 _PYTHON_TOKEN = re.compile(r"""#.*|((?<!\w)[rRfFbBuUtT]{1,2})?("{3}|'{3}|["'])""")
@@ -40,7 +41,10 @@ def cpp(lines: list[str], number: int) -> tuple[list[Literal], int]:
     column = 0
     while token := _CPP_TOKEN.search(lines[number], column):
         column = token.end()
-        if token.lastindex:
+        if token[3] is not None:
+            start, end = (Position(number, at) for at in token.span(3))
+            found.append(Literal(start, end, '"', "", is_read=False))
+        elif token.lastindex:
             start, closer = Position(number, column), "*/" if token[1] else f'){token[2]}"'
             while (column := lines[number].find(closer, column)) < 0:
                 number, column = number + 1, 0

@@ -1,15 +1,37 @@
-"""What the code around a string does with it."""
+"""What the code around a string does with it: which test it is in, and what it is joined to."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from hlo_lsp.syntax.hosts.placeholders import Placeholders
 from hlo_lsp.syntax.hosts.regions import Region
 from hlo_lsp.syntax.ignores import ignored_at
 
-NEAR = 60  # Lines.
-_JOINS = re.compile(r"\b(?:StrCat|StrAppend\w*+|join)\([^;]*+\Z|(?:\+=?|<<)\s*+\w*+\W{1,3}\w*+\(?\Z")
-_ASSIGNED = re.compile(r"(\w++)(?:\[\])?\s*+=\s*+[^=;]{0,40}\Z")
+NEAR = 10  # A statement of the code is taken to reach at most this many lines from a string or a name.
+_STATEMENT = 400  # The same in characters.
+_TEST_START = re.compile(r"[ \t]*+(?:\w*TEST(?:_[FP])?\(|(?:async )?def test)")
+_INSIDE_TEST = (")", "{", "#", "//")  # A line may start so at the margin of the test's first.
+
+_OPENING = re.compile(r"""(?:\w{0,3}R"[^\s()\\]*+\(|(?<!\w)\w{0,2}(?:"{3}|'{3}|["']))\Z""")
+_OWNER = re.compile(
+    r"(?<!\w)(\w++)(?:\[\])?(?:\s*+:\s*+\w++)?\s*+=\s*+[^=;]{0,40}\Z"  # `hlo = `
+    r"|\bstring(?:_view)?\s++(\w++)\s*+[({]\s*+\Z"  # `std::string hlo(`
+    r"|(?<!\w)(\w++)\([^()]*+\)[^(){:;]{0,20}[{:]\s*+return\b[^=;]{0,40}\Z"  # `Hlo() { return `
+)
+_ARGUMENTS = r"(?>[^;()]|\([^;()]*+\))*+"
+_WRAPPER = r"(?:[\w:.]*+\(\s*+)?\Z"  # As in `std::string(`.
+_JOINED_BEFORE = re.compile(
+    rf"""(?:\+=?|<<|["']\s*+%)\s*+{_WRAPPER}|["']\s*+(?:[A-Z_]++\s*+)?\Z"""
+    rf"|\b(?:StrCat|StrAppend\w*+|StrJoin|join|append)\({_ARGUMENTS}(?:\({_ARGUMENTS})?\Z"
+    rf"|(?:\b(?:Substitute|StrFormat|StrReplaceAll)\((?>[^;(),]|\([^;()]*+\))*+,|\.format\(){_ARGUMENTS}\Z"
+)
+_JOINED_AFTER = re.compile(r"""(?:\([^()]*+\))?\)?\s*+(?:\+|<<|\.append\(|(?:[A-Z_]++\s++)?\w{0,3}["'])""")
+_FORMATTED_BEFORE = re.compile(rf"\bStrFormat\(\s*+{_WRAPPER}")
+_FORMATTED_AFTER = re.compile(r"\)?\s*+%")
+_ASSIGNS = re.compile(r"(?:\[\])?\s*+=(?!=)")
 _KEY = re.compile(r"""(?:\{|\[|^\()\s*+["']([^"'\s\\]{1,40})["']\s*+(?:,|\]\s*+=)""")
 _PLAIN_WORD = re.compile(r"[a-z0-9_.-]*+")
 _CALL_LENGTH = 600  # Characters.
@@ -19,6 +41,9 @@ class Usage(NamedTuple):
     placeholders: Placeholders
     is_piece: bool  # It is only a part of its module.
     ignored: set[str]  # The codes that a comment above the string silences.
+    variable: str  # What the code calls it, or "".
+    is_shared: bool  # It is in no test, so any code of the file may use it.
+    is_formatted: bool  # The code hands it to `absl::StrFormat` or Python's `%`.
 
     @property
     def is_open(self) -> bool:
@@ -26,38 +51,105 @@ class Usage(NamedTuple):
         return self.is_piece or self.placeholders.has_whole_lines
 
 
-def usage(lines: list[str], region: Region, keys: list[str]) -> Usage:
-    """But for `keys`, it depends on no line that is further than `NEAR` from the string."""
-    text, is_fence = "\n".join(region.lines), region.quote[0] in "`~"
-    is_piece = ("HloModule" not in text and "ENTRY" not in text) or (
-        not is_fence and _is_joined(lines, region)
-    )
-    ignored = ignored_at(lines, region.start.line - is_fence, is_itself=False, past_code=True)
-    return Usage(Placeholders(text, keys), is_piece, ignored)
+class Surroundings:
+    """The code of one version of a source file. Each fact is worked out when it is first wanted."""
+
+    def __init__(self, lines: list[str], starts_in_code: Callable[[int], bool]) -> None:
+        self.lines = lines
+        self._starts_in_code = starts_in_code
+        self._tests: dict[int, range] = {}
+
+    @cached_property
+    def _test_starts(self) -> list[int]:
+        likely = [number for number, line in enumerate(self.lines) if "TEST" in line or "def test" in line]
+        return [n for n in likely if _TEST_START.match(self.lines[n]) and self._starts_in_code(n)]
+
+    def test_around(self, line: int) -> range | None:
+        """The lines of a `TEST` or a `def test...`. None for code that all tests may use."""
+        index = bisect_right(self._test_starts, line)
+        if not index:
+            return None
+        first = self._test_starts[index - 1]
+        if first not in self._tests:
+            self._tests[first] = range(first, self._end_of_block(first))
+        return self._tests[first] if line in self._tests[first] else None
+
+    def usage(self, region: Region, keys: list[str]) -> Usage:
+        """It depends on the lines `NEAR` the string, on those `NEAR` its variable, and on `keys`."""
+        text = "\n".join(region.lines)
+        before, after = self._around(region.start, region.end)
+        before, after = _OPENING.sub("", before[-_STATEMENT:]), after[len(region.escapes.quote) :]
+        owner = None if region.is_fence else _OWNER.search(before[-200:])
+        variable = owner[owner.lastindex or 0] if owner else ""
+        uses = [] if region.is_fence else [(before, after), *self._uses(variable, region)]
+        is_piece = ("HloModule" not in text and "ENTRY" not in text) or any(_joins(*use) for use in uses)
+        return Usage(
+            Placeholders(text, keys, may_have_formats=not region.escapes.has_formats),
+            is_piece,
+            ignored_at(self.lines, region.start.line - region.is_fence, is_itself=False, past_code=True),
+            variable,
+            not self.test_around(region.start.line),
+            any(_FORMATTED_AFTER.match(after) or _is_format_call(before) for before, after in uses),
+        )
+
+    def plain_keys(self, region: Region) -> list[str]:
+        """The lower-case words that its test replaces. HLO has such words too, so they only stop edits."""
+        test = self.test_around(region.start.line) or range(len(self.lines))
+        return list(filter(_PLAIN_WORD.fullmatch, _keys("".join(self.lines[test.start : test.stop]))))
+
+    def _end_of_block(self, first: int) -> int:
+        """The next line that is indented no further than the first."""
+        margin = len(self.lines[first]) - len(self.lines[first].lstrip())
+        for number in range(first + 1, len(self.lines)):
+            line = self.lines[number]
+            is_outdented = line[: margin + 1].strip() and not line.lstrip().startswith(_INSIDE_TEST)
+            if is_outdented and self._starts_in_code(number):
+                return number
+        return len(self.lines)
+
+    def _around(self, start: tuple[int, int], end: tuple[int, int]) -> tuple[str, str]:
+        lines = self.lines
+        before = "".join(lines[max(start[0] - NEAR, 0) : start[0]]) + lines[start[0]][: start[1]]
+        return before, lines[end[0]][end[1] :] + "".join(lines[end[0] + 1 : end[0] + NEAR])
+
+    def _uses(self, variable: str, region: Region) -> Iterator[tuple[str, str]]:
+        """The code before and after each use of a string's variable, however far away."""
+        if not variable:
+            return
+        lines, test = self.lines, self.test_around(region.start.line)
+        # A function above a global may use it too.
+        is_global = not test and not lines[region.start.line][:1].isspace()
+        first, end = 0 if is_global else region.end.line, test.stop if test else len(lines)
+        word, hidden_until = re.compile(rf"(?<!\w){variable}\b"), 0
+        for number in [n for n, line in enumerate(lines[first:end], first) if variable in line]:
+            for found in word.finditer(lines[number]) if number >= hidden_until else ():
+                if region.start.line - 1 <= number and (number, found.start()) < region.end:
+                    continue
+                before, after = self._around((number, found.start()), (number, found.end()))
+                if not _ASSIGNS.match(after) or word.search(after.partition("\n")[0]):
+                    if self._starts_in_code(number) or number == region.end.line or before.endswith("{"):
+                        yield before[-_STATEMENT:], after
+                elif not test and (other := self.test_around(number)):
+                    hidden_until = other.stop  # That test has a variable of its own with this name.
+                elif number > region.end.line and not is_global:
+                    return
 
 
-def _around(lines: list[str], region: Region, above: int) -> tuple[str, str]:
-    start, end = region.start, region.end
-    before = "".join(lines[max(start.line - above, 0) : start.line]) + lines[start.line][: start.column]
-    after = lines[end.line][end.column + len(region.quote) :]
-    return before, after + "".join(lines[end.line + 1 : end.line + NEAR])
+def _joins(before: str, after: str) -> bool:
+    is_field = before.endswith("{") and after.startswith("}") and after[1:2] not in ");,"
+    return is_field or bool(_JOINED_AFTER.match(after) or _JOINED_BEFORE.search(before))
 
 
-def _is_joined(lines: list[str], region: Region) -> bool:
-    """Whether it is joined to other text, at once or through its variable."""
-    before, after = _around(lines, region, 2)
-    if re.match(r"""\s*+(?:\+|<<|R"\w*+\()""", after) or _JOINS.search(before[-300:]):
-        return True
-    if not (assigned := _ASSIGNED.search(before[-200:])):
-        return False
-    name = assigned[1]
-    after = re.split(rf"\b{name}(?:\[\])?\s*+=[^=]", after, maxsplit=1)[0]
-    before_name = r"(?:\+\s*+(?:std::string\()?|\b(?:StrCat|StrAppend\w*+)\([^;]*?\b)"
-    return bool(re.search(rf"\b{name}\)?\s*+(?:\+|\.append\()|{before_name}{name}\b", after))
+def _is_format_call(before: str) -> bool:
+    return "StrFormat" in before and bool(_FORMATTED_BEFORE.search(before))
 
 
 def replaced_keys(text: str) -> list[str]:
     """As `DTYPE` in `StrReplaceAll(text, {{"DTYPE", "f32"}})`. HLO's own words are in lower case."""
-    calls = (piece[:_CALL_LENGTH] for piece in text.split("eplace")[1:])  # With either case of R.
-    keys = {key for call in calls for key in _KEY.findall(call) if not _PLAIN_WORD.fullmatch(key)}
+    keys = {key for key in _keys(text) if not _PLAIN_WORD.fullmatch(key)}
     return sorted(keys, key=lambda key: (-len(key), key))
+
+
+def _keys(text: str) -> list[str]:
+    calls = (piece[:_CALL_LENGTH] for piece in text.split("eplace")[1:])  # With either case of R.
+    return [key for call in calls for key in _KEY.findall(call)]

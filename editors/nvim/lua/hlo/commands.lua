@@ -80,27 +80,11 @@ local function go_to(method, title, if_none)
   end
 end
 
+--- The server applies the edit, and says why if any dead code stays.
 local function fix_all(client, buffer)
-  local start = { line = 0, character = 0 }
-  local params = {
-    textDocument = { uri = vim.uri_from_bufnr(buffer) },
-    range = { start = start, ['end'] = start },
-    context = { only = { 'source.fixAll' }, diagnostics = {} },
-  }
-  local function apply(action)
-    local edit = action and action.edit
-    if edit and next(edit.documentChanges or edit.changes or {}) then
-      vim.lsp.util.apply_workspace_edit(edit, client.offset_encoding)
-    else
-      server.say('there is no dead code to remove, or the module has errors.')
-    end
-  end
-  server.request(client, 'textDocument/codeAction', params, buffer, function(actions)
-    local action = actions and actions[1]
-    if action and not action.edit then
-      server.request(client, 'codeAction/resolve', action, buffer, apply)
-    else
-      apply(action)
+  server.execute('fixAll', server.place(client), buffer, function(answer)
+    if answer and answer.message ~= '' then
+      server.say(answer.message)
     end
   end)
 end
