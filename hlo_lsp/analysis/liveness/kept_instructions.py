@@ -10,6 +10,7 @@ from hlo_lsp.analysis.liveness.keep_rules import (
     unknown_attributes,
     why_kept,
 )
+from hlo_lsp.analysis.liveness.protection import protecting_attribute
 from hlo_lsp.analysis.liveness.reach import DeadCodeReach
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
@@ -118,7 +119,7 @@ def _watched(module: Module) -> list[Instruction]:
         if instruction.kind in WATCHED
         or instruction.control_predecessors
         or instruction.anonymous
-        or "frontend_attributes" in instruction.attributes
+        or ("frontend_attributes" in instruction.attributes and protecting_attribute(instruction))
     ]
 
 

@@ -6,9 +6,11 @@ XLA adds such attributes from one release to the next. So every key that starts 
 its instruction, unless it is listed here as saying only how the instruction is run.
 """
 
+from functools import lru_cache
 from typing import Final
 
-from hlo_lsp.ir.attributes import Owner, frontend_attributes
+from hlo_lsp.ir.attributes import Owner
+from hlo_lsp.ir.value_kinds import FRONTEND_ATTRIBUTES
 
 # XLA spells one key as `xla_name`, `_xla_name` or `xla.name`, so these lists have only the name.
 _SWITCHES: Final = frozenset({"disable_while_loop_dce", "preserve_tuple_indices"})  # "false" turns these off.
@@ -28,9 +30,14 @@ _HINTS: Final = frozenset(
 
 def protecting_attribute(instruction: Owner) -> str | None:
     """The key of a frontend attribute because of which no rewrite may remove, reshape or replace it."""
-    if "frontend_attributes" not in instruction.attributes:
-        return None
-    for key, text in frontend_attributes(instruction).items():
+    text = instruction.attributes.get("frontend_attributes")
+    return _protecting_key(text) if text else None
+
+
+@lru_cache(maxsize=256)  # A dump repeats a few of these on thousands of lines.
+def _protecting_key(written: str) -> str | None:
+    attributes = FRONTEND_ATTRIBUTES.read(written)
+    for key, text in attributes.items() if isinstance(attributes, dict) else ():
         name = xla_name(key)
         if name is None or name in _HINTS or name.startswith("sdy."):
             continue

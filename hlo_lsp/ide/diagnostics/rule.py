@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity, Span
 from hlo_lsp.ir.document import Document
-from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.nodes import Module
 from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.rewrite.gate import Verified
 from hlo_lsp.verify.checked import Checked
@@ -76,11 +76,14 @@ def _describe_again(
     describe, findings = task
     known = earlier if earlier and not (revision.renamed or revision.regrouped) else {}
     if reworded := revision.reworded:
-        known = {finding: each for finding, each in known.items() if not _points_at(each, reworded)}
+        outdated = [
+            finding
+            for finding, each in known.items()
+            if each.span.anchor in reworded
+            or (each.related and any(other.span.anchor in reworded for other in each.related))
+        ]
+        for finding in outdated:
+            del known[finding]
+    if list(known) == findings:
+        return known
     return {finding: known.get(finding) or describe(finding) for finding in paced(findings)}
-
-
-def _points_at(diagnostic: Diagnostic[S], statements: set[Instruction]) -> bool:
-    if diagnostic.span.anchor in statements:
-        return True
-    return bool(diagnostic.related) and any(each.span.anchor in statements for each in diagnostic.related)
