@@ -3,7 +3,14 @@
     start = (f32[64], f32[64]) tuple(init, init)
     loop = (f32[64], f32[64]) while(start), condition=more, body=step
 
-Each write in `step` destroys the other element. That is one conflict, about `init`, and one copy mends it.
+Each write in `step` destroys the other element, so `overwrites.py` finds several overwrites there. To the
+user they are one *conflict*, about `init`, and one copy before the loop mends it. The steps are:
+
+1. Follow the links from the victim to the writer. If they cross from one element of a loop to another, the
+   value that is in both elements is to blame (`_crossing`).
+2. Otherwise the overwrite's own link says what forces the sharing. For a loop, the conflict is about its
+   initial value if the victim or the writer is outside it.
+3. Of the conflicts that one copy would mend, keep the first.
 """
 
 from collections.abc import Hashable
@@ -31,8 +38,8 @@ class Origin(Enum):
     SHARED_RESULT = auto()  # A body returns one value as several elements.
     MOVED_ELEMENT = auto()  # A body returns one element as another.
     OLD_ELEMENT = auto()  # A body needs an element after it has made the next.
-    BRANCHES = auto()
-    DONATION = auto()
+    BRANCHES = auto()  # The branches of a conditional return their results in one buffer.
+    DONATION = auto()  # An output is written over a donated parameter.
 
 
 BEFORE_LOOP = frozenset({Origin.SHARED_START, Origin.NEEDED_START})
@@ -51,8 +58,8 @@ class Conflict(NamedTuple):
     instruction: Instruction  # What forces the sharing: an in-place one, a while, a conditional or the root.
     paths: tuple[Index, ...]  # The parts of its output that are concerned.
     value: HloValue  # The one that needs a copy.
-    overwrite: Overwrite  # One of those that it leads to.
-    moved_from: Index = ()  # Of a MOVED_ELEMENT.
+    overwrite: Overwrite  # One of the overwrites that it causes.
+    moved_from: Index = ()  # For a MOVED_ELEMENT, the element that the value was before.
 
 
 def conflicts(program: Program) -> list[Conflict]:
@@ -97,9 +104,9 @@ class _Tracer:
         plain = Conflict(_ORIGINS[link.cause], frame, instruction, (path,), victim, overwrite)
         if link.cause is not Cause.IN_PLACE and (crossing := self._crossing(overwrite)):
             return crossing
-        if link.cause is not Cause.LOOP or all(
-            is_inside(v.frame, link.place.point) for v in (victim, writer)
-        ):
+        if link.cause is not Cause.LOOP:
+            return plain
+        if is_inside(victim.frame, link.place.point) and is_inside(writer.frame, link.place.point):
             return plain
         paths = self._paths(frame, instruction.operands[0], victim)
         if len(paths) > 1 and path in paths:

@@ -1,9 +1,33 @@
 """Finds the writes into a shared buffer that destroy a value which is still needed.
 
-This is narrower than `BufferLiveness`, which must assume the worst. A phi writes nothing, an
-instruction that only hands a value on reads nothing, and without a schedule an overwrite counts
-only if no order avoids it. Text order is one possible order, so sweeping each buffer in text order
-meets every candidate without trying all pairs.
+    u = f32[4] dynamic-update-slice(a, patch, at)    // writes into the buffer of `a`
+    ROOT both = f32[4] add(u, a)                     // but the old `a` is read here
+
+With a schedule this gives a wrong result, and without one XLA must add a copy. `BufferLiveness` would say
+that far more pairs interfere, since it must assume the worst. Here a phi writes nothing, an instruction that
+only hands a value on reads nothing, and without a schedule an overwrite counts only if no order avoids it.
+
+Terms:
+
+- Values *share a buffer* if in-place updates, loops, branches or donation force them to. Each such reason
+  between two values is a `Link`.
+- The *writer* is the value that is written (`u`), and the *victim* the one that it destroys (`a`).
+- A *real use* is a moment at which a value's bytes must be intact (`real_uses.py`). The write *spoils* it if
+  the write comes first.
+- A *point* is an instruction in one call frame. A *time* is twice its step in the text's order.
+- A *chain* is a value with the in-place updates that follow from it.
+
+Steps, for each shared buffer:
+
+1. Skip it if each value is finished with before the next is written, as is usual (`may_overwrite`).
+2. Sweep its values in the text's order, with a list of those that are still needed (`_sweep`). That order is
+   a possible one, so an overwrite that happens in every order is met without trying all pairs.
+3. For each writer, look for a victim with a later real use that it spoils (`_spoils`). Without a schedule,
+   the use must depend on the write, or running it first must destroy something that the writer needs.
+4. Pick the link to blame. `conflicts.py` then traces that back to where a copy belongs.
+
+After an edit, a buffer is swept again only if one of its values gained or lost a user, or if something else
+that its last sweep looked at, its `_Basis`, has changed (`affected`).
 """
 
 from bisect import bisect_left
@@ -36,15 +60,17 @@ class Overwrite(NamedTuple):
 class _Basis(NamedTuple):
     """What the sweep of one buffer looked at, besides the uses of its own values."""
 
-    answers: dict[tuple[Instruction, Instruction], bool]  # Of reachability.
-    points: set[Point]  # It asked what these, and all that they call, read.
+    answers: dict[tuple[Instruction, Instruction], bool]  # Whether the second depends on the first.
+    points: set[Point]  # The sweep asked what is read by these, and by all that they call.
 
 
 class _Sweeps(NamedTuple):
+    """The results for all shared buffers. Only the few that have an overwrite or a basis are listed."""
+
     aliasing: HloAliasAnalysis
     found: dict[HloBuffer, list[Overwrite]]
-    bases: dict[HloBuffer, _Basis]  # Few buffers have an entry in either.
-    numbers: dict[HloBuffer, int]
+    bases: dict[HloBuffer, _Basis]
+    numbers: dict[HloBuffer, int]  # The place of each in `aliasing.shared`.
 
 
 def overwrites(program: Program) -> list[Overwrite]:
@@ -77,6 +103,8 @@ def _sweep_buffers(program: Program, earlier: _Sweeps | None, revision: Revision
 
 
 class _NotingOrdering(HloOrdering):
+    """Notes each answer that it gives in the basis of the buffer that is being swept."""
+
     def __init__(self, ordering: HloOrdering) -> None:
         super().__init__(ordering.scheduled)
         self.reachability = ordering.reachability
@@ -94,16 +122,15 @@ def _time_of(value: HloValue) -> int:
 
 
 def _by_time(buffer: HloBuffer) -> list[HloValue]:
-    """They are in order of steps, so only a parameter that is not the first value can be out of place."""
+    """A buffer lists its values by step, and only a parameter's time can disagree with that."""
     values = buffer.values
-    return (
-        values
-        if len(values) == 2 and values[1].instruction.kind != "parameter"
-        else sorted(values, key=_time_of)
-    )
+    if len(values) == 2 and values[1].instruction.kind != "parameter":  # The usual buffer needs no sorting.
+        return values
+    return sorted(values, key=_time_of)
 
 
 def _span_of(point: Point) -> tuple[int, int]:
+    """The times at which it starts and ends, with all that it calls."""
     frame, instruction = point
     return 2 * frame.first_step(instruction) - 1, 2 * frame.step(instruction)
 
@@ -115,7 +142,8 @@ class _Search:
         self._in_place = program.in_place
         self._real_uses = program.real_uses
         self._ordering = _NotingOrdering(program.ordering)
-        self._merged: set[CallFrame] = set()  # One value here stands for several, so none is reported.
+        # A frame that stands for several call sites mixes their values, so nothing in it is reported.
+        self._merged: set[CallFrame] = set()
         for frame in program.calls.frames if program.calls.merged else ():
             if len(frame.sites) > 1 or (frame.site and frame.site.frame in self._merged):
                 self._merged.add(frame)
@@ -126,9 +154,10 @@ class _Search:
         self._last_time = cache(program.real_uses.last_time)
 
     def affected(self, bases: dict[HloBuffer, _Basis], revision: Revision) -> set[HloBuffer]:
+        """The buffers that must be swept again after an edit."""
         program, buffers = self._program, set[HloBuffer]()
         changed = changes_in(program.calls, revision)
-        around: set[Point] = set()
+        around: set[Point] = set()  # The changed instructions, and the calls that lead to them.
         for instruction, before in changed.items():
             for frame in program.frames(instruction.computation):
                 for each in {instruction, *instruction.operands, *(before.operands if before else ())}:
@@ -186,7 +215,8 @@ class _Search:
                 outlasting = [v for v in live[-_MOST_TRIED:] if self._last_time(v) >= now]
                 others = (v for v in reversed(outlasting) if self._are_rivals(v, value, chains))
                 found = self._first_overwrite(value, updates, others)
-                # One copy saves the victim, unless another loop is to start from it.
+                # One copy would save the victim from later writers too, so it is reported only once.
+                # But each loop that starts from it needs a copy of its own.
                 saved = found.victim if found and found.real_use.purpose is not Purpose.INITIAL else None
                 live[-_MOST_TRIED:] = [v for v in outlasting if v != saved]
                 if found:
@@ -226,7 +256,7 @@ class _Search:
         return None
 
     def _spoils(self, victim: HloValue, writer: HloValue, real_use: RealUse) -> bool:
-        """For a use that is not before the writer in text order."""
+        """Whether the write must come before the use, given that it does so in the text."""
         if _is_result_around(real_use, writer):
             return True
         reader, use = (real_use.frame, real_use.instruction), real_use.use
@@ -241,7 +271,7 @@ class _Search:
             return True
         reading, writing = (meeting.frame, meeting.second), (meeting.frame, meeting.first)
         self._ordering.basis.points.add(writing)
-        if self._destroys(victim, reading, writing):  # This usual case needs no look at other values.
+        if self._destroys(victim, reading, writing):  # The usual case of `_destroys_input`, and quicker.
             return True
         return self._destroys_input(reading, writing) or self._must_precede(writer, real_use)
 
@@ -304,6 +334,7 @@ class _Search:
         return is_written and self._is_wanted_by(value, other) and self._is_ready_before(value, one)
 
     def _find_takers(self, value: HloValue) -> set[Point]:
+        """The instructions that make another value share its buffer."""
         return {link.place.point for link in self._aliasing.links(value)}
 
     def _is_wanted_by(self, value: HloValue, point: Point) -> bool:

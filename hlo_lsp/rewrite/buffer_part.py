@@ -16,8 +16,8 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.rewrite.changed_lines import changed_lines
-from hlo_lsp.rewrite.excerpt import Excerpt, can_be_excerpted
+from hlo_lsp.rewrite.module_part import ModulePart, can_be_taken_apart
+from hlo_lsp.rewrite.splices import as_line_edits
 from hlo_lsp.syntax.lexis import names_in
 
 _MOST_KEPT = 4000  # Ordering stand-ins takes a bit for each of these, for each instruction.
@@ -28,25 +28,25 @@ def buffer_part(
 ) -> tuple[str, list[Edit]] | None:
     """Its text, and the edits as they apply to that. None if it cannot be written, or would be too large."""
     module = program.module
-    if not can_be_excerpted(module) or program.calls.merged:
+    if not can_be_taken_apart(module) or program.calls.merged:
         return None
     instructions = _involved(program, _buffers(program, conflict))
     if len(instructions) > _MOST_KEPT:
         return None
-    excerpt = Excerpt(document.lines, module, with_fused=True)
-    excerpt.keep([conflict.instruction, *instructions])
-    changes = list(changed_lines(document.lines, edits))
+    part = ModulePart(document.lines, module, with_fused=True)
+    part.keep([conflict.instruction, *instructions])
+    changes = list(as_line_edits(document.lines, edits))
     for first, end, text in changes:
         near = [each for each in document.statements_between(first, end) if isinstance(each, Instruction)]
-        excerpt.keep(each for each in near if first <= each.line < end)
+        part.keep(each for each in near if first <= each.line < end)
         for computation in {each.computation for each in near}:
             for name in computation.names.keys() & names_in(text):
-                excerpt.name(computation.names[name])
+                part.name(computation.names[name])
     assert module.entry
     # The header says which parameters are donated.
     if any(each.computation is module.entry and each.kind == "parameter" for each in instructions):
-        excerpt.open(module.entry)
-    rows = excerpt.rows(None if module.scheduled else _nearest_kept)
+        part.open(module.entry)
+    rows = part.rows(None if module.scheduled else _nearest_kept)
     if rows is None:
         return None
     numbers = sorted(rows)

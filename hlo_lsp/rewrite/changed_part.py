@@ -15,8 +15,15 @@ from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.linking import written
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import OPCODES
-from hlo_lsp.rewrite.changed_lines import Change
-from hlo_lsp.rewrite.excerpt import Excerpt, Rows, can_be_excerpted, is_owned, is_read_by_caller, is_stand_in
+from hlo_lsp.rewrite.module_part import (
+    ModulePart,
+    Rows,
+    can_be_taken_apart,
+    is_owned,
+    is_read_by_caller,
+    is_stand_in,
+)
+from hlo_lsp.rewrite.splices import LineEdit
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, names_in
 from hlo_lsp.syntax.statements import Closing, Header, Opening
 from hlo_lsp.verify.reach import HEADER_ATTRIBUTES, Reach, has_reach, opcodes_reaching
@@ -24,29 +31,29 @@ from hlo_lsp.verify.reach import HEADER_ATTRIBUTES, Reach, has_reach, opcodes_re
 _OF_SIGNATURE = ("parameter", "ROOT", "ENTRY")
 
 
-class Part(NamedTuple):
+class ChangedPart(NamedTuple):
     text: str
     origins: list[int]  # For each of its lines, the document's. New lines have the first that they replace.
     has_signature: bool  # If not, the edits leave the entry's as it is.
 
 
-def changed_part(document: Document, module: Module, changes: list[Change]) -> Part | None:
+def changed_part(document: Document, module: Module, changes: list[LineEdit]) -> ChangedPart | None:
     """None if the module is too unusual for its lines to be taken apart."""
-    if not can_be_excerpted(module):
+    if not can_be_taken_apart(module):
         return None
     selection = _Selection(document, module)
     if not all(map(selection.add, paced(changes))) or (rows := selection.rows()) is None:
         return None
-    return _with_changes(rows, changes, module.entry in selection.excerpt.opened)
+    return _with_changes(rows, changes, module.entry in selection.part.opened)
 
 
-def _with_changes(rows: Rows, changes: list[Change], has_signature: bool) -> Part:
+def _with_changes(rows: Rows, changes: list[LineEdit], has_signature: bool) -> ChangedPart:
     replaced = {line for first, end, _ in changes for line in range(first, end)}
     pieces = [(first, 0, text) for first, _, text in changes if text]
     pieces += [(line, 1, text) for line, text in rows.items() if text and line not in replaced]
     pieces.sort(key=lambda piece: piece[:2])
     origins = [line for line, _, text in pieces for each in split_lines(text) if each]
-    return Part("".join(text for _, _, text in pieces), origins, has_signature)
+    return ChangedPart("".join(text for _, _, text in pieces), origins, has_signature)
 
 
 def stands_for(part: Module, module: Module) -> bool:
@@ -78,7 +85,7 @@ def _keys_of_whole_callees() -> set[str]:
 class _Selection:
     def __init__(self, document: Document, module: Module) -> None:
         self._document, self._module = document, module
-        self.excerpt = Excerpt(document.lines, module)
+        self.part = ModulePart(document.lines, module)
         self._firsts = [each.opening.line for each in module.computations if each.opening]
         self._lasts = [each.closing.line for each in module.computations if each.closing]
         self._whole_callee_keys = _keys_of_whole_callees()
@@ -86,22 +93,22 @@ class _Selection:
         self._spread: set[Instruction] = set()  # Those whose shapes or names may change.
         self._reshaped: set[Computation] = set()
 
-    def add(self, change: Change) -> bool:
+    def add(self, change: LineEdit) -> bool:
         """False if the change may bear on the whole module."""
         first, end, text = change
-        module, excerpt, names = self._module, self.excerpt, set(names_in(text))
+        module, part, names = self._module, self.part, set(names_in(text))
         self._mentioned |= names
         around = module.computations[bisect_left(self._lasts, first) : bisect_left(self._firsts, end)]
         for computation in around:
             self._add_within(computation, names)
         may_need_whole = not names.isdisjoint(self._whole_callee_keys)
         for callee in map(module.names.__getitem__, names & module.names.keys()):
-            excerpt.call(callee)
+            part.call(callee)
             if may_need_whole or is_owned(callee):
-                excerpt.keep_whole(callee)
-                excerpt.open(callee)
+                part.keep_whole(callee)
+                part.open(callee)
         if "ENTRY" in names and module.entry:
-            excerpt.open(module.entry)
+            part.open(module.entry)
         for statement in self._document.statements_between(first, max(first, end - 1)):
             if isinstance(statement, Instruction) and statement.fills_line:
                 start = last = statement.line
@@ -112,7 +119,7 @@ class _Selection:
             if isinstance(statement, Instruction):
                 self._add_changed(statement, is_replaced=first <= start and last < end)
             elif isinstance(statement, Header) and module.entry:
-                excerpt.open(module.entry)
+                part.open(module.entry)
             elif isinstance(statement, Opening | Closing):
                 self._affect((), [module.computations[bisect_right(self._firsts, start) - 1]])
             else:
@@ -122,25 +129,25 @@ class _Selection:
     def rows(self) -> Rows | None:
         if self._document.is_troubled(self._module):  # A new name may be one that was undefined.
             lacking = (each for each in self._module.instructions() if each.missing)
-            self.excerpt.keep(each for each in lacking if not self._mentioned.isdisjoint(each.missing))
-        return self.excerpt.rows()
+            self.part.keep(each for each in lacking if not self._mentioned.isdisjoint(each.missing))
+        return self.part.rows()
 
     def _add_within(self, computation: Computation, names: set[str]) -> None:
-        self.excerpt.enter(computation)
+        self.part.enter(computation)
         for name in names:
             if other := computation.names.get(name):
-                self.excerpt.name(other)
+                self.part.name(other)
         if is_owned(computation):
-            self.excerpt.keep_whole(computation)
+            self.part.keep_whole(computation)
         may_change_signature = len(computation.roots) != 1 or not names.isdisjoint(_OF_SIGNATURE)
         if may_change_signature or is_owned(computation) or is_read_by_caller(computation):
             self._affect((), [computation])
 
     def _add_changed(self, instruction: Instruction, is_replaced: bool) -> None:
-        excerpt = self.excerpt
-        excerpt.keep([instruction, *(each for each in instruction.operands if has_reach(each, Reach.USERS))])
+        part = self.part
+        part.keep([instruction, *(each for each in instruction.operands if has_reach(each, Reach.USERS))])
         if is_replaced and not has_reach(instruction, Reach.USERS):
-            excerpt.skipped.add(instruction)
+            part.skipped.add(instruction)
         self._affect([instruction], ())
 
     def _affect(self, changed: Iterable[Instruction], reshaped: Iterable[Computation]) -> None:
@@ -150,14 +157,14 @@ class _Selection:
             readers: list[Instruction] = []
             if computations and (computation := computations.pop()) not in self._reshaped:
                 self._reshaped.add(computation)
-                self.excerpt.open(computation)
+                self.part.open(computation)
                 readers += map(written, computation.callers)
             if instructions and (instruction := instructions.pop()) not in self._spread:
                 self._spread.add(instruction)
                 readers += (*instruction.users, *instruction.control_successors)
                 if instruction.opcode == "parameter" or instruction is instruction.computation.root:
                     computations.append(instruction.computation)
-            self.excerpt.keep(readers)
+            self.part.keep(readers)
             instructions += filter(_passes_on_changes, readers)
 
 

@@ -1,7 +1,27 @@
 """The one gate that every rewrite passes. It hands the edits back as `Verified`, or refuses them.
 
-Callers give the present text and their edits, so how the result is checked is this file's choice. It reads
-the least that can decide: the part of a module that the edits can affect, else that module, else the file.
+A rewrite edits text, and one slip in an offset would damage the user's file. So no rewrite is trusted: the
+edited text is parsed and verified before anyone sees it. There are three ways in, by what the edits are for:
+
+- `preserving`: they keep what is computed. They may add no error, nor change an entry's signature.
+- `changing`: they are meant to change the program. They may add no error.
+- `mending`: they correct one error. That must go, and only errors that it may have hidden can appear.
+
+Reading a large dump again for each quick fix would take seconds, so the gate reads the least that can decide.
+
+Terms:
+
+- A *section* (`sections.py`) is one module of a file, which reads on its own as it does in the file.
+- A *changed part* (`changed_part.py`) is a small module of the edited lines and all that they can affect.
+- A *preview* is a section, or the whole file, read again with the edits made.
+
+Steps, in `_undecided`:
+
+1. Sort the edits into sections. If the file is small, or an edit may reach into another module, go to step 4.
+2. Read each section's changed part. If that has no new error, the section passes. A part can only accept:
+   what is wrong in it may be an effect of leaving the rest out.
+3. Otherwise read the section, and let the caller compare its errors with those before.
+4. Failing all that, do the same with the whole file.
 """
 
 from collections import Counter
@@ -12,11 +32,10 @@ from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, apply_edits
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.rewrite.changed_lines import Change, shifted
 from hlo_lsp.rewrite.changed_part import changed_part, stands_for
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.sections import Section, sections, whole_file
-from hlo_lsp.rewrite.splices import as_edits
+from hlo_lsp.rewrite.splices import LineEdit, as_edits, shifted
 from hlo_lsp.verify.checked import Checked
 
 Verified = NewType("Verified", list[Edit])
@@ -110,28 +129,29 @@ def _undecided(
     may_uncover: bool = False,
     wanted: Container[Module] = (),
 ) -> Iterator[Preview]:
-    """Reads each section that its changed part cannot vouch for. Refuses edits that do not mend `mends`."""
+    """The previews that the caller must judge. Refuses edits that do not mend `mends`."""
     document = before.document
     touched = {document.module_at(edit.range.start.line) for edit in edits}
     is_worth_it = len(document.lines) >= max(LEAST_LINES, (len(touched) - 1) * _LINES_A_MODULE)
     apart = sections(document, edits, mends) if is_worth_it else None
+    needs_whole_file = apart is None
     for section in apart or ():
         (module,) = section.modules
         own = mends if mends and section.holds(mends.range.start.line) else None
-        if module in wanted or not _part_passes(before, section, own, keeps_signature, may_uncover):
-            result = _read(before, section)
-            if [each.wrapped for each in result.checked.document.modules] != [module.wrapped]:
-                break
-            _refuse_unmended(before, result, own)
-            yield result
-    else:
-        if apart is not None:
-            return
-    result = _read(before, whole_file(document, edits))
-    if result.checked.document.refusal and not document.refusal:
-        _refuse_any([result.checked.document.refusal])
-    _refuse_unmended(before, result, mends)
-    yield result
+        if module not in wanted and _part_passes(before, section, own, keeps_signature, may_uncover):
+            continue
+        result = _read(before, section)
+        if [each.wrapped for each in result.checked.document.modules] != [module.wrapped]:
+            needs_whole_file = True  # The section no longer reads as one module of the same kind.
+            break
+        _refuse_unmended(before, result, own)
+        yield result
+    if needs_whole_file:
+        result = _read(before, whole_file(document, edits))
+        if result.checked.document.refusal and not document.refusal:
+            _refuse_any([result.checked.document.refusal])
+        _refuse_unmended(before, result, mends)
+        yield result
 
 
 def _read(before: Checked, section: Section) -> Preview:
@@ -144,22 +164,24 @@ def _part_passes(
 ) -> bool:
     """Reads only what the edits can affect. If this says no, reading the section decides."""
     document, (module,), changes = before.document, section.modules, section.changes
-    if not LEAST_LINES <= len(section.lines) >= len(changes) * _LINES_A_CHANGE:
+    if len(section.lines) < max(LEAST_LINES, len(changes) * _LINES_A_CHANGE):
         return False
     if mends and not any(first <= mends.range.start.line < end for first, end, _ in changes):
-        line = mends.range.start.line  # A change of nothing brings the diagnostic's own line along.
-        changes = [*changes, Change(line, line + 1, document.lines[line])]
+        line = mends.range.start.line  # The part must have this line too, so it is replaced by itself.
+        changes = [*changes, LineEdit(line, line + 1, document.lines[line])]
     part = changed_part(document, module, changes)
     if part is None:
         return False
     after = Checked(part.text, is_dump=document.is_dump)
-    if len(parts := after.document.modules) != 1 or not stands_for(parts[0], module):
+    parts = after.document.modules
+    if len(parts) != 1 or not stands_for(parts[0], module):
         return False
     if keeps_signature and part.has_signature and _signature(parts[0]) != _signature(module):
         return False
     found = [(part.origins[each.range.start.line], each) for each in after.diagnostics()]
     if not found:
         return True
+    # Diagnostics are compared by line. All lines of one change count as its first, before and after.
     origins = {line: first for first, end, _ in changes for line in range(first, end)}
     if mends:
         own = origins[mends.range.start.line]
@@ -170,8 +192,9 @@ def _part_passes(
     # Without its real header, a part may take a mistake for old syntax.
     new = Counter((line, d.code) for line, d in found if _is_error(d) or d.code == "legacy-syntax")
     for known in before.diagnostics(module) if new else ():
-        new[origins.get(line := known.range.start.line, line), known.code] -= 1
-    return not +new
+        line = known.range.start.line
+        new[origins.get(line, line), known.code] -= 1
+    return all(count <= 0 for count in new.values())
 
 
 def _is_alike(one: Diagnostic, other: Diagnostic) -> bool:

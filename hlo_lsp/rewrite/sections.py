@@ -10,7 +10,7 @@ from hlo_lsp.base.grouping import grouped
 from hlo_lsp.base.text import Edit
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.rewrite.changed_lines import Change, changed_lines, may_run_on
+from hlo_lsp.rewrite.splices import LineEdit, as_line_edits
 from hlo_lsp.syntax.lexis import names_in
 from hlo_lsp.syntax.statements import Header, Separator
 from hlo_lsp.syntax.wrappers import unwrapped
@@ -25,7 +25,7 @@ class Section(NamedTuple):
     first: int
     lines: list[str]
     edits: list[Edit]
-    changes: list[Change]
+    changes: list[LineEdit]
 
     def holds(self, line: int) -> bool:
         return self.modules[0].first_line <= line < self.modules[-1].end_line
@@ -47,8 +47,8 @@ def sections(document: Document, edits: list[Edit], mends: Diagnostic | None) ->
     found = []
     for number, own in paced(sorted(by_number.items())):
         module, first, end = modules[number], bounds[number], bounds[number + 1]
-        changes = list(changed_lines(lines, own))
-        if any(change.end > end or may_run_on(lines, change) for change in changes):
+        changes = list(as_line_edits(lines, own))
+        if any(change.end > end or _may_run_on(lines, change) for change in changes):
             return None
         if len(modules) > 1 and (
             _shares_line(modules, number) or any(_may_move_bounds(document, each) for each in changes)
@@ -56,7 +56,8 @@ def sections(document: Document, edits: list[Edit], mends: Diagnostic | None) ->
             return None
         if module is not modules[-1] and changes and _is_past_separator(document, module, changes[-1]):
             return None
-        above, below = [_NEIGHBOUR] * (first > 0), [_NEIGHBOUR, ""] * (end < len(lines))
+        above = [_NEIGHBOUR] if first > 0 else []
+        below = [_NEIGHBOUR, ""] if end < len(lines) else []
         found.append(Section([module], first - len(above), above + lines[first:end] + below, own, changes))
     return found
 
@@ -70,7 +71,7 @@ def _first_line(lines: list[str], module: Module) -> int:
 
 
 def _shares_line(modules: list[Module], number: int) -> bool:
-    """With the module above or below, as quoted ones may."""
+    """Whether it shares a line with the module above or below, as modules in strings may."""
     pairs = pairwise(modules[max(number - 1, 0) : number + 2])
     return any(_last_line(one) >= other.first_line for one, other in pairs)
 
@@ -81,15 +82,24 @@ def _last_line(module: Module) -> int:
     return statement.whole.range.end.line if statement else module.first_line
 
 
-def _is_past_separator(document: Document, module: Module, change: Change) -> bool:
+def _is_past_separator(document: Document, module: Module, change: LineEdit) -> bool:
     """A statement that is written there would belong to the next module."""
     last = _last_line(module)
     return change.first > last and Separator in map(type, document.source.between(last, change.first))
 
 
-def _may_move_bounds(document: Document, change: Change) -> bool:
+def _may_move_bounds(document: Document, change: LineEdit) -> bool:
     """Whether it touches a separator, or takes a header away."""
     first, end, text = change
     statements = document.source.between(first, end - 1) if first < end else []
     kinds = set(map(type, statements))
     return Separator in kinds or (Header in kinds and names_in(text)[:1] != ["HloModule"])
+
+
+def _may_run_on(lines: list[str], change: LineEdit) -> bool:
+    """Whether it may open or close a comment or a string, and so change how any later line is read."""
+    old, new = (
+        (text.count("/*") - text.count("*/"), text.count('"') % 2)
+        for text in ("".join(lines[change.first : change.end]), change.text)
+    )
+    return old != new

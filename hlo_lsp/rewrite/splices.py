@@ -1,13 +1,17 @@
-"""Changes to a text by offset, which can be chained and still refer to the first text."""
+"""Two other forms of an `Edit`, and the conversions between them.
+
+A `Splice` goes by offset, so that several rounds of changes can be chained and still refer to the first text.
+A `LineEdit` replaces whole lines, which is how a part of a document takes its changes.
+"""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from operator import ge
 from typing import NamedTuple, TypeVar
 
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.base.text import Edit, Position, Range
+from hlo_lsp.base.text import Edit, Position, Range, apply_edits
 
 T = TypeVar("T")
 
@@ -15,6 +19,12 @@ T = TypeVar("T")
 class Splice(NamedTuple):
     start: int
     end: int
+    text: str
+
+
+class LineEdit(NamedTuple):
+    first: int
+    end: int  # One past the last line, so it equals `first` where lines are only inserted.
     text: str
 
 
@@ -73,3 +83,20 @@ def as_edits(lines: list[str], splices: list[Splice]) -> list[Edit]:
 def as_splices(lines: list[str], edits: list[Edit]) -> list[Splice]:
     starts = line_starts(lines)
     return [Splice(starts[a.line] + a.column, starts[b.line] + b.column, text) for (a, b), text in edits]
+
+
+def as_line_edits(lines: list[str], edits: list[Edit]) -> Iterator[LineEdit]:
+    for first, last, group in clusters((edit.range.start.line, edit.range.end.line, edit) for edit in edits):
+        text = apply_edits(lines[first : last + 1], shifted(group, -first))
+        above = text.removesuffix(lines[last])
+        if max(edit.range.end for edit in group) == (last, 0) and above[-1:] in ("", "\n", "\r"):
+            yield LineEdit(first, last, above)
+        else:
+            yield LineEdit(first, last + 1, text)
+
+
+def shifted(edits: list[Edit], lines: int) -> list[Edit]:
+    return [
+        Edit(Range(*(Position(line + lines, column) for line, column in place)), text)
+        for place, text in edits
+    ]

@@ -6,8 +6,8 @@ reads more says so where it is defined:
     @reaches(Reach.USERS, ["send", "recv"])
     def _check_user(start: Instruction) -> list[Diagnostic]: ...
 
-The gate verifies an excerpt of a large module in place of the whole. It goes by these declarations to put
-into the excerpt all that the rules would read, so it needs to know no rule itself.
+The gate verifies a part of a large module in place of the whole. It goes by these declarations to put
+into that part all that the rules would read, so it needs to know no rule itself.
 """
 
 from collections.abc import Callable, Iterable

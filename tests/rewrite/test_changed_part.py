@@ -9,9 +9,9 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ide.code_actions import quick_fixes
 from hlo_lsp.rewrite import gate
-from hlo_lsp.rewrite.changed_lines import Change
 from hlo_lsp.rewrite.changed_part import changed_part
 from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
+from hlo_lsp.rewrite.splices import LineEdit
 from hlo_lsp.verify import reach
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.findings import bad_structure
@@ -124,7 +124,7 @@ def test_the_gate_follows_the_reach_that_a_new_rule_declares(monkeypatch):
     reaches(Reach.USERS, ["cosine"])(check)
     text = LONG.replace("sine(x0)", "cosine(x0)").replace("  ROOT r", "  one = f32[4] tanh(spare)\n  ROOT r")
     document = Checked(text).document
-    part = changed_part(document, document.modules[0], [Change(500, 500, "  two = f32[4] tanh(spare)\n")])
+    part = changed_part(document, document.modules[0], [LineEdit(500, 500, "  two = f32[4] tanh(spare)\n")])
     (read,) = Checked(part.text).document.modules
     assert len(read.entry.instructions) < 10
     assert check(read.entry.names["spare"])

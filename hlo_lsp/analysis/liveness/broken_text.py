@@ -73,7 +73,7 @@ class _PossibleUses:
         self.computations_above = [0]  # Any computation before the last of these positions may be used.
 
     def add_omissions(self, broken: list[Instruction]) -> None:
-        """The last one that may lack an operand or a callee speaks for all above it."""
+        """If an operand or a callee is left out, it may be any above. So only the last such line matters."""
         for instruction in paced(broken[::-1]):
             computation = instruction.computation
             if computation not in self.above and _may_lack_operand(instruction):
@@ -101,8 +101,10 @@ class _PossibleUses:
         lost: list[Statement] = []
         for error in paced(module.errors):
             anchor = error.anchor
-            if isinstance(anchor, Statement) and not isinstance(anchor, Header | TableRow):
-                lost += [anchor] if anchor.errors or isinstance(anchor, Opening) else []
+            if not isinstance(anchor, Statement) or isinstance(anchor, Header | TableRow):
+                continue
+            if anchor.errors or isinstance(anchor, Opening):
+                lost.append(anchor)
         opening = module.entry and module.entry.opening
         if module.fragment or (lost and not (opening and opening.is_entry)):
             self.computations_above.append(len(module.computations))
@@ -121,8 +123,10 @@ class _PossibleUses:
 
     def _add_ends(self, computation: Computation) -> None:
         """Without its ROOT, a computation that is not closed may be cut short."""
-        self.computations += [] if computation.closing else [computation]
-        self.instructions += computation.roots if len(computation.roots) > 1 else []
+        if not computation.closing:
+            self.computations.append(computation)
+        if len(computation.roots) > 1:
+            self.instructions += computation.roots
         if not computation.roots and not self._module.bare:
             self._instructions_above(computation, len(computation.instructions))
 
@@ -194,4 +198,4 @@ def _may_lack_callee(instruction: Instruction) -> bool:
         return bool(instruction.errors) and instruction.opcode not in OPCODES
     if instruction.opcode == "conditional":
         return len(names) < max(len(instruction.operand_names) - 1, 1)
-    return len(names) < 1 + (instruction.opcode in ("while", "select-and-scatter"))
+    return len(names) < (2 if instruction.opcode in ("while", "select-and-scatter") else 1)

@@ -1,8 +1,21 @@
 """The rules of liveness: what must be live once an instruction or a computation is.
 
-An instruction is *flexible* if it only routes values and a fix may change its shape or operands.
-Its liveness is a mask of its elements. Any other is live as a whole, and reads all its operands.
-A computation's mask is that of its result, which all of its callers share.
+Terms:
+
+- A *mask* is a set of tuple elements, as the bits of an integer (`masks.py`). Bit 0 is the value itself.
+- An instruction is *flexible* if it only routes values and a fix may change its shape or operands, as with
+  most tuples, loops and calls. Its liveness is a mask. Any other instruction is live as a whole, and reads
+  all its operands.
+- A *node* is what has a mask: a flexible instruction, a computation, or an `AfterLoop`. A computation's mask
+  is that of its result, which all of its callers share.
+- A *demand* says that some bits of a node must be live.
+- A *kept* instruction is live although nothing reads it, and a *held* element likewise (`keep_rules.py`).
+- A loop *passes* an element if its body hands that on unchanged (`loops.py`).
+
+For example, once `second` is live it demands element 1 of `pair`. That demands `b`, and nothing demands `a`:
+
+    pair = (f32[], f32[]) tuple(a, b)
+    second = f32[] get-tuple-element(pair), index=1
 """
 
 from collections.abc import Iterable, Iterator
@@ -37,6 +50,10 @@ Node = Instruction | Computation | AfterLoop
 Demand = tuple[Node, int]
 
 
+def without_after_loop(node: Node) -> Instruction | Computation:
+    return node.loop if isinstance(node, AfterLoop) else node
+
+
 def shape_of(node: Node) -> Shape | None:
     if isinstance(node, Instruction):
         return node.shape
@@ -50,9 +67,9 @@ class Flow:
         self.kept = kept
         self.masks: dict[Node, int] = {}  # For the computations and flexible instructions found live.
         self.alive: set[Instruction] = set()  # Those without a mask are live with all their elements.
-        self.flexible: dict[Instruction, bool] = {}
+        self.flexible: dict[Instruction, bool] = {}  # What `is_flexible` has answered.
         self.holding: dict[Instruction, int] = {}  # What `held` has answered.
-        self.passed = self.find_passed()
+        self.passed = self.find_passed()  # For each loop that passes any elements, their mask.
         self.shared_callees: list[Computation] | None = None  # Those with several callers, once asked for.
 
     def find_passed(self) -> dict[Instruction, int]:
@@ -121,7 +138,9 @@ class Flow:
         return self._after(node.loop, bits)
 
     def _read(self, instruction: Instruction, bits: int) -> Demand:
-        return AfterLoop(instruction) if instruction in self.passed else instruction, bits | 1
+        """The demand of one who reads these bits of the instruction."""
+        node: Node = AfterLoop(instruction) if instruction in self.passed else instruction
+        return node, bits | 1
 
     def _operands_of(self, holder: Instruction, bits: int) -> list[Demand]:
         assert holder.shape
@@ -129,14 +148,16 @@ class Flow:
 
     def _after(self, loop: Instruction, bits: int) -> Iterator[Demand]:
         passed, initial = bits & self.passed[loop], loop.operands[0]
-        if bits & ~passed > 1:
-            yield loop, bits & ~passed | 1
+        computed = bits & ~passed
+        if computed > 1:  # The loop itself is needed only if it computes an element that is read.
+            yield loop, computed | 1
         if passed and initial.kind == "tuple":
             yield from self._operands_of(initial, passed)
         elif passed:
             yield self._read(initial, passed)
 
     def _state_of(self, loop: Instruction, bits: int) -> Iterator[Demand]:
+        """The loop, its initial value, its body's result and both parameters have one shape, so one mask."""
         body, condition = loop.callees
         yield self._read(loop.operands[0], bits)
         for node in (body, body.parameters[0], condition.parameters[0]):
@@ -152,6 +173,7 @@ class Flow:
             yield callee, bits | 1
         if not bits & 1:
             return
+        # The caller has just become live. It must match what its callees already have for other callers.
         for callee in caller.callees:
             yield caller, self.masks.get(callee, 0)
         for number, operand in enumerate(caller.operands):

@@ -3,6 +3,14 @@
 Liveness spreads backwards from the entry's result and from side effects, one element at a time and
 across calls. It starts from nothing, so loop elements that only feed each other are dead. A callee
 has one shape for all of its callers, so what any of them reads is live for all.
+
+A full run has four steps. `flow.py` explains the terms, and `update.py` how an edit is followed.
+
+1. Find what is kept although nothing reads it (`kept_instructions.py`), and what broken text may be meant
+   to use (`broken_text.py`).
+2. Spread liveness from the entry's root and from those (`solver.py`), by the rules in `flow.py`.
+3. Widen: keep the unread elements whose removal would gain nothing (`widening.py`).
+4. List what is left as dead.
 """
 
 from bisect import insort
@@ -11,18 +19,13 @@ from itertools import filterfalse
 from operator import attrgetter
 
 from hlo_lsp.analysis.liveness.broken_text import Guesses, guesses_for
-from hlo_lsp.analysis.liveness.flow import (
-    Flow,
-    Node,
-    whole_signature,
-)
+from hlo_lsp.analysis.liveness.flow import Flow, Node, whole_signature
 from hlo_lsp.analysis.liveness.keep_rules import KeepReason
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.masks import WHOLE, bit_at, full
-from hlo_lsp.analysis.liveness.retraction import TooWide
-from hlo_lsp.analysis.liveness.solver import Solver
+from hlo_lsp.analysis.liveness.retraction import Retraction, TooWide
+from hlo_lsp.analysis.liveness.solver import Solver, plainly_feeds_result
 from hlo_lsp.analysis.liveness.update import Update
-from hlo_lsp.analysis.liveness.way_to_result import plainly_feeds_result
 from hlo_lsp.analysis.liveness.widening import Widening
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.linking import position_of
@@ -83,7 +86,7 @@ class HloLivenessAnalysis:
             computations += self._spare(kept, spared)
         self.flow = Flow(kept)
         self._solver = Solver(module, self.flow, keeps=True)
-        self._for_result: Solver | None = None
+        self._for_result: Solver | None = None  # A run without the keep-rules, made if a hover needs it.
         self.masks, self.alive = self.flow.masks, self._solver.alive
         self.unread_inputs: list[Instruction] = []  # Entry parameters, which stay regardless.
         self._solve(computations, applied)
@@ -106,10 +109,10 @@ class HloLivenessAnalysis:
             return True
         self.has_guessed = bool(guesses and guesses.is_needed)
         widened = self._before_widening
-        self.masks.update(widened)
+        self.masks.update(widened)  # The solver's own masks are brought up to date, and then widened again.
         self._solver.called = []
         try:
-            update = Update(self._solver, revision, guesses and guesses.kept)
+            update = Update(self._solver, revision, guesses.kept if guesses else None)
             retraction = update.apply(self._solver)
             if self._for_result:
                 self._for_result.grown, self._for_result.called = [], []
@@ -118,13 +121,7 @@ class HloLivenessAnalysis:
             return False
         doubted = [each for each in retraction.doubted if isinstance(each, Instruction)]
         doubted = [each for each in (*doubted, *revision.changed) if each not in revision.removed]
-        entry = self.module.entry
-        inputs = {
-            *self.unread_inputs,
-            *(i for i in doubted if i.kind == "parameter" and i.computation is entry),
-        }
-        unread = filterfalse(retraction.is_read, inputs - revision.removed)
-        self.unread_inputs = sorted(unread, key=attrgetter("number"))
+        self._follow_unread_inputs(doubted, revision, retraction)
         self._widen(each for each in (*widened, *doubted) if isinstance(each, Instruction))
         revived = list(filter(self.masks.__contains__, self.dead_computations)) if self._solver.called else []
         died = {
@@ -134,15 +131,19 @@ class HloLivenessAnalysis:
             computations = {*self.dead_computations, *(each for each in died if not each.implicit)}
             self.dead_computations = sorted(computations.difference(revived), key=position_of)
         if revived or died or revision.regrouped:
-            dead = {
-                *self.dead,
-                *doubted,
-                *(i for each in revived for i in each.instructions),
-            } - revision.removed
-            self.dead = _in_order(filter(self._is_dead, dead))
+            candidates = {*self.dead, *doubted, *(i for each in revived for i in each.instructions)}
+            self.dead = _in_order(filter(self._is_dead, candidates - revision.removed))
         else:
             self._follow_dead(doubted, revision.removed)
         return True
+
+    def _follow_unread_inputs(
+        self, doubted: list[Instruction], revision: Revision, retraction: Retraction
+    ) -> None:
+        entry = self.module.entry
+        inputs = {each for each in doubted if each.kind == "parameter" and each.computation is entry}
+        candidates = inputs.union(self.unread_inputs) - revision.removed
+        self.unread_inputs = sorted(filterfalse(retraction.is_read, candidates), key=attrgetter("number"))
 
     def _is_dead(self, instruction: Instruction) -> bool:
         computation = instruction.computation

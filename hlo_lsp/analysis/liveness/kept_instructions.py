@@ -29,7 +29,7 @@ class KeptInstructions:
         self.loops: list[Instruction] = []  # Inner loops first.
         self.broken: list[Instruction] = []
         self.newer = _newer(module) if module.is_dump else []
-        self.rigid: set[Instruction] = set()  # What is written inside them could not be rearranged.
+        self.rigid: set[Instruction] = set()  # Tuples and the like whose operands must stay as they are.
         self.wrapped: set[Computation] = set()  # Run asynchronously: XLA allows them a root and no more.
         self._carriers: set[Instruction] = set()
         self.reach = DeadCodeReach(set(self.newer))  # A newer instruction keeps whatever it may name.

@@ -1,22 +1,41 @@
-"""Takes back the liveness that an edit no longer supports.
+"""Takes back the liveness that an edit no longer supports. This is step 4 of `update.py`.
 
-Counting users is not enough, since the elements of a loop may keep each other alive:
+Counting users is not enough, since the elements of a loop may keep each other alive. When the last reader of
+element 1 after this loop goes, `sum` and `twice` still have users, but are dead:
 
     sum = f32[] get-tuple-element(state), index=1
-    ROOT next = (s32[], f32[]) tuple(count, add(sum, sum))
+    twice = f32[] add(sum, sum)
+    ROOT next = (s32[], f32[]) tuple(count, twice)
 
-So whatever a lost edge may have supported is taken back, and then derived again from what is left.
-Outside loops the graph has no cycle. There a live user is proof enough, which stops the wave early.
+So we use "delete and rederive", as databases do for their views:
+
+1. Take back each bit that a lost demand may have supported, then each bit that those demanded, and so on.
+2. Derive them all again from what is left. What does not come back is dead.
+
+Step 1 alone could take back most of a module. But outside loops the graph has no cycle, so there a bit is
+*proven*, and the wave stops, if a live user demands it. An operand there *waits* for the next round of both
+steps, by when it is known which of its users are live.
+
+Callers that share a callee can form a cycle too, since each must keep what the others read. If a user was
+taken as proof, that is ruled out at the end.
 """
 
 from collections.abc import Iterable, Iterator
 
-from hlo_lsp.analysis.liveness.flow import STARTS, AfterLoop, Demand, Node, shape_of, whole_inputs
+from hlo_lsp.analysis.liveness.flow import (
+    STARTS,
+    AfterLoop,
+    Demand,
+    Node,
+    shape_of,
+    whole_inputs,
+    without_after_loop,
+)
 from hlo_lsp.analysis.liveness.masks import WHOLE, full
 from hlo_lsp.analysis.liveness.solver import Solver
 from hlo_lsp.ir.nodes import Computation, Instruction
 
-_FEW_STEPS = 2000
+_FEW_STEPS = 2000  # Allowed in any module. A large one gets an eighth of its live instructions more.
 _ONE_CALLEE = ({"call"}, {"fusion"})
 
 
@@ -47,8 +66,9 @@ class Retraction:
         """Make these bits live again, as far as anything that is live demands them."""
         for node, bits in wanted.items():
             self._solver.run(self._solver.seeds_of(node))
+            bits &= full(shape_of(node))
             for neighbour in self._neighbours(node):
-                if self._live(node) & bits == bits & full(shape_of(node)):
+                if not bits & ~self._live(node):
                     break
                 self._spend(1)
                 self._solver.run([each for each in self._demands(neighbour, WHOLE) if each[0] == node])
@@ -74,16 +94,22 @@ class Retraction:
             node, bits = pending.pop()
             self.doubted.add(node)
             live = self._live(node)
-            bits = bits & live and bits & live & ~self._proven(node)
+            bits &= live
+            if bits:
+                bits &= ~self._proven(node)
             if not bits:
                 continue
-            bits = live if bits & 1 or node not in self._masks else bits
+            if bits & 1 or node not in self._masks:  # The node itself goes, and so do all its elements.
+                bits = live
             demands = list(self._demands(node, bits))
             self._spend(1 + len(demands) // 8)
             if isinstance(node, Computation) and bits & 1:
                 demands += [(each, WHOLE) for each in self._flow.kept.reasons.get(node, ())]
             for demand in demands:
-                (waiting if self._can_wait(node, demand[0]) else pending).append(demand)
+                if self._can_wait(node, demand[0]):
+                    waiting.append(demand)
+                else:
+                    pending.append(demand)
             if bits == live:
                 self.forget(node)
             else:
@@ -102,7 +128,8 @@ class Retraction:
         for _, bits in self._solver.seeds_of(node):
             proven |= bits
         demanded = self._demanded_by_users(node, instruction) & ~proven
-        self._has_trusted_users |= bool(demanded)
+        if demanded:
+            self._has_trusted_users = True
         return proven | demanded
 
     def _demanded_by_users(self, node: Node, instruction: Instruction) -> int:
@@ -112,12 +139,13 @@ class Retraction:
             if everything & ~demanded == 0:
                 break
             for target, bits in self._demands(reader, WHOLE):
-                demanded |= bits if target == node else 0
+                if target == node:
+                    demanded |= bits
         return demanded
 
     def _can_wait(self, source: Node, target: Node) -> bool:
         """An operand outside loops is judged by its users, once it is known which of those are live."""
-        user, operand = (each.loop if isinstance(each, AfterLoop) else each for each in (source, target))
+        user, operand = without_after_loop(source), without_after_loop(target)
         if isinstance(user, Computation) or isinstance(operand, Computation):
             return False
         if operand.kind in STARTS or self._is_in_loop(operand.computation):
@@ -158,17 +186,11 @@ class Retraction:
 
     def _is_in_loop(self, computation: Computation) -> bool:
         if computation not in self._in_loop:
-            around, seen, found = [computation], {computation}, False
-            for each in around:
-                found = found or any(caller.kind == "while" for caller in each.callers)
-                outer = {caller.computation for caller in each.callers if not found} - seen
-                around += outer
-                seen |= outer
-            self._in_loop[computation] = found
+            self._in_loop[computation] = _is_called_by_loop(computation)
         return self._in_loop[computation]
 
     def _is_shared_evenly(self) -> bool:
-        """Whether no caller is kept larger by another caller of its callee, which can close a cycle too."""
+        """Whether each caller of a shared callee needs for itself all that it keeps for the others."""
         module, entry = self._solver.module, self._solver.module.entry
         if self._flow.shared_callees is None:
             self._flow.shared_callees = [each for each in module.computations if len(each.callers) > 1]
@@ -180,8 +202,9 @@ class Retraction:
             if {caller.kind for caller in callers} not in _ONE_CALLEE:
                 return False
             # A caller that is not flexible keeps the whole signature.
-            shared = list(computation.parameters if len(flexible) < len(callers) else ())
-            shared += flexible if full(shape_of(computation)) != 1 else ()
+            shared = list(computation.parameters) if len(flexible) < len(callers) else []
+            if full(shape_of(computation)) != 1:  # It returns a tuple.
+                shared += flexible
             if any(self._live(each) & ~self._demanded_by_users(each, each) for each in shared):
                 return False
         return not (entry and entry.callers)
@@ -190,3 +213,16 @@ class Retraction:
         self._steps_left -= steps
         if self._steps_left < 0:
             raise TooWide
+
+
+def _is_called_by_loop(computation: Computation) -> bool:
+    """Directly, or through other calls."""
+    pending, seen = [computation], {computation}
+    while pending:
+        for caller in pending.pop().callers:
+            if caller.kind == "while":
+                return True
+            if caller.computation not in seen:
+                seen.add(caller.computation)
+                pending.append(caller.computation)
+    return False

@@ -1,6 +1,18 @@
-"""Spreads liveness backwards from what is demanded, until nothing more follows."""
+"""Spreads liveness backwards from what is demanded, until nothing more follows.
+
+This is a worklist over the rules in `flow.py`, which also explains the terms. Nearly all instructions of a
+dump are *plain*: they compute something, so they are live as a whole and need all their operands. They are
+spared the masks and the rules, and so there are two lists:
+
+1. `_flood` takes live plain instructions, and marks their operands. It hands any other operand to step 2.
+2. `_route` takes demands. It adds their bits to the node's mask, and asks `Flow` what the new bits demand in
+   turn. It hands a plain instruction to step 1.
+
+Masks only grow, so this ends, and the order of the steps does not change the result.
+"""
 
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import Final
 
 from hlo_lsp.analysis.liveness.flow import (
@@ -17,11 +29,15 @@ from hlo_lsp.analysis.liveness.flow import (
 from hlo_lsp.analysis.liveness.keep_rules import NAMES_ONE_VALUE, KeepReason
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
+from hlo_lsp.syntax.shape import Index
 
 NOT_PLAIN: Final = ROUTING | STARTS | {UNKNOWN}
 _EFFECT: Final = KeepReason.EFFECT  # Looking up a member of an enum is slow.
 _STRIDE: Final = 512  # Steps between checkpoints.
+_MOST_SEARCHED: Final = 5000
+_PACKING: Final = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER)
 
 
 class Solver:
@@ -31,8 +47,9 @@ class Solver:
         self.module = module
         self.flow = flow
         self.alive = flow.alive
-        self.grown: list[Instruction] = []  # The tuples that have gained a mask, for the owner to take.
-        self.called: list[Computation] = []  # Likewise, the computations.
+        # The tuples and the computations that have become live since the caller last emptied these lists.
+        self.grown: list[Instruction] = []
+        self.called: list[Computation] = []
         self.applied: set[Computation] = set()  # Their whole signatures have been demanded.
         self._keeps = keeps
         # Demands of one node are joined while they wait, so a loop takes on many elements in one step.
@@ -47,7 +64,9 @@ class Solver:
         computation = node.computation
         if computation is entry and (node is entry.root or (self._keeps and node.opcode == "parameter")):
             return [(node, WHOLE)]
-        reason = self._keeps and computation in self.flow.masks and self.flow.kept.reason(node)
+        if not self._keeps or computation not in self.flow.masks:
+            return []
+        reason = self.flow.kept.reason(node)
         return [_kept(node, reason)] if reason else []
 
     def run(self, demands: Iterable[Demand]) -> None:
@@ -75,7 +94,7 @@ class Solver:
                 shape = shape_of(node)
             elif old:
                 shape = node.shape
-            elif node in alive:
+            elif node in alive:  # It has no mask, so all of it is live already.
                 continue
             else:
                 alive.add(node)
@@ -90,7 +109,9 @@ class Solver:
                 shape = node.shape
                 if shape and shape.is_tuple:
                     self.grown.append(node)
-            if new := bits & ~old & (full(shape) if shape and shape.is_tuple else 1):
+            possible = full(shape) if shape and shape.is_tuple else 1
+            new = bits & possible & ~old
+            if new:
                 masks[node] = old | new
                 self._demand(flow.demands(node, new))
                 if not old and isinstance(node, Computation):
@@ -153,7 +174,7 @@ class Solver:
                     self._apply(callee)
 
     def _apply(self, callee: Computation) -> None:
-        """A reducer or the like is live. Dumps have thousands, nearly all with one caller."""
+        """Makes a reducer or the like live. Dumps have thousands, so the usual one skips the rules."""
         root, masks = callee.root, self.flow.masks
         if (
             len(callee.callers) > 1
@@ -176,6 +197,7 @@ class Solver:
 
 
 def _kept(instruction: Instruction, reason: KeepReason) -> Demand:
+    """A side effect needs the instruction to run, but none of its elements."""
     return instruction, 1 if reason is _EFFECT else WHOLE
 
 
@@ -183,3 +205,31 @@ def _is_plain(instruction: Instruction) -> bool:
     if instruction.kind == UNKNOWN:
         return not instruction.callees and instruction.opcode != "parameter"
     return instruction.kind not in NOT_PLAIN
+
+
+def plainly_feeds_result(instruction: Instruction) -> bool:
+    """A quick proof that the result depends on the instruction, which spares a second run of the solver.
+
+    It looks for a way to the entry's root through arithmetic, tuples and barriers, latest users first.
+    """
+    entry = instruction.computation.module.entry
+    if not entry or instruction.computation is not entry or instruction.kind == "while":
+        return False
+    pending: list[tuple[Instruction, Index]] = [(instruction, ())]
+    seen = set(pending)
+    while pending and len(seen) < _MOST_SEARCHED:
+        holder, index = pending.pop()
+        if holder is entry.root:
+            return True
+        for user in holder.users:
+            onward: list[tuple[Instruction, Index]]
+            if user.kind == "get-tuple-element" and not index:
+                onward = [(user, index)]
+            elif user.kind in _PACKING.opcodes:
+                targets = _PACKING.targets(user, user.operands.index(holder), index)
+                onward = [(each.instruction, each.path) for each in targets]
+            else:
+                onward = [] if user.kind in NOT_PLAIN else [(user, ())]
+            pending += filterfalse(seen.__contains__, onward)
+            seen.update(onward)
+    return False

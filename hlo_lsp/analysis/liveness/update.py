@@ -1,4 +1,30 @@
-"""Works out which facts of liveness a revision puts in doubt, and has them derived again."""
+"""Brings liveness up to date after an edit, without looking at the rest of the module.
+
+A full run over a large dump takes too long to repeat after each edit, and most edits change the liveness of
+a few instructions only. If `add(a, b)` becomes `add(a, a)`, then `b` may die, and with it whatever only `b`
+read. Nothing else can.
+
+Terms, besides those in `flow.py`:
+
+- The *revision* lists the instructions whose meaning changed, each with the meaning that it had.
+- The *rules* are what `Flow` knows before anything is live: which instructions are kept, which are
+  flexible, what barriers and loops hold, and what loops pass through.
+- A demand is *gained* if an edit added it, and *lost* if the old text may have made it.
+- To *forget* a node is to mark it dead. To *derive* it is to ask its neighbours whether they demand it.
+- A computation's *interface* is its parameters and its root.
+
+Steps:
+
+1. Bring the rules up to date (`Update.__init__`). An edit of arithmetic leaves them alone. After any other
+   they are found again, and each instruction for which they now differ counts as changed too.
+2. For each changed instruction, list the demands that it has lost. If it is still plain arithmetic, it stays
+   live and just gains its new operands. Any other is forgotten.
+3. Derive the forgotten nodes, and spread the gained demands, with the solver of the full run.
+4. Take back what only the lost demands supported (`retraction.py`).
+
+Any step may raise `TooWide`, and the caller then starts over. `tests/properties/test_followed_analyses.py`
+holds the result equal to that of a full run.
+"""
 
 from collections.abc import Iterator
 
@@ -10,6 +36,7 @@ from hlo_lsp.analysis.liveness.flow import (
     Node,
     whole_inputs,
     whole_signature,
+    without_after_loop,
 )
 from hlo_lsp.analysis.liveness.keep_rules import KeepReason, is_kept_annotation, unknown_attributes
 from hlo_lsp.analysis.liveness.kept_instructions import WATCHED, KeptInstructions
@@ -29,20 +56,21 @@ _RULED = WATCHED | FORWARDING | {"parameter"}
 class Update:
     """Making one brings the solver's rules up to date. `apply` then does the same for what is live."""
 
-    def __init__(self, solver: Solver, revision: Revision, kept: KeptInstructions | None) -> None:
-        """`kept` is given if it has been found afresh."""
+    def __init__(self, solver: Solver, revision: Revision, guessed: KeptInstructions | None) -> None:
+        """`guessed` is given if the text is broken, or was. What is kept has then been found already."""
         self._module, self._flow, self._revision = solver.module, solver.flow, revision
-        self._changed, self._passed_before = dict(revision.changed), solver.flow.passed
-        self._other_reasons: list[Instruction] = []  # They are kept now and were not, or the reverse.
-        meanings = [*filter(None, self._changed.values()), *map(meaning, self._changed)]
+        self._changed = dict(revision.changed)
+        self._passed_before = solver.flow.passed
+        self._kept_otherwise: list[Instruction] = []  # Their reason to be kept has come, gone or changed.
+        meanings = [*filter(None, self._changed.values()), *map(meaning, self._changed)]  # Old and new.
         if any(callee.implicit for each in meanings for callee in each.callees):
             raise TooWide
         for instruction in self._changed:
             self._flow.flexible.pop(instruction, None)
             self._flow.holding.pop(instruction, None)
         self._are_callers_changed = revision.regrouped or any(each.callees for each in meanings)
-        if kept or revision.regrouped or revision.new_roots or self._may_change_rules(meanings):
-            self._find_rules_again(kept or KeptInstructions(self._module), is_guessed=bool(kept))
+        if guessed or revision.regrouped or revision.new_roots or self._may_change_rules(meanings):
+            self._find_rules_again(guessed)
         else:
             self._check_held(_barriers_behind(revision.operands_of_changed()))
 
@@ -52,37 +80,35 @@ class Update:
         if self._are_callers_changed:
             flow.shared_callees = None
         solver.applied.clear()
-        retraction = Retraction(solver)
-        lost: list[Demand] = [(each, WHOLE) for each in self._other_reasons]
+        lost: list[Demand] = [(each, WHOLE) for each in self._kept_otherwise]
         gained: list[Demand] = []
-        forgotten: dict[Node, int] = {}
-        wanted = [*self._other_reasons, *(each.root for each in self._other_interfaces() if each.root)]
-        for computation, root in self._other_interfaces().items():
-            forgotten[computation] = WHOLE
-            lost += [(each, WHOLE) for each in (root, *computation.callers) if each]
+        forgotten: list[Node] = []
+        wanted = list(self._kept_otherwise)  # These are derived too, since they may have become live.
+        for computation, old_root in self._changed_interfaces().items():
+            forgotten.append(computation)
+            lost += [(each, WHOLE) for each in (old_root, *computation.callers) if each]
             lost += [(each, WHOLE) for each in flow.kept.reasons.get(computation, ())]
+            if computation.root:
+                wanted.append(computation.root)
+        loops_pass = bool(flow.passed or self._passed_before)
         for instruction, before in self._changed.items():
             # What a loop passes through is read from inside its initial tuple, even if that is dead.
-            starts_loop = _is_or_was("tuple", instruction, before) and bool(
-                flow.passed or self._passed_before
-            )
-            wanted += instruction.operands if starts_loop else ()
-            is_live = starts_loop or instruction in solver.alive or AfterLoop(instruction) in flow.masks
-            if before and is_live and instruction not in removed and self._stays_plain(instruction, before):
-                lost += _reads(set(before.operands).difference(instruction.operands))
-                gained += whole_inputs(instruction)
-                continue
-            lost += _may_have_demanded(instruction, before) if before and is_live else ()
-            forgotten |= {AfterLoop(instruction): WHOLE, instruction: WHOLE}
+            may_start_loop = loops_pass and _is_or_was("tuple", instruction, before)
+            if may_start_loop:
+                wanted += instruction.operands
+            was_live = may_start_loop or instruction in solver.alive or AfterLoop(instruction) in flow.masks
+            if before and was_live:
+                if instruction not in removed and self._stays_plain(instruction, before):
+                    lost += _reads(set(before.operands).difference(instruction.operands))
+                    gained += whole_inputs(instruction)
+                    continue
+                lost += _may_have_demanded(instruction, before)
+            forgotten += [AfterLoop(instruction), instruction]
+        retraction = Retraction(solver)
         for node in forgotten:
             retraction.forget(node)
-        retraction.derive(
-            {
-                node: WHOLE
-                for node in (*forgotten, *wanted, *map(AfterLoop, flow.passed.keys() & wanted))
-                if (node.loop if isinstance(node, AfterLoop) else node) not in removed
-            }
-        )
+        nodes = [*forgotten, *wanted, *map(AfterLoop, flow.passed.keys() & wanted)]
+        retraction.derive({node: WHOLE for node in nodes if without_after_loop(node) not in removed})
         solver.run(gained)
         retraction.retract(lost)
         return retraction
@@ -98,7 +124,7 @@ class Update:
         # A start keeps its users alive.
         return not any((self._changed.get(each) or each).kind in STARTS for each in before.operands)
 
-    def _other_interfaces(self) -> dict[Computation, Instruction | None]:
+    def _changed_interfaces(self) -> dict[Computation, Instruction | None]:
         """The computations whose result or parameters differ, each with the root that it had."""
         found = {
             each.computation: each.computation.root
@@ -130,37 +156,38 @@ class Update:
         return False
 
     def _check_held(self, holders: list[Instruction]) -> None:
-        """Counts those as changed that no longer hold the same elements."""
+        """Counts a barrier or a loop as changed if it no longer holds the same elements."""
         flow = self._flow
         for each in holders:
             before = flow.holding.pop(each, None)
             if before is not None and before != flow.held(each):
                 self._changed.setdefault(each, meaning(each))
 
-    def _find_rules_again(self, new: KeptInstructions, is_guessed: bool) -> None:
+    def _find_rules_again(self, guessed: KeptInstructions | None) -> None:
+        """Counts each instruction as changed for which the rules now say something else."""
         flow, old = self._flow, self._flow.kept
-        if (
-            ((new.broken or new.newer) and not is_guessed)
-            or new.wrapped != old.wrapped
-            or new.rigid != old.rigid
-        ):
+        new = guessed or KeptInstructions(self._module)
+        if (new.broken or new.newer) and not guessed:
+            raise TooWide
+        if new.wrapped != old.wrapped or new.rigid != old.rigid:
             raise TooWide
         flow.kept = new
-        callers = {caller for each in self._other_interfaces() for caller in each.callers}
+        callers = {caller for each in self._changed_interfaces() for caller in each.callers}
+        # Whether an instruction is flexible also depends on names, and on what is kept in its callee.
         doubted = callers | (self._revision.reworded & flow.flexible.keys())
         for computation in {*old.reasons, *new.reasons}:
             before, now = old.reasons.get(computation, {}), new.reasons.get(computation, {})
             if before != now:
-                self._other_reasons += {each for each, _ in before.items() ^ now.items()}
+                self._kept_otherwise += {each for each, _ in before.items() ^ now.items()}
                 doubted.update(computation.callers)
         for each in doubted - self._changed.keys():
             was_flexible = flow.flexible.pop(each, None)
             if each in callers or (each.kind in ROUTING and was_flexible != flow.is_flexible(each)):
                 self._changed[each] = meaning(each)
-        passed, flow.passed = flow.passed, flow.find_passed()
+        flow.passed = flow.find_passed()
         self._check_held(list(flow.holding))
-        others = [loop for loop, _ in passed.items() ^ flow.passed.items()]
-        self._changed |= {each: meaning(each) for each in others if each not in self._changed}
+        for loop, _ in self._passed_before.items() ^ flow.passed.items():
+            self._changed.setdefault(loop, meaning(loop))
 
 
 def _is_or_was(kind: str, instruction: Instruction, before: Meaning | None) -> bool:
@@ -168,12 +195,13 @@ def _is_or_was(kind: str, instruction: Instruction, before: Meaning | None) -> b
 
 
 def _reads(instructions: set[Instruction]) -> list[Demand]:
+    """All that a reader of these instructions may demand."""
     loops: list[Node] = [AfterLoop(each) for each in instructions if each.opcode == "while"]
     return [(each, WHOLE) for each in [*loops, *instructions]]
 
 
 def _may_have_demanded(instruction: Instruction, before: Meaning) -> Iterator[Demand]:
-    """At least all that it demanded, as the graph that would say exactly what is gone."""
+    """All that it demanded before the edit, and perhaps more: the old graph is no longer there to ask."""
     read = set(before.operands)
     if before.kind == "while":  # What it passed through was read from inside its initial tuple.
         read.update(inner for operand in before.operands for inner in operand.operands)
@@ -187,7 +215,7 @@ def _may_have_demanded(instruction: Instruction, before: Meaning) -> Iterator[De
 
 
 def _barriers_behind(values: set[Instruction]) -> list[Instruction]:
-    """A barrier holds those of its inputs that have other users too."""
+    """The barriers that take any of these values. What they hold depends on the values' other users."""
     holders, seen, barriers = list(values), set(values), []
     for holder in holders:
         for user in holder.users:

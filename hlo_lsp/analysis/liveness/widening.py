@@ -72,7 +72,8 @@ class Widening:
         if kind == "opt-barrier":
             return self._kept(operand)
         held = part(operand.shape, self._kept(operand), instruction.number)
-        return 0 if self._masks[instruction] & ~held else held  # Else it reads past a loop.
+        reads_past_loop = self._masks[instruction] & ~held  # It takes an element that the loop no longer has.
+        return 0 if reads_past_loop else held
 
     def _passed_by_all(self, parameter: Instruction) -> int:
         mask = WHOLE

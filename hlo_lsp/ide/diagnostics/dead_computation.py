@@ -10,7 +10,7 @@ from functools import partial
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
-from hlo_lsp.ide.diagnostics.rule import Action, Rule, Runs, described
+from hlo_lsp.ide.diagnostics.rule import Action, Joining, Rule, described
 from hlo_lsp.ir.nodes import Computation, Module
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove
 from hlo_lsp.rewrite.dce.removal import is_written_apart
@@ -64,7 +64,7 @@ RULE: Rule[Subject] = Rule(
     Severity.HINT,
     check_module=check,
     fixes=fixes,
-    runs=Runs(_is_next, _run_message),
+    runs=Joining(_is_next, _run_message),
     is_dead_code=True,
     is_greyed_out=True,
 )

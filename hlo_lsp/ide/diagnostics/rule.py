@@ -24,7 +24,7 @@ class Action(NamedTuple):
     preferred: bool = False
 
 
-class Runs(NamedTuple, Generic[S]):
+class Joining(NamedTuple, Generic[S]):
     """How an editor is shown many subjects in a row as one."""
 
     is_next: Callable[[S, S], bool]
@@ -40,7 +40,7 @@ class Rule(Generic[S]):
     check_text: Callable[[Document], list[Diagnostic[S]]] | None = None  # Runs on each keystroke.
     check_module: Callable[[Module], list[Diagnostic[S]]] | None = None  # Runs after a pause in typing.
     fixes: Callable[[Checked, Diagnostic[S]], list[Action]] | None = None
-    runs: Runs[Any] | None = None  # If so, `fixes` must take a tuple of subjects too.
+    runs: Joining[Any] | None = None  # If so, `fixes` must take a tuple of subjects too.
     in_scheduled_dump: str | None = None  # Its severity there, or "off": the compiler has had its last word.
     is_dead_code: bool = False  # Fix-all removes its subject.
     is_greyed_out: bool = False

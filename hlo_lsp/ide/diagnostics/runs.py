@@ -7,7 +7,7 @@ from typing import Any
 
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.ide.diagnostics.registry import RULES
-from hlo_lsp.ide.diagnostics.rule import Runs
+from hlo_lsp.ide.diagnostics.rule import Joining
 
 _SHORTEST_RUN = 20
 
@@ -29,7 +29,7 @@ def with_runs_joined(found: list[Diagnostic]) -> tuple[list[Diagnostic], list[Di
     return shown, list(filter(None, stand_ins.values()))
 
 
-def _groups(found: list[Diagnostic], runs: Runs[Any]) -> list[list[Diagnostic]]:
+def _groups(found: list[Diagnostic], runs: Joining[Any]) -> list[list[Diagnostic]]:
     groups: list[list[Diagnostic]] = []
     for each in found:
         if groups and runs.is_next(groups[-1][-1].subject, each.subject):

@@ -8,7 +8,6 @@ from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis,
 from hlo_lsp.analysis.liveness.masks import missing
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite import gate
-from hlo_lsp.rewrite.changed_lines import shifted
 from hlo_lsp.rewrite.dce.leftovers import may_leave_dead_code
 from hlo_lsp.rewrite.dce.pruning import prune
 from hlo_lsp.rewrite.dce.removal import (
@@ -21,7 +20,7 @@ from hlo_lsp.rewrite.dce.removal import (
 )
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.spared import spared_names
-from hlo_lsp.rewrite.splices import Splice, as_edits, as_splices, chained, spliced
+from hlo_lsp.rewrite.splices import Splice, as_edits, as_splices, chained, shifted, spliced
 from hlo_lsp.syntax.shape import index_text
 from hlo_lsp.verify.checked import Checked
 

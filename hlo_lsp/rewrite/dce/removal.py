@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from hlo_lsp.analysis.liveness.flow import AfterLoop, Demand, shape_of, whole_inputs
+from hlo_lsp.analysis.liveness.flow import Demand, shape_of, whole_inputs, without_after_loop
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.analysis.liveness.masks import WHOLE, bits_of, full, parent_bits
 from hlo_lsp.base.cancellation import checkpoint, paced
@@ -111,7 +111,7 @@ class DeadGraph:
 
     def _pieces(self, demand: Demand) -> Iterator[Piece]:
         node, bits = demand
-        holder = node.loop if isinstance(node, AfterLoop) else node  # A dead reader is not redirected.
+        holder = without_after_loop(node)  # A dead reader is not redirected.
         masks = self._liveness.masks
         if holder in self._dead_bits:
             if bits == WHOLE:

@@ -1,4 +1,4 @@
-"""Writes out some instructions of a module as a small module of their own, an excerpt.
+"""Writes out some instructions of a module as a small module of their own.
 
 A *kept* instruction is copied as it is. What it reads becomes a *stand-in* of the same shape, and what it
 calls keeps only its signature:
@@ -7,7 +7,7 @@ calls keeps only its signature:
     %y = f32[4] negate(%x)                              // kept
 
 Where a rule of the verifier looks further than that, as `verify/reach.py` tells, more is kept. So a kept
-instruction gets the same verdict in the excerpt as in the module.
+instruction gets the same verdict in the part as in the module.
 
 Each row has the number of its line in the document, so edits of the document apply to it too.
 """
@@ -26,11 +26,11 @@ Rows = dict[int, str]  # Text by the line at which it goes.
 Order = Callable[[Computation, set[Instruction], set[Instruction]], dict[Instruction, list[Instruction]]]
 
 
-def can_be_excerpted(module: Module) -> bool:
+def can_be_taken_apart(module: Module) -> bool:
     """False if its structure is in doubt, or a rule may relate instructions that lie far apart."""
     if module.errors or module.fragment or module.has_inline or module.bare or not module.entry:
         return False
-    # In a log or a page, text beyond its ends is passed over, so an excerpt must have the same ends.
+    # In a log or a page, text beyond its ends is passed over, so a part must have the same ends.
     if module.wrapped and not (module.header and module.entry is module.computations[-1]):
         return False
     is_complete = all(each.opening and each.closing for each in module.computations)
@@ -47,8 +47,8 @@ def _has_distant_rules(module: Module) -> bool:
     )
 
 
-class Excerpt:
-    """For a module that `can_be_excerpted`."""
+class ModulePart:
+    """For a module that `can_be_taken_apart`."""
 
     def __init__(self, lines: list[str], module: Module, with_fused: bool = False) -> None:
         """An analysis looks into fusions, and so needs `with_fused`. The verifier does not."""
@@ -111,7 +111,7 @@ class Excerpt:
         module, lines = self._module, self._lines
         rows: Rows = {}
         if module.entry not in self.opened:
-            rows[-1] = f"HloModule excerpt{_attributes(module, HEADER_ATTRIBUTES)}\n"
+            rows[-1] = f"HloModule part{_attributes(module, HEADER_ATTRIBUTES)}\n"
         elif module.header:
             if not (_starts_line(lines, module.header) and _ends_line(lines, module.header)):
                 return None
@@ -181,7 +181,7 @@ def is_read_by_caller(computation: Computation) -> bool:
 
 
 def is_stand_in(instruction: Instruction) -> bool:
-    """For an instruction of an excerpt that has been read."""
+    """For an instruction of a part that has been read."""
     return instruction.attributes.get("custom_call_target") == '""'
 
 
