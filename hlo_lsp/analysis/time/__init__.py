@@ -1,0 +1,1 @@
+"""Our estimate of how long a module takes on a device, with no hardware."""
