@@ -14,6 +14,7 @@ _BRACKETS = str.maketrans("{}(),", "     ")
 _SMALL_FLOAT = re.compile(r"f[0-9]e([0-9])m([0-9])(?:b([0-9]+))?")
 # The bits of exponent and mantissa, where the type's name does not give them.
 _FLOAT_BITS = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "f64": (11, 52)}
+ZEROS = ("0", "false", (0.0).hex())
 _PARTS = {"c64": "f32", "c128": "f64"}
 
 
@@ -29,7 +30,10 @@ def literal_words(text: str) -> list[str]:
 
 
 def literal_values(text: str, shape: Shape) -> list[str] | None:
-    """Each number in one spelling. None unless the literal has one for each element of the shape."""
+    """Each number in one spelling, or None if the literal does not fit the shape.
+
+    A lone number, as in `f32[4] constant(1)`, is the first element. XLA makes the others zero.
+    """
     words = literal_words(text)
     values: list[str] = []
     for _, leaf in shape.leaves():
@@ -38,7 +42,7 @@ def literal_values(text: str, shape: Shape) -> list[str] | None:
         if kind in _PARTS:
             kind, count = _PARTS[kind], 2 * count
         own = words[len(values) : len(values) + count]
-        if len(own) < count or not leaf.is_array:
+        if (len(own) < count and (shape.is_tuple or "{" in text)) or not leaf.is_array:
             return None
         try:
             spellings = {word: _value(word, kind) for word in set(own)}

@@ -42,7 +42,7 @@ def test_a_recompile_for_a_shape(diff):
     done = diff(TEXT, SMALLER)
     lines = done.stdout.splitlines()
     assert (done.returncode, lines[0]) == (1, "parameter 1 (x): f32[64,256] became f32[63,256]")
-    assert "FLOPs    8.39 M -> 8.26 M (-1.6%)" in lines
+    assert "FLOPs    8.39 M -> 8.26 M (-1.6%); our count" in lines
     assert any(line.startswith("Peak     ") for line in lines)
     assert lines[-3:] == [
         "main",
@@ -149,3 +149,77 @@ def test_under_git(tmp_path, how):
         git("difftool", "-y", "-x", tool) if how == "difftool" else git("-c", f"diff.external={tool}", "diff")
     )
     assert "parameter 1 (x): f32[64,256] became f32[63,256]" in done.stdout
+
+
+def entry(line):
+    return f"HloModule m\nENTRY e {{\n  x = f32[4] parameter(0)\n  ROOT r = {line}\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "before", "after", "expected"),
+    [
+        (
+            "f32[4] negate(x), backend_config=%s",
+            '{"gemm":{"algorithm":"3","beta":0}}',
+            '{"queue":"0","gemm":{"beta":0,"algorithm":"7"}}',
+            'backend_config: gemm.algorithm "3" became "7", queue "0" was added',
+        ),
+        (
+            "f32[4] negate(x), backend_config=%s",
+            "{n = 1 : i8}",
+            "{n = 2 : i8}",
+            "backend_config: n 1 : i8 became 2 : i8",
+        ),
+        ("f32[4] negate(x), backend_config=%s", r'"\200"', r'"\300"', r'backend_config "\200" became "\300"'),
+        (
+            "f32[40] constant({%s})",
+            ",".join(["0.1"] * 40),
+            ",".join(["0.100000001"] * 37 + ["2", "0.1", "3"]),
+            "value 37: 0.1 became 2, and 1 more",
+        ),
+    ],
+)
+def test_the_value_that_changed_is_shown(diff, line, before, after, expected):
+    assert f"  ~ r: {expected}" in diff(entry(line % before), entry(line % after)).stdout.splitlines()
+
+
+def test_bytes_that_are_not_utf8_count(tmp_path):
+    for name, byte in (("a.hlo", b"\x80"), ("b.hlo", b"\x81")):
+        (tmp_path / name).write_bytes(entry('f32[4] negate(x), backend_config="%s"').encode() % byte)
+    assert run("diff", tmp_path / "a.hlo", tmp_path / "b.hlo").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "unread", "status"),
+    [
+        ("a.hlo", entry("f32[100] constant({...})"), "constants", 0),
+        ("a.hlo", entry("f32[4] negate(x"), "errors", 1),
+        ("a.hlo", TEXT[: TEXT.index("  ROOT")], "missing-parts", 1),
+        ("a.hlo", "", "everything", 1),
+        (
+            "a.py",
+            'H = f"""HloModule m\nENTRY e {{\n  ROOT x = f32[{n}] parameter(0)\n}}"""\n',
+            "placeholders",
+            1,
+        ),
+        (
+            "a.py",
+            'H = f"""HloModule m\nENTRY e {{\n  x = f32[] custom-call(), custom_call_target="{n}"\n}}"""\n',
+            "placeholders",
+            1,
+        ),
+    ],
+)
+def test_what_was_not_read_is_not_called_the_same(tmp_path, name, text, unread, status):
+    (path := tmp_path / name).write_text(text)
+    done = run("diff", path, path)
+    assert (done.returncode, done.stdout.splitlines()[0]) == (status, "No difference in what could be read")
+    report = json.loads(run("diff", path, path, "--format", "json").stdout)
+    assert (report["same"], report["differs"], report["unread"]) == (False, False, [unread])
+
+
+def test_figures_count_padding_and_say_what_they_lack(diff):
+    before = entry('f32[4,4]{1,0} custom-call(x), custom_call_target="k"')
+    lines = diff(before, before.replace("{1,0}", "{1,0:T(8,128)}")).stdout.splitlines()
+    assert any(line.startswith("Peak     80 B -> 4.02 KiB") for line in lines)
+    assert "FLOPs    0, as before; our count, which lacks some trip counts or custom calls" in lines

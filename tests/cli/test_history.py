@@ -103,3 +103,14 @@ def test_a_dump_without_a_number_stands_beside_the_one_that_it_repeats(paths, tm
     assert [step["path"] for step in steps if step["changed"]] == expected
     assert answer(paths[7], "copy.9") == answer(repeat, "copy") == story
     assert "nothing says where" in run("history", unplaced, "t").stderr
+
+
+def test_a_dump_whose_constants_are_left_out_is_not_called_the_same(paths, tmp_path):
+    assert [step["same"] for step in answer(tmp_path)[1:3]] == [False, True]
+    for path in paths:
+        path.write_text(path.read_text().replace("  ROOT", "  c = f32[99] constant({...})\n  ROOT", 1))
+    assert [(step["changed"], step["same"]) for step in answer(tmp_path)[1:3]] == [
+        (True, False),
+        (False, False),
+    ]
+    assert "a pass may have changed their values" in run("history", tmp_path).stdout

@@ -10,6 +10,8 @@ from itertools import combinations
 import pytest
 
 import hlo_lsp
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.shape import ELEMENT_BITS
 from tests.rewrite.test_tidy import tidied
 from tests.support.samples import EFFORT
@@ -18,6 +20,8 @@ from tests.xla.test_against_xla import valid, verdicts, xla
 
 __all__ = ["valid", "verdicts", "xla"]
 
+# XLA infers the shapes of these, whatever is written, and we compare what is written.
+SHAPE_IGNORED = re.compile(rf" (?:{'|'.join(opcodes_with(Trait.IGNORES_SHAPE))})\(")
 FLOATS = [kind for kind in ELEMENT_BITS if kind[0] in "fb"]
 
 
@@ -46,6 +50,9 @@ def test_a_module_is_the_same_as_what_xla_prints_of_it(xla, valid):
     """Printing respells every value, leaves out defaults and writes async shorthand out."""
     wrong = []
     for label, text in valid:
+        # XLA drops the operands that we warn about, and makes a scheduled module of a lone instruction.
+        if "XLA ignores" in text or "{\n" not in text:
+            continue
         result = hlo_lsp.diff(text, xla.ask("print", text)["text"])
         if result.differs and not result.unread:
             wrong.append((label, str(result).splitlines()[0], result.changed[:2]))
@@ -63,7 +70,8 @@ def test_a_changed_number_is_a_change_exactly_if_xla_says_so(xla, valid):
         for spot in rng.sample(spots, min(len(spots), EFFORT)):
             new = {"true": "false", "false": "true"}.get(spot[0]) or str(int(spot[0]) + 1)
             mutant = text[: spot.start()] + new + text[spot.end() :]
-            if "failed" not in xla.ask("verify", mutant):
+            line = text[text.rindex("\n", 0, spot.start()) : text.index("\n", spot.end())]
+            if not SHAPE_IGNORED.search(line) and "failed" not in xla.ask("verify", mutant):
                 tried += 1
                 result = hlo_lsp.diff(text, mutant)
                 if result.differs != (xla.ask("canonical", mutant) != xla.ask("canonical", text)):

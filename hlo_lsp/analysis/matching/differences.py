@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from hlo_lsp.analysis.matching.fingerprints import Fingerprints, Label, callees_of
+from hlo_lsp.analysis.matching.fingerprints import Fingerprints, Label, callees_of, is_shorthand
 from hlo_lsp.analysis.matching.matcher import known_entry
 from hlo_lsp.analysis.matching.meanings import Aspect, meanings, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
@@ -28,7 +28,12 @@ class Differences:
     def __init__(self, partners: Partners) -> None:
         self.partners = partners
         before, after = partners.before, partners.after
-        self.removed, self.added = partners.free(before.instructions(), after.instructions())
+        removed, added = partners.free(before.instructions(), after.instructions())
+        # A dump writes `tuple#1` at each use, where `as_text()` has one named instruction for all uses.
+        self._mixes_elements = any(map(is_shorthand, removed + added)) and not all(
+            any(map(is_shorthand, side.instructions())) for side in (before, after)
+        )
+        self._repeats: set[Instruction] = set()  # The further uses, which are no additions or removals.
         self.changed: dict[Instruction, tuple[str, ...]] = {}
         self.header = _differing(header_meanings(partners.before), header_meanings(partners.after))
         self.compares_order = (
@@ -36,6 +41,8 @@ class Differences:
         )
         for computation in paced(before.computations):
             self._compare(computation)
+        self.removed = [each for each in removed if each not in self._repeats]
+        self.added = [each for each in added if each not in self._repeats]
 
     @property
     def differs(self) -> bool:
@@ -80,7 +87,9 @@ class Differences:
             if label.literal != other.literal and old.literal != new.literal:
                 yield "number" if old.opcode == new.opcode == "parameter" else "literal"
             yield from _differing(label.attributes, other.attributes)
-        if list(map(partners.forward.get, old.operands)) != new.operands:
+        if len(old.operands) != len(new.operands) or not all(
+            map(self._is_same_operand, old.operands, new.operands)
+        ):
             yield "operands"
         if set(map(partners.forward.get, old.control_predecessors)) != set(new.control_predecessors):
             yield CONTROL_ATTRIBUTE
@@ -89,6 +98,18 @@ class Differences:
             yield "callees"
         if partners.computations.get(old.computation) is not new.computation:
             yield "computation"
+
+    def _is_same_operand(self, old: Instruction, new: Instruction) -> bool:
+        partners, elements = self.partners, list[Instruction]()
+        while partners.forward.get(old) is not new:
+            may_repeat = self._mixes_elements and (is_shorthand(old) or is_shorthand(new))
+            is_alike = may_repeat and partners.before.label(old).exact == partners.after.label(new).exact
+            if not (is_alike and old.operands and new.operands):
+                return False
+            elements += filter(is_shorthand, (old, new))
+            old, new = old.operands[0], new.operands[0]
+        self._repeats.update(elements)
+        return True
 
     def _is_same_callee(self, old: Computation, new: Computation) -> bool:
         """A pass that clones or merges computations leaves their callers as they were."""
@@ -143,7 +164,12 @@ def _differing(first: dict[str, str], second: dict[str, str]) -> list[str]:
 
 def closing_meanings(side: Fingerprints, computation: Computation) -> dict[str, str]:
     closing = computation.closing
-    return meanings(closing.attributes, COMPUTATION_ATTRIBUTES, side.ignored) if closing else {}
+    if not closing or not closing.attributes:
+        return {}
+    found = meanings(closing.attributes, COMPUTATION_ATTRIBUTES, side.ignored)
+    if any(caller.opcode == "async-start" for caller in computation.callers):
+        found.pop("execution_thread", None)  # XLA takes it from the caller, where it is compared.
+    return found
 
 
 def header_meanings(side: Fingerprints) -> dict[str, str]:

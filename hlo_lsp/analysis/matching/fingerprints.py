@@ -15,12 +15,14 @@ from hlo_lsp.analysis.matching.meanings import (
 )
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.literal_values import is_elided
 from hlo_lsp.syntax.spelling import without_name
 
 _ASYNC = opcodes_with(Family.ASYNC)
+# Shorthand for a collective or a copy may be spelt exactly as these older opcodes are.
+_OWN_DONES = opcodes_with(Trait.DONE) - _ASYNC - opcodes_with(Family.TRANSFER)
 # Passes rewrite these freely, so they say little about which instruction this is.
 _ANNOTATIONS = frozenset({*ASPECT_OF, "frontend_attributes", "channel_id", "origin", "statistics"})
 # A channel is not in the attributes' pattern, and a comparison's defaults go by its operands.
@@ -64,7 +66,9 @@ class Labels:
 
     def _label(self, instruction: Instruction) -> Label:
         opcode, inner = written_opcode(instruction), None
-        if self._as_shorthand and instruction.opcode in _ASYNC:
+        if self._as_shorthand and opcode in _OWN_DONES:
+            opcode = "async-done"
+        elif self._as_shorthand and instruction.opcode in _ASYNC:
             inner = _wrapped_by(instruction)
             # Only the start says what is wrapped, since the long form of a later step does not.
             opcode = f"{inner.opcode}-start" if inner else instruction.opcode
@@ -98,6 +102,11 @@ def written_opcode(instruction: Instruction) -> str:
     return wrapped + opcode.removeprefix("async") if wrapped else opcode
 
 
+def is_shorthand(instruction: Instruction) -> bool:
+    """Whether it is a get-tuple-element that is written in its user, as `tuple#1`."""
+    return instruction.anonymous and instruction.opcode == "get-tuple-element" and bool(instruction.operands)
+
+
 def _wrapped_by(start: Instruction) -> Instruction | None:
     """What an async-start runs, if shorthand can say so: one instruction that reads the operands in order."""
     callee = start.callees[0] if start.opcode == "async-start" and start.callees else None
@@ -113,7 +122,9 @@ def mixes_async_forms(before: Module, after: Module) -> bool:
     """
     modules = (before, after)
     callers = (caller for module in modules for each in module.computations for caller in each.callers)
-    return any(map(_wrapped_by, callers)) and any(i.wrapped for each in modules for i in each.instructions())
+    return any(map(_wrapped_by, callers)) and any(
+        i.wrapped or i.opcode in _OWN_DONES for each in modules for i in each.instructions()
+    )
 
 
 def callees_of(caller: Instruction, bodies: Mapping[Computation, "Body"]) -> Sequence[Computation]:

@@ -26,7 +26,7 @@ from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcodes import OPCODES
 from hlo_lsp.ir.value_kinds import ValueKind
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE
-from hlo_lsp.syntax.literal_values import literal_values, rounded
+from hlo_lsp.syntax.literal_values import ZEROS, literal_values, rounded
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.spelling import without_blanks, without_default_layouts
 from hlo_lsp.syntax.values.backend_config import BackendConfig
@@ -274,7 +274,11 @@ _NORMAL_FORMS: dict[ValueKind[Any], Callable[[Any, str], object]] = {
 @lru_cache(maxsize=256)
 def literal_meaning(text: str, shape: Shape | None) -> str:
     values = literal_values(text, shape) if shape else None
-    return without_blanks(text) if values is None else _digest(" ".join(values))
+    if values is None:
+        return without_blanks(text)
+    while len(values) > 1 and values[-1] in ZEROS:  # A lone number leaves these out.
+        values.pop()
+    return _digest(" ".join(values))
 
 
 def _digest(text: str) -> str:

@@ -63,7 +63,7 @@ def comparison(before: Side, after: Side, differences: Differences) -> Compariso
     forward, following = partners.forward, differences.following
     first = figures(before.file.path, partners.before, differs)
     second = figures(after.file.path, partners.after, differs)
-    peaks = {first.peak_bytes, second.peak_bytes}
+    peaks = {first.padded_peak_bytes, second.padded_peak_bytes}
     unread = [*_unread(before, "first"), *_unread(after, "second"), *_elided(partners)]
     return Comparison(
         same=not differs and not unread,

@@ -33,8 +33,10 @@ class Figures(Record):
     instructions: int
     opcodes: Mapping[str, int]
     peak_bytes: int | None
+    padded_peak_bytes: int | None
     peak_is_estimate: bool
     flops: int | None
+    flops_are_partial: bool  # A loop's trip count or a call's cost is unknown.
 
 
 class BufferChange(Record):
@@ -43,7 +45,7 @@ class BufferChange(Record):
     shape: str
     before: int
     after: int
-    bytes: int  # After, less before.
+    bytes: int  # After, less before, with padding.
     names: tuple[str, ...]  # A few of those on the side that has more.
     python: str
 

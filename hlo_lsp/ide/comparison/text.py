@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from itertools import filterfalse
 
 from hlo_lsp.analysis.matching.differences import Differences
+from hlo_lsp.analysis.matching.fingerprints import is_shorthand
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.comparison.records import Became, BufferChange, Comparison
 from hlo_lsp.ide.comparison.words import (
     became,
     change_text,
     instruction_text,
-    is_shorthand,
     shown_name,
     tally,
 )
@@ -73,16 +73,18 @@ def _figure_lines(comparison: Comparison) -> Iterator[str]:
     if counts:
         yield f"Opcodes  {listed(counts, _MOST_OPCODES)}"
     if before.flops is not None and after.flops is not None:
-        yield f"FLOPs    {_from_to(before.flops, after.flops, amount)}"
-    if before.peak_bytes is not None and after.peak_bytes is not None:
-        estimate = (
-            "; an estimate, without a schedule" if before.peak_is_estimate or after.peak_is_estimate else ""
-        )
-        yield f"Peak     {_from_to(before.peak_bytes, after.peak_bytes, size_text)}{estimate}"
+        is_partial = before.flops_are_partial or after.flops_are_partial
+        basis = "our count, which lacks some trip counts or custom calls" if is_partial else "our count"
+        yield f"FLOPs    {_from_to(before.flops, after.flops, amount)}; {basis}"
+    old, new = before.padded_peak_bytes, after.padded_peak_bytes
+    if old is not None and new is not None:
+        is_unscheduled = before.peak_is_estimate or after.peak_is_estimate
+        basis = "our estimate, without a schedule" if is_unscheduled else "our estimate"
+        yield f"Peak     {_from_to(old, new, size_text)}; {basis}"
         buffers = comparison.buffers[:_MOST_BUFFERS]
         buffers = tuple(each for each in buffers if abs(each.bytes) * 100 >= abs(buffers[0].bytes))
         yield from map(_buffer_line, buffers)
-        if rest := after.peak_bytes - before.peak_bytes - sum(each.bytes for each in buffers):
+        if rest := new - old - sum(each.bytes for each in buffers):
             yield f"  {_signed(rest):>10}  in other buffers"
 
 

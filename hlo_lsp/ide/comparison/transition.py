@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.differences import Differences
+from hlo_lsp.analysis.matching.fingerprints import is_shorthand
 from hlo_lsp.analysis.matching.moves import source_of
 from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ide.comparison.records import EventKind
-from hlo_lsp.ide.comparison.words import change_text, full_name, instruction_text, is_shorthand, shown_name
+from hlo_lsp.ide.comparison.words import change_text, full_name, instruction_text, shown_name
 from hlo_lsp.ir.nodes import Instruction
 
 _MOST_RELATIVES = 8

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from hlo_lsp.analysis.matching.differences import Differences
-from hlo_lsp.analysis.matching.fingerprints import Label, written_opcode
+from hlo_lsp.analysis.matching.fingerprints import Label, is_shorthand, written_opcode
 from hlo_lsp.analysis.matching.meanings import Ignored, inner_values, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.base.wording import listed, shortened
@@ -26,11 +26,6 @@ _CONTEXT = 24  # Characters shown before the place where two long values part.
 
 def full_name(instruction: Instruction) -> str:
     return f"{instruction.computation.name}/{instruction.name}"
-
-
-def is_shorthand(instruction: Instruction) -> bool:
-    """Whether it is a get-tuple-element that is written in its user, as `tuple#1`."""
-    return instruction.anonymous and instruction.opcode == "get-tuple-element" and bool(instruction.operands)
 
 
 def shown_name(
