@@ -20,7 +20,6 @@ from hlo_lsp.ir.attribute_table import MODULE_ATTRIBUTES
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.source_map import op_name, stack
 from hlo_lsp.rewrite.spared import usage_of
-from hlo_lsp.syntax.hosts.placeholders import has_placeholder
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.workspace.file import File
 
@@ -187,7 +186,7 @@ def _unread(side: Side, which: str) -> Iterator[tuple[Unread, str]]:
     usage = usage_of(file.document, module) if module.computations else None
     if not module.computations:
         yield "everything", f"The {which} file holds no instruction."
-    elif usage and _has_placeholders(side):
+    elif _has_placeholders(side):
         yield "placeholders", f"The {which} module has placeholders, and what fills them is not compared."
     elif module.fragment or (usage and usage.is_piece):
         note = f"The {which} file is cut off or is an excerpt, so it is compared as far as it goes."
@@ -203,9 +202,12 @@ def _unread(side: Side, which: str) -> Iterator[tuple[Unread, str]]:
 
 
 def _has_placeholders(side: Side) -> bool:
-    usage = usage_of(side.file.document, side.module)
-    texts = (each.text for each in side.module.instructions())
-    return bool(usage and usage.placeholders.is_template) or any(map(has_placeholder, texts))
+    """Those in comments, such as FileCheck's, do not count."""
+    host, region = side.file.host, side.file.document.region_of(side.module)
+    if not host or not region:
+        return False
+    texts = (each.text for each in (side.module.header, *side.module.instructions()) if each)
+    return host.usage_of(region).placeholders.is_template or host.may_be_filled_in(region, texts)
 
 
 def _elided(partners: Partners) -> Iterator[tuple[Unread, str]]:
