@@ -10,6 +10,7 @@ from hlo_lsp.base.wording import listed, shortened
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.foreign import foreign_kind, starts_module
+from hlo_lsp.syntax.lexis import SEPARATOR, is_comment
 from hlo_lsp.syntax.wrappers import unwrapped
 
 
@@ -38,16 +39,14 @@ def module_at(document: Document, position: Position | None) -> Module:
         )
     if position is None or len(document.modules) == 1:
         return document.modules[0]
-    line = position.line
-    if document.host:
-        string = next(
-            (s for s in reversed(document.host.regions) if s.start.line <= line <= s.end.line), None
-        )
-        if string is None:
-            raise Refused("Put the cursor in the string of the module that you mean")
-        if line == string.start.line and not string.lines[0].strip():  # The opening quote has its own line.
-            line += 1
-    return document.module_at(line) or document.modules[0]
+    line, lines = position.line, document.lines
+    if document.host and not any(each.start.line <= line <= each.end.line for each in document.host.regions):
+        raise Refused("Put the cursor in the string of the module that you mean")
+    module = document.module_at(line) or document.modules[0]
+    # A module starts at its first statement, but the comments between a separator and that are about it too.
+    above = (lines[number] for number in range(min(line, len(lines) - 1), module.first_line, -1))
+    nearest = next((text for text in above if text.strip() and not is_comment(text)), "")
+    return (document.module_at(module.end_line) if SEPARATOR.match(nearest) else None) or module
 
 
 def chosen_modules(document: Document, wanted: str | None) -> list[Module]:

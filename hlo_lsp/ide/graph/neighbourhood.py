@@ -9,7 +9,6 @@ from hlo_lsp.base.records import Record
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import shortened, size_text
 from hlo_lsp.ide.expression import gist
-from hlo_lsp.ide.python_source import line_text
 from hlo_lsp.ide.symbols.symbol import shape_label
 from hlo_lsp.ir.handoffs import arguments
 from hlo_lsp.ir.linking import written
@@ -17,6 +16,7 @@ from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.ir.source_map import user_frame
+from hlo_lsp.reports.source import line_text
 
 DEFAULT_DEPTH = 2
 _SUMMARY_WIDTH = 48
