@@ -57,11 +57,14 @@ def _analyze(as_json: bool, with_pairs: bool, path: str) -> tuple[list[str], Out
             pairs = interfering_pairs(module) if with_pairs else None
         except Refused as refusal:
             outcome.fail(2, f"{path}: {refusal}")
-        if as_json:
-            extra = {"interference": pairs} if with_pairs else {}
-            texts.append(to_json({"path": path, **fields_of(report(module)), **extra}))
-        else:
-            texts.append("\n".join(map(printable, _module_lines(path, module) + _pair_lines(pairs))))
+        try:
+            if as_json:
+                extra = {"interference": pairs} if with_pairs else {}
+                texts.append(to_json({"path": path, **fields_of(report(module)), **extra}))
+            else:
+                texts.append("\n".join(map(printable, _module_lines(path, module) + _pair_lines(pairs))))
+        except Refused as refusal:
+            outcome.fail(2, f"{path}: {refusal}")
     return texts, outcome
 
 

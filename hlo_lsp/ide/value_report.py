@@ -16,6 +16,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Computation, Module
 
 MAX_VALUES_FOR_PAIRS = 2_000  # Pairs grow as the square of this.
+MAX_INDEX_NUMBERS = 20_000_000  # A report spells out the index of each position of each value.
 
 
 class ValueFacts(Record):
@@ -39,6 +40,11 @@ class ValueReport(Record):
 
 
 def report(module: Module) -> ValueReport:
+    if (count := _index_numbers(module)) > MAX_INDEX_NUMBERS:
+        raise Refused(
+            f"its tuples are too deep to list every position: their indices have {count:,} or more numbers "
+            f"(the limit is {MAX_INDEX_NUMBERS:,}); the text of `hlo-lsp analyze` lists the values"
+        )
     program = program_of(module)
     numbers: dict[HloBuffer, int] = {}
     listed = listed_values(module).items()
@@ -52,6 +58,12 @@ def report(module: Module) -> ValueReport:
         tuple(step.name for step in program.calls.schedule()) if program else (),
         MappingProxyType(facts),
     )
+
+
+def _index_numbers(module: Module) -> int:
+    """At least so many: a tuple that is 3 deep has elements with indices of 1, 2 and 3 numbers."""
+    depths = (each.shape.depth for each in module.instructions() if each.shape)
+    return sum(depth * (depth + 1) // 2 for depth in depths)
 
 
 def listed_values(module: Module) -> dict[Program, list[HloValue]]:

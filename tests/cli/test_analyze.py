@@ -1,6 +1,11 @@
 import json
 import re
+import tracemalloc
+from argparse import Namespace
 
+import pytest
+
+from hlo_lsp.cli import analyze
 from tests.support.analysed import text_of
 from tests.support.commands import run
 from tests.support.modules import DATA
@@ -81,3 +86,42 @@ def test_too_many_values_for_pairs(tmp_path):
     done = run("analyze", "--format", "json", "--interference", written(tmp_path, text_of(chain)))
     assert (done.returncode, json.loads(done.stdout)["interference"]) == (2, None)
     assert "2,001 values are too many" in done.stderr
+
+
+def nested(depth):
+    lines = [f"t{n} = {'(' * n}f32[4]{')' * n} tuple(t{n - 1})" for n in range(1, depth + 1)]
+    return "ENTRY e {\nt0 = f32[4] parameter(0)\n" + "\n".join(lines) + "\n}\n"
+
+
+def test_nested_tuples_take_little_memory(tmp_path, capsys):
+    """Keeping every index would take 12 MB at this depth, and 1.3 GB at the deepest."""
+    (tmp_path / "a.hlo").write_text(nested(200))
+    arguments = Namespace(
+        paths=[str(tmp_path / "a.hlo")],
+        embedded=False,
+        force_exclude=False,
+        format="text",
+        interference=False,
+    )
+    tracemalloc.start()
+    try:
+        assert analyze.run(arguments) == 0
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert "201 values in 201 buffers" in capsys.readouterr().out
+    assert peak < 6e6
+
+
+def test_json_refuses_indices_past_its_limit():
+    done = run("analyze", "-", "--format", "json", given=nested(500))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "the limit is 20,000,000" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["analyze", "memory"])
+def test_a_short_text_that_stands_for_millions_of_values_is_refused(command):
+    lines = [f"t{n + 1} = tuple(t{n}, t{n})" for n in range(15)] + [f"c{n} = copy(t15)" for n in range(20)]
+    done = run(command, "-", given="ENTRY e {\nt0 = f32[4] parameter(0)\n" + "\n".join(lines) + "\n}\n")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "The limit is 1,000,000" in done.stderr

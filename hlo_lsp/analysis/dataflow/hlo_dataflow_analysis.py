@@ -6,7 +6,6 @@ Memos only ever receive finished results, so work may be cancelled or shared bet
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame, CallTree
@@ -15,6 +14,7 @@ from hlo_lsp.analysis.dataflow.unchanged_state import UnchangedState
 from hlo_lsp.analysis.dataflow.user_index import UserIndex
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, indices, make
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.handoffs import BODY, FORWARDING, SAME_BUFFER, Edge, Handoff, Handoffs
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.routes import shape_at
@@ -24,6 +24,9 @@ _UNDEFINING: Final = FORWARDING | {"parameter"}
 _NEVER_DEFINING: Final = Handoffs(Edge.ELEMENT, Edge.CALL, Edge.BARRIER, Edge.MARKER).opcodes
 # A long walk remembers one place in this many, which keeps later ones short and the memo small.
 _STRIDE: Final = 8
+_SHALLOW: Final = 16  # Levels of tuples. Real programs have far fewer.
+# A short text can stand for huge tuples, by leaving shapes out or by calling a computation many times.
+MOST_UNWRITTEN_ELEMENTS: Final = 1_000_000
 
 
 class Trace(NamedTuple):
@@ -38,7 +41,7 @@ class HloDataflowAnalysis:
         self._origins: dict[tuple[CallFrame, Instruction, Index], HloValue] = {}
         self._phis: dict[HloValue, HloValue] = {}
         self._choices: dict[HloValue, tuple[HloValue, ...]] = {}
-        self.trace = cache(self.follow)
+        self._traces: dict[HloValue, Trace] = {}
         self._replaced: dict[tuple[CallFrame, Instruction, Index], bool] = {}
         self.unchanged = UnchangedState()
 
@@ -69,7 +72,12 @@ class HloDataflowAnalysis:
         ]
 
     def values(self) -> Iterator[HloValue]:
-        """Frame by frame, and in text order."""
+        """Frame by frame, and in text order. Raises `Refused` if there are too many to visit."""
+        if (count := self._unwritten_elements()) > MOST_UNWRITTEN_ELEMENTS:
+            raise Refused(
+                f"This module's tuples have {count:,} more elements than its text shows, once shapes are "
+                f"inferred and calls are expanded. The limit is {MOST_UNWRITTEN_ELEMENTS:,}"
+            )
         for frame in paced(self.calls.frames):
             for instruction in paced(frame.computation.instructions):
                 shape = instruction.shape
@@ -77,6 +85,14 @@ class HloDataflowAnalysis:
                     yield make(HloValue, (frame, instruction, (), False))
                 elif instruction.kind not in _NEVER_DEFINING:
                     yield from self.defined_by(frame, instruction)
+
+    def _unwritten_elements(self) -> int:
+        count = 0
+        for computation, frames in self.calls.frames_of.items():
+            for instruction in paced(computation.instructions):
+                if (shape := instruction.shape) and shape.is_tuple:
+                    count += (shape.subshape_count - 1) * (len(frames) - (instruction.declared is not None))
+        return count
 
     def positions(self, value: HloValue) -> list[HloPosition]:
         """Every place that holds the value, the defining one first."""
@@ -131,7 +147,7 @@ class HloDataflowAnalysis:
             if steps > _STRIDE:
                 if origin := self._origins.get((frame, instruction, index)):
                     break
-                if steps % _STRIDE == 1:
+                if steps % (_STRIDE if len(index) <= _SHALLOW else _STRIDE * len(index)) == 1:
                     marks.append((frame, instruction, index))
                     checkpoint()
             # The first five cases only make `_sources` quicker.
@@ -203,6 +219,15 @@ class HloDataflowAnalysis:
         return self._phis[value]
 
     # Forward.
+
+    def trace(self, value: HloValue) -> Trace:
+        """`follow`, remembered unless it leads deep into tuples, whose indices can take gigabytes."""
+        found = self._traces.get(value)
+        if found is None:
+            found = self.follow(value)
+            if all(len(place[2]) <= _SHALLOW for place in found.positions):
+                self._traces[value] = found
+        return found
 
     def follow(self, value: HloValue) -> Trace:
         """For passes over all values. `trace` is the same, but remembers its answers."""
