@@ -221,5 +221,5 @@ def test_what_was_not_read_is_not_called_the_same(tmp_path, name, text, unread, 
 def test_figures_count_padding_and_say_what_they_lack(diff):
     before = entry('f32[4,4]{1,0} custom-call(x), custom_call_target="k"')
     lines = diff(before, before.replace("{1,0}", "{1,0:T(8,128)}")).stdout.splitlines()
-    assert any(line.startswith("Peak     80 B -> 4.02 KiB") for line in lines)
+    assert any(line.startswith("Peak     80 B -> 4 KiB") for line in lines)
     assert "FLOPs    0, as before; our count, which lacks some trip counts or custom calls" in lines
