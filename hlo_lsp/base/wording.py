@@ -39,3 +39,11 @@ def camel_case(name: str) -> str:
     """`lastUses` for `last_uses`."""
     first, *others = name.split("_")
     return first + "".join(map(str.title, others))
+
+
+def time_text(microseconds: float) -> str:
+    """`850 µs`, `12.3 ms`, `1.5 s`"""
+    rounded = float(f"{microseconds:.3g}")
+    if rounded < 1000:
+        return f"{round(rounded, 3):g} µs"
+    return f"{rounded / 1000:g} ms" if rounded < 10**6 else f"{rounded / 10**6:,g} s"
