@@ -162,7 +162,13 @@ def entry(line):
             "f32[4] negate(x), backend_config=%s",
             '{"gemm":{"algorithm":"3","beta":0}}',
             '{"queue":"0","gemm":{"beta":0,"algorithm":"7"}}',
-            'backend_config: gemm.algorithm "3" became "7", queue "0" was added',
+            'backend_config: gemm.algorithm "3" became "7"',
+        ),
+        (
+            "f32[4] negate(x), backend_config=%s",
+            '{"a":1}',
+            '{"a":1,"queue":"0"}',
+            "backend_config differs only in 1 unset field, written or left out",
         ),
         (
             "f32[4] negate(x), backend_config=%s",

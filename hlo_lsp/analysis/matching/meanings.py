@@ -16,7 +16,7 @@ from enum import StrEnum
 from functools import lru_cache
 from hashlib import blake2b
 from math import prod
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from hlo_lsp.analysis.replica_groups import listed_groups, mesh_sharding_devices
 from hlo_lsp.ir import value_kinds as kinds
@@ -29,7 +29,7 @@ from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.literal_values import ZEROS, literal_values, rounded
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.spelling import without_blanks, without_default_layouts
-from hlo_lsp.syntax.values.backend_config import BackendConfig
+from hlo_lsp.syntax.values.backend_config import BackendConfig, is_unset
 from hlo_lsp.syntax.values.basics import read_bytes
 from hlo_lsp.syntax.values.devices import ReplicaGroups
 from hlo_lsp.syntax.values.grammar import Malformed
@@ -135,13 +135,21 @@ def _meaning(kind: ValueKind[Any], text: str, ignored: Ignored) -> str:
     return str(_NORMAL_FORMS[kind](value, text) if kind in _NORMAL_FORMS else value)
 
 
-def inner_values(name: str, text: str | None, ignored: Ignored) -> dict[str, str] | None:
+class Field(NamedTuple):
+    text: str
+    is_unset: bool
+
+
+def inner_values(name: str, text: str | None, ignored: Ignored) -> dict[str, Field] | None:
     """Each value within a config or the frontend attributes, in words. None for any other attribute."""
     if name == "backend_config":
         config = kinds.CONFIG.read(text or '""')
         return None if isinstance(config, Malformed) or config.form == "opaque" else dict(_leaves(config))
     with suppress(Malformed):
-        return _frontend_fields(text or "{}", ignored) if name == "frontend_attributes" else None
+        if name == "frontend_attributes":
+            return {
+                key: Field(value, False) for key, value in _frontend_fields(text or "{}", ignored).items()
+            }
     return None
 
 
@@ -158,7 +166,7 @@ def _quoted(data: bytes) -> str:
     return f'"{escaped.decode(errors="backslashreplace")}"'
 
 
-def _leaves(config: BackendConfig) -> Iterator[tuple[str, str]]:
+def _leaves(config: BackendConfig) -> Iterator[tuple[str, Field]]:
     """The path and the text of each value. A list of plain values is one value."""
     pending: list[tuple[str, Value]] = [("", config.fields)] if config.fields else []
     while pending:
@@ -169,7 +177,10 @@ def _leaves(config: BackendConfig) -> Iterator[tuple[str, str]]:
         elif isinstance(value, list) and any(isinstance(item, list | dict) for item in value):
             pending += reversed([(f"{path}[{index}]", item) for index, item in enumerate(value)])
         else:
-            yield path, _leaf_text(value, config.form == "json")
+            yield (
+                path,
+                Field(_leaf_text(value, config.form == "json"), config.form == "json" and is_unset(value)),
+            )
 
 
 def _leaf_text(value: Value, is_json: bool, element_type: str = "") -> str:

@@ -125,7 +125,8 @@ def _setting(partners: Partners, name: str) -> Became:
     sides = partners.before, partners.after
     written = [side.module.attributes for side in sides]
     if fields := changed_fields(name, written[0], written[1], partners.before.ignored):
-        olds, news = ([f"{field[0]}={field[at]}" for field in fields if field[at]] for at in (1, 2))
+        olds = [f"{each.path}={each.before}" for each in fields if each.before]
+        news = [f"{each.path}={each.after}" for each in fields if each.after]
         return Became(name, ", ".join(olds), ", ".join(news))
     default = MODULE_ATTRIBUTES[name].default if name in MODULE_ATTRIBUTES else None
     return Became(name, *(spelling(name, attributes, {name: default or ""}) for attributes in written))

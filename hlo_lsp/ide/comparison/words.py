@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.analysis.matching.fingerprints import Label, is_shorthand, written_opcode
-from hlo_lsp.analysis.matching.meanings import Ignored, inner_values, shape_text
+from hlo_lsp.analysis.matching.meanings import Field, Ignored, inner_values, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
-from hlo_lsp.base.wording import listed, shortened
+from hlo_lsp.base.wording import counted, listed, shortened
 from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
@@ -17,8 +18,6 @@ from hlo_lsp.syntax.spelling import without_blanks
 
 _TELLING = ("index", "custom_call_target", "direction")
 _NO_NAMES: Mapping[Instruction | Computation, str] = {}
-# A pass that sets one field of a config also writes out all the others, with these values.
-_BLAND = ('"0"', "0", "false", "[]", "{}", '""')
 _MOST_FIELDS = 3
 _WIDTH = 60
 _CONTEXT = 24  # Characters shown before the place where two long values part.
@@ -141,8 +140,11 @@ def _literal_change(old: Instruction, new: Instruction) -> str:
 
 def _attribute_change(name: str, old: Label, new: Label, ignored: Ignored) -> str:
     if fields := changed_fields(name, old.texts, new.texts, ignored):
-        shown = [f"{shortened(path, 80)} {became(*values)}" for path, *values in fields[:_MOST_FIELDS]]
-        return f"{name}: {', '.join(shown)}{_and_more(len(fields) - len(shown))}"
+        telling = [each for each in fields if each.is_telling]
+        if not telling:
+            return f"{name} differs only in {counted(len(fields), 'unset field')}, written or left out"
+        shown = [f"{shortened(f.path)} {became(f.before, f.after)}" for f in telling[:_MOST_FIELDS]]
+        return f"{name}: {', '.join(shown)}{_and_more(len(telling) - len(shown))}"
     return f"{name} {became(*(spelling(name, label.texts, label.attributes) for label in (old, new)))}"
 
 
@@ -151,21 +153,27 @@ def spelling(name: str, attributes: Mapping[str, str], meanings: Mapping[str, st
     return without_blanks(attributes[name]) if name in attributes else meanings.get(name, "")
 
 
+class FieldChange(NamedTuple):
+    path: str
+    before: str  # Empty if it is absent.
+    after: str
+    is_telling: bool  # A pass that sets one field of a config also writes out all the unset ones.
+
+
 def changed_fields(
     name: str, before: Mapping[str, str], after: Mapping[str, str], ignored: Ignored
-) -> list[tuple[str, str, str]]:
-    """Each field that differs within an attribute, with its two values. The most telling come first."""
+) -> list[FieldChange]:
+    """The fields that differ within an attribute. Those that both sides have come first."""
     olds, news = (inner_values(name, attributes.get(name), ignored) for attributes in (before, after))
     if olds is None or news is None:
         return []
-    fields = [(path, olds.get(path, ""), news.get(path, "")) for path in olds | news]
-
-    def rank(field: tuple[str, str, str]) -> tuple[bool, bool]:
-        _, old, new = field
-        is_one_sided = not (old and new)
-        return is_one_sided, is_one_sided and ((old or new) in _BLAND or (old or new).endswith('_INVALID"'))
-
-    return sorted((field for field in fields if field[1] != field[2]), key=rank)
+    absent, changes = Field("", is_unset=True), []
+    for path in olds | news:
+        old, new = olds.get(path, absent), news.get(path, absent)
+        if old.text != new.text:
+            is_telling = bool(old.text and new.text) or not (old.is_unset and new.is_unset)
+            changes.append(FieldChange(path, old.text, new.text, is_telling))
+    return sorted(changes, key=lambda change: not (change.before and change.after))
 
 
 def _and_more(count: int) -> str:

@@ -5,13 +5,10 @@ from collections.abc import Iterator, Mapping
 
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide import markdown
-from hlo_lsp.syntax.values.backend_config import BackendConfig
+from hlo_lsp.syntax.values.backend_config import BackendConfig, is_unset
 
 _MOST_LINES = 40
 _DEEPEST = 12
-# Protocol buffers quote 64-bit numbers. An enum's first value usually says that there is none.
-_DEFAULTS: tuple[object, ...] = (None, False, "", "0", "DEFAULT", [], {})
-_UNSET = ("_INVALID", "_UNSET", "_UNSPECIFIED", "_DEFAULT")
 
 
 def config_lines(config: BackendConfig) -> list[str]:
@@ -26,7 +23,7 @@ def config_lines(config: BackendConfig) -> list[str]:
 
 def _lines(fields: Mapping[str, object], depth: int) -> Iterator[str]:
     for key, value in fields.items():
-        if value in _DEFAULTS or (isinstance(value, str) and value.isupper() and value.endswith(_UNSET)):
+        if is_unset(value):
             continue
         name = _scalar(key)
         if depth < _DEEPEST and isinstance(value, dict):

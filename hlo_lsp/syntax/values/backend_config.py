@@ -28,6 +28,9 @@ Form: TypeAlias = Literal["json", "mlir", "opaque"]
 _TUPLE_INDEX = re.compile(r'tuple_index\\?"\s*+:\s*+(?:\\?")?([0-9]{1,9})')
 _VARIABLES = re.compile(r'dynamic_variable(?:s|_tuple_indices)\\?"\s*+:\s*+(\[[^\[\]]*+\])')
 _VARIABLE = re.compile(r'\{[^{}]*+\}|(?:\\?")?([0-9]{1,9})(?:\\?")?')
+# Protocol buffers quote 64-bit numbers. An enum's first value usually says that there is none.
+_DEFAULTS: tuple[object, ...] = (None, False, "", "0", "DEFAULT", [], {})
+_UNSET = ("_INVALID", "_UNSET", "_UNSPECIFIED", "_DEFAULT")
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,11 @@ def _without_repeats(pairs: list[tuple[str, Value]]) -> Fields:
     if len(fields) < len(pairs):
         raise ValueError("Readers of JSON disagree about a repeated key.")
     return fields
+
+
+def is_unset(value: object) -> bool:
+    """Whether a protocol buffer would print this for a field that nothing has set."""
+    return value in _DEFAULTS or (isinstance(value, str) and value.isupper() and value.endswith(_UNSET))
 
 
 def integer_of(value: Value) -> int | None:
