@@ -90,6 +90,13 @@ def test_a_loop_gets_one_warning_that_says_what_is_gained():
     ]
 
 
+def test_what_is_gained_includes_padding():
+    tiled = checked(LOOP.replace("f32[2]", "f32[2]{0:T(256)}"))
+    (warning,) = [each for each in dead_diagnostics(tiled) if each.code == "dead-element"]
+    assert warning.message.endswith("3 KiB that the loop carries")
+    assert [label for _, label in warning.related] == ["Element 1, 2 KiB", "Element 2, 1 KiB"]
+
+
 def test_a_loop_with_a_side_effect_is_not_read_past():
     text = LOOP.replace("ROOT r = s32[]", "ROOT r = f32[2]").replace("(w), index=0", "(w), index=2")
     assert "w" in {

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.analysis.liveness.masks import missing
-from hlo_lsp.analysis.sizes import data_bytes
+from hlo_lsp.analysis.sizes import padded_bytes
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
@@ -107,7 +107,7 @@ def _what_is_dead(owner: Instruction, elements: list[_Element], passed: int) -> 
 
 
 def _gain(owner: Instruction, elements: list[_Element], freed: int) -> str:
-    size = size_text(sum(data_bytes(shape) for _, _, shape in elements))
+    size = _size([shape for _, _, shape in elements])
     if owner.kind == "while":
         verb = "carries"
     else:
@@ -117,11 +117,16 @@ def _gain(owner: Instruction, elements: list[_Element], freed: int) -> str:
     return f"Removing {'them' if len(elements) > 1 else 'it'} saves {instructions}{held}"
 
 
+def _size(shapes: list[Shape]) -> str:
+    """With padding, which the buffers take too."""
+    return size_text(sum(padded_bytes(leaf) for shape in shapes for _, leaf in shape.leaves()))
+
+
 def _related(owner: Instruction, elements: list[_Element]) -> tuple[Related, ...]:
     written = owner.parts.shape
     if written is None:
         return ()
     return tuple(
-        Related(subshape_span(written, index), f"Element {_name(index)}, {size_text(data_bytes(shape))}")
+        Related(subshape_span(written, index), f"Element {_name(index)}, {_size([shape])}")
         for index, _, shape in elements[:_MOST_LISTED]
     )
