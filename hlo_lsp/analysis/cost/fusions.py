@@ -131,7 +131,7 @@ def _read(parameter: Instruction, reads: dict[Instruction, int]) -> int:
 def _parameters_for(value: Instruction, user: Instruction) -> list[Instruction]:
     if user.kind != "fusion":
         return []
-    pairs = zip(user.operands, user.callees[0].parameters, strict=True)
+    pairs = zip(user.operands, user.callees[0].parameters, strict=False)
     return [parameter for operand, parameter in pairs if operand is value]
 
 
