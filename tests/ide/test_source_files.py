@@ -4,9 +4,11 @@ import re
 
 import pytest
 
+from hlo_lsp.base.text import Position
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.settings import DiagnosticSettings
 from hlo_lsp.workspace.file import File
+from tests.support.samples import all_diagnostics
 
 
 def check(text, name="a_test.cc"):
@@ -140,3 +142,32 @@ def test_what_filecheck_names_is_not_greyed_out(name):
 
 def test_an_undefined_name_of_one_letter_is_no_format():
     check(raw(entry("ROOT r = f32[4] add(%p, %x) //~ undefined-name")))
+
+
+ONE_LINE = "ENTRY e { ROOT r = f32[] negate(nothing) }"
+
+
+@pytest.mark.parametrize("between", [", ", ",\n"])
+@pytest.mark.parametrize("first", ["HloModule a ENTRY e { ROOT r = f32[] parameter(0) } // Fine.", ONE_LINE])
+def test_strings_need_no_line_between_them(first, between):
+    text = f'f(R"({first})"{between}R"({ONE_LINE})"{between}R"({ONE_LINE.replace("f32", "$0")})");'
+    found = all_diagnostics(File.parse("file:///a.cc", None, text).checked)
+    starts = [Position(0, 0).after(text[: word.start()]) for word in re.finditer("nothing", text)]
+    assert [(each.code, each.range.start) for each in found] == [("undefined-name", at) for at in starts]
+
+
+@pytest.mark.parametrize("between", [";\nauto b = ", ", "])
+@pytest.mark.parametrize(
+    ("opener", "closer"),
+    [(" /* oops", " /* fine */"), (', custom_call_target="oops', ' // "'), (", sharding={{", " // }}")],
+)
+def test_what_one_string_leaves_open_ends_with_it(opener, closer, between):
+    modules = [
+        entry(f"ROOT r = f32[4] negate(p){opener}"),
+        entry("ROOT r = f32[4] negate(nothing)"),
+        entry(f"ROOT r = f32[4] negate(p){closer}"),
+    ]
+    text = between.join(f'R"({module})"' for module in modules)
+    found = all_diagnostics(File.parse("file:///a.cc", None, text).checked)
+    assert [each.code for each in found] == ["syntax", "undefined-name"]
+    assert (found[0].range.start.line, found[1].span.text) == (3, "nothing")

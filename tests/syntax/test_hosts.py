@@ -14,6 +14,8 @@ CPP += f'/* one\n two */ f(\'"\');\ng(R"({BODY}\n)");\nint c;\n'
 PYTHON = f'a = "it\'s" # """\nb = """\\\nHloModule b\n{BODY}"""\n\nc = r\'\'\'{BODY}\n\'\'\'\n'
 MARKDOWN = f"# A\n```hlo\nHloModule b\n{BODY}\n```\nText.\n~~~\n{BODY}\n~~~\n```sh\nls\n```\n"
 SAMPLES = {"a.cc": CPP, "a.py": PYTHON, "a.md": MARKDOWN}
+LINE = BODY.replace("\n", " ")
+CROWDED = f'h(R"({BODY})", R"({LINE})", R"({LINE})",\nR"({BODY}\n)", R"(\n{BODY})");\n'
 
 
 def parsed(name, text):
@@ -54,7 +56,7 @@ def test_other_strings_are_left_alone(text):
 
 @settings(max_examples=150, deadline=None)
 @given(
-    st.sampled_from(list(SAMPLES)),
+    st.sampled_from([*SAMPLES.items(), ("a.cc", CROWDED)]),
     st.lists(
         st.tuples(
             st.integers(0, 17),
@@ -68,8 +70,8 @@ def test_other_strings_are_left_alone(text):
         max_size=5,
     ),
 )
-def test_following_edits_gives_what_reading_afresh_does(name, edits):
-    file = parsed(name, SAMPLES[name])
+def test_following_edits_gives_what_reading_afresh_does(sample, edits):
+    name, file = sample[0], parsed(*sample)
     for line, column, lines, end, text in edits:
         ends = sorted(clamp(file.lines, Position(*at)) for at in ((line, column), (line + lines, end)))
         file.apply_in_turn([Edit(Range(*ends), text)])
