@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from hlo_lsp.base.records import fields_of
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import apply_edits
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide import diagnostics, value_report
 from hlo_lsp.ide.comparison.comparison import Side, compare
@@ -22,7 +23,9 @@ from hlo_lsp.reports.registry import REPORTS
 from hlo_lsp.reports.render.notebook import to_html
 from hlo_lsp.reports.report import Subject
 from hlo_lsp.reports.result import Result
-from hlo_lsp.rewrite.dce.hlo_module_dce import HloModuleDCE
+from hlo_lsp.rewrite.dce.hlo_module_dce import remove_all
+from hlo_lsp.rewrite.real import real_text
+from hlo_lsp.rewrite.spared import is_left_whole
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace.file import File
 from hlo_lsp.workspace.regions import chosen_modules
@@ -100,7 +103,7 @@ class Module:
 
     @property
     def text(self) -> str:
-        return "".join(self._file.document.lines[self._module.first_line : self._module.end_line])
+        return real_text(self._file.document, self._module)
 
     def diagnostics(self) -> ListedDiagnostics:
         """What `hlo-lsp check` reports, in text order."""
@@ -127,14 +130,19 @@ class Module:
         return value_report.report(self._module)
 
     def without_dead_code(self) -> "Module":
-        """A new module, as `hlo-lsp fix` would leave this one. No file is written."""
+        """A new module, as `hlo-lsp fix --unsafe-fixes` would leave this one. No file is written."""
         file, number = self._file, self._file.document.modules.index(self._module)
         if self._module.fragment or file.checked.has_errors(self._module):
             raise HloError(f"'{shortened(self.name)}' has errors or is cut short; see its diagnostics()")
+        if is_left_whole(file.document, self._module):
+            raise HloError(f"'{shortened(self.name)}' may be a template, or only a piece of its module")
         with _refusals():
-            text = HloModuleDCE.run(file.checked).text
+            text = apply_edits(file.lines, file.real_edits(remove_all(file.checked)))
         # It keeps the path, beside which lie the names of the mesh's axes and the device.
-        cleaned = file._replace(checked=Checked(text, is_dump=file.document.is_dump))
+        if file.host:
+            cleaned = File.parse(file.uri, file.path, text)
+        else:
+            cleaned = file._replace(checked=Checked(text, is_dump=file.document.is_dump))
         return Module(Subject(cleaned, cleaned.document.modules[number]))
 
     def __repr__(self) -> str:

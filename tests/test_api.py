@@ -135,3 +135,16 @@ hlo_lsp.load({str(RNN)!r}).cost()
 assert not {{"jax", "pygls", "lsprotocol"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def test_a_string_of_a_source_file_gives_its_real_text(tmp_path):
+    spare = "  spare = f32[2]{0} abs(x)\n"
+    root = '  ROOT y = f32[2]{0} negate(x), metadata={op_name="{a}"}\n'
+    text = f"HloModule m\nENTRY e {{\n  x = f32[2]{{0}} parameter(0)\n{spare}{root}}}\n"
+    path = tmp_path / "a.py"
+    path.write_text('hlo = f"""' + text.replace("{", "{{").replace("}", "}}") + '"""\n')
+    assert hlo_lsp.load(path).text == text
+    assert hlo_lsp.load(path).without_dead_code().text == text.replace(spare, "")
+    path.write_text(path.read_text() + "whole = hlo + rest\n")
+    with pytest.raises(hlo_lsp.HloError, match="only a piece"):
+        hlo_lsp.load(path).without_dead_code()

@@ -122,3 +122,20 @@ def test_the_manuals_example(path):
     printed = run_bytes("fix", "example.hlo", cwd=path.parent).stdout.decode()
     assert f"$ hlo-lsp fix example.hlo\n{printed}```" in manual
     assert path.with_name("example.hlo").read_text() == after
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"), [("a.cc", 'auto hlo = R"(', ')";\n'), ("a.hlo", "// RUN: hlo-opt %s\n", "")]
+)
+def test_a_test_is_fixed_only_if_asked(tmp_path, name, before, after):
+    spare = "  spare = f32[] abs(x)\n"
+    text = f"{before}ENTRY e {{\n  x = f32[] parameter(0)\n{spare}  ROOT y = f32[] negate(x)\n}}\n{after}"
+    path = tmp_path / name
+    path.write_text(text)
+    status, said, _ = fix("--check", path)
+    assert (
+        status == 0 and said.startswith(f"Left alone {path}, as it is a test.") and "--unsafe-fixes" in said
+    )
+    assert fix(path)[0] == 0 and path.read_text() == text
+    assert b"hlo-lsp fix" not in run_bytes("check", path).stdout
+    assert fix("--unsafe-fixes", path)[0] == 0 and path.read_text() == text.replace(spare, "")

@@ -43,3 +43,12 @@ def small_module(name, size, opcode="negate"):
 def written(path, text):
     path.write_text(text, encoding="utf-8")
     return path
+
+
+_SPARE = "ENTRY e {\n  x = f32[] parameter(0)\n  spare = f32[] abs(x)\n  ROOT y = f32[] negate(x)\n}\n"
+# A file's name, its text, and why removing all dead code leaves it as it is.
+KEEPS_DEAD_CODE = [
+    ("broken.hlo", _SPARE.replace("negate(x)", "negate(nothing)"), "line 4 has an error"),
+    ("lit.hlo", "// RUN: hlo-opt %s\n" + _SPARE, "this is a test"),
+    ("spare_test.cc", f'auto hlo = R"(\nHloModule m\n{_SPARE})";\n', "this is a test"),
+]

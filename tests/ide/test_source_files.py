@@ -164,7 +164,7 @@ def test_strings_need_no_line_between_them(first, between):
 def test_what_one_string_leaves_open_ends_with_it(opener, closer, between):
     modules = [
         entry(f"ROOT r = f32[4] negate(p){opener}"),
-        entry("ROOT r = f32[4] negate(nothing)"),
+        entry("ROOT r = f32[4] add(p, nothing)"),
         entry(f"ROOT r = f32[4] negate(p){closer}"),
     ]
     text = between.join(f'R"({module})"' for module in modules)

@@ -163,3 +163,11 @@ def test_a_wider_character_before_the_string_moves_its_diagnostics(client):
     client.change(uri, (span(0, 4, 0, 5), "\U0001f600"))
     fresh = client.open(text.replace("/*a*/", "/*\U0001f600*/"), "file:///project/fresh.cc")
     assert client.settle(uri) == client.settle(fresh) != before
+
+
+def test_a_hover_shows_the_value_of_an_f_string(client):
+    line = 'ROOT p = f32[2]{{0}} parameter(0), metadata={{op_name="a{{b}}c"}}'
+    text = f'hlo = f"""\nENTRY e {{{{\n  {line}\n}}}}"""'
+    uri = client.open(text, "file:///p/hover.py")
+    shown = client.ask("hover", uri, position=place(text, "p ="))["contents"]["value"]
+    assert "a{b}c" in shown and "f32[2]{0}" in shown and "\t" not in shown

@@ -39,10 +39,11 @@ def register(server: Server) -> None:
         found = _hover(server, view, params.position, pending)
         if pending.subjects and server.loop:
             server.loop.call_soon_threadsafe(prepare_soon, params, view.version)
-        return found and {
-            "contents": _contents(view, found.markdown),
-            "range": view.json_range(found.span.range),
-        }
+        if not found:
+            return None
+        region = view.file.host and view.file.host.region_at(view.position(params.position))
+        markdown = region.without_padding(found.markdown) if region else found.markdown
+        return {"contents": _contents(view, markdown), "range": view.json_range(found.span.range)}
 
     def prepare_soon(params: types.HoverParams, version: int) -> None:
         """An earlier hover's work is dropped, unless it has begun."""

@@ -13,7 +13,6 @@ from hlo_lsp.syntax.ignores import ignored_at
 NEAR = 10  # A statement of the code is taken to reach at most this many lines from a string or a name.
 _STATEMENT = 400  # The same in characters.
 _TEST_START = re.compile(r"[ \t]*+(?:\w*TEST(?:_[FP])?\(|(?:async )?def test)")
-_INSIDE_TEST = (")", "{", "#", "//")  # A line may start so at the margin of the test's first.
 
 _OPENING = re.compile(r"""(?:\w{0,3}R"[^\s()\\]*+\(|(?<!\w)\w{0,2}(?:"{3}|'{3}|["']))\Z""")
 _OWNER = re.compile(
@@ -69,9 +68,9 @@ class Surroundings:
         index = bisect_right(self._test_starts, line)
         if not index:
             return None
-        first = self._test_starts[index - 1]
+        first, following = (*self._test_starts[index - 1 : index + 1], len(self.lines))[:2]
         if first not in self._tests:
-            self._tests[first] = range(first, self._end_of_block(first))
+            self._tests[first] = range(first, self._end_of_test(first, following))
         return self._tests[first] if line in self._tests[first] else None
 
     def usage(self, region: Region, keys: list[str]) -> Usage:
@@ -97,15 +96,18 @@ class Surroundings:
         test = self.test_around(region.start.line) or range(len(self.lines))
         return list(filter(_PLAIN_WORD.fullmatch, _keys("".join(self.lines[test.start : test.stop]))))
 
-    def _end_of_block(self, first: int) -> int:
-        """The next line that is indented no further than the first."""
-        margin = len(self.lines[first]) - len(self.lines[first].lstrip())
-        for number in range(first + 1, len(self.lines)):
-            line = self.lines[number]
-            is_outdented = line[: margin + 1].strip() and not line.lstrip().startswith(_INSIDE_TEST)
-            if is_outdented and self._starts_in_code(number):
-                return number
-        return len(self.lines)
+    def _end_of_test(self, first: int, following: int) -> int:
+        """At the margin of its first line, a brace ends a test of C++, and any statement one of Python."""
+        start = self.lines[first]
+        margin, is_python = len(start) - len(start.lstrip()), "def test" in start
+        if start.rstrip().endswith("}"):
+            return first + 1
+        for number in range(first + 1, following):
+            if character := self.lines[number][: margin + 1].lstrip()[:1]:
+                ends = character not in ")#" if is_python else character == "}"
+                if ends and self._starts_in_code(number):
+                    return number
+        return following
 
     def _around(self, start: tuple[int, int], end: tuple[int, int]) -> tuple[str, str]:
         lines = self.lines

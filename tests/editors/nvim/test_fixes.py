@@ -1,6 +1,8 @@
 """Diagnostics, quick fixes and fix-all."""
 
-from tests.editors.samples import SLIP, written
+import pytest
+
+from tests.editors.samples import KEEPS_DEAD_CODE, SLIP, written
 
 
 def test_a_dead_element_is_flagged_and_its_quick_fix_applies(nvim, dump):
@@ -49,3 +51,14 @@ def test_fix_removes_all_dead_code_as_one_change(nvim, dump):
     )
     assert "%while.7 = (s32[], f32[8]{0}) while(" in fixed
     assert undone == dump.read_text().removesuffix("\n")
+
+
+@pytest.mark.parametrize(("name", "text", "reason"), KEEPS_DEAD_CODE)
+def test_fix_says_why_dead_code_stays(nvim, tmp_path, name, text, reason):
+    lua = f"""
+        client()
+        keys(':Hlo fix<CR>')
+        message('{reason}')
+        return text()
+    """
+    assert nvim(written(tmp_path / name, text), lua) == text.removesuffix("\n")

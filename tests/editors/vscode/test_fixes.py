@@ -1,6 +1,8 @@
 """Diagnostics, quick fixes and fix-all."""
 
-from tests.editors.samples import SLIP, written
+import pytest
+
+from tests.editors.samples import KEEPS_DEAD_CODE, SLIP, written
 from tests.editors.vscode.driver import expect
 from tests.editors.vscode.steps import served
 
@@ -44,3 +46,13 @@ def test_a_run_of_dead_lines_is_greyed_out_and_removed_as_one(code, tmp_path):
     code.go(path, "e7 =")
     code.code_action("Remove these 20")
     assert code.saved(path) == start + end
+
+
+@pytest.mark.parametrize(("name", "text", "reason"), KEEPS_DEAD_CODE)
+def test_fix_all_says_why_dead_code_stays(code, tmp_path, name, text, reason):
+    path = written(tmp_path / name, text)
+    editor = code.open(path)
+    expect(editor.locator(".squiggly-inline-unnecessary, .squiggly-error").first).to_be_attached()
+    code.command("HLO: Remove All Dead Code")
+    expect(code.notifications).to_contain_text(reason)
+    expect(editor).to_contain_text("spare")
