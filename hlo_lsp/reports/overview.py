@@ -35,7 +35,8 @@ def overview(command: str, folder: str, programs: list[BriefedProgram], options:
     yield paragraph(map(Sentence, dict.fromkeys(note for each in shown for note in each.brief.notes)))
     chosen = next((each for each in programs if each.brief.claim), programs[0])
     if len(programs) > 1:
-        yield paragraph([Sentence(f"{chosen.module} is {chosen.brief.claim or 'the largest'}.")])
+        claim = chosen.brief.claim or "the largest"
+        yield paragraph([Sentence(f"{_file_text(folder, chosen.path)} is {claim}.")])
     yield from chosen.brief.blocks
     yield paragraph([Sentence(f"For its whole report: hlo-lsp {command} {shlex.quote(chosen.path)}")])
 

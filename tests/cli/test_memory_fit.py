@@ -60,6 +60,13 @@ def test_a_folder_ranks_each_programs_last_stage(folder):
     assert "Some GPU has 32 GiB." in done.stdout
 
 
+def test_a_module_that_is_not_compiled_gets_a_verdict_only_when_asked(folder):
+    early = next(folder.glob("*init.before*"))
+    early.write_text(program("jit_init", 400).replace(", is_scheduled=true", ""))
+    assert report_at(early).verdict is None
+    assert built("memory", subject_at(early), limit="1GiB").verdict.fits is False
+
+
 def test_a_limit_replaces_the_device_and_sets_the_status(folder):
     done = run("memory", folder, "--limit", "6G", "--top", "1")
     assert (done.returncode, [row[-1] for row in rows(done.stdout)]) == (1, ["jit_train", "jit_eval"])
@@ -111,7 +118,7 @@ def test_a_log_leads_to_its_program_and_buffers(folder):
     (folder / "run.log").write_text(f"starting\n{TEMPORARIES}\n")
     output = run("memory", folder).stdout
     for text in (
-        "jit_eval is the program in the log.",
+        "jit_eval.* is the program in the log.",
         "Out of memory in run.log, line 2: the temporaries needed 20 GiB, with 15.5 GiB available.",
         "20 GiB (100%) of it is 1 buffer of u8[4,20,268435456] from a.py:3.",
     ):

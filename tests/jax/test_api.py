@@ -36,6 +36,22 @@ def test_a_program_without_loops_costs_what_jax_says(compile_it):
     assert not [each for each in module.diagnostics() if each.severity in ("error", "warning")]
 
 
+def test_a_compiled_program_brings_its_allocation_and_its_device():
+    step = jax.jit(lambda w, x: w - jax.grad(loss)(w, x), donate_argnums=0)
+    compiled = step.lower(jnp.ones((64, 32)), jnp.ones((8, 64))).compile()
+    theirs, module = compiled.memory_analysis(), hlo_lsp.load(compiled)
+    assert theirs.alias_size_in_bytes == theirs.output_size_in_bytes
+    needed, verdict = theirs.argument_size_in_bytes + theirs.temp_size_in_bytes, module.memory().verdict
+    assert (verdict.fits, verdict.needed_bytes, verdict.judged_by) == (True, needed, "xla")
+    assert [module.memory(limit=size).verdict.fits for size in (needed - 1, needed)] == [False, True]
+    assert hlo_lsp.load(lowered(loss)).memory().verdict is None
+
+
+def test_a_program_too_large_for_this_machine_does_not_fit():
+    huge = jax.ShapeDtypeStruct((2**22, 2**22), jnp.float32)
+    assert hlo_lsp.load(jax.jit(jnp.tanh).lower(huge).compile()).memory().verdict.fits is False
+
+
 def test_operations_that_only_the_newest_xla_has():
     stage = lowered(lambda w, x: jnp.exp2(x) + jax.random.normal(jax.random.key(0, impl="rbg"), x.shape))
     total, theirs = hlo_lsp.load(stage).cost().total, stage.cost_analysis()
