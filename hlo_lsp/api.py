@@ -10,19 +10,22 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias
 from hlo_lsp.base.records import fields_of
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import apply_edits
-from hlo_lsp.base.wording import counted, listed, shortened, size_text
-from hlo_lsp.ide import diagnostics, value_report
-from hlo_lsp.ide.comparison.comparison import Side, compare
-from hlo_lsp.ide.comparison.records import Comparison
-from hlo_lsp.ide.comparison.text import summary_lines
+from hlo_lsp.base.wording import counted, listed, shortened
+from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.settings import DiagnosticSettings
-from hlo_lsp.ide.value_lookup import value_name
-from hlo_lsp.reports.blocks import Block, Column, Listing, Sentence, paragraph, table
+from hlo_lsp.reports.blocks import Listing
+from hlo_lsp.reports.comparison import view as comparison_view
+from hlo_lsp.reports.comparison.build import aspects, compare
+from hlo_lsp.reports.comparison.records import Comparison
 from hlo_lsp.reports.findings import ListedDiagnostic, ListedDiagnostics
 from hlo_lsp.reports.registry import REPORTS
 from hlo_lsp.reports.render.notebook import to_html
 from hlo_lsp.reports.report import Subject
 from hlo_lsp.reports.result import Result
+from hlo_lsp.reports.values.build import value_report
+from hlo_lsp.reports.values.lookup import value_name
+from hlo_lsp.reports.values.records import NamedValue, ValueReport
+from hlo_lsp.reports.values.view import value_view
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove_all
 from hlo_lsp.rewrite.real import real_text
 from hlo_lsp.rewrite.spared import is_left_whole
@@ -58,26 +61,6 @@ def _refusals() -> Iterator[None]:
         raise HloError(str(refusal)) from None
 
 
-class Value(value_report.ValueFacts, Result):
-    name: str
-
-
-def _value_view(value: Value) -> Iterator[Block]:
-    columns: list[Column[Value]] = [
-        Column("size", lambda row: size_text(row.bytes)),
-        Column("buffer", lambda row: str(row.buffer)),
-        Column("live", lambda row: "steps {} to {}".format(*row.range) if row.range else "never"),
-        Column("live out", lambda row: "yes" if row.live_out else "no"),
-        Column("used by", lambda row: listed(list(dict.fromkeys(use[0] for use in row.uses))) or "nothing"),
-    ]
-    yield paragraph([Sentence(value.name)])
-    yield table("", [value], columns)
-
-
-class Diff(Comparison, Result):
-    pass
-
-
 class Module:
     """One HLO module, from `load`. It never changes."""
 
@@ -94,6 +77,8 @@ class Module:
             space: int | None = None,
             top: int | None = None,
         ) -> MemoryReport: ...
+
+        def analyze(self, *, interference: bool = False, top: int | None = None) -> ValueReport: ...
 
         def cost(self, *, top: int | None = None) -> CostReport: ...
 
@@ -116,18 +101,18 @@ class Module:
         own = (each for each in found if checked.document.module_at(each.range.start.line) is self._module)
         return ListedDiagnostics(map(ListedDiagnostic.of, diagnostics.in_text_order(own)))
 
-    def value(self, name: str) -> Value:
+    def value(self, name: str) -> NamedValue:
         """The value that `dot.3`, `body/dot.3` or `loop{1}` holds, as `hlo-lsp analyze` lists it."""
         if not isinstance(name, str):
             raise HloError(f"a name is a string, not {type(name).__name__}")
         with _refusals():
             found = value_name(self._file, self._module, name)
-        value = Value(**fields_of(self._values.values[found]), name=found)
-        return value.viewed(partial(_value_view, value))
+            value = NamedValue(**fields_of(self._values.values[found]), name=found)
+        return value.viewed(partial(value_view, value))
 
     @cached_property
-    def _values(self) -> value_report.ValueReport:
-        return value_report.report(self._module)
+    def _values(self) -> ValueReport:
+        return value_report(self._module)
 
     def without_dead_code(self) -> "Module":
         """A new module, as `hlo-lsp fix --unsafe-fixes` would leave this one. No file is written."""
@@ -195,12 +180,12 @@ def load(source: _Source, *, module: str | int | None = None) -> Module:
     return Module(Subject(file, found[0], source if hasattr(source, "memory_analysis") else None))
 
 
-def diff(before: _Source, after: _Source, *, ignore: Iterable[str] = ()) -> Diff:
+def diff(before: _Source, after: _Source, *, ignore: Iterable[str] = ()) -> Comparison:
     """Matches two modules by structure, as `hlo-lsp diff` does. `ignore` takes the words of `--ignore`."""
-    old, new = (Side(each._file, each._module) for each in (load(before), load(after)))
+    old, new = load(before)._subject, load(after)._subject
     with _refusals():
-        result = Diff(**vars(compare(old, new, ignore.split(",") if isinstance(ignore, str) else ignore)))
-    return result.viewed(lambda: [paragraph(map(Sentence, summary_lines(result)))])
+        result = compare(old, new, aspects(ignore.split(",") if isinstance(ignore, str) else ignore))
+    return result.viewed(partial(comparison_view.view, result))
 
 
 def _file_of(source: object) -> File:

@@ -2,23 +2,22 @@
 
 import argparse
 import os
-from collections.abc import Iterable
 
 from hlo_lsp.base.records import to_json
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import listed
 from hlo_lsp.cli import files
-from hlo_lsp.cli.arguments import add_format
-from hlo_lsp.cli.output import printable
-from hlo_lsp.ide.comparison.history import History
-from hlo_lsp.ide.comparison.history_text import event_lines, step_lines
-from hlo_lsp.ide.comparison.passes import pass_dumps
-from hlo_lsp.ide.comparison.programs import DumpedProgram, programs_in
-from hlo_lsp.ide.comparison.words import full_name
+from hlo_lsp.cli.arguments import add_report_format
+from hlo_lsp.cli.rendering import rendered
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.reports.comparison.changes import full_name
+from hlo_lsp.reports.history.build import History
+from hlo_lsp.reports.history.passes import pass_dumps
+from hlo_lsp.reports.history.view import events_view, steps_view
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dumps import siblings
 from hlo_lsp.workspace.lookup import named
+from hlo_lsp.workspace.programs import DumpedProgram, programs_in
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--module", metavar="NAME", help="one of a folder's modules, by name or by number")
     parser.add_argument("--all", action="store_true", help="also list the passes that changed nothing")
-    add_format(parser)
+    add_report_format(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -40,16 +39,15 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         raise Refused(f"cannot read {path}: there is no such file or folder")
     history = History(pass_dumps(program.stages, where), files.read_text)
-    lines: Iterable[str]
     if arguments.name is None:
         steps = [history.step(index) for index in range(len(history.dumps))]
-        result, lines = to_json(steps), step_lines(program.label, history.dumps, steps, arguments.all)
+        result, blocks = to_json(steps), steps_view(program.label, history.dumps, steps, arguments.all)
     else:
         path = program.latest if os.path.isdir(path) else path
         name = _instruction_name(path, arguments.name)
         events = history.events(history.index_of(path), name)
-        result, lines = to_json(events), event_lines(name, history.dumps, events)
-    print(result if arguments.format == "json" else "\n".join(map(printable, lines)))
+        result, blocks = to_json(events), events_view(name, history.dumps, events)
+    print(result if arguments.format == "json" else rendered(blocks, arguments.format))
     return 0
 
 

@@ -13,9 +13,9 @@ from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Position
 from hlo_lsp.ide.cursor import instruction_meant
-from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.reports.words import quoted, result_text
 
 _MOST_PAIRS = 20_000  # Two wide tuples, or two much-called computations, have millions.
 

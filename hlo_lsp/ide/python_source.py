@@ -10,7 +10,6 @@ from hlo_lsp.base.text import Position, Range
 from hlo_lsp.ide.cursor import instruction_at, instruction_meant
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.source_map import StackFrame
-from hlo_lsp.reports.source import line_text as line_text
 from hlo_lsp.workspace.file import Location
 from hlo_lsp.workspace.uris import disk_path, file_uri, may_exist
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from hlo_lsp.base import markdown
 from hlo_lsp.base.wording import listed
-from hlo_lsp.ide import markdown
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, Attribute
 from hlo_lsp.ir.opcode_traits import Opcode, Trait
 from hlo_lsp.ir.opcodes import OPCODES

@@ -36,7 +36,15 @@ def _cost() -> AnyReport:
     return Report(Options, build.build, view.view, Ranking(lambda report: report.total.flops, view.brief))
 
 
+def _analyze() -> AnyReport:
+    from hlo_lsp.reports.report import Report
+    from hlo_lsp.reports.values import build, records, view
+
+    return Report(records.ValueOptions, build.build, view.view, complaints=view.complaints)
+
+
 REPORTS = {
+    "analyze": RegisteredReport("list values, buffers and live ranges", _analyze),
     "memory": RegisteredReport("show whether a program fits, its peak of memory, and what holds it", _memory),
     "cost": RegisteredReport("show FLOPs, bytes and collectives", _cost),
 }

@@ -74,8 +74,12 @@ def figures_text(flops: int, transcendentals: int, size: int) -> str:
 
 def transfer_text(kind: str, size: int, axes: tuple[str, ...]) -> str:
     """`2 MiB of all-gather over 'model'`"""
+    return f"{size_text(size)} of {kind}{axes_text(axes)}"
+
+
+def axes_text(axes: tuple[str, ...]) -> str:
     names = listed([f"'{shortened(axis, 40)}'" for axis in axes])
-    return f"{size_text(size)} of {kind} over {names}" if axes else f"{size_text(size)} of {kind}"
+    return names and f" over {names}"
 
 
 def share_text(share: float) -> str:

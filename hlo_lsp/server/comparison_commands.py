@@ -11,20 +11,22 @@ from pygls.exceptions import JsonRpcInvalidParams
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Position
-from hlo_lsp.ide.comparison.aligned import Printed, aligned
-from hlo_lsp.ide.comparison.comparison import Side, aspects, comparison, differences_of
-from hlo_lsp.ide.comparison.history import History
-from hlo_lsp.ide.comparison.history_text import event_text, moment_label, step_label
-from hlo_lsp.ide.comparison.programs import programs_in
-from hlo_lsp.ide.comparison.text import summary_lines
-from hlo_lsp.ide.comparison.words import find, full_name
 from hlo_lsp.ide.cursor import instruction_at
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.reports.comparison.aligned import Printed, aligned
+from hlo_lsp.reports.comparison.build import aspects, comparison, differences_of
+from hlo_lsp.reports.comparison.changes import find, full_name
+from hlo_lsp.reports.comparison.view import summary
+from hlo_lsp.reports.history.build import History
+from hlo_lsp.reports.history.view import event_text, moment_label, step_label
+from hlo_lsp.reports.render.text import text_lines
+from hlo_lsp.reports.report import Subject
 from hlo_lsp.server.pass_histories import comparison_argument, histories_of, moment_location, uri_of
 from hlo_lsp.server.positions import Json, Positions
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 from hlo_lsp.workspace.file import File
+from hlo_lsp.workspace.programs import programs_in
 from hlo_lsp.workspace.regions import module_at
 from hlo_lsp.workspace.uris import disk_path
 
@@ -56,9 +58,9 @@ class ComparisonCommands:
 
         def work() -> Json:
             position = self._position_in(second)
-            after = Side(second, module_at(second.document, position))
+            after = Subject(second, module_at(second.document, position))
             namesakes = (each for each in first.document.modules if each.name == after.module.name)
-            before = Side(first, next(namesakes, None) or module_at(first.document, None))
+            before = Subject(first, next(namesakes, None) or module_at(first.document, None))
             differences = differences_of(before.module, after.module, ignored)
             texts = aligned(differences)
             wanted = instruction_at(second.document, position) if position else None
@@ -76,7 +78,7 @@ class ComparisonCommands:
                 "same": result.same,
                 "differs": result.differs,
                 "title": title or " ↔ ".join(labels),
-                "summary": summary_lines(result),
+                "summary": list(text_lines(summary(result))),
                 "before": sides[0],
                 "after": sides[1],
             }

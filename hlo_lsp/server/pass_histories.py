@@ -10,10 +10,10 @@ from threading import Lock
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from hlo_lsp.base import markdown
 from hlo_lsp.base.cancellation import Cancelled
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Position, Range
-from hlo_lsp.ide import markdown
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.server.jobs import Jobs
 from hlo_lsp.server.positions import Json
@@ -24,7 +24,7 @@ from hlo_lsp.workspace.file import Location
 from hlo_lsp.workspace.uris import file_uri
 
 if TYPE_CHECKING:
-    from hlo_lsp.ide.comparison.history import History, Moment
+    from hlo_lsp.reports.history.build import History, Moment
 
 _MOST_KEPT = 8  # Programs.
 _LINK_COMMAND = "hlo-lsp.openComparison"  # The client's.
@@ -42,8 +42,8 @@ class PassHistories:
 
     def beside(self, path: str | None) -> "History":
         """Lists a folder, so only a job may call it. Raises `Refused` if there are no pass dumps."""
-        from hlo_lsp.ide.comparison.history import History
-        from hlo_lsp.ide.comparison.passes import pass_dumps
+        from hlo_lsp.reports.history.build import History
+        from hlo_lsp.reports.history.passes import pass_dumps
 
         dumps = pass_dumps(siblings(path), "beside this file")
         fresh = History(dumps)
@@ -69,15 +69,16 @@ class PassHistories:
         return self._line(view, history, instruction) if history else ""
 
     def _line(self, view: View, history: "History", instruction: Instruction) -> str:
-        from hlo_lsp.ide.comparison.history_text import hover_line
-        from hlo_lsp.ide.comparison.words import full_name
+        from hlo_lsp.reports.comparison.changes import full_name
+        from hlo_lsp.reports.history.view import hover_line
 
         experimental = view.client.capability("experimental")
         runs_commands = isinstance(experimental, dict) and experimental.get("hloLspCommandLinks")
 
         def link(label: str, moment: "Moment") -> str:
             if not runs_commands:
-                return markdown.link(label, moment_location(history, moment))
+                place = moment_location(history, moment)
+                return markdown.link(label, place.uri, place.range.start)
             argument = quote(json.dumps([comparison_argument(history, moment)]), safe="")
             return f"[{label}](command:{_LINK_COMMAND}?{argument})"
 

@@ -1,5 +1,5 @@
 from hlo_lsp.analysis.program import program_around, program_of
-from hlo_lsp.ide.value_report import report
+from hlo_lsp.reports.values.build import value_report
 from tests.support.analysed import SUM, facts, loop, program
 from tests.support.modules import DATA, module_of
 
@@ -63,8 +63,8 @@ def test_a_diamond_of_calls_is_merged_and_says_so():
     calls = program_of(module).calls
     assert calls.merged
     assert calls.length == len(list(module.instructions()))
-    assert report(module).merged_call_sites
-    assert not report(program(TWICE, NEGATE).module).merged_call_sites
+    assert value_report(module).merged_call_sites
+    assert not value_report(program(TWICE, NEGATE).module).merged_call_sites
 
 
 def test_calls_nest_deeply():

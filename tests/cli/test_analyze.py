@@ -1,11 +1,10 @@
 import json
 import re
 import tracemalloc
-from argparse import Namespace
 
 import pytest
 
-from hlo_lsp.cli import analyze
+import hlo_lsp
 from tests.support.analysed import text_of
 from tests.support.commands import run
 from tests.support.modules import DATA
@@ -52,7 +51,7 @@ def test_one_line_a_module(tmp_path):
 def test_table():
     text = run("analyze", "--interference", OVERLAPPED).stdout
     assert "4 values in 4 buffers\nPeak: 672 B at step 3 of 4 (main/add)\n\n" in text
-    assert re.search(r"(?m)^main/param\{\} +9 +f32\[42\] +168 +0 +0-4 +exp +read-only$", text)
+    assert re.search(r"(?m)^  main/param\{\} +9 +f32\[42\] +168 +0 +0-4 +exp +read-only$", text)
     assert "Interference: 2 pairs\n  main/param{} with main/negate{}\n" in text
 
 
@@ -93,23 +92,15 @@ def nested(depth):
     return "ENTRY e {\nt0 = f32[4] parameter(0)\n" + "\n".join(lines) + "\n}\n"
 
 
-def test_nested_tuples_take_little_memory(tmp_path, capsys):
+def test_nested_tuples_take_little_memory():
     """Keeping every index would take 12 MB at this depth, and 1.3 GB at the deepest."""
-    (tmp_path / "a.hlo").write_text(nested(200))
-    arguments = Namespace(
-        paths=[str(tmp_path / "a.hlo")],
-        embedded=False,
-        force_exclude=False,
-        format="text",
-        interference=False,
-    )
+    module = hlo_lsp.load(nested(200))
     tracemalloc.start()
     try:
-        assert analyze.run(arguments) == 0
+        assert "201 values in 201 buffers" in str(module.analyze())
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert "201 values in 201 buffers" in capsys.readouterr().out
     assert peak < 6e6
 
 

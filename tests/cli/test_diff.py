@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -42,8 +43,8 @@ def test_a_recompile_for_a_shape(diff):
     done = diff(TEXT, SMALLER)
     lines = done.stdout.splitlines()
     assert (done.returncode, lines[0]) == (1, "parameter 1 (x): f32[64,256] became f32[63,256]")
-    assert "FLOPs    8.39 M -> 8.26 M (-1.6%); our count" in lines
-    assert any(line.startswith("Peak     ") for line in lines)
+    assert "FLOPs: 8.39 M -> 8.26 M (-1.6%); our count" in lines
+    assert any(line.startswith("Peak: ") for line in lines)
     assert lines[-3:] == [
         "main",
         "  ~ x: f32[64,256] became f32[63,256]",
@@ -227,5 +228,47 @@ def test_what_was_not_read_is_not_called_the_same(tmp_path, name, text, unread, 
 def test_figures_count_padding_and_say_what_they_lack(diff):
     before = entry('f32[4,4]{1,0} custom-call(x), custom_call_target="k"')
     lines = diff(before, before.replace("{1,0}", "{1,0:T(8,128)}")).stdout.splitlines()
-    assert any(line.startswith("Peak     80 B -> 4 KiB") for line in lines)
-    assert "FLOPs    0, as before; our count, which lacks some trip counts or custom calls" in lines
+    assert any(line.startswith("Peak: 80 B -> 4 KiB") for line in lines)
+    assert "FLOPs: 0, as before; our count, which lacks some trip counts or custom calls" in lines
+
+
+def gathering(rows, first_line, gathers):
+    """A product, and some all-gathers of `rows` rows. The Python file has the product on `first_line`."""
+
+    def at(line):
+        return f'metadata={{source_file="net.py" source_line={first_line + line}}}'
+
+    lines = [
+        f"g{n} = f32[{2 * rows},512] all-gather(x), channel_id={n + 1}, replica_groups={{{{0,1}}}}, "
+        f"use_global_device_ids=true, dimensions={{0}}, {at(gathers - n)}"
+        for n in range(gathers)
+    ]
+    return "\n".join(
+        [
+            "HloModule m, is_scheduled=true, num_partitions=2\nENTRY e {",
+            f"x = f32[{rows},512] parameter(0)",
+            *lines,
+            f"y = f32[{rows},{rows}] dot(x, x), lhs_contracting_dims={{1}}, rhs_contracting_dims={{1}},",
+            at(0),
+            f"sum = f32[{2 * rows},512] negate(g{gathers - 1}), {at(0)}",
+            f"ROOT t = (f32[{rows},{rows}], f32[{2 * rows},512]) tuple(y, sum)\n}}\n",
+        ]
+    )
+
+
+def test_it_leads_with_time_and_traffic_and_the_lines_behind_them(tmp_path):
+    """The second program has one more all-gather, on line 22, and all its lines have moved down by ten."""
+    paths = []
+    for name, text in (("a", gathering(4096, 10, 1)), ("b", gathering(4096, 20, 2))):
+        (tmp_path / f"module_0000.{name}.gpu_target_config.pbtxt").write_text(
+            'device_description_str: "H100"'
+        )
+        paths.append(tmp_path / f"module_0000.{name}.sm_9.0a_gpu_after_optimizations.txt")
+        paths[-1].write_text(text)
+    output = run("diff", *paths).stdout
+    assert re.match(r"The estimated time rose by \d+%.* and traffic rose by 100%\n", output)
+    assert re.search(r"\nTime: .* our estimate for the H100\n  \+\S+ µs from net.py:22\nPeak", output)
+    assert (
+        "Traffic: 16 MiB -> 32 MiB (+100.0%); our count\n  +16 MiB of all-gather, from net.py:22\n" in output
+    )
+    assert "channel_id" not in output

@@ -2,8 +2,8 @@ import pytest
 
 from hlo_lsp.ide import diagnostics
 from hlo_lsp.ide.settings import DiagnosticSettings
-from hlo_lsp.ide.value_report import report
 from hlo_lsp.ir.source_map import op_name
+from hlo_lsp.reports.values.build import value_report
 from hlo_lsp.verify.checked import Checked
 from tests.support.analysed import loop, text_of
 
@@ -73,6 +73,6 @@ def test_an_unknown_instruction_in_a_dump_reads_all_its_operands():
     text = text_of(entry, header="is_scheduled=true")
     assert {code for code, _ in found(text, is_dump=True)} == {"newer-syntax"}
     (module,) = Checked(text, is_dump=True).document.modules
-    values = report(module).values
+    values = value_report(module).values
     assert [values[f"main/{name}{{}}"].range for name in "ab"] == [(1, 3), (2, 3)]
     assert op_name(module.entry.root) == "last"

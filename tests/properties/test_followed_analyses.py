@@ -12,10 +12,11 @@ from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.solver import Solver
 from hlo_lsp.analysis.program import program_of
+from hlo_lsp.base.records import plain
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ide.diagnostics import RULES
 from hlo_lsp.ide.navigation.rename import rename
-from hlo_lsp.ide.value_report import report
+from hlo_lsp.reports.values.build import value_report
 from hlo_lsp.verify.checked import Checked
 from tests.support.modules import DATA
 from tests.support.programs import random_module
@@ -127,7 +128,7 @@ def results(checked, rng):
         "reachability": [
             ordering.reaches(*pair) for pair in pairs if program_of(module).frames(pair[0].computation)
         ],
-        "values": report(module),
+        "values": plain(value_report(module)),
     }
 
 

@@ -314,7 +314,7 @@ def test_the_reports_and_rewrites_are_not_imported_until_they_are_used():
     assert "hlo_lsp.server.features.memory" in loaded
     unused = (
         "reports.cost",
-        "ide.comparison",
+        "reports.comparison",
         "ide.graph",
         "reports.memory",
         "rewrite.reduce",

@@ -3,7 +3,7 @@
 from textwrap import dedent
 
 from hlo_lsp.analysis.program import program_of
-from hlo_lsp.ide.value_report import report
+from hlo_lsp.reports.values.build import value_report
 from tests.support.modules import module_of
 
 SUM = "sum {\n lhs = f32[] parameter(0)\n rhs = f32[] parameter(1)\n ROOT total = f32[] add(lhs, rhs)\n}\n"
@@ -39,5 +39,5 @@ def value_named(program, name):
 
 def facts(program, key):
     """One key of each value, as `analyze --format json` gives it."""
-    found = {short(name): getattr(value, key) for name, value in report(program.module).values.items()}
+    found = {short(name): getattr(value, key) for name, value in value_report(program.module).values.items()}
     return {name: list(fact) if key in ("positions", "uses") else fact for name, fact in found.items()}

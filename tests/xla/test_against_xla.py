@@ -9,7 +9,7 @@ import pytest
 from hlo_lsp.base.records import plain
 from hlo_lsp.base.text import apply_edits
 from hlo_lsp.cli import files
-from hlo_lsp.ide.value_report import interfering_pairs, report
+from hlo_lsp.reports.values.build import interfering_pairs, value_report
 from hlo_lsp.rewrite.dce.hlo_module_dce import remove_all
 from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.rewrite.real import real
@@ -97,7 +97,7 @@ def is_known_to_differ(module, theirs):
     """See "Differences from XLA" in docs/analyses.md."""
     if any(i.kind == "async-start" and reaches_loop(i) for i in module.instructions()):
         return True
-    ours = set(without_computations(list(report(module).values)))
+    ours = set(without_computations(list(value_report(module).values)))
     return ours < theirs.keys() and all(theirs[name]["phi"] for name in theirs.keys() - ours)
 
 
@@ -116,7 +116,7 @@ def test_analyses(xla, valid, header):
             continue
         compared += 1
         keys = ["phi", "bytes", "live_out", *["range"] * bool(theirs["schedule"])]
-        if facts(plain(report(module))["values"], keys) != facts(theirs["values"], keys):
+        if facts(plain(value_report(module))["values"], keys) != facts(theirs["values"], keys):
             wrong.append(f"values of {label}")
         elif theirs["interference"] is not None and "channel_id" not in text:  # XLA dropped channel order.
             ours, expected = (

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator, Mapping
 
+from hlo_lsp.base import markdown
 from hlo_lsp.base.wording import counted, shortened
-from hlo_lsp.ide import markdown
 from hlo_lsp.syntax.values.backend_config import BackendConfig, is_unset
 
 _MOST_LINES = 40

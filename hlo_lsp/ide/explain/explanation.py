@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from hlo_lsp.base import markdown
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import Position
 from hlo_lsp.base.wording import shortened
-from hlo_lsp.ide import markdown
 from hlo_lsp.ide.explain.shapes import layout_lines, shape_lines, type_lines
 from hlo_lsp.ide.explain.values import value_lines
 from hlo_lsp.ide.vocabulary import attributes_of, opcode_lines, opcode_named

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from hlo_lsp.analysis.replica_groups import GroupMode, device_groups
+from hlo_lsp.base import markdown
 from hlo_lsp.base.wording import counted
-from hlo_lsp.ide import markdown
 from hlo_lsp.ir.attributes import replica_groups
 from hlo_lsp.ir.nodes import Instruction
 

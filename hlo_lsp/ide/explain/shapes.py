@@ -2,8 +2,8 @@
 
 from hlo_lsp.analysis.memory.spaces import space_name
 from hlo_lsp.analysis.sizes import data_bytes, padded_bytes
+from hlo_lsp.base import markdown
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
-from hlo_lsp.ide import markdown
 from hlo_lsp.ide.vocabulary import type_meaning
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, UNBOUNDED, Layout, Shape

@@ -5,9 +5,9 @@ from itertools import islice, product
 
 from hlo_lsp.analysis.memory.partitioning import is_partitioned
 from hlo_lsp.analysis.replica_groups import mesh_sharding_devices
+from hlo_lsp.base import markdown
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
-from hlo_lsp.ide import markdown
 from hlo_lsp.ide.explain.groups import MOST_WRITTEN_OUT, device_set
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.iotas import iota_devices

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from hlo_lsp.base import markdown
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.wording import counted, listed, shortened
-from hlo_lsp.ide import markdown
 from hlo_lsp.ide.explain.config import config_lines
 from hlo_lsp.ide.explain.groups import group_lines
 from hlo_lsp.ide.explain.shardings import sharding_lines

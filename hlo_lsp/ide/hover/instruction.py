@@ -9,8 +9,8 @@ from hlo_lsp.analysis.liveness.hlo_liveness_analysis import current_liveness
 from hlo_lsp.analysis.memory.spaces import space_name
 from hlo_lsp.analysis.program import alias_analysis, program_around
 from hlo_lsp.analysis.sizes import data_bytes, memory_space
+from hlo_lsp.base import markdown
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
-from hlo_lsp.ide import markdown
 from hlo_lsp.ide.hover.links import MOST_LISTED, Links, bullet, first_few
 from hlo_lsp.ide.hover.operands import NamedOperands, copied_from, operands_text
 from hlo_lsp.ide.hover.pending import Pending

@@ -5,14 +5,14 @@ from typing import NamedTuple, TypeVar
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
+from hlo_lsp.base import markdown
 from hlo_lsp.base.text import Range
 from hlo_lsp.base.wording import shortened
-from hlo_lsp.ide import markdown
 from hlo_lsp.ide.navigation.names import name_range
 from hlo_lsp.ide.python_source import Sources
-from hlo_lsp.ide.value_words import label
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.source_map import StackFrame
+from hlo_lsp.reports.words import label
 from hlo_lsp.workspace.file import Location
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class Links(NamedTuple):
         shown = link_label(text or shortened(target.name))
         if isinstance(target, Computation) and not target.opening:
             return shown
-        return markdown.link(shown, self.locate(name_range(target)))
+        return _link(shown, self.locate(name_range(target)))
 
     def place(self, place: Place) -> str:
         return self.among([])(place)
@@ -57,7 +57,7 @@ class Links(NamedTuple):
 def frame_link(label: str, frame: StackFrame, sources: Sources) -> str:
     """`label` is Markdown already. It stays unlinked for code that has no file."""
     location = sources.location(frame)
-    return markdown.link(label, location) if location else label
+    return _link(label, location) if location else label
 
 
 def link_label(name: str) -> str:
@@ -75,3 +75,7 @@ def first_few(items: Sequence[T], show: Callable[[T], str], most: int = MOST_LIS
 def bullet(title: str, text: str) -> list[str]:
     """No line if there is nothing to say."""
     return [f"- **{title}:** {text}"] if text else []
+
+
+def _link(label: str, location: Location) -> str:
+    return markdown.link(label, location.uri, location.range.start)

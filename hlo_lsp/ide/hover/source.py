@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.memory.copies import is_copy
 from hlo_lsp.analysis.scopes import Scope, scope_of
+from hlo_lsp.base import markdown
 from hlo_lsp.base.wording import shortened
-from hlo_lsp.ide import markdown
 from hlo_lsp.ide.expression import computed
 from hlo_lsp.ide.hover.links import Links, bullet, first_few, frame_link, link_label
 from hlo_lsp.ide.hover.operands import NamedOperands
 from hlo_lsp.ide.hover.pending import Pending
-from hlo_lsp.ide.python_source import Sources, line_text
+from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import StackFrame, op_name, stack
+from hlo_lsp.reports.source import line_text
 
 _MOST_CALLERS = 4
 _MOST_SCOPES, _MOST_OPERATIONS = 3, 6

@@ -11,8 +11,8 @@ from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.real_uses import Purpose, RealUse
 from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide.hover.links import MOST_LISTED, Links, first_few
-from hlo_lsp.ide.value_words import result_text
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.reports.words import result_text
 from hlo_lsp.syntax.shape import Index
 
 _MOST_EXAMINED = 200  # Up to this many positions, call sites that share their text count once.

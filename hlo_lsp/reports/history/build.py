@@ -13,12 +13,12 @@ from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.matcher import match
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.ide.comparison.passes import PassDump
-from hlo_lsp.ide.comparison.records import Event, Step
-from hlo_lsp.ide.comparison.transition import Happening, Transition
-from hlo_lsp.ide.comparison.words import counts_text, find, full_name, instruction_text
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.reports.comparison.changes import counts_text, find, full_name, instruction_text
+from hlo_lsp.reports.history.passes import PassDump
+from hlo_lsp.reports.history.records import InstructionEvent, PassStep
+from hlo_lsp.reports.history.transition import Happening, Transition
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import Reader
 
@@ -44,7 +44,7 @@ class History:
         self.dumps = dumps
         self.versions = {dump.path: disk.version(dump.path) for dump in dumps}
         self._reader = reader
-        self._steps: dict[int, Step] = {}
+        self._steps: dict[int, PassStep] = {}
         self._transitions: dict[int, Transition] = {}
         self._loaded: dict[int, _Loaded] = {}
         self._faults: dict[int, str] = {}
@@ -67,14 +67,14 @@ class History:
         at = bisect_left(hashes, hash(name))
         return at < len(hashes) and hashes[at] == hash(name)
 
-    def step(self, index: int) -> Step:
+    def step(self, index: int) -> PassStep:
         if index not in self._steps:
             before, after = self._pair(index)
             differences = Differences(match(before.graph, after.graph)) if before is not after else None
             changed = bool(differences and differences.differs)
             dump, fault = self.dumps[index], after.fault or before.fault
             caveat = fault or (dump.caveat if changed else "")
-            self._steps[index] = Step(
+            self._steps[index] = PassStep(
                 path=dump.path,
                 module=dump.name.module[2],
                 pipeline=dump.name.pipeline,
@@ -114,7 +114,7 @@ class History:
         """Of the instruction that has this name in the dump at `index`. It may be there from the start."""
         return [*reversed(list(self._earlier(index, name))), *self._later(index, name)]
 
-    def events(self, index: int, name: str) -> list[Event]:
+    def events(self, index: int, name: str) -> list[InstructionEvent]:
         moments = self.moments(index, name)
         if moments[0].step == 0 and (first := self.instruction(0, moments[0].name)):
             happening = moments[0].happening._replace(line=first.line, description=instruction_text(first))
@@ -171,13 +171,13 @@ class History:
             if happening := transition.happened.get(name):
                 yield Moment(at, name, happening)
 
-    def _event(self, moment: Moment) -> Event:
+    def _event(self, moment: Moment) -> InstructionEvent:
         index, name, happening = moment
         dump = self.dumps[index]
         note = dump.caveat if index else "it is in the first dump already"
         if fault := self._faults.get(index) or self._faults.get(index - 1):
             note = f"{fault} here, so this may not be a pass's doing"
-        return Event(
+        return InstructionEvent(
             path=dump.path,
             pass_=dump.pass_,
             name=name,

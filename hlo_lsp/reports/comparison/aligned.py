@@ -7,8 +7,8 @@ from hlo_lsp.analysis.matching.differences import ENTRY_LAYOUT, Differences, clo
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints, Label, is_shorthand
 from hlo_lsp.analysis.matching.matcher import known_entry
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ide.comparison.words import shown_name, spelling
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.reports.comparison.changes import shown_name, spelling
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, LIST_ATTRIBUTES, names_in
 from hlo_lsp.syntax.spelling import without_blanks
 

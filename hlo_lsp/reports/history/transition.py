@@ -8,9 +8,9 @@ from hlo_lsp.analysis.matching.moves import source_of
 from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.base.cancellation import checkpoint, paced
-from hlo_lsp.ide.comparison.records import EventKind
-from hlo_lsp.ide.comparison.words import change_text, full_name, instruction_text, shown_name
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.reports.comparison.changes import change_text, full_name, instruction_text, shown_name
+from hlo_lsp.reports.history.records import EventKind
 
 _MOST_RELATIVES = 8
 _MOST_NEIGHBOURS = 32

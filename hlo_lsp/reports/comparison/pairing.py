@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.ide.comparison.programs import programs_in
 from hlo_lsp.ir.document import Document
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import Reader
+from hlo_lsp.workspace.programs import programs_in
 
 
 class Candidate(NamedTuple):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
-from typing import NamedTuple
 
+from hlo_lsp.analysis.device_table import Device
 from hlo_lsp.analysis.matching.differences import ENTRY_LAYOUT, Differences, signature
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints, mixes_async_forms
 from hlo_lsp.analysis.matching.matcher import known_entry, match
@@ -12,26 +12,25 @@ from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.base.diagnostic import Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, listed, shortened
-from hlo_lsp.ide.comparison.figures import buffer_changes, figures
-from hlo_lsp.ide.comparison.records import Became, Change, Comparison, Unread
-from hlo_lsp.ide.comparison.words import changed_fields, full_name, spelling
-from hlo_lsp.ide.python_source import line_text
 from hlo_lsp.ir.attribute_table import MODULE_ATTRIBUTES
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.source_map import op_name, stack
+from hlo_lsp.reports.comparison.changes import changed_fields, full_name, spelling
+from hlo_lsp.reports.comparison.figures import FigureChanges, MeasuredSide
+from hlo_lsp.reports.comparison.listing import listing
+from hlo_lsp.reports.comparison.records import Became, ChangedPair, Comparison, Unread
+from hlo_lsp.reports.report import Subject
+from hlo_lsp.reports.source import line_text
 from hlo_lsp.rewrite.spared import usage_of
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.workspace.file import File
 
+USUAL_ROWS = 10
 
-class Side(NamedTuple):
-    file: File
-    module: Module
 
-    @classmethod
-    def first_of(cls, file: File) -> "Side":
-        """An empty file is an empty module, which is how git gives a file that was added or deleted."""
-        return cls(file, file.document.modules[0] if file.document.modules else Module(None))
+def first_subject(file: File) -> Subject:
+    """An empty file is an empty module, which is how git gives a file that was added or deleted."""
+    return Subject(file, file.document.modules[0] if file.document.modules else Module(None))
 
 
 def aspects(words: Iterable[object]) -> Ignored:
@@ -50,19 +49,31 @@ def differences_of(before: Module, after: Module, ignored: Ignored = frozenset()
     return Differences(match(old, new))
 
 
-def compare(before: Side, after: Side, ignore: Iterable[str] = ()) -> Comparison:
+def compare(
+    before: Subject, after: Subject, ignored: Ignored = frozenset(), top: int = USUAL_ROWS
+) -> Comparison:
+    """`top` limits the listing, unless it is 0."""
     if before.module is after.module:
         file = File.parse(after.file.uri, after.file.path, "".join(after.file.lines))
-        after = Side(file, file.document.module_at(after.module.first_line) or Module(None))
-    return comparison(before, after, differences_of(before.module, after.module, aspects(ignore)))
+        after = Subject(
+            file, file.document.module_at(after.module.first_line) or Module(None), after.compiled
+        )
+    return comparison(before, after, differences_of(before.module, after.module, ignored), top)
 
 
-def comparison(before: Side, after: Side, differences: Differences) -> Comparison:
+def comparison(
+    before: Subject, after: Subject, differences: Differences, top: int = USUAL_ROWS
+) -> Comparison:
     partners, changed, differs = differences.partners, differences.changed, differences.differs
     forward, following = partners.forward, differences.following
-    first = figures(before.file.path, partners.before, differs)
-    second = figures(after.file.path, partners.after, differs)
-    peaks = {first.padded_peak_bytes, second.padded_peak_bytes}
+    is_timed = differs and before.module.scheduled and after.module.scheduled
+    device = _one_device(before, after) if is_timed else None
+    sides = (
+        MeasuredSide(before, partners.before, differs, device),
+        MeasuredSide(after, partners.after, differs, device),
+    )
+    (first, second), figures = (side.figures() for side in sides), FigureChanges(*sides, partners)
+    peaks = {first.device_bytes, second.device_bytes}
     unread = [*_unread(before, "first"), *_unread(after, "second"), *_elided(partners)]
     return Comparison(
         same=not differs and not unread,
@@ -75,7 +86,7 @@ def comparison(before: Side, after: Side, differences: Differences) -> Compariso
             if old in forward and old not in changed
         ),
         changed=tuple(
-            Change(full_name(old), full_name(forward[old]), what, old in following)
+            ChangedPair(full_name(old), full_name(forward[old]), what, old in following)
             for old, what in changed.items()
         ),
         removed=tuple(map(full_name, differences.removed)),
@@ -83,10 +94,19 @@ def comparison(before: Side, after: Side, differences: Differences) -> Compariso
         before=first,
         after=second,
         interface=tuple(_interface(differences)),
-        buffers=buffer_changes(partners) if len(peaks) == 2 and None not in peaks else (),
+        buffers=figures.buffers() if len(peaks) == 2 and None not in peaks else (),
+        traffic=figures.traffic(),
+        times=figures.times(),
+        listing=listing(differences, top or None),
         incidental=() if differs else _incidental(partners),
         notes=tuple(note for _, note in unread),
     )
+
+
+def _one_device(before: Subject, after: Subject) -> Device | None:
+    """None if neither side names its device, or if they name different ones."""
+    old, new = before.evidence().device(), after.evidence().device()
+    return None if old and new and old is not new else old or new
 
 
 def _interface(differences: Differences) -> Iterator[Became]:
@@ -182,8 +202,8 @@ def _incidental(partners: Partners) -> tuple[Became, ...]:
     return tuple(Became(name, *example) for name, example in sorted(found.items(), reverse=True))
 
 
-def _unread(side: Side, which: str) -> Iterator[tuple[Unread, str]]:
-    file, module = side
+def _unread(side: Subject, which: str) -> Iterator[tuple[Unread, str]]:
+    file, module = side.file, side.module
     usage = usage_of(file.document, module) if module.computations else None
     if not module.computations:
         yield "everything", f"The {which} file holds no instruction."
@@ -202,7 +222,7 @@ def _unread(side: Side, which: str) -> Iterator[tuple[Unread, str]]:
         yield "errors", note
 
 
-def _has_placeholders(side: Side) -> bool:
+def _has_placeholders(side: Subject) -> bool:
     """Those in comments, such as FileCheck's, do not count."""
     host, region = side.file.host, side.file.document.region_of(side.module)
     if not host or not region:

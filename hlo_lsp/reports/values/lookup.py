@@ -5,8 +5,8 @@ import re
 from hlo_lsp.analysis.program import program_around
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import listed, shortened
-from hlo_lsp.ide.value_report import listed_values
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.reports.values.build import listed_values
 from hlo_lsp.workspace.file import File
 from hlo_lsp.workspace.lookup import named
 

@@ -1,1 +1,0 @@
-"""Where the memory goes: the report, the page, the lens and the list of live buffers."""

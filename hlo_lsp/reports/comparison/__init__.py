@@ -1,0 +1,1 @@
+"""What differs between two modules: the report of `hlo-lsp diff`."""

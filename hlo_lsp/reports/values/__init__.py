@@ -1,0 +1,1 @@
+"""Values, buffers and live ranges: the report of `hlo-lsp analyze`."""
