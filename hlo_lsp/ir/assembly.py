@@ -20,6 +20,7 @@ def assemble(statements: list[Statement], line_count: int, logged: bool) -> list
     In a log, a Markdown page or a PyTorch dump, whatever stands around the modules is passed over.
     """
     sections: list[list[Statement]] = [[]]
+    dumped = set()  # The numbers of the sections that are files of a dump to standard output.
     wrapped = logged
     start = 0
     for at in _indices_of(statements, {Separator, Header}):
@@ -28,13 +29,20 @@ def assemble(statements: list[Statement], line_count: int, logged: bool) -> list
         start = at
         if type(statement) is Separator:
             wrapped, start = wrapped or not statement.is_comment, at + 1
+            if statement.begins_dump:
+                dumped.add(len(sections))
             sections.append([])
         elif any(type(other) is not Junk for other in sections[-1]):
             sections.append([])
     sections[-1] += statements[start:]
+    for number in dumped:
+        if not sections[number] or type(sections[number][0]) is not Header:
+            sections[number] = []  # It is one of XLA's reports, which quote instructions.
     if wrapped and any(trimmed := list(map(_trimmed, sections))):
         sections = trimmed
     modules = [_Builder(section, wrapped).module for section in sections if section]
+    for module in modules:
+        module.is_dump = bool(dumped)
     bounds = [0, *(module.first_line for module in modules[1:]), line_count]
     for module, lines in zip(modules, pairwise(bounds), strict=False):
         module.first_line, module.end_line = lines

@@ -25,7 +25,7 @@ from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, unwrap
 
 class Document:
     def __init__(self, text: str, fast: bool = True, is_dump: bool = False) -> None:
-        self.is_dump = is_dump
+        self.is_dump = self._is_named_as_dump = is_dump
         self.host: Host | None = None  # The source file, if this is only the HLO in its strings.
         self.source = Source(text, Instruction, fast)
         self.modules: list[Module] = []
@@ -134,6 +134,7 @@ class Document:
             modules = assemble(statements, len(self.lines), logged)
             suspects = statements if any(module.wrapped for module in modules) else ()
             self.first_fence = next((s for s in suspects if type(s) is Separator and s.is_fence), None)
+            self.is_dump = self._is_named_as_dump or any(module.is_dump for module in modules)
             for module in modules:
                 module.is_dump = self.is_dump
             modules = link_modules(modules, previous, self._troubled, self._changes)

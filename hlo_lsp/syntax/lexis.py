@@ -47,6 +47,7 @@ LITERAL_OPCODES = ("constant", "parameter")
 STRING_BREAK = "\uffff"
 SEPARATOR = re.compile(
     r"[ \t]*+(?://[ \t]*+-----[ \t]*+|## (?:BEGIN|END)_GRAPH[ \t]*+|(?:```|~~~)[^\r\n]*+"
+    r"|\*\*\*[ ](?:Begin|End)[ ](?=\S*module_[0-9])[^\r\n]*+"  # Around a file dumped to standard output.
     rf"|{STRING_BREAK})(?![^\r\n])"
 )
 

@@ -140,13 +140,17 @@ class TableRow(Statement):
 
 
 class Separator(Statement):
-    """A line that ends a module: `// -----`, `## BEGIN_GRAPH` or a Markdown fence. Or a `STRING_BREAK`."""
+    """A line that ends a module: `// -----`, `## BEGIN_GRAPH`, `*** Begin`, a fence or a `STRING_BREAK`."""
 
     __slots__ = ()
 
     @property
     def is_comment(self) -> bool:
         return self.text.startswith(("//", STRING_BREAK))
+
+    @property
+    def begins_dump(self) -> bool:
+        return self.text.startswith("*** Begin ")
 
     @property
     def is_fence(self) -> bool:

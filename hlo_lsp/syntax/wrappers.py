@@ -3,7 +3,8 @@
 import re
 from functools import cache
 
-from hlo_lsp.syntax.lexis import NAME
+from hlo_lsp.syntax.lexis import NAME, STRING_BREAK
+from hlo_lsp.syntax.logged_operations import logged_operation
 from hlo_lsp.syntax.quoting import flattened, strings_in
 
 _TIME = r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]++)?"
@@ -58,6 +59,8 @@ def log_prefix(line: str) -> int:
     """How many characters a log put in front of the line."""
     if line[:1] in " %}\r\n" or line.startswith(("HloModule ", "ENTRY ", "//")):
         return 0
+    if operation := logged_operation(line):
+        return operation[0]
     known = _compiled(_KNOWN_PREFIX).match(line)
     end = known.end() if known else 0
     other = None if _compiled(_HLO_LINE).match(line, end) else _compiled(_OTHER_PREFIX).match(line)
@@ -83,6 +86,10 @@ def unwrapped(line: str) -> str:
             return " " * blank.end() + line[blank.end() :]
         if strings_in(line):
             return flattened(line)
+        if operation := logged_operation(line):
+            (start, end), length = operation, len(line.rstrip("\r\n"))
+            # It is a module of its own, like a string in a source file.
+            return (STRING_BREAK.rjust(start) + line[start:end]).ljust(length) + line[length:]
     if not line.isascii() and _ODD_SPACE.search(line):
         plain = _STRING_OR_ODD_SPACE.sub(lambda match: " " if match[1] else match[0], line)
         line = line if plain == line else plain

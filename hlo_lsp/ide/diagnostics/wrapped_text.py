@@ -11,6 +11,7 @@ from hlo_lsp.ide.diagnostics.rule import Action, Rule
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite import gate
+from hlo_lsp.syntax.logged_operations import logged_operation
 from hlo_lsp.syntax.quoting import escaped, printed_lines, strings_in
 from hlo_lsp.syntax.statements import Junk, Statement
 from hlo_lsp.syntax.wrappers import is_of_session, is_quoted, log_prefix, stripped, unwrapped
@@ -41,6 +42,8 @@ def _wrapping(line: str) -> str:
         return "a doctest or a Python session"
     if is_quoted(line):
         return "a string with escaped line ends"
+    if logged_operation(line):
+        return "a log message around an operation"
     return "log prefixes" if log_prefix(line) else "no-break spaces"
 
 
@@ -82,6 +85,8 @@ def _strip(document: Document) -> list[Edit]:
         new = stripped(line)
         if is_quoted(line):
             new = _printed(line, line_end[0] if line_end else "\n")
+        elif number in headless and logged_operation(line):
+            new = f"// -----{line_end[0] if line_end else ''}{new}"
         elif number not in inside or (log_prefix(line) and _is_noise(document, number)):
             if new.lstrip().startswith(("```", "~~~")):
                 new = "// -----" + new[len(new.rstrip("\r\n")) :] if number + 1 in headless else ""
