@@ -106,7 +106,7 @@ class Unprintable:
         (lambda: hlo_lsp.load(Path("-")), "cannot read"),
         (lambda: hlo_lsp.load("a\0b"), "null character"),
         (lambda: hlo_lsp.load(DATA), "is a folder"),
-        (lambda: hlo_lsp.load(DATA / "forms" / "stablehlo-as-hlo.hlo"), "StableHLO"),
+        (lambda: hlo_lsp.load(DATA / "forms" / "textproto-as-hlo.hlo"), "in text form"),
         (lambda: hlo_lsp.load(None), "not NoneType"),
         (lambda: hlo_lsp.load(TUPLES.encode()), "not bytes$"),
         (lambda: hlo_lsp.load(Unprintable()), "load the Lowered"),

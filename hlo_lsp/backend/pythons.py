@@ -14,7 +14,13 @@ class Choice(NamedTuple):
 
 
 def from_environment() -> Choice:
-    return Choice([os.path.expanduser(os.environ.get(VARIABLE) or sys.executable)], f"--python or {VARIABLE}")
+    """The one that is named. Otherwise our own, and then that of an environment that the user activated."""
+    setting = f"--python or {VARIABLE}"
+    if named := os.environ.get(VARIABLE):
+        return Choice([os.path.expanduser(named)], setting)
+    homes = filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX")))
+    inside = ("Scripts/python.exe", "python.exe") if os.name == "nt" else ("bin/python",)
+    return Choice([sys.executable, *(os.path.join(home, path) for home in homes for path in inside)], setting)
 
 
 # The server puts a function here that asks the editor.

@@ -25,7 +25,7 @@ _STATUS = re.compile(r"^(?:[A-Z_]+: )?(?:RET_CHECK failure \(\S+\) )?")
 
 def _print_proto(proto: bytes) -> Message:
     try:
-        ready = prepared(proto, _round_trip, wants_local_ids=version.__version_info__ >= (0, 8))
+        ready = prepared(proto, _round_trip, wants_local_ids=version.__version_info__ >= (0, 7, 2))
     except ValueError:
         raise Refused(_DAMAGED) from None
     computation = xla_client.XlaComputation(ready.proto)

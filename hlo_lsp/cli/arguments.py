@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from hlo_lsp.cli import files
+from hlo_lsp.workspace.disk import is_folder
+from hlo_lsp.workspace.picking import picked
 
 
 def add_paths(parser: ArgumentParser, stdin: str = "for standard input") -> None:
@@ -15,15 +17,27 @@ def add_paths(parser: ArgumentParser, stdin: str = "for standard input") -> None
     )
 
 
-def chosen_paths(arguments: Namespace) -> list[str]:
-    """The files that the arguments of `add_paths` stand for."""
-    paths = files.expand(arguments.paths, arguments.embedded)
+def chosen_paths(arguments: Namespace, rewrites: bool = False) -> list[str]:
+    """The files that the arguments of `add_paths` stand for. In folders, `--module` is used up on the way."""
+    named = arguments.paths
+    if getattr(arguments, "module", None) and all(map(is_folder, named)):
+        named, arguments.module = [picked(path, arguments.module)[0] for path in named], None
+    paths = files.expand(named, arguments.embedded, rewrites)
     # Looking up each file's settings now stops the run once if they are wrong.
     return [path for path in paths if not (files.is_excluded(path) and arguments.force_exclude)]
 
 
 def add_file(parser: ArgumentParser) -> None:
-    parser.add_argument("path", metavar="FILE", help="a file, or - for standard input")
+    parser.add_argument(
+        "path", metavar="FILE", help="a file, a profile or folder of dumps, or - for standard input"
+    )
+    add_module(parser)
+
+
+def chosen_file(arguments: Namespace) -> str:
+    """The file that the arguments of `add_file` stand for. In a folder, `--module` is used up on the way."""
+    path, arguments.module = picked(arguments.path, arguments.module)
+    return path
 
 
 def add_format(parser: ArgumentParser) -> None:
@@ -35,9 +49,7 @@ def add_report_format(parser: ArgumentParser) -> None:
 
 
 def add_module(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--module", metavar="NAME", help="one of several modules, by name or by number from 1"
-    )
+    parser.add_argument("--module", metavar="NAME", help="one of several modules, by name or by number")
 
 
 def whole_number(text: str) -> int:

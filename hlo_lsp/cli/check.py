@@ -11,7 +11,7 @@ from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files, stages
-from hlo_lsp.cli.arguments import add_paths, chosen_paths
+from hlo_lsp.cli.arguments import add_module, add_paths, chosen_paths
 from hlo_lsp.cli.check_formats import ROWS, joined
 from hlo_lsp.cli.excerpts import render, with_footnote
 from hlo_lsp.cli.output import Outcome, wants_colour
@@ -26,6 +26,7 @@ from hlo_lsp.rewrite.guard import is_test
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace.disk import Unfit
 from hlo_lsp.workspace.file import File
+from hlo_lsp.workspace.regions import chosen_modules
 
 
 @dataclass(kw_only=True)
@@ -36,6 +37,7 @@ class _Report(Outcome):
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_paths(parser)
+    add_module(parser)
     parser.add_argument("--format", choices=("text", *ROWS), default="text")
     parser.add_argument(
         "--ignore",
@@ -81,7 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
     complaints: list[str] = []
     severities: Counter[Severity] = Counter()
     repeats, is_fixable = 0, False
-    reports = for_each(partial(_check, levels, kind, colour), paths, "Checking")
+    reports = for_each(partial(_check, levels, kind, colour, arguments.module), paths, "Checking")
     for _, group in groupby(reports, lambda each: each.path if as_rows else stages.module_of(each.path)):
         module = list(group)
         complaints += [complaint for report in module for complaint in report.complaints]
@@ -112,7 +114,7 @@ def _summary(severities: Counter[Severity], file_count: int, repeats: int) -> st
     return f"{summary}, and {counted(repeats, 'repeat')} in other stages, which --format json lists."
 
 
-def _check(levels: dict[str, str], kind: str, colour: bool, path: str) -> _Report:
+def _check(levels: dict[str, str], kind: str, colour: bool, wanted: str | None, path: str) -> _Report:
     settings = DiagnosticSettings(files.settings_for(path).diagnostics.severity | levels)
     report = _Report(path=path)
 
@@ -120,9 +122,12 @@ def _check(levels: dict[str, str], kind: str, colour: bool, path: str) -> _Repor
         report.complaints.append(f"{path}: internal error in {what}: {error!r}")
 
     try:
-        file = File.load(path, files.read_text)
+        file = File.load(path, partial(files.read_text, with_stablehlo=False))
         checked = file.checked
         found = diagnostics.local(checked, settings) + diagnostics.whole_module(checked, settings, on_bug)
+        if wanted is not None and not file.document.refusal:
+            modules = chosen_modules(file.document, wanted)
+            found = [each for each in found if file.document.module_at(each.range.start.line) in modules]
     except Unfit as unfit:
         file, found = File.parse("", None, ""), [on_first_line(unfit.code, unfit.message, "")]
     except Refused as refusal:

@@ -4,7 +4,7 @@ import argparse
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import files
-from hlo_lsp.cli.arguments import add_file, whole_number
+from hlo_lsp.cli.arguments import add_file, chosen_file, whole_number
 from hlo_lsp.cli.output import complain, write_exactly
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.extract import extract
@@ -27,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    file = files.load(arguments.path, _read)
-    found = named(file, arguments.name)
+    file = files.load(chosen_file(arguments), _read)
+    found = named(file, arguments.name, arguments.module)
     target = found[0]
     if len(found) > 1:
         line = (target if isinstance(target, Instruction) else target.name_span.anchor).line + 1

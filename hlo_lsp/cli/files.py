@@ -2,25 +2,41 @@
 
 import gc
 import os
+from functools import cache
 
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli.output import complain
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.ide.settings_file import project_of
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.disk import STDIN, Unfit
 from hlo_lsp.workspace.file import File, Reader
+from hlo_lsp.workspace.forms import Form
 
 _COLLECT_AFTER = 200_000  # Allocated objects.
 
 
 def read(path: str) -> disk.TextFile:
-    if gc.get_count()[0] > _COLLECT_AFTER:  # The last file's graph is garbage by now.
-        gc.collect()
+    _prepare(path)
     return disk.read(path)
 
 
-def read_text(path: str) -> str:
-    return read(path).text
+def read_text(path: str, with_stablehlo: bool = True) -> str:
+    _prepare(path)
+    text = disk.read_text(path, with_stablehlo)
+    if isinstance(text, disk.PrintedText) and text.warning:
+        _warn_once(text.warning)
+    return text
+
+
+_warn_once = cache(complain)
+
+
+def _prepare(path: str) -> None:
+    if path != STDIN and os.path.isdir(path):
+        raise Refused(f"no HLO text in {path}")
+    if gc.get_count()[0] > _COLLECT_AFTER:  # The last file's graph is garbage by now.
+        gc.collect()
 
 
 def load(path: str, reader: Reader = read_text) -> File:
@@ -42,15 +58,24 @@ def is_excluded(path: str) -> bool:
     return bool(project and project.excludes(path))
 
 
-def expand(paths: list[str], embedded: bool = False) -> list[str]:
-    """The paths, with each folder replaced by the HLO files in it that no settings exclude."""
-    found = []
+def expand(paths: list[str], embedded: bool = False, rewrites: bool = False) -> list[str]:
+    """The paths, with each folder or profile replaced by the HLO files in it that no settings exclude.
+
+    A command that `rewrites` files gets only the text files of a folder.
+    """
+    found, empty = [], []
     for path in paths:
-        if path != STDIN and os.path.isdir(path):
-            inside = list(disk.hlo_files(path, embedded))
-            if not inside:
-                complain(f"no HLO text in {path}")
+        if path != STDIN and (os.path.isdir(path) or (not rewrites and disk.form_of(path) is Form.PROFILE)):
+            inside = [
+                each for each in disk.hlo_files(path, embedded) if not (rewrites and disk.is_binary(each))
+            ]
             found += [each for each in inside if not is_excluded(each)]
+            if not inside:
+                empty.append(path)
         else:
             found.append(path)
+    if len(empty) == len(paths):
+        return empty  # Reading them is refused, since reading nothing must not pass for a clean result.
+    for folder in empty:
+        complain(f"no HLO text in {folder}")
     return list(dict.fromkeys(found))

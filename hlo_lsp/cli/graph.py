@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from hlo_lsp.cli import files
-from hlo_lsp.cli.arguments import add_file, whole_number
+from hlo_lsp.cli.arguments import add_file, chosen_file, whole_number
 from hlo_lsp.cli.output import complain
 from hlo_lsp.cli.pages import write_page
 from hlo_lsp.ide.graph.dot import dot_lines
@@ -26,8 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    file = files.load(arguments.path)
-    found = named(file, arguments.name)
+    file = files.load(chosen_file(arguments))
+    found = named(file, arguments.name, arguments.module)
     focus = focus_on(found[0])
     if len(found) > 1:
         which = f"{len(found):,} things are named '{found[0].name}'; this is the one on line {focus.line + 1}"

@@ -61,7 +61,7 @@ def configure(parser: argparse.ArgumentParser, verb: str) -> None:
 
 def run(command: Command, arguments: argparse.Namespace) -> int:
     first_names: dict[object, str] = {}
-    for path in chosen_paths(arguments):
+    for path in chosen_paths(arguments, rewrites=True):
         first_names.setdefault(_identity(path), path)
     paths = list(first_names.values())
     writes = not (arguments.diff or arguments.check)

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import NoReturn
 
 from hlo_lsp import __version__
+from hlo_lsp.backend import pythons
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli.output import complain, drop_unwritten, prepare_streams, printable
 from hlo_lsp.cli.signals import Signalled, catch_signals, stop_if_signalled
@@ -19,6 +20,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
 
 # Each is a module of this package, imported only when it is asked for. `report.py` serves the reports.
 _COMMANDS = {
+    "print": "print the HLO text of a proto, of a profile's module, or of StableHLO",
     "check": "report errors, dead code and hazards",
     "fix": "remove dead code in place",
     "analyze": "list values, buffers and live ranges",
@@ -57,13 +59,21 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         "--log-file", metavar="FILE", help="write the server's log here, not to standard error"
     )
     parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)  # Some editors add it.
+    _add_python(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, summary in _COMMANDS.items():
         subparser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name == chosen:
             subparser.set_defaults(command=name)
             _command(name).configure(subparser)
+            if name not in ("fix", "format"):
+                _add_python(subparser)
     return parser
+
+
+def _add_python(parser: argparse.ArgumentParser) -> None:
+    explanation = "a Python that has jaxlib, with which protos, profiles and StableHLO are read"
+    parser.add_argument("--python", metavar="PATH", default=argparse.SUPPRESS, help=explanation)
 
 
 def _run(words: list[str]) -> int:
@@ -72,6 +82,8 @@ def _run(words: list[str]) -> int:
         arguments = _parser(next((word for word in words if word in _COMMANDS), None)).parse_args(words)
     finally:
         sys.stdout.flush()  # Of --help and --version, which exit at once.
+    if "python" in arguments:
+        os.environ[pythons.VARIABLE] = arguments.python
     if arguments.command is None:
         from hlo_lsp.server.app import serve
 
@@ -109,6 +121,6 @@ def main(words: list[str] | None = None) -> int:
     except Exception as error:
         status, reason = error.status if isinstance(error, Refused) else 2, _reason(error)
         with suppress(OSError):
-            complain(reason)
+            complain(reason, error.details if isinstance(error, Refused) else ())
     drop_unwritten()
     return status

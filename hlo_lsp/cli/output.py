@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from io import RawIOBase, TextIOWrapper
@@ -48,8 +49,8 @@ def write_exactly(data: bytes) -> None:
     sys.stdout.flush()
 
 
-def complain(message: str) -> None:
-    print(f"hlo-lsp: {printable(message)}", file=sys.stderr)
+def complain(message: str, details: Iterable[str] = ()) -> None:
+    print(f"hlo-lsp: {printable(message)}", *map(printable, details), sep="\n", file=sys.stderr)
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Outcome:
     def tell(self) -> int:
         """Prints the complaints after the output so far, and returns the exit status."""
         sys.stdout.flush()
-        for complaint in self.complaints:
+        for complaint in dict.fromkeys(self.complaints):  # A missing jaxlib is said once, not for each file.
             complain(complaint)
         return self.status
 

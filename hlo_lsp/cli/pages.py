@@ -4,11 +4,12 @@ import os
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli.overwrite import overwrite
+from hlo_lsp.workspace.disk import outer_file
 from hlo_lsp.workspace.file import File
 
 
 def write_page(out: str, source: File, html: str) -> None:
-    if source.path and os.path.exists(out) and os.path.samefile(out, source.path):
+    if source.path and os.path.exists(out) and os.path.samefile(out, outer_file(source.path)):
         raise Refused(f"{out} is the dump itself; give --html another file")
     page = html.encode(errors="replace")
     try:

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 from hlo_lsp.cli.signals import stop_if_signalled
-from hlo_lsp.workspace.disk import GZIP_SUFFIX, STDIN
+from hlo_lsp.workspace.disk import COMPRESSED_SUFFIXES, STDIN
 
 T = TypeVar("T")
 _WORTH_PROCESSES = 500_000  # Bytes in all. Below this, starting workers takes longer than the work.
@@ -45,7 +45,7 @@ def worker_count(file_count: int) -> int:
 
 def _size(path: str) -> int:
     try:
-        return os.path.getsize(path) * (_USUAL_COMPRESSION if path.endswith(GZIP_SUFFIX) else 1)
+        return os.path.getsize(path) * (_USUAL_COMPRESSION if path.endswith(COMPRESSED_SUFFIXES) else 1)
     except OSError:  # Reading it will say what is wrong.
         return 0
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files
-from hlo_lsp.cli.arguments import add_file, add_module, whole_number
+from hlo_lsp.cli.arguments import add_file, chosen_file, whole_number
 from hlo_lsp.cli.output import Outcome, complain, printable, write_exactly
 from hlo_lsp.cli.parallel import worker_count
 from hlo_lsp.cli.signals import Signalled
@@ -45,7 +45,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", type=whole_number, metavar="N", help="how many tests may run at once (default: one a core)"
     )
-    add_module(parser)
 
 
 def _seconds(text: str) -> float:
@@ -57,7 +56,7 @@ def _seconds(text: str) -> float:
 
 def run(arguments: argparse.Namespace) -> int:
     with_path(arguments.test, "")
-    checked = files.load(arguments.path).checked
+    checked = files.load(chosen_file(arguments)).checked
     document = checked.document
     if document.host:
         raise Refused(f"{arguments.path} is source code; cut the module out first, with 'hlo-lsp extract'")

@@ -1,7 +1,6 @@
 """The command of each report in the registry, such as `hlo-lsp memory`."""
 
 import argparse
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,8 +21,8 @@ from hlo_lsp.reports.overview import BriefedProgram, overview
 from hlo_lsp.reports.registry import REPORTS
 from hlo_lsp.reports.report import Brief, NoAnswer, Options, Subject
 from hlo_lsp.workspace import disk
-from hlo_lsp.workspace.dumps import dump_at
 from hlo_lsp.workspace.file import File
+from hlo_lsp.workspace.picking import choices_in
 from hlo_lsp.workspace.regions import chosen_modules
 
 
@@ -56,7 +55,9 @@ class _Answers(Outcome):
 def configure(parser: argparse.ArgumentParser) -> None:
     report = REPORTS[parser.get_default("command")].load()
     if report.ranking:
-        parser.add_argument("path", metavar="PATH", help="a file, a folder of dumps, or - for standard input")
+        parser.add_argument(
+            "path", metavar="PATH", help="a file, a profile or folder of dumps, or - for standard input"
+        )
     else:
         add_paths(parser)
     add_report_format(parser)
@@ -79,9 +80,10 @@ def run(arguments: argparse.Namespace) -> int:
     call = _Call(name, options, arguments.format, arguments.module, is_folder=False, with_page=False)
     out = getattr(arguments, "html", None)
     if not report.ranking:
-        return _run_in_turn(call, chosen_paths(arguments))
-    if arguments.path != disk.STDIN and os.path.isdir(arguments.path):
-        return _run_on_folder(call._replace(is_folder=True), arguments.path, out)
+        paths = chosen_paths(arguments)
+        return _run_in_turn(call._replace(module=arguments.module), paths)
+    if disk.is_folder(arguments.path):
+        return _run_on_folder(call, arguments.path, out)
     answers = _answers(call._replace(with_page=bool(out)), arguments.path)
     _write(out, answers, answers.modules)
     _print(call, answers.modules)
@@ -98,7 +100,15 @@ def _run_in_turn(call: _Call, paths: list[str]) -> int:
 
 
 def _run_on_folder(call: _Call, folder: str, out: str | None) -> int:
-    results = list(for_each(partial(_answers, call), _last_dumps(folder), "Analysing"))
+    choices = choices_in(folder)
+    if call.module is not None:
+        # Only a file of text can have the module further down.
+        called = [choice for choice in choices if choice.is_called(call.module)]
+        choices = called or [choice for choice in choices if not disk.is_binary(choice.path)]
+        call = call._replace(module=called[0].name or None) if called else call
+    # A profile or a log of one program is asked about as that program.
+    call = call._replace(is_folder=len(choices) != 1 or not disk.is_file(folder))
+    results = list(for_each(partial(_answers, call), [choice.path for choice in choices], "Analysing"))
     modules = sorted((each for result in results for each in result.modules), key=lambda each: -each.size)
     if out and modules:
         _write(out, _answers(call._replace(with_page=True), modules[0].path), modules)
@@ -115,16 +125,6 @@ def _run_on_folder(call: _Call, folder: str, out: str | None) -> int:
         named = f" named '{call.module}'" if call.module else ""
         raise Refused(f"{folder} holds no HLO module{named}")
     return outcome.tell()
-
-
-def _last_dumps(folder: str) -> list[str]:
-    """Of a module's dumps, the optimized one, or else the latest. Any other HLO file stands for itself."""
-    stages: dict[object, list[tuple[object, str]]] = {}
-    for path in disk.hlo_files(folder):
-        name = dump_at(path)
-        key = (os.path.dirname(path), name.module) if name else path
-        stages.setdefault(key, []).append(((name.is_optimized, name.order) if name else (), path))
-    return [max(each)[1] for each in stages.values()]
 
 
 def _answers(call: _Call, path: str) -> _Answers:

@@ -4,7 +4,7 @@ import argparse
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import files
-from hlo_lsp.cli.arguments import add_file, add_module
+from hlo_lsp.cli.arguments import add_file, chosen_file
 from hlo_lsp.cli.output import Outcome, write_exactly
 from hlo_lsp.rewrite.real import real
 from hlo_lsp.rewrite.tidy import STRIPPABLE, as_cpp_test, tidy
@@ -13,7 +13,6 @@ from hlo_lsp.workspace.regions import chosen_modules
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_file(parser)
-    add_module(parser)
     parser.add_argument(
         "--strip",
         type=_choices,
@@ -34,7 +33,7 @@ def _choices(text: str) -> list[str]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    document = files.load(arguments.path).document
+    document = files.load(chosen_file(arguments)).document
     modules = chosen_modules(document, arguments.module)
     if not modules:
         raise Refused(f"there is no module in {arguments.path}")

@@ -47,7 +47,7 @@ def project_of(path: str) -> Project | None:
 
 @lru_cache(maxsize=64)
 def _read(path: str, _version: tuple[int, int]) -> Project | None:
-    text, is_shared = disk.read_text(path), path.endswith("pyproject.toml")
+    text, is_shared = disk.read(path).text, path.endswith("pyproject.toml")
     if is_shared and "hlo-lsp" not in text:
         return None
     import tomllib

@@ -160,7 +160,8 @@ class Module:
         self.name = header.name if header else "module"
         self.attributes: Attributes = header.attributes if header else NO_ATTRIBUTES
         self.scheduled = self.attributes.get("is_scheduled") == "true"
-        self.is_dump = False  # Whether XLA printed it, going by its file's name.
+        self.is_dump = False  # Whether XLA printed it, going by its file's name or form.
+        self.lacks_config = False  # A proto has no HloModuleConfig, from which part of a header is printed.
         self.computations: list[Computation] = []  # Callees first: in the order that they close.
         self.names: dict[str, Computation] = {}
         self.entry: Computation | None = None  # None only if there is no computation.

@@ -32,7 +32,7 @@ class Subject(NamedTuple):
 
     def evidence(self) -> Evidence:
         if self.compiled is None:
-            return Evidence(self.file.path, self.module)
+            return Evidence(self.file.path, self.module, self.file.proto)
         return CompiledEvidence(self.module, self.compiled)
 
 

@@ -175,7 +175,7 @@ class Server(LanguageServer):
             if self.loop and document.path and os.path.realpath(document.path) == target:
                 with suppress(Closed):
                     return wait_in_job(document.read(lambda view: "".join(view.file.lines)), self.loop)
-        if not os.path.isfile(target):  # Reading a pipe could block the job for good.
+        if not disk.is_file(target):  # Reading a pipe could block the job for good.
             raise Refused(f"cannot read {path}: there is no such file")
         return disk.read_text(target)
 

@@ -8,7 +8,7 @@ _KINDS = (
     (
         r"^\s*(?:module\b.*\{|func\.func\b|#loc\d* = loc|\"builtin\.module\")|= \"?(?:stablehlo|mhlo)\.",
         "StableHLO or other MLIR",
-        "In JAX, lowered.as_text('hlo') or compiled.as_text() gives HLO.",
+        "'hlo-lsp print', or Open as HLO in an editor, turns StableHLO into HLO.",
     ),
     (
         r"^\s*(?:hlo_module \{|computations \{|entry_computation_name: |host_program_shape \{)"
@@ -79,7 +79,7 @@ def foreign_kind(lines: Iterable[str]) -> str:
         if len(head) == _HEAD_LINES:
             break
     if len(_BINARY.findall("".join(head))) > 2:
-        return f"This is a binary file, perhaps a serialized HLO proto, not HLO text. {_GET_HLO}"
+        return "This is a binary file, not HLO text. If it is an HLO proto, 'hlo-lsp print' gives its text."
     for line in head:
         for pattern, kind, advice in _MATCHERS:
             if pattern.search(line):

@@ -1,12 +1,19 @@
-"""Finds, reads and decodes files on disk. Reading may run in a job, and stops when the job does."""
+"""Finds, reads and decodes files on disk. Reading may run in a job, and stops when the job does.
+
+A path may lead into a profile or a log as if that were a folder; see `bundles.py`. Code that looks for HLO
+should therefore use this file's `is_file`, `is_folder` and `walk`, and not those of `os`.
+"""
 
 import json
 import os
 import stat
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from importlib import import_module
+from typing import IO
 
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.refusal import Refused
@@ -14,13 +21,19 @@ from hlo_lsp.ir.refusals import TOO_LONG
 from hlo_lsp.syntax.hosts.host import Host
 from hlo_lsp.syntax.hosts.languages import scanner_for
 from hlo_lsp.syntax.lexis import MAX_CHARACTERS
+from hlo_lsp.workspace import bundles
+from hlo_lsp.workspace.dump_name import dump_name, without_repeats
+from hlo_lsp.workspace.forms import START_BYTES, Form, binary_form, has_binary_name, is_mlir
 from hlo_lsp.workspace.regions import has_regions
 
 STDIN = "-"
 BYTE_ORDER_MARK = "\N{ZERO WIDTH NO-BREAK SPACE}"
 GZIP_SUFFIX = ".gz"
-_GZIP_START = b"\x1f\x8b"
+COMPRESSED_SUFFIXES = (".gz", ".xz")
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "xz"}  # By how a file starts.
 _CHUNK_BYTES = 256 * 1024  # Also how much of a file is read to tell whether it holds HLO.
+
+Version = tuple[int, int]
 
 
 class Unfit(Refused):
@@ -33,12 +46,19 @@ class Unfit(Refused):
         self.code, self.message = code, message
 
 
+class PrintedText(str):
+    """HLO that XLA has just printed from a proto or from StableHLO. It is in no file."""
+
+    warning = ""
+    proto = b""  # What it was printed from, unless that is StableHLO or a file that can be read again.
+
+
 @dataclass(frozen=True)
 class TextFile:
     text: str
     encoding: str
     first_byte: bytes  # It shows the byte order, which the names "utf-16" and "utf-32" leave open.
-    is_compressed: bool
+    compression: str
 
     def encode(self, text: str) -> bytes:
         """In this file's own form. Bytes that were not valid text come back as they were."""
@@ -49,11 +69,15 @@ class TextFile:
                 encoding + ("-le" if self.first_byte == b"\xff" else "-be"),
             )
         data = text.encode(encoding, _errors(encoding))
-        if not self.is_compressed:
-            return data
-        import gzip
+        if self.compression == "gzip":
+            import gzip
 
-        return gzip.compress(data, compresslevel=6, mtime=0)
+            return gzip.compress(data, compresslevel=6, mtime=0)
+        if self.compression == "xz":
+            import lzma
+
+            return lzma.compress(data)
+        return data
 
 
 def _errors(encoding: str) -> str:
@@ -61,33 +85,175 @@ def _errors(encoding: str) -> str:
 
 
 def read(path: str) -> TextFile:
-    """Raises `Refused`, with one line that says why."""
+    """A file that is text, so that it can be written back. Raises `Refused`, with one line that says why."""
+    data, compression = _whole(path)
+    if binary := binary_form(data):
+        message = (
+            f"This {binary.form.value} is binary, and is never rewritten. 'hlo-lsp print' gives its text."
+        )
+        raise Unfit(path, "not-hlo", message)
+    return _decoded(path, data, compression)
+
+
+def read_bytes(path: str) -> bytes:
+    return bytes(_whole(path)[0])
+
+
+def read_text(path: str, with_stablehlo: bool = True) -> str:
+    """A file's text, or for a proto or StableHLO the HLO that XLA prints. Raises `Refused`."""
+    return text_of(_whole(path)[0], path, with_stablehlo)
+
+
+def text_of(data: bytes | bytearray, path: str, with_stablehlo: bool = True) -> str:
+    """As `read_text`, for contents that are at hand."""
+    binary = binary_form(data)
+    if not binary:
+        text = _decoded(path, data, "").text
+        if not (with_stablehlo and is_mlir(text)):
+            return text
+        return _printed(path, text.encode(errors="replace"), None)
+    if binary.form is Form.STABLEHLO_BYTECODE:
+        if not with_stablehlo:
+            raise Unfit(
+                path, "not-hlo", "This is StableHLO bytecode, not HLO. 'hlo-lsp print' turns it into HLO."
+            )
+        return _printed(path, bytes(data), None)
+    if binary.form is not Form.PROFILE:
+        return _printed(path, bytes(data), binary.form)
+    with naming(path):
+        protos = list(bundles.members(bytes(data)).values())
+        if len(protos) != 1:
+            advice = "; give it as a file, and pick one" if protos else ""
+            raise Refused(f"this profile holds {len(protos) or 'no'} HLO modules{advice}")
+    return text_of(protos[0], path)
+
+
+def _printed(path: str, data: bytes, form: Form | None) -> PrintedText:
+    """`form` is that of a proto, or None for StableHLO."""
+    from hlo_lsp.workspace.printing import printed_proto, printed_stablehlo
+
+    with naming(path):
+        text, warning = printed_proto(data, form, path) if form else printed_stablehlo(data, path)
+    printed = PrintedText(text)
+    printed.warning = warning
+    printed.proto = data if form and not is_file(path) else b""
+    return printed
+
+
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Adds the file's name to a refusal. A special kind, as for a missing jaxlib, stays as it is."""
     try:
-        if path != STDIN and os.path.getsize(path) > MAX_CHARACTERS:
-            raise Unfit(path, "too-large", TOO_LONG)
-        data, is_compressed = _contents(path, MAX_CHARACTERS + 1)
-    except OSError as error:
-        raise unreadable(path, error) from None
-    if len(data) > MAX_CHARACTERS:
-        raise Unfit(path, "too-large", TOO_LONG)
+        yield
+    except Refused as refusal:
+        if type(refusal) is not Refused:
+            raise
+        raise Refused(f"cannot read {path}: {refusal}") from None
+
+
+def _decoded(path: str, data: bytes | bytearray, compression: str) -> TextFile:
     encoding = json.detect_encoding(data)  # Like JSON, HLO is Unicode text that starts with ASCII.
+    if has_binary_name(path) and not has_regions(path, data[:_CHUNK_BYTES].decode(encoding, "replace")):
+        raise Refused(f"cannot read {path}: it does not start as a proto of XLA's does, so it may be damaged")
     try:
-        return TextFile(data.decode(encoding, _errors(encoding)), encoding, bytes(data[:1]), is_compressed)
+        return TextFile(data.decode(encoding, _errors(encoding)), encoding, bytes(data[:1]), compression)
     except UnicodeDecodeError as error:
         message = f"This is a binary file, or damaged {encoding.upper()} ({error.reason}), not HLO text."
         raise Unfit(path, "not-hlo", message) from None
-
-
-def read_text(path: str) -> str:
-    return read(path).text
 
 
 def unreadable(path: str, error: OSError) -> Refused:
     return Refused(f"cannot read {path}: {error.strerror or error}")
 
 
-def version(path: str) -> tuple[int, int] | None:
-    """It changes when the file is written. None unless it is a regular file."""
+def uncompressed(name: str) -> str:
+    return os.path.splitext(name)[0] if name.endswith(COMPRESSED_SUFFIXES) else name
+
+
+def _whole(path: str) -> tuple[bytes | bytearray, str]:
+    if path != STDIN and (_own_version(path) or (0, 0))[1] > MAX_CHARACTERS:
+        raise Unfit(path, "too-large", TOO_LONG)
+    try:
+        data, compression = _contents(path, MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    if len(data) > MAX_CHARACTERS:
+        raise Unfit(path, "too-large", TOO_LONG)
+    return data, compression
+
+
+def _contents(path: str, enough: int) -> tuple[bytes | bytearray, str]:
+    """The bytes, up to the chunk that makes them `enough`, and how they were compressed."""
+    try:
+        with open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
+            return unpacked(file, file.peek(), enough)
+    except (NotADirectoryError, FileNotFoundError):
+        if (member := _member(path)) is None:
+            raise
+        return member[:enough], ""
+
+
+def unpacked(file: IO[bytes], start: bytes, enough: int) -> tuple[bytearray, str]:
+    """`start` is how the file starts. Raises `OSError`."""
+    data = bytearray()
+    compression = next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), "")
+    damage: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
+    with ExitStack() as opened:
+        if compression:
+            library = import_module("lzma" if compression == "xz" else "gzip")
+            damage += (library.LZMAError,) if compression == "xz" else ()
+            file = opened.enter_context(library.open(file))
+        try:
+            while len(data) < enough and (chunk := file.read(min(enough, _CHUNK_BYTES))):
+                data += chunk
+                checkpoint()
+        except damage as error:
+            if compression and not getattr(error, "errno", None):
+                raise OSError(f"its {compression} data is damaged or cut short ({error})") from None
+            raise
+    return data, compression
+
+
+def _start(path: str, enough: int = _CHUNK_BYTES) -> bytes | bytearray:
+    try:
+        return _contents(path, enough)[0]
+    except (OSError, Refused):
+        return b""
+
+
+def form_of(path: str) -> Form | None:
+    """None for text, and for what cannot be read."""
+    binary = binary_form(_start(path, START_BYTES)) if is_file(path) else None
+    return binary.form if binary else None
+
+
+def is_binary(path: str) -> bool:
+    """Whether it is, or is named like, a proto or StableHLO bytecode."""
+    return has_binary_name(path) or form_of(path) is not None
+
+
+def head(path: str) -> str:
+    """The start of a file's text. For a proto, that is only the module's name. Empty if it cannot be read."""
+    return _head_of(_start(path))
+
+
+def _head_of(start: bytes | bytearray) -> str:
+    if binary := binary_form(start):
+        return f"HloModule {binary.module_name}\n" if binary.module_name else ""
+    return start.decode(json.detect_encoding(start), "replace")
+
+
+def version(path: str) -> Version | None:
+    """It changes when the file is written. None unless it is a regular file, or inside a bundle."""
+    if own := _own_version(path):
+        return own
+    with suppress(Refused):
+        if (member := _member(path)) is not None and (outer := _own_version(os.path.dirname(path))):
+            return outer[0], len(member)
+    return None
+
+
+def _own_version(path: str) -> Version | None:
     try:
         status = os.stat(path)
     except OSError:
@@ -95,36 +261,86 @@ def version(path: str) -> tuple[int, int] | None:
     return (status.st_mtime_ns, status.st_size) if stat.S_ISREG(status.st_mode) else None
 
 
-def _contents(path: str, enough: int) -> tuple[bytearray, bool]:
-    """The bytes, up to the chunk that makes them `enough`, and whether they were compressed."""
-    data = bytearray()
-    with ExitStack() as opened:
-        file = opened.enter_context(open(0 if path == STDIN else path, "rb", closefd=path != STDIN))
-        read_bytes: Callable[[int], bytes] = file.read
-        if is_compressed := file.peek().startswith(_GZIP_START):
-            import gzip
+def is_file(path: str) -> bool:
+    return version(path) is not None
 
-            read_bytes = opened.enter_context(gzip.GzipFile(fileobj=file)).read
+
+def outer_file(path: str) -> str:
+    """The file on disk that holds this one: itself, unless it is inside a bundle."""
+    return os.path.dirname(path) if _own_version(os.path.dirname(path)) else path
+
+
+def is_folder(path: str) -> bool:
+    return path != STDIN and (os.path.isdir(path) or _is_bundle(path))
+
+
+def _is_bundle(path: str) -> bool:
+    return bool(_own_version(path)) and bundles.is_bundle(_start(path))
+
+
+def _member(path: str) -> bytes | None:
+    folder, name = os.path.split(path)
+    return _members(folder, stamp).get(name) if (stamp := _own_version(folder)) else None
+
+
+@lru_cache(maxsize=2)  # A comparison reads from two in turn.
+def _members(path: str, _: Version) -> dict[str, bytes]:
+    data = read_bytes(path) if _is_bundle(path) else b""
+    with naming(path):
+        return bundles.members(data)
+
+
+def files_in(folder: str) -> list[str]:
+    """The sorted paths of what is in a folder. Raises `Refused`."""
+    try:
+        stamp = _own_version(folder)
+        names = _members(folder, stamp) if stamp else os.listdir(folder or ".")
+    except OSError as error:
+        raise unreadable(folder, error) from None
+    return [os.path.join(folder, name) for name in sorted(names)]
+
+
+def walk(folder: str, on_error: Callable[[OSError], object]) -> Iterator[tuple[str, list[str]]]:
+    """Each folder from this one down, with the paths of its files. Hidden ones and repeats are left out.
+
+    Profiles count as folders, unless there are dumps, which hold the same modules and are easier to read.
+    """
+    if _own_version(folder):
+        yield folder, files_in(folder)
+        return
+    listed = []
+    for parent, folders, names in os.walk(folder, onerror=on_error):
+        checkpoint()
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        visible = [os.path.join(parent, name) for name in sorted(names) if not name.startswith(".")]
+        listed.append((parent, without_repeats(visible)))
+    has_dumps = any(dump_name(path) for _, paths in listed for path in paths)
+    for parent, paths in listed:
+        profiles = {path: None for path in paths if not dump_name(path) and form_of(path) is Form.PROFILE}
+        yield parent, [path for path in paths if path not in profiles]
+        if not has_dumps:
+            yield from _inside_profiles(parent, list(profiles))
+
+
+def _inside_profiles(parent: str, profiles: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """The hosts of one run each write a profile, with the same modules."""
+    seen: set[str] = set()
+    for profile in profiles:
         try:
-            while len(data) < enough and (chunk := read_bytes(_CHUNK_BYTES)):
-                data += chunk
-                checkpoint()
-        except (OSError, EOFError, zlib.error) as error:
-            if is_compressed and not getattr(error, "errno", None):
-                raise OSError(f"its gzip data is damaged or cut short ({error})") from None
-            raise
-    return data, is_compressed
+            inside = files_in(profile)
+        except Refused:
+            inside = []
+        new = [path for path in inside if os.path.basename(path) not in seen]
+        seen.update(map(os.path.basename, new))
+        # If it has no modules to give, reading the profile itself will say why.
+        yield (profile, new) if inside else (parent, [profile])
 
 
 def hlo_files(folder: str, embedded: bool = False) -> Iterator[str]:
     errors: list[OSError] = []
-    for parent, folders, names in os.walk(folder, onerror=errors.append):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (os.path.join(parent, name) for name in sorted(names) if not name.startswith("."))
+    for _, paths in walk(folder, errors.append):
         yield from (
-            path
-            for path in paths
-            if os.path.isfile(path) and (holds_hlo(path) or (embedded and _quotes_hlo(path)))
+            path for path in paths if is_file(path) and (holds_hlo(path) or (embedded and _quotes_hlo(path)))
         )
     yield from (error.filename for error in errors)  # Reading it will say what is wrong.
 
@@ -133,24 +349,20 @@ def _quotes_hlo(path: str) -> bool:
     """Whether it is a source file with a module in one of its strings."""
     scanner = scanner_for(os.path.basename(path))
     try:
-        return bool(scanner and Host(read_text(path), scanner).regions)
+        return bool(scanner and Host(read(path).text, scanner).regions)
     except Refused:
         return True  # Reading it again will say what is wrong.
 
 
-def head(path: str) -> str:
-    """The start of a file's text. Empty if it cannot be read."""
-    try:
-        data, _ = _contents(path, _CHUNK_BYTES)
-    except OSError:
-        return ""
-    return data.decode(json.detect_encoding(data), "replace")
-
-
 def holds_hlo(path: str) -> bool:
-    name = path.removesuffix(GZIP_SUFFIX)
+    """StableHLO does not count: JAX dumps it beside the HLO of the same programs."""
+    name = uncompressed(path)
+    if has_binary_name(path):
+        return True
     try:
-        head, _ = _contents(path, _CHUNK_BYTES)
+        start, _ = _contents(path, _CHUNK_BYTES)
     except OSError:
         return name.endswith((".hlo", ".txt"))
-    return has_regions(name, head.decode(json.detect_encoding(head), "replace"))
+    if binary := binary_form(start):
+        return binary.form is not Form.STABLEHLO_BYTECODE
+    return has_regions(name, _head_of(start))

@@ -4,6 +4,7 @@ module_0007.jit_f.before_optimizations.txt
 module_0007.jit_f.0012.simplification.after_dce.before_cse.txt
 module_0007.jit_f.0013.copy-insertion.after_removing_unnecessary_copies.txt
 module_0007.jit_f.sm_9.0a_gpu_after_optimizations.txt
+module_0007.jit_f.sm_9.0a_gpu_after_optimizations.hlo.pb       with --xla_dump_hlo_as_proto
 1767225600000000.module_0007.jit_f.before_optimizations.txt    with --xla_dump_include_timestamp
 module_0007.sm_9.0a_gpu_after_optimizations.txt                if the module's name would not fit in 255 bytes
 """
@@ -11,7 +12,9 @@ module_0007.sm_9.0a_gpu_after_optimizations.txt                if the module's n
 import re
 from typing import NamedTuple
 
-_DUMP = re.compile(r"((?:.*\.)??)module_([0-9]{4,19})\.(.+)\.txt(?:\.gz)?", re.DOTALL)
+_DUMP = re.compile(r"((?:.*\.)??)module_([0-9]{4,20})\.(.+)\.(?:txt|hlo\.pb)(?:\.gz|\.xz)?", re.DOTALL)
+_FORM = re.compile(r"\.(txt|hlo\.pb)(?:\.gz|\.xz)?\Z")
+_SNAPSHOT = re.compile(r"module_([0-9]{4,19})\.[^/\\]*snapshot[^/\\]*\.pb\Z")
 # A module's name may hold dots and numbers. The dot in `sm_9.0a` is part of the stage.
 _MODULE_AND_STAGE = re.compile(
     r"(?:(?P<name>.*?)\.)??(?P<build>cl_[0-9]+\.)?(?P<stage>"
@@ -41,6 +44,17 @@ class DumpName(NamedTuple):
     def module(self) -> tuple[str, int, str]:
         """Equal for all stages of one module in one folder."""
         return self.prefix, self.module_number, self.module_name.partition(".")[0]
+
+    @property
+    def label(self) -> str:
+        return f"{self.prefix}module_{self.module_number:04}.{self.module[2]}"
+
+    def is_called(self, wanted: str) -> bool:
+        """By its module's name or number, or both as in the file's name."""
+        name = self.module[2]
+        is_number = wanted.isdecimal() and (wanted.lstrip("0") or "0") == str(self.module_number)
+        labels = (name, self.label, self.label.removeprefix(self.prefix))
+        return is_number or any(label in (wanted, f"{wanted}.{name}") for label in labels)
 
     @property
     def is_first(self) -> bool:
@@ -89,3 +103,24 @@ def dump_name(path: str) -> DumpName | None:
         before_pass=passes[2] if passes else "",
         backend=backend[1] if backend and not number else "",
     )
+
+
+def stem(path: str) -> str:
+    """Without the endings that give its form, so that it is the same for a dump's text and its proto."""
+    return _FORM.sub("", path)
+
+
+def without_repeats(paths: list[str]) -> list[str]:
+    """A folder's files, but for a proto whose text is there, and the snapshots of a dumped module."""
+    if not any(".pb" in path for path in paths):
+        return paths
+    forms = {path: form[1] for path in paths if (form := _FORM.search(path))}
+    texts = {stem(path) for path, form in forms.items() if form == "txt"}
+    dumped = {name.module_number for name in map(dump_name, forms) if name}
+
+    def is_repeat(path: str) -> bool:
+        if snapshot := _SNAPSHOT.search(path):
+            return int(snapshot[1]) in dumped
+        return forms.get(path) == "hlo.pb" and stem(path) in texts
+
+    return [path for path in paths if not is_repeat(path)]

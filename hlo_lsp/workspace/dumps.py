@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from hlo_lsp.workspace import disk
-from hlo_lsp.workspace.dump_name import DumpName, dump_name
+from hlo_lsp.workspace.dump_name import DumpName, dump_name, stem, without_repeats
 
 _HEADER = re.compile(r"\s*+HloModule ([\w.-]++)")
 _NO_STAGE = "priority_fusion_dump"  # A pass's log of its decisions, which quotes a module.
@@ -16,7 +16,12 @@ def dump_at(path: str) -> DumpName | None:
     name = dump_name(path)
     if not name or name.module_name:
         return name
-    return name._replace(module_name=_module_name(path, disk.version(path)))
+    return name._replace(module_name=module_name_in(path))
+
+
+def module_name_in(path: str) -> str:
+    """That of the module with which a file starts, or ""."""
+    return _module_name(path, disk.version(path))
 
 
 @lru_cache(maxsize=1024)
@@ -27,16 +32,13 @@ def _module_name(path: str, version: tuple[int, int] | None) -> str:
 
 def dumps_in(folder: str) -> dict[str, DumpName]:
     """The HLO dumps in a folder by path, sorted by module and then in pass order."""
-    try:
-        paths = [os.path.join(folder, name) for name in os.listdir(folder or ".")]
-    except OSError as error:
-        raise disk.unreadable(folder, error) from None
+    paths = without_repeats(disk.files_in(folder))
     dumps = [(name.module, name.order, path, name) for path in paths if (name := dump_at(path))]
     # Reports have such names too, but no pass number.
     return {
         path: name
         for _, _, path, name in sorted(dumps)
-        if os.path.isfile(path)
+        if disk.is_file(path)
         and (name.pass_number is not None or (name.stage != _NO_STAGE and disk.holds_hlo(path)))
     }
 
@@ -45,7 +47,14 @@ def siblings(path: str | None) -> dict[str, DumpName]:
     """All stages of a dump's module in pass order, itself among them. Empty if it is not a dump."""
     if not path or not (own := dump_at(path)):
         return {}
-    return {each: name for each, name in dumps_in(os.path.dirname(path)).items() if name.module == own.module}
+    stages = dumps_in(os.path.dirname(path))
+    # A proto stands in for its own text, if that is there too.
+    own_stem = stem(os.path.basename(path))
+    return {
+        path if stem(os.path.basename(each)) == own_stem else each: name
+        for each, name in stages.items()
+        if name.module == own.module
+    }
 
 
 def module_file(path: str | None, ending: str) -> str | None:
@@ -65,15 +74,22 @@ def module_file(path: str | None, ending: str) -> str | None:
     return _first_file([os.path.join(os.path.dirname(path), name) for name in names])
 
 
+def stage_file(path: str | None, stage: str) -> str | None:
+    """Another stage of a dump's module. A proto counts only for one who is reading protos already."""
+    found = module_file(path, f"{stage}.txt")
+    return found or (module_file(path, f"{stage}.hlo.pb") if path and disk.is_binary(path) else None)
+
+
 def _first_file(paths: list[str]) -> str | None:
-    return next(
-        filter(os.path.isfile, (path + end for path in paths for end in ("", disk.GZIP_SUFFIX))), None
-    )
+    endings = ("", *disk.COMPRESSED_SUFFIXES)
+    return next(filter(disk.is_file, (path + ending for path in paths for ending in endings)), None)
 
 
-def report_path(path: str | None, kind: str) -> str | None:
-    """Of a report such as `buffer-assignment`, if it is there. Dump and report may each be compressed."""
+def assignment_path(path: str | None) -> str | None:
+    """Of the file that may have a dump's buffer assignment: XLA's report, or else the dump as a proto."""
     if not path:
         return None
-    plain = f"{os.path.splitext(path.removesuffix(disk.GZIP_SUFFIX))[0]}-{kind}.txt"
-    return _first_file([plain])
+    if disk.form_of(path):
+        return path
+    start = os.path.splitext(disk.uncompressed(path))[0]
+    return _first_file([f"{start}-buffer-assignment.txt", f"{start}.hlo.pb"])

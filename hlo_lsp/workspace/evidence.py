@@ -1,7 +1,7 @@
 """What is known of a module beyond its text: from the files beside its dump, or from a JAX `Compiled`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
@@ -18,19 +18,23 @@ from hlo_lsp.syntax.values.meshes import NamedMesh, named_meshes
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.devices import Capacity, device_beside, model_beside
 from hlo_lsp.workspace.dump_name import dump_name
-from hlo_lsp.workspace.dumps import module_file, report_path
+from hlo_lsp.workspace.dumps import assignment_path, stage_file
+from hlo_lsp.workspace.forms import binary_form
 from hlo_lsp.workspace.memory_logs import Failure, failures_beside
 
 
 class Evidence:
     """Each file is read when first needed. One that cannot be read is noted in `problems`."""
 
-    def __init__(self, path: str | None, module: Module) -> None:
-        self._path, self._module = path, module
+    def __init__(self, path: str | None, module: Module, proto: bytes = b"") -> None:
+        """`proto` is what the module was printed from, if that is not at `path` to be read again."""
+        self._path, self._module, self._proto = path, module, proto
         self.problems: list[str] = []
 
     def assignment(self) -> Assignment | None:
         """It may be that of another module: see `Assignment.mismatch`."""
+        if self._proto:
+            return _assignment_in("the proto", lambda: self._proto)
         return assignment_beside(self._path)
 
     def capacity(self) -> Capacity | None:
@@ -45,7 +49,7 @@ class Evidence:
     def meshes(self, near: Instruction | None = None) -> list[NamedMesh]:
         """With `near`, only the header and that instruction are searched, and not the whole module."""
         try:
-            first = module_file(self._path, "before_optimizations.txt")
+            first = stage_file(self._path, "before_optimizations")
             beside = _meshes(first, disk.version(first)) if first else []
         except Refused as refusal:
             self.problems.append(f"No mesh axes: {refusal}")
@@ -67,7 +71,7 @@ class Evidence:
         if not name or name.backend or "after_optimizations" not in name.stage:
             return {}
         try:
-            last = module_file(self._path, "after_codegen.txt")
+            last = stage_file(self._path, "after_codegen")
             return _cycles(last, disk.version(last)) if last else {}
         except Refused as refusal:
             self.problems.append(f"No estimated cycles: {refusal}")
@@ -121,15 +125,22 @@ def _allocations(totals: object) -> Iterator[Allocation]:
 
 
 def assignment_beside(path: str | None) -> Assignment | None:
-    report = report_path(path, "buffer-assignment")
+    report = assignment_path(path)
     return _assignment(report, disk.version(report)) if report else None
 
 
 @lru_cache(maxsize=4)
-def _assignment(path: str, version: tuple[int, int] | None) -> Assignment:
-    name = os.path.basename(path)
+def _assignment(path: str, version: tuple[int, int] | None) -> Assignment | None:
+    return _assignment_in(os.path.basename(path), lambda: disk.read_bytes(path))
+
+
+def _assignment_in(name: str, read: Callable[[], bytes]) -> Assignment | None:
     try:
-        return read_assignment(name, disk.read_text(path))
+        if binary_form(data := read()):
+            from hlo_lsp.workspace.proto_assignment import proto_assignment
+
+            return proto_assignment(name, data)
+        return read_assignment(name, disk.text_of(data, name))
     except Refused as refusal:
         return Assignment(name, [], fault=str(refusal))
 

@@ -11,7 +11,7 @@ from hlo_lsp.syntax.hosts.languages import scanner_for
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dump_name import DumpName, dump_name
-from hlo_lsp.workspace.uris import file_uri, uri_path
+from hlo_lsp.workspace.uris import PRINTED_SCHEME, file_uri, uri_path
 
 # Gives the text at a path, or raises `Refused`. The server's gives the editor's text of an open file.
 Reader = Callable[[str], str]
@@ -28,6 +28,7 @@ class File(NamedTuple):
     path: str | None  # None if it is not on disk, as with standard input or a new buffer.
     checked: Checked
     reader: Reader
+    proto: bytes = b""  # See `disk.PrintedText`.
 
     @classmethod
     def parse(
@@ -35,6 +36,11 @@ class File(NamedTuple):
     ) -> "File":
         """Every shell turns text into a file here, so only this decides how a file's name affects it."""
         name = uri_path(uri).rpartition("/")[2]
+        if isinstance(text, disk.PrintedText) or uri.startswith(PRINTED_SCHEME):
+            checked = Checked(text, is_dump=True)
+            for module in checked.document.modules:
+                module.lacks_config = True
+            return cls(uri, path, checked, reader, getattr(text, "proto", b""))
         is_cell = uri.startswith("vscode-notebook-cell:") or (name.endswith(".ipynb") and "#" in uri)
         scanner = scanner_for(name, language, is_cell)
         host = Host(text, scanner) if scanner else None

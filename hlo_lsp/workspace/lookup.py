@@ -6,11 +6,12 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.suggest import closest
 from hlo_lsp.workspace.disk import STDIN
 from hlo_lsp.workspace.file import File
+from hlo_lsp.workspace.regions import chosen_modules
 
 _MOST_CANDIDATES = 5000  # For "did you mean".
 
 
-def named(file: File, name: str) -> list[Instruction | Computation]:
+def named(file: File, name: str, module_name: str | None = None) -> list[Instruction | Computation]:
     """All that `NAME` or `COMPUTATION/NAME` may mean. Raises `Refused` if there is none.
 
     In each module the computation comes first, then the entry's instruction, then the others.
@@ -18,7 +19,7 @@ def named(file: File, name: str) -> list[Instruction | Computation]:
     name = name.replace("%", "")
     home, _, own = name.rpartition("/")
     found: list[Instruction | Computation | None] = []
-    for module in file.document.modules:
+    for module in chosen_modules(file.document, module_name):
         found.append(None if home else module.names.get(own))
         for computation in sorted(module.computations, key=lambda each: each is not module.entry):
             found.append(computation.names.get(own) if home in ("", computation.name) else None)

@@ -5,6 +5,8 @@ import posixpath
 import re
 from urllib.parse import quote, unquote
 
+PRINTED_SCHEME = "hlo-printed:"  # The HLO text of a file that is not HLO text itself.
+
 
 def uri_path(uri: str) -> str:
     """What follows the scheme, less any query and fragment, as in `git:/a.hlo?ref=HEAD`."""
@@ -12,8 +14,8 @@ def uri_path(uri: str) -> str:
 
 
 def disk_path(uri: str) -> str | None:
-    """The path of a `file:` URI, with forward slashes. That of a network share starts with two."""
-    if not uri.startswith("file:"):
+    """The path of a file or of its printed text, with forward slashes. A network share's starts with two."""
+    if not uri.startswith(("file:", PRINTED_SCHEME)):
         return None
     path = re.sub("^//(?=/)", "", uri_path(uri))
     return re.sub("^/(?=[A-Za-z]:)", "", path) if os.name == "nt" else path
@@ -23,6 +25,10 @@ def file_uri(path: str) -> str:
     """The URI of an absolute path with forward slashes, which may be that of another system."""
     path = quote(posixpath.normpath(path), safe="/:", errors="replace")
     return f"file:{path}" if path.startswith("//") else f"file:///{path.lstrip('/')}"
+
+
+def printed_uri(path: str) -> str:
+    return PRINTED_SCHEME + file_uri(os.path.abspath(path).replace(os.sep, "/")).removeprefix("file:")
 
 
 def may_exist(uri: str) -> bool:

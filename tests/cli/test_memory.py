@@ -106,7 +106,7 @@ def test_a_module_with_errors_still_gets_a_report():
         (["-", "--limit", "lots"], TWO, 2, "such as 16GiB"),
         (["-", "--space", "3"], TWO, 2, "nothing in memory space 3; it uses 0"),
         (["-", "--log", "nowhere.log"], TWO, 2, "cannot read"),
-        ([DATA / "forms" / "stablehlo-as-hlo.hlo"], None, 1, "StableHLO"),
+        ([DATA / "forms" / "textproto-as-hlo.hlo"], None, 1, "in text form"),
         (["-"], "", 1, "no HLO module"),
         (["-"], "HloModule m\n", 1, "no instruction"),
         (["-", "--module", "c"], TWO, 2, "the file has 'a' and 'b'"),

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sys
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 import pytest
 
@@ -18,6 +20,14 @@ def missing(what):
 
 def program(*names):
     return next(filter(None, map(shutil.which, names)), None) or missing(f"{names[0]} is not on PATH")
+
+
+def jaxlib_python():
+    """The Python that $HLO_LSP_PYTHON names, or else this one if it has jaxlib."""
+    own = sys.executable if find_spec("jaxlib") else None
+    return (
+        os.environ.get("HLO_LSP_PYTHON") or own or missing("jaxlib is not installed, nor HLO_LSP_PYTHON set")
+    )
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 from hlo_lsp.workspace import disk
-from hlo_lsp.workspace.dumps import report_path
+from hlo_lsp.workspace.dumps import assignment_path
 from hlo_lsp.workspace.file import Location
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def _hover(
         start = Position(seen["range"]["start"]["line"], seen["range"]["start"]["character"])
         return Location(seen["uri"], Range(start, start), [])
 
-    path = report_path(view.file.path, "buffer-assignment")
+    path = assignment_path(view.file.path)
     report = (
         AssignmentFile((path, disk.version(path)), partial(assignment_beside, view.file.path))
         if path
