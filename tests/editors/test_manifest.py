@@ -16,7 +16,13 @@ from tests.editors.programs import EXTENSION
 MANIFEST = json.loads((EXTENSION / "package.json").read_text())
 SNIPPETS = json.loads((EXTENSION / "language" / "snippets.json").read_text())
 SETTINGS = MANIFEST["contributes"]["configuration"]["properties"]
-CLIENT_ONLY = {"hlo-lsp.python", "hlo-lsp.serverCommand", "hlo-lsp.trace.server", "hlo.readingMode.hide"}
+CLIENT_ONLY = {
+    "hlo-lsp.python",
+    "hlo-lsp.serverCommand",
+    "hlo-lsp.xlaPython",
+    "hlo-lsp.trace.server",
+    "hlo.readingMode.hide",
+}
 
 
 def flattened(prefix, settings):

@@ -21,6 +21,21 @@ vim.filetype.add({
   },
 })
 
+local printing = vim.api.nvim_create_augroup('hlo.printed', {})
+local function on(event, pattern, action)
+  vim.api.nvim_create_autocmd(event, {
+    group = printing,
+    pattern = pattern,
+    nested = true,
+    callback = function(call)
+      require('hlo.printed')[action](call.buf)
+    end,
+  })
+end
+-- One pattern, since a name that matched two would be read twice.
+on('BufReadCmd', '{*.pb,*.pb.gz,*.pb.xz,*.mlirbc,hlo-printed://*}', 'read')
+on('FileType', 'mlir', 'offer')
+
 vim.api.nvim_create_user_command('Hlo', function(call)
   require('hlo.commands').run(call.fargs)
 end, {

@@ -12,6 +12,7 @@ import { Interference } from "./interference";
 import { MemoryView } from "./memoryView";
 import { askDepth, peek, reasonOf, showNewDocument, warn, withoutIcons, withoutLinks } from "./messages";
 import { showHistory, stepPass } from "./passes";
+import { PrintedTexts } from "./printed";
 import { placeOf, toLocation, type NewText, type Place } from "./protocol";
 import { ReadingMode } from "./readingMode";
 import type { Server } from "./server";
@@ -22,6 +23,7 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
   const interference = new Interference(server);
   const comparisons = new Comparisons(server);
   const dumps = new CondensedDumps(server);
+  const printed = new PrintedTexts(server);
   const readingMode = new ReadingMode(server);
   const tree = new DumpTree(server);
   const commands: Record<string, (...args: never[]) => unknown> = {
@@ -37,6 +39,7 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
     "hlo.showGraph": async (uri?: vscode.Uri) => GraphView.show(server, dumps, await editorOf(uri)),
     "hlo.toggleReadingMode": () => readingMode.toggle(),
     "hlo.openCondensed": (uri?: vscode.Uri) => dumps.open(uri),
+    "hlo.openAsHlo": (uri?: vscode.Uri) => printed.open(uri),
     "hlo.goToPart": () => dumps.pickPart(activeEditor()),
     "hlo.nextPass": () => stepPass(server, activeEditor(), "next"),
     "hlo.previousPass": () => stepPass(server, activeEditor(), "previous"),
@@ -76,7 +79,7 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
       }
     }),
   );
-  return vscode.Disposable.from(interference, comparisons, dumps, readingMode, tree, ...registered);
+  return vscode.Disposable.from(interference, comparisons, dumps, printed, readingMode, tree, ...registered);
 }
 
 function isCancellation(error: unknown): boolean {

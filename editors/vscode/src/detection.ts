@@ -1,7 +1,7 @@
 // Finds HLO in plain-text files. VS Code's own `firstLine` rule loses to the extension `.txt`.
 
 import * as vscode from "vscode";
-import { CONDENSED_SCHEME } from "./protocol";
+import { CONDENSED_SCHEME, PRINTED_SCHEME } from "./protocol";
 
 export const HEAD_LENGTH = 16_384;
 
@@ -37,7 +37,8 @@ export function watchDocuments(onHlo: () => void): vscode.Disposable {
 }
 
 function isUnmarkedHlo(document: vscode.TextDocument): boolean {
-  return document.uri.scheme === CONDENSED_SCHEME || (document.languageId === "plaintext" && startsModule(headOf(document)));
+  const isOurs = [CONDENSED_SCHEME, PRINTED_SCHEME].includes(document.uri.scheme);
+  return isOurs || (document.languageId === "plaintext" && startsModule(headOf(document)));
 }
 
 function headOf(document: vscode.TextDocument): string {

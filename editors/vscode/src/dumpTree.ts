@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { reasonOf } from "./messages";
-import { fileName } from "./protocol";
+import { fileName, PRINTED_SCHEME } from "./protocol";
 import type { Server } from "./server";
 
 const VIEW = "hlo.dumps";
@@ -145,8 +145,8 @@ export class DumpTree implements vscode.TreeDataProvider<Row> {
 
 function activeFolder(): vscode.Uri | undefined {
   const document = vscode.window.activeTextEditor?.document;
-  const onDisk = document?.languageId === "hlo" && document.uri.scheme === "file";
-  return onDisk ? vscode.Uri.joinPath(document.uri, "..") : undefined;
+  const onDisk = document?.languageId === "hlo" && ["file", PRINTED_SCHEME].includes(document.uri.scheme);
+  return onDisk ? vscode.Uri.joinPath(document.uri.with({ scheme: "file" }), "..") : undefined;
 }
 
 function note(text: string): Row {

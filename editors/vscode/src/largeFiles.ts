@@ -13,6 +13,10 @@ const CONDENSED = "Open Condensed";
 const REPORT = "Memory Report";
 const EXTRACT = "Extract a Part";
 
+export function isTooLarge(size: number): boolean {
+  return size > LIMIT_MIB * MIB;
+}
+
 export function watchLargeFiles(extensionPath: string): vscode.Disposable {
   function examine(tabs: readonly vscode.Tab[]): void {
     for (const { input } of tabs) {
@@ -59,7 +63,7 @@ async function offerOtherWays(path: string, extensionPath: string): Promise<void
 
 async function isLargeHlo(path: string): Promise<boolean> {
   const { size } = await vscode.workspace.fs.stat(vscode.Uri.file(path));
-  if (size <= LIMIT_MIB * MIB) {
+  if (!isTooLarge(size)) {
     return false;
   }
   const file = await open(path);

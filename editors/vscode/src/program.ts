@@ -37,7 +37,7 @@ export async function findProgram(extensionPath: string): Promise<Program> {
 }
 
 /** Empty if the words point into a workspace that is missing or not trusted. */
-function expanded(words: string[]): string[] {
+export function expanded(words: string[]): string[] {
   const folder = vscode.workspace.isTrusted ? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath : undefined;
   if (!folder && words.some((word) => word.includes(WORKSPACE_FOLDER))) {
     return [];

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type * as lsp from "vscode-languageclient";
 
 export const CONDENSED_SCHEME = "hlo-condensed";
+export const PRINTED_SCHEME = "hlo-printed";
 export const COMPARISON_SCHEME = "hlo-comparison";
 
 export interface NewText {

@@ -158,9 +158,9 @@ export class ReadingMode {
   }
 }
 
-/** The other schemes are this extension's own, whose texts have nothing to hide. */
+/** Condensed and compared texts have nothing to hide. */
 function isReadable(editor: vscode.TextEditor | undefined): boolean {
-  return editor?.document.languageId === "hlo" && !editor.document.uri.scheme.startsWith("hlo-");
+  return editor?.document.languageId === "hlo" && !/^hlo-(condensed|comparison)$/.test(editor.document.uri.scheme);
 }
 
 function titleLines(document: vscode.TextDocument, first: number, last: number): number[] {

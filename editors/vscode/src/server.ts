@@ -22,6 +22,7 @@ import { linkByCommand } from "./hoverLinks";
 import { reasonOf, withoutLinks } from "./messages";
 import { findProgram, PROGRAM_SETTINGS, type Program } from "./program";
 import { COMPARISON_SCHEME } from "./protocol";
+import { XLA_PYTHON, xlaPythons } from "./pythons";
 
 const MOST_CRASHES = 3;
 const START_SECONDS = 60;
@@ -35,6 +36,10 @@ const middleware: Middleware = {
   provideHover: async (document, position, token, next) => {
     const hover = await next(document, position, token);
     return hover && linkByCommand(hover);
+  },
+  workspace: {
+    configuration: async (params, token, next) =>
+      params.items[0]?.section === XLA_PYTHON ? [await xlaPythons()] : next(params, token),
   },
   provideDiagnostics: (document, previous, token, next) =>
     isCompared(document) ? { kind: vsdiag.DocumentDiagnosticReportKind.full, items: [] } : next(document, previous, token),

@@ -152,6 +152,9 @@ local attached = {
 }
 
 local standalone = {
+  open = function(file)
+    require('hlo.printed').open(file)
+  end,
   restart = server.restart,
   log = function()
     vim.cmd('tabnew + ' .. vim.fn.fnameescape(vim.lsp.log.get_filename()))
@@ -169,7 +172,7 @@ function M.run(words)
   local name = words[1]
   local buffer = vim.api.nvim_get_current_buf()
   if standalone[name] then
-    standalone[name]()
+    standalone[name](words[2])
   elseif not attached[name] then
     server.say(('%s is not one of: %s.'):format(name, table.concat(names(), ', ')), vim.log.levels.WARN)
   else
@@ -182,7 +185,7 @@ end
 
 function M.complete(start, line)
   local name = line:match('Hlo%s+(%S+)%s')
-  if name == 'compare' then
+  if name == 'compare' or name == 'open' then
     return vim.tbl_map(function(path)
       return vim.fn.escape(path, ' ')
     end, vim.fn.getcompletion(start, 'file'))
