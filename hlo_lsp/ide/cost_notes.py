@@ -1,15 +1,12 @@
 """Costs as an editor shows them: in a hover, an inlay hint and a lens."""
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
-from hlo_lsp.analysis.cost.custom_calls import is_marker
-from hlo_lsp.analysis.cost.figures import MOST, Cost
+from hlo_lsp.analysis.cost.figures import Cost
 from hlo_lsp.analysis.cost.hlo_cost_analysis import TrueCosts, has_own_steps
-from hlo_lsp.analysis.cost.overlap import Overlap
 from hlo_lsp.analysis.cost.runs import Runs, Totals, runs_of, trips_of
-from hlo_lsp.analysis.cost.transfers import is_collective, transferred_bytes, transfers
+from hlo_lsp.analysis.cost.transfers import is_collective, moved_bytes, transferred_bytes, transfers
+from hlo_lsp.analysis.time.figures import Exposure
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import counted, size_text
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
@@ -45,8 +42,7 @@ def _of_control_flow(caller: Instruction, is_small: bool) -> Iterator[str]:
     if caller.kind == "while":
         yield "an unknown trip count" if trips is None else counted(trips, "iteration")
     if is_small and caller.computation in module.derived(Runs).callers:
-        contents = module.derived(_contents)
-        is_lower_bound = trips is None or any(contents[callee].is_lower_bound for callee in caller.callees)
+        is_lower_bound = trips is None or not module.derived(_with_unknown_trips).isdisjoint(caller.callees)
         figures = figures_text(*module.derived(Totals).of(caller))
         yield f"at least {figures}" if is_lower_bound else figures
 
@@ -55,12 +51,14 @@ def _of_step(step: Instruction, evidence: Evidence) -> str:
     home = step.computation
     cost = home.module.derived(TrueCosts).of(step)
     if cost is None:
-        return "unknown" if step.kind == "custom-call" and not is_marker(step) else ""
+        return ""
     if any(not has_own_steps(caller) and caller.kind not in _DONE for caller in home.callers):
         return _arithmetic(cost)  # Inside a fusion or a reducer, values do not reach memory.
     if not any(cost) or step.kind in _MOVES_NOTHING:
         return ""
     text = figures_text(*cost)
+    if step.kind == "custom-call" and home.module.derived(TrueCosts).is_unknown(step):
+        text = f"unknown FLOPs, {size_text(cost.bytes)} of operands and results"
     if cycles := evidence.cycles(step):
         text += f", {cycles:,} cycles by XLA's estimate"
     runs = runs_of(home) if has_entry(home.module) else 1
@@ -78,19 +76,19 @@ def _transfers(instruction: Instruction, evidence: Evidence, is_small: bool) -> 
         for transfer in module.derived(transfers):
             if instruction in transfer.carriers:
                 axes = collectives.placement(transfer.collective).axes
-                overlap = _overlap_text(collectives.overlaps[transfer.collective], collectives)
+                overlap = _overlap_text(collectives.estimates.exposure(transfer), collectives)
                 yield f"{transfer_text(transfer.kind, transfer.bytes, axes)}, {overlap}"
     elif is_collective(instruction):
         kind, axes = instruction.kind.removesuffix("-start"), collectives.placement(instruction).axes
         yield transfer_text(kind, transferred_bytes(instruction), axes)
 
 
-def _overlap_text(overlap: Overlap, collectives: Collectives) -> str:
-    if overlap == Overlap():
+def _overlap_text(exposure: Exposure, collectives: Collectives) -> str:
+    if not exposure.hidden_share:
         return "not overlapped"
-    work = amount(overlap.flops, "FLOP") if overlap.flops else "other work"
+    work = amount(exposure.flops, "FLOP") if exposure.flops else "other work"
     basis = estimate_basis(collectives.device.name, collectives.is_device_assumed)
-    return f"{share_text(overlap.share)} overlapped by {work} ({basis})"
+    return f"{share_text(exposure.hidden_share)} overlapped by {work} ({basis})"
 
 
 def _arithmetic(cost: Cost) -> str:
@@ -125,10 +123,9 @@ def lens_title(computation: Computation) -> str:
     if not runs.counted(computation):
         return "never runs"
     parts = [amount(cost.flops, "FLOP"), f"{size_text(cost.bytes)} accessed"]
-    moved, is_lower_bound = module.derived(_contents)[computation]
-    if moved:
+    if moved := module.derived(_moved)[computation]:
         parts.append(f"{size_text(moved)} in collectives")
-    text = ("at least " if is_lower_bound else "") + ", ".join(parts)
+    text = ("at least " if computation in module.derived(_with_unknown_trips) else "") + ", ".join(parts)
     if computation is module.entry:
         return text
     trips = {runs.trip_counts.get(loop) for loop in _loops_of(computation)}
@@ -136,24 +133,15 @@ def lens_title(computation: Computation) -> str:
     return f"each of {count:,} iterations: {text}" if count and count > 1 else f"each iteration: {text}"
 
 
-class _Contents(NamedTuple):
-    """Of one run of a computation, with all that it calls."""
-
-    moved: int  # The bytes of collectives.
-    is_lower_bound: bool  # Whether a trip count is unknown.
+def _moved(module: Module) -> Mapping[Computation, int]:
+    return moved_bytes(module.derived(transfers), module.derived(Runs))
 
 
-def _contents(module: Module) -> dict[Computation, _Contents]:
-    runs, found = module.derived(Runs), dict[Computation, _Contents]()
-    own: Counter[Computation] = Counter()
-    for transfer in module.derived(transfers):
-        own[transfer.step.computation] += transfer.bytes
+def _with_unknown_trips(module: Module) -> set[Computation]:
+    """Those that hold a loop whose trip count is unknown, at any depth."""
+    runs, found = module.derived(Runs), set[Computation]()
     for computation in reversed(runs.callers):
-        moved, is_lower_bound = own[computation], False
         for caller in paced(runs.callers[computation]):
-            is_lower_bound |= runs.trip_counts.get(caller, 0) is None
-            for callee, repeats in zip(caller.callees, runs.repeats(caller), strict=True):
-                moved += repeats * found[callee].moved
-                is_lower_bound |= found[callee].is_lower_bound
-        found[computation] = _Contents(min(moved, MOST), is_lower_bound)
+            if runs.trip_counts.get(caller, 0) is None or not found.isdisjoint(caller.callees):
+                found.add(computation)
     return found

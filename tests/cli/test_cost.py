@@ -44,7 +44,7 @@ def test_a_transfer_is_listed_once_with_all_that_carries_it():
 
 
 def gathering(*lines, config="{}", size=16384):
-    """Each `start N` gathers 512 MiB over 4 devices, which takes an H100 1.1 ms."""
+    """Each `start N` gathers 512 MiB over 4 devices, which takes an H100 1.4 ms."""
     steps = {
         "start": "start{0} = (bf16[4096,16384], bf16[16384,16384]) all-gather-start(x), dimensions={{0}}, "
         "replica_groups={{{{0,1,2,3}}}}, backend_config={1}",
@@ -77,8 +77,8 @@ def test_overlap_is_claimed_only_as_far_as_the_work_covers_the_transfer():
 
 
 def test_transfers_share_the_work_that_hides_them():
-    text = gathering("start 1", "start 2", "dot 1", "done 1", "done 2", size=8192)
-    assert overlap_of(text) == [(True, 1), (False, 0.2)]
+    text = gathering("start 1", "start 2", "dot 1", "done 1", "done 2", size=10240)
+    assert overlap_of(text) == [(True, 1), (False, 0.3)]
 
 
 def test_a_start_that_the_backend_made_synchronous_is_not_overlapped():
@@ -89,10 +89,10 @@ def test_a_start_that_the_backend_made_synchronous_is_not_overlapped():
 def test_overlap_is_estimated_for_the_device_beside_the_dump(tmp_path):
     dump = tmp_path / "module_0001.jit_f.sm_8.0_gpu_after_optimizations.txt"
     dump.write_text(gathering("start 1", "dot 1", "done 1", size=2048))
-    assert "30% overlapped with compute (our estimate, assuming the H100)" in run("cost", str(dump)).stdout
+    assert "26% overlapped with compute (our estimate, assuming the H100)" in run("cost", str(dump)).stdout
     description = 'device_description_str: "NVIDIA A100-SXM4-80GB"'
     (tmp_path / "module_0001.jit_f.gpu_target_config.pbtxt").write_text(description)
-    assert "65% overlapped with compute (our estimate for the A100 80GB)" in run("cost", str(dump)).stdout
+    assert "53% overlapped with compute (our estimate for the A100 80GB)" in run("cost", str(dump)).stdout
 
 
 def test_a_row_has_xlas_figures_and_the_total_has_the_true_ones():
@@ -187,6 +187,11 @@ def test_text_leads_with_the_heaviest_traffic():
         assert re.search(pattern, output, re.MULTILINE), pattern
 
 
+def test_a_total_with_an_unknown_kernel_is_a_lower_bound():
+    text = COLLECTIVES.replace("negate(x)", 'custom-call(x), custom_call_target="mine"')
+    assert (report(text=text)["complete"], report(text=COLLECTIVES)["complete"]) == (False, True)
+
+
 def test_an_unknown_trip_count_and_an_unknown_kernel_are_said():
     text = COLLECTIVES.replace('backend_config={"known_trip_count":{"n":"4"}}, ', "")
     text = text.replace("negate(x)", 'custom-call(x), custom_call_target="mine"')
@@ -201,7 +206,7 @@ def test_an_unknown_trip_count_and_an_unknown_kernel_are_said():
     }
     assert "Total: at least" in output
     assert "The trip count of 'loop' on line 58 is unknown" in output
-    assert "left out: mine (1)" in output
+    assert "operands and results: mine (1)" in output
 
 
 def test_a_scan_is_counted_before_and_after_compiling_and_its_callees_keep_their_phase():

@@ -30,7 +30,7 @@ def test_hover(client):
     for carrier in ("begin", "gather.2", "end"):
         assert (
             said(client, TEXT, carrier)["Transfer"]
-            == "64 B of all-gather over 'data', 0% overlapped by 8 FLOP (our estimate, assuming the H100)"
+            == "64 B of all-gather over 'data', 10% overlapped by 8 FLOP (our estimate, assuming the H100)"
         )
 
 

@@ -46,7 +46,7 @@ def _fft(at: Instruction, callees: Callees, xla: Cost) -> Cost:
     return xla._replace(flops=8 * levels * elements(at.operands[0]))
 
 
-def _length(at: Instruction) -> int:
+def length_along(at: Instruction) -> int:
     """Of its first operand, along the dimension that it works on."""
     dims = shape_of(at.operands[0]).dims
     return abs(prod(dims[dimension] for dimension in integers(at, "dimensions") if dimension < len(dims)))
@@ -54,7 +54,7 @@ def _length(at: Instruction) -> int:
 
 def _sort(at: Instruction, callees: Callees, xla: Cost) -> Cost:
     """Each row is sorted on its own. XLA sorts the whole array as one."""
-    return xla._replace(flops=elements(at.operands[0]) * max(_length(at) - 1, 0).bit_length())
+    return xla._replace(flops=elements(at.operands[0]) * max(length_along(at) - 1, 0).bit_length())
 
 
 def _topk(at: Instruction, callees: Callees, xla: Cost) -> Cost:
@@ -64,7 +64,7 @@ def _topk(at: Instruction, callees: Callees, xla: Cost) -> Cost:
 
 def _scan(at: Instruction, callees: Callees, xla: Cost) -> Cost:
     """The callee runs once a step, on whole slices. XLA runs it once for each element of one operand."""
-    return callees[0].times(_length(at))._replace(bytes=xla.bytes)
+    return callees[0].times(length_along(at))._replace(bytes=xla.bytes)
 
 
 def _reduce_window(at: Instruction, callees: Callees, xla: Cost) -> Cost:

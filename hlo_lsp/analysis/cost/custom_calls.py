@@ -11,6 +11,11 @@ from hlo_lsp.ir.attributes import config_of, string
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.values.backend_config import integer_of
 
+# These are the starts of targets.
+GEMM_TARGETS = ("__cublas$gemm", "__cublas$lt$matmul")
+CUDNN_ATTENTION = "__cudnn$fmha"
+TRANSFORMER_ENGINE_ATTENTION = "te_fused_attn_"
+
 _MARKER = re.compile(
     r"Sharding|SPMD(?:FullToShard|ShardToFull)Shape|xla\.sdy\..*|annotate_device_placement|MoveTo(?:Host|Device)"
     r"|LayoutConstraint|AllocateBuffer|CreateBuffer|Pin|Unpin|ConcatBitcast|AsyncCollective(?:Start|Done)"
@@ -94,21 +99,40 @@ def _convolution(call: Instruction) -> Cost | None:
     return None if flops is None else Cost(flops, 0, _moved(call))
 
 
-def _attention(call: Instruction) -> Cost:
+def _attention(call: Instruction, scores: int, query: int, value: int) -> Cost:
     """Forward, scores are made and applied. Backward, they are made again, and there are four gradients."""
-    scores = abs(prod(_integers(call, "intermediate_tensor_shape", "dimensions")[:8]))
-    query, value = (abs(shape_of(call.operands[number]).dims[-1]) for number in (0, 2))
-    width = 3 * query + 2 * value if "Backward" in target_of(call) else query + value
+    width = 3 * query + 2 * value if "backward" in target_of(call).lower() else query + value
     return Cost(2 * scores * width, scores, _moved(call))
 
 
+def _cudnn_attention(call: Instruction) -> Cost:
+    scores = abs(prod(_integers(call, "intermediate_tensor_shape", "dimensions")[:8]))
+    query, value = (abs(shape_of(call.operands[number]).dims[-1]) for number in (0, 2))
+    return _attention(call, scores, query, value)
+
+
+def _transformer_engine_attention(call: Instruction) -> Cost:
+    """Its operands may be packed, so the sizes come from its config. Older ones have one `head_dim`."""
+    fields = config_of(call).fields
+
+    def stated(name: str) -> int:
+        number = integer_of(fields[name])
+        if number is None or number < 0:
+            raise ValueError(name)
+        return number
+
+    scores = prod(map(stated, ("input_batch", "attn_heads", "q_max_seqlen", "kv_max_seqlen")))
+    query, value = (stated(name if name in fields else "head_dim") for name in ("qk_head_dim", "v_head_dim"))
+    return _attention(call, scores, query, value)
+
+
 _LIBRARIES: dict[str, Callable[[Instruction], Cost | None]] = {
-    "__cublas$gemm": _gemm,
-    "__cublas$lt$matmul": _gemm,
+    **dict.fromkeys(GEMM_TARGETS, _gemm),
     "__cublas$triangularSolve": _triangular_solve,
     "__cudnn$convReorder": lambda call: Cost(bytes=accessed(call)),
     "__cudnn$conv": _convolution,
-    "__cudnn$fmha": _attention,
+    CUDNN_ATTENTION: _cudnn_attention,
+    TRANSFORMER_ENGINE_ATTENTION: _transformer_engine_attention,
     "__cudnn$blockScaledDot": _block_scaled_dot,
     "__xla_internal_call_marker_": lambda _: FREE,
 }

@@ -11,7 +11,7 @@ from hlo_lsp.ir.opcodes import opcodes_with
 
 _COLLECTIVES = opcodes_with(Family.COLLECTIVE)
 _READS_PART = opcodes_with(Trait.READS_PART)
-_SAME_ELEMENTS = opcodes_with(Trait.REARRANGES) | {"convert"}
+_SAME_ELEMENTS = opcodes_with(Trait.REARRANGES) | opcodes_with(Family.ELEMENTWISE)
 
 
 def fusion_bytes(fused: Computation) -> int:

@@ -2,7 +2,7 @@
 
 from hlo_lsp.analysis.cost.corrections import CORRECTIONS
 from hlo_lsp.analysis.cost.custom_calls import is_marker
-from hlo_lsp.analysis.cost.figures import FREE, Cost, summed
+from hlo_lsp.analysis.cost.figures import FREE, Cost, accessed, summed
 from hlo_lsp.analysis.cost.fusions import touched_bytes
 from hlo_lsp.analysis.cost.rules import RULES
 from hlo_lsp.base.cancellation import paced
@@ -86,11 +86,16 @@ class HloCostAnalysis:
 class TrueCosts(HloCostAnalysis):
     """The same, with the true figure wherever XLA's is plainly wrong. Use through `Module.derived`."""
 
+    def is_unknown(self, instruction: Instruction) -> bool:
+        return instruction.computation.module.derived(HloCostAnalysis).is_unknown(instruction)
+
     def _cost(self, instruction: Instruction, callees: list[Cost]) -> Cost | None:
         if instruction.kind == "fusion":
             # XLA also drops all the arithmetic of a custom fusion that has a gather or a scatter.
             return callees[0]._replace(bytes=touched_bytes(instruction.callees[0]))
         cost, correct = RULES[instruction.kind](instruction, callees), CORRECTIONS.get(instruction.kind)
+        if cost is None and instruction.kind == "custom-call" and not is_marker(instruction):
+            return Cost(bytes=accessed(instruction))  # Any kernel reads its operands and writes its result.
         return correct(instruction, callees, cost) if cost and correct else cost
 
 

@@ -56,7 +56,7 @@ def _random(at: Instruction, _: Callees) -> Cost:
     return Cost(0, _all_elements(at), accessed(at))
 
 
-def _minor_to_major(shape: Shape) -> Sequence[int]:
+def minor_to_major(shape: Shape) -> Sequence[int]:
     return shape.layout.minor_to_major if shape.layout else range(shape.rank)[::-1]
 
 
@@ -64,7 +64,7 @@ def _transpose(at: Instruction, _: Callees) -> Cost:
     """It is free if the layouts make it a bitcast."""
     result, operand = shape_of(at), shape_of(at.operands[0])
     sources = dict(enumerate(integers(at, "dimensions")))
-    same_order = [sources.get(d) for d in _minor_to_major(result)] == list(_minor_to_major(operand))
+    same_order = [sources.get(d) for d in minor_to_major(result)] == list(minor_to_major(operand))
     return FREE if same_order and result.element_type == operand.element_type else _moves(at, _)
 
 

@@ -125,10 +125,16 @@ def _carriers(chain: list[tuple[Instruction, list[Instruction]]]) -> list[Instru
     carriers = []
     for collective, wrappers in chain:
         carriers += [collective, *wrappers]
-        last = carriers[-1]
-        while last.kind in _START and (done := next((u for u in last.users if u.kind in _DONE), None)):
-            carriers.append(last := done)
+        carriers += chain_from(carriers[-1])
     return list(dict.fromkeys(carriers))
+
+
+def chain_from(start: Instruction) -> list[Instruction]:
+    """It, and any updates and done that take up its work."""
+    chain = [start]
+    while chain[-1].kind in _START and (done := next((u for u in chain[-1].users if u.kind in _DONE), None)):
+        chain.append(done)
+    return chain
 
 
 def _transfer(carriers: list[Instruction], runs: Runs) -> Transfer:

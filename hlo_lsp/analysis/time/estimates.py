@@ -1,34 +1,45 @@
 """The time of each instruction, of each transfer, and of a whole step, by following the schedule.
 
-Kernels run one after another. Transfers run beside them, and the device waits at a done for what is left.
+Kernels run one after another. Beside them, on streams of their own, run the collectives, the copies to and
+from the host, and a TPU's copies between its memories. At a done, the device waits for what is left.
 """
 
 from collections import defaultdict
 from functools import cached_property
+from typing import NamedTuple
 
-from hlo_lsp.analysis.cost.figures import MOST, first_result
+from hlo_lsp.analysis.cost.figures import MOST, shape_of
 from hlo_lsp.analysis.cost.hlo_cost_analysis import has_own_steps
 from hlo_lsp.analysis.cost.runs import Runs, Totals
-from hlo_lsp.analysis.cost.transfers import Transfer, transfers
+from hlo_lsp.analysis.cost.transfers import Transfer, chain_from, transfers
 from hlo_lsp.analysis.device_table import DEVICES, Device
+from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
+from hlo_lsp.analysis.memory.spaces import is_for_tpu
+from hlo_lsp.analysis.sizes import HOST_SPACE, memory_space
 from hlo_lsp.analysis.time.figures import Duration, Exposure, Time
-from hlo_lsp.analysis.time.kernels import Cycles, Kernels
+from hlo_lsp.analysis.time.kernels import Cycles, Kernels, spaces_of
 from hlo_lsp.analysis.time.links import Links
-from hlo_lsp.analysis.time.streams import Streams
+from hlo_lsp.analysis.time.streams import Stream, Streams
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import config_of
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 
-_START = opcodes_with(Trait.START)
-_NO_KERNEL = opcodes_with(Family.STRUCTURE) | opcodes_with(Trait.DONE)
+_START, _DONE = opcodes_with(Trait.START), opcodes_with(Trait.DONE)
+_COPY_STARTS = _START - _DONE - opcodes_with(Family.TRANSFER)
 
 
 def assumed_device(module: Module) -> Device:
-    """For a module that does not say what it is for. Only a TPU tiles its arrays."""
-    shapes = (first_result(each) for each in (module.entry.instructions if module.entry else ()))
-    return DEVICES["v5e" if any(shape.layout and shape.layout.tiles for shape in shapes) else "h100"]
+    """For a module that does not say what it is for."""
+    return DEVICES["v5e" if is_for_tpu(module) else "h100"]
+
+
+class _Followed(NamedTuple):
+    """One computation's schedule."""
+
+    exposures: dict[Instruction, Exposure]  # By each transfer's `collective`.
+    waits: Duration
 
 
 class Estimates:
@@ -38,24 +49,24 @@ class Estimates:
         self._module, self._runs, self._device = module, module.derived(Runs), device
         self._kernels = Kernels(module, device, cycles)
         links, found = Links(device), module.derived(transfers)
-        self._transfer_times = {each.collective: links.time(each) for each in paced(found)}
-        self._starting: dict[Instruction, list[Transfer]] = defaultdict(list)
-        self._carriers = {carrier for each in found for carrier in each.carriers}
-        for transfer in found:
-            self._starting[transfer.step].append(transfer)
-        self._followed: dict[Computation, tuple[dict[Instruction, Exposure], Duration]] = {}
+        self._starting: dict[Instruction, list[tuple[Transfer, Time]]] = defaultdict(list)
+        for transfer in paced(found):
+            self._starting[transfer.step].append((transfer, links.time(transfer)))
+        self._only_carrying = {each for transfer in found for each in _only_carrying(transfer)}
+        self._kernel_times: dict[Instruction, Time | None] = {}
+        self._kernel_sums: dict[Computation, Duration] = {}
+        self._followed: dict[Computation, _Followed] = {}
 
     def of(self, instruction: Instruction) -> Time | None:
         """Of one run of a step of the schedule. A transfer's whole time is given to the step that starts it.
 
         None for control flow, and for what runs no kernel.
         """
-        starting = [self._transfer_times[each.collective] for each in self._starting.get(instruction, ())]
+        starting = [time for _, time in self._starting.get(instruction, ())]
         return max(filter(None, [self._kernel(instruction), *starting]), default=None)
 
     def exposure(self, transfer: Transfer) -> Exposure:
-        exposures, _ = self._follow(transfer.step.computation)
-        return exposures[transfer.collective]
+        return self._follow(transfer.step.computation).exposures[transfer.collective]
 
     def of_caller(self, caller: Instruction) -> Duration:
         """Of one run of a loop, a call or a conditional. An unknown trip count counts as 1."""
@@ -71,96 +82,110 @@ class Estimates:
     @property
     def doubts(self) -> list[str]:
         """Sentences on why the whole estimate cannot be trusted."""
-        return []
+        found = []
+        if not self._device.is_checked:
+            found.append(f"Our estimates are checked against no trace of the {self._device.name}.")
+        times = (self._kernel(step) for home in self._runs.callers for step in paced(home.instructions))
+        if not self._device.is_gpu and not any(time and time.is_xlas for time in times):
+            found.append("Without XLA's cycles from after_codegen.txt, a TPU's times are likely too low.")
+        if is_unpartitioned(self._module):
+            found.append("The module is not partitioned yet, so one device is taken to do the work of all.")
+        if not self._module.scheduled:
+            found.append(
+                "The module is not compiled yet, so each instruction is taken as a kernel of its own."
+            )
+        return found
 
     def _kernel(self, step: Instruction) -> Time | None:
-        """A fusion in the middle of a TPU's chain of carriers is there to do other work."""
-        if (
-            step.kind in _NO_KERNEL
-            or has_own_steps(step)
-            or (step in self._carriers and step.kind != "fusion")
-        ):
-            return None
-        return self._kernels.time(step)
+        if step not in self._kernel_times:
+            is_kernel = step not in self._only_carrying and not has_own_steps(step)
+            self._kernel_times[step] = self._kernels.time(step) if is_kernel else None
+        return self._kernel_times[step]
 
-    @cached_property
-    def _kernel_sums(self) -> dict[Computation, Duration]:
-        """Without any waiting."""
-        sums: dict[Computation, Duration] = {}
-        for computation in reversed(self._runs.callers):
-            own = Duration(
-                sum(time.us for time in map(self._kernel, paced(computation.instructions)) if time)
-            )
-            sums[computation] = self._with_callees(computation, own, sums)
-        return sums
+    def _copy_stream(self, step: Instruction) -> Stream | None:
+        """A GPU's other async work shares the cores with the schedule, so we count it as a part of that."""
+        if step.kind not in _COPY_STARTS or step in self._starting:
+            return None
+        state = shape_of(step).elements
+        written = state[0 if step.kind == "copy-start" else 1] if len(state) > 1 else None
+        if memory_space(written) == HOST_SPACE:
+            return Stream.TO_HOST
+        if HOST_SPACE in spaces_of(step):
+            return Stream.FROM_HOST
+        is_call = has_own_steps(step) and any(self._runs.callers.get(each) for each in step.callees)
+        return None if self._device.is_gpu or is_call else Stream.MEMORY
+
+    def _work_us(self, step: Instruction) -> float:
+        """The time of its kernels, with all that it calls, and without any waiting."""
+        if not has_own_steps(step):
+            time = self._kernel(step)
+            return time.us if time else 0
+        pending = list(step.callees)
+        while pending:
+            last = pending.pop()
+            callers = self._runs.callers.get(last, ())
+            callees = dict.fromkeys(callee for each in callers for callee in each.callees)
+            if last in self._kernel_sums:
+                continue
+            if missing := [callee for callee in callees if callee not in self._kernel_sums]:
+                pending += [last, *missing]
+            else:
+                self._kernel_sums[last] = self._summed(last, Duration(), self._kernel_sums)
+        return self._of_callees(step, self._kernel_sums).compute_us
 
     @cached_property
     def _durations(self) -> dict[Computation, Duration]:
         found: dict[Computation, Duration] = {}
         for computation in reversed(self._runs.callers):
-            _, waits = self._follow(computation)
-            work = sum(time.us for time in map(self._kernel, paced(computation.instructions)) if time)
-            own = waits._replace(compute_us=waits.compute_us + work)
-            found[computation] = self._with_callees(computation, own, found)
+            found[computation] = self._summed(computation, self._follow(computation).waits, found)
         return found
 
-    def _with_callees(
-        self, computation: Computation, own: Duration, known: dict[Computation, Duration]
-    ) -> Duration:
-        return _summed(
-            [own, *(self._of_callees(caller, known) for caller in self._runs.callers[computation])]
-        )
+    def _summed(self, home: Computation, waits: Duration, known: dict[Computation, Duration]) -> Duration:
+        parts = [waits]
+        for step in paced(home.instructions):
+            if self._copy_stream(step):
+                continue
+            if has_own_steps(step):
+                parts.append(self._of_callees(step, known))
+            elif time := self._kernel(step):
+                parts.append(Duration(time.us))
+        return _sum(parts)
 
     def _of_callees(self, caller: Instruction, known: dict[Computation, Duration]) -> Duration:
         callees = [known.get(callee, Duration()) for callee in caller.callees]
         if caller.kind == "conditional":
             return max(callees, key=lambda each: each.total_us)
         pairs = zip(callees, self._runs.repeats(caller), strict=True)
-        return _summed([Duration(each.compute_us * count, each.exposed_us * count) for each, count in pairs])
+        return _sum([Duration(each.compute_us * count, each.exposed_us * count) for each, count in pairs])
 
-    def _follow(self, home: Computation) -> tuple[dict[Instruction, Exposure], Duration]:
-        """Gives the exposure of each transfer that starts in it, and how long it waits in all."""
-        if home not in self._followed:
-            self._followed[home] = self._followed_anew(home)
-        return self._followed[home]
-
-    def _followed_anew(self, home: Computation) -> tuple[dict[Instruction, Exposure], Duration]:
+    def _follow(self, home: Computation) -> _Followed:
+        if home in self._followed:
+            return self._followed[home]
         totals, streams = self._module.derived(Totals), Streams()
         ending: dict[Instruction, list[Instruction]] = defaultdict(list)
-        flops_at_start: dict[Instruction, int] = {}
-        flops, waited, found = 0, 0.0, {}
-
-        def finish(collective: Instruction) -> None:
-            nonlocal waited
-            waited += streams.wait("links", collective)
-            beside = flops - flops_at_start.pop(collective)
-            found[collective] = Exposure(
-                self._transfer_times[collective], streams.exposed_us[collective], beside
-            )
-
         for step in paced(home.instructions):
-            for collective in ending.get(step, ()):
-                finish(collective)
-            if flops_at_start and (us := self._work_us(step)):
-                streams.work(us)
-                flops += totals.of(step).flops
-            for transfer in self._starting.get(step, ()):
-                streams.start("links", transfer.collective, self._transfer_times[transfer.collective].us)
-                flops_at_start[transfer.collective] = flops
+            for key in ending.pop(step, ()):
+                streams.wait(key)
+            if stream := self._copy_stream(step):
+                streams.start(stream, step, self._work_us(step))
+                ending[chain_from(step)[-1]].append(step)
+            elif streams.is_busy and (us := self._work_us(step)):
+                streams.work(us, totals.of(step).flops)
+            for transfer, time in self._starting.get(step, ()):
+                streams.start(Stream.LINKS, transfer.collective, time.us)
                 if not _runs_beside(transfer):
-                    finish(transfer.collective)
+                    streams.wait(transfer.collective)
                 elif transfer.last_step.kind not in _START:
                     ending[transfer.last_step].append(transfer.collective)
         # A start without its done is still under way when the computation ends.
-        for collective in list(flops_at_start):
-            finish(collective)
-        return found, Duration(0, waited)
-
-    def _work_us(self, step: Instruction) -> float:
-        if has_own_steps(step) and step not in self._carriers:
-            return self._of_callees(step, self._kernel_sums).compute_us
-        time = self._kernel(step)
-        return time.us if time else 0
+        streams.wait_for_all()
+        exposures = {
+            transfer.collective: Exposure(time, *streams.outcome(transfer.collective))
+            for step in home.instructions
+            for transfer, time in self._starting.get(step, ())
+        }
+        self._followed[home] = _Followed(exposures, streams.waits)
+        return self._followed[home]
 
 
 def _runs_beside(transfer: Transfer) -> bool:
@@ -168,5 +193,17 @@ def _runs_beside(transfer: Transfer) -> bool:
     return is_split and config_of(transfer.step).find("is_sync") is not True
 
 
-def _summed(durations: list[Duration]) -> Duration:
+def _only_carrying(transfer: Transfer) -> list[Instruction]:
+    """The carriers that do no other work. A TPU puts work in the fusions in the middle of a chain."""
+    step = transfer.step
+    return [
+        each
+        for each in transfer.carriers
+        if each.kind != "fusion"
+        or each.computation is not step.computation
+        or (each is step and each is not transfer.last_step)
+    ]
+
+
+def _sum(durations: list[Duration]) -> Duration:
     return Duration(*(min(sum(figures), MOST) for figures in zip(*durations, strict=True)))

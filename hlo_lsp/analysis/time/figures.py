@@ -20,12 +20,17 @@ class Exposure(NamedTuple):
     """Of one run of a transfer."""
 
     time: Time
-    exposed_us: float  # The part that no work beside it hides.
-    flops: int = 0  # Of all the work between its start and its done.
+    hidden_us: float  # The part that the work beside it hides.
+    flops: int  # Of all the work between its start and its done.
+
+    @property
+    def exposed_us(self) -> float:
+        return self.time.us * (1 - self.hidden_share)
 
     @property
     def hidden_share(self) -> float:
-        return max(1 - self.exposed_us / self.time.us, 0.0)
+        """It is rounded, because the hidden part is a sum of many floats."""
+        return round(self.hidden_us / self.time.us, 9)
 
     @property
     def is_hidden(self) -> bool:

@@ -1,41 +1,69 @@
 """Transfers that are under way while the schedule goes on."""
 
 from collections import OrderedDict, defaultdict
-from collections.abc import Hashable
+from enum import Enum, auto
 
+from hlo_lsp.analysis.time.figures import Duration
 from hlo_lsp.ir.nodes import Instruction
+
+
+class Stream(Enum):
+    LINKS = auto()
+    TO_HOST = auto()
+    FROM_HOST = auto()
+    MEMORY = auto()  # Within the device, so waiting for it is a part of computing.
 
 
 class Streams:
     """Each stream carries one transfer at a time, in the order in which they start."""
 
     def __init__(self) -> None:
-        self.exposed_us: dict[Instruction, float] = defaultdict(float)
-        self._queues: dict[Hashable, OrderedDict[Instruction, float]] = defaultdict(OrderedDict)
+        self.waits = Duration()
+        self._queues: dict[Stream, OrderedDict[Instruction, float]] = defaultdict(OrderedDict)  # Time left.
+        self._awaited: dict[Instruction, Stream] = {}
+        self._hidden_us: dict[Instruction, float] = defaultdict(float)
+        self._flops = 0
+        self._flops_beside: dict[Instruction, int] = {}
 
-    def start(self, stream: Hashable, transfer: Instruction, us: float) -> None:
-        self._queues[stream][transfer] = us
+    @property
+    def is_busy(self) -> bool:
+        """Whether the schedule is between a start and its done."""
+        return bool(self._awaited)
 
-    def work(self, us: float) -> None:
-        """The device computes for so long, which hides the transfers."""
-        self._advance(us, is_exposed=False)
+    def start(self, stream: Stream, transfer: Instruction, us: float) -> None:
+        self._queues[stream][transfer], self._awaited[transfer] = us, stream
+        self._flops_beside[transfer] = -self._flops
 
-    def wait(self, stream: Hashable, transfer: Instruction, is_exposed: bool = True) -> float:
-        """Until the transfer has arrived. Gives how long that takes."""
-        queue, waited = self._queues[stream], 0.0
+    def work(self, us: float, flops: int) -> None:
+        self._flops += flops
+        self._advance(us, hides=True)
+
+    def wait(self, transfer: Instruction) -> None:
+        """Until it has arrived, and so until those ahead of it have."""
+        stream = self._awaited.pop(transfer)
+        self._flops_beside[transfer] += self._flops
+        queue = self._queues[stream]
         while transfer in queue:
-            left = next(iter(queue.values()))
-            self._advance(left, is_exposed)
-            waited += left
-        return waited
+            left, (compute, exposed) = next(iter(queue.values())), self.waits
+            is_local = stream is Stream.MEMORY
+            self._advance(left, hides=is_local)
+            self.waits = Duration(compute + left, exposed) if is_local else Duration(compute, exposed + left)
 
-    def _advance(self, us: float, is_exposed: bool) -> None:
+    def wait_for_all(self) -> None:
+        for transfer in list(self._awaited):
+            self.wait(transfer)
+
+    def outcome(self, transfer: Instruction) -> tuple[float, int]:
+        """How much of its time was hidden, and the FLOPs between its start and its done."""
+        return self._hidden_us[transfer], self._flops_beside[transfer]
+
+    def _advance(self, us: float, hides: bool) -> None:
         for queue in self._queues.values():
             unspent = us
             while queue:
                 head, left = next(iter(queue.items()))
-                if is_exposed:
-                    self.exposed_us[head] += min(left, unspent)
+                if hides:
+                    self._hidden_us[head] += min(left, unspent)
                 if left > unspent:
                     queue[head] = left - unspent
                     break

@@ -41,6 +41,7 @@ def build(subject: Subject, options: Options) -> CostReport:
         total=total,
         unknown=tuple(map(written_name, unknown)),
         unknown_trip_counts=tuple(map(written_name, loops)),
+        complete=not loops and all(map(is_marker, unknown)),
         collectives=collectives,
         traffic=traffic,
         costliest=shares.costliest(most),
@@ -89,7 +90,7 @@ def _notes(module: Module, unknown: list[Instruction], loops: list[Instruction])
     )
     if kernels:
         names = listed([f"{shortened(target, 40)} ({count:,})" for target, count in kernels.most_common()], 4)
-        yield f"Custom calls of unknown cost are left out: {names}."
+        yield f"Custom calls of unknown cost count only for the bytes of their operands and results: {names}."
     if others := [each for each in unknown if each.kind != "custom-call"]:
         names = listed([f"'{shortened(each.name, 40)}' on line {each.line + 1}" for each in others], 3)
         yield f"Left out in whole or part, for an error or an unknown operation: {names}."

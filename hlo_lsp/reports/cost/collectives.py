@@ -5,12 +5,12 @@ from math import floor, prod
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.mesh_axes import axes_along
-from hlo_lsp.analysis.cost.overlap import Overlap, assumed_device, overlaps
 from hlo_lsp.analysis.cost.runs import Runs
 from hlo_lsp.analysis.cost.transfers import Transfer, placement_key, transfers
 from hlo_lsp.analysis.device_table import Device
 from hlo_lsp.analysis.replica_groups import device_groups, device_pairs, written_groups
 from hlo_lsp.analysis.scopes import Phase
+from hlo_lsp.analysis.time.estimates import Estimates, assumed_device
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.reports.cost.records import Collective, Groups, Traffic
@@ -37,16 +37,16 @@ class Collectives:
         source = self._sources.of(transfer.collective)
         if not source.python or source.python.borrowed:
             source = self._sources.of(transfer.step)
-        overlap = self.overlaps[transfer.collective]
+        exposure = self.estimates.exposure(transfer)
         return Collective(
             tuple(dict.fromkeys(map(written_name, transfer.carriers))),
             transfer.kind,
             transfer.bytes,
             transfer.runs,
             *self.placement(transfer.collective),
-            overlap.is_whole,
-            floor(1000 * overlap.share) / 1000,
-            overlap.flops,
+            exposure.is_hidden,
+            floor(1000 * exposure.hidden_share) / 1000,
+            exposure.flops,
             transfer.bytes * transfer.counted_runs,
             transfer.step.line + 1,
             source.scope,
@@ -80,8 +80,8 @@ class Collectives:
         return self._evidence.device() is None
 
     @cached_property
-    def overlaps(self) -> dict[Instruction, Overlap]:
-        return overlaps(self._module, self.device)
+    def estimates(self) -> Estimates:
+        return Estimates(self._module, self.device, self._evidence.cycles)
 
     @property
     def _sources(self) -> Provenances:

@@ -91,6 +91,7 @@ class CostReport(Result):
     total: CostFigures
     unknown: tuple[str, ...]
     unknown_trip_counts: tuple[str, ...]
+    complete: bool  # Whether every trip count, and the cost of everything that runs a kernel, is known.
     collectives: tuple[Collective, ...]
     traffic: tuple[Traffic, ...]
     costliest: tuple[InstructionShare, ...]

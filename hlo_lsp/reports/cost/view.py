@@ -72,14 +72,13 @@ def view(report: CostReport, options: Options) -> Iterator[Block]:
 
 def brief(report: CostReport, options: Options) -> Brief:
     total, moved = report.total, sum(each.total_bytes for each in report.collectives)
-    is_partial = bool(report.unknown_trip_counts or report.unknown)
     return Brief(
         figures={
             "FLOPs": (amount(total.flops), total.flops),
             "bytes": (size_text(total.bytes), total.bytes),
             "collectives": (size_text(moved) if moved else "", moved),
         },
-        remarks={"notes": "not compiled" if not report.scheduled else "at least" if is_partial else ""},
+        remarks={"notes": "not compiled" if not report.scheduled else "" if report.complete else "at least"},
         notes=[],
         blocks=[paragraph([*_summary(report), *map(Note, report.notes)]), _costliest(report, _FEW_ROWS)],
     )
@@ -87,8 +86,8 @@ def brief(report: CostReport, options: Options) -> Brief:
 
 def _summary(report: CostReport) -> Iterator[Sentence]:
     total, at_least = report.total, "at least " if report.unknown_trip_counts else ""
-    figures = Strong(at_least + figures_text(total.flops, total.transcendentals, total.bytes))
-    yield Sentence("Total: ", figures, ", by our count")
+    figures = figures_text(total.flops, total.transcendentals, total.bytes)
+    yield Sentence("Total: ", Strong(figures if report.complete else f"at least {figures}"), ", by our count")
     if report.estimated_cycles:
         cycles = amount(report.estimated_cycles)
         yield Sentence(f"Estimated cycles: {at_least}{cycles} (XLA's, for fusions only)")
