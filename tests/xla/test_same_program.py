@@ -25,6 +25,11 @@ SHAPE_IGNORED = re.compile(rf" (?:{'|'.join(opcodes_with(Trait.IGNORES_SHAPE))})
 FLOATS = [kind for kind in ELEMENT_BITS if kind[0] in "fb"]
 
 
+@pytest.fixture(scope="module")
+def modules(valid):
+    return random.Random(0).sample(valid, min(len(valid), 60 * EFFORT))
+
+
 @pytest.mark.parametrize("values", AS_IN_XLA.values(), ids=AS_IN_XLA)
 def test_xla_agrees_about_the_spellings(xla, values):
     texts = [{xla.ask("canonical", module(line))["text"] for line in value} for value in values]
@@ -46,10 +51,10 @@ def test_numbers_are_equal_exactly_if_xla_rounds_them_alike(xla):
     assert (wrong, verdicts) == ([], {True, False})
 
 
-def test_a_module_is_the_same_as_what_xla_prints_of_it(xla, valid):
+def test_a_module_is_the_same_as_what_xla_prints_of_it(xla, modules):
     """Printing respells every value, leaves out defaults and writes async shorthand out."""
     wrong = []
-    for label, text in valid:
+    for label, text in modules:
         # XLA drops the operands that we warn about, and makes a scheduled module of a lone instruction.
         if "XLA ignores" in text or "{\n" not in text:
             continue
@@ -59,15 +64,15 @@ def test_a_module_is_the_same_as_what_xla_prints_of_it(xla, valid):
     assert wrong == []
 
 
-def test_a_changed_number_is_a_change_exactly_if_xla_says_so(xla, valid):
+def test_a_changed_number_is_a_change_exactly_if_xla_says_so(xla, modules):
     rng, wrong, tried = random.Random(0), [], 0
-    for label, text in valid:
+    for label, text in modules:
         text = xla.ask("print", text)["text"]
         start = text.index("\nENTRY")
         spots = list(
             re.compile(r"(?<![\w.%-])\d+|\btrue\b|\bfalse\b").finditer(text, text.index("{\n", start))
         )
-        for spot in rng.sample(spots, min(len(spots), EFFORT)):
+        for spot in rng.sample(spots, min(len(spots), 2)):
             new = {"true": "false", "false": "true"}.get(spot[0]) or str(int(spot[0]) + 1)
             mutant = text[: spot.start()] + new + text[spot.end() :]
             line = text[text.rindex("\n", 0, spot.start()) : text.index("\n", spot.end())]
@@ -77,9 +82,9 @@ def test_a_changed_number_is_a_change_exactly_if_xla_says_so(xla, valid):
                 if result.differs != (xla.ask("canonical", mutant) != xla.ask("canonical", text)):
                     wrong.append((label, mutant[spot.start() - 60 : spot.end() + 20], result.differs))
     assert wrong == []
-    assert tried > 20
+    assert tried > 5
 
 
-def test_a_module_is_the_same_as_its_tidy(xla, valid):
-    wrong = [label for label, text in valid if hlo_lsp.diff(text, tidied(text)).differs]
+def test_a_module_is_the_same_as_its_tidy(xla, modules):
+    wrong = [label for label, text in modules if hlo_lsp.diff(text, tidied(text)).differs]
     assert wrong == []

@@ -54,13 +54,14 @@ class Labels:
         known, labels = self._known, []
         for each in instructions:
             attributes = each.attributes
-            key: object = (each.opcode, each.shape, each.literal, attributes.pattern)
-            # The label of these depends on more than the key holds.
-            if each.errors or each.missing or each.opcode in _ASYNC or not _UNSHARED.isdisjoint(attributes):
-                key = each
-            label = known.get(key)
+            key = (each.opcode, each.shape, each.literal, attributes.pattern)
+            is_broken = each.errors or each.missing
+            label = None if is_broken else known.get(key)
             if label is None:
-                label = known[key] = self._label(each)
+                label = self._label(each)
+                # The label of the others depends on more than the key holds.
+                if not is_broken and each.opcode not in _ASYNC and _UNSHARED.isdisjoint(attributes):
+                    known[key] = label
             labels.append(label)
         return labels
 

@@ -179,9 +179,16 @@ def read_replica_groups(text: str) -> ReplicaGroups:
 
 
 def plain_iota_of_groups(text: str) -> Iota | None:
-    """Of groups in the usual form, such as `[2,4]<=[8]`, which need no grammar."""
-    match = _IOTA_GROUPS.fullmatch(text)
-    return matched_iota(match) if match else None
+    """Of well-formed groups such as `[2,4]<=[8]` or `mesh['x'=2,'y'=4] {'y'}`, which need no grammar."""
+    if match := _IOTA_GROUPS.fullmatch(text):
+        return matched_iota(match)
+    if not (match := _MESH_GROUPS.fullmatch(text)):
+        return None
+    axes = [axis.split("=") for axis in match[1].split(",")]
+    numbers = {name: number for number, (name, _) in enumerate(axes)}
+    # The axes that a group runs along move fastest. A name that is no axis's needs the grammar.
+    chosen = [numbers.pop(name, -1) for name in match[2].split(",")]
+    return None if -1 in chosen else Iota(tuple(int(size) for _, size in axes), (*numbers.values(), *chosen))
 
 
 def _plain_mesh_groups(mesh: str, chosen: str) -> ReplicaGroups | None:
