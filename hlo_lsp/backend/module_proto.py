@@ -3,10 +3,13 @@
 - Until 2025 XLA numbered instructions across the whole module. Today's XLA gives each computation a table
   as long as its highest number, so a model of 6 MB takes it 40 s and many gigabytes. The instructions of
   such a module are numbered again, from 0 in each computation.
+- For a while XLA kept replica groups such as `[4,2]<=[8]` in a field that it has since dropped, so today it
+  reads them as `{}`. They are moved to today's field.
 - jaxlib takes a damaged proto as far as it can be parsed, and drops the fields that it does not know. It
   says nothing of either.
 """
 
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -18,7 +21,9 @@ from hlo_lsp.backend.schemas import classes
 _NEW_STYLE_IDS = 2**32  # From here up, an instruction's number starts with its computation's.
 # XLA has dropped some fields below these, and they mean nothing today.
 _RECENT_MODULE_FIELDS, _RECENT_INSTRUCTION_FIELDS = range(20, 60), range(91, 160)
-_COMPUTATIONS_TAG, _INSTRUCTIONS_TAG = b"\x1a", b"\x12"
+_TAGS_AROUND_INSTRUCTION = (b"\x12", b"\x1a")
+_IOTA_GROUPS = 92
+_OLD_IOTA_GROUPS = re.compile(rb"\xba\x05.\x12", re.DOTALL)  # Field 87, its length, and then field 2.
 
 _CLASSES = classes(
     {
@@ -34,7 +39,10 @@ _CLASSES = classes(
             "id": (35, "int64"),
             "operand_ids": (36, "repeated int64"),
             "control_predecessor_ids": (37, "repeated int64"),
+            "collective_device_list": (87, "DeviceList"),
+            "iota_collective_device_list": (_IOTA_GROUPS, "bytes"),
         },
+        "DeviceList": {"iota_replica_group_list": (2, "bytes")},
         "Schedule": {"sequences": (1, "repeated SequenceEntry")},
         "SequenceEntry": {"key": (1, "int64"), "value": (2, "Sequence")},
         "Sequence": {"instruction_ids": (1, "repeated int64")},
@@ -56,6 +64,8 @@ def prepared(proto: bytes, round_trip: RoundTrip, wants_local_ids: bool) -> Prep
         outline = _CLASSES["Outline"].FromString(proto)
         name = _CLASSES["Outline"](name=outline.name).SerializeToString()
         proto = proto.removeprefix(name)
+        if _OLD_IOTA_GROUPS.search(proto) and _knows(round_trip, _IOTA_GROUPS, _TAGS_AROUND_INSTRUCTION):
+            proto = _with_groups_moved(proto)
         if wants_local_ids and all(each.root_id < _NEW_STYLE_IDS for each in outline.computations):
             return Prepared(_renumbered(proto) + name, has_unknown_fields=False)
     except (DecodeError, KeyError):
@@ -82,6 +92,16 @@ def _renumbered(proto: bytes) -> bytes:
     return bytes(module.SerializeToString())
 
 
+def _with_groups_moved(proto: bytes) -> bytes:
+    module = _CLASSES["Module"].FromString(proto)
+    for computation in module.computations:
+        for instruction in computation.instructions:
+            if groups := instruction.collective_device_list.iota_replica_group_list:
+                instruction.iota_collective_device_list = groups
+                instruction.ClearField("collective_device_list")
+    return bytes(module.SerializeToString())
+
+
 def _has_unknown_fields(proto: bytes, round_trip: RoundTrip) -> bool:
     """Whether something is in a field of the module, or of an instruction, that jaxlib does not know."""
     try:
@@ -99,29 +119,26 @@ def _unknown_fields_class(round_trip: RoundTrip) -> Any:
     It has one computation with one instruction, so protobuf merges all the real ones into those.
     """
 
-    def unknown(numbers: range, *inside: bytes) -> dict[str, tuple[int, str]]:
-        probes = {number: _probe(number, inside) for number in numbers}
-        return {
-            f"field_{n}": (n, "repeated uint64") for n, probe in probes.items() if round_trip(probe) == probe
-        }
+    def unknown(numbers: range, inside: tuple[bytes, ...] = ()) -> dict[str, tuple[int, str]]:
+        return {f"field_{n}": (n, "repeated uint64") for n in numbers if not _knows(round_trip, n, inside)}
 
     return classes(
         {
             "Module": {"computation": (3, "Computation"), **unknown(_RECENT_MODULE_FIELDS)},
             "Computation": {"instruction": (2, "Instruction")},
-            "Instruction": unknown(_RECENT_INSTRUCTION_FIELDS, _INSTRUCTIONS_TAG, _COMPUTATIONS_TAG),
+            "Instruction": unknown(_RECENT_INSTRUCTION_FIELDS, _TAGS_AROUND_INSTRUCTION),
         }
     )["Module"]
 
 
-def _probe(number: int, inside: tuple[bytes, ...]) -> bytes:
-    """A module that comes back from protobuf as it went in only if a field is unknown there.
+def _knows(round_trip: RoundTrip, number: int, inside: tuple[bytes, ...]) -> bool:
+    """Whether jaxlib has a field. `inside` are the tags of the messages around it, from the innermost.
 
-    It has a field that XLA will never have, and then this one as a zero and as empty bytes. Protobuf
-    drops a known field that is empty, or moves it ahead of the unknown ones.
+    The probe has a field that XLA will never have, and then this one as a zero and as empty bytes.
+    Protobuf drops a known field that is empty, or moves it ahead of the unknown ones.
     """
     tags = (2047 << 3, number << 3, number << 3 | 2)
     probe = b"".join(bytes([tag & 0x7F | 0x80, tag >> 7, 0]) for tag in tags)
     for tag in inside:
         probe = tag + bytes([len(probe)]) + probe
-    return probe
+    return round_trip(probe) != probe

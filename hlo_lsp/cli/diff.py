@@ -18,7 +18,8 @@ from hlo_lsp.reports.comparison.pairing import paired_programs
 from hlo_lsp.reports.comparison.records import Comparison
 from hlo_lsp.reports.comparison.view import PairOfPrograms, folder_view, view
 from hlo_lsp.reports.report import Subject
-from hlo_lsp.workspace.disk import STDIN, Unfit
+from hlo_lsp.workspace.disk import STDIN, Unfit, is_folder
+from hlo_lsp.workspace.picking import picked
 from hlo_lsp.workspace.regions import chosen_modules
 
 # As git's external diff it gets: path, then file, hash and mode for each side, and two more for a rename.
@@ -34,7 +35,7 @@ class _Task(NamedTuple):
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("before", metavar="A", help="a file, a folder, or - for standard input")
+    parser.add_argument("before", metavar="A", help="a file, a profile, a folder, or - for standard input")
     parser.add_argument("after", metavar="B", help="what to compare it with")
     parser.add_argument("from_git", nargs="*", default=[], help=argparse.SUPPRESS)
     parser.add_argument(
@@ -62,11 +63,8 @@ def run(arguments: argparse.Namespace) -> int:
     before, after = paths
     if before == after == STDIN:
         raise Refused("only one of the two can be standard input")
-    if not any(map(os.path.isdir, paths)):
+    if not all(map(is_folder, paths)):
         return _compare_files(before, after, ignored, arguments)
-    if not all(map(os.path.isdir, paths)):
-        other = after if os.path.isdir(before) else before
-        raise Refused(f"give two files or two folders; {other} is not a folder")
     outcome = Outcome()
     status = _compare_all(_folder_tasks(before, after, arguments.module, outcome), ignored, arguments)
     return outcome.tell() or status
@@ -83,7 +81,12 @@ def _sides(path: str, wanted: str | None) -> list[Subject]:
 
 
 def _compare_files(before: str, after: str, ignored: Ignored, arguments: argparse.Namespace) -> int:
-    olds, news = _sides(before, arguments.module), _sides(after, arguments.module)
+    # Against a folder or a profile, `--module` picks from that, and the file is taken as it is.
+    has_folder = is_folder(before) or is_folder(after)
+    olds, news = (
+        _sides(*picked(path, arguments.module if is_folder(path) or not has_folder else None))
+        for path in (before, after)
+    )
     if len(olds) > 1 or len(news) > 1:
         return _compare_all(_module_tasks("", olds, news), ignored, arguments)
     result = compare(olds[0], news[0], ignored, arguments.top)

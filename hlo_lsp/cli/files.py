@@ -12,6 +12,7 @@ from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.disk import STDIN, Unfit
 from hlo_lsp.workspace.file import File, Reader
 from hlo_lsp.workspace.forms import Form
+from hlo_lsp.workspace.texts import PrintedText, read_hlo
 
 _COLLECT_AFTER = 200_000  # Allocated objects.
 
@@ -23,8 +24,8 @@ def read(path: str) -> disk.TextFile:
 
 def read_text(path: str, with_stablehlo: bool = True) -> str:
     _prepare(path)
-    text = disk.read_text(path, with_stablehlo)
-    if isinstance(text, disk.PrintedText) and text.warning:
+    text = read_hlo(path, with_stablehlo)
+    if isinstance(text, PrintedText) and text.warning:
         _warn_once(text.warning)
     return text
 

@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     path = arguments.path
-    if os.path.isdir(path):
+    if disk.is_folder(path):
         program, where = _program(path, arguments.module), f"in {path}"
     elif disk.version(path):
         program, where = DumpedProgram(os.path.dirname(path), siblings(path)), f"beside {path}"
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         steps = [history.step(index) for index in range(len(history.dumps))]
         result, blocks = to_json(steps), steps_view(program.label, history.dumps, steps, arguments.all)
     else:
-        path = program.latest if os.path.isdir(path) else path
+        path = program.latest if disk.is_folder(path) else path
         name = _instruction_name(path, arguments.name)
         events = history.events(history.index_of(path), name)
         result, blocks = to_json(events), events_view(name, history.dumps, events)

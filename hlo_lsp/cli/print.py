@@ -5,8 +5,8 @@ import argparse
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_file, chosen_file
 from hlo_lsp.cli.output import write_exactly
-from hlo_lsp.workspace.disk import PrintedText
 from hlo_lsp.workspace.regions import chosen_modules
+from hlo_lsp.workspace.texts import PrintedText
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

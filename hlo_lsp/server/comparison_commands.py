@@ -25,6 +25,7 @@ from hlo_lsp.server.pass_histories import comparison_argument, histories_of, mom
 from hlo_lsp.server.positions import Json, Positions
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
+from hlo_lsp.workspace.disk import is_folder
 from hlo_lsp.workspace.file import File
 from hlo_lsp.workspace.programs import programs_in
 from hlo_lsp.workspace.regions import module_at
@@ -117,7 +118,7 @@ class ComparisonCommands:
         path = _on_disk(self._uri)
 
         def work() -> list[Json]:
-            programs, _ = programs_in(path if os.path.isdir(path) else os.path.dirname(path))
+            programs, _ = programs_in(path if is_folder(path) else os.path.dirname(path))
             return [
                 {
                     "label": program.label,

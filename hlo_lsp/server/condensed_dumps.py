@@ -18,6 +18,7 @@ from hlo_lsp.server.positions import Json, Positions
 from hlo_lsp.server.view import Client, View
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import File, Location
+from hlo_lsp.workspace.texts import read_hlo
 from hlo_lsp.workspace.uris import disk_path
 
 if TYPE_CHECKING:
@@ -162,7 +163,7 @@ def _path(uri: str) -> str:
 def _load(uri: str, path: str) -> tuple[File, "Condensed"]:
     from hlo_lsp.ide.reading.condensed import Condensed
 
-    file = File.parse(uri, path, disk.read_text(path))
+    file = File.parse(uri, path, read_hlo(path))
     if refusal := file.document.refusal:
         raise Refused(refusal.message)
     collector.set_aside()

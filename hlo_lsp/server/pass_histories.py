@@ -19,9 +19,11 @@ from hlo_lsp.server.jobs import Jobs
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
+from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dumps import siblings
 from hlo_lsp.workspace.file import Location
-from hlo_lsp.workspace.uris import file_uri
+from hlo_lsp.workspace.forms import has_binary_name
+from hlo_lsp.workspace.uris import file_uri, printed_uri
 
 if TYPE_CHECKING:
     from hlo_lsp.reports.history.build import History, Moment
@@ -125,6 +127,9 @@ def _state(path: str) -> object:
 
 
 def uri_of(path: str) -> str:
+    """What an editor opens to see a dump. Only its name is looked at, since a tree has thousands."""
+    if has_binary_name(path) or disk.outer_file(path) != path:
+        return printed_uri(path)
     return file_uri(os.path.abspath(path).replace(os.sep, "/"))
 
 

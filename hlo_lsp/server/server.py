@@ -28,6 +28,7 @@ from hlo_lsp.server.publishing import Batch
 from hlo_lsp.server.stdin_reader import StdinReader
 from hlo_lsp.server.view import Client, View
 from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.texts import read_hlo
 
 T = TypeVar("T")
 Handler = TypeVar("Handler", bound=Callable[[View, Any], Any])
@@ -177,7 +178,7 @@ class Server(LanguageServer):
                     return wait_in_job(document.read(lambda view: "".join(view.file.lines)), self.loop)
         if not disk.is_file(target):  # Reading a pipe could block the job for good.
             raise Refused(f"cannot read {path}: there is no such file")
-        return disk.read_text(target)
+        return read_hlo(target)
 
     def publish(self, uri: str, version: int | None, batches: list[Batch]) -> None:
         fields = json.dumps({"uri": uri} | ({} if version is None else {"version": version}))[1:-1]

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import import_module
+from io import BytesIO
 from typing import IO
 
 from hlo_lsp.base.cancellation import checkpoint
@@ -23,12 +24,11 @@ from hlo_lsp.syntax.hosts.languages import scanner_for
 from hlo_lsp.syntax.lexis import MAX_CHARACTERS
 from hlo_lsp.workspace import bundles
 from hlo_lsp.workspace.dump_name import dump_name, without_repeats
-from hlo_lsp.workspace.forms import START_BYTES, Form, binary_form, has_binary_name, is_mlir
+from hlo_lsp.workspace.forms import START_BYTES, Form, binary_form, has_binary_name
 from hlo_lsp.workspace.regions import has_regions
 
 STDIN = "-"
 BYTE_ORDER_MARK = "\N{ZERO WIDTH NO-BREAK SPACE}"
-GZIP_SUFFIX = ".gz"
 COMPRESSED_SUFFIXES = (".gz", ".xz")
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "xz"}  # By how a file starts.
 _CHUNK_BYTES = 256 * 1024  # Also how much of a file is read to tell whether it holds HLO.
@@ -44,13 +44,6 @@ class Unfit(Refused):
     def __init__(self, path: str, code: str, message: str) -> None:
         super().__init__(f"{path}: {message}")
         self.code, self.message = code, message
-
-
-class PrintedText(str):
-    """HLO that XLA has just printed from a proto or from StableHLO. It is in no file."""
-
-    warning = ""
-    proto = b""  # What it was printed from, unless that is StableHLO or a file that can be read again.
 
 
 @dataclass(frozen=True)
@@ -86,58 +79,22 @@ def _errors(encoding: str) -> str:
 
 def read(path: str) -> TextFile:
     """A file that is text, so that it can be written back. Raises `Refused`, with one line that says why."""
-    data, compression = _whole(path)
+    data, compression = whole(path)
     if binary := binary_form(data):
         message = (
             f"This {binary.form.value} is binary, and is never rewritten. 'hlo-lsp print' gives its text."
         )
         raise Unfit(path, "not-hlo", message)
-    return _decoded(path, data, compression)
+    return decoded(path, data, compression)
+
+
+def read_text(path: str) -> str:
+    """For logs and reports. A module may have other forms, and is read with `texts.read_hlo`."""
+    return read(path).text
 
 
 def read_bytes(path: str) -> bytes:
-    return bytes(_whole(path)[0])
-
-
-def read_text(path: str, with_stablehlo: bool = True) -> str:
-    """A file's text, or for a proto or StableHLO the HLO that XLA prints. Raises `Refused`."""
-    return text_of(_whole(path)[0], path, with_stablehlo)
-
-
-def text_of(data: bytes | bytearray, path: str, with_stablehlo: bool = True) -> str:
-    """As `read_text`, for contents that are at hand."""
-    binary = binary_form(data)
-    if not binary:
-        text = _decoded(path, data, "").text
-        if not (with_stablehlo and is_mlir(text)):
-            return text
-        return _printed(path, text.encode(errors="replace"), None)
-    if binary.form is Form.STABLEHLO_BYTECODE:
-        if not with_stablehlo:
-            raise Unfit(
-                path, "not-hlo", "This is StableHLO bytecode, not HLO. 'hlo-lsp print' turns it into HLO."
-            )
-        return _printed(path, bytes(data), None)
-    if binary.form is not Form.PROFILE:
-        return _printed(path, bytes(data), binary.form)
-    with naming(path):
-        protos = list(bundles.members(bytes(data)).values())
-        if len(protos) != 1:
-            advice = "; give it as a file, and pick one" if protos else ""
-            raise Refused(f"this profile holds {len(protos) or 'no'} HLO modules{advice}")
-    return text_of(protos[0], path)
-
-
-def _printed(path: str, data: bytes, form: Form | None) -> PrintedText:
-    """`form` is that of a proto, or None for StableHLO."""
-    from hlo_lsp.workspace.printing import printed_proto, printed_stablehlo
-
-    with naming(path):
-        text, warning = printed_proto(data, form, path) if form else printed_stablehlo(data, path)
-    printed = PrintedText(text)
-    printed.warning = warning
-    printed.proto = data if form and not is_file(path) else b""
-    return printed
+    return bytes(whole(path)[0])
 
 
 @contextmanager
@@ -151,7 +108,7 @@ def naming(path: str) -> Iterator[None]:
         raise Refused(f"cannot read {path}: {refusal}") from None
 
 
-def _decoded(path: str, data: bytes | bytearray, compression: str) -> TextFile:
+def decoded(path: str, data: bytes | bytearray, compression: str = "") -> TextFile:
     encoding = json.detect_encoding(data)  # Like JSON, HLO is Unicode text that starts with ASCII.
     if has_binary_name(path) and not has_regions(path, data[:_CHUNK_BYTES].decode(encoding, "replace")):
         raise Refused(f"cannot read {path}: it does not start as a proto of XLA's does, so it may be damaged")
@@ -170,11 +127,15 @@ def uncompressed(name: str) -> str:
     return os.path.splitext(name)[0] if name.endswith(COMPRESSED_SUFFIXES) else name
 
 
-def _whole(path: str) -> tuple[bytes | bytearray, str]:
-    if path != STDIN and (_own_version(path) or (0, 0))[1] > MAX_CHARACTERS:
+def whole(path: str, given: bytes | None = None) -> tuple[bytes | bytearray, str]:
+    """A file's contents, or else the `given` ones, unpacked; and how they were compressed."""
+    if given is None and path != STDIN and (_own_version(path) or (0, 0))[1] > MAX_CHARACTERS:
         raise Unfit(path, "too-large", TOO_LONG)
     try:
-        data, compression = _contents(path, MAX_CHARACTERS + 1)
+        enough = MAX_CHARACTERS + 1
+        data, compression = (
+            _contents(path, enough) if given is None else _unpacked(BytesIO(given), given, enough)
+        )
     except OSError as error:
         raise unreadable(path, error) from None
     if len(data) > MAX_CHARACTERS:
@@ -186,14 +147,14 @@ def _contents(path: str, enough: int) -> tuple[bytes | bytearray, str]:
     """The bytes, up to the chunk that makes them `enough`, and how they were compressed."""
     try:
         with open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
-            return unpacked(file, file.peek(), enough)
+            return _unpacked(file, file.peek(), enough)
     except (NotADirectoryError, FileNotFoundError):
         if (member := _member(path)) is None:
             raise
         return member[:enough], ""
 
 
-def unpacked(file: IO[bytes], start: bytes, enough: int) -> tuple[bytearray, str]:
+def _unpacked(file: IO[bytes], start: bytes, enough: int) -> tuple[bytearray, str]:
     """`start` is how the file starts. Raises `OSError`."""
     data = bytearray()
     compression = next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), "")
@@ -349,7 +310,7 @@ def _quotes_hlo(path: str) -> bool:
     """Whether it is a source file with a module in one of its strings."""
     scanner = scanner_for(os.path.basename(path))
     try:
-        return bool(scanner and Host(read(path).text, scanner).regions)
+        return bool(scanner and Host(read_text(path), scanner).regions)
     except Refused:
         return True  # Reading it again will say what is wrong.
 

@@ -32,7 +32,10 @@ def _module_name(path: str, version: tuple[int, int] | None) -> str:
 
 def dumps_in(folder: str) -> dict[str, DumpName]:
     """The HLO dumps in a folder by path, sorted by module and then in pass order."""
-    paths = without_repeats(disk.files_in(folder))
+    return dumps_among(without_repeats(disk.files_in(folder)))
+
+
+def dumps_among(paths: list[str]) -> dict[str, DumpName]:
     dumps = [(name.module, name.order, path, name) for path in paths if (name := dump_at(path))]
     # Reports have such names too, but no pass number.
     return {

@@ -21,6 +21,7 @@ from hlo_lsp.workspace.dump_name import dump_name
 from hlo_lsp.workspace.dumps import assignment_path, stage_file
 from hlo_lsp.workspace.forms import binary_form
 from hlo_lsp.workspace.memory_logs import Failure, failures_beside
+from hlo_lsp.workspace.texts import read_hlo
 
 
 class Evidence:
@@ -140,17 +141,17 @@ def _assignment_in(name: str, read: Callable[[], bytes]) -> Assignment | None:
             from hlo_lsp.workspace.proto_assignment import proto_assignment
 
             return proto_assignment(name, data)
-        return read_assignment(name, disk.text_of(data, name))
+        return read_assignment(name, disk.decoded(name, data).text)
     except Refused as refusal:
         return Assignment(name, [], fault=str(refusal))
 
 
 @lru_cache(maxsize=4)
 def _meshes(path: str, version: tuple[int, int] | None) -> list[NamedMesh]:
-    return named_meshes(disk.read_text(path))
+    return named_meshes(read_hlo(path))
 
 
 @lru_cache(maxsize=4)
 def _cycles(path: str, version: tuple[int, int] | None) -> dict[Key, int]:
-    modules = Document(disk.read_text(path), is_dump=True).modules
+    modules = Document(read_hlo(path), is_dump=True).modules
     return cycles_in(modules[0]) if modules else {}

@@ -11,6 +11,7 @@ from hlo_lsp.syntax.hosts.languages import scanner_for
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dump_name import DumpName, dump_name
+from hlo_lsp.workspace.texts import PrintedText, read_hlo
 from hlo_lsp.workspace.uris import PRINTED_SCHEME, file_uri, uri_path
 
 # Gives the text at a path, or raises `Refused`. The server's gives the editor's text of an open file.
@@ -28,15 +29,15 @@ class File(NamedTuple):
     path: str | None  # None if it is not on disk, as with standard input or a new buffer.
     checked: Checked
     reader: Reader
-    proto: bytes = b""  # See `disk.PrintedText`.
+    proto: bytes = b""  # See `PrintedText.proto`.
 
     @classmethod
     def parse(
-        cls, uri: str, path: str | None, text: str, reader: Reader = disk.read_text, language: str = ""
+        cls, uri: str, path: str | None, text: str, reader: Reader = read_hlo, language: str = ""
     ) -> "File":
         """Every shell turns text into a file here, so only this decides how a file's name affects it."""
         name = uri_path(uri).rpartition("/")[2]
-        if isinstance(text, disk.PrintedText) or uri.startswith(PRINTED_SCHEME):
+        if isinstance(text, PrintedText) or uri.startswith(PRINTED_SCHEME):
             checked = Checked(text, is_dump=True)
             for module in checked.document.modules:
                 module.lacks_config = True
@@ -51,7 +52,7 @@ class File(NamedTuple):
         return cls(uri, path, checked, reader)
 
     @classmethod
-    def load(cls, path: str, reader: Reader = disk.read_text) -> "File":
+    def load(cls, path: str, reader: Reader = read_hlo) -> "File":
         """Raises `Refused` if it cannot be read."""
         text = reader(path)
         if path == disk.STDIN:

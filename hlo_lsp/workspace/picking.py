@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.base.wording import shortened
+from hlo_lsp.base.wording import shortened, size_text
 from hlo_lsp.workspace import bundles, disk
 from hlo_lsp.workspace.dumps import dump_at, module_name_in
 
@@ -80,7 +80,9 @@ def _listing(choices: list[Choice]) -> list[str]:
     """The largest come first, since one of them is usually wanted."""
     shown = sorted(choices, key=lambda choice: -choice.size)[:_MOST_LISTED]
     width = max(len(choice.key) for choice in shown)
-    lines = [f"  {choice.key:{width}}  {shortened(choice.name)}".rstrip() for choice in shown]
+    lines = [
+        f"  {each.key:{width}}  {shortened(each.name)}  ({size_text(each.size)} on disk)" for each in shown
+    ]
     if len(shown) < len(choices):
         lines.append(f"  and {len(choices) - len(shown):,} smaller")
     return lines

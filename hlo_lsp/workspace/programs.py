@@ -1,12 +1,10 @@
 """The programs in a folder: each is one module's dumps at all their stages."""
 
-import os
 from typing import NamedTuple
 
-from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dump_name import DumpName, dump_name
-from hlo_lsp.workspace.dumps import dumps_in
+from hlo_lsp.workspace.dumps import dumps_among
 
 
 class DumpedProgram(NamedTuple):
@@ -19,7 +17,7 @@ class DumpedProgram(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self._first.prefix}module_{self._first.module_number:04}.{self.name}"
+        return self._first.label
 
     @property
     def pass_count(self) -> int:
@@ -38,11 +36,7 @@ class DumpedProgram(NamedTuple):
         return self.optimized or next(reversed(self.stages))
 
     def is_called(self, wanted: str) -> bool:
-        """By its name, its number, or both as in the names of its files."""
-        number = str(self._first.module_number)
-        is_number = wanted.isdecimal() and (wanted.lstrip("0") or "0") == number
-        labels = (self.label, self.label.removeprefix(self._first.prefix))
-        return is_number or any(label in (wanted, f"{wanted}.{self.name}") for label in (self.name, *labels))
+        return self._first.is_called(wanted)
 
     @property
     def _first(self) -> DumpName:
@@ -57,12 +51,10 @@ def programs_in(folder: str) -> tuple[list[DumpedProgram], list[str]]:
             raise disk.unreadable(folder, error)
 
     programs, others = [], []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        checkpoint()
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+    for parent, paths in disk.walk(folder, refuse):
         by_module: dict[object, dict[str, DumpName]] = {}
-        for path, name in dumps_in(parent).items():
+        for path, name in dumps_among(paths).items():
             by_module.setdefault(name.module, {})[path] = name
         programs += [DumpedProgram(parent, stages) for stages in by_module.values()]
-        others += [os.path.join(parent, n) for n in sorted(names) if n[0] != "." and not dump_name(n)]
+        others += [path for path in paths if not dump_name(path)]
     return programs, others

@@ -75,7 +75,7 @@ def test_an_array_too_large_for_xla(tmp_path):
 
 
 def test_what_cannot_be_analysed_gets_one_line(tmp_path):
-    for path, status in ((DATA / "forms" / "stablehlo-as-hlo.hlo", 1), (tmp_path / "absent.hlo", 2)):
+    for path, status in ((DATA / "forms" / "textproto-as-hlo.hlo", 1), (tmp_path / "absent.hlo", 2)):
         done = run("analyze", path)
         assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1)
 

@@ -10,6 +10,7 @@ import pytest
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.forms import Form, binary_form
+from hlo_lsp.workspace.texts import hlo_of, read_hlo
 from tests.support.modules import DATA
 from tests.support.protos import HLO_PROTO, MODULE, PROFILE, PROTOS, TEXT, chain, field, saved, varint
 
@@ -37,7 +38,7 @@ def test_a_proto_of_any_name_reads_as_its_dump(jaxlib, tmp_path, kind, pack):
     data, form = FORMS[kind]
     path = str(saved(tmp_path / "attachment", pack(data)))
     assert disk.form_of(path) is form
-    assert body(disk.read_text(path)) == body(TEXT)
+    assert body(read_hlo(path)) == body(TEXT)
 
 
 def test_no_text_and_no_other_proto_is_taken_for_one():
@@ -53,25 +54,32 @@ def test_no_text_and_no_other_proto_is_taken_for_one():
 
 @pytest.mark.parametrize("name", ["layer.mlir", "layer.mlirbc"])
 def test_stablehlo_is_converted(jaxlib, name):
-    assert "f32[4,16]{1,0} dot(" in disk.read_text(str(PROTOS / name))
+    assert "f32[4,16]{1,0} dot(" in read_hlo(str(PROTOS / name))
 
 
 def test_constants_are_written_out(jaxlib):
     numbers, kind = [n * n for n in range(20)], "tensor<20xi32>"
     lines = f"%0 = stablehlo.constant dense<{numbers}> : {kind}\nreturn %0 : {kind}"
     program = f"func.func @main() -> {kind} {{\n{lines}\n}}"
-    assert "289, 324, 361})" in disk.text_of(program.encode(), "a.mlir")
+    assert "289, 324, 361})" in hlo_of(program.encode(), "a.mlir")
 
 
 def test_module_wide_ids_cost_nothing(jaxlib):
     """Given to XLA as they are, these would need a table of 16 GiB."""
-    text = disk.text_of(chain([b"tanh", b"negate"], first_id=2**30), "old.pb")
+    text = hlo_of(chain([b"tanh", b"negate"], first_id=2**30), "old.pb")
     assert "%v1 = f32[] tanh(%v0)\n  ROOT %v2 = f32[] negate(%v1)" in text
+
+
+def test_replica_groups_in_a_field_that_xla_has_dropped_are_kept(jaxlib):
+    groups = field(1, 4) + field(2, 2) + field(3, bytes([8])) + field(4, bytes([0]))
+    text = hlo_of(chain([b"all-to-all"], NEW_IDS, field(87, field(2, groups))), "old.pb")
+    assert "replica_groups=[4,2]<=[8]" in text
+    assert text.splitlines()[0].endswith(", replica_count=8")
 
 
 def test_a_newer_opcode_is_refused_by_name(jaxlib):
     with pytest.raises(Refused, match=r"^cannot read new\.pb: it comes from a newer XLA .* no 'teleport'"):
-        disk.text_of(chain([b"teleport"], NEW_IDS), "new.pb")
+        hlo_of(chain([b"teleport"], NEW_IDS), "new.pb")
 
 
 @pytest.mark.parametrize(
@@ -79,7 +87,7 @@ def test_a_newer_opcode_is_refused_by_name(jaxlib):
     [(field(150, 1), True), (field(150, b"\xff"), True), (field(150, b""), False), (field(91, b""), False)],
 )
 def test_a_newer_attribute_gets_a_warning_unless_it_is_empty(jaxlib, more, is_lost):
-    text = disk.text_of(chain([b"tanh"], NEW_IDS, more), "new.pb")
+    text = hlo_of(chain([b"tanh"], NEW_IDS, more), "new.pb")
     assert "tanh(%v0)" in text
     assert ("newer XLA" in text.warning) == is_lost
 
@@ -88,13 +96,13 @@ def test_a_newer_attribute_gets_a_warning_unless_it_is_empty(jaxlib, more, is_lo
 def test_a_cut_proto_says_so(jaxlib, data):
     for size in (0, 5, 60, len(data) // 2, len(data) - 1):
         with pytest.raises(Refused, match=r"^cannot read cut\.hlo\.pb: .*damaged$"):
-            disk.text_of(data[:size], "cut.hlo.pb")
+            hlo_of(data[:size], "cut.hlo.pb")
 
 
 def test_damage_deep_inside_is_not_passed_over(jaxlib):
     """jaxlib would print the module as far as it could parse it, here without its stack frames."""
     with pytest.raises(Refused, match="cut short or damaged"):
-        disk.text_of(MODULE.replace(b"\x0a\x07make.py", b"\x0a\x7fmake.py"), "a.pb")
+        hlo_of(MODULE.replace(b"\x0a\x07make.py", b"\x0a\x7fmake.py"), "a.pb")
 
 
 def test_any_damage_gives_text_or_one_line(jaxlib):
@@ -103,7 +111,7 @@ def test_any_damage_gives_text_or_one_line(jaxlib):
         data = bytearray(HLO_PROTO)
         data[generator.randrange(40, len(data))] = generator.randrange(256)
         try:
-            assert disk.text_of(data, "a.pb").startswith("HloModule ")
+            assert hlo_of(data, "a.pb").startswith("HloModule ")
         except Refused as refusal:
             refusals.append(str(refusal))
     assert refusals
@@ -115,19 +123,19 @@ def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch, pack):
     monkeypatch.setattr(disk, "MAX_CHARACTERS", 2**20)
     whole = pack(HLO_PROTO + bytes(2**23))
     with pytest.raises(disk.Unfit, match="the limit"):  # So the damage at its end is never reached.
-        disk.read_text(str(saved(tmp_path / "bomb.hlo.pb", whole[:-9])))
+        read_hlo(str(saved(tmp_path / "bomb.hlo.pb", whole[:-9])))
     with pytest.raises(Refused, match="data is damaged or cut short"):
-        disk.read_text(str(saved(tmp_path / "cut.hlo.pb", pack(HLO_PROTO)[:-30])))
+        read_hlo(str(saved(tmp_path / "cut.hlo.pb", pack(HLO_PROTO)[:-30])))
 
 
 def header_and_end(path):
-    lines = disk.read_text(str(path)).splitlines()
+    lines = read_hlo(str(path)).splitlines()
     return lines[0], lines[-1]
 
 
 def test_partitions_follow_from_the_module_unless_a_neighbour_states_them(jaxlib, tmp_path):
     total = (PROTOS / "total.hlo.pb").read_bytes()
-    assert "num_partitions=2 from its device assignment" in disk.text_of(total, "a.pb")
+    assert "num_partitions=2 from its device assignment" in hlo_of(total, "a.pb")
     # Not every compiler leaves one, so it is moved to a field that XLA has dropped.
     total = re.sub(rb"\x7a(.\x08\x01\x10\x02)", rb"J\1", total, flags=re.DOTALL)
     path = saved(tmp_path / "module_0003.jit_total.cpu_after_optimizations.hlo.pb", total)

@@ -17,6 +17,13 @@ from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape
 
 ENTRY_LAYOUT = "entry_computation_layout"
+_FROM_CONFIG = (
+    "alias_passthrough_params",
+    "allow_spmd_sharding_propagation_to_output",
+    "allow_spmd_sharding_propagation_to_parameters",
+    "num_partitions",
+    "replica_count",
+)
 _OF_SHAPE = frozenset({"shape", "layout"})
 # These attributes spell out sizes, so they change along with a shape.
 _WITH_SHAPE = _OF_SHAPE | {"slice", "slice_sizes", "dynamic_slice_sizes", "operand_layout_constraints"}
@@ -35,7 +42,7 @@ class Differences:
         )
         self._repeats: set[Instruction] = set()  # The further uses, which are no additions or removals.
         self.changed: dict[Instruction, tuple[str, ...]] = {}
-        self.header = _differing(header_meanings(partners.before), header_meanings(partners.after))
+        self.header = _differing_in_headers(partners.before, partners.after)
         self.compares_order = (
             before.module.scheduled and after.module.scheduled and Aspect.SCHEDULE not in before.ignored
         )
@@ -160,6 +167,15 @@ def longest_rising(numbers: list[int]) -> set[int]:
 
 def _differing(first: dict[str, str], second: dict[str, str]) -> list[str]:
     return [name for name in first | second if first.get(name) != second.get(name)]
+
+
+def _differing_in_headers(before: Fingerprints, after: Fingerprints) -> list[str]:
+    first, second = header_meanings(before), header_meanings(after)
+    names = _differing(first, second)
+    if not (before.module.lacks_config or after.module.lacks_config):
+        return names
+    # That a proto's text lacks one of these says nothing about the program.
+    return [name for name in names if name not in _FROM_CONFIG or (name in first and name in second)]
 
 
 def closing_meanings(side: Fingerprints, computation: Computation) -> dict[str, str]:

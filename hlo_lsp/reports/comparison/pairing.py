@@ -47,14 +47,15 @@ def _candidates(folder: str, wanted: str | None) -> Iterator[Candidate]:
     programs, others = programs_in(folder)
     for each in programs:
         if wanted is None or each.is_called(wanted):
-            label, key = (
-                os.path.relpath(os.path.join(each.folder, name), folder) for name in (each.label, each.name)
-            )
+            label = os.path.relpath(os.path.join(each.folder, each.label), folder)
+            # A profile's path has its time and its host in it, which differ from run to run.
+            key = os.path.relpath(os.path.join(each.folder, each.name), folder)
+            key = each.name if disk.is_file(each.folder) else key
             yield Candidate(label, key, each.unoptimized, each.optimized, each.latest)
     for path in others:
         name = os.path.relpath(path, folder)
-        if wanted in (None, name) and os.path.isfile(path) and disk.holds_hlo(path):
-            yield Candidate(name, name.removesuffix(disk.GZIP_SUFFIX), None, None, path)
+        if wanted in (None, name) and disk.is_file(path) and disk.holds_hlo(path):
+            yield Candidate(name, disk.uncompressed(name), None, None, path)
 
 
 def _namesakes(olds: list[Candidate], news: list[Candidate], reader: Reader) -> Iterator[ProgramPair]:

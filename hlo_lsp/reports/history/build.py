@@ -21,6 +21,7 @@ from hlo_lsp.reports.history.records import InstructionEvent, PassStep
 from hlo_lsp.reports.history.transition import Happening, Transition
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import Reader
+from hlo_lsp.workspace.texts import read_hlo
 
 
 class _Loaded(NamedTuple):
@@ -40,7 +41,7 @@ class Moment(NamedTuple):
 class History:
     """Reads dumps as they are needed, and remembers what it learns. Threads may share it."""
 
-    def __init__(self, dumps: list[PassDump], reader: Reader = disk.read_text) -> None:
+    def __init__(self, dumps: list[PassDump], reader: Reader = read_hlo) -> None:
         self.dumps = dumps
         self.versions = {dump.path: disk.version(dump.path) for dump in dumps}
         self._reader = reader

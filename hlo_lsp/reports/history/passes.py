@@ -62,14 +62,13 @@ def _place(path: str, name: DumpName, dumps: list[PassDump]) -> int | None:
 
 
 def _repeats(path: str, dumps: list[PassDump]) -> Iterator[int]:
-    """The indices of the dumps that have this file's text. Most are ruled out by their size."""
+    """The indices of the dumps that have this file's contents. Most are ruled out by their size."""
     with suppress(Refused):
-        text = disk.read_text(path)
-        size = len(text.encode(errors="replace"))
+        data = disk.read_bytes(path)
         for index, dump in enumerate(dumps):
             _, other_size = disk.version(dump.path) or (0, 0)
-            may_repeat = other_size == size or dump.path.endswith(disk.GZIP_SUFFIX)
-            if may_repeat and not dump.name.is_late and disk.read_text(dump.path) == text:
+            may_repeat = other_size == len(data) or dump.path.endswith(disk.COMPRESSED_SUFFIXES)
+            if may_repeat and not dump.name.is_late and disk.read_bytes(dump.path) == data:
                 yield index
 
 

@@ -18,6 +18,7 @@ from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.forms import is_mlir
+from hlo_lsp.workspace.texts import PrintedText, hlo_of, read_hlo
 from hlo_lsp.workspace.uris import disk_path, printed_uri
 
 _SETTING = "hlo-lsp.xlaPython"
@@ -58,12 +59,12 @@ def _print(argument: Json) -> Json:
     """With `text`, that is printed in place of the file: the StableHLO of a buffer that is not saved."""
     given = argument.get("text")
     if given is None:
-        text = disk.read_text(_path(argument))
+        text = read_hlo(_path(argument))
     elif isinstance(given, str) and is_mlir(given):
-        text = disk.text_of(given.encode(errors="replace"), "this text")
+        text = hlo_of(given.encode(errors="replace"), "this text")
     else:
         raise JsonRpcInvalidParams("That text is not StableHLO")
-    warning = text.warning if isinstance(text, disk.PrintedText) else ""
+    warning = text.warning if isinstance(text, PrintedText) else ""
     return {"text": text, "warnings": [warning] if warning else []}
 
 
