@@ -23,7 +23,7 @@ def peak_title(module: Module) -> str:
     spaces = {space: peak for space, peak in spaces.items() if space in kept or peak.padded >= _LEAST_BYTES}
     for space, peak in list(spaces.items())[:_MOST_SPACES]:
         text = size_text(peak.padded)
-        if text != size_text(peak.bytes):
+        if peak.padded > peak.bytes and text != size_text(peak.bytes):
             text += " with padding"
         if space or len(spaces) > 1:
             text += f" in {pool_name(space, module)}"

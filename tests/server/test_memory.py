@@ -47,7 +47,7 @@ def test_live_at_the_peak(client):
 
 
 @pytest.mark.parametrize(
-    ("word", "names"), [("out =", ["cut", "out", "x"]), ("head =", ["wide", "cut", "x"])]
+    ("word", "names"), [("out =", ["out", "x"]), ("head =", ["wide", "cut", "x"])]
 )
 def test_live_at_the_cursor(client, word, names):
     uri = client.open(TEXT)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue, indices
 from hlo_lsp.analysis.memory.concatenations import concatenations, spans_counted_once
+from hlo_lsp.analysis.memory.overwritten import overwritten
 from hlo_lsp.analysis.memory.spaces import DEVICE_POOL, pool_of_space, spaces_in_header
 from hlo_lsp.analysis.peak import Sweep
 from hlo_lsp.analysis.program import Program
@@ -37,10 +38,24 @@ class Holding(NamedTuple):
     space: int
     bytes: int
     padded: int
+    is_overwritten: bool  # Whether the step at `end` writes its result over it.
+
+    @property
+    def last(self) -> int:
+        """The last step at which it takes memory of its own."""
+        return self.end - 1 if self.is_overwritten else self.end
+
+
+def _highest(sweep: Sweep, preferred: int) -> tuple[int, int]:
+    """Its peak and the step of that, which is `preferred` if that is one of several."""
+    return sweep.peak_bytes, preferred if sweep.by_step[preferred] == sweep.peak_bytes else sweep.peak_step
 
 
 class Timeline(Sweep):
-    """Some holdings over the steps of the schedule."""
+    """Some holdings over the steps of the schedule.
+
+    As a `Sweep` it is XLA's live ranges. `padded_peak` and `live_at` are the memory that is really taken.
+    """
 
     def __init__(self, holdings: list[Holding], length: int) -> None:
         super().__init__(((h.bytes, h.start, h.end) for h in paced(holdings)), length)
@@ -49,13 +64,12 @@ class Timeline(Sweep):
     @cached_property
     def padded_peak(self) -> tuple[int, int]:
         """The most bytes with padding, and their step: `peak_step` if that is one of several."""
-        padded = Sweep(((h.padded, h.start, h.end) for h in paced(self.holdings)), len(self.by_step))
-        is_same = padded.by_step[self.peak_step] == padded.peak_bytes
-        return padded.peak_bytes, self.peak_step if is_same else padded.peak_step
+        padded = Sweep(((h.padded, h.start, h.last) for h in paced(self.holdings)), len(self.by_step))
+        return _highest(padded, self.peak_step)
 
     def live_at(self, step: int) -> list[Holding]:
         """Largest first, with padding."""
-        live = [holding for holding in paced(self.holdings) if holding.start <= step <= holding.end]
+        live = [holding for holding in paced(self.holdings) if holding.start <= step <= holding.last]
         return sorted(live, key=lambda holding: (-holding.padded, holding.start))
 
 
@@ -96,8 +110,13 @@ def peaks(program: Program) -> dict[int, PoolPeak]:
     layouts = (leaf.layout for shape in paced(list(shapes)) if shape for _, leaf in shape.leaves())
     is_plain = not any(layout and layout.attributes for layout in layouts)
     if is_plain and not program.derived(spaces_in_header) and not program.derived(concatenations):
-        size = capped(program.usage.peak_bytes)
-        return {DEVICE_POOL: PoolPeak(size, program.usage.peak_step, size, program.usage.peak_step)}
+        usage, reused = program.usage, program.derived(overwritten)
+        taken: Sweep = usage
+        if reused:
+            spans = ((size, start, end - (value in reused)) for value, size, start, end in usage.spans)
+            taken = Sweep(spans, program.calls.length)
+        size, step = _highest(taken, usage.peak_step)
+        return {DEVICE_POOL: PoolPeak(capped(usage.peak_bytes), usage.peak_step, capped(size), step)}
     pools = program.derived(Memory).pools
     return {pool: PoolPeak(t.peak_bytes, t.peak_step, *t.padded_peak) for pool, t in pools.items()}
 
@@ -128,7 +147,7 @@ def _holdings(program: Program) -> list[Holding]:
     last, kinds, firsts = program.calls.length - 1, _kinds(program), _first_values(program)
     layouts: dict[Shape | None, tuple[int, int]] = {None: (0, 0)}
     holdings = []
-    in_header = program.derived(spaces_in_header)
+    in_header, reused = program.derived(spaces_in_header), program.derived(overwritten)
     for leader, size, start, end in spans_counted_once(program):
         value = firsts.get((leader, start), leader)
         shape = value.shape
@@ -140,7 +159,7 @@ def _holdings(program: Program) -> list[Holding]:
             size, padded = capped(size), capped(max(size, padded))
         is_constant = value.instruction.kind == "constant" and not program.aliasing.is_shared(value)
         kind = kinds.get(leader, BufferKind.CONSTANT if is_constant else BufferKind.TEMPORARY)
-        holdings.append(Holding(value, start, min(end, last), kind, space, size, padded))
+        holdings.append(Holding(value, start, min(end, last), kind, space, size, padded, leader in reused))
     return holdings
 
 

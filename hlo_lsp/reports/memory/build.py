@@ -144,7 +144,8 @@ class _Peaks:
         self.padded = cache(self._padded)  # Device memory is usually one of the spaces.
 
     def unpadded(self, timeline: Timeline) -> tuple[LiveBuffer, ...]:
-        live = sorted(timeline.live_at(timeline.peak_step), key=lambda held: (-held.bytes, held.start))
+        live = [held for held in paced(timeline.holdings) if held.start <= timeline.peak_step <= held.end]
+        live.sort(key=lambda held: (-held.bytes, held.start))
         return tuple(map(self._buffer, paced(live)))
 
     def _padded(self, timeline: Timeline) -> PaddedPeak:

@@ -95,7 +95,7 @@ def page_data(subject: Subject, report: MemoryReport | None = None, space: int |
     scopes: dict[Scope, int] = {}
     rows = []
     for holding in paced(memory.whole.holdings):
-        value, start, end, kind, own_space, size, padded = holding
+        value, start, _, kind, own_space, size, padded, _ = holding
         origin, scope, writer, is_saved = blame.of(holding)
         named = writer or value
         rows.append(
@@ -105,7 +105,16 @@ def page_data(subject: Subject, report: MemoryReport | None = None, space: int |
                 shapes.setdefault(value.shape, len(shapes)),
                 origins.setdefault(origin, len(origins)),
                 scopes.setdefault(scope, len(scopes)),
-                *(_KINDS[kind], start, end, own_space, size, padded, int(is_saved), int(bool(writer))),
+                *(
+                    _KINDS[kind],
+                    start,
+                    holding.last,
+                    own_space,
+                    size,
+                    padded,
+                    int(is_saved),
+                    int(bool(writer)),
+                ),
             )
         )
     return PageData(
