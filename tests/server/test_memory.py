@@ -46,9 +46,7 @@ def test_live_at_the_peak(client):
     assert first["text"] == "4 KiB  wide  f32[1024]  temporary  net.py:7  a b"
 
 
-@pytest.mark.parametrize(
-    ("word", "names"), [("out =", ["out", "x"]), ("head =", ["wide", "cut", "x"])]
-)
+@pytest.mark.parametrize(("word", "names"), [("out =", ["out", "x"]), ("head =", ["wide", "cut", "x"])])
 def test_live_at_the_cursor(client, word, names):
     uri = client.open(TEXT)
     assert live(client, uri, position=on(client, uri, word))[1] == names
