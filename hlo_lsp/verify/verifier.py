@@ -128,7 +128,8 @@ class Verifier:
 
     def _forget(self, instruction: Instruction) -> None:
         self.module.revisions.note(instruction)
-        instruction.kind, instruction.shape = UNKNOWN, instruction.declared
+        _set_kind(instruction, UNKNOWN)
+        instruction.shape = instruction.declared
         self.of_instructions.pop(instruction, None)
         self.of_context.pop(instruction, None)
 

@@ -6,6 +6,7 @@ import hlo_lsp
 from hlo_lsp.ir.nodes import UNKNOWN
 from hlo_lsp.ir.opcodes import OPCODES
 from tests.support.modules import checked
+from tests.support.samples import as_edit, summary
 
 GROUPS = "replica_groups={{0,1}}"
 OPERATIONS = [
@@ -71,3 +72,17 @@ def test_what_a_half_written_start_wraps_is_valid_or_unknown(state):
         assert hlo_lsp.load(text).cost().total.flops in (0, 8)
         if opcode in ("dot", "add", "slice"):
             assert checked(text).document.modules[0].entry.root.callees[0].root.kind == UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("((f32[256]), f32[256]) all", "f32[256] all"), ("a = f32[]", "a = f3[]")],
+    ids=["state", "callee"],
+)
+def test_an_edit_and_its_undoing_equal_a_fresh_reading(old, new):
+    text = spelled(*OPERATIONS[2], is_short=True)
+    edited, at = checked(text), text.index(old)
+    for before, after in ((old, new), (new, old)):
+        edit, _, text = as_edit(text, at, at + len(before), after)
+        edited.apply_in_turn([edit])
+        assert summary(edited) == summary(checked(text))
