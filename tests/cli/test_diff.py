@@ -69,7 +69,7 @@ def test_the_buffers_account_for_the_peak(diff):
     assert report["buffers"][0]["shape"] == "f32[9,64,256]"
     assert (
         sum(b["bytes"] for b in report["buffers"])
-        == report["after"]["peak_bytes"] - report["before"]["peak_bytes"]
+        == report["after"]["device_bytes"] - report["before"]["device_bytes"]
     )
 
 

@@ -168,7 +168,7 @@ def test_after_back_the_controls_and_the_content_agree(show):
     page.go_back()
     page.evaluate("new Promise((done) => setTimeout(done, 100))")  # Controls are restored after the load.
     assert page.inner_text("main") == before
-    assert [page.input_value(each) for each in ("#space", "#colours", "#filter")] == ["0", "scope", ""]
+    assert [page.input_value(each) for each in ("#space", "#colours", "#filter")] == ["0,1", "scope", ""]
     assert page.is_checked("#with-parameters")
 
 

@@ -25,8 +25,8 @@ from hlo_lsp.analysis.sizes import capped, padded_bytes
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
-from hlo_lsp.ide.value_words import quoted, result_text
 from hlo_lsp.ir.nodes import Module
+from hlo_lsp.reports.words import quoted, result_text
 from hlo_lsp.rewrite.gate import Verified
 from hlo_lsp.syntax.shape import Index, index_text
 from hlo_lsp.verify.checked import Checked
