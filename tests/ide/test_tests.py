@@ -141,6 +141,13 @@ def test_a_piece_is_never_changed_however_far_away_it_is_joined(text, name):
         renamed(text.replace("ENTRY main", "ENTRY @main"), name)
 
 
+@pytest.mark.parametrize(
+    "code", ["EXPECT_TRUE(ok) << hlo;", "// Not hlo + rest.", 'Say("the hlo" + rest);', "out << hlo->name();"]
+)
+def test_what_only_looks_like_a_join_makes_no_piece(code):
+    assert unsafely_fixed(cpp_test(code)) == cpp_test(code, MODULE.replace(SPARE, ""))
+
+
 def test_a_string_without_an_entry_may_be_a_piece():
     text = cpp_test("Run(hlo);", MODULE.replace("ENTRY ", ""))
     assert unsafely_fixed(text) == text

@@ -20,8 +20,9 @@ from hlo_lsp.syntax.hosts.escapes import RealText
 from hlo_lsp.syntax.hosts.mentions import Mention, Mentions
 from hlo_lsp.syntax.hosts.notebooks import cells_as_python
 from hlo_lsp.syntax.hosts.regions import Region, region_of
-from hlo_lsp.syntax.hosts.surroundings import NEAR, Surroundings, Usage, replaced_keys
+from hlo_lsp.syntax.hosts.surroundings import NEAR, Surroundings, Usage, find_tests, replaced_keys
 from hlo_lsp.syntax.lexis import NAMES, STRING_BREAK
+from hlo_lsp.syntax.line_sets import LineSet
 from hlo_lsp.syntax.quoting import without_comment
 
 RealEdits = NewType("RealEdits", list[Edit])  # Of a file's real text. No part of them is a mask.
@@ -46,7 +47,8 @@ class Host:
         self._stretches: list[_Stretch] = []
         self._usages: WeakKeyDictionary[Region, Usage] = WeakKeyDictionary()
         self._keys = replaced_keys(text)
-        self.code = Surroundings(self.lines, self._starts_in_code)
+        self._tests = LineSet(find_tests, self.lines)
+        self.code = self._surroundings()
         self._mentions: Mentions | None = None
         self._scan(0, len(self.lines))
         self.masked = self._mask(0, len(self.lines))
@@ -69,7 +71,7 @@ class Host:
         """The words that the code may use as names in this string. It reads the whole file."""
         if region.is_fence:
             return []
-        self._mentions = self._mentions or Mentions(self.code, self._scanner, self.region_at)
+        self._mentions = self._mentions or Mentions(self.code, self.region_at)
         return self._mentions.of(region)
 
     def value_of(self, region: Region) -> RealText:
@@ -94,6 +96,8 @@ class Host:
             line_count = len(self.lines)
             old = self.lines[max(min(edit.range).line - NEAR, 0) : max(edit.range).line + NEAR + 1]
             first, last, new = replace_lines(self.lines, edit)
+            self._tests.replace(first, last, new)
+            self.code, self._mentions = self._surroundings(), None
             shift, end = len(self.lines) - line_count, first + len(new)
             if self._scanner is languages.notebook:
                 first, end, self.regions, self._stretches = 0, len(self.lines), [], []
@@ -101,7 +105,6 @@ class Host:
                 first, end = self._make_room(first, last, shift)
             end = min(self._scan(first, end) + 1, len(self.lines))
             first = max(first - 1, 0)
-            self.code, self._mentions = Surroundings(self.lines, self._starts_in_code), None
             self._forget_usages(first, end, old)
             yield from self._replace_masked(first, end - shift, self._mask(first, end))
         if (keys := replaced_keys("".join(self.lines))) != self._keys:
@@ -142,9 +145,13 @@ class Host:
                 raise Refused("The change was withheld, as a comment in its string would be lost.")
             yield Edit(Range(start, end), region.escaped(edit.text))
 
-    def _starts_in_code(self, line: int) -> bool:
+    def _surroundings(self) -> Surroundings:
+        lines = cells_as_python(self.lines) if self._scanner is languages.notebook else self.lines
+        return Surroundings(lines, self._scanner, self._scan_start, self._tests.numbers)
+
+    def _scan_start(self, line: int) -> int:
         index = bisect_left(self._stretches, line, key=_first)
-        return not index or self._stretches[index - 1].end <= line
+        return self._stretches[index - 1].first if index and line < self._stretches[index - 1].end else line
 
     def _forget_usages(self, first: int, end: int, old: list[str]) -> None:
         """Of the strings near the lines that were scanned again, or whose variable may be used there."""
@@ -180,7 +187,7 @@ class Host:
 
     def _scan(self, first: int, at_least: int) -> int:
         """Scans from `first` to a line, not before `at_least`, that began in code before too."""
-        lines = cells_as_python(self.lines) if self._scanner is languages.notebook else self.lines
+        lines = self.code.lines
         old, number = self._stretches, first
         low = high = bisect_left(old, first, key=_first)
         stretches: list[_Stretch] = []

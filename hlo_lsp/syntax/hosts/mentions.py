@@ -39,16 +39,14 @@ class Mention(NamedTuple):
 class Mentions:
     """Those of one version of a source file."""
 
-    def __init__(
-        self, code: Surroundings, scanner: Scanner, region_at: Callable[[Position], Region | None]
-    ) -> None:
+    def __init__(self, code: Surroundings, region_at: Callable[[Position], Region | None]) -> None:
         self._code = code
         self._by_test: defaultdict[range | None, list[Mention]] = defaultdict(list)
         self._in_modules: dict[Mention, Region] = {}  # A module's CHECK lines may be meant for another one.
         lines = code.lines
         directives = {n: found for n, line in enumerate(lines) if (found := _DIRECTIVE.search(line))}
         quoted: set[int] = set()  # The lines whose directive is in a string, and so not in a comment.
-        for literal in _literals(lines, scanner):
+        for literal in _literals(lines, code.scanner):
             (first, start), (last, end) = literal.start, literal.end
             region, role = region_at(literal.start), _role(lines, literal)
             for number in range(first, last + 1) if not lines[first].startswith("#include") else ():

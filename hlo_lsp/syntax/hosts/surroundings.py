@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
+from hlo_lsp.syntax.hosts.languages import Scanner
 from hlo_lsp.syntax.hosts.placeholders import Placeholders
 from hlo_lsp.syntax.hosts.regions import Region
 from hlo_lsp.syntax.ignores import ignored_at
@@ -28,6 +28,9 @@ _JOINED_BEFORE = re.compile(
     rf"|(?:\b(?:Substitute|StrFormat|StrReplaceAll)\((?>[^;(),]|\([^;()]*+\))*+,|\.format\(){_ARGUMENTS}\Z"
 )
 _JOINED_AFTER = re.compile(r"""(?:\([^()]*+\))?\)?\s*+(?:\+|<<|\.append\(|(?:[A-Z_]++\s++)?\w{0,3}["'])""")
+_LOGS = re.compile(r"\b(?:V?LOG|EXPECT_\w++|ASSERT_\w++)\([^;]*<<\s*+\Z")
+_COMMENT = re.compile(r"(?://|#\s).*")
+_FIELD_OR_TEXT = re.compile(r"\{\{|(\{[^{}]*+\})|[^{]++")
 _FORMATTED_BEFORE = re.compile(rf"\bStrFormat\(\s*+{_WRAPPER}")
 _FORMATTED_AFTER = re.compile(r"\)?\s*+%")
 _ASSIGNS = re.compile(r"(?:\[\])?\s*+=(?!=)")
@@ -53,31 +56,32 @@ class Usage(NamedTuple):
 class Surroundings:
     """The code of one version of a source file. Each fact is worked out when it is first wanted."""
 
-    def __init__(self, lines: list[str], starts_in_code: Callable[[int], bool]) -> None:
-        self.lines = lines
-        self._starts_in_code = starts_in_code
+    def __init__(
+        self, lines: list[str], scanner: Scanner, scan_start: Callable[[int], int], test_lines: list[int]
+    ) -> None:
+        """`scan_start` gives the last line, up to a given one, that starts in code."""
+        self.lines, self.scanner = lines, scanner
+        self._scan_start, self._test_lines = scan_start, test_lines
         self._tests: dict[int, range] = {}
-
-    @cached_property
-    def _test_starts(self) -> list[int]:
-        likely = [number for number, line in enumerate(self.lines) if "TEST" in line or "def test" in line]
-        return [n for n in likely if _TEST_START.match(self.lines[n]) and self._starts_in_code(n)]
+        self._code: dict[int, str] = {}
 
     def test_around(self, line: int) -> range | None:
         """The lines of a `TEST` or a `def test...`. None for code that all tests may use."""
-        index = bisect_right(self._test_starts, line)
+        starts, index = self._test_lines, bisect_right(self._test_lines, line)
+        while index and not self._starts_in_code(starts[index - 1]):
+            index -= 1
         if not index:
             return None
-        first, following = (*self._test_starts[index - 1 : index + 1], len(self.lines))[:2]
+        first = starts[index - 1]
         if first not in self._tests:
-            self._tests[first] = range(first, self._end_of_test(first, following))
+            self._tests[first] = range(first, self._end_of_test(first))
         return self._tests[first] if line in self._tests[first] else None
 
     def usage(self, region: Region, keys: list[str]) -> Usage:
         """It depends on the lines `NEAR` the string, on those `NEAR` its variable, and on `keys`."""
         text = "\n".join(region.lines)
         before, after = self._around(region.start, region.end)
-        before, after = _OPENING.sub("", before[-_STATEMENT:]), after[len(region.escapes.quote) :]
+        before, after = _OPENING.sub("", before), after[len(region.escapes.quote) :]
         owner = None if region.is_fence else _OWNER.search(before[-200:])
         variable = owner[owner.lastindex or 0] if owner else ""
         uses = [] if region.is_fence else [(before, after), *self._uses(variable, region)]
@@ -96,23 +100,47 @@ class Surroundings:
         test = self.test_around(region.start.line) or range(len(self.lines))
         return list(filter(_PLAIN_WORD.fullmatch, _keys("".join(self.lines[test.start : test.stop]))))
 
-    def _end_of_test(self, first: int, following: int) -> int:
+    def _end_of_test(self, first: int) -> int:
         """At the margin of its first line, a brace ends a test of C++, and any statement one of Python."""
         start = self.lines[first]
         margin, is_python = len(start) - len(start.lstrip()), "def test" in start
         if start.rstrip().endswith("}"):
             return first + 1
-        for number in range(first + 1, following):
-            if character := self.lines[number][: margin + 1].lstrip()[:1]:
-                ends = character not in ")#" if is_python else character == "}"
+        for number in range(first + 1, len(self.lines)):
+            line = self.lines[number]
+            if character := line[: margin + 1].lstrip()[:1]:
+                ends = character not in ")#" if is_python else character == "}" or _TEST_START.match(line)
                 if ends and self._starts_in_code(number):
                     return number
-        return following
+        return len(self.lines)
+
+    def _starts_in_code(self, line: int) -> bool:
+        return self._scan_start(line) == line
+
+    def _code_of(self, number: int) -> str:
+        """The line with spaces for what its strings hold, but for an f-string's fields. It has no comment."""
+        if number not in self._code:
+            first = self._scan_start(number)
+            literals, end = self.scanner(self.lines, first)
+            own = self.lines[first:end]
+            for (row, low), (last, high), quote, prefix, _ in literals:
+                blank = _without_text if "f" in prefix else lambda text: " " * len(text)
+                for at in range(row, last + 1):
+                    line = own[at - first]
+                    start, stop = low if at == row else 0, high if at == last else len(line) - 1
+                    closer = '"'.rjust(len(quote)) if at == last else ""
+                    own[at - first] = (
+                        line[:start] + blank(line[start:stop]) + closer + line[stop + len(closer) :]
+                    )
+            self._code |= {at: _COMMENT.sub("", line) for at, line in enumerate(own, first)}
+        return self._code[number]
 
     def _around(self, start: tuple[int, int], end: tuple[int, int]) -> tuple[str, str]:
-        lines = self.lines
-        before = "".join(lines[max(start[0] - NEAR, 0) : start[0]]) + lines[start[0]][: start[1]]
-        return before, lines[end[0]][end[1] :] + "".join(lines[end[0] + 1 : end[0] + NEAR])
+        above = map(self._code_of, range(max(start[0] - NEAR, 0), start[0]))
+        below = map(self._code_of, range(end[0] + 1, min(end[0] + 3, len(self.lines))))
+        before = "".join([*above, self._code_of(start[0])[max(start[1] - _STATEMENT, 0) : start[1]]])
+        after = self._code_of(end[0])[end[1] : end[1] + _STATEMENT] + "".join(below)
+        return before[-_STATEMENT:].rpartition(";")[2], after
 
     def _uses(self, variable: str, region: Region) -> Iterator[tuple[str, str]]:
         """The code before and after each use of a string's variable, however far away."""
@@ -122,24 +150,33 @@ class Surroundings:
         # A function above a global may use it too.
         is_global = not test and not lines[region.start.line][:1].isspace()
         first, end = 0 if is_global else region.end.line, test.stop if test else len(lines)
-        word, hidden_until = re.compile(rf"(?<!\w){variable}\b"), 0
+        word, hidden_until = re.compile(rf'(?<![\w"]){variable}\b'), 0
         for number in [n for n, line in enumerate(lines[first:end], first) if variable in line]:
-            for found in word.finditer(lines[number]) if number >= hidden_until else ():
-                if region.start.line - 1 <= number and (number, found.start()) < region.end:
-                    continue
+            for found in word.finditer(self._code_of(number)) if number >= hidden_until else ():
                 before, after = self._around((number, found.start()), (number, found.end()))
                 if not _ASSIGNS.match(after) or word.search(after.partition("\n")[0]):
-                    if self._starts_in_code(number) or number == region.end.line or before.endswith("{"):
-                        yield before[-_STATEMENT:], after
+                    yield before, after
                 elif not test and (other := self.test_around(number)):
                     hidden_until = other.stop  # That test has a variable of its own with this name.
                 elif number > region.end.line and not is_global:
                     return
 
 
+def find_tests(lines: list[str]) -> list[int]:
+    """The lines that start a test, unless they are in a string or a comment."""
+    likely = (number for number, line in enumerate(lines) if "TEST" in line or "def test" in line)
+    return [number for number in likely if _TEST_START.match(lines[number])]
+
+
 def _joins(before: str, after: str) -> bool:
+    if after.startswith("->") or _LOGS.search(before):
+        return False
     is_field = before.endswith("{") and after.startswith("}") and after[1:2] not in ");,"
     return is_field or bool(_JOINED_AFTER.match(after) or _JOINED_BEFORE.search(before))
+
+
+def _without_text(f_string: str) -> str:
+    return _FIELD_OR_TEXT.sub(lambda found: found[1] or " " * len(found[0]), f_string)
 
 
 def _is_format_call(before: str) -> bool:
