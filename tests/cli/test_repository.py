@@ -45,7 +45,7 @@ def test_fix_edits_only_inside_whole_modules(tmp_path):
     spared += f'auto d = R"({DEAD})" + More();\nauto e = R"({DEAD.replace("f32", "$0")})";\n'
     text = f'int  x ;\nauto a = R"({DEAD})"; // Why.\n{spared}'
     (tmp_path / "a.cc").write_text(text)
-    assert run("fix", "a.cc", cwd=tmp_path).returncode == 0
+    assert run("fix", "--unsafe-fixes", "a.cc", cwd=tmp_path).returncode == 0
     assert (tmp_path / "a.cc").read_text() == text.replace("  a = f32[] constant(1)\n", "", 1)
 
 

@@ -171,3 +171,15 @@ def test_what_one_string_leaves_open_ends_with_it(opener, closer, between):
     found = all_diagnostics(File.parse("file:///a.cc", None, text).checked)
     assert [each.code for each in found] == ["syntax", "undefined-name"]
     assert (found[0].range.start.line, found[1].span.text) == (3, "nothing")
+
+
+def test_a_lower_case_key_is_a_placeholder():
+    text = raw(entry("q = f32[row_count] abs(p)", "ROOT r = f32[4] negate(q)"))
+    check(text + 'Run(absl::StrReplaceAll(hlo, {{"row_count", "4"}}));\n')
+    check(text.replace("abs(p)", "abs(p) //~ syntax"))
+
+
+def test_the_code_may_give_the_number_of_replicas():
+    text = raw(entry("ROOT r = (f32[4], f32[4]) all-to-all(p, p), replica_groups={}"))
+    check(text + "Parse(hlo, /*replica_count=*/2);\n")
+    check(text.replace("={}", "={} //~ shape-mismatch"))

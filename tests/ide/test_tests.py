@@ -278,3 +278,15 @@ def test_copies_have_the_real_text(header):
         file, action.edits()
     )
     assert 'backend_config="50%a"\n' in extract(real(file.document, file.document.modules[0].entry)).text
+
+
+def test_inlining_on_a_shared_line_keeps_the_callees_comments():
+    text = CALLER.replace("PARAMETER", " // Why.").replace("parameter(0)\n  ROOT @r", "parameter(0) ROOT @r")
+    file, (action,) = inlinings(text)
+    assert "parameter(0) // Why.\n ROOT r = f32[4] custom-call(x)" in changed(file, action.edits())
+
+
+def test_a_join_is_found_among_many_strings():
+    strings = "".join(f'auto k{number} = R"({MODULE})";\n' for number in range(30))
+    fixed = unsafely_fixed(strings + "auto all = k28 + rest;\n")
+    assert fixed.count(SPARE) == 1 and f'k28 = R"({MODULE})' in fixed

@@ -9,10 +9,15 @@ from hlo_lsp.ide.diagnostics.registry import RULES
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.name_errors import unresolved
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.references import Reference
 from hlo_lsp.rewrite.spared import checked_names, ignored_in, templated_names, usage_of
 from hlo_lsp.syntax.hosts.surroundings import Usage
 from hlo_lsp.syntax.ignores import EVERY_CODE, ignored_at
+from hlo_lsp.syntax.lexis import names_in
+
+_COLLECTIVES = opcodes_with(Family.COLLECTIVE)
 
 
 def unexcused(document: Document, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
@@ -31,6 +36,7 @@ def unexcused_in(document: Document, module: Module, found: list[Diagnostic]) ->
     usage = usage_of(document, module)
     if usage:
         found = [judged for each in found for judged in _in_string(module, usage, each)]
+        found = [each for each in found if not _is_mended_by_code(document, module, each)]
     if found and not module.is_dump and RULES[found[0].code].is_dead_code:
         found = _surely_dead(document, module, usage, found)
     if not usage and not document.source.ignore_lines.numbers:
@@ -61,6 +67,21 @@ def _in_string(module: Module, usage: Usage, found: Diagnostic) -> Iterator[Diag
             if rule.is_dead_code and found.severity is not Severity.HINT
             else found
         )
+
+
+def _is_mended_by_code(document: Document, module: Module, found: Diagnostic) -> bool:
+    """The test may replace a lower-case word, or pass the number of devices beside the string."""
+    host = document.host
+    if found.severity is not Severity.ERROR or not host or not (region := document.region_of(module)):
+        return False
+    anchor = found.anchor
+    if found.code == "syntax":
+        return not set(host.code.plain_keys(region)).isdisjoint(names_in(anchor.text))
+    if not isinstance(anchor, Instruction) or found.code != "shape-mismatch":
+        return False
+    counts_devices = anchor.attributes.get("replica_groups", "{}") == "{}" and anchor.opcode in _COLLECTIVES
+    is_unstated = module.attributes.keys().isdisjoint(("replica_count", "num_partitions"))
+    return counts_devices and is_unstated and host.code.may_set_devices(region)
 
 
 def _may_be_mended(module: Module, usage: Usage, error: Diagnostic) -> bool:

@@ -104,11 +104,12 @@ def inline(editor: Editor, call: Instruction, lines: list[str]) -> None:
         editor.replace(last._replace(start=last.end), ", " + ", ".join(ends))
     whole = call.parts.whole
     start = whole.range.start
-    # Where statements share a line, a comment would swallow those after it.
+    new = _with_comments(call, statements, lines) if _goes_with(call) else list(statements.values())
     if unwrapped(text_between(lines, start._replace(column=0), start)).strip():
-        editor.replace(whole, " ".join([*first, *statements.values()]))
+        # Where statements share a line, a comment would swallow those after it.
+        parted = (text + "\n" if "//" in text and text not in statements.values() else text for text in new)
+        editor.replace(whole, " ".join([*first, *parted]))
     else:
-        new = _with_comments(call, statements, lines) if _goes_with(call) else list(statements.values())
         editor.insert_before(whole, first + new)
         editor.delete(whole)
     if _goes_with(call) and callee.has_written_name and callee.parts and callee.closing:

@@ -1,8 +1,10 @@
 """What the code around a string does with it: which test it is in, and what it is joined to."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from hlo_lsp.syntax.hosts.languages import Scanner
@@ -36,6 +38,9 @@ _FORMATTED_AFTER = re.compile(r"\)?\s*+%")
 _ASSIGNS = re.compile(r"(?:\[\])?\s*+=(?!=)")
 _KEY = re.compile(r"""(?:\{|\[|^\()\s*+["']([^"'\s\\]{1,40})["']\s*+(?:,|\]\s*+=)""")
 _PLAIN_WORD = re.compile(r"[a-z0-9_.-]*+")
+_WORD = re.compile(r"\w++")
+_MOST_SEARCHES, _MOST_USES = 20, 20  # Uses are counted on one line.
+_DEVICE_COUNT = re.compile(r"(?i)replica_?count|num_?(?:replicas|partitions|devices)")
 _CALL_LENGTH = 600  # Characters.
 
 
@@ -64,6 +69,8 @@ class Surroundings:
         self._scan_start, self._test_lines = scan_start, test_lines
         self._tests: dict[int, range] = {}
         self._code: dict[int, str] = {}
+        self._plain_keys: dict[range, list[str]] = {}
+        self._searches = 0  # Of the whole file.
 
     def test_around(self, line: int) -> range | None:
         """The lines of a `TEST` or a `def test...`. None for code that all tests may use."""
@@ -98,7 +105,17 @@ class Surroundings:
     def plain_keys(self, region: Region) -> list[str]:
         """The lower-case words that its test replaces. HLO has such words too, so they only stop edits."""
         test = self.test_around(region.start.line) or range(len(self.lines))
-        return list(filter(_PLAIN_WORD.fullmatch, _keys("".join(self.lines[test.start : test.stop]))))
+        if test not in self._plain_keys:
+            keys = _keys("".join(self.lines[test.start : test.stop]))
+            self._plain_keys[test] = list(filter(_PLAIN_WORD.fullmatch, keys))
+        return self._plain_keys[test]
+
+    def may_set_devices(self, region: Region) -> bool:
+        """Whether its test may give XLA the number of replicas or partitions, instead of the header."""
+        test = self.test_around(region.start.line)
+        near = range(max(region.start.line - NEAR, 0), min(region.end.line + NEAR, len(self.lines)))
+        written = (self.lines[number] for number in test or near if self._starts_in_code(number))
+        return any(map(_DEVICE_COUNT.search, written))
 
     def _end_of_test(self, first: int) -> int:
         """At the margin of its first line, a brace ends a test of C++, and any statement one of Python."""
@@ -146,20 +163,39 @@ class Surroundings:
         """The code before and after each use of a string's variable, however far away."""
         if not variable:
             return
-        lines, test = self.lines, self.test_around(region.start.line)
+        test, numbers = self.test_around(region.start.line), self._lines_with(variable, region)
+        is_global = not test and not self.lines[region.start.line][:1].isspace()
+        below = range(bisect_left(numbers, region.end.line), len(numbers))
         # A function above a global may use it too.
-        is_global = not test and not lines[region.start.line][:1].isspace()
-        first, end = 0 if is_global else region.end.line, test.stop if test else len(lines)
-        word, hidden_until = re.compile(rf'(?<![\w"]){variable}\b'), 0
-        for number in [n for n, line in enumerate(lines[first:end], first) if variable in line]:
-            for found in word.finditer(self._code_of(number)) if number >= hidden_until else ():
-                before, after = self._around((number, found.start()), (number, found.end()))
-                if not _ASSIGNS.match(after) or word.search(after.partition("\n")[0]):
-                    yield before, after
+        above = range(bisect_left(numbers, region.start.line - 1) - 1, -1, -1) if is_global else ()
+        word = re.compile(rf'(?<![\w"]){variable}\b')
+        for indices in (below, above):
+            hidden = range(0)
+            for number in (numbers[index] for index in indices if numbers[index] not in hidden):
+                places = [found.span() for found in word.finditer(self._code_of(number))]
+                uses = [self._around((number, start), (number, end)) for start, end in places[:_MOST_USES]]
+                if len(uses) != 1 or not _ASSIGNS.match(uses[0][1]):
+                    yield from uses
                 elif not test and (other := self.test_around(number)):
-                    hidden_until = other.stop  # That test has a variable of its own with this name.
-                elif number > region.end.line and not is_global:
-                    return
+                    hidden = other  # That test has a variable of its own with this name.
+                elif number != region.end.line and not (is_global and self.lines[number][:1].isspace()):
+                    break
+
+    def _lines_with(self, variable: str, region: Region) -> list[int]:
+        """A search is quicker for the few strings that an edit affects, and an index for many."""
+        test = self.test_around(region.start.line)
+        self._searches += not test
+        if test or self._searches <= _MOST_SEARCHES:
+            return [number for number in test or range(len(self.lines)) if variable in self.lines[number]]
+        return self._lines_by_word.get(variable, [])
+
+    @cached_property
+    def _lines_by_word(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for number, line in enumerate(self.lines):
+            for word in set(_WORD.findall(line)):
+                found[word].append(number)
+        return found
 
 
 def find_tests(lines: list[str]) -> list[int]:
