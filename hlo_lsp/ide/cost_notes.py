@@ -12,6 +12,7 @@ from hlo_lsp.base.wording import counted, size_text
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
+from hlo_lsp.reports.cost.causes import cause_text, stack_text
 from hlo_lsp.reports.cost.collectives import Collectives
 from hlo_lsp.reports.report import has_entry
 from hlo_lsp.reports.words import amount, estimate_basis, figures_text, share_text, transfer_text
@@ -32,7 +33,7 @@ def hover_notes(instruction: Instruction, path: str | None) -> list[tuple[str, s
         cost = ", ".join(_of_control_flow(instruction, is_small))
     else:
         cost = _of_step(instruction, evidence)
-    notes = [("Cost", cost), *(("Transfer", text) for text in _transfers(instruction, evidence, is_small))]
+    notes = [("Cost", cost), *_transfers(instruction, evidence, is_small)]
     return [(title, text) for title, text in notes if text]
 
 
@@ -67,7 +68,7 @@ def _of_step(step: Instruction, evidence: Evidence) -> str:
     return f"{text}; runs {runs:,} times" if runs > 1 else text
 
 
-def _transfers(instruction: Instruction, evidence: Evidence, is_small: bool) -> Iterator[str]:
+def _transfers(instruction: Instruction, evidence: Evidence, is_small: bool) -> Iterator[tuple[str, str]]:
     module = instruction.computation.module
     inside = (each for callee in instruction.callees for each in callee.instructions)
     carries = instruction.kind in ("fusion", "async-start") and any(map(is_collective, inside))
@@ -77,10 +78,13 @@ def _transfers(instruction: Instruction, evidence: Evidence, is_small: bool) -> 
             if instruction in transfer.carriers:
                 axes = collectives.placement(transfer.collective).axes
                 overlap = _overlap_text(collectives.estimates.exposure(transfer), collectives)
-                yield f"{transfer_text(transfer.kind, transfer.bytes, axes)}, {overlap}"
+                yield "Transfer", f"{transfer_text(transfer.kind, transfer.bytes, axes)}, {overlap}"
+                if cause := collectives.causes.of(transfer):
+                    yield "Forced" if cause.forced else "Cause", cause_text(cause)
+                    yield "Asked from", stack_text(cause) if len(cause.stack) > 1 else ""
     elif is_collective(instruction):
         kind, axes = instruction.kind.removesuffix("-start"), collectives.placement(instruction).axes
-        yield transfer_text(kind, transferred_bytes(instruction), axes)
+        yield "Transfer", transfer_text(kind, transferred_bytes(instruction), axes)
 
 
 def _overlap_text(exposure: Exposure, collectives: Collectives) -> str:

@@ -1,7 +1,7 @@
 """Where an instruction came from: its `op_name`, and the Python stack that made it."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
 from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
@@ -9,7 +9,7 @@ from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.frame_tables import FrameTables
 from hlo_lsp.syntax.values.metadata import metadata_fields, metadata_text
 
-_LIBRARY = re.compile(r"[/\\](?:site|dist)-packages[/\\]|^<|[/\\]lib[/\\]python3[.0-9]*[/\\]")
+_LIBRARY = re.compile(r"(?:^|[/\\])(?:site|dist)-packages[/\\]|^<|[/\\]lib[/\\]python3[.0-9]*[/\\]")
 
 
 class StackFrame(NamedTuple):
@@ -33,19 +33,37 @@ def has_frames(module: Module) -> bool:
     return bool(module.tables) or any(metadata_text(text, "source_file") for text in written)
 
 
-def _tables(module: Module) -> FrameTables:
-    return FrameTables(module.tables)
+class _Stacks:
+    """Stacks share most of their frames, so each is read once. Use through `Module.derived`."""
 
+    def __init__(self, module: Module) -> None:
+        self._tables = FrameTables(module.tables)
+        self._places: dict[int, StackFrame] = {}
+        self._links: dict[int, tuple[StackFrame, int]] = {}
 
-def _frames(tables: FrameTables, frame_id: int) -> Iterator[StackFrame]:
-    seen = set()
-    while frame_id not in seen and (frame := tables.numbers("StackFrames", frame_id)):
-        seen.add(frame_id)
-        location = tables.numbers("FileLocations", frame["file_location_id"])
-        if file := tables.name("FileNames", location["file_name_id"]):
-            function = tables.name("FunctionNames", location["function_name_id"])
-            yield StackFrame(file, location["line"], location["column"], function)
-        frame_id = frame["parent_frame_id"] - 1  # XLA prints the parent plus 1.
+    def frames(self, frame_id: int) -> list[StackFrame]:
+        found, seen = [], set()
+        while frame_id not in seen and 0 < frame_id <= self._tables.row_count("StackFrames"):
+            seen.add(frame_id)
+            if frame_id not in self._links:
+                row = self._tables.numbers("StackFrames", frame_id)
+                # XLA prints the parent plus 1.
+                self._links[frame_id] = self._place(row["file_location_id"]), row["parent_frame_id"] - 1
+            frame, frame_id = self._links[frame_id]
+            if frame.file:
+                found.append(frame)
+        return found
+
+    def places(self) -> list[StackFrame]:
+        return [self._place(number + 1) for number in range(self._tables.row_count("FileLocations"))]
+
+    def _place(self, number: int) -> StackFrame:
+        if number not in self._places:
+            row = self._tables.numbers("FileLocations", number)
+            file = self._tables.name("FileNames", row["file_name_id"])
+            function = self._tables.name("FunctionNames", row["function_name_id"])
+            self._places[number] = StackFrame(file, row["line"], row["column"], function)
+        return self._places[number]
 
 
 def stack(instruction: Instruction) -> list[StackFrame]:
@@ -54,7 +72,7 @@ def stack(instruction: Instruction) -> list[StackFrame]:
     frame_id, line, column = (
         max(int(fields.get(key, 0)), 0) for key in ("stack_frame_id", "source_line", "source_column")
     )
-    if frames := list(_frames(instruction.computation.module.derived(_tables), frame_id)):
+    if frames := instruction.computation.module.derived(_Stacks).frames(frame_id):
         return frames
     file = str(fields.get("source_file", ""))
     return [StackFrame(file, line, column, "")] if file else []
@@ -64,3 +82,14 @@ def user_frame(instruction: Instruction) -> StackFrame | None:
     """The innermost frame outside installed packages, or else the innermost."""
     frames = stack(instruction)
     return next((frame for frame in frames if not frame.in_library), frames[0] if frames else None)
+
+
+def frame_beyond_helpers(instruction: Instruction) -> StackFrame | None:
+    """As `user_frame`, but it passes over functions that do nothing but make this one call."""
+    places = instruction.computation.module.derived(_places_by_function)
+    frames = (each for each in stack(instruction) if not each.in_library)
+    return next((each for each in frames if places[each.file, each.function] > 1), user_frame(instruction))
+
+
+def _places_by_function(module: Module) -> Counter[tuple[str, str]]:
+    return Counter((each.file, each.function) for each in module.derived(_Stacks).places())

@@ -39,6 +39,9 @@ class FrameTables:
         rows = self._rows.get(title, [])
         return rows[number - 1] if 0 < number <= len(rows) else ""
 
+    def row_count(self, title: str) -> int:
+        return len(self._rows.get(title, ()))
+
     def name(self, title: str, number: int) -> str:
         quoted = self._row(title, number).lstrip("-0123456789").strip()
         try:

@@ -21,6 +21,7 @@ from hlo_lsp.workspace.dump_name import dump_name
 from hlo_lsp.workspace.dumps import assignment_path, stage_file
 from hlo_lsp.workspace.forms import binary_form
 from hlo_lsp.workspace.memory_logs import Failure, failures_beside
+from hlo_lsp.workspace.partitioner import Rematerialization, partitioned_file, rematerializations_beside
 from hlo_lsp.workspace.texts import read_hlo
 
 
@@ -46,6 +47,23 @@ class Evidence:
 
     def failures(self) -> tuple[Failure, ...]:
         return failures_beside(self._path)
+
+    def rematerializations(self) -> tuple[Rematerialization, ...]:
+        return rematerializations_beside(self._path)
+
+    def first_stage(self) -> Module | None:
+        return self._stage(lambda path: stage_file(path, "before_optimizations"))
+
+    def partitioned_stage(self) -> Module | None:
+        return self._stage(partitioned_file)
+
+    def _stage(self, find: Callable[[str | None], str | None]) -> Module | None:
+        try:
+            path = find(self._path)
+            return _unchecked_module(path, disk.version(path)) if path else None
+        except Refused as refusal:
+            self.problems.append(f"No causes of collectives: {refusal}")
+            return None
 
     def meshes(self, near: Instruction | None = None) -> list[NamedMesh]:
         """With `near`, only the header and that instruction are searched, and not the whole module."""
@@ -146,6 +164,15 @@ def _assignment_in(name: str, read: Callable[[], bytes]) -> Assignment | None:
         return Assignment(name, [], fault=str(refusal))
 
 
+@lru_cache(maxsize=2)
+def _unchecked_module(path: str, version: tuple[int, int] | None) -> Module | None:
+    return _first_module(path)
+
+
+def _first_module(path: str) -> Module | None:
+    return next(iter(Document(read_hlo(path), is_dump=True).modules), None)
+
+
 @lru_cache(maxsize=4)
 def _meshes(path: str, version: tuple[int, int] | None) -> list[NamedMesh]:
     return named_meshes(read_hlo(path))
@@ -153,5 +180,5 @@ def _meshes(path: str, version: tuple[int, int] | None) -> list[NamedMesh]:
 
 @lru_cache(maxsize=4)
 def _cycles(path: str, version: tuple[int, int] | None) -> dict[Key, int]:
-    modules = Document(read_hlo(path), is_dump=True).modules
-    return cycles_in(modules[0]) if modules else {}
+    module = _first_module(path)
+    return cycles_in(module) if module else {}

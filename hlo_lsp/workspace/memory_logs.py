@@ -2,13 +2,12 @@
 
 import os
 import re
-from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from hlo_lsp.base.byte_counts import SIZE, parse_size
-from hlo_lsp.base.refusal import Refused
 from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.logs import from_logs_beside
 
 Request = Literal["program", "temporaries", "rematerialized", "allocation"]
 
@@ -23,9 +22,6 @@ _MESSAGES: list[tuple[Request, str]] = [
     ("allocation", rf"Attempting to (?:allocate|reserve) {_NEEDED}"),
     ("allocation", rf"Failed to allocate request for {_NEEDED}"),
 ]
-_LOG_NAME = re.compile(
-    r"(?!module_[0-9]).*(?:\.(?:log|err|out)|(?<![a-z])(?:oom|log)[^.]*\.txt)(?:\.gz)?", re.I
-)
 
 
 class Failure(NamedTuple):
@@ -42,22 +38,7 @@ def failures_in(path: str) -> tuple[Failure, ...]:
 
 
 def failures_beside(path: str | None) -> tuple[Failure, ...]:
-    """From the logs in a file's folder. Nobody asked for these, so one that cannot be read is passed over."""
-    if not path:
-        return ()
-    folder, found = os.path.dirname(path) or ".", list[Failure]()
-    with suppress(OSError):
-        for log in _logs(folder, os.stat(folder).st_mtime_ns):
-            with suppress(Refused):
-                found += failures_in(log)
-    return tuple(found)
-
-
-@lru_cache(maxsize=4)
-def _logs(folder: str, version: int) -> list[str]:
-    """It is cached because a dump's folder has hundreds of programs and thousands of files."""
-    paths = (os.path.join(folder, name) for name in sorted(os.listdir(folder)) if _LOG_NAME.fullmatch(name))
-    return list(filter(os.path.isfile, paths))
+    return from_logs_beside(path, failures_in)
 
 
 @lru_cache(maxsize=64)

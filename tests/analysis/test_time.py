@@ -3,6 +3,7 @@
 import pytest
 
 from hlo_lsp.analysis.cost.cycles import own_cycles
+from hlo_lsp.analysis.cost.runs import Runs
 from hlo_lsp.analysis.cost.transfers import transfers
 from hlo_lsp.analysis.device_table import DEVICES
 from hlo_lsp.analysis.time.estimates import Estimates
@@ -174,6 +175,7 @@ def test_a_copy_runs_beside_the_schedule(space, device, is_exposed):
     alone, names = program("\n".join(lines[:3] + lines[4:]), device=device)
     us = alone.of(names["start"]).us
     assert alone.step == ((0, us) if is_exposed else (us, 0))
+    assert (alone.added_us(names["start"]), alone.added_us(names["done"])) == (0, us)
 
 
 def test_a_step_counts_each_iteration_and_what_it_waits_for():
@@ -183,6 +185,9 @@ def test_a_step_counts_each_iteration_and_what_it_waits_for():
     assert estimates.of_caller(loop).total_us == pytest.approx(4 * body.total_us + 5 * condition.total_us)
     exposed = [estimates.exposure(each).exposed_us * each.runs for each in module.derived(transfers)]
     assert estimates.step.exposed_us == pytest.approx(sum(exposed))
+    runs = module.derived(Runs)
+    parts = [estimates.added_us(step) * runs.of(home) for home in runs.callers for step in home.instructions]
+    assert sum(parts) == pytest.approx(estimates.step.total_us)
     assert estimates.step.compute_us > estimates.of_caller(loop).compute_us > 0
 
 

@@ -40,6 +40,7 @@ class _Followed(NamedTuple):
 
     exposures: dict[Instruction, Exposure]  # By each transfer's `collective`.
     waits: Duration
+    waits_at: dict[Instruction, float]  # By the step at which the device waits.
 
 
 class Estimates:
@@ -64,6 +65,17 @@ class Estimates:
         """
         starting = [time for _, time in self._starting.get(instruction, ())]
         return max(filter(None, [self._kernel(instruction), *starting]), default=None)
+
+    def added_us(self, step: Instruction) -> float:
+        """What one run of it adds to the time of the program: its kernel, and any waiting at it.
+
+        Control flow adds nothing of its own, nor does a copy on another stream.
+        """
+        home = step.computation
+        if any(map(self._copy_stream, home.callers[:1])):
+            return 0
+        time = None if self._copy_stream(step) else self._kernel(step)
+        return (time.us if time else 0) + self._follow(home).waits_at.get(step, 0)
 
     def exposure(self, transfer: Transfer) -> Exposure:
         return self._follow(transfer.step.computation).exposures[transfer.collective]
@@ -163,9 +175,10 @@ class Estimates:
             return self._followed[home]
         totals, streams = self._module.derived(Totals), Streams()
         ending: dict[Instruction, list[Instruction]] = defaultdict(list)
+        waits_at: dict[Instruction, float] = defaultdict(float)
         for step in paced(home.instructions):
             for key in ending.pop(step, ()):
-                streams.wait(key)
+                waits_at[step] += streams.wait(key)
             if stream := self._copy_stream(step):
                 streams.start(stream, step, self._work_us(step))
                 ending[chain_from(step)[-1]].append(step)
@@ -174,17 +187,18 @@ class Estimates:
             for transfer, time in self._starting.get(step, ()):
                 streams.start(Stream.LINKS, transfer.collective, time.us)
                 if not _runs_beside(transfer):
-                    streams.wait(transfer.collective)
+                    waits_at[step] += streams.wait(transfer.collective)
                 elif transfer.last_step.kind not in _START:
                     ending[transfer.last_step].append(transfer.collective)
         # A start without its done is still under way when the computation ends.
-        streams.wait_for_all()
+        if streams.is_busy:
+            waits_at[home.instructions[-1]] += streams.wait_for_all()
         exposures = {
             transfer.collective: Exposure(time, *streams.outcome(transfer.collective))
             for step in home.instructions
             for transfer, time in self._starting.get(step, ())
         }
-        self._followed[home] = _Followed(exposures, streams.waits)
+        self._followed[home] = _Followed(exposures, streams.waits, waits_at)
         return self._followed[home]
 
 

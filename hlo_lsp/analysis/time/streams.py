@@ -38,20 +38,21 @@ class Streams:
         self._flops += flops
         self._advance(us, hides=True)
 
-    def wait(self, transfer: Instruction) -> None:
-        """Until it has arrived, and so until those ahead of it have."""
+    def wait(self, transfer: Instruction) -> float:
+        """Until it has arrived, and so until those ahead of it have. Gives how long that takes."""
         stream = self._awaited.pop(transfer)
         self._flops_beside[transfer] += self._flops
-        queue = self._queues[stream]
+        queue, waited = self._queues[stream], 0.0
+        is_local, (compute, exposed) = stream is Stream.MEMORY, self.waits
         while transfer in queue:
-            left, (compute, exposed) = next(iter(queue.values())), self.waits
-            is_local = stream is Stream.MEMORY
+            left = next(iter(queue.values()))
             self._advance(left, hides=is_local)
-            self.waits = Duration(compute + left, exposed) if is_local else Duration(compute, exposed + left)
+            waited += left
+        self.waits = Duration(compute + waited, exposed) if is_local else Duration(compute, exposed + waited)
+        return waited
 
-    def wait_for_all(self) -> None:
-        for transfer in list(self._awaited):
-            self.wait(transfer)
+    def wait_for_all(self) -> float:
+        return sum(map(self.wait, list(self._awaited)))
 
     def outcome(self, transfer: Instruction) -> tuple[float, int]:
         """How much of its time was hidden, and the FLOPs between its start and its done."""

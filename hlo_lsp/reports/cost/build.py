@@ -9,17 +9,21 @@ from hlo_lsp.analysis.cost.custom_calls import is_marker, target_of
 from hlo_lsp.analysis.cost.figures import FREE, Cost
 from hlo_lsp.analysis.cost.hlo_cost_analysis import HloCostAnalysis, TrueCosts, has_own_steps
 from hlo_lsp.analysis.cost.runs import Runs, Totals
+from hlo_lsp.analysis.cost.transfers import transfers
 from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import counted, listed, shortened
+from hlo_lsp.ir.attributes import partition_count
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.reports.cost.causes import Causes
 from hlo_lsp.reports.cost.collectives import Collectives
-from hlo_lsp.reports.cost.records import CostFigures, CostReport, InstructionCost
+from hlo_lsp.reports.cost.records import Collective, CostFigures, CostReport, InstructionCost
 from hlo_lsp.reports.cost.shares import Shares
 from hlo_lsp.reports.report import Options, Subject, require_entry
 from hlo_lsp.reports.words import written_name
 
 _MOST_COSTLIEST = 100  # Unless more rows are asked for.
+_MOST_WARNINGS = 5
 
 
 def build(subject: Subject, options: Options) -> CostReport:
@@ -32,8 +36,8 @@ def build(subject: Subject, options: Options) -> CostReport:
     unknown = list(filter(costs.is_unknown, paced(steps)))
     loops = [loop for loop, trips in runs.trip_counts.items() if trips is None]
     shares = Shares(module, steps, evidence)
-    transfers = Collectives(module, evidence)
-    collectives, traffic = transfers.listed()
+    moves = Collectives(module, evidence)
+    collectives, traffic = moves.listed()
     return CostReport(
         module=module.name,
         scheduled=module.scheduled,
@@ -48,9 +52,13 @@ def build(subject: Subject, options: Options) -> CostReport:
         by_scope=shares.by_scope(),
         by_python_line=shares.by_python_line(),
         estimated_cycles=shares.cycles,
-        device=transfers.device.name,
-        device_assumed=transfers.is_device_assumed,
-        notes=(*_notes(module, unknown, loops), *evidence.problems),
+        device=moves.device.name,
+        device_assumed=moves.is_device_assumed,
+        notes=(
+            *_notes(module, unknown, loops),
+            *_unexplained(module, collectives, moves.causes),
+            *evidence.problems,
+        ),
     )
 
 
@@ -79,6 +87,18 @@ def _row(xla: Cost, true: Cost, runs: int | None) -> InstructionCost:
 
 def _leads_on(caller: Instruction, unreached: set[Computation]) -> bool:
     return has_own_steps(caller) and caller.computation in unreached
+
+
+def _unexplained(module: Module, collectives: tuple[Collective, ...], causes: Causes) -> Iterator[str]:
+    yield from causes.other_warnings(module.derived(transfers))[:_MOST_WARNINGS]
+    count = sum(each.cause is None for each in collectives)
+    if count and partition_count(module) > 1 and not is_unpartitioned(module):
+        advice = (
+            ""
+            if causes.reasons.partitioned
+            else " For more, dump with --xla_dump_hlo_pass_re=spmd-partitioning."
+        )
+        yield f"The files do not settle the cause of {counted(count, 'transfer')}.{advice}"
 
 
 def _notes(module: Module, unknown: list[Instruction], loops: list[Instruction]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from hlo_lsp.analysis.scopes import Phase
 from hlo_lsp.analysis.time.estimates import Estimates, assumed_device
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.reports.cost.causes import Causes
 from hlo_lsp.reports.cost.records import Collective, Groups, Traffic
 from hlo_lsp.reports.source import Provenances
 from hlo_lsp.reports.words import written_name
@@ -52,6 +53,7 @@ class Collectives:
             source.scope,
             source.phase,
             source.python,
+            self.causes.of(transfer),
         )
 
     def listed(self) -> tuple[tuple[Collective, ...], tuple[Traffic, ...]]:
@@ -82,6 +84,10 @@ class Collectives:
     @cached_property
     def estimates(self) -> Estimates:
         return Estimates(self._module, self.device, self._evidence.cycles)
+
+    @cached_property
+    def causes(self) -> Causes:
+        return Causes(self._evidence, lambda: self._meshes)
 
     @property
     def _sources(self) -> Provenances:

@@ -1,7 +1,9 @@
 """The cost report's data. Each field is a key of `hlo-lsp cost --format json`."""
 
 from collections.abc import Mapping
+from typing import Literal
 
+from hlo_lsp.analysis.resharding.reasons import Kind
 from hlo_lsp.analysis.scopes import Phase
 from hlo_lsp.base.records import Record
 from hlo_lsp.reports.result import Result
@@ -48,6 +50,26 @@ class LineShare(Share):
     python: PythonLine | None
 
 
+class Frame(Record):
+    file: str
+    line: int
+    function: str
+
+
+class Cause(Record):
+    """Why a transfer is there."""
+
+    kind: Kind | Literal["involuntary"]  # The last if only XLA's log tells of it.
+    forced: bool  # Whether a stated sharding, or the lack of a direct way, brings it about.
+    operation: str  # What asked for it, by JAX's name if that is known.
+    before: str | None  # The sharding in mesh axes, as in `[fsdp, -, tp]`.
+    after: str | None
+    python: PythonLine | None  # The operation's line; of a constraint, that of the helper's caller.
+    stack: tuple[Frame, ...]  # Innermost first, without installed packages.
+    combined: bool  # Whether XLA joined several collectives, so that this is the cause of only one.
+    involuntary: str | None  # Where a log has XLA's warning about it.
+
+
 class Collective(Record):
     """One transfer."""
 
@@ -66,6 +88,12 @@ class Collective(Record):
     scope: str
     phase: Phase
     python: PythonLine | None
+    cause: Cause | None  # None unless the files settle it.
+
+    @property
+    def asking_line(self) -> PythonLine | None:
+        """`python` is that of the value that moves, which is seldom the line to change."""
+        return (self.cause and self.cause.python) or self.python
 
 
 class Traffic(Record):

@@ -1,12 +1,14 @@
 """The cost report as blocks: the totals, the collectives, and what costs most."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from hlo_lsp.base.wording import counted, shortened, size_text
+from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.reports.blocks import (
     Block,
     Column,
+    Detail,
     Note,
     Row,
     Sentence,
@@ -19,7 +21,9 @@ from hlo_lsp.reports.blocks import (
     sparse_column,
     table,
 )
+from hlo_lsp.reports.cost.causes import cause_text, stack_text
 from hlo_lsp.reports.cost.records import (
+    Cause,
     Collective,
     CostReport,
     InstructionShare,
@@ -50,11 +54,21 @@ _LEAST_OVERLAP = 0.01
 _Moved = TypeVar("_Moved", Traffic, Collective)
 
 
+class _Caused(NamedTuple):
+    """The transfers that have one cause."""
+
+    cause: Cause
+    kinds: list[str]
+    total_bytes: int
+
+
 def view(report: CostReport, options: Options) -> Iterator[Block]:
     most = options.rows(_USUAL_ROWS)
     yield paragraph([*_summary(report), *map(Note, report.notes)])
+    yield paragraph(_forced(report, options.rows(_FEW_ROWS)))
     yield _traffic(report, most)
     yield _transfers(report, most)
+    yield _ordinary(report, most)
     yield _costliest(report, most)
     if any(each.scope or each.phase != "other" for each in report.by_scope):
         scope = Column[ScopeShare]("scope", lambda row: path_end(row.scope, 72) or "(none)")
@@ -153,9 +167,44 @@ def _transfers(report: CostReport, most: int) -> Table:
         *_circumstances(report, _transfer_share),
         Column("name", lambda row: short_name(row.names[0], _WIDTH), line=lambda row: row.line),
         line_column(lambda row: row.line),
-        python_column(lambda row: row.python),
+        python_column(lambda row: row.asking_line),
     ]
     return table("Largest transfers", report.collectives, columns, most)
+
+
+def _forced(report: CostReport, most: int) -> Iterator[Sentence]:
+    """They come first, because a person can change what forces them."""
+    groups = [group for group in _by_cause(report) if group.cause.forced]
+    for group in groups[: most or None]:
+        moved = transfer_text(listed(group.kinds), group.total_bytes, ())
+        yield Sentence("Forced: ", Strong(moved), f": {cause_text(group.cause)}")
+        if len(group.cause.stack) > 1:
+            yield Detail(stack_text(group.cause))
+    if 0 < most < len(groups):
+        yield Detail(f"and {len(groups) - most:,} more")
+
+
+def _ordinary(report: CostReport, most: int) -> Table:
+    columns: list[Column[_Caused]] = [
+        size_column("total", lambda row: row.total_bytes),
+        Column("kind", lambda row: ", ".join(row.kinds)),
+        Column("cause", lambda row: cause_text(row.cause)),
+    ]
+    groups = [group for group in _by_cause(report) if not group.cause.forced]
+    return table("Why the other transfers are there", groups, columns, most)
+
+
+def _by_cause(report: CostReport) -> list[_Caused]:
+    """The most bytes first."""
+    groups = grouped(report.collectives, lambda each: each.cause)
+    found = [
+        _Caused(
+            cause, list(dict.fromkeys(each.kind for each in rows)), sum(each.total_bytes for each in rows)
+        )
+        for cause, rows in groups.items()
+        if cause
+    ]
+    return sorted(found, key=lambda each: -each.total_bytes)
 
 
 def _transfer_share(transfer: Collective) -> float:

@@ -1,4 +1,4 @@
-"""Finds the device meshes whose axes a person named, in Shardy's notation and in XLA's.
+"""Finds the meshes whose axes a person named, and those axes in shardings, in Shardy's and XLA's notation.
 
 #sdy.mesh<["data"=2, "model"=4]>        mesh['data'=2,'model'=4]
 """
@@ -10,11 +10,30 @@ _MESH = re.compile(r"mesh<?\[([^\[\]\n]{1,2000}+)\](?:,\s*+device_ids=(?:\[([0-9
 _AXIS = re.compile(r"""['"]([^'"\\]++)\\?['"]\s*+=\s*+([0-9]{1,9})""")
 _DEVICE = re.compile(r"[0-9]{1,9}")
 _GENERATED = re.compile(r"_?axis_[0-9]+")
+_DIMENSIONS = re.compile(r", \[((?>\{[^{}]*+\}(?:p[0-9]++)?+(?:, )?+)*+)\]")
+_DIMENSION = re.compile(r"\{([^{}]*+)\}")
+_WHOLE_AXES = re.compile(r"""(?>\\?['"][^'"\\]++\\?['"](?:, ?)?+)*+""")
+_AXIS_NAME = re.compile(r"""['"]([^'"\\]++)\\?['"]""")
+_REPLICATED = re.compile(r"\{(?:mesh\[[^\[\]]*+\], )?replicated\}")
+
+Axes = tuple[str, ...]
+Spec = tuple[Axes | None, ...]  # The axes that cut each dimension of an array; None where they are not known.
 
 
 class NamedMesh(NamedTuple):
     axes: tuple[tuple[str, int], ...]  # Each name with its size, major first.
     devices: tuple[int, ...]  # Empty if they are in order.
+
+
+def spec_in(sharding: str, rank: int) -> Spec | None:
+    """Of one array's sharding. A dimension that is open, or is cut by a part of an axis, is None."""
+    if _REPLICATED.fullmatch(sharding):
+        return ((),) * rank
+    listed = _DIMENSIONS.search(sharding)
+    cuts = _DIMENSION.findall(listed[1]) if listed else []
+    if not listed or len(cuts) != rank:
+        return None
+    return tuple(tuple(_AXIS_NAME.findall(cut)) if _WHOLE_AXES.fullmatch(cut) else None for cut in cuts)
 
 
 def named_meshes(text: str) -> list[NamedMesh]:

@@ -1,0 +1,1 @@
+"""Why a collective is there: which change of sharding it makes, and what asked for that."""
