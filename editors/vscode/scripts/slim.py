@@ -16,6 +16,11 @@ UNUSED = [
     "mdurl*",
     "cattr",  # The old name of cattrs.
     "cattrs/preconf",
+    # Of protobuf, only the reading and writing of messages that we describe ourselves.
+    "google/protobuf/compiler",
+    "google/protobuf/[!d]*_pb2.py",
+    "google/protobuf/json_format.py",
+    "google/protobuf/internal/*_benchmark.py",
     "lark/grammars",
     "lark/tools",
     "lark/__pyinstaller",

@@ -14,6 +14,7 @@ from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES
 from hlo_lsp.ir.linking import called, written
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.lexis import CONTROL_ATTRIBUTE
+from hlo_lsp.syntax.literal_values import is_elided
 from hlo_lsp.syntax.shape import Shape
 
 ENTRY_LAYOUT = "entry_computation_layout"
@@ -36,10 +37,6 @@ class Differences:
         self.partners = partners
         before, after = partners.before, partners.after
         removed, added = partners.free(before.instructions(), after.instructions())
-        # A dump writes `tuple#1` at each use, where `as_text()` has one named instruction for all uses.
-        self._mixes_elements = any(map(is_shorthand, removed + added)) and not all(
-            any(map(is_shorthand, side.instructions())) for side in (before, after)
-        )
         self._repeats: set[Instruction] = set()  # The further uses, which are no additions or removals.
         self.changed: dict[Instruction, tuple[str, ...]] = {}
         self.header = _differing_in_headers(partners.before, partners.after)
@@ -48,8 +45,24 @@ class Differences:
         )
         for computation in paced(before.computations):
             self._compare(computation)
-        self.removed = [each for each in removed if each not in self._repeats]
-        self.added = [each for each in added if each not in self._repeats]
+        self.removed = [each for each in removed if not self._is_only_spelling(each)]
+        self.added = [each for each in added if not self._is_only_spelling(each)]
+        for old in list(self.changed):
+            if self._is_only_spelling(old) and self._is_only_spelling(partners.forward[old]):
+                del self.changed[old]
+
+    @cached_property
+    def _mixes_elements(self) -> bool:
+        """A dump writes `tuple#1` at each use, where a proto or `as_text()` has one named instruction."""
+        sides = (self.partners.before, self.partners.after)
+        return sum(any(map(is_shorthand, side.instructions())) for side in sides) == 1
+
+    def _is_only_spelling(self, each: Instruction) -> bool:
+        """A further use of an element, or an unused element, for which `tuple#1` has no place."""
+        is_unused = (
+            each.opcode == "get-tuple-element" and not each.users and each is not each.computation.root
+        )
+        return each in self._repeats or (is_unused and self._mixes_elements)
 
     @property
     def differs(self) -> bool:
@@ -91,9 +104,10 @@ class Differences:
             if label.shape != other.shape:
                 yield "layout" if label.bare_shape == other.bare_shape else "shape"
             # The same digits round to another value in another type, but that is the shape's change.
-            if label.literal != other.literal and old.literal != new.literal:
+            is_known = not (is_elided(old.literal) or is_elided(new.literal))
+            if label.literal != other.literal and old.literal != new.literal and is_known:
                 yield "number" if old.opcode == new.opcode == "parameter" else "literal"
-            yield from _differing(label.attributes, other.attributes)
+            yield from self._differing_attributes(old, new)
         if len(old.operands) != len(new.operands) or not all(
             map(self._is_same_operand, old.operands, new.operands)
         ):
@@ -106,11 +120,18 @@ class Differences:
         if partners.computations.get(old.computation) is not new.computation:
             yield "computation"
 
+    def _differing_attributes(self, old: Instruction, new: Instruction) -> list[str]:
+        first, second = self.partners.before.label(old), self.partners.after.label(new)
+        names = _differing(first.attributes, second.attributes)
+        if old.opcode == new.opcode and is_shorthand(old) != is_shorthand(new) and self._mixes_elements:
+            return [name for name in names if name == "index"]  # `tuple#1` cannot show any other.
+        return names
+
     def _is_same_operand(self, old: Instruction, new: Instruction) -> bool:
         partners, elements = self.partners, list[Instruction]()
         while partners.forward.get(old) is not new:
-            may_repeat = self._mixes_elements and (is_shorthand(old) or is_shorthand(new))
-            is_alike = may_repeat and partners.before.label(old).exact == partners.after.label(new).exact
+            may_repeat = (is_shorthand(old) or is_shorthand(new)) and self._mixes_elements
+            is_alike = may_repeat and old.opcode == new.opcode and not self._differing_attributes(old, new)
             if not (is_alike and old.operands and new.operands):
                 return False
             elements += filter(is_shorthand, (old, new))

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ir.nodes import Module
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index, index_text
 from hlo_lsp.syntax.shape_parser import parse_shape
@@ -24,6 +26,7 @@ _VALUE = re.compile(
     r" value: <[0-9]++ ([^\s{>]++)(?:\{((?>[0-9]{1,9},?)*+)\})?[^>]*+> "
     rf"\(size=[0-9]{{1,19}},offset={_NUMBER}\): (.*+)"
 )
+_STARTS = opcodes_with(Trait.START)
 ROLES = ("parameter", "output", "constant", "temporary", "thread-local", "code")
 # The first that fits names the allocation: a donated parameter is live out as well.
 _MARKS = {
@@ -76,16 +79,16 @@ class Assignment:
             return "the module has no schedule, which XLA needs to assign buffers"
         named = {i.name: i for c in paced(module.computations) for i in paced(c.instructions)}
         # Async shorthand hides instructions to which XLA gives names and buffers.
-        hides_names = any(computation.implicit for computation in program.calls.frames_of)
+        starts = set(filter(_is_shorthand_start, named.values()))
         for (name, index), slot in paced(list(self.slots.items())):
-            if name not in named and not hides_names:
+            if name not in named and not starts:
                 return f"the module has no '{name}'"
             if name in named and (theirs := parse_shape(slot.shape)):
                 ours = shape_at(named[name], index)
                 if ours is None or ours.bare is not theirs.bare or ours.byte_size != theirs.byte_size:
                     return f"'{name}{index_text(index) if index else ''}' has another shape there"
         for value in program.dataflow.values():
-            if not self.slot_of(value) and _needs_slot(value):
+            if not self.slot_of(value) and _needs_slot(value) and value.instruction not in starts:
                 return f"it lacks '{value.instruction.name}'"
         return ""
 
@@ -104,7 +107,16 @@ def read_assignment(name: str, report: str) -> Assignment:
     return Assignment(name, allocations, slots)
 
 
+def _is_shorthand_start(instruction: Instruction) -> bool:
+    """It may be spelt like an older opcode, such as `all-gather-start`, but has its operands in a tuple."""
+    if instruction.opcode not in _STARTS or instruction.opcode.startswith("async-"):
+        return bool(instruction.wrapped)
+    operands = shape_at(instruction, (0,))
+    return bool(operands and operands.is_tuple)
+
+
 def _needs_slot(value: HloValue) -> bool:
     """Some backends keep constants with the code."""
     shape, instruction = value.shape, value.instruction
-    return bool(shape and shape.is_array) and instruction.kind != "constant" and not instruction.anonymous
+    is_unnamed = instruction.anonymous or instruction.computation.implicit
+    return bool(shape and shape.is_array) and instruction.kind != "constant" and not is_unnamed
