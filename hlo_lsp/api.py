@@ -36,6 +36,7 @@ from hlo_lsp.workspace.regions import chosen_modules
 if TYPE_CHECKING:
     from hlo_lsp.reports.cost.records import CostReport
     from hlo_lsp.reports.memory.records import MemoryReport
+    from hlo_lsp.reports.time.records import TimeReport
 
 _MOST_LINES, _LONGEST_LINE = 200, 300  # Of a module's text in a notebook.
 
@@ -81,6 +82,14 @@ class Module:
         def analyze(self, *, interference: bool = False, top: int | None = None) -> ValueReport: ...
 
         def cost(self, *, top: int | None = None) -> CostReport: ...
+
+        def time(
+            self,
+            *,
+            profile: str | os.PathLike[str] | None = None,
+            device: str | None = None,
+            top: int | None = None,
+        ) -> TimeReport: ...
 
     @property
     def name(self) -> str:

@@ -20,6 +20,7 @@ from hlo_lsp.reports.blocks import Heading
 from hlo_lsp.reports.overview import BriefedProgram, overview
 from hlo_lsp.reports.registry import REPORTS
 from hlo_lsp.reports.report import Brief, NoAnswer, Options, Subject
+from hlo_lsp.reports.result import Result
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import File
 from hlo_lsp.workspace.picking import choices_in
@@ -42,6 +43,7 @@ class _Answer(NamedTuple):
     path: str
     module: str
     output: str | Brief
+    key: str = ""
 
 
 @dataclass
@@ -82,6 +84,13 @@ def run(arguments: argparse.Namespace) -> int:
     if not report.ranking:
         paths = chosen_paths(arguments)
         return _run_in_turn(call._replace(module=arguments.module), paths)
+    if surveyed := report.survey(arguments.path, arguments.module, options):
+        call = call._replace(is_folder=len(surveyed) > 1)
+        found = [
+            _worded(call, path, module, result)._replace(key=key) for path, module, key, result in surveyed
+        ]
+        _print_folder(call, arguments.path, sorted(found, key=lambda each: -each.size))
+        return 0
     if disk.is_folder(arguments.path):
         return _run_on_folder(call, arguments.path, out)
     answers = _answers(call._replace(with_page=bool(out)), arguments.path)
@@ -112,11 +121,7 @@ def _run_on_folder(call: _Call, folder: str, out: str | None) -> int:
     modules = sorted((each for result in results for each in result.modules), key=lambda each: -each.size)
     if out and modules:
         _write(out, _answers(call._replace(with_page=True), modules[0].path), modules)
-    programs = [BriefedProgram(a.path, a.module, a.output) for a in modules if isinstance(a.output, Brief)]
-    if programs:
-        print(rendered(overview(call.name, folder, programs, call.options), call.format))
-    else:
-        _print(call, modules)
+    _print_folder(call, folder, modules)
     outcome = Outcome(
         list(dict.fromkeys(complaint for result in results for complaint in result.complaints)),
         max((result.status for result in results), default=0),
@@ -125,6 +130,17 @@ def _run_on_folder(call: _Call, folder: str, out: str | None) -> int:
         named = f" named '{call.module}'" if call.module else ""
         raise Refused(f"{folder} holds no HLO module{named}")
     return outcome.tell()
+
+
+def _print_folder(call: _Call, folder: str, modules: list[_Answer]) -> None:
+    ranking = REPORTS[call.name].load().ranking
+    programs = [
+        BriefedProgram(a.path, a.module, a.output, a.key) for a in modules if isinstance(a.output, Brief)
+    ]
+    if programs and ranking:
+        print(rendered(overview(call.name, folder, programs, call.options, ranking.superlative), call.format))
+    else:
+        _print(call, modules)
 
 
 def _answers(call: _Call, path: str) -> _Answers:
@@ -151,13 +167,22 @@ def _chosen(call: _Call, path: str, file: File) -> list[Module]:
 
 def _answer(call: _Call, path: str, subject: Subject, answers: _Answers) -> None:
     report, options, name = REPORTS[call.name].load(), call.options, shortened(subject.module.name)
-    result, ranking = report.build(subject, options), report.ranking
+    result = report.build(subject, options)
     if subject.file.checked.has_errors(subject.module):
         answers.fail(1, f"{path}: {name} has errors, so its figures may be off; see `hlo-lsp check`")
     for status, complaint in report.complaints(result, options):
         answers.status = max(answers.status, status)
         if complaint:
             answers.complaints.append(complaint)
+    answer = _worded(call, path, subject.module.name, result)
+    if report.page and call.with_page and all(answer.size > each.size for each in answers.modules):
+        answers.page = subject.file, report.page(subject, result, options)
+    answers.modules.append(answer)
+
+
+def _worded(call: _Call, path: str, module: str, result: Result) -> _Answer:
+    report, options, name = REPORTS[call.name].load(), call.options, shortened(module)
+    ranking = report.ranking
     output: str | Brief
     if call.format == "json":
         output = to_json({"path": path, **fields_of(result)})
@@ -165,10 +190,7 @@ def _answer(call: _Call, path: str, subject: Subject, answers: _Answers) -> None
         output = brief
     else:
         output = rendered([Heading(f"{path}: {name}"), *report.view(result, options)], call.format)
-    size = ranking.size(result) if ranking else 0
-    if report.page and call.with_page and all(size > each.size for each in answers.modules):
-        answers.page = subject.file, report.page(subject, result, options)
-    answers.modules.append(_Answer(size, path, name, output))
+    return _Answer(ranking.size(result) if ranking else 0, path, name, output)
 
 
 def _write(out: str | None, answers: _Answers, modules: list[_Answer]) -> None:

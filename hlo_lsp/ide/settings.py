@@ -16,6 +16,7 @@ class InlayHintSettings:
     last_uses: bool = False
     shapes: bool = True  # The inferred shape, where none is written.
     flops: bool = False
+    times: bool = True  # A profile's, in HLO and in Python files.
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class CodeLensSettings:
     callers: bool = True
     peak: bool = True
     cost: bool = True
+    time: bool = True
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,12 @@ class BriefedProgram(NamedTuple):
     path: str
     module: str
     brief: Brief
+    key: str = ""  # What `--module` calls it, if its path does not say which it is.
 
 
-def overview(command: str, folder: str, programs: list[BriefedProgram], options: Options) -> Iterator[Block]:
+def overview(
+    command: str, folder: str, programs: list[BriefedProgram], options: Options, superlative: str
+) -> Iterator[Block]:
     """`programs` come largest first."""
     count = options.rows(_USUAL_ROWS) or len(programs)
     shown = programs[:count] + [each for each in programs[count:] if each.brief.is_always_listed]
@@ -27,18 +30,23 @@ def overview(command: str, folder: str, programs: list[BriefedProgram], options:
         *(_figure(heading) for heading in programs[0].brief.figures),
         *(_remark(heading) for heading in programs[0].brief.remarks),
         Column("program", lambda row: shortened(row.module, 48)),
-        Column("file", lambda row: _file_text(folder, row.path)),
+        Column("id", lambda row: "" if row.key == row.module else row.key),
+        Column("file", lambda row: "" if row.key else _file_text(folder, row.path)),
     ]
-    yield Heading(f"{folder}: {counted(len(programs), 'program')}, largest first")
+    yield Heading(f"{folder}: {counted(len(programs), 'program')}, {superlative} first")
     smaller = len(programs) - len(shown)
     yield table("", shown, columns)._replace(rest=f"and {smaller:,} smaller" if smaller else "")
     yield paragraph(map(Sentence, dict.fromkeys(note for each in shown for note in each.brief.notes)))
     chosen = next((each for each in programs if each.brief.claim), programs[0])
     if len(programs) > 1:
-        claim = chosen.brief.claim or "the largest"
-        yield paragraph([Sentence(f"{_file_text(folder, chosen.path)} is {claim}.")])
+        claim = chosen.brief.claim or f"the {superlative}"
+        name = shortened(chosen.module) if chosen.key else _file_text(folder, chosen.path)
+        yield paragraph([Sentence(f"{name} is {claim}.")])
     yield from chosen.brief.blocks
-    yield paragraph([Sentence(f"For its whole report: hlo-lsp {command} {shlex.quote(chosen.path)}")])
+    if chosen.key:
+        yield paragraph([Sentence(f"For its whole report, add --module {shlex.quote(chosen.key)}")])
+    else:
+        yield paragraph([Sentence(f"For its whole report: hlo-lsp {command} {shlex.quote(chosen.path)}")])
 
 
 def _figure(heading: str) -> Column[BriefedProgram]:

@@ -36,6 +36,14 @@ def _cost() -> AnyReport:
     return Report(Options, build.build, view.view, Ranking(lambda report: report.total.flops, view.brief))
 
 
+def _time() -> AnyReport:
+    from hlo_lsp.reports.report import Ranking, Report
+    from hlo_lsp.reports.time import build, records, survey, view
+
+    ranking = Ranking(lambda report: report.step_us, view.brief, "longest")
+    return Report(records.TimeOptions, build.build, view.view, ranking, survey=survey.survey)
+
+
 def _analyze() -> AnyReport:
     from hlo_lsp.reports.report import Report
     from hlo_lsp.reports.values import build, records, view
@@ -47,4 +55,5 @@ REPORTS = {
     "analyze": RegisteredReport("list values, buffers and live ranges", _analyze),
     "memory": RegisteredReport("show whether a program fits, its peak of memory, and what holds it", _memory),
     "cost": RegisteredReport("show FLOPs, bytes and collectives", _cost),
+    "time": RegisteredReport("show where a step's time goes, measured and estimated", _time),
 }

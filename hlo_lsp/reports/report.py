@@ -29,6 +29,7 @@ class Subject(NamedTuple):
     file: File
     module: Module
     compiled: object = None  # The JAX `Compiled` that the module came from.
+    profile: tuple[str, ...] = ()  # The files of one that an editor attached. It may be of another program.
 
     def evidence(self) -> Evidence:
         if self.compiled is None:
@@ -136,6 +137,16 @@ class Ranking(NamedTuple, Generic[R, O]):
 
     size: Callable[[R], float]  # The largest comes first.
     brief: Callable[[R, O], Brief | None]  # None if the options ask for the whole report.
+    superlative: str = "largest"
+
+
+class Surveyed(NamedTuple, Generic[R]):
+    """One of the programs that a report has found by itself."""
+
+    path: str
+    module: str
+    key: str  # What `--module` calls it.
+    result: R
 
 
 class Report(NamedTuple, Generic[R, O]):
@@ -145,3 +156,5 @@ class Report(NamedTuple, Generic[R, O]):
     ranking: Ranking[R, O] | None = None
     complaints: Callable[[R, O], Iterable[Complaint]] = lambda result, options: ()
     page: Callable[[Subject, R, O], str] | None = None  # The HTML for `--html`, and for a notebook.
+    # Takes a path and `--module`, for programs that may have no module. With None, the path is read as usual.
+    survey: Callable[[str, str | None, O], list[Surveyed[R]] | None] = lambda path, module, options: None

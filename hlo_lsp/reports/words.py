@@ -87,6 +87,12 @@ def share_text(share: float) -> str:
     return f"{int(100 * share + 1e-9)}%"
 
 
+def percent_text(part: float, whole: float) -> str:
+    """`64%`, or `1.5%` for a small part."""
+    share = part / whole if whole else 0
+    return f"{share:.1%}" if 0.0005 <= share < 0.0995 else f"{share:.0%}"
+
+
 def estimate_basis(device: str, is_assumed: bool) -> str:
     return f"our estimate, assuming the {device}" if is_assumed else f"our estimate for the {device}"
 

@@ -42,6 +42,7 @@ _SERVED = {
     types.TEXT_DOCUMENT_REFERENCES,
     types.WORKSPACE_SYMBOL,
     *(f"hlo-lsp.{name}" for name in ("memoryPage", "liveBuffers", "extract", "graph", "graphPage")),
+    *(f"hlo-lsp.{name}" for name in ("attachProfile", "slowest")),
 }
 
 

@@ -32,10 +32,11 @@ def adopt(server: Server, data: Any) -> None:
     server.client.settings = settings
     for document in server.documents.values():
         document.edit(document.version, [])
-    _refresh(server)
+    refresh(server)
 
 
-def _refresh(server: Server) -> None:
+def refresh(server: Server) -> None:
+    """Has the editor ask for its hints and lenses again."""
     if server.documents and server.client.supports("workspace.inlay_hint.refresh_support"):
         server.workspace_inlay_hint_refresh(None)
     if server.documents and server.client.supports("workspace.code_lens.refresh_support"):
@@ -76,7 +77,7 @@ class ProjectFiles:
             if changed := [document for document in documents if self.load(document.path)]:
                 for document in changed:
                     document.edit(document.version, [])
-                _refresh(self._server)
+                refresh(self._server)
 
 
 def subscribe(server: Server) -> None:

@@ -1,14 +1,18 @@
 """What a request's handler sees: one version of one document."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.ide.settings_file import Project
+from hlo_lsp.ir.nodes import Module
 from hlo_lsp.server.positions import Json, Positions
 from hlo_lsp.workspace.file import File, Location
+
+if TYPE_CHECKING:
+    from hlo_lsp.reports.report import Subject
 
 
 class Client:
@@ -18,6 +22,7 @@ class Client:
         self.capabilities: object = None
         self.encoding = "utf-16"
         self.settings = Settings()
+        self.profile: tuple[str, ...] = ()  # The files of the one that the user attached.
         self.folders: list[str] = []  # URIs.
         self.projects: dict[str, Project | None] = {}  # The last valid settings file of each open file.
 
@@ -45,6 +50,12 @@ class View(Positions):
         self.client = client
         self.settings = client.settings_for(file.path)
         self.is_off = bool(file.host) and not self.settings.embedded.enabled
+
+    def subject(self, module: Module) -> "Subject":
+        """What a report on one of its modules is about."""
+        from hlo_lsp.reports.report import Subject
+
+        return Subject(self.file, module, profile=self.client.profile)
 
     def is_outside(self, position: types.Position) -> bool:
         """Whether it is in a source file's own code, which is for another server to answer."""

@@ -12,24 +12,41 @@ from hlo_lsp.backend.schemas import classes
 from hlo_lsp.workspace.forms import Form, binary_form
 from hlo_lsp.workspace.protos import parsed
 
-# From xplane.proto. A map is written as a list of entries.
-_XSpace = classes(
+# From xplane.proto. A map is written as a list of entries. What is bulky stays in bytes until it is wanted.
+XSPACE_CLASSES = classes(
     {
         "XSpace": {"planes": (1, "repeated XPlane")},
         "XPlane": {
             "name": (2, "string"),
+            "lines": (3, "repeated bytes"),
             "event_metadata": (4, "repeated EventEntry"),
             "stat_metadata": (5, "repeated StatEntry"),
+            "stats": (6, "repeated XStat"),
+        },
+        "LineHead": {"name": (2, "bytes"), "timestamp_ns": (3, "int64")},
+        "XLine": {"events": (4, "repeated XEvent")},
+        "XEvent": {
+            "metadata_id": (1, "int64"),
+            "offset_ps": (2, "int64"),
+            "duration_ps": (3, "uint64"),
+            "stats": (4, "repeated bytes"),
         },
         "EventEntry": {"key": (1, "int64"), "value": (2, "XEventMetadata")},
         "StatEntry": {"key": (1, "int64"), "value": (2, "XStatMetadata")},
         "XEventMetadata": {"name": (2, "bytes"), "stats": (5, "repeated XStat")},
         "XStatMetadata": {"name": (2, "bytes")},
-        "XStat": {"metadata_id": (1, "int64"), "bytes_value": (6, "bytes")},
+        "XStat": {
+            "metadata_id": (1, "int64"),
+            "uint64_value": (3, "uint64"),
+            "int64_value": (4, "int64"),
+            "str_value": (5, "bytes"),
+            "bytes_value": (6, "bytes"),
+            "ref_value": (7, "uint64"),
+        },
     }
-)["XSpace"]
+)
 _METADATA_PLANE, _HLO_STAT = "/host:metadata", b"Hlo Proto"
-_PROGRAM_ID = re.compile(rb"\(([0-9]{1,20})\)\Z")
+_PROGRAM = re.compile(r"(.*)\(([0-9]{1,20})\)", re.DOTALL)
 
 
 class ProfiledModule(NamedTuple):
@@ -41,10 +58,10 @@ class ProfiledModule(NamedTuple):
 class Profile:
     def __init__(self, data: bytes) -> None:
         """Raises `Refused` if it is damaged."""
-        self._space = parsed(_XSpace, data, Form.PROFILE.value)
+        self.planes = parsed(XSPACE_CLASSES["XSpace"], data, Form.PROFILE.value).planes
 
     def modules(self) -> Iterator[ProfiledModule]:
-        for plane in self._space.planes:
+        for plane in self.planes:
             if plane.name == _METADATA_PLANE:
                 yield from _modules_in(plane)
 
@@ -52,9 +69,15 @@ class Profile:
 def _modules_in(plane: Any) -> Iterator[ProfiledModule]:
     wanted = {entry.key for entry in plane.stat_metadata if entry.value.name == _HLO_STAT}
     for entry in plane.event_metadata:
-        written = _PROGRAM_ID.search(entry.value.name)
-        program_id = int(written[1]) if written else entry.key % 2**64
+        _, written = program_named(entry.value.name.decode(errors="replace"))
+        program_id = entry.key % 2**64 if written is None else written
         for stat in entry.value.stats:
             # Some entries hold other things than HLO under this stat.
             if stat.metadata_id in wanted and (binary := binary_form(proto := stat.bytes_value)):
                 yield ProfiledModule(binary.module_name, program_id, proto)
+
+
+def program_named(text: str) -> tuple[str, int | None]:
+    """The name and the id in `jit_step(17)`."""
+    written = _PROGRAM.fullmatch(text)
+    return (written[1], int(written[2])) if written else (text, None)

@@ -23,6 +23,9 @@ return {
     ['hlo.showMemory'] = function()
       require('hlo.commands').run({ 'peak' })
     end,
+    ['hlo.showSlowest'] = function()
+      require('hlo.commands').run({ 'slowest' })
+    end,
     ['hlo.suggest'] = function()
       require('hlo.suggest').open()
     end,

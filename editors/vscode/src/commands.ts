@@ -17,6 +17,7 @@ import { placeOf, toLocation, type NewText, type Place } from "./protocol";
 import { ReadingMode } from "./readingMode";
 import type { Server } from "./server";
 import { suggest, suggestAtNextStop } from "./suggest";
+import { Profiles } from "./time";
 import { copyAsTest, reduce, tidy } from "./trimming";
 
 export function registerCommands(server: Server, extensionPath: string): vscode.Disposable {
@@ -24,6 +25,7 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
   const comparisons = new Comparisons(server);
   const dumps = new CondensedDumps(server);
   const printed = new PrintedTexts(server);
+  const profiles = new Profiles(server);
   const readingMode = new ReadingMode(server);
   const tree = new DumpTree(server);
   const commands: Record<string, (...args: never[]) => unknown> = {
@@ -32,8 +34,11 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
     "hlo.goToReaders": () => goTo("Implementation", "Nothing reads this value"),
     "hlo.goToPython": () => goTo("TypeDefinition", "No Python line found. If the file has moved, set hlo-lsp.sourceMap"),
     "hlo.interference": () => interference.ask(activeEditor()),
-    "hlo.liveAtPeak": () => listLive(server, { ...placeOf(activeEditor()), atPeak: true }),
-    "hlo.liveAtCursor": () => listLive(server, placeOf(activeEditor())),
+    "hlo.liveAtPeak": () => listItems(server, "liveBuffers", { ...placeOf(activeEditor()), atPeak: true }),
+    "hlo.liveAtCursor": () => listItems(server, "liveBuffers", placeOf(activeEditor())),
+    "hlo.showSlowest": (uri?: string | vscode.Uri, lens?: lsp.Position) =>
+      listItems(server, "slowest", typeof uri === "string" && lens ? { uri, position: lens } : placeOf(activeEditor())),
+    "hlo.attachProfile": () => profiles.attach(activeEditor()),
     "hlo.showMemory": async (uri?: string | vscode.Uri, lens?: lsp.Position) =>
       MemoryView.show(server, dumps, await editorOf(uri), typeof uri === "string" ? lens : undefined),
     "hlo.showGraph": async (uri?: vscode.Uri) => GraphView.show(server, dumps, await editorOf(uri)),
@@ -79,7 +84,7 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
       }
     }),
   );
-  return vscode.Disposable.from(interference, comparisons, dumps, printed, readingMode, tree, ...registered);
+  return vscode.Disposable.from(interference, comparisons, dumps, printed, profiles, readingMode, tree, ...registered);
 }
 
 function isCancellation(error: unknown): boolean {
@@ -127,13 +132,10 @@ async function goTo(provider: string, ifNone: string): Promise<void> {
   await vscode.commands.executeCommand("editor.action.goToLocations", ...from, locations, "peek", ifNone);
 }
 
-async function listLive(server: Server, at: Place & { atPeak?: boolean }): Promise<void> {
-  const live = await server.execute<{ title: string; items: { location: lsp.Location; text: string }[] }>(
-    "liveBuffers",
-    at,
-  );
-  const items = live.items.map(({ location, text }) => ({ label: withoutIcons(text), at: toLocation(location) }));
-  const picked = await vscode.window.showQuickPick(items, { title: withoutIcons(live.title) });
+async function listItems(server: Server, command: string, at: Place & { atPeak?: boolean }): Promise<void> {
+  const list = await server.execute<{ title: string; items: { location: lsp.Location; text: string }[] }>(command, at);
+  const items = list.items.map(({ location, text }) => ({ label: withoutIcons(text), at: toLocation(location) }));
+  const picked = await vscode.window.showQuickPick(items, { title: withoutIcons(list.title) });
   if (picked) {
     await vscode.window.showTextDocument(picked.at.uri, { selection: picked.at.range });
   }

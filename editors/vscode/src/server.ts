@@ -89,6 +89,11 @@ export class Server {
     await this.discard(await this.client);
   }
 
+  /** Unlike `running`, this starts none. */
+  async isRunning(): Promise<boolean> {
+    return (await this.client)?.isRunning() ?? false;
+  }
+
   async running(): Promise<LanguageClient> {
     this.start();
     const client = await this.client;

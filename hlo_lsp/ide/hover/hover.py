@@ -18,8 +18,11 @@ from hlo_lsp.ide.hover.links import Links, bullet, first_few
 from hlo_lsp.ide.hover.pending import Pending
 from hlo_lsp.ide.hover.source import SourceLines
 from hlo_lsp.ide.python_source import Sources
+from hlo_lsp.ide.time.notes import time_note
+from hlo_lsp.ide.time.times import TimesOf
 from hlo_lsp.ir.document import Document
-from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.reports.report import Subject
 from hlo_lsp.verify.compatibility import brief
 from hlo_lsp.workspace.file import Location
 from hlo_lsp.workspace.uris import uri_path
@@ -31,6 +34,7 @@ class Surroundings(NamedTuple):
     locate: Callable[[Range], Location] | None = None  # Where links lead, if not into the dump itself.
     report: memory_notes.AssignmentFile | None = None
     history: Callable[[Instruction], str] | None = None  # Markdown about the passes that made it.
+    subject: Callable[[Module], Subject] | None = None  # For its time, which needs the file.
 
 
 _NOTHING = Surroundings()
@@ -63,6 +67,11 @@ def _of_instruction(
     pending.fit(instruction.computation.module)
     source = SourceLines(instruction, sources, links, pending)
     costs = hover_notes(instruction, uri_path(sources.dump_uri))
+    if around.subject:
+        subject = around.subject(instruction.computation.module)
+        wanted = TimesOf.if_profiled(subject)
+        times = pending.get("its time", subject.module, wanted) if wanted else None
+        costs.insert(0, ("Time", time_note(subject, instruction, times)))
     notes = [(title, markdown.text(text)) for title, text in costs]
     notes += memory_notes.notes(instruction, links, pending, around.report)
     notes.append(("History", around.history(instruction) if around.history else ""))

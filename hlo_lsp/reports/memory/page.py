@@ -16,6 +16,9 @@ from hlo_lsp.reports.memory.records import MemoryOptions, MemoryReport
 from hlo_lsp.reports.render.page import PAGE_ROWS, BlockData, page_blocks, self_contained
 from hlo_lsp.reports.report import Options, Subject, measured
 from hlo_lsp.reports.source import line_text
+from hlo_lsp.reports.time import build as time_build
+from hlo_lsp.reports.time import view as time_view
+from hlo_lsp.reports.time.records import TimeOptions
 from hlo_lsp.reports.words import shape_text
 from hlo_lsp.syntax.shape import Shape, index_text
 
@@ -76,6 +79,7 @@ class PageData(Record):
     paddings: tuple[str, ...]  # Why each shape is padded.
     origins: tuple[PageOrigin, ...]
     scopes: tuple[tuple[str, str], ...]  # A path and a phase.
+    time: tuple[BlockData, ...]
     cost: tuple[BlockData, ...]
 
 
@@ -130,6 +134,7 @@ def page_data(subject: Subject, report: MemoryReport | None = None, space: int |
         paddings=tuple(map(padding_reason, paced(list(shapes)))),
         origins=tuple(map(_origin, paced(list(origins)))),
         scopes=tuple((shortened(path, _LONGEST_TEXT), phase) for path, phase in scopes),
+        time=_time(subject),
         cost=_cost(subject),
     )
 
@@ -149,6 +154,11 @@ def _scene(report: MemoryReport, scene: view.Scene) -> PageScene:
     summary, savings = view.summary(report, scene), view.savings(report, scene.peak, PAGE_ROWS)
     place = _key(scene), scene.name, scene.spaces, scene.peak.step
     return PageScene(*place, page_blocks(summary), page_blocks(savings))
+
+
+def _time(subject: Subject) -> tuple[BlockData, ...]:
+    options = TimeOptions(top=PAGE_ROWS)
+    return page_blocks(time_view.view(time_build.build(subject, options), options))
 
 
 def _cost(subject: Subject) -> tuple[BlockData, ...]:

@@ -31,11 +31,13 @@ def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
     from hlo_lsp.ide import code_lenses
     from hlo_lsp.ide.cost_notes import with_cost_lens
     from hlo_lsp.ide.peak_lens import has_peak_lens
+    from hlo_lsp.ide.time.notes import time_lenses
 
     wanted = view.settings.code_lens
     modules = [module for module in view.document.modules if not (view.file.host and _lacks_shapes(module))]
     entries = [module.entry for module in modules if wanted.peak and has_peak_lens(module)]
     callees = code_lenses.with_callers_lens(view.document) if wanted.callers else []
+    timed = [lens for module in modules if wanted.time for lens in time_lenses(view.subject(module))]
     modules = modules if wanted.cost else []
     lazily = len(callees) > _MOST_FILLED_IN
     return [
@@ -45,6 +47,7 @@ def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
         ),
         *(_unresolved(view, entry, _PEAK) for entry in entries if entry),
         *(_unresolved(view, each, _COST) for module in modules for each in with_cost_lens(module)),
+        *(_on(view, each, title, "hlo.showSlowest") for each, title in timed),
     ]
 
 
@@ -75,8 +78,7 @@ def _resolved(view: View, lens: types.CodeLens, data: Json) -> Json:
         return _callers(view, computation)
     if computation and has_peak_lens(computation.module):
         title = peak_title(computation.module) if kind == _PEAK else lens_title(computation)
-        own = _place(view, computation)
-        return _lens(own, title, "hlo.showMemory", view.uri, own["start"])
+        return _on(view, computation, title, "hlo.showMemory")
     return {"range": view.json_range(place), "command": {"title": "…", "command": ""}}  # An edit removed it.
 
 
@@ -87,6 +89,11 @@ def _callers(view: View, computation: Computation) -> Json:
     locations = [view.json_location(found) for found in code_lenses.caller_places(computation)]
     title = code_lenses.callers_title(computation)
     return _lens(place, title, "hlo.showLocations", view.uri, place["start"], locations)
+
+
+def _on(view: View, computation: Computation, title: str, command: str) -> Json:
+    place = _place(view, computation)
+    return _lens(place, title, command, view.uri, place["start"])
 
 
 def _lens(place: Json, title: str, command: str, *arguments: object) -> Json:

@@ -87,7 +87,7 @@ def _hover(
         if path
         else None
     )
-    around = Surroundings(locate, report, partial(histories_of(server).hover_line, view))
+    around = Surroundings(locate, report, partial(histories_of(server).hover_line, view), view.subject)
     return hover(view.document, view.position(position), sources_of(view), around, pending)
 
 

@@ -15,9 +15,13 @@ def register(server: Server) -> None:
     @server.request(types.TEXT_DOCUMENT_INLAY_HINT)
     def inlay_hints(view: View, params: types.InlayHintParams) -> list[Json]:
         from hlo_lsp.ide.inlay_hints import HintKind, hints
+        from hlo_lsp.ide.time.notes import time_hints
 
         start, end = view.range(params.range)
         found = hints(view.document, start.line, end.line, view.settings.inlay_hints)
+        if view.settings.inlay_hints.times:
+            for module in view.document.modules:
+                found += time_hints(view.subject(module), start.line, end.line)
         figure, last_use = HintKind.FIGURE, HintKind.LAST_USE
         listed: list[Json] = []
         opcode = None  # Where the last inferred shape stands. It and its size go before the opcode.

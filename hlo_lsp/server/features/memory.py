@@ -20,9 +20,8 @@ def register(server: Server) -> None:
     @server.document_command("hlo-lsp.memoryPage")
     def on_memory_page(view: View, argument: Json) -> Json:
         from hlo_lsp.reports.memory.page import page_data, page_html
-        from hlo_lsp.reports.report import Subject
 
-        data = page_data(Subject(view.file, module_at(view.document, position_in(view, argument))))
+        data = page_data(view.subject(module_at(view.document, position_in(view, argument))))
         html = {} if argument.get("dataOnly") else {"html": page_html(data)}
         return {**html, "data": plain(data)}
 

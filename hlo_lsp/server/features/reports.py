@@ -22,7 +22,6 @@ def register(server: Server) -> None:
 def _answer(server: Server, name: str, view: View, argument: Json) -> Json:
     from hlo_lsp.reports.blocks import Heading, Link
     from hlo_lsp.reports.render.markdown import to_markdown
-    from hlo_lsp.reports.report import Subject
 
     def linked(link: Link) -> str:
         start = Position(link.line - 1, 0)
@@ -35,6 +34,6 @@ def _answer(server: Server, name: str, view: View, argument: Json) -> Json:
     position = None if given is None else view.position(server.structure(given, types.Position))
     options = report.options.read({k: v for k, v in argument.items() if k not in ("uri", "position")})
     module = module_at(view.document, position)
-    result = report.build(Subject(view.file, module), options)
+    result = report.build(view.subject(module), options)
     blocks = [Heading(module.name), *report.view(result, options)]
     return {"data": plain(result), "markdown": to_markdown(blocks, linked)}

@@ -17,6 +17,7 @@ local function on_attach(event)
     require('hlo.strings').colour(event.buf)
     return
   end
+  require('hlo.time').annotate_visible()
   if vim.g.hlo_inlay_hints ~= false then
     vim.lsp.inlay_hint.enable(true, { bufnr = event.buf })
   end
@@ -34,6 +35,13 @@ function M.prepare()
     pattern = 'markdown',
     callback = function(event)
       hover.decorate(event.buf)
+    end,
+  })
+  vim.api.nvim_create_autocmd({ 'BufEnter', 'BufWritePost' }, {
+    group = group,
+    pattern = '*.py',
+    callback = function(event)
+      require('hlo.time').annotate(event.buf)
     end,
   })
   local advice = vim.lsp.is_enabled(server.NAME) and server.advice()

@@ -33,21 +33,22 @@ local function without_file_name(range)
   end, vim.list_slice(items, range.start_idx, range.end_idx))
 end
 
-local function list_live(argument, buffer)
-  server.execute('liveBuffers', argument, buffer, function(live, client)
-    -- Converted together, as each call reads the file; that sorts them, and the server's order is by size.
+--- Puts the answer of `liveBuffers` or `slowest` in the quickfix list.
+local function list_items(command, argument, buffer)
+  server.execute(command, argument, buffer, function(answer, client)
+    -- Converted together, as each call reads the file; that sorts them, and the server's order is by size or time.
     local locations, rank = {}, {}
-    for index, item in ipairs(live.items) do
+    for index, item in ipairs(answer.items) do
       locations[index] = item.location
       rank[item.location] = index
     end
     local items = {}
     for _, item in ipairs(quickfix_items(locations, client)) do
       local index = rank[item.user_data]
-      item.text, item.user_data = live.items[index].text, nil
+      item.text, item.user_data = answer.items[index].text, nil
       items[index] = item
     end
-    open_quickfix({ title = live.title, items = items, quickfixtextfunc = without_file_name })
+    open_quickfix({ title = answer.title, items = items, quickfixtextfunc = without_file_name })
   end)
 end
 
@@ -137,10 +138,13 @@ local attached = {
   readers = go_to('textDocument/implementation', 'Readers', 'nothing reads this value.'),
   python = go_to('textDocument/typeDefinition', 'Python', 'the module names no Python line for this.'),
   peak = function(client, buffer)
-    list_live(vim.tbl_extend('error', server.place(client), { atPeak = true }), buffer)
+    list_items('liveBuffers', vim.tbl_extend('error', server.place(client), { atPeak = true }), buffer)
   end,
   live = function(client, buffer)
-    list_live(server.place(client), buffer)
+    list_items('liveBuffers', server.place(client), buffer)
+  end,
+  slowest = function(client, buffer)
+    list_items('slowest', server.place(client), buffer)
   end,
   extract = function(client, buffer, depth)
     if depth and not depth:match('^%d+$') then
@@ -155,6 +159,7 @@ local standalone = {
   open = function(file)
     require('hlo.printed').open(file)
   end,
+  profile = from('time', 'attach'),
   restart = server.restart,
   log = function()
     vim.cmd('tabnew + ' .. vim.fn.fnameescape(vim.lsp.log.get_filename()))
@@ -185,7 +190,7 @@ end
 
 function M.complete(start, line)
   local name = line:match('Hlo%s+(%S+)%s')
-  if name == 'compare' or name == 'open' then
+  if name == 'compare' or name == 'open' or name == 'profile' then
     return vim.tbl_map(function(path)
       return vim.fn.escape(path, ' ')
     end, vim.fn.getcompletion(start, 'file'))

@@ -4,32 +4,7 @@ local server = require('hlo.server')
 
 local M = {}
 
-local PATIENCE_MS = 10 * 60 * 1000 -- The server has limits of its own, and CTRL-C ends the wait.
 local HEAD_LINES = 200
-
---- A buffer must be filled before the command that opens it returns, so this waits for the answer.
----@return table? answer
----@return string? reason Why there is none.
-local function ask(name, argument)
-  local advice = server.advice()
-  local config = vim.tbl_extend('force', vim.lsp.config[server.NAME], { root_dir = vim.fn.getcwd() })
-  local client = not advice and vim.lsp.get_client_by_id(vim.lsp.start(config, { attach = false }) or -1)
-  local function is_settled()
-    return not client or client.initialized or client:is_stopped()
-  end
-  if not (vim.wait(PATIENCE_MS, is_settled) and client and client.initialized) then
-    return nil, advice or 'the server did not start. Try :checkhealth hlo.'
-  end
-  local params = { command = 'hlo-lsp.' .. name, arguments = { argument } }
-  local reply, failure = client:request_sync('workspace/executeCommand', params, PATIENCE_MS)
-  if not reply or not reply.result then
-    return nil, reply and reply.err and reply.err.message or failure or 'the server gave no answer.'
-  end
-  for _, warning in ipairs(reply.result.warnings or {}) do
-    server.say(warning, vim.log.levels.WARN)
-  end
-  return reply.result
-end
 
 local function fill(buffer, lines)
   vim.bo[buffer].modifiable, vim.bo[buffer].readonly, vim.bo[buffer].swapfile = true, false, false
@@ -44,7 +19,7 @@ end
 
 --- Fills a buffer that is named hlo-printed://PATH.
 local function read_text(buffer)
-  local printed, reason = ask('print', { uri = vim.api.nvim_buf_get_name(buffer) })
+  local printed, reason = server.ask('print', { uri = vim.api.nvim_buf_get_name(buffer) })
   if printed then
     fill(buffer, server.lines(printed.text))
     vim.bo[buffer].filetype = 'hlo'
@@ -75,7 +50,7 @@ local function read_file(buffer)
   local name = vim.api.nvim_buf_get_name(buffer)
   local found, reason = { modules = {} }, nil
   if vim.fn.filereadable(name) == 1 then
-    found, reason = ask('modules', { uri = vim.uri_from_fname(name) })
+    found, reason = server.ask('modules', { uri = vim.uri_from_fname(name) })
   end
   if found and #found.modules == 0 then -- It is some other program's, so Neovim reads it as usual.
     local ignored = vim.o.eventignore
@@ -110,7 +85,7 @@ function M.open(file)
   local uri = file and vim.uri_from_fname(vim.fs.abspath(vim.fs.normalize(file))) or vim.uri_from_bufnr(0)
   if not file and (vim.bo.modified or vim.fn.filereadable(vim.api.nvim_buf_get_name(0)) == 0) then
     local text = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), '\n')
-    local printed, reason = ask('print', { uri = uri, text = text })
+    local printed, reason = server.ask('print', { uri = uri, text = text })
     if not printed then
       return server.say(reason, vim.log.levels.WARN)
     end
@@ -119,7 +94,7 @@ function M.open(file)
     vim.bo.filetype = 'hlo'
     return
   end
-  local found, reason = ask('modules', { uri = uri })
+  local found, reason = server.ask('modules', { uri = uri })
   if found and #found.modules > 0 then
     show(found.modules, vim.api.nvim_get_current_win())
   else

@@ -3,6 +3,8 @@ local M = {}
 
 M.NAME = 'hlo_lsp'
 
+local PATIENCE_MS = 10 * 60 * 1000 -- The server has limits of its own, and CTRL-C ends the wait.
+
 ---@param message string
 ---@param level integer?
 function M.say(message, level)
@@ -83,6 +85,30 @@ function M.execute(name, argument, buffer, on_result)
       on_result(result, client)
     end)
   end
+end
+
+--- Runs a command for a buffer that has no server, and waits: a buffer must be filled before its `:edit` returns.
+---@return table? answer
+---@return string? reason Why there is none.
+function M.ask(name, argument)
+  local advice = M.advice()
+  local config = vim.tbl_extend('force', vim.lsp.config[M.NAME], { root_dir = vim.fn.getcwd() })
+  local client = not advice and vim.lsp.get_client_by_id(vim.lsp.start(config, { attach = false }) or -1)
+  local function is_settled()
+    return not client or client.initialized or client:is_stopped()
+  end
+  if not (vim.wait(PATIENCE_MS, is_settled) and client and client.initialized) then
+    return nil, advice or 'the server did not start. Try :checkhealth hlo.'
+  end
+  local params = { command = 'hlo-lsp.' .. name, arguments = { argument } }
+  local reply, failure = client:request_sync('workspace/executeCommand', params, PATIENCE_MS)
+  if not reply or not reply.result then
+    return nil, reply and reply.err and reply.err.message or failure or 'the server gave no answer.'
+  end
+  for _, warning in ipairs(reply.result.warnings or {}) do
+    M.say(warning, vim.log.levels.WARN)
+  end
+  return reply.result
 end
 
 --- Also starts a server that has crashed or was missing, with the configuration as it is now.

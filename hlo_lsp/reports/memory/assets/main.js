@@ -22,6 +22,7 @@ function load(data, scene = model?.scene.key ?? data.opens_on) {
   view.step = followsPeak ? model.peakStep : nearestNamed(old.data.steps.name[view.step], view.step);
   drawHeader();
   drawBlocks(element("savings"), model.scene.savings, lineLink);
+  drawBlocks(element("time-body"), data.time, lineLink);
   drawBlocks(element("cost-body"), data.cost, lineLink);
   chooseColours(old ? element("colours").value : "scope");
   frame(view.from, width);

@@ -1,0 +1,1 @@
+"""Times as an editor shows them."""

@@ -1,0 +1,1 @@
+"""What each instruction took, and what it should take."""

@@ -1,0 +1,99 @@
+"""A profile's times, on the instructions of the module that it was joined with."""
+
+from functools import cached_property
+from statistics import median_high
+from typing import NamedTuple
+
+from hlo_lsp.analysis.cost.runs import Runs
+from hlo_lsp.analysis.cost.transfers import Transfer
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.grouping import grouped
+from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.reports.time.joining import Joined
+from hlo_lsp.reports.time.measuring import Measurement, Role, Sums
+from hlo_lsp.reports.time.roles import Roles, named_instructions
+from hlo_lsp.workspace.recordings.programs import Kernel
+
+
+class Measured(NamedTuple):
+    """Of one instruction."""
+
+    run_us: float | None  # None if it ran in no whole step.
+    slowest_device_us: float | None
+    step_us: float
+    recorded_us: float
+    runs: float  # In one step.
+
+
+class MeasuredTimes:
+    """`module` is None where the profile's names are all that there is."""
+
+    def __init__(self, joined: Joined, module: Module | None) -> None:
+        self.recording, self.program = joined
+        self._roles = Roles(self.program, module)
+        entry = module.entry.instructions if module and module.entry else []
+        self.whole = Measurement(self.program, self._roles.of, {each.name: n for n, each in enumerate(entry)})
+        self.module, self._steps = module, len(self.whole.lengths_us)
+        self._named = module.derived(named_instructions) if module else {}
+        self._steps_by_device = {each.device: each.steps for each in self.whole.devices}
+        self.step_us = sum(self.whole.lengths_us) / self._steps
+
+    @cached_property
+    def by_name(self) -> dict[str, Measured]:
+        return {name: self._measured(name, sums) for name, sums in paced(list(self.whole.sums.items()))}
+
+    def of(self, instruction: Instruction) -> Measured | None:
+        return self.by_name.get(instruction.name)
+
+    def of_transfer(self, transfer: Transfer) -> list[Measured]:
+        """Of each of its carriers that ran in a whole step, and not to do other work."""
+        carriers = (each for each in transfer.carriers if self._roles.of(Kernel(each.name)) is Role.TRANSFER)
+        return [found for found in map(self.of, carriers) if found and found.runs]
+
+    def _measured(self, name: str, sums: Sums) -> Measured:
+        instruction = self._named.get(name)
+        # One run may have several events that look alike, as a CPU's sort has.
+        runs = min(
+            sums.runs, self._most_runs.get(instruction.computation, sums.runs) if instruction else sums.runs
+        )
+        run_us = slowest = None
+        if runs:
+            run_us = sums.self_us / runs
+            each_step = max(time / self._steps_by_device[device] for device, time in sums.by_device.items())
+            slowest = each_step * self._steps / runs
+        return Measured(run_us, slowest, sums.exposed_us / self._steps, sums.recorded_us, runs / self._steps)
+
+    @cached_property
+    def _most_runs(self) -> dict[Computation, int]:
+        """In all whole steps: by the trip counts, or else by how often most of its instructions ran."""
+        assert self.module
+        runs, sums = self.module.derived(Runs), self.whole.sums
+        homes = grouped(sums.keys() & self._named.keys(), lambda name: self._named[name].computation)
+        return {
+            home: (runs.of(home) or 0) * self._steps or median_high(sums[name].runs for name in names)
+            for home, names in homes.items()
+        }
+
+    def runs_of(self, computation: Computation) -> float:
+        """In one step."""
+        return self._most_runs.get(computation, 0) / self._steps
+
+    def of_computation(self, computation: Computation) -> float:
+        """What it adds to a step, with all that it calls."""
+        return self._with_callees.get(computation, 0)
+
+    def with_callees(self, instruction: Instruction) -> float:
+        """What it adds to a step. A computation's time is shared equally by its callers."""
+        return self._with(instruction, self._with_callees)
+
+    def _with(self, instruction: Instruction, known: dict[Computation, float]) -> float:
+        own = self.of(instruction)
+        inside = sum(known[each] / len(each.callers) for each in instruction.callees if each in known)
+        return (own.step_us if own else 0) + inside
+
+    @cached_property
+    def _with_callees(self) -> dict[Computation, float]:
+        found: dict[Computation, float] = {}
+        for computation in reversed(self.module.derived(Runs).callers if self.module else {}):
+            found[computation] = sum(self._with(each, found) for each in paced(computation.instructions))
+        return found

@@ -1,0 +1,100 @@
+"""The report's instructions and collectives, each with its measured time beside its estimate."""
+
+from collections.abc import Iterable
+
+from hlo_lsp.analysis.cost.runs import Runs
+from hlo_lsp.analysis.cost.transfers import Transfer, transfers
+from hlo_lsp.analysis.time.estimates import Estimates
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.nodes import ImplicitInstruction, Instruction, Module
+from hlo_lsp.reports.source import Provenances
+from hlo_lsp.reports.time.estimated import step_parts
+from hlo_lsp.reports.time.measured import Measured, MeasuredTimes
+from hlo_lsp.reports.time.records import CollectiveTime, InstructionTime
+from hlo_lsp.reports.time.roles import named_instructions
+from hlo_lsp.reports.words import written_name
+
+
+class Rows:
+    def __init__(self, module: Module, estimates: Estimates | None, measured: MeasuredTimes | None) -> None:
+        self._module, self._estimates, self._measured = module, estimates, measured
+        self._runs, self._sources = module.derived(Runs), module.derived(Provenances)
+        self._parts = step_parts(module, estimates, measured) if estimates else {}
+
+    def instructions(self) -> dict[str, InstructionTime]:
+        """Those that take time, by the estimate or by the profile."""
+        timed, others = [each for each in self._parts if self._estimates and self._estimates.of(each)], {}
+        if self._measured:
+            named, recorded = self._module.derived(named_instructions), self._measured.by_name
+            timed += [named[name] for name in recorded if name in named]
+            others = rows_by_name(self._measured, [name for name in recorded if name not in named])
+        written = [each for each in dict.fromkeys(timed) if not isinstance(each, ImplicitInstruction)]
+        return {written_name(each): self._instruction(each) for each in paced(written)} | others
+
+    def _instruction(self, step: Instruction) -> InstructionTime:
+        time = self._estimates.of(step) if self._estimates else None
+        found = self._measured.of(step) if self._measured else None
+        runs, source = self._runs.of(step.computation), self._sources.of(step)
+        return InstructionTime(
+            measured_step_us=found.step_us if found else 0.0 if self._measured else None,
+            estimated_step_us=self._parts.get(step, 0.0) if self._estimates else None,
+            runs=_whole_runs(found) if found and not runs else runs,
+            estimated_us=time.us if time else None,
+            bound=time.bound if time else None,
+            measured_us=found.run_us if found else None,
+            slowest_device_us=found.slowest_device_us if found else None,
+            recorded_us=found.recorded_us if found else None,
+            doubt=time.doubt if time else "",
+            is_xlas_estimate=bool(time and time.is_xlas),
+            opcode=step.opcode,
+            line=step.line + 1,
+            scope=source.scope,
+            phase=source.phase,
+            python=source.python,
+        )
+
+    def collectives(self) -> list[CollectiveTime]:
+        return [self._collective(each) for each in paced(self._module.derived(transfers)) if each.runs != 0]
+
+    def _collective(self, transfer: Transfer) -> CollectiveTime:
+        exposure = self._estimates.exposure(transfer) if self._estimates else None
+        ran = self._measured.of_transfer(transfer) if self._measured else []
+        runs = max((each.runs for each in ran), default=0) if self._measured else transfer.counted_runs
+        waited = sum(each.step_us for each in ran)
+        python = self._sources.of(transfer.collective).python
+        return CollectiveTime(
+            measured_step_us=waited if self._measured else None,
+            estimated_step_us=exposure.exposed_us * runs if exposure else None,
+            names=tuple(dict.fromkeys(map(written_name, transfer.carriers))),
+            kind=transfer.kind,
+            bytes=transfer.bytes,
+            runs=transfer.runs or (_whole_runs(ran[0]) if ran else None),
+            estimated_us=exposure.time.us if exposure else None,
+            exposed_us=exposure.exposed_us if exposure else None,
+            measured_us=sum(each.run_us or 0 for each in ran) if ran else None,
+            measured_exposed_us=waited / runs if ran else None,
+            doubt=exposure.time.doubt if exposure else "",
+            line=transfer.step.line + 1,
+            python=python if python and not python.borrowed else self._sources.of(transfer.step).python,
+        )
+
+
+def rows_by_name(measured: MeasuredTimes, names: Iterable[str]) -> dict[str, InstructionTime]:
+    """For what has no line in a module."""
+    rows, outline = {}, measured.program.outline
+    for name in names:
+        found, known = measured.by_name[name], outline.get(name)
+        rows[f"{known.computation}/{name}" if known else name] = InstructionTime(
+            measured_step_us=found.step_us,
+            estimated_step_us=None,
+            runs=_whole_runs(found),
+            measured_us=found.run_us,
+            slowest_device_us=found.slowest_device_us,
+            recorded_us=found.recorded_us,
+            opcode=known.opcode if known else "",
+        )
+    return rows
+
+
+def _whole_runs(measured: Measured) -> int:
+    return max(round(measured.runs), 1)

@@ -1,0 +1,68 @@
+"""Cuts one device's events into steps. A step is one run of the program."""
+
+from bisect import bisect_left
+from collections.abc import Mapping
+from math import inf
+from statistics import median_low
+from typing import NamedTuple
+
+from hlo_lsp.reports.time.cover import Cover
+from hlo_lsp.workspace.recordings.programs import Kernel, Spans, Track
+
+
+class Step(NamedTuple):
+    start: float
+    end: float
+
+
+def whole_steps(track: Track, busy: Cover, entry: Mapping[str, int]) -> list[Step]:
+    """A profile may begin and end in the middle of a step. Such steps are left out, unless there is no other.
+
+    `entry` has the places of the entry computation's instructions in the schedule, if they are known.
+    """
+    kernels = {kernel: spans for kernel, spans in track.kernels.items() if kernel.instruction in entry}
+    starts = sorted(set(track.step_starts or _inferred_starts(kernels or track.kernels, busy, entry)))
+    bounds = [*starts, inf]
+
+    def kinds_in(step: int) -> int:
+        low, high = bounds[step : step + 2]
+        return sum(_has_start(spans, low, high) for spans in (kernels or track.kernels).values())
+
+    first, end = 0, len(starts)
+    if end > 1 and kinds_in(0) < kinds_in(1):
+        first += 1
+    if end - first > 1 and kinds_in(end - 1) < kinds_in(end - 2):
+        end -= 1
+    return [Step(bounds[n], max(busy.last_end(bounds[n + 1]), bounds[n])) for n in range(first, end)]
+
+
+def _has_start(spans: Spans, low: float, high: float) -> bool:
+    starts = sorted(spans.starts)
+    return bisect_left(starts, low) < bisect_left(starts, high)
+
+
+def _inferred_starts(kernels: Mapping[Kernel, Spans], busy: Cover, entry: Mapping[str, int]) -> list[float]:
+    """A GPU's profile does not mark steps. One begins just before the first kernel that runs once in each."""
+    runs = run_counts({kernel: len(spans.starts) for kernel, spans in kernels.items()})
+    # Only the entry's instructions are sure to run in no loop.
+    steps = median_low(runs.values()) if entry.keys() & runs.keys() else min(runs.values())
+    once = [
+        (entry.get(kernel.instruction, 0), sorted(spans.starts))
+        for kernel, spans in kernels.items()
+        if len(spans.starts) == runs[kernel.instruction] and abs(len(spans.starts) - steps) <= 1
+    ]
+    marks = sorted(start for _, starts in once for start in starts)
+    found = []
+    for first in min(once)[1]:
+        earlier = bisect_left(marks, first)
+        found.append(busy.after_longest_pause(marks[earlier - 1], first) if earlier else busy.starts[0])
+    return found
+
+
+def run_counts(launches: Mapping[Kernel, int]) -> dict[str, int]:
+    """One run of an instruction may launch some of its kernels several times, so the rarest one tells."""
+    counts: dict[str, int] = {}
+    for kernel, count in launches.items():
+        if count:
+            counts[kernel.instruction] = min(count, counts.get(kernel.instruction, count))
+    return counts

@@ -1,0 +1,1 @@
+"""What a profile recorded: when each instruction ran, on each device."""

@@ -1,0 +1,103 @@
+"""Reads the host's plane, in which XLA's CPU back end records each operation on the thread that began it.
+
+An operation's event ends when that thread is free again. If other threads carry the work on, the operation
+lasts until a second event, `end: NAME`, which is sometimes missing.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.workspace.recordings.planes import Line, Plane, number_in
+from hlo_lsp.workspace.recordings.programs import Kernel, Recording, Spans, Track
+
+_END = "end: "
+
+
+class _Run(NamedTuple):
+    """One event of an operation."""
+
+    name: str
+    spans: Spans
+    place: int  # In `spans`.
+    link: list[bytes]  # The stat that its end repeats. A `trace.json.gz` has none.
+
+
+def read_cpu(plane: Plane, host: str, recording: Recording) -> None:
+    if plane.beginnings("hlo_op"):
+        _Threads(plane, host, recording).read()
+
+
+class _Threads:
+    def __init__(self, plane: Plane, host: str, recording: Recording) -> None:
+        self._plane, self._host, self._recording = plane, host, recording
+        self._end_names = {
+            key: name.removeprefix(_END) for key, name in plane.event_names.items() if name.startswith(_END)
+        }
+        self._known: dict[tuple[bytes, ...], tuple[str, Track, Spans] | None] = {}
+        self._step_starts: dict[tuple[Track, tuple[bytes, ...]], float] = {}
+        self._unfinished: list[_Run] = []
+        self._late_ends: list[tuple[float, str, list[bytes]]] = []
+
+    def read(self) -> None:
+        # A small program runs on the thread that calls it, so any line may have operations.
+        for line in self._plane.lines():
+            self._read_thread(line)
+        for (track, run_id), start in self._step_starts.items():
+            if run_id:
+                track.step_starts.append(start)
+        self._extend_to_late_ends()
+
+    def _read_thread(self, line: Line) -> None:
+        beginnings = self._plane.beginnings
+        naming = beginnings("hlo_op", "hlo_module", "program_id", "device_ordinal")
+        run_ids, links = beginnings("run_id"), beginnings("_p", "_c")
+        latest: dict[str, _Run] = {}
+        for event in paced(line.events):
+            start, stats = line.origin + event.offset_ps, event.stats
+            if name := self._end_names.get(event.metadata_id):
+                if (run := latest.get(name)) and start <= run.spans.ends[run.place]:
+                    del latest[name]
+                else:
+                    self._late_ends.append((start, name, [each for each in stats if each.startswith(links)]))
+            elif stats and (
+                found := self._operation(tuple([each for each in stats if each.startswith(naming)]))
+            ):
+                name, track, spans = found
+                if name in latest:
+                    self._unfinished.append(latest[name])
+                latest[name] = _Run(
+                    name, spans, len(spans.ends), [each for each in stats if each.startswith(links)]
+                )
+                spans.starts.append(start)
+                spans.ends.append(start + event.duration_ps)
+                step = track, tuple([each for each in stats if each.startswith(run_ids)])
+                self._step_starts[step] = min(start, self._step_starts.get(step, start))
+        self._unfinished += latest.values()
+
+    def _operation(self, serialized: tuple[bytes, ...]) -> tuple[str, Track, Spans] | None:
+        if serialized not in self._known:
+            stats, found = self._plane.values(serialized), None
+            if name := str(stats.get("hlo_op") or ""):
+                program = self._recording.program(
+                    str(stats.get("hlo_module", "")), number_in(stats, "program_id")
+                )
+                track = program.tracks[f"{self._host}CPU:{number_in(stats, 'device_ordinal') or 0}"]
+                found = name, track, track.kernels[Kernel(name)]
+            self._known[serialized] = found
+        return self._known[serialized]
+
+    def _extend_to_late_ends(self) -> None:
+        """Without links, an end belongs to the last unfinished run of its name."""
+        waiting = sorted(self._unfinished, key=lambda run: -run.spans.ends[run.place])
+        begun: defaultdict[object, list[_Run]] = defaultdict(list)
+        for end, name, link in paced(sorted(self._late_ends)):
+            while waiting and waiting[-1].spans.ends[waiting[-1].place] <= end:
+                run = waiting.pop()
+                begun[self._key(run.name, run.link)].append(run)
+            if candidates := begun.get(self._key(name, link)):
+                run = candidates.pop()
+                run.spans.ends[run.place] = end
+
+    def _key(self, name: str, link: list[bytes]) -> object:
+        return name, *self._plane.values(link).values()

@@ -1,0 +1,73 @@
+"""A profile's events, sorted by program, device and instruction. Times are in picoseconds."""
+
+from array import array
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from hlo_lsp.workspace.recordings.outline import Outline
+
+CPU = "CPU"
+# XLA's name for a CUDA or HIP graph. Its kernels do not say which instruction they are for.
+COMMAND_BUFFER = "command_buffer"
+
+
+class Kernel(NamedTuple):
+    """On a GPU, one run of an instruction may launch several."""
+
+    instruction: str
+    name: str = ""
+
+
+class Spans:
+    """When each run of a kernel began and ended. Arrays take 16 bytes for an event."""
+
+    __slots__ = ("ends", "held", "starts")
+
+    def __init__(self) -> None:
+        self.starts, self.ends = array("d"), array("d")
+        self.held: dict[int, float] = {}  # By a run's place, the length of a TPU's events directly inside it.
+
+
+@dataclass(eq=False)
+class Track:
+    """One program's events on one device."""
+
+    kernels: defaultdict[Kernel, Spans] = field(default_factory=lambda: defaultdict(Spans))
+    step_starts: list[float] = field(default_factory=list)  # A GPU's profile does not give them.
+
+
+@dataclass(eq=False)
+class RecordedProgram:
+    name: str
+    program_id: int | None  # Only a TPU's `trace.json.gz` has one.
+    tracks: defaultdict[str, Track] = field(default_factory=lambda: defaultdict(Track))  # By device.
+    hlo_proto: bytes = b""
+    holder: str = ""  # The host's file that `hlo_proto` is from.
+
+    @cached_property
+    def instruction_names(self) -> set[str]:
+        return {kernel.instruction for track in self.tracks.values() for kernel in track.kernels}
+
+    @cached_property
+    def outline(self) -> "Outline":
+        """Empty unless the profile holds the module."""
+        from hlo_lsp.workspace.recordings.outline import outline_of  # It loads protobuf.
+
+        return outline_of(self.hlo_proto)
+
+
+@dataclass(eq=False)
+class Recording:
+    """One run of the profiler, on all its hosts."""
+
+    path: str  # The file, or the folder of the hosts' files.
+    device: str = ""  # As in `TPU v6 Lite`, `NVIDIA H100 80GB HBM3` or `CPU`.
+    programs: dict[tuple[str, int | None], RecordedProgram] = field(default_factory=dict)
+
+    def program(self, name: str, program_id: int | None) -> RecordedProgram:
+        if (name, program_id) not in self.programs:
+            self.programs[name, program_id] = RecordedProgram(name, program_id)
+        return self.programs[name, program_id]
