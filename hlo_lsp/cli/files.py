@@ -3,6 +3,7 @@
 import gc
 import os
 from functools import cache
+from pathlib import Path
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli.output import complain
@@ -55,8 +56,11 @@ def settings_for(path: str) -> Settings:
 
 
 def is_excluded(path: str) -> bool:
-    project = project_of(path)
-    return bool(project and project.excludes(path))
+    """The current folder's settings count too, or a vendored project with its own could not be excluded."""
+    projects = [project_of(path)]
+    if (here := project_of(STDIN)) and Path(os.path.abspath(path)).is_relative_to(Path(here.path).parent):
+        projects.append(here)
+    return any(project and project.excludes(path) for project in projects)
 
 
 def expand(paths: list[str], embedded: bool = False, rewrites: bool = False) -> list[str]:

@@ -102,6 +102,16 @@ def test_every_hook_honours_exclude(tmp_path, entry):
     assert run(entry.split()[0], path.name, cwd=tmp_path).returncode == 1 or path.read_text() != text
 
 
+def test_an_excluded_folder_stays_so_with_settings_of_its_own(tmp_path):
+    (tmp_path / "hlo-lsp.toml").write_text('exclude = ["third_party"]')
+    vendored = tmp_path / "third_party"
+    vendored.mkdir()
+    (vendored / "hlo-lsp.toml").write_text("version = 1")
+    (vendored / "a.hlo").write_text(WRONG)
+    assert rows("--force-exclude", "third_party/a.hlo", cwd=tmp_path) == []
+    assert len(rows(".", cwd=vendored)) == 1
+
+
 def test_version_1_is_still_read(tmp_path):
     shutil.copy(ROOT / "tests/data/settings/version-1.toml", tmp_path / "hlo-lsp.toml")
     settings = settings_for(str(tmp_path / "a.hlo"))
