@@ -67,6 +67,7 @@ class Reason(NamedTuple):
     before: Spec | None = None
     after: Spec | None = None
     is_combined: bool = False  # Whether XLA sends other arrays with the one that this explains.
+    setter: Instruction | None = None  # The constraint that the array has just come from.
 
 
 class Reasons:
@@ -171,11 +172,15 @@ class Reasons:
         return Reason("sum", maker, before, after)
 
     def _reshard(self, original: Instruction) -> Reason | None:
+        """XLA may spread a constraint's sharding back, and then it is the next user that must undo it."""
+        source = _first_source(original)
+        asker = next(iter(askers(original, self._specs.by_device)), None)
+        reason = asker and self._change(original, source, asker)
+        return reason._replace(setter=source) if reason and is_constraint(source) else reason
+
+    def _change(self, original: Instruction, source: Instruction, asker: Asker) -> Reason | None:
         specs = self._specs
-        asker = next(iter(askers(original, specs.by_device)), None)
-        if asker is None:
-            return None
-        source, user = _first_source(original), asker.instruction
+        user = asker.instruction
         before, after = specs.of(source), specs.of(asker.resharded)
         if user and is_constraint(user):
             if asker.is_aligned:
@@ -282,13 +287,17 @@ def _agreed(reasons: list[Reason | None]) -> Reason | None:
     for other in others:
         if not first or not other or _who_asks(first) != _who_asks(other):
             return None
-        if (first.before, first.after) != (other.before, other.after):
+        if _what_changes(first) != _what_changes(other):
             first = Reason(first.kind, first.asker)
     return first
 
 
 def _who_asks(reason: Reason) -> object:
     return reason.kind, reason.asker and _origin(reason.asker)
+
+
+def _what_changes(reason: Reason) -> object:
+    return reason.before, reason.after, reason.setter and _origin(reason.setter)
 
 
 def _first_source(collective: Instruction) -> Instruction:

@@ -5,7 +5,7 @@ from math import prod
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.corrections import length_along
-from hlo_lsp.analysis.cost.figures import elements, first_result, shape_of, size
+from hlo_lsp.analysis.cost.figures import MOST, elements, first_result, shape_of, size
 from hlo_lsp.analysis.cost.rules import minor_to_major
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import integers, slices, window
@@ -64,7 +64,7 @@ def _operations(at: Instruction) -> int:
         return elements(at.operands[0]) * (len(at.operands) // 2)
     if at.kind in ("reduce-window", "select-and-scatter"):
         windows = first_result(at if at.kind == "reduce-window" else at.operands[1]).element_count
-        return 2 * windows * abs(prod(along.size for along in window(at)))
+        return min(2 * windows * abs(prod(along.size for along in window(at))), MOST)
     if at.kind in _UPDATES:
         return elements(at.operands[1 if at.kind == "dynamic-update-slice" else -1])
     return _OPERATIONS.get(at.kind, 0) * first_result(at).element_count

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from hlo_lsp.analysis.attribution import Origin
 from hlo_lsp.analysis.cost.figures import shape_of
 from hlo_lsp.analysis.cost.transfers import Transfer
 from hlo_lsp.analysis.resharding.askers import primitive
 from hlo_lsp.analysis.resharding.reasons import Reason, Reasons
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.source_map import frame_beyond_helpers, op_name, stack, user_frame
+from hlo_lsp.ir.source_map import StackFrame, frame_beyond_helpers, op_name, stack, user_frame
 from hlo_lsp.reports.cost.records import Cause, Frame
-from hlo_lsp.reports.source import PythonLine, line_text, python_text
+from hlo_lsp.reports.source import PythonLine, line_text, python_line, python_text
 from hlo_lsp.syntax.values.meshes import NamedMesh, Spec, spec_in
 from hlo_lsp.syntax.values.metadata import metadata_fields, metadata_text
 from hlo_lsp.workspace.evidence import Evidence
@@ -29,13 +30,13 @@ class Causes:
         reason, warning = self.reasons.of(transfer), self._warning(transfer)
         if not reason and not warning:
             return None
-        kind, asker, old, new, is_combined = reason or Reason("operand", None)
+        kind, asker, old, new, is_combined, setter = reason or Reason("operand", None)
         before, after = _spec_text(old), _spec_text(new)
         if warning:
             self._matched.add(warning)
             logged = _logged_change(warning)
             before, after = before or logged[0], after or logged[1]
-        frame = asker and (frame_beyond_helpers if kind == "constraint" else user_frame)(asker)
+        frame = (frame_beyond_helpers if kind == "constraint" else user_frame)(asker) if asker else None
         frames = stack(asker) if asker else []
         return Cause(
             kind=kind if reason else "involuntary",
@@ -43,8 +44,9 @@ class Causes:
             operation=_operation(asker) if asker else "",
             before=before,
             after=after,
-            python=PythonLine(frame.file, frame.line, frame.function, False) if frame else None,
+            python=_line(frame),
             stack=tuple(Frame(each.file, each.line, each.function) for each in frames if not each.in_library),
+            set_by=_line(frame_beyond_helpers(setter)) if setter else None,
             combined=is_combined,
             involuntary=warning.place if warning else None,
         )
@@ -85,6 +87,10 @@ def _logged_change(warning: Rematerialization) -> list[str]:
     """In mesh axes if the log names them."""
     rank = warning.shape.count(",") + 1
     return [_spec_text(spec_in(text, rank)) or text for text in (warning.before, warning.after)]
+
+
+def _line(frame: StackFrame | None) -> PythonLine | None:
+    return python_line(Origin("", frame))
 
 
 def _program(name: str) -> str:
@@ -129,6 +135,8 @@ def cause_text(cause: Cause) -> str:
     parts = [", ".join(filter(None, [_change_text(cause), why]))]
     if cause.kind == "sum" and cause.after:
         parts = [f"{why}, into {shortened(cause.after, 100)}"]
+    if cause.set_by:
+        parts.append(f"the array comes from the constraint at {python_text(cause.set_by)}")
     if cause.involuntary:
         parts.append(
             f"XLA warns that it must gather the whole array for this ({shortened(cause.involuntary)})"

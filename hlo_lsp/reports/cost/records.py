@@ -66,6 +66,7 @@ class Cause(Record):
     after: str | None
     python: PythonLine | None  # The operation's line; of a constraint, that of the helper's caller.
     stack: tuple[Frame, ...]  # Innermost first, without installed packages.
+    set_by: PythonLine | None  # A constraint that gave the array its sharding just before.
     combined: bool  # Whether XLA joined several collectives, so that this is the cause of only one.
     involuntary: str | None  # Where a log has XLA's warning about it.
 
