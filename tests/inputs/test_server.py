@@ -20,7 +20,9 @@ def test_a_profiles_module_opens_with_xlas_allocation(server, tmp_path):
     text = server.command("hlo-lsp.print", uri=uri)["text"]
     server.open(text, uri)
     line = next(number for number, line in enumerate(text.splitlines()) if "%w.1 = " in line)
-    assert "number 0 (parameter, 512 B)" in server.ask("hover", uri, position=at(line, 4))["contents"]["value"]
+    assert (
+        "number 0 (parameter, 512 B)" in server.ask("hover", uri, position=at(line, 4))["contents"]["value"]
+    )
 
 
 def test_the_tree_lists_protos_and_steps_through_them(server, tmp_path):

@@ -142,7 +142,8 @@ class FigureChanges:
         changes = []
         for key in before | after:
             olds, news = (
-                [(each.python, each.total_bytes) for each in side.get(key, ())] for side in (before, after)
+                [(each.asking_line, each.total_bytes) for each in side.get(key, ())]
+                for side in (before, after)
             )
             old, new = (sum(size for _, size in parts) for parts in (olds, news))
             if old != new:
