@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     fix = partial(_fix, arguments.unsafe_fixes)
-    nothing = "No dead code to remove"
+    nothing = "Nothing to remove" if arguments.unsafe_fixes else "No dead code to remove"
     return in_place.run(in_place.Command(fix, "Fixing", "Fixed", "Would fix", nothing), arguments)
 
 
