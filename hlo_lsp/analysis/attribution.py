@@ -8,6 +8,7 @@ from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.source_map import StackFrame, has_frames, op_name, user_frame
+from hlo_lsp.syntax.values.metadata import metadata_fields
 
 _MOST_NEIGHBOURS = 24
 _WRAPPERS = ("fusion", "async-start")
@@ -18,6 +19,7 @@ class Origin(NamedTuple):
     op_name: str
     frame: StackFrame | None
     lender: Instruction | None = None  # The neighbour whose line this is.
+    same_stack: Instruction | None = None  # The first that was seen with the call stack that `frame` is in.
 
 
 class Attribution:
@@ -26,6 +28,7 @@ class Attribution:
     def __init__(self, module: Module) -> None:
         self._entry = module.entry
         self._by_metadata = {"": Origin("", None)}
+        self._by_stack: dict[object, Instruction] = {}
         self._from_inside: dict[Instruction, Origin] = {}
         self._has_frames = has_frames(module)
 
@@ -38,7 +41,7 @@ class Attribution:
         near = [instruction]
         for other in near:
             if (found := self._own(other)).frame:
-                return Origin(own.op_name or found.op_name, found.frame, other)
+                return Origin(own.op_name or found.op_name, found.frame, other, found.same_stack)
             if len(near) < _MOST_NEIGHBOURS:
                 near += [n for n in _neighbours(other) if n not in near and n.opcode != "constant"]
         return own
@@ -76,11 +79,14 @@ class Attribution:
             return next((origin for origin in reversed(inside) if origin.frame), otherwise)
         names = [origin.op_name for origin in named]
         primitive = "cond" if caller.kind == "conditional" else caller.kind
-        return Origin(name_around(names, primitive), written.frame) if names else written
+        return written._replace(op_name=name_around(names, primitive)) if names else written
 
     def _written(self, instruction: Instruction) -> Origin:
         if instruction.metadata not in self._by_metadata:
-            self._by_metadata[instruction.metadata] = Origin(op_name(instruction), user_frame(instruction))
+            stack_id = metadata_fields(instruction.metadata).get("stack_frame_id")
+            first = self._by_stack.setdefault(stack_id, instruction) if stack_id else None
+            origin = Origin(op_name(instruction), user_frame(instruction), same_stack=first)
+            self._by_metadata[instruction.metadata] = origin
         return self._by_metadata[instruction.metadata]
 
 

@@ -85,6 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
         paths = chosen_paths(arguments)
         return _run_in_turn(call._replace(module=arguments.module), paths)
     if surveyed := report.survey(arguments.path, arguments.module, options):
+        if out:
+            raise Refused(f"a page needs a module, and {arguments.path} has none")
         call = call._replace(is_folder=len(surveyed) > 1)
         found = [
             _worded(call, path, module, result)._replace(key=key) for path, module, key, result in surveyed

@@ -22,11 +22,19 @@ class RegisteredReport(NamedTuple):
 
 
 def _memory() -> AnyReport:
-    from hlo_lsp.reports.memory import build, page, records, view
+    from hlo_lsp.reports.memory import build, out_of_memory, page, records, view
     from hlo_lsp.reports.report import Ranking, Report
 
-    ranking = Ranking(lambda report: report.device_bytes, view.brief)
-    return Report(records.MemoryOptions, build.build, view.view, ranking, view.complaints, page.page)
+    ranking: Ranking[Any, Any] = Ranking(view.size, view.brief)
+    return Report(
+        records.MemoryOptions,
+        build.build,
+        view.view,
+        ranking,
+        view.complaints,
+        page.page,
+        out_of_memory.logs_alone,
+    )
 
 
 def _cost() -> AnyReport:

@@ -25,7 +25,7 @@ _KINDS = (
     (
         r"RESOURCE_EXHAUSTED|Out of memory|Ran out of memory|^Peak buffers:|Largest program allocations",
         "an out-of-memory report",
-        _GET_HLO,
+        f"'hlo-lsp memory FILE' explains one that has a size in it. {_GET_HLO}",
     ),
     (
         r"^(?:BufferAssignment\b|allocation \d+: |Total bytes(?: used)?: |HloLiveRange |Memory Space: "

@@ -129,7 +129,7 @@ def test_a_log_leads_to_its_program_and_buffers(folder):
 def test_a_log_of_another_program_is_not_explained(folder):
     dump = next(folder.glob("*init*after*"))
     done = run("memory", dump, "--log", "-", given=TEMPORARIES)
-    assert "No figure here is near that" in done.stdout
+    assert "Nothing here matches that" in done.stdout
     assert "Fits, by our estimate: the peak is 5 GiB, and Some GPU has 32 GiB." in done.stdout
     assert "has no out-of-memory message" in run("memory", dump, "--log", "-", given="done").stderr
 
@@ -152,7 +152,7 @@ def test_a_failed_allocation_may_be_one_buffer(folder):
         ("by rematerialization; only reduced to 2.00KiB (2050 bytes), down", ("rematerialized", 2050, None)),
         ("by rematerialization; only reduced to 2.00KiB", ("rematerialized", 2048, None)),
         ("Allocation (size=900) would exceed memory (size=100) :: [space=hbm]", ("allocation", 900, 100)),
-        ("Allocation (size=900) would exceed memory (size=100) :: [space=vmem]", None),
+        ("Allocation (size=900) would exceed memory (size=100) :: [space=vmem]", ("allocation", 900, 100)),
         ("Out of memory while trying to allocate 4096 bytes.", ("allocation", 4096, None)),
         (
             "(GPU_0_bfc) ran out of memory trying to allocate 1.50GiB (rounded",

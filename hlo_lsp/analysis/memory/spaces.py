@@ -19,9 +19,9 @@ from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import Shape
 
 DEVICE_POOL = 0
-_VMEM = 1
+VMEM = 1
 # VMEM, CMEM, scalar memory and semaphores, by their colours in XLA's reports and JAX's `tpu_custom_call.py`.
-_ON_TPU_CHIP = frozenset({_VMEM, 2, 3, 4, 6, 8, 10, 11, 12, 15})
+_ON_TPU_CHIP = frozenset({VMEM, 2, 3, 4, 6, 8, 10, 11, 12, 15})
 
 
 def is_for_tpu(module: Module | None, shape: Shape | None = None) -> bool:
@@ -47,7 +47,7 @@ def space_name(space: int, module: Module | None, shape: Shape | None = None) ->
     """Each backend gives the other numbers its own meaning, so they stay numbers."""
     if space == HOST_SPACE:
         return f"host memory S({space})"
-    if space == _VMEM and is_for_tpu(module, shape):
+    if space == VMEM and is_for_tpu(module, shape):
         return "VMEM"
     return f"memory space S({space})" if space else "main memory"
 

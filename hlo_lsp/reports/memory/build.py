@@ -13,19 +13,24 @@ from hlo_lsp.analysis.memory.blame import Blame
 from hlo_lsp.analysis.memory.copies import Copy, all_copies
 from hlo_lsp.analysis.memory.donation import Match, donatable
 from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
-from hlo_lsp.analysis.memory.spaces import DEVICE_POOL, pool_of_space, space_name
+from hlo_lsp.analysis.memory.scoped_vmem import scoped_vmem
+from hlo_lsp.analysis.memory.spaces import DEVICE_POOL, is_for_tpu, pool_of_space, space_name
 from hlo_lsp.analysis.memory.timeline import BufferKind, Holding, Memory, Timeline
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import capped, memory_space, padded_bytes, padded_dimensions
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.ir.attributes import config_of
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.reports.memory import reasons
-from hlo_lsp.reports.memory.fit import out_of_memory, verdict
+from hlo_lsp.reports.memory.groupings import by_call_stack, by_parameter
+from hlo_lsp.reports.memory.out_of_memory import out_of_memory
 from hlo_lsp.reports.memory.records import (
     AllocatedAt,
     Donatable,
     ExplainedCopy,
+    FitVerdict,
+    KernelVmem,
     LineGroup,
     LiveBuffer,
     MemoryOptions,
@@ -43,7 +48,7 @@ from hlo_lsp.reports.memory.records import (
 )
 from hlo_lsp.reports.report import Subject, measured
 from hlo_lsp.reports.source import PythonLine, python_line
-from hlo_lsp.reports.words import shape_text
+from hlo_lsp.reports.words import shape_text, written_name
 from hlo_lsp.syntax.shape import UNBOUNDED, Shape
 from hlo_lsp.workspace.devices import Capacity
 
@@ -56,8 +61,10 @@ def build(subject: Subject, options: MemoryOptions) -> MemoryReport:
     allocated = xla.device if isinstance(xla, XlaTotals) else None
     memory, peaks = program.derived(Memory), _Peaks(program, assignment if allocated else None)
     device, whole = peaks.padded(memory.device), memory.whole
-    failure = out_of_memory(options.log.failures if options.log else evidence.failures(), device, allocated)
-    if failure and failure.matches and failure.available_bytes:  # XLA knows best what was available.
+    failure = out_of_memory(
+        options.log.failures if options.log else evidence.failures(), module, device, allocated
+    )
+    if failure and failure.matched_bytes and failure.available_bytes:  # XLA knows best what was available.
         source = capacity.source if capacity else f"the device in {failure.log}"
         capacity = Capacity(failure.available_bytes, source)
     elif not _is_compiled(subject):
@@ -73,6 +80,8 @@ def build(subject: Subject, options: MemoryOptions) -> MemoryReport:
         device_bytes=device.bytes,
         by_scope=device.by_scope,
         device=device,
+        by_parameter=by_parameter(program),
+        scoped_vmem=tuple(sorted(_kernels(program), key=lambda kernel: -(kernel.bytes or 0))),
         peak_bytes=whole.peak_bytes,
         peak_step=whole.peak_step,
         peak_instruction=peaks.instruction(whole.peak_step),
@@ -87,8 +96,17 @@ def build(subject: Subject, options: MemoryOptions) -> MemoryReport:
         donatable_bytes=sum(parameter.bytes for parameter in parameters),
         donatable=parameters,
         copies=tuple(sorted(copies, key=lambda copy: -copy.moved_bytes)),
-        verdict=verdict(options.limit or capacity, device.bytes, allocated),
+        verdict=_verdict(options.limit or capacity, device.bytes, allocated),
         out_of_memory=failure,
+    )
+
+
+def _verdict(capacity: Capacity | None, device_bytes: int, xla: XlaSpace | None) -> FitVerdict | None:
+    if capacity is None:
+        return None
+    needed, figure = (xla.total_bytes, "xla") if xla else (device_bytes, "device_bytes")
+    return FitVerdict(
+        needed <= capacity.bytes, needed, figure, capacity.bytes, capacity.source, capacity.is_gpu
     )
 
 
@@ -162,6 +180,7 @@ class _Peaks:
             buffers=buffers,
             by_scope=tuple(sorted(_by_scope(buffers), key=lambda group: -group.padded_bytes)),
             by_python_line=tuple(sorted(_by_line(buffers), key=lambda group: -group.padded_bytes)),
+            by_call_stack=tuple(by_call_stack((self._blame.of(held).origin, held.padded) for held in live)),
             padding=tuple(sorted(_paddings(live), key=lambda padding: -padding.wasted_bytes)),
         )
 
@@ -232,6 +251,15 @@ def _paddings(live: list[Holding]) -> Iterator[ShapePadding]:
         grown = tuple(PaddedDimension(*d) for d in padded_dimensions(shape) if d.padded_size > d.size)
         line, reason = value.instruction.line + 1, reasons.padding_reason(shape)
         yield ShapePadding(value.name, line, shape_text(shape), len(holdings), wasted, grown, reason)
+
+
+def _kernels(program: Program) -> Iterator[KernelVmem]:
+    if not is_for_tpu(program.module):
+        return
+    for computation in program.calls.frames_of:
+        for each in paced(computation.instructions):
+            if each.kind == "custom-call" and any(vmem := scoped_vmem(config_of(each))):
+                yield KernelVmem(written_name(each), each.line + 1, *vmem, _origin(each)[1])
 
 
 def _origin(instruction: Instruction) -> tuple[str, PythonLine | None]:

@@ -151,7 +151,8 @@ def _key(scene: view.Scene) -> str:
 
 
 def _scene(report: MemoryReport, scene: view.Scene) -> PageScene:
-    summary, savings = view.summary(report, scene), view.savings(report, scene.peak, PAGE_ROWS)
+    summary = view.summary(report, scene)
+    savings = [*view.groupings(report, scene, PAGE_ROWS), *view.savings(report, scene.peak, PAGE_ROWS)]
     place = _key(scene), scene.name, scene.spaces, scene.peak.step
     return PageScene(*place, page_blocks(summary), page_blocks(savings))
 

@@ -93,6 +93,33 @@ class ScopeGroup(Record):
     saved_bytes: int
 
 
+class StackGroup(Record):
+    """The buffers that come from one Python line, or from what it calls, on one way to that line."""
+
+    depth: int  # From 0. Its caller is the nearest earlier group that is one less deep.
+    python: PythonLine
+    padded_bytes: int
+    buffers: int
+
+
+class ParameterGroup(Record):
+    path: str  # It is empty for parameters that have no name.
+    bytes: int
+    padded_bytes: int
+    buffers: int
+    parts: "tuple[ParameterGroup, ...]"
+
+
+class KernelVmem(Record):
+    """Both figures are XLA's."""
+
+    name: str
+    line: int
+    bytes: int | None
+    limit_bytes: int | None
+    python: PythonLine | None
+
+
 class PaddedDimension(Record):
     dimensions: tuple[int, ...]
     size: int
@@ -123,6 +150,7 @@ class PaddedPeak(Record):
     buffers: tuple[LiveBuffer, ...]
     by_scope: tuple[ScopeGroup, ...]
     by_python_line: tuple[LineGroup, ...]
+    by_call_stack: tuple[StackGroup, ...]
     padding: tuple[ShapePadding, ...]
 
 
@@ -193,6 +221,17 @@ class FitVerdict(Record):
     gpu: bool
 
 
+class BufferInLog(Record):
+    name: str  # A TPU's log has the instruction's name, and a GPU's only its opcode.
+    shape: str
+    bytes: int
+    padded_bytes: int
+    padding: str  # Why it is padded.
+    op_name: str
+    python: PythonLine | None
+    is_parameter: bool
+
+
 class OutOfMemory(Record):
     log: str
     line: int
@@ -201,6 +240,18 @@ class OutOfMemory(Record):
     available_bytes: int | None
     matches: str | None  # Which of the program's figures that is; None if it is near none of them.
     matched_bytes: int | None
+    space: str  # "hbm" for any device's main memory, or a TPU's "vmem" or "smem".
+    named: str | None  # The instruction that the message blames.
+    instruction: Writer | None  # The module's instruction that a message about on-chip memory leads to.
+    split: Mapping[str, int]
+    buffers: tuple[BufferInLog, ...]
+
+
+class LogReport(Result):
+    """For a log without its module."""
+
+    out_of_memory: OutOfMemory
+    other_messages: tuple[OutOfMemory, ...]
 
 
 class MemoryReport(Result):
@@ -211,6 +262,8 @@ class MemoryReport(Result):
     device_bytes: int  # The peak of device memory, with padding.
     by_scope: tuple[ScopeGroup, ...]  # Their `padded_bytes` add up to `device_bytes`.
     device: PaddedPeak
+    by_parameter: tuple[ParameterGroup, ...]
+    scoped_vmem: tuple[KernelVmem, ...]
     # These six are of all spaces together, without padding, as XLA's `HloLiveRange` counts.
     peak_bytes: int
     peak_step: int

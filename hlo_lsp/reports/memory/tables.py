@@ -1,25 +1,30 @@
 """The tables of the memory report's view. `most` is as for `blocks.table`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TypeVar
 
-from hlo_lsp.base.wording import size_text
+from hlo_lsp.base.wording import shortened, size_text
 from hlo_lsp.reports.blocks import Column, Table, count_column, line_column, size_column, sparse_column, table
 from hlo_lsp.reports.memory.records import (
     Donatable,
     ExplainedCopy,
+    KernelVmem,
     LineGroup,
     LiveBuffer,
     PaddedPeak,
+    ParameterGroup,
     ScopeGroup,
     ShapePadding,
+    StackGroup,
     Writer,
 )
-from hlo_lsp.reports.source import function_column, python_column
+from hlo_lsp.reports.source import function_column, python_column, python_text
 from hlo_lsp.reports.words import path_end, runs_column, short_name
 from hlo_lsp.syntax.shape import index_text
 
-_Held = TypeVar("_Held", bound=LiveBuffer | LineGroup | ScopeGroup)
+_Held = TypeVar("_Held", bound=LiveBuffer | LineGroup | ScopeGroup | StackGroup)
+_MOST_PARTS = 3
 
 
 def plural(kind: str) -> str:
@@ -91,6 +96,60 @@ def by_python_line(peak: PaddedPeak, most: int) -> Table:
         function_column(lambda row: row.python),
     ]
     return _shares("By Python line", peak, peak.by_python_line, columns, most)
+
+
+def by_call_stack(peak: PaddedPeak, most: int) -> Table:
+    """The `most` largest branches, with their callers. It is empty if no line has a caller."""
+    groups = _without_common_callers(peak.by_call_stack)
+    if len({group.depth for group in groups}) < 2:
+        return table("", (), ())
+    # A caller is at least as large as its callees, and comes first, so the largest always form a tree.
+    kept = sorted(sorted(range(len(groups)), key=lambda at: -groups[at].padded_bytes)[: 2 * most or None])
+    top = groups[0].depth
+    columns: list[Column[StackGroup]] = [
+        count_column("buffers", lambda row: row.buffers),
+        Column("called from", lambda row: f"{'. ' * (row.depth - top)}{python_text(row.python)}"),
+        function_column(lambda row: row.python),
+    ]
+    shown = _shares("By call stack, callers first", peak, [groups[at] for at in kept], columns, 0)
+    return shown._replace(rest=f"and {len(groups) - len(kept):,} smaller" if len(kept) < len(groups) else "")
+
+
+def _without_common_callers(groups: Sequence[StackGroup]) -> Sequence[StackGroup]:
+    """What calls everything, such as a script's `main`, tells nothing apart."""
+    widths = Counter(group.depth for group in groups)
+    common = 0
+    while widths[common] == widths[common + 1] == 1 and groups[common].buffers == groups[common + 1].buffers:
+        common += 1
+    return groups[common:]
+
+
+def by_parameter(groups: Sequence[ParameterGroup], most: int) -> Table:
+    """An argument that has most of the bytes is followed by its largest parts."""
+    shown, whole = groups[: most or None], sum(group.padded_bytes for group in groups)
+    rows: list[tuple[str, ParameterGroup]] = []
+    for group in shown:
+        rows.append((group.path or "(no name)", group))
+        if group.padded_bytes > whole / 2:
+            rows += ((f". {part.path}", part) for part in group.parts[:_MOST_PARTS])
+    columns: list[Column[tuple[str, ParameterGroup]]] = [
+        size_column("size", lambda row: row[1].padded_bytes),
+        count_column("arrays", lambda row: row[1].buffers),
+        Column("argument", lambda row: shortened(row[0])),
+    ]
+    more = len(groups) - len(shown)
+    return table("Parameters, by argument", rows, columns)._replace(rest=f"and {more:,} more" if more else "")
+
+
+def scoped_vmem(kernels: Sequence[KernelVmem], most: int) -> Table:
+    columns: list[Column[KernelVmem]] = [
+        Column("kernel", lambda row: short_name(row.name), line=lambda row: row.line),
+        sparse_column("uses", lambda row: row.bytes or 0, size_text),
+        sparse_column("may use", lambda row: row.limit_bytes or 0, size_text),
+        line_column(lambda row: row.line),
+        python_column(lambda row: row.python),
+    ]
+    return table("Scoped VMEM of kernels", kernels, columns, most)
 
 
 def padding(peak: PaddedPeak, most: int) -> Table:

@@ -1,20 +1,19 @@
 """The memory report as blocks: the peak and the verdict first, and then what holds the memory."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from math import ceil
 from typing import NamedTuple
 
 from hlo_lsp.analysis.sizes import HOST_SPACE
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.base.wording import counted, listed, shortened, size_text
+from hlo_lsp.base.wording import listed, shortened, size_text
 from hlo_lsp.reports.blocks import Block, Detail, Link, Note, Sentence, Strong, paragraph
-from hlo_lsp.reports.memory import tables
+from hlo_lsp.reports.memory import log_view, tables
 from hlo_lsp.reports.memory.records import (
     GIVEN_LIMIT,
     ExplainedCopy,
     FitVerdict,
-    LiveBuffer,
+    LogReport,
     MemoryOptions,
     MemoryReport,
     PaddedPeak,
@@ -29,21 +28,7 @@ from hlo_lsp.reports.words import short_name
 _USUAL_ROWS, _FEW_ROWS = 5, 2  # With these, the report fits a screen.
 _WORTH_SAYING = 0.01  # Of the peak. Less padding or donation than this is listed only with `top`.
 _JAX_GPU_SHARE = 0.75
-_MOST_BLAMED = 3
 _TRANSFER = "memory-space"
-_REQUESTS = {
-    "program": "the program needed {}",
-    "temporaries": "the temporaries needed {}",
-    "rematerialized": "rematerialization got no lower than {}",
-    "allocation": "an allocation of {} failed",
-}
-_MATCHES = {
-    "xla": "XLA's allocation for this program",
-    "xla_temporaries": "the block that XLA allocates for this program's temporaries",
-    "device_bytes": "this program's peak",
-    "temporaries": "the temporaries at this program's peak",
-    "buffer": "the size of one buffer at this program's peak",
-}
 
 
 class Scene(NamedTuple):
@@ -79,7 +64,14 @@ def chosen_scene(report: MemoryReport, space: int | None) -> Scene:
     raise Refused(f"{shortened(report.module)} has nothing in memory space {space}; it uses {used}")
 
 
-def view(report: MemoryReport, options: MemoryOptions) -> Iterator[Block]:
+def size(report: MemoryReport | LogReport) -> int:
+    return report.out_of_memory.needed_bytes if isinstance(report, LogReport) else report.device_bytes
+
+
+def view(report: MemoryReport | LogReport, options: MemoryOptions) -> Iterator[Block]:
+    if isinstance(report, LogReport):
+        yield from log_view.log_alone(report, options.rows(2 * _USUAL_ROWS))
+        return
     scene = chosen_scene(report, options.space)
     peak, most = scene.peak, options.rows(_USUAL_ROWS)
     yield from summary(report, scene)
@@ -88,17 +80,27 @@ def view(report: MemoryReport, options: MemoryOptions) -> Iterator[Block]:
         yield tables.by_scope(peak, most)
     if any(group.python for group in peak.by_python_line):
         yield tables.by_python_line(peak, most)
+    yield from groupings(report, scene, most)
     yield from savings(report, peak, options.top)
+
+
+def groupings(report: MemoryReport, scene: Scene, most: int) -> Iterator[Block]:
+    yield tables.by_call_stack(scene.peak, most)
+    if scene.is_device and any(group.parts for group in report.by_parameter):
+        yield tables.by_parameter(report.by_parameter, most)
+    if len(report.scoped_vmem) > 1:
+        yield tables.scoped_vmem(report.scoped_vmem, most)
 
 
 def summary(report: MemoryReport, scene: Scene) -> Iterator[Block]:
     yield paragraph(map(Note, report.estimate))
     sentences = [*_peak(report, scene), *_allocation(report, scene), *_other_spaces(report, scene)]
+    sentences += _scoped_vmem(report)
     if report.verdict and scene.is_device:
         sentences.append(_verdict(report.verdict))
     yield paragraph(sentences)
     if scene.is_device:
-        yield paragraph(_out_of_memory(report))
+        yield from log_view.with_module(report, _USUAL_ROWS)
 
 
 def savings(report: MemoryReport, peak: PaddedPeak, top: int | None) -> Iterator[Block]:
@@ -119,12 +121,12 @@ def savings(report: MemoryReport, peak: PaddedPeak, top: int | None) -> Iterator
 def brief(report: MemoryReport, options: MemoryOptions) -> Brief | None:
     if options.space is not None:
         return None
-    verdict, failure, size = report.verdict, report.out_of_memory, size_text(report.device_bytes)
+    verdict, failure, peak = report.verdict, report.out_of_memory, size_text(report.device_bytes)
     allocated = report.xla.device.total_bytes if isinstance(report.xla, XlaTotals) else 0
     no_limit = "Where a dump names no device, or is not compiled yet, give --limit SIZE for a verdict."
     return Brief(
         figures={
-            "peak": (f"about {size}" if report.estimate else size, report.device_bytes),
+            "peak": (f"about {peak}" if report.estimate else peak, report.device_bytes),
             "XLA allocates": (size_text(allocated) if allocated else "", allocated),
         },
         remarks={
@@ -132,7 +134,10 @@ def brief(report: MemoryReport, options: MemoryOptions) -> Brief | None:
             "judged by": _judge(verdict) if verdict else "",
         },
         notes=[f"{_limit(verdict)[0].upper()}{_limit(verdict)[1:]}." if verdict else no_limit],
-        blocks=[paragraph(_out_of_memory(report)), tables.live_buffers(scenes(report)[0].peak, _USUAL_ROWS)],
+        blocks=[
+            *log_view.with_module(report, _USUAL_ROWS),
+            tables.live_buffers(scenes(report)[0].peak, _USUAL_ROWS),
+        ],
         claim="the program in the log" if failure and failure.matches else "",
         is_always_listed=bool(verdict and not verdict.fits),
     )
@@ -184,6 +189,18 @@ def _other_spaces(report: MemoryReport, scene: Scene) -> Iterator[Sentence]:
         yield Sentence(f"Other spaces: {listed(sizes)}")
 
 
+def _scoped_vmem(report: MemoryReport) -> Iterator[Sentence]:
+    """That of the kernel that uses most."""
+    for kernel in report.scoped_vmem[:1]:
+        used = f"{size_text(kernel.bytes)} is used" if kernel.bytes else ""
+        limit = f"{size_text(kernel.limit_bytes)} is allowed" if kernel.limit_bytes else ""
+        figures = listed(list(filter(None, (used, limit))))
+        name = Link(short_name(kernel.name), kernel.line)
+        yield Sentence(
+            f"Scoped VMEM, by XLA's figures: {figures} while ", name, f" on line {kernel.line} runs"
+        )
+
+
 def _verdict(verdict: FitVerdict) -> Sentence:
     needed, limit = verdict.needed_bytes, verdict.limit_bytes
     if verdict.judged_by == "xla":
@@ -223,41 +240,6 @@ def _limit(verdict: FitVerdict) -> str:
         if verdict.limit_source == GIVEN_LIMIT
         else f"{verdict.limit_source} has {size}"
     )
-
-
-def _out_of_memory(report: MemoryReport) -> Iterator[Sentence]:
-    """Leads from the figure in a log to the buffers that make it up."""
-    failure = report.out_of_memory
-    if failure is None:
-        return
-    available = f", with {size_text(failure.available_bytes)} available" if failure.available_bytes else ""
-    request = _REQUESTS[failure.request].format(size_text(failure.needed_bytes))
-    yield Sentence(f"Out of memory in {failure.log}, line {failure.line}: {request}{available}.")
-    if failure.matches is None or failure.matched_bytes is None:
-        yield Detail("No figure here is near that, so the message may be about a program that is not shown.")
-        return
-    yield Detail(f"That matches {_MATCHES[failure.matches]}, {size_text(failure.matched_bytes)}.")
-    buffers = report.device.buffers
-    if failure.matches == "buffer":
-        alike = [short_name(each.name) for each in buffers if each.padded_bytes == failure.matched_bytes]
-        yield Detail(f"Buffers of that size: {listed(alike, _MOST_BLAMED)}.")
-        return
-    if failure.matches.endswith("temporaries"):
-        buffers = tuple(buffer for buffer in buffers if buffer.kind == "temporary")
-    yield from _largest(buffers, failure.matched_bytes)
-
-
-def _largest(buffers: Sequence[LiveBuffer], whole: int) -> Iterator[Sentence]:
-    """Many buffers of one line and size are usually one array in each layer."""
-    sizes, counts = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-    for buffer in buffers:
-        key = tables.without_layout(buffer.shape), python_text(buffer.python)
-        sizes[key] += buffer.padded_bytes
-        counts[key] += 1
-    for (shape, python), size in sizes.most_common(_MOST_BLAMED):
-        if size >= whole * _WORTH_SAYING:
-            what = f"{counted(counts[shape, python], 'buffer')} of {shape}{python and ' from '}{python}"
-            yield Detail(f"{size_text(size)} ({min(size / whole, 1):.0%}) of it is {what}.")
 
 
 def _transfers(transfers: list[ExplainedCopy]) -> Iterator[Sentence]:
