@@ -127,10 +127,14 @@ def outline_plane(module, program_id=7):
         shape = field(2, TYPES[each.shape.element_type]) + b"".join(
             field(3, size) for size in each.shape.dims
         )
-        return field(2, field(1, each.name.encode()) + field(2, each.opcode.encode()) + field(3, shape))
+        called = b"".join(field(38, callee.position + 1) for callee in each.callees)
+        return field(
+            2, field(1, each.name.encode()) + field(2, each.opcode.encode()) + field(3, shape) + called
+        )
 
     bodies = (
-        field(1, c.name.encode()) + b"".join(map(instruction, c.instructions)) for c in module.computations
+        field(1, c.name.encode()) + field(5, c.position + 1) + b"".join(map(instruction, c.instructions))
+        for c in module.computations
     )
     proto = field(1, module.name.encode()) + field(2, b"main") + b"".join(field(3, each) for each in bodies)
     holder = Event(f"{module.name}({program_id})", 0, 0, {}, {"Hlo Proto": field(1, proto)})

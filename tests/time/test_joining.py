@@ -5,7 +5,7 @@ import os
 import pytest
 
 from hlo_lsp.base.refusal import Refused
-from tests.support.profiles import MODULE, gpu, logged, outline_plane, project, xspace
+from tests.support.profiles import MODULE, gpu, kernel, logged, outline_plane, plane, project, xspace
 from tests.support.reports import built, subject_at, subject_of
 
 WHOLE = xspace(outline_plane(subject_of(MODULE).module), gpu())
@@ -62,3 +62,37 @@ def test_a_profile_nearby_that_does_not_fit_leaves_the_estimate_and_says_why(tmp
     assert report.measured_us is None
     assert report.estimated_us > 0
     assert any(note.startswith("A profile nearby is not used") for note in report.notes)
+
+
+LONG_FORM = """\
+HloModule jit_step, is_scheduled=true, replica_count=2
+wrapped {
+  part = f32[1024] parameter(0)
+  ROOT all-to-all.1 = f32[1024] all-to-all(part), dimensions={0}, replica_groups={{0,1}}
+}
+ENTRY main {
+  x = f32[1024] parameter(0)
+  start = ((f32[1024]), f32[1024]) async-start(x), calls=wrapped
+  ROOT done = f32[1024] async-done(start)
+}
+"""
+SHORTHAND = """\
+HloModule jit_step, is_scheduled=true, replica_count=2
+ENTRY main {
+  x = f32[1024] parameter(0)
+  start = ((f32[1024]), f32[1024]) all-to-all-start(x), dimensions={0}, replica_groups={{0,1}}
+  ROOT done = f32[1024] all-to-all-done(start)
+}
+"""
+
+
+@pytest.mark.parametrize("text", [LONG_FORM, SHORTHAND], ids=["long", "short"])
+def test_what_an_async_start_wraps_joins_in_either_form(tmp_path, text):
+    events = plane(
+        "/device:GPU:0", {"Stream #1": [kernel("all-to-all.1", 0, 90)]}, gpu_device_name="NVIDIA H100"
+    )
+    data = xspace(outline_plane(subject_of(LONG_FORM).module), events)
+    report = built("time", subject_of(text), profile=logged(tmp_path, data))
+    row, (collective,) = report.instructions["wrapped/all-to-all.1"], report.collectives
+    assert (row.recorded_us, row.line, collective.measured_exposed_us) == (90, 4, 90)
+    assert row.estimated_step_us == pytest.approx(collective.exposed_us)

@@ -38,14 +38,14 @@ def python_hints(client, folder, text=PYTHON):
 def test_a_profile_nearby_gives_hints_lenses_a_hover_and_a_list(client, opened):
     uri = opened()
     hints = time_hints(client, uri)
-    assert (hints["sort.2"], hints["copy.3"]) == ("██████ 600 µs, 60%", "10 µs, 1.0%")
-    assert hints["while.4"] == "███████ 700 µs, 70%"
+    assert (hints["sort.2"], hints["copy.3"]) == ("███ 600 µs, 60%", "10 µs, 1.0%")
+    assert hints["while.4"] == "████ 700 µs, 70%"
     titles = [lens["command"]["title"] for lens in client.ask("codeLens", uri) if "command" in lens]
     assert "measured 1 ms a step" in titles
     assert "measured 700 µs a step, 70%: 350 µs in each of 2 iterations" in titles
     text = client.texts[uri]
     hover = client.ask("hover", uri, position=position_of(text, text.index("dot.1 =")))["contents"]["value"]
-    assert "50 µs measured for one run; against " in hover
+    assert "50 µs measured for one run, against " in hover
     assert "by our estimate for the H100, bound by" in hover
     slowest = client.command("hlo-lsp.slowest", uri=uri)
     assert slowest["title"] == "Slowest in a step of 1 ms (measured)"
@@ -56,11 +56,11 @@ def test_a_python_file_has_times_and_memory_until_its_lines_move(client, opened,
     opened()
     hints = python_hints(client, tmp_path)
     assert list(hints) == [3, 4, 5]
-    assert hints[4].startswith("██████ 600 µs, 60% of a step · ")
-    assert "MiB" in hints[4]
+    assert hints[4] == "███ 600 µs, 60% · 1 MiB result"
+    assert hints[5].endswith("MiB at peak")
     assert python_hints(client, tmp_path, PYTHON + "# A comment.\n") == hints
     (label,) = python_hints(client, tmp_path, "import jax\n" + PYTHON).values()
-    assert "has changed" in label
+    assert "changed since" in label
 
 
 def test_an_edit_that_makes_another_program_takes_the_times_away(client, opened):

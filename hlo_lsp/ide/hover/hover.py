@@ -67,16 +67,17 @@ def _of_instruction(
     pending.fit(instruction.computation.module)
     source = SourceLines(instruction, sources, links, pending)
     costs = hover_notes(instruction, uri_path(sources.dump_uri))
+    first = source.first
     if around.subject:
         subject = around.subject(instruction.computation.module)
         wanted = TimesOf.if_profiled(subject)
         times = pending.get("its time", subject.module, wanted) if wanted else None
-        costs.insert(0, ("Time", time_note(subject, instruction, times)))
+        first = [*first, *bullet("Time", markdown.text(time_note(subject, instruction, times)))]
     notes = [(title, markdown.text(text)) for title, text in costs]
     notes += memory_notes.notes(instruction, links, pending, around.report)
     notes.append(("History", around.history(instruction) if around.history else ""))
     last = [*(line for note in notes for line in bullet(*note)), *source.last]
-    return InstructionHover(instruction, links, pending).blocks(source.first, last, source.operands)
+    return InstructionHover(instruction, links, pending).blocks(first, last, source.operands)
 
 
 def _of_computation(computation: Computation, links: Links) -> list[str]:

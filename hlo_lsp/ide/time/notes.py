@@ -21,9 +21,9 @@ _HOT = 0.05  # Of a step.
 
 
 def heat_text(us: float, step_us: float) -> str:
-    """`███ 12 ms, 31%`. What is hot has a block for each tenth of the step."""
+    """`███ 12 ms, 31%`. What is hot has a block for each fifth of the step."""
     share = us / step_us if step_us else 0
-    bar = "█" * min(max(round(10 * share), 1), 10) + " " if share >= _HOT else ""
+    bar = "█" * min(max(round(5 * share), 1), 5) + " " if share >= _HOT else ""
     return f"{bar}{time_text(us)}, {percent_text(us, step_us)}"
 
 
@@ -62,15 +62,18 @@ def time_note(subject: Subject, instruction: Instruction, profiled: Times | None
 def _of_one_run(step: Instruction, times: Times, basis: str) -> Iterator[str]:
     found = times.measured.of(step) if times.measured else None
     time = times.estimates.of(step) if times.estimates else None
+    both = []
     if found and found.run_us is not None:
         slowest, text = found.slowest_device_us or 0, f"{time_text(found.run_us)} measured for one run"
-        yield f"{text} ({time_text(slowest)} on the slowest device)" if slowest > 1.1 * found.run_us else text
+        is_uneven = slowest > 1.1 * found.run_us
+        both.append(f"{text} ({time_text(slowest)} on the slowest device)" if is_uneven else text)
     if time:
-        against = "against " if found else ""
         source = "XLA's estimated cycles" if time.is_xlas else basis
-        yield f"{against}{time_text(time.us)} by {source}, bound by {time.bound}"
-        if time.doubt:
-            yield f"that cannot be trusted, as {time.doubt}"
+        both.append(f"{time_text(time.us)} by {source}, bound by {time.bound}")
+    if both:
+        yield ", against ".join(both)
+    if time and time.doubt:
+        yield f"the estimate cannot be trusted, as {time.doubt}"
 
 
 def time_lenses(subject: Subject) -> list[tuple[Computation, str]]:

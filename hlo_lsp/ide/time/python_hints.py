@@ -25,7 +25,7 @@ from hlo_lsp.workspace.recordings.finding import named_run
 from hlo_lsp.workspace.recordings.reading import recording_of
 from hlo_lsp.workspace.uris import disk_path
 
-CHANGED = "This file has changed since it was profiled, so its times are hidden"
+CHANGED = "No times: changed since it was profiled"
 _MOVED = "If the file has moved, set hlo-lsp.sourceMap"
 _LEAST_BYTES = 1024  # Less than this at the peak is a few counters and pointers.
 # An expression can start here: it is no space, comment or closing mark, and not in the middle of a word.
@@ -136,12 +136,12 @@ def _still_fits(line: _Line, text: str) -> bool:
 
 
 def _label(line: _Line, program: ProfiledLines, with_name: bool) -> str:
-    parts = []
-    if line.us:
-        whole = shortened(program.name, 40) if with_name else "a step"
-        parts.append(f"{heat_text(line.us, program.step_us)} of {whole}")
+    """VS Code cuts a hint off after 43 characters."""
+    parts = [heat_text(line.us, program.step_us)] if line.us else []
     if line.bytes_at_peak >= _LEAST_BYTES:
-        parts.append(f"{size_text(line.bytes_at_peak)} live at the peak")
+        parts.append(f"{size_text(line.bytes_at_peak)} at peak")
     elif line.largest_bytes:
-        parts.append(f"results of up to {size_text(line.largest_bytes)}")
+        parts.append(f"{size_text(line.largest_bytes)} result")
+    if parts and with_name:
+        parts.append(shortened(program.name, 40))
     return " \N{MIDDLE DOT} ".join(parts)

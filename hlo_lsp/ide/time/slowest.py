@@ -3,11 +3,12 @@
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import time_text
+from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.reports.report import Subject
 from hlo_lsp.reports.source import python_text
 from hlo_lsp.reports.time.build import build
 from hlo_lsp.reports.time.records import InstructionTime, TimeOptions, TimeReport
-from hlo_lsp.reports.words import estimate_basis, percent_text, short_name, written_name
+from hlo_lsp.reports.words import estimate_basis, percent_text, short_name
 
 _MOST_LISTED = 200
 
@@ -21,9 +22,9 @@ def slowest(subject: Subject) -> tuple[str, list[tuple[Span, str]]]:
         basis = estimate_basis(report.device, report.device_assumed)
     else:
         raise Refused(" ".join(["There are no estimates for a CPU, so attach a profile.", *report.notes]))
-    written = {written_name(each): each for each in subject.module.instructions()}
-    rows = [(name, row) for name, row in report.instructions.items() if row.step_us and name in written]
-    items = [(written[name].name_span, _text(name, row, report)) for name, row in rows[:_MOST_LISTED]]
+    on_line = {each.line + 1: each for each in subject.module.instructions() if type(each) is Instruction}
+    rows = [(on_line[row.line], row) for row in report.instructions.values() if row.step_us and row.line]
+    items = [(each.name_span, _text(each.name, row, report)) for each, row in rows[:_MOST_LISTED]]
     return f"Slowest in a step of {time_text(report.step_us)} ({basis})", items
 
 

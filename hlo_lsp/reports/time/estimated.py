@@ -1,11 +1,12 @@
 """Which device the estimates are for, and what each instruction should add to a step."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.figures import MOST
 from hlo_lsp.analysis.cost.runs import Runs
-from hlo_lsp.analysis.cost.transfers import transfers
+from hlo_lsp.analysis.cost.transfers import chain_from, transfers
 from hlo_lsp.analysis.device_table import Device, device_named
 from hlo_lsp.analysis.time.estimates import Estimates, assumed_device
 from hlo_lsp.base.cancellation import paced
@@ -34,29 +35,27 @@ def step_parts(
 ) -> dict[Instruction, float]:
     """With a profile, each instruction counts as often as it ran there, so that the two times compare."""
     counts = _runs_by_slowest_branches(module.derived(Runs), estimates)
+    once = {step: estimates.added_us(step) for home in counts for step in paced(home.instructions)}
 
-    def runs(step: Instruction) -> float:
-        if measured is None:
-            return counts[step.computation]
-        return found.runs if (found := measured.of(step)) else 0
+    def measured_us(step: Instruction) -> float:
+        return found.step_us if measured and (found := measured.of(step)) else 0
 
-    def waited(carrier: Instruction) -> float:
-        return found.step_us if measured and (found := measured.of(carrier)) else 0
+    # The estimate waits at a done. That time goes to the start, unless the profile has it elsewhere.
+    for chain in _chains(module, once):
+        once[max(chain, key=measured_us)] = sum([once.pop(each, 0) for each in chain])
+    if measured is None:
+        return {step: us * counts[step.computation] for step, us in once.items()}
+    return {step: us * found.runs if (found := measured.of(step)) else 0 for step, us in once.items()}
 
-    parts, of_transfers = defaultdict[Instruction, float](float), set()
-    for transfer in paced(module.derived(transfers)):
-        if transfer.step.computation in counts:
-            exposure = estimates.exposure(transfer)
-            of_transfers.add((transfer.step, exposure.time))
-            # A GPU's profile has the time at the start, and a TPU's at the done.
+
+def _chains(module: Module, steps: Collection[Instruction]) -> list[list[Instruction]]:
+    """The instructions that only begin or end one transfer or copy, its start first."""
+    chains = [chain_from(step) for step in steps if step.kind == "copy-start"]
+    for transfer in module.derived(transfers):
+        if transfer.step in steps:
             ends = [each for each in transfer.carriers if each.kind != "fusion" or each is transfer.last_step]
-            waiter = max([transfer.step, *ends], key=waited)
-            parts[waiter] += exposure.exposed_us * runs(waiter)
-    for computation in counts:
-        for step in paced(computation.instructions):
-            if (time := estimates.of(step)) and (step, time) not in of_transfers:
-                parts[step] += time.us * runs(step)
-    return dict(parts)
+            chains.append(list(dict.fromkeys([transfer.step, *ends])))
+    return chains
 
 
 def _runs_by_slowest_branches(runs: Runs, estimates: Estimates) -> Counter[Computation]:

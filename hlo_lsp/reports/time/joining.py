@@ -79,10 +79,8 @@ def difference(module: Module, program: RecordedProgram) -> str:
 def _differences(module: Module, program: RecordedProgram) -> Iterator[str]:
     named, outline = module.derived(named_instructions), program.outline
     written = [each for each in named.values() if not isinstance(each, ImplicitInstruction)]
-    # Text in shorthand leaves out the computation that an async start wraps.
-    is_abridged, homes = len(written) < len(named), {each.name for each in module.computations}
     for name in sorted(program.instruction_names - named.keys()):
-        is_wrapped = is_abridged and name in outline and outline[name].computation not in homes
+        is_wrapped = name in outline and outline[name].wrapper in named
         if not is_wrapped and not name.startswith(COMMAND_BUFFER):
             yield f"it runs '{shortened(name)}', which this one lacks"
     if outline:

@@ -12,7 +12,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.reports.time.joining import Joined
 from hlo_lsp.reports.time.measuring import Measurement, Role, Sums
 from hlo_lsp.reports.time.roles import Roles, named_instructions
-from hlo_lsp.workspace.recordings.programs import Kernel
+from hlo_lsp.workspace.recordings.programs import Kernel, RecordedProgram
 
 
 class Measured(NamedTuple):
@@ -31,10 +31,14 @@ class MeasuredTimes:
     def __init__(self, joined: Joined, module: Module | None) -> None:
         self.recording, self.program = joined
         self._roles = Roles(self.program, module)
+        self.instructions = (
+            _recorded_instructions(self.program, module) if module else {}
+        )  # By their names there.
+        self._names = {instruction: name for name, instruction in self.instructions.items()}
         entry = module.entry.instructions if module and module.entry else []
-        self.whole = Measurement(self.program, self._roles.of, {each.name: n for n, each in enumerate(entry)})
+        order = {self._names[each]: place for place, each in enumerate(entry) if each in self._names}
+        self.whole = Measurement(self.program, self._roles.of, order)
         self.module, self._steps = module, len(self.whole.lengths_us)
-        self._named = module.derived(named_instructions) if module else {}
         self._steps_by_device = {each.device: each.steps for each in self.whole.devices}
         self.step_us = sum(self.whole.lengths_us) / self._steps
 
@@ -43,7 +47,7 @@ class MeasuredTimes:
         return {name: self._measured(name, sums) for name, sums in paced(list(self.whole.sums.items()))}
 
     def of(self, instruction: Instruction) -> Measured | None:
-        return self.by_name.get(instruction.name)
+        return self.by_name.get(self._names.get(instruction, ""))
 
     def of_transfer(self, transfer: Transfer) -> list[Measured]:
         """Of each of its carriers that ran in a whole step, and not to do other work."""
@@ -51,11 +55,11 @@ class MeasuredTimes:
         return [found for found in map(self.of, carriers) if found and found.runs]
 
     def _measured(self, name: str, sums: Sums) -> Measured:
-        instruction = self._named.get(name)
-        # One run may have several events that look alike, as a CPU's sort has.
+        instruction = self.instructions.get(name)
+        most = self._most_runs.get(instruction.computation) if instruction else None
         runs = min(
-            sums.runs, self._most_runs.get(instruction.computation, sums.runs) if instruction else sums.runs
-        )
+            sums.runs, most or sums.runs
+        )  # A run may have events that look alike, as a CPU's sort has.
         run_us = slowest = None
         if runs:
             run_us = sums.self_us / runs
@@ -68,7 +72,9 @@ class MeasuredTimes:
         """In all whole steps: by the trip counts, or else by how often most of its instructions ran."""
         assert self.module
         runs, sums = self.module.derived(Runs), self.whole.sums
-        homes = grouped(sums.keys() & self._named.keys(), lambda name: self._named[name].computation)
+        homes = grouped(
+            sums.keys() & self.instructions.keys(), lambda name: self.instructions[name].computation
+        )
         return {
             home: (runs.of(home) or 0) * self._steps or median_high(sums[name].runs for name in names)
             for home, names in homes.items()
@@ -97,3 +103,16 @@ class MeasuredTimes:
         for computation in reversed(self.module.derived(Runs).callers if self.module else {}):
             found[computation] = sum(self._with(each, found) for each in paced(computation.instructions))
         return found
+
+
+def _recorded_instructions(program: RecordedProgram, module: Module) -> dict[str, Instruction]:
+    """A GPU records what an async start wraps. In shorthand that has no line, so the start stands for it."""
+    named, recorded, found = module.derived(named_instructions), program.instruction_names, {}
+    unrecorded = named.keys() - recorded
+    for name in sorted(recorded):
+        if name in named:
+            found[name] = named[name]
+        elif (outlined := program.outline.get(name)) and outlined.wrapper in unrecorded:
+            found[name] = named[outlined.wrapper]
+            unrecorded.remove(outlined.wrapper)
+    return found

@@ -11,7 +11,6 @@ from hlo_lsp.reports.source import Provenances
 from hlo_lsp.reports.time.estimated import step_parts
 from hlo_lsp.reports.time.measured import Measured, MeasuredTimes
 from hlo_lsp.reports.time.records import CollectiveTime, InstructionTime
-from hlo_lsp.reports.time.roles import named_instructions
 from hlo_lsp.reports.words import written_name
 
 
@@ -22,14 +21,21 @@ class Rows:
         self._parts = step_parts(module, estimates, measured) if estimates else {}
 
     def instructions(self) -> dict[str, InstructionTime]:
-        """Those that take time, by the estimate or by the profile."""
-        timed, others = [each for each in self._parts if self._estimates and self._estimates.of(each)], {}
-        if self._measured:
-            named, recorded = self._module.derived(named_instructions), self._measured.by_name
-            timed += [named[name] for name in recorded if name in named]
-            others = rows_by_name(self._measured, [name for name in recorded if name not in named])
-        written = [each for each in dict.fromkeys(timed) if not isinstance(each, ImplicitInstruction)]
-        return {written_name(each): self._instruction(each) for each in paced(written)} | others
+        """Those that take time, by the estimate or by the profile. Names are the profile's."""
+        estimates, measured, others = self._estimates, self._measured, {}
+        names = {
+            each: written_name(each)
+            for each, us in self._parts.items()
+            if us or (estimates and estimates.of(each))
+        }
+        if measured:
+            for name, each in measured.instructions.items():
+                names[each] = written_name(each) if each.name == name else _outlined_name(measured, name)
+            others = rows_by_name(
+                measured, [name for name in measured.by_name if name not in measured.instructions]
+            )
+        written = [each for each in names if not isinstance(each, ImplicitInstruction)]
+        return {names[each]: self._instruction(each) for each in paced(written)} | others
 
     def _instruction(self, step: Instruction) -> InstructionTime:
         time = self._estimates.of(step) if self._estimates else None
@@ -84,7 +90,7 @@ def rows_by_name(measured: MeasuredTimes, names: Iterable[str]) -> dict[str, Ins
     rows, outline = {}, measured.program.outline
     for name in names:
         found, known = measured.by_name[name], outline.get(name)
-        rows[f"{known.computation}/{name}" if known else name] = InstructionTime(
+        rows[_outlined_name(measured, name)] = InstructionTime(
             measured_step_us=found.step_us,
             estimated_step_us=None,
             runs=_whole_runs(found),
@@ -94,6 +100,11 @@ def rows_by_name(measured: MeasuredTimes, names: Iterable[str]) -> dict[str, Ins
             opcode=known.opcode if known else "",
         )
     return rows
+
+
+def _outlined_name(measured: MeasuredTimes, name: str) -> str:
+    known = measured.program.outline.get(name)
+    return f"{known.computation}/{name}" if known else name
 
 
 def _whole_runs(measured: Measured) -> int:

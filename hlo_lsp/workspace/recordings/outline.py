@@ -13,8 +13,17 @@ _HloProto = classes(
     {
         "HloProto": {"hlo_module": (1, "Module")},
         "Module": {"computations": (3, "repeated Computation")},
-        "Computation": {"name": (1, "string"), "instructions": (2, "repeated Instruction")},
-        "Instruction": {"name": (1, "string"), "opcode": (2, "string"), "shape": (3, "Shape")},
+        "Computation": {
+            "name": (1, "string"),
+            "instructions": (2, "repeated Instruction"),
+            "id": (5, "int64"),
+        },
+        "Instruction": {
+            "name": (1, "string"),
+            "opcode": (2, "string"),
+            "shape": (3, "Shape"),
+            "called_computation_ids": (38, "repeated int64"),
+        },
         "Shape": {"element_type": (2, "int32"), "dimensions": (3, "repeated int64")},
     }
 )["HloProto"]
@@ -26,6 +35,7 @@ class OutlinedInstruction(NamedTuple):
     computation: str
     opcode: str
     shape: Any
+    wrapper: str  # The async start that runs its computation, if one does.
 
     def has_shape(self, shape: Shape) -> bool:
         """A tuple's elements are not compared, since each is also the shape of an instruction."""
@@ -41,9 +51,13 @@ Outline = dict[str, OutlinedInstruction]  # XLA gives no two instructions of a m
 def outline_of(hlo_proto: bytes) -> Outline:
     """Raises `Refused` if it is damaged."""
     found: Outline = {}
-    for computation in parsed(_HloProto, hlo_proto, Form.PROFILE.value).hlo_module.computations:
+    wrappers: dict[int, str] = {}
+    computations = parsed(_HloProto, hlo_proto, Form.PROFILE.value).hlo_module.computations
+    for computation in reversed(computations):  # Callers come first that way.
         checkpoint()
-        home = computation.name
+        home, wrapper = computation.name, wrappers.get(computation.id, "")
         for each in computation.instructions:
-            found[each.name] = OutlinedInstruction(home, each.opcode, each.shape)
+            found[each.name] = OutlinedInstruction(home, each.opcode, each.shape, wrapper)
+            if each.opcode == "async-start":
+                wrappers.update(dict.fromkeys(each.called_computation_ids, each.name))
     return found

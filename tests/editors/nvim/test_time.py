@@ -21,13 +21,13 @@ def test_a_profile_nearby_shows_in_hints_lenses_the_hover_the_list_and_the_pytho
         local said = hover()
         local slowest = quickfix(':Hlo slowest<CR>')
         vim.cmd('cclose | edit model.py')
-        return { dump, said, slowest, shown('of a step') }
+        return { dump, said, slowest, shown('MiB result') }
         """,
     )
-    assert re.search(r"sort\.2 █{6} 600 µs, 60% =", dump)
-    assert re.search("50 µs measured for one run; against .* H100", hover)
+    assert re.search(r"sort\.2 █{3} 600 µs, 60% =", dump)
+    assert re.search("50 µs measured for one run, against .* H100", hover)
     assert slowest["items"][0]["line"].startswith("sort.2 =")
-    assert re.search(r"x = sort\(y\) █{6} 600 µs, 60% of a step · .*MiB", python)
+    assert re.search(r"x = sort\(y\) █{3} 600 µs, 60% · 1 MiB", python)
 
 
 def test_a_python_file_takes_a_real_profile_without_any_dump(nvim, tmp_path, monkeypatch):
@@ -41,7 +41,7 @@ def test_a_python_file_takes_a_real_profile_without_any_dump(nvim, tmp_path, mon
         message('there is no such file')
         keys(':Hlo profile far/away<CR>')
         message('Attached')
-        return wait('a hint', function() return screen():find('% of jit_layer', 1, true) and screen() end)
+        return wait('a hint', function() return screen():find('· jit_layer', 1, true) and screen() end)
         """,
     )
-    assert re.search(r"jnp\.tanh\(x @ w\).* █+ .*% of jit_layer", screen)
+    assert re.search(r"jnp\.tanh\(x @ w\).* █+ .*% · .* · jit_layer", screen)
