@@ -1,6 +1,7 @@
 """The Python API. docs/python.md is its manual."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -30,14 +31,20 @@ from hlo_lsp.rewrite.dce.hlo_module_dce import remove_all
 from hlo_lsp.rewrite.real import real_text
 from hlo_lsp.rewrite.spared import is_left_whole
 from hlo_lsp.verify.checked import Checked
+from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.bundles import is_profile
 from hlo_lsp.workspace.file import File
+from hlo_lsp.workspace.forms import is_mlir
+from hlo_lsp.workspace.picking import picked, picked_from_profile
 from hlo_lsp.workspace.regions import chosen_modules
+from hlo_lsp.workspace.texts import PrintedText, hlo_of, read_hlo
 
 if TYPE_CHECKING:
     from hlo_lsp.reports.cost.records import CostReport
     from hlo_lsp.reports.memory.records import MemoryReport
     from hlo_lsp.reports.time.records import TimeReport
 
+_GIVEN, _HOW_TO_PICK = "the input", "module="
 _MOST_LINES, _LONGEST_LINE = 200, 300  # Of a module's text in a notebook.
 
 
@@ -51,7 +58,16 @@ class _Stage(Protocol):
     def as_text(self) -> str | None: ...
 
 
-_Source: TypeAlias = "str | os.PathLike[str] | _Stage | Module"
+class _Computation(Protocol):
+    def as_serialized_hlo_module_proto(self) -> bytes: ...
+
+
+class _Exported(Protocol):
+    @property
+    def mlir_module_serialized(self) -> bytes: ...
+
+
+_Source: TypeAlias = "str | bytes | os.PathLike[str] | _Stage | _Computation | _Exported | Module"
 
 
 @contextmanager
@@ -59,7 +75,7 @@ def _refusals() -> Iterator[None]:
     try:
         yield
     except Refused as refusal:
-        raise HloError(str(refusal)) from None
+        raise HloError("\n".join([str(refusal), *refusal.details])) from None
 
 
 class Module:
@@ -170,17 +186,18 @@ for _name in REPORTS:
 
 
 def load(source: _Source, *, module: str | int | None = None) -> Module:
-    """Reads a JAX `Lowered` or `Compiled`, a path, or HLO text. Raises `HloError` if there is no module.
+    """Reads a path, text or bytes, or JAX's `Lowered`, `Compiled`, `Exported` or `XlaComputation`.
 
-    `module` picks one of several, by name or by number from 1. A module with errors still loads.
+    Raises `HloError` if there is no module. `module` picks one of several, by name or by number.
+    A module with errors still loads.
     """
     if isinstance(source, Module):
         return source
     with _refusals():
-        file = _file_of(source)
+        file, wanted = _file_of(source, None if module is None else str(module))
         if refusal := file.document.refusal:
             raise HloError(f"{file.path}: {refusal.message}" if file.path else refusal.message)
-        found = chosen_modules(file.document, None if module is None else str(module))
+        found = chosen_modules(file.document, wanted)
     if len(found) > 1:
         names = listed([f"'{shortened(each.name)}'" for each in found])
         raise HloError(f"there are {len(found):,} modules ({names}); pick one with module=NAME or NUMBER")
@@ -197,17 +214,39 @@ def diff(before: _Source, after: _Source, *, ignore: Iterable[str] = ()) -> Comp
     return result.viewed(partial(comparison_view.view, result))
 
 
-def _file_of(source: object) -> File:
+def _file_of(source: object, wanted: str | None) -> tuple[File, str | None]:
+    """The file, and which of its modules is still wanted."""
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
         path = os.fsdecode(source)
         if "\0" in path:
             raise HloError("a path cannot hold a null character")
-        if os.path.isdir(path):
-            raise HloError(f"{path} is a folder; give one dump in it, such as a *after_optimizations.txt")
-        return File.load(os.path.abspath(path))  # Later calls look beside it, from any working directory.
+        # Later calls look beside it, from any working directory.
+        path, wanted = picked(os.path.abspath(path), wanted, _HOW_TO_PICK)
+        return File.load(path, lambda path: _warned(read_hlo(path))), wanted
+    if isinstance(source, str) and not is_mlir(source):
+        return File.parse("text:", None, source), wanted
+    if (given := _bytes_of(source)) is None:
+        return File.parse("jax:", None, "")._replace(checked=Checked(_text_of(source), is_dump=True)), wanted
+    data, _ = disk.whole(_GIVEN, given)
+    if is_profile(data):
+        data, wanted = picked_from_profile(bytes(data), wanted, _HOW_TO_PICK), None
+    return File.parse("text:", None, _warned(hlo_of(data, _GIVEN))), wanted
+
+
+def _bytes_of(source: object) -> bytes | None:
+    """JAX is not imported, so an `XlaComputation` and an `Exported` are known by what they have."""
+    if hasattr(source, "as_serialized_hlo_module_proto"):
+        source = source.as_serialized_hlo_module_proto()
+    source = getattr(source, "mlir_module_serialized", source)
     if isinstance(source, str):
-        return File.parse("text:", None, source)
-    return File.parse("jax:", None, "")._replace(checked=Checked(_text_of(source), is_dump=True))
+        return source.encode(errors="replace")
+    return bytes(source) if isinstance(source, bytes | bytearray | memoryview) else None
+
+
+def _warned(text: str) -> str:
+    if isinstance(text, PrintedText) and text.warning:
+        warnings.warn(text.warning, stacklevel=1)
+    return text
 
 
 def _is_path(text: str) -> bool:
@@ -221,7 +260,9 @@ def _text_of(stage: object) -> str:
     if not hasattr(stage, "as_text"):
         is_early = hasattr(stage, "lower") and (callable(stage) or hasattr(stage, "jaxpr"))
         advice = "; call its .lower(...) first" * is_early
-        raise HloError(f"expected a Lowered, a Compiled, a path or text, not {type(stage).__name__}{advice}")
+        raise HloError(
+            f"expected a Lowered, a Compiled, a path, text or bytes, not {type(stage).__name__}{advice}"
+        )
     text = stage.as_text(dialect="hlo", debug_info=True) if hasattr(stage, "compile") else stage.as_text()
     if not isinstance(text, str):
         raise HloError("this backend gives no HLO for a compiled program; load the Lowered instead")

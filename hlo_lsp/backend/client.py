@@ -153,7 +153,7 @@ def _take_child(choice: pythons.Choice) -> _Child:
             faults.append(str(fault))
     raise NoJaxlib(
         f"protos, profiles and StableHLO are read with jaxlib, but {faults[0]}. "
-        f"Install jaxlib there, or name a Python that has it with {choice.setting}"
+        f"Install jaxlib there, as hlo-lsp[xla] does, or name a Python that has it with {choice.setting}"
     )
 
 

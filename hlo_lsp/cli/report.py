@@ -103,9 +103,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _run_in_turn(call: _Call, paths: list[str]) -> int:
     status, is_first = 0, True
+    said: set[str] = set()  # A missing jaxlib is said once, not for each file.
     for answers in for_each(partial(_answers, call), paths, "Analysing"):
         _print(call, answers.modules, is_first)
         is_first = is_first and not answers.modules
+        answers.complaints = [each for each in answers.complaints if each not in said]
+        said.update(answers.complaints)
         status = max(status, answers.tell())
     return status
 

@@ -25,11 +25,11 @@ from hlo_lsp.server.pass_histories import comparison_argument, histories_of, mom
 from hlo_lsp.server.positions import Json, Positions
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
-from hlo_lsp.workspace.disk import is_folder
+from hlo_lsp.workspace.disk import holds_hlo, is_binary, is_folder
 from hlo_lsp.workspace.file import File
 from hlo_lsp.workspace.programs import programs_in
 from hlo_lsp.workspace.regions import module_at
-from hlo_lsp.workspace.uris import disk_path
+from hlo_lsp.workspace.uris import disk_path, printed_uri
 
 T = TypeVar("T")
 _DIRECTIONS = {"next": 1, "previous": -1}
@@ -118,7 +118,9 @@ class ComparisonCommands:
         path = _on_disk(self._uri)
 
         def work() -> list[Json]:
-            programs, _ = programs_in(path if is_folder(path) else os.path.dirname(path))
+            programs, others = programs_in(path if is_folder(path) else os.path.dirname(path))
+            # A proto that XLA did not name, such as a snapshot or Neuron's, is a program by itself.
+            protos = [each for each in others if is_binary(each) and holds_hlo(each)]
             return [
                 {
                     "label": program.label,
@@ -132,6 +134,15 @@ class ComparisonCommands:
                     ],
                 }
                 for program in programs
+            ] + [
+                {
+                    "label": os.path.basename(each),
+                    "folder": uri_of(os.path.dirname(each)),
+                    "uri": printed_uri(each),
+                    "passes": 0,
+                    "stages": [{"label": "module", "uri": printed_uri(each)}],
+                }
+                for each in protos
             ]
 
         return {"programs": await self._run(work)}

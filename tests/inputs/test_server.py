@@ -28,7 +28,9 @@ def test_a_profiles_module_opens_with_xlas_allocation(server, tmp_path):
 def test_the_tree_lists_protos_and_steps_through_them(server, tmp_path):
     for number, opcodes in enumerate(([b"tanh", b"negate"], [b"tanh"])):
         saved(tmp_path / f"module_0002.chain.000{number}.p.after_a.before_b.hlo.pb", chain(opcodes, 1))
-    (program,) = server.command("hlo-lsp.programs", uri=tmp_path.as_uri())["programs"]
+    saved(tmp_path / "graph.pb", HLO_PROTO)
+    program, other = server.command("hlo-lsp.programs", uri=tmp_path.as_uri())["programs"]
+    assert other["label"] == "graph.pb"
     assert program["uri"].startswith("hlo-printed:")
     earlier = server.command("hlo-lsp.stepPass", uri=program["uri"], direction="previous")["uri"]
     assert "negate(" in server.command("hlo-lsp.print", uri=earlier)["text"]

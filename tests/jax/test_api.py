@@ -90,3 +90,10 @@ def test_the_notebook_runs_and_draws_each_result():
     assert len(drawn) == 6
     assert "<iframe" in drawn[1]
     assert "attention" in drawn[2]
+
+
+def test_an_export_and_an_xla_computation_are_the_lowered_program():
+    stage = lowered(loss)
+    exported = jax.export.export(jax.jit(loss))(jnp.ones((64, 32)), jnp.ones((8, 64)))
+    for source in (exported, stage.compiler_ir("hlo"), stage.as_text()):
+        assert hlo_lsp.load(source).cost().total == hlo_lsp.load(stage).cost().total

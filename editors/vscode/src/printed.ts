@@ -75,7 +75,7 @@ export class PrintedTexts implements vscode.CustomReadonlyEditorProvider {
     };
     say(`Reading ${fileName(uri)}…`);
     replace().catch((error: unknown) => {
-      say(reasonOf(error));
+      say(reasonOf(error).replace(/^./, (first) => first.toUpperCase()));
     });
   }
 
