@@ -38,7 +38,7 @@ def _describe(finding: tuple[Computation, bool]) -> Diagnostic[Subject]:
 
 
 def _is_next(one: Computation, other: Computation) -> bool:
-    return other.module is one.module and other.position == one.position + 1
+    return other.module is one.module and other.index == one.index + 1
 
 
 def _run_message(run: tuple[Computation, ...]) -> str:

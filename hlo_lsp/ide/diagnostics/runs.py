@@ -3,6 +3,7 @@
 JAX takes hundreds of elements out of a loop's result and reads few, and leaves hundreds of reducers uncalled.
 """
 
+from itertools import pairwise
 from typing import Any
 
 from hlo_lsp.base.diagnostic import Diagnostic
@@ -30,10 +31,9 @@ def with_runs_joined(found: list[Diagnostic]) -> tuple[list[Diagnostic], list[Di
 
 
 def _groups(found: list[Diagnostic], runs: Joining[Any]) -> list[list[Diagnostic]]:
-    groups: list[list[Diagnostic]] = []
-    for each in found:
-        if groups and runs.is_next(groups[-1][-1].subject, each.subject):
-            groups[-1].append(each)
-        else:
-            groups.append([each])
-    return [group for group in groups if len(group) >= _SHORTEST_RUN]
+    """The runs among diagnostics of one code that are long enough to join."""
+    subjects = [each.subject for each in found]
+    follows = map(runs.is_next, subjects, subjects[1:])
+    starts = [number for number, is_next in enumerate(follows, 1) if not is_next]
+    bounds = pairwise([0, *starts, len(found)])
+    return [found[start:end] for start, end in bounds if end - start >= _SHORTEST_RUN]
