@@ -216,6 +216,7 @@ def ask_everything(client, methods, case, uri, position, diagnostics):
         "first": position,
         "second": position_of(case.text, rng.randint(0, len(case.text))),
         "before": rng.choice([uri, case.other.as_uri(), None]),
+        "profile": case.other.as_uri(),
         "direction": rng.choice(["next", "previous"]),
         "extract": rng.random() < 0.5,
         "depth": rng.randint(0, 2),
@@ -224,7 +225,8 @@ def ask_everything(client, methods, case, uri, position, diagnostics):
         "title": "",
     }
     for command in client.capabilities["executeCommandProvider"]["commands"]:
-        ask(client, "workspace/executeCommand", {"command": command, "arguments": [argument]})
+        own = {"text": case.text} if command == "hlo-lsp.pythonHints" else {}  # To others it means StableHLO.
+        ask(client, "workspace/executeCommand", {"command": command, "arguments": [argument | own]})
 
 
 def test_requests(case, client, methods):
