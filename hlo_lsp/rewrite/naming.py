@@ -1,4 +1,16 @@
-"""Chooses short names that tell what a thing is. A name that a person chose stays."""
+"""Chooses short names that tell what a thing is. A name that a person chose stays.
+
+A name with a suffix such as `.12` or `.clone` counts as generated. Its new name comes from what it is:
+
+    Arg_0.1, param_0.394     params_w, p0, state    the argument's path in JAX, its number, or its role
+    get-tuple-element.567    state_3                its tuple and index
+    constant.372.clone       zero                   its value
+    fusion.113               convolution_fusion     the main operation in it
+    custom-call.63           ConcatBitcast          its target
+    region_0.5               add_f32, body          what it computes, or its role
+
+Anything else is named after its opcode. Repeats within a computation are numbered: `add`, `add.1`.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeGuard, TypeVar

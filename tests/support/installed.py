@@ -12,7 +12,7 @@ _QUIET = "--disable-background-networking --disable-component-update --disable-s
 
 
 def missing(what):
-    reason = f"{what}; see docs/editors.md"
+    reason = f"{what}; see docs/development.md"
     if os.environ.get("HLO_LSP_REQUIRE_EDITORS") == "1":
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)

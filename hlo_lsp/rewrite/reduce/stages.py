@@ -1,4 +1,11 @@
-"""The ways to make a module smaller, which are tried in turn until none helps."""
+"""The ways to make a module smaller, which are tried in turn until none helps.
+
+They go from the largest cuts to the smallest: halves and then quarters of the entry, a callee as the entry,
+inlining, the insides of fusions, annotations, zeros in bodies whose signature must stay, chains, tuples and
+dimensions. Plain names come last, if the test allows them.
+
+No single step can make the result smaller, but a smaller module may still exist.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
