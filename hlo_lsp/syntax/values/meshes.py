@@ -10,9 +10,9 @@ _MESH = re.compile(r"mesh<?\[([^\[\]\n]{1,2000}+)\](?:,\s*+device_ids=(?:\[([0-9
 _AXIS = re.compile(r"""['"]([^'"\\]++)\\?['"]\s*+=\s*+([0-9]{1,9})""")
 _DEVICE = re.compile(r"[0-9]{1,9}")
 _GENERATED = re.compile(r"_?axis_[0-9]+")
-_DIMENSIONS = re.compile(r", \[((?>\{[^{}]*+\}(?:p[0-9]++)?+(?:, )?+)*+)\]")
+_DIMENSIONS = re.compile(r", \[((?>\{[^{}]*+\}(?>p[0-9]++)?+(?>, )?+)*+)\]")
 _DIMENSION = re.compile(r"\{([^{}]*+)\}")
-_WHOLE_AXES = re.compile(r"""(?>\\?['"][^'"\\]++\\?['"](?:, ?)?+)*+""")
+_WHOLE_AXES = re.compile(r"""(?>\\?['"][^'"\\]++\\?['"](?>, ?)?+)*+""")
 _AXIS_NAME = re.compile(r"""['"]([^'"\\]++)\\?['"]""")
 _REPLICATED = re.compile(r"\{(?:mesh\[[^\[\]]*+\], )?replicated\}")
 
