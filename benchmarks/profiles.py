@@ -16,29 +16,28 @@ from typing import Any
 
 from hlo_lsp.backend.schemas import classes
 
-_RUNS = 2
 _XPROF = (
     "import sys; from xprof.convert import raw_to_tool_data as convert; "
     "assert convert.xspace_to_tool_data([sys.argv[1]], 'hlo_stats', {})[0]"
 )
 # Events that belong together share these, so each copy needs its own.
 _LINKS = {"correlation_id", "run_id", "_p", "_c", "flow"}
-_XSpace = classes(
+_CLASSES = classes(
     {
         "XSpace": {"planes": (1, "repeated XPlane")},
         "XPlane": {"name": (2, "string"), "lines": (3, "repeated XLine"), "stats": (5, "repeated StatEntry")},
         "StatEntry": {"key": (1, "int64"), "value": (2, "StatName")},
         "StatName": {"name": (2, "string")},
         "XLine": {"timestamp_ns": (3, "int64"), "events": (4, "repeated XEvent")},
-        "XEvent": {"offset_ps": (2, "int64"), "duration_ps": (3, "int64"), "stats": (4, "repeated XStat")},
+        "XEvent": {"offset_ps": (2, "int64"), "duration_ps": (3, "int64"), "stats": (4, "repeated bytes")},
         "XStat": {"metadata_id": (1, "int64"), "uint64_value": (3, "uint64"), "int64_value": (4, "int64")},
     }
-)["XSpace"]
+)
 
 
 def repeated(data: bytes, size: int, beginning: str) -> bytes:
     """Repeats the events of the planes whose names begin so."""
-    space = _XSpace.FromString(data)
+    space = _CLASSES["XSpace"].FromString(data)
     lines = [
         (plane, line) for plane in space.planes if plane.name.startswith(beginning) for line in plane.lines
     ]
@@ -61,7 +60,8 @@ def repeated(data: bytes, size: int, beginning: str) -> bytes:
 
 def _move(event: Any, names: dict[int, str], copy: int, period: int) -> None:
     event.offset_ps += copy * period
-    for stat in event.stats:
+    for place, data in enumerate(event.stats):
+        stat = _CLASSES["XStat"].FromString(data)
         name = names.get(stat.metadata_id)
         if name == "device_offset_ps":
             stat.uint64_value += copy * period
@@ -69,6 +69,9 @@ def _move(event: Any, names: dict[int, str], copy: int, period: int) -> None:
             stat.uint64_value ^= copy << 16
         elif name in _LINKS:
             stat.int64_value ^= copy << 16
+        else:
+            continue
+        event.stats[place] = stat.SerializeToString()
 
 
 def _measure(command: list[str], profile: Path) -> tuple[float, float, float]:
@@ -92,6 +95,7 @@ def main() -> None:
     parser.add_argument("xprof", metavar="XPROF_PYTHON", help="a Python that has xprof")
     parser.add_argument("profiles", metavar="PROFILE", nargs="+", type=Path, help="an .xplane.pb")
     parser.add_argument("--megabytes", type=int, default=100)
+    parser.add_argument("--runs", type=int, default=2, help="the best of so many counts")
     arguments = parser.parse_args()
     commands = [sys.executable, "-m", "hlo_lsp", "time"], [arguments.xprof, "-c", _XPROF]
     print("| Profile | Repeated | MB | Seconds, ours / xprof's | Processor seconds | MB of memory |")
@@ -101,8 +105,10 @@ def main() -> None:
             if data := repeated(path.read_bytes(), arguments.megabytes * 10**6, beginning):
                 with tempfile.NamedTemporaryFile() as large:
                     Path(large.name).write_bytes(data)
-                    rounds = [[_measure(each, Path(large.name)) for each in commands] for _ in range(_RUNS)]
-                ours, theirs = (map(min, *own) for own in zip(*rounds, strict=True))
+                    rounds = [
+                        [_measure(each, Path(large.name)) for each in commands] for _ in range(arguments.runs)
+                    ]
+                ours, theirs = (map(min, zip(*own, strict=True)) for own in zip(*rounds, strict=True))
                 cells = (f"{a:,.1f} / {b:,.1f} = {a / b:.2f}" for a, b in zip(ours, theirs, strict=True))
                 print(
                     f"| {path.parent.name} | {label} | {len(data) / 10**6:.0f} | {' | '.join(cells)} |",

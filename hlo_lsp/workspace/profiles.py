@@ -31,6 +31,15 @@ XSPACE_CLASSES = classes(
             "duration_ps": (3, "uint64"),
             "stats": (4, "repeated bytes"),
         },
+        "RawLine": {"events": (4, "repeated bytes")},
+        # Many messages, joined, read as one of these, whose fields then hold the values of all.
+        "MergedEvent": {
+            "metadata_id": (1, "repeated int64"),
+            "offset_ps": (2, "repeated int64"),
+            "duration_ps": (3, "repeated uint64"),
+            "stats": (4, "repeated bytes"),
+        },
+        "MergedStat": {"uint64_value": (3, "repeated uint64")},
         "EventEntry": {"key": (1, "int64"), "value": (2, "XEventMetadata")},
         "StatEntry": {"key": (1, "int64"), "value": (2, "XStatMetadata")},
         "XEventMetadata": {"name": (2, "bytes"), "stats": (5, "repeated XStat")},

@@ -32,6 +32,12 @@ def test_another_program_does_not(tmp_path, old, new, message):
         built("time", subject_of(MODULE.replace(old, new)), profile=logged(tmp_path, WHOLE))
 
 
+def test_a_dump_that_names_no_tuple_element_is_the_same_program(tmp_path):
+    text = MODULE.replace("  last = f32[512,512] get-tuple-element(while.4), index=0\n", "")
+    subject = subject_of(text.replace("(last)", "(while.4#0)"))
+    assert built("time", subject, profile=logged(tmp_path, WHOLE)).measured_us == 1000
+
+
 def test_without_the_module_the_report_says_that_only_names_match(tmp_path):
     report = built("time", subject_of(MODULE), profile=logged(tmp_path, xspace(gpu())))
     assert any("only names" in note for note in report.notes)

@@ -112,6 +112,20 @@ def test_a_tpus_loop_does_not_count_its_body_again(timed, written):
     assert report.collectives[0].measured_exposed_us == 211
 
 
+def test_a_tpus_loops_may_nest_and_its_events_may_lack_the_devices_clock(timed):
+    nest = [
+        ("while.4", 0, 100),
+        ("copy.3", 10, 60),
+        ("dot.1", 20, 30),
+        ("sort.2", 50, 15),
+        ("negate.6", 80, 5),
+    ]
+    events = [Event(f"%{name} = f32[] op()", start, length, {}) for name, start, length in nest]
+    lines = {"XLA Modules": [Event("jit_step(7)", 0, 100, {})], "XLA Ops": events}
+    rows = timed(xspace(plane("/device:TPU:0", lines))).instructions
+    assert [rows[name].recorded_us for name in ("main/while.4", "main/copy.3", "body/dot.1")] == [35, 15, 30]
+
+
 def test_a_wait_that_once_holds_another_event_is_still_a_wait(timed):
     name, lines, stats = tpu(2)
     done = lines["XLA Ops"][-1]
@@ -204,7 +218,7 @@ def test_damage_anywhere_is_refused_or_gives_sound_times(tmp_path):
             continue
         read += 1
         assert all((row.recorded_us or 0) >= 0 for row in report.instructions.values())
-        assert report.measured.total_us >= report.measured.compute_us - 1e-6 >= -1e-6
+        assert min(report.measured.total_us, report.measured.compute_us, report.measured.idle_us) >= 0
     assert read > 30
 
 
@@ -215,7 +229,7 @@ def test_a_cover_is_the_union_of_its_events():
         for _ in range(generator.randrange(8)):
             start, length = generator.randrange(40), generator.randrange(10)
             spans.starts.append(start)
-            spans.ends.append(start + length)
+            spans.lengths.append(length)
             covered |= set(range(start, start + length))
         low, high = sorted(generator.sample(range(55), 2))
         assert Cover([spans]).within(low, high) == len(covered & set(range(low, high)))

@@ -18,6 +18,7 @@ from hlo_lsp.ir.source_map import op_name, stack
 from hlo_lsp.reports.comparison.changes import changed_fields, full_name, spelling
 from hlo_lsp.reports.comparison.figures import FigureChanges, MeasuredSide
 from hlo_lsp.reports.comparison.listing import listing
+from hlo_lsp.reports.comparison.measured import measured_comparison
 from hlo_lsp.reports.comparison.records import Became, ChangedPair, Comparison, Unread
 from hlo_lsp.reports.report import Subject
 from hlo_lsp.reports.source import line_text
@@ -97,6 +98,7 @@ def comparison(
         buffers=figures.buffers() if len(peaks) == 2 and None not in peaks else (),
         traffic=figures.traffic(),
         times=figures.times(),
+        measured=measured_comparison(before, after, partners),
         listing=listing(differences, top or None),
         incidental=() if differs else _incidental(partners),
         notes=tuple(note for _, note in unread),

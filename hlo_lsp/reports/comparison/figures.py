@@ -23,6 +23,7 @@ from hlo_lsp.reports.cost.collectives import Collectives
 from hlo_lsp.reports.cost.records import Collective
 from hlo_lsp.reports.report import Subject
 from hlo_lsp.reports.source import Provenances, PythonLine, python_text
+from hlo_lsp.reports.time.estimated import step_parts
 from hlo_lsp.reports.words import label, shape_text
 from hlo_lsp.syntax.shape import Shape
 
@@ -77,13 +78,7 @@ class MeasuredSide:
 
     def times(self) -> dict[Instruction, float]:
         """Each step's part of the whole estimate. A transfer's is what nothing hides."""
-        estimates = self._estimates
-        if not estimates:
-            return {}
-        once = {step: time.us for step in self._steps() if (time := estimates.of(step))}
-        once |= {each.step: estimates.exposure(each).exposed_us for each in self._module.derived(transfers)}
-        runs = self._module.derived(Runs)
-        return {step: us * runs.counted(step.computation) for step, us in once.items()}
+        return step_parts(self._module, self._estimates, None) if self._estimates else {}
 
     def python(self, instruction: Instruction) -> PythonLine | None:
         return self._module.derived(Provenances).of(instruction).python

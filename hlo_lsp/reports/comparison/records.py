@@ -72,6 +72,30 @@ class LineChange(Record):
     after: float
 
 
+class MeasuredSteps(Record):
+    profile: str
+    device: str
+    mean_us: float
+    shortest_us: float
+    longest_us: float
+
+
+class MeasuredChange(Record):
+    """What an instruction and its partner add to a step. A name is None if that side lacks it."""
+
+    before: str | None
+    after: str | None
+    before_us: float
+    after_us: float
+    python: PythonLine | None
+
+
+class MeasuredComparison(Record):
+    before: MeasuredSteps
+    after: MeasuredSteps
+    instructions: tuple[MeasuredChange, ...]  # The largest change first.
+
+
 class ListedChange(Record):
     mark: str  # "+", "-" or "~".
     name: str
@@ -111,6 +135,7 @@ class Comparison(Result):
     buffers: tuple[BufferChange, ...]  # Largest first, as are the next two.
     traffic: tuple[TrafficChange, ...]
     times: tuple[LineChange, ...]  # In microseconds, by our estimate.
+    measured: MeasuredComparison | None  # If each side has a profile. It has no say in `same`.
     listing: ChangeListing
     incidental: tuple[Became, ...]  # If nothing differs: an example of each kind of text that differs.
     notes: tuple[str, ...]  # What was not read, in words.

@@ -6,9 +6,15 @@ from typing import NamedTuple, TypeVar
 from hlo_lsp.base.wording import counted, listed, shortened, size_text, time_text
 from hlo_lsp.reports.blocks import Block, Detail, Listing, Note, Sentence, paragraph
 from hlo_lsp.reports.comparison.changes import became
-from hlo_lsp.reports.comparison.records import Became, Comparison, ComputationChanges
+from hlo_lsp.reports.comparison.records import (
+    Became,
+    Comparison,
+    ComputationChanges,
+    MeasuredChange,
+    MeasuredComparison,
+)
 from hlo_lsp.reports.source import python_text
-from hlo_lsp.reports.words import amount, axes_text
+from hlo_lsp.reports.words import amount, axes_text, short_name
 
 _MOST_VALUES, _MOST_OPCODES, _MOST_DETAILS = 8, 8, 5
 _WORTH_SAYING = 0.01  # Of a figure, or of the largest change in it.
@@ -38,12 +44,16 @@ def view(comparison: Comparison) -> Iterator[Block]:
 
 def folder_view(pairs: Sequence[PairOfPrograms]) -> Iterator[Block]:
     """A line for each program, and then the report of each that differs."""
-    reports = [pair.comparison for pair in pairs if pair.comparison and not pair.comparison.same]
+    reports = [pair.comparison for pair in pairs if pair.comparison and _has_news(pair.comparison)]
     if not len(pairs) == len(reports) == 1:
         yield Listing(list(map(_pair_line, pairs)))
     for report in reports:
         yield Listing([f"--- {report.before.path or '-'}", f"+++ {report.after.path or '-'}"])
         yield from view(report)
+
+
+def _has_news(comparison: Comparison) -> bool:
+    return not comparison.same or bool(_movements(comparison))
 
 
 def _pair_line(pair: PairOfPrograms) -> str:
@@ -61,7 +71,8 @@ def verdict(comparison: Comparison) -> str:
         return "No difference in what could be read" + (f", apart from {listed(kinds)}" if kinds else "")
     if comparison.same:
         verb = "differs" if kinds == ["the order of lines"] else "differ"
-        return f"The same program; only {listed(kinds)} {verb}" if kinds else "The same program"
+        same = f"The same program; only {listed(kinds)} {verb}" if kinds else "The same program"
+        return ". ".join(filter(None, [same, _movements(comparison)]))
     if comparison.interface:
         return _value_line(comparison.interface[0])
     return (
@@ -80,6 +91,8 @@ def summary(comparison: Comparison) -> Iterator[Block]:
     if counts and counts != first:
         sentences.append(Sentence(counts))
     yield paragraph([*sentences, *map(Note, comparison.notes)])
+    if comparison.measured:
+        yield paragraph(_measured(comparison.measured))
     if comparison.differs:
         yield paragraph([*_time(comparison), *_peak(comparison), *_traffic(comparison), *_work(comparison)])
 
@@ -91,8 +104,12 @@ def _value_line(value: Became) -> str:
 def _movements(comparison: Comparison) -> str:
     """`The peak fell by 3% and traffic rose by 42%` is what a reader first wants to know."""
     before, after = comparison.before, comparison.after
-    figures = {
-        "the estimated time": (before.estimated_us, after.estimated_us),
+    figures: dict[str, tuple[float | None, float | None]] = {}
+    if not (measured := comparison.measured):
+        figures["the estimated time"] = before.estimated_us, after.estimated_us
+    elif not _is_within_spread(measured):
+        figures["the measured time"] = measured.before.mean_us, measured.after.mean_us
+    figures |= {
         "the peak": (before.device_bytes, after.device_bytes),
         "traffic": (before.traffic_bytes, after.traffic_bytes),
     }
@@ -116,6 +133,34 @@ def _counts(comparison: Comparison) -> str:
     if changed := len(comparison.changed):
         parts.append(f"{changed:,} changed" + (f" ({following:,} only as a result)" if following else ""))
     return f"Instructions: {', '.join(parts)}, {len(comparison.unchanged):,} unchanged" if parts else ""
+
+
+def _is_within_spread(measured: MeasuredComparison) -> bool:
+    """Whether each side's mean lies among the other side's steps."""
+    sides = measured.before, measured.after
+    return all(one.shortest_us <= other.mean_us <= one.longest_us for one, other in (sides, sides[::-1]))
+
+
+def _measured(measured: MeasuredComparison) -> Iterator[Sentence]:
+    before, after = measured.before, measured.after
+    devices = " and then the ".join(dict.fromkeys(shortened(side.device, 40) for side in (before, after)))
+    yield Sentence(f"Time: {_from_to(before.mean_us, after.mean_us, time_text)}; measured on the {devices}")
+    if before.mean_us != after.mean_us and _is_within_spread(measured):
+        yield Detail("The steps within each profile differ by more than that.")
+    for change in measured.instructions[:_MOST_DETAILS]:
+        growth = change.after_us - change.before_us
+        if growth and abs(growth) >= _WORTH_SAYING * before.mean_us / 2:
+            source = f", from {python_text(change.python)}" if change.python else ""
+            yield Detail(f"{_signed(growth, time_text)} in {_change_text(change)}{source}")
+
+
+def _change_text(change: MeasuredChange) -> str:
+    """`fusion.7 (was fusion.5), 2 ms -> 3 ms`"""
+    old, new = (short_name(name or "", 48) for name in (change.before, change.after))
+    if not (old and new):
+        return f"{new}, which is new" if new else f"{old}, which is gone"
+    name = new if old == new else f"{new} (was {old})"
+    return f"{name}, {time_text(change.before_us)} -> {time_text(change.after_us)}"
 
 
 def _time(comparison: Comparison) -> Iterator[Sentence]:

@@ -46,7 +46,7 @@ def report_on(
     module, evidence = subject.module, subject.evidence()
     target = Target(options.device) if options.device else target_of(subject, evidence, measured)
     estimates = target and Estimates(module, target.device, evidence.cycles)
-    rows = Rows(module, estimates, measured)
+    rows = Rows(module, evidence, estimates, measured)
     report = _report(module.name, measured, rows.instructions(), rows.collectives())
     notes = [*report.notes, *problems, *evidence.problems]
     if not target or not estimates or (measured and not estimates.step.total_us):
@@ -69,7 +69,7 @@ def report_on(
 def report_by_name(joined: Joined, reason: str) -> TimeReport:
     """`reason` says why there is no module."""
     measured = MeasuredTimes(joined, None)
-    report = _report(joined.program.name, measured, rows_by_name(measured, measured.by_name), [])
+    report = _report(joined.program.name, measured, rows_by_name(measured), [])
     return replace(report, notes=(f"Times are by name only: {reason}.", *report.notes))
 
 

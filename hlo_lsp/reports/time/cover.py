@@ -15,7 +15,7 @@ class Cover:
     def __init__(self, spans: Collection[Spans]) -> None:
         checkpoint()
         self.starts = sorted(chain.from_iterable(each.starts for each in spans))
-        self.ends = sorted(chain.from_iterable(each.ends for each in spans))
+        self.ends = sorted(chain.from_iterable(each.ends() for each in spans))
         # Each pair adds only what lies after the end of the pair before it.
         self._news = list(map(max, self.starts, chain(self.starts[:1], self.ends)))
         self._sums = [0.0, *accumulate(map(sub, self.ends, self._news))]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import listed, shortened
-from hlo_lsp.ir.nodes import ImplicitInstruction, Module
+from hlo_lsp.ir.nodes import Module
 from hlo_lsp.reports.report import Subject
 from hlo_lsp.reports.time.roles import named_instructions
 from hlo_lsp.workspace.recordings.finding import Run, named_run, runs_around
@@ -78,7 +78,7 @@ def difference(module: Module, program: RecordedProgram) -> str:
 
 def _differences(module: Module, program: RecordedProgram) -> Iterator[str]:
     named, outline = module.derived(named_instructions), program.outline
-    written = [each for each in named.values() if not isinstance(each, ImplicitInstruction)]
+    written = [each for each in named.values() if not each.anonymous]  # Shorthand gives some no name.
     for name in sorted(program.instruction_names - named.keys()):
         is_wrapped = name in outline and outline[name].wrapper in named
         if not is_wrapped and not name.startswith(COMMAND_BUFFER):

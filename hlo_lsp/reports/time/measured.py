@@ -49,6 +49,10 @@ class MeasuredTimes:
     def of(self, instruction: Instruction) -> Measured | None:
         return self.by_name.get(self._names.get(instruction, ""))
 
+    def unjoined(self) -> dict[str, Measured]:
+        """What has no line in the module."""
+        return {name: each for name, each in self.by_name.items() if name not in self.instructions}
+
     def of_transfer(self, transfer: Transfer) -> list[Measured]:
         """Of each of its carriers that ran in a whole step, and not to do other work."""
         carriers = (each for each in transfer.carriers if self._roles.of(Kernel(each.name)) is Role.TRANSFER)

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import compress, pairwise
-from operator import sub
+from itertools import pairwise
+from math import inf, nextafter
 from statistics import fmean
 
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.reports.time.cover import Cover
 from hlo_lsp.reports.time.records import DeviceTime
-from hlo_lsp.reports.time.steps import Step, run_counts, whole_steps
-from hlo_lsp.workspace.recordings.programs import COMMAND_BUFFER, Kernel, RecordedProgram, Spans, Track
+from hlo_lsp.reports.time.steps import run_counts, whole_steps
+from hlo_lsp.workspace.recordings.programs import COMMAND_BUFFER, Kernel, RecordedProgram, Spans, Step, Track
 
 _PICOSECONDS = 1e6  # In a microsecond.
 
@@ -50,41 +50,58 @@ class Measurement:
     def _add(
         self, device: str, track: Track, role: Callable[[Kernel], Role], entry: Mapping[str, int]
     ) -> None:
-        parts: dict[Role, dict[Kernel, Spans]] = {each: {} for each in Role}
-        for kernel, spans in track.kernels.items():
-            parts[role(kernel)][kernel] = spans
-        computing, moving, loops = parts[Role.COMPUTE], parts[Role.TRANSFER], parts[Role.CONTROL]
-        compute = Cover(computing.values())
-        busy = Cover([*computing.values(), *moving.values()]) if moving else compute
-        steps = whole_steps(track, busy if busy.starts else Cover(loops.values()), entry)
-        loop_times, launches = _self_times(loops, busy), {}
+        roles = {kernel: role(kernel) for kernel in track.kernels}
+        overlaps = _Overlaps({} if track.is_serial else track.kernels, roles)
+        steps = whole_steps(track, overlaps.busy, entry)
+        low, high = steps[0].start, nextafter(max(step.end for step in steps), inf)
+        launches, totals = {}, dict.fromkeys(Role, 0.0)
         for kernel, spans in track.kernels.items():
             checkpoint()
-            own = loop_times.get(kernel) or _less_what_they_hold(spans)
-            kept = _in_steps(spans, steps)
-            sums, launches[kernel] = self.sums[row_name(kernel)], sum(kept)
-            in_steps, hidden = sum(compress(own, kept)), 0.0
-            if kernel in moving:
-                hidden = sum(compress(map(compute.within, spans.starts, spans.ends), kept))
+            name, kept = row_name(kernel), spans.between(low, high)
+            own = overlaps.loop_times.get(kernel, spans.lengths)
+            in_steps = sum(own[kept.start : kept.stop]) / _PICOSECONDS
+            hidden = overlaps.hidden(spans, kept) / _PICOSECONDS if roles[kernel] is Role.TRANSFER else 0
+            sums, launches[Kernel(name, kernel.name)] = self.sums[name], len(kept)
             sums.recorded_us += sum(own) / _PICOSECONDS
-            sums.self_us += in_steps / _PICOSECONDS
-            sums.exposed_us += max(in_steps - hidden, 0) / _PICOSECONDS
-            sums.by_device[device] += in_steps / _PICOSECONDS
-        named = {Kernel(row_name(kernel), kernel.name): count for kernel, count in launches.items()}
-        for name, count in run_counts(named).items():
+            sums.self_us += in_steps
+            sums.exposed_us += max(in_steps - hidden, 0)
+            sums.by_device[device] += in_steps
+            totals[roles[kernel]] += in_steps
+        for name, count in run_counts(launches).items():
             self.sums[name].runs += count
-        self._add_steps(device, steps, compute, busy)
+        computing, exposed = totals[Role.COMPUTE], totals[Role.TRANSFER]
+        if not track.is_serial:
+            computing = overlaps.compute.within(low, high) / _PICOSECONDS
+            exposed = max(overlaps.busy.within(low, high) / _PICOSECONDS - computing, 0)
+        self._add_steps(device, steps, computing / len(steps), exposed / len(steps))
 
-    def _add_steps(self, device: str, steps: list[Step], compute: Cover, busy: Cover) -> None:
+    def _add_steps(self, device: str, steps: list[Step], compute_us: float, exposed_us: float) -> None:
         lengths = [(end - start) / _PICOSECONDS for start, end in steps]
         self.lengths_us += lengths
         self.periods_us += [(later.start - step.start) / _PICOSECONDS for step, later in pairwise(steps)]
-        computing, working = (
-            fmean(cover.within(*step) for step in paced(steps)) / _PICOSECONDS for cover in (compute, busy)
-        )
         total = fmean(lengths)
-        figures = total, computing, max(working - computing, 0), max(total - working, 0)
-        self.devices.append(DeviceTime(*figures, device, len(steps)))
+        idle = max(total - compute_us - exposed_us, 0)
+        self.devices.append(DeviceTime(total, compute_us, exposed_us, idle, device, len(steps)))
+
+
+class _Overlaps:
+    """For a device that runs several things at a time. Times are in picoseconds."""
+
+    def __init__(self, kernels: Mapping[Kernel, Spans], roles: Mapping[Kernel, Role]) -> None:
+        computing, moving, loops = (
+            {kernel: spans for kernel, spans in kernels.items() if roles[kernel] is role}
+            for role in (Role.COMPUTE, Role.TRANSFER, Role.CONTROL)
+        )
+        self.compute = Cover(computing.values())
+        self.busy = Cover([*computing.values(), *moving.values()]) if moving else self.compute
+        self.loop_times = _self_times(loops, self.busy)
+
+    def hidden(self, spans: Spans, places: range) -> float:
+        """How long compute ran beside those runs."""
+        if not self.compute.starts:
+            return 0
+        runs = ((spans.starts[place], spans.lengths[place]) for place in paced(places))
+        return sum(self.compute.within(start, start + length) for start, length in runs)
 
 
 def row_name(kernel: Kernel) -> str:
@@ -93,27 +110,13 @@ def row_name(kernel: Kernel) -> str:
     return f"{kernel.instruction}/{kernel.name}" if is_in_graph else kernel.instruction
 
 
-def _in_steps(spans: Spans, steps: list[Step]) -> list[bool]:
-    low, high = steps[0].start, steps[-1].end
-    if low <= min(spans.starts) and max(spans.ends) <= high:
-        return [True] * len(spans.starts)
-    return [low <= start < high for start in spans.starts]
-
-
-def _less_what_they_hold(spans: Spans) -> list[float]:
-    lengths = list(map(sub, spans.ends, spans.starts))
-    for place, held in spans.held.items():
-        lengths[place] = max(lengths[place] - held, 0)
-    return lengths
-
-
 def _self_times(loops: dict[Kernel, Spans], busy: Cover) -> dict[Kernel, list[float]]:
     """Each run of control flow has the time in which nothing else runs, less that of the ones inside it."""
     found = {kernel: [0.0] * len(spans.starts) for kernel, spans in loops.items()}
     runs = [
         (start, -end, kernel, place)
         for kernel, spans in loops.items()
-        for place, (start, end) in enumerate(zip(spans.starts, spans.ends, strict=True))
+        for place, (start, end) in enumerate(zip(spans.starts, spans.ends(), strict=True))
     ]
     around: list[tuple[float, list[float], int]] = []
     for start, negated_end, kernel, place in paced(sorted(runs)):

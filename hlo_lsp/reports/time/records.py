@@ -69,7 +69,7 @@ class CollectiveTime(StepPart):
     measured_exposed_us: float | None
     doubt: str
     line: int
-    python: PythonLine | None
+    python: PythonLine | None  # The line that asks for it, as `cost` gives it.
 
 
 class ScopeTime(StepPart):

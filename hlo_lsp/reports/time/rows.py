@@ -1,21 +1,24 @@
 """The report's instructions and collectives, each with its measured time beside its estimate."""
 
-from collections.abc import Iterable
-
 from hlo_lsp.analysis.cost.runs import Runs
 from hlo_lsp.analysis.cost.transfers import Transfer, transfers
 from hlo_lsp.analysis.time.estimates import Estimates
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ir.nodes import ImplicitInstruction, Instruction, Module
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.reports.cost.collectives import Collectives
 from hlo_lsp.reports.source import Provenances
 from hlo_lsp.reports.time.estimated import step_parts
 from hlo_lsp.reports.time.measured import Measured, MeasuredTimes
 from hlo_lsp.reports.time.records import CollectiveTime, InstructionTime
 from hlo_lsp.reports.words import written_name
+from hlo_lsp.workspace.evidence import Evidence
 
 
 class Rows:
-    def __init__(self, module: Module, estimates: Estimates | None, measured: MeasuredTimes | None) -> None:
+    def __init__(
+        self, module: Module, evidence: Evidence, estimates: Estimates | None, measured: MeasuredTimes | None
+    ) -> None:
+        self._causes = Collectives(module, evidence).causes
         self._module, self._estimates, self._measured = module, estimates, measured
         self._runs, self._sources = module.derived(Runs), module.derived(Provenances)
         self._parts = step_parts(module, estimates, measured) if estimates else {}
@@ -31,10 +34,8 @@ class Rows:
         if measured:
             for name, each in measured.instructions.items():
                 names[each] = written_name(each) if each.name == name else _outlined_name(measured, name)
-            others = rows_by_name(
-                measured, [name for name in measured.by_name if name not in measured.instructions]
-            )
-        written = [each for each in names if not isinstance(each, ImplicitInstruction)]
+            others = rows_by_name(measured)
+        written = [each for each in names if not each.anonymous]
         return {names[each]: self._instruction(each) for each in paced(written)} | others
 
     def _instruction(self, step: Instruction) -> InstructionTime:
@@ -67,7 +68,7 @@ class Rows:
         ran = self._measured.of_transfer(transfer) if self._measured else []
         runs = max((each.runs for each in ran), default=0) if self._measured else transfer.counted_runs
         waited = sum(each.step_us for each in ran)
-        python = self._sources.of(transfer.collective).python
+        cause = self._causes.of(transfer)
         return CollectiveTime(
             measured_step_us=waited if self._measured else None,
             estimated_step_us=exposure.exposed_us * runs if exposure else None,
@@ -81,15 +82,15 @@ class Rows:
             measured_exposed_us=waited / runs if ran else None,
             doubt=exposure.time.doubt if exposure else "",
             line=transfer.step.line + 1,
-            python=python if python and not python.borrowed else self._sources.of(transfer.step).python,
+            python=(cause and cause.python) or self._sources.of(transfer.step).python,
         )
 
 
-def rows_by_name(measured: MeasuredTimes, names: Iterable[str]) -> dict[str, InstructionTime]:
+def rows_by_name(measured: MeasuredTimes) -> dict[str, InstructionTime]:
     """For what has no line in a module."""
     rows, outline = {}, measured.program.outline
-    for name in names:
-        found, known = measured.by_name[name], outline.get(name)
+    for name, found in measured.unjoined().items():
+        known = outline.get(name)
         rows[_outlined_name(measured, name)] = InstructionTime(
             measured_step_us=found.step_us,
             estimated_step_us=None,

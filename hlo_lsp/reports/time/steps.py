@@ -1,18 +1,13 @@
-"""Cuts one device's events into steps. A step is one run of the program."""
+"""Cuts one device's events into steps."""
 
 from bisect import bisect_left
 from collections.abc import Mapping
+from itertools import pairwise
 from math import inf
 from statistics import median_low
-from typing import NamedTuple
 
 from hlo_lsp.reports.time.cover import Cover
-from hlo_lsp.workspace.recordings.programs import Kernel, Spans, Track
-
-
-class Step(NamedTuple):
-    start: float
-    end: float
+from hlo_lsp.workspace.recordings.programs import Kernel, Spans, Step, Track
 
 
 def whole_steps(track: Track, busy: Cover, entry: Mapping[str, int]) -> list[Step]:
@@ -20,25 +15,23 @@ def whole_steps(track: Track, busy: Cover, entry: Mapping[str, int]) -> list[Ste
 
     `entry` has the places of the entry computation's instructions in the schedule, if they are known.
     """
-    kernels = {kernel: spans for kernel, spans in track.kernels.items() if kernel.instruction in entry}
-    starts = sorted(set(track.step_starts or _inferred_starts(kernels or track.kernels, busy, entry)))
-    bounds = [*starts, inf]
+    kernels = {
+        kernel: spans for kernel, spans in track.kernels.items() if kernel.instruction in entry
+    } or track.kernels
+    steps = sorted(track.steps)
+    if not steps:
+        busy = busy if busy.starts else Cover(track.kernels.values())
+        starts = sorted(set(_inferred_starts(kernels, busy, entry)))
+        steps = [Step(start, max(busy.last_end(later), start)) for start, later in pairwise([*starts, inf])]
 
-    def kinds_in(step: int) -> int:
-        low, high = bounds[step : step + 2]
-        return sum(_has_start(spans, low, high) for spans in (kernels or track.kernels).values())
+    def kinds_in(step: Step) -> int:
+        return sum(bool(spans.between(*step)) for spans in kernels.values())
 
-    first, end = 0, len(starts)
-    if end > 1 and kinds_in(0) < kinds_in(1):
-        first += 1
-    if end - first > 1 and kinds_in(end - 1) < kinds_in(end - 2):
-        end -= 1
-    return [Step(bounds[n], max(busy.last_end(bounds[n + 1]), bounds[n])) for n in range(first, end)]
-
-
-def _has_start(spans: Spans, low: float, high: float) -> bool:
-    starts = sorted(spans.starts)
-    return bisect_left(starts, low) < bisect_left(starts, high)
+    if len(steps) > 1 and kinds_in(steps[0]) < kinds_in(steps[1]):
+        del steps[0]
+    if len(steps) > 1 and kinds_in(steps[-1]) < kinds_in(steps[-2]):
+        del steps[-1]
+    return steps
 
 
 def _inferred_starts(kernels: Mapping[Kernel, Spans], busy: Cover, entry: Mapping[str, int]) -> list[float]:
@@ -47,7 +40,7 @@ def _inferred_starts(kernels: Mapping[Kernel, Spans], busy: Cover, entry: Mappin
     # Only the entry's instructions are sure to run in no loop.
     steps = median_low(runs.values()) if entry.keys() & runs.keys() else min(runs.values())
     once = [
-        (entry.get(kernel.instruction, 0), sorted(spans.starts))
+        (entry.get(kernel.instruction, 0), spans.starts)
         for kernel, spans in kernels.items()
         if len(spans.starts) == runs[kernel.instruction] and abs(len(spans.starts) - steps) <= 1
     ]

@@ -206,7 +206,12 @@ def _collectives(report: TimeReport, most: int) -> Table:
         Column("name", lambda row: short_name(row.names[0], 28), line=lambda row: row.line),
         python_column(lambda row: row.python),
     ]
-    return table("Collectives, by the time that nothing hides", report.collectives, columns, most)
+    return table(
+        "Collectives, by the time that nothing hides",
+        report.collectives if report.device else (),
+        columns,
+        most,
+    )
 
 
 def _python_lines(report: TimeReport, most: int) -> Table:

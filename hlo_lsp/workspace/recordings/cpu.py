@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.workspace.recordings.planes import Line, Plane, number_in
-from hlo_lsp.workspace.recordings.programs import Kernel, Recording, Spans, Track
+from hlo_lsp.workspace.recordings.programs import Kernel, Recording, Spans, Step, Track
 
 _END = "end: "
 
@@ -21,6 +21,10 @@ class _Run(NamedTuple):
     spans: Spans
     place: int  # In `spans`.
     link: list[bytes]  # The stat that its end repeats. A `trace.json.gz` has none.
+
+    @property
+    def end(self) -> float:
+        return self.spans.starts[self.place] + self.spans.lengths[self.place]
 
 
 def read_cpu(plane: Plane, host: str, recording: Recording) -> None:
@@ -35,7 +39,7 @@ class _Threads:
             key: name.removeprefix(_END) for key, name in plane.event_names.items() if name.startswith(_END)
         }
         self._known: dict[tuple[bytes, ...], tuple[str, Track, Spans] | None] = {}
-        self._step_starts: dict[tuple[Track, tuple[bytes, ...]], float] = {}
+        self._steps: defaultdict[tuple[Track, tuple[bytes, ...]], list[_Run]] = defaultdict(list)
         self._unfinished: list[_Run] = []
         self._late_ends: list[tuple[float, str, list[bytes]]] = []
 
@@ -43,20 +47,21 @@ class _Threads:
         # A small program runs on the thread that calls it, so any line may have operations.
         for line in self._plane.lines():
             self._read_thread(line)
-        for (track, run_id), start in self._step_starts.items():
-            if run_id:
-                track.step_starts.append(start)
         self._extend_to_late_ends()
+        for (track, run_id), runs in self._steps.items():
+            if run_id:  # Older versions of XLA give none.
+                start = min(run.spans.starts[run.place] for run in runs)
+                track.steps.append(Step(start, max(run.end for run in runs)))
 
     def _read_thread(self, line: Line) -> None:
         beginnings = self._plane.beginnings
         naming = beginnings("hlo_op", "hlo_module", "program_id", "device_ordinal")
         run_ids, links = beginnings("run_id"), beginnings("_p", "_c")
         latest: dict[str, _Run] = {}
-        for event in paced(line.events):
+        for event in paced(line.events()):
             start, stats = line.origin + event.offset_ps, event.stats
             if name := self._end_names.get(event.metadata_id):
-                if (run := latest.get(name)) and start <= run.spans.ends[run.place]:
+                if (run := latest.get(name)) and start <= run.end:
                     del latest[name]
                 else:
                     self._late_ends.append((start, name, [each for each in stats if each.startswith(links)]))
@@ -67,12 +72,12 @@ class _Threads:
                 if name in latest:
                     self._unfinished.append(latest[name])
                 latest[name] = _Run(
-                    name, spans, len(spans.ends), [each for each in stats if each.startswith(links)]
+                    name, spans, len(spans.starts), [each for each in stats if each.startswith(links)]
                 )
                 spans.starts.append(start)
-                spans.ends.append(start + event.duration_ps)
+                spans.lengths.append(event.duration_ps)
                 step = track, tuple([each for each in stats if each.startswith(run_ids)])
-                self._step_starts[step] = min(start, self._step_starts.get(step, start))
+                self._steps[step].append(latest[name])
         self._unfinished += latest.values()
 
     def _operation(self, serialized: tuple[bytes, ...]) -> tuple[str, Track, Spans] | None:
@@ -89,15 +94,15 @@ class _Threads:
 
     def _extend_to_late_ends(self) -> None:
         """Without links, an end belongs to the last unfinished run of its name."""
-        waiting = sorted(self._unfinished, key=lambda run: -run.spans.ends[run.place])
+        waiting = sorted(self._unfinished, key=lambda run: -run.end)
         begun: defaultdict[object, list[_Run]] = defaultdict(list)
         for end, name, link in paced(sorted(self._late_ends)):
-            while waiting and waiting[-1].spans.ends[waiting[-1].place] <= end:
+            while waiting and waiting[-1].end <= end:
                 run = waiting.pop()
                 begun[self._key(run.name, run.link)].append(run)
             if candidates := begun.get(self._key(name, link)):
                 run = candidates.pop()
-                run.spans.ends[run.place] = end
+                run.spans.lengths[run.place] += end - run.end
 
     def _key(self, name: str, link: list[bytes]) -> object:
         return name, *self._plane.values(link).values()

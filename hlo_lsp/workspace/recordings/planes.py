@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 from hlo_lsp.workspace.profiles import XSPACE_CLASSES
 
 Stats = dict[str, object]
-read_stat = XSPACE_CLASSES["XStat"].FromString
 
 
 class Line(NamedTuple):
     name: str
     origin: int  # What the offsets of its events count from, in picoseconds.
-    events: Any  # Their stats are still serialized, since most are never read.
+    data: bytes
+
+    def events(self) -> Any:
+        """Their stats are still serialized, since most are never read."""
+        return XSPACE_CLASSES["XLine"].FromString(self.data).events
 
 
 class Plane:
@@ -26,15 +29,14 @@ class Plane:
         return self._named(self._message.stats)
 
     def lines(self, beginnings: tuple[str, ...] = ("",)) -> Iterator[Line]:
-        """Those whose names begin so. Only one at a time is unpacked."""
+        """Those whose names begin so."""
         # Picoseconds since 1970 would lose their last digits in a float.
         first_ns = None
         for data in self._message.lines:
             head = XSPACE_CLASSES["LineHead"].FromString(data)
             if (name := _text(head.name)).startswith(beginnings):
                 first_ns = head.timestamp_ns if first_ns is None else first_ns
-                events = XSPACE_CLASSES["XLine"].FromString(data).events
-                yield Line(name, 1000 * (head.timestamp_ns - first_ns), events)
+                yield Line(name, 1000 * (head.timestamp_ns - first_ns), data)
 
     @cached_property
     def event_names(self) -> dict[int, str]:
@@ -51,7 +53,7 @@ class Plane:
         return tuple(XSPACE_CLASSES["XStat"](metadata_id=key).SerializeToString() for key in keys)
 
     def values(self, serialized: Iterable[bytes]) -> Stats:
-        return self._named(map(read_stat, serialized))
+        return self._named(map(XSPACE_CLASSES["XStat"].FromString, serialized))
 
     def _named(self, stats: Iterable[Any]) -> Stats:
         return {self._stat_names.get(stat.metadata_id, ""): self._value(stat) for stat in stats}

@@ -1,9 +1,12 @@
 """A profile's events, sorted by program, device and instruction. Times are in picoseconds."""
 
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import add, gt
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -22,13 +25,32 @@ class Kernel(NamedTuple):
 
 
 class Spans:
-    """When each run of a kernel began and ended. Arrays take 16 bytes for an event."""
+    """When each run of a kernel began, and how long it took. Arrays take 16 bytes for an event."""
 
-    __slots__ = ("ends", "held", "starts")
+    __slots__ = ("lengths", "starts")
 
     def __init__(self) -> None:
-        self.starts, self.ends = array("d"), array("d")
-        self.held: dict[int, float] = {}  # By a run's place, the length of a TPU's events directly inside it.
+        self.starts, self.lengths = array("d"), array("d")
+
+    def sort(self) -> None:
+        """A kernel that ran on several streams or threads has the runs of each in turn."""
+        if any(map(gt, self.starts, self.starts[1:])):
+            starts, lengths = zip(*sorted(zip(self.starts, self.lengths, strict=True)), strict=True)
+            self.starts, self.lengths = array("d", starts), array("d", lengths)
+
+    def ends(self) -> Iterator[float]:
+        return map(add, self.starts, self.lengths)
+
+    def between(self, low: float, high: float) -> range:
+        """The places of the runs that began from `low` on, and before `high`."""
+        return range(bisect_left(self.starts, low), bisect_left(self.starts, high))
+
+
+class Step(NamedTuple):
+    """One run of a program."""
+
+    start: float
+    end: float
 
 
 @dataclass(eq=False)
@@ -36,7 +58,8 @@ class Track:
     """One program's events on one device."""
 
     kernels: defaultdict[Kernel, Spans] = field(default_factory=lambda: defaultdict(Spans))
-    step_starts: list[float] = field(default_factory=list)  # A GPU's profile does not give them.
+    steps: list[Step] = field(default_factory=list)  # A GPU's profile does not give them.
+    is_serial: bool = False  # One thing runs at a time, as on a TPU, and the lengths are self times already.
 
 
 @dataclass(eq=False)

@@ -11,12 +11,16 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.bundles import is_profile
 from hlo_lsp.workspace.profiles import Profile
-from hlo_lsp.workspace.recordings.accelerators import model_name, read_gpu, read_tpu
 from hlo_lsp.workspace.recordings.cpu import read_cpu
 from hlo_lsp.workspace.recordings.finding import MOST_NEAR, Run, is_trace
-from hlo_lsp.workspace.recordings.planes import Plane
+from hlo_lsp.workspace.recordings.gpu import read_gpu
+from hlo_lsp.workspace.recordings.planes import Plane, number_in
 from hlo_lsp.workspace.recordings.programs import CPU, Recording
+from hlo_lsp.workspace.recordings.tpu import read_tpu
 from hlo_lsp.workspace.recordings.trace_json import planes_of_trace
+
+# An AMD GPU's plane has no name. These go by its compute capability, its cores and its GiB.
+_AMD_MODELS = {(9, 4, 304, 192): "AMD MI300X"}
 
 
 def recording_of(run: Run) -> Recording:
@@ -40,6 +44,10 @@ def _recording(run: Run, _: object) -> Recording:
             f"{recording.path} records no operation of any XLA program. "
             "Run one while the profiler is on, and wait for it with jax.block_until_ready"
         )
+    for program in recording.programs.values():
+        for track in program.tracks.values():
+            for spans in track.kernels.values():
+                spans.sort()
     return recording
 
 
@@ -70,10 +78,20 @@ def _read_planes(messages: Iterable[Any], host: str, recording: Recording) -> No
         if device.startswith(("TPU", "GPU")):
             read = read_tpu if device.startswith("TPU") else read_gpu
             read(plane, host + device, recording)
-            recording.device = recording.device or model_name(plane)
+            recording.device = recording.device or _model_name(plane)
     # Beside an accelerator, the host's events only say when work was handed to it.
     if recording.device in ("", CPU) or not recording.programs:
         for plane in planes:
             if plane.name.endswith("/host:CPU"):
                 read_cpu(plane, host, recording)
         recording.device = CPU
+
+
+def _model_name(plane: Plane) -> str:
+    stats = plane.stats
+    if name := stats.get("gpu_device_name") or stats.get("device_type_string"):
+        return str(name)
+    keys = "compute_cap_major", "compute_cap_minor", "core_count", "memory_size"
+    major, minor, cores, size = (number_in(stats, key) or 0 for key in keys)
+    kind = "TPU" if "TPU" in plane.name else f"{stats.get('device_vendor', '')} GPU".strip()
+    return _AMD_MODELS.get((major, minor, cores, round(size / 2**30)), kind)
