@@ -96,6 +96,11 @@ class HloAliasAnalysis:
     def buffer_of(self, value: HloValue) -> HloBuffer:
         return self._buffers.get(value) or self._buffers.setdefault(value, HloBuffer([value]))
 
+    def first_of(self, value: HloValue) -> HloValue:
+        """The value that names its buffer."""
+        buffer = self._buffers.get(value)
+        return buffer.values[0] if buffer else value
+
     def is_shared(self, value: HloValue) -> bool:
         buffer = self._buffers.get(value)
         return buffer is not None and len(buffer.values) > 1

@@ -37,6 +37,7 @@ def live_buffers(module: Module, instruction: Instruction | None) -> LiveList:
     title = (
         f"Live at {where if instruction else f'the peak, {where}'}: {totals}, {counted(len(live), 'buffer')}"
     )
+    live += memory.whole.guests_at(step)
     blame = module.derived(Blame)
     return LiveList(
         title if module.scheduled else f"{title} (an estimate: no schedule)",
@@ -57,6 +58,7 @@ def _text(holding: Holding, cause: Cause) -> str:
         label(holding.value),
         shape_text(holding.value.shape),
         "saved for backward" if cause.is_saved else holding.kind.value,
+        "in an output's memory" if holding.last < holding.first else "",
         python_text(python_line(origin)),
         shortened(origin.op_name, 120),
     ]

@@ -1,6 +1,7 @@
 """The line above the entry computation that gives the peak of memory."""
 
-from hlo_lsp.analysis.memory.spaces import pool_name
+from hlo_lsp.analysis.memory.buffer_assignment import buffer_assignment
+from hlo_lsp.analysis.memory.spaces import DEVICE_POOL, pool_name
 from hlo_lsp.analysis.memory.timeline import peaks
 from hlo_lsp.analysis.sizes import HOST_SPACE
 from hlo_lsp.base.wording import shortened, size_text
@@ -8,6 +9,7 @@ from hlo_lsp.ir.nodes import Module
 from hlo_lsp.reports.report import has_entry, measured
 
 _MOST_SPACES = 3
+_WORTH_SAYING = 0.01
 _LEAST_BYTES = 1024  # Less than this on the chip is a few semaphores.
 
 
@@ -30,5 +32,9 @@ def peak_title(module: Module) -> str:
         if len(spaces) == 1:
             text += f" at {shortened(program.calls.at(peak.padded_step).instruction.name, 40)}"
         parts.append(text)
+    if module.scheduled and DEVICE_POOL in spaces:
+        allocated, peak_bytes = program.derived(buffer_assignment).device_bytes(), spaces[DEVICE_POOL].padded
+        if allocated - peak_bytes > max(peak_bytes * _WORTH_SAYING, _LEAST_BYTES):
+            parts.append(f"needs about {size_text(allocated)} with gaps")
     is_exact = module.scheduled and not program.calls.merged
     return f"{'peak' if is_exact else 'estimated peak'} {', '.join(parts)}"

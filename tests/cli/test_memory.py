@@ -19,11 +19,11 @@ def test_text():
     done = run("memory", RNN, "--top", "2")
     assert (done.returncode, done.stderr) == (0, "")
     for pattern in (
-        r"^Peak of device memory: 3.4 KiB \(3,532 bytes\), by our count of live buffers$",
-        r"^  at \S+ on line \d+, step 22 of \d+, from jax_programs.py:47$",
-        r"^  parameters 1.6 KiB, outputs 1 KiB, constants 4 B, temporaries 840 B$",
-        r"^XLA's allocation: 3.8 KiB \(3,868 bytes\)$",
-        r"^ +1 KiB +29.0% +w.1 +\d+ +f32\[16,16\] +w +parameter$",
+        r"^Peak of device memory: 3.5 KiB \(3,556 bytes\), by our count of live buffers$",
+        r"^  at \S+ on line \d+, step 27 of \d+, from ~jax_programs.py:46$",
+        r"^  parameters 1.6 KiB, outputs 1 KiB, constants 24 B, temporaries \d+ B$",
+        r"^Needs 3.8 KiB \(3,868 bytes\) of device memory, by XLA's allocation$",
+        r"^ +1 KiB +28.8% +w.1 +\d+ +f32\[16,16\] +w +parameter$",
         r"^  and \d+ more, of .* together$",
         r"^By Python line:$",
         r"^Parameters that could be donated, 1 KiB in all:$",
@@ -43,7 +43,7 @@ def test_scopes_and_saved_buffers():
     output = run("memory", "-", given=step()).stdout
     assert re.search(r"6 KiB \(\d+%\) is saved for the backward pass", output)
     assert re.search(r"filled +16 +f32\[4,256\] +model.py:7 +tanh +saved, stacked", output)
-    assert re.search(r"5 KiB .* attention +forward +2 KiB", output)
+    assert re.search(r"2 KiB .* attention +forward +2 KiB", output)
 
 
 def test_other_spaces_and_transfers_take_a_line_each():
@@ -71,7 +71,7 @@ def test_a_report_of_another_module_is_not_used(tmp_path):
     shutil.copy(jax_dump("*switch*-buffer-assignment.txt"), tmp_path / "dump-buffer-assignment.txt")
     output = run("memory", tmp_path / "dump.txt").stdout
     assert "Not using dump-buffer-assignment.txt: the module has no " in output
-    assert "XLA's allocation" not in output
+    assert "by our estimate of XLA's allocation" in output
 
 
 @pytest.mark.parametrize(

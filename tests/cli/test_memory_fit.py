@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+import hlo_lsp
 from hlo_lsp.base.byte_counts import parse_size
 from hlo_lsp.workspace.memory_logs import failures_in
 from tests.support.commands import run
@@ -13,7 +14,7 @@ from tests.support.modules import jax_dump
 from tests.support.reports import built, subject_at
 
 GIB = 2**30
-RNN = jax_dump("*scan_rnn.cpu_after_optimizations.txt")  # Its peak is 3,532 B, and XLA allocates 3,868 B.
+RNN = jax_dump("*scan_rnn.cpu_after_optimizations.txt")  # Its peak is 3,556 B, and XLA allocates 3,868 B.
 GPU = 'gpu_device_info {{\n  device_memory_size: {}\n}}\ndevice_description_str: "Some GPU"\n'
 TPU = r'platform_version: "TFRT TPU v5 lite\nBuilt on Jan 1"'
 TEMPORARIES = "memory required for HLO temporaries (20.00G) exceeds available HBM (15.50G)."
@@ -53,9 +54,9 @@ def test_a_folder_ranks_each_programs_last_stage(folder):
     done = run("memory", folder)
     assert (done.returncode, done.stderr) == (0, "")
     assert rows(done.stdout) == [
-        ["50 GiB", "does not fit", "our estimate", "jit_train"],
-        ["25 GiB", "fits only with a larger share", "our estimate", "jit_eval"],
-        ["5 GiB", "fits", "our estimate", "jit_init"],
+        ["50 GiB", "50 GiB", "does not fit", "our estimate", "jit_train"],
+        ["25 GiB", "25 GiB", "fits only with a larger share", "our estimate", "jit_eval"],
+        ["5 GiB", "5 GiB", "fits", "our estimate", "jit_init"],
     ]
     assert "Some GPU has 32 GiB." in done.stdout
 
@@ -100,7 +101,22 @@ def test_xlas_allocation_decides_where_its_report_is_there(tmp_path):
     )
     assert run("memory", RNN, "--limit", "3868").returncode == 0
     done = run("memory", shutil.copy(RNN, tmp_path), "--limit", "3700")
-    assert (done.returncode, "Fits, by our estimate: the peak is 3.4 KiB" in done.stdout) == (0, True)
+    assert (done.returncode, "by our estimate: the allocation is 3.8 KiB" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("mib", "fits", "outcome"),
+    [
+        (-30, False, "Does not fit"),
+        (-10, False, "Too close to call"),
+        (10, True, "Too close"),
+        (30, True, "Fits"),
+    ],
+)
+def test_a_limit_within_our_error_is_too_close_to_call(mib, fits, outcome):
+    report = hlo_lsp.load(program("jit_f", 4)).memory(limit=5 * GIB + mib * 2**20)
+    assert (report.verdict.fits, report.verdict.too_close_to_call) == (fits, abs(mib) == 10)
+    assert outcome in str(report)
 
 
 def test_a_tpu_is_named_in_its_modules_folder(tmp_path):
@@ -123,14 +139,14 @@ def test_a_log_leads_to_its_program_and_buffers(folder):
         "20 GiB (100%) of it is 1 buffer of u8[4,20,268435456] from a.py:3.",
     ):
         assert text in output
-    assert rows(output)[1][1] == "does not fit"  # The log knows better than the device's description.
+    assert rows(output)[1][2] == "does not fit"  # The log knows better than the device's description.
 
 
 def test_a_log_of_another_program_is_not_explained(folder):
     dump = next(folder.glob("*init*after*"))
     done = run("memory", dump, "--log", "-", given=TEMPORARIES)
     assert "Nothing here matches that" in done.stdout
-    assert "Fits, by our estimate: the peak is 5 GiB, and Some GPU has 32 GiB." in done.stdout
+    assert "Fits, by our estimate: the allocation is 5 GiB, and Some GPU has 32 GiB." in done.stdout
     assert "has no out-of-memory message" in run("memory", dump, "--log", "-", given="done").stderr
 
 

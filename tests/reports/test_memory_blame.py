@@ -30,10 +30,10 @@ def saved(*replacements):
 def test_by_scope_adds_up_to_the_headline():
     data = report_of(step())
     assert [(g.kind or g.scope, g.phase, g.padded_bytes, g.saved_bytes) for g in data.by_scope[:4]] == [
-        ("attention", "backward", 6144, 0),
-        ("attention", "forward", 5120, 2048),
+        ("attention", "backward", 6160, 0),
         ("mlp", "forward", 4096, 4096),
-        ("parameter", "other", 1024, 0),
+        ("", "forward", 3077, 0),
+        ("attention", "forward", 2048, 2048),
     ]
     assert sum(group.padded_bytes for group in data.by_scope) == data.device_bytes
 
@@ -128,7 +128,7 @@ def test_the_padded_peak_has_its_own_step_and_order():
     """)
     peak = data.device
     assert (data.peak_bytes, data.at_peak[0].name) == (4224, "e/wide{}")
-    assert (data.device_bytes, peak.step) == (8336, 4)
+    assert (data.device_bytes, peak.step) == (8340, 2)
     assert [buffer.name for buffer in peak.buffers[:2]] == ["e/column{}", "e/some{}"]
     assert [(d.dimensions, d.size, d.padded_size) for d in peak.padding[0].dimensions] == [((1,), 1, 128)]
 

@@ -125,12 +125,13 @@ def test_padding_can_move_the_peak():
         ENTRY e {
           wide = f32[1024]{0} iota(), iota_dimension=0
           one = f32[1]{0} slice(wide), slice={[0:1]}
-          ROOT column = f32[16,1]{1,0:T(8,128)} broadcast(one), dimensions={1}
+          column = f32[16,1]{1,0:T(8,128)} broadcast(one), dimensions={1}
+          ROOT end = s8[1,1]{1,0} custom-call(column), custom_call_target="end"
         }
     """
     data = report_of(text)
     assert (data["peak_bytes"], data["peak_step"]) == (4100, 1)
-    assert (data["device_bytes"], data["device"]["step"]) == (8196, 2)
+    assert (data["device_bytes"], data["device"]["step"]) == (8197, 2)
     assert peak_title(module_of(text)) == "peak 8 KiB with padding at column"
 
 

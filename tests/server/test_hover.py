@@ -54,7 +54,7 @@ def test_a_large_programs_peak_arrives_after_a_pause_and_is_never_stale(client):
             time.sleep(0.5)
 
     assert "Still working out the peak" in hovered()
-    assert "of 48 B" in complete()
+    assert "of 32 B" in complete()
     client.change(uri, (span(4, 0, 4, 0), "big = f32[4,1000] broadcast(v0), dimensions={0}\n"))
     assert "**Peak" not in hovered()
     assert "of 15.7 KiB" in complete()

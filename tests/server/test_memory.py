@@ -41,12 +41,14 @@ def hover(client, uri, word):
 
 def test_live_at_the_peak(client):
     uri = client.open(TEXT)
-    assert live(client, uri) == ("Live at the peak, 'cut': 4 KiB, 3 buffers", ["wide", "cut", "x"])
+    assert live(client, uri) == ("Live at the peak, 'cut': 4 KiB, 3 buffers", ["wide", "out", "x", "cut"])
     first = client.command("hlo-lsp.liveBuffers", uri=uri)["items"][0]
     assert first["text"] == "4 KiB  wide  f32[1024]  temporary  net.py:7  a b"
 
 
-@pytest.mark.parametrize(("word", "names"), [("out =", ["out", "x"]), ("head =", ["wide", "cut", "x"])])
+@pytest.mark.parametrize(
+    ("word", "names"), [("out =", ["out", "x", "cut"]), ("head =", ["wide", "out", "x", "cut"])]
+)
 def test_live_at_the_cursor(client, word, names):
     uri = client.open(TEXT)
     assert live(client, uri, position=on(client, uri, word))[1] == names
@@ -104,7 +106,8 @@ def test_hover_says_what_is_live_at_the_peak(client):
     uri = client.open(TEXT)
     assert "**Peak:** live at the peak, at cut: 100% of 4 KiB" in hover(client, uri, "wide =")
     assert "**Peak:** live at the peak, at cut: under 1% of 4 KiB" in hover(client, uri, "x =")
-    assert "Peak" not in hover(client, uri, "out =") + hover(client, uri, "head =")
+    assert "**Peak:** its buffer is live at the peak" in hover(client, uri, "out =")
+    assert "Peak" not in hover(client, uri, "cut =") + hover(client, uri, "head =")
 
 
 def test_hover_on_padding(client):

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.attribution import Attribution, Origin
 from hlo_lsp.analysis.hlo_value import HloValue
-from hlo_lsp.analysis.memory.timeline import BufferKind, Holding
+from hlo_lsp.analysis.memory.buffers import BufferKind
+from hlo_lsp.analysis.memory.timeline import Holding
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.scopes import Scope, Scopes
 from hlo_lsp.base.cancellation import paced

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from hlo_lsp.analysis.buffer_liveness import BufferLiveness, Verdict
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
-from hlo_lsp.analysis.memory.timeline import output_buffers
+from hlo_lsp.analysis.memory.buffers import output_buffers
 from hlo_lsp.analysis.memory.trip_counts import Nest, Nests
 from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering
 from hlo_lsp.analysis.program import Program, program_around

@@ -14,7 +14,7 @@ from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import HOST_SPACE, memory_space
 from hlo_lsp.base.cancellation import paced
-from hlo_lsp.ir.attributes import entry_layout
+from hlo_lsp.ir.attributes import config_of, entry_layout
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.syntax.shape import Shape
 
@@ -78,3 +78,12 @@ def spaces_in_header(program: Program) -> dict[HloValue, int]:
         for value in program.dataflow.values_at(frame, instruction, index)
     }
     return {value: space for value, space in spaces.items() if space}
+
+
+def is_for_gpu(program: Program) -> bool:
+    """Only a GPU's compiler gives kernels a stream, or marks a module before it schedules. Use `derived`."""
+    if "fingerprint_before_lhs" in program.module.attributes.get("frontend_attributes", ""):
+        return True
+    instructions = (each for computation in program.calls.frames_of for each in computation.instructions)
+    configs = (config_of(each) for each in paced(list(instructions)) if each.kind == "fusion")
+    return any(config.find("operation_queue_id") is not None for config in configs)

@@ -4,14 +4,13 @@ memory = program.derived(Memory)
 memory.whole.live_at(memory.whole.peak_step), memory.device.padded_peak
 """
 
-from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
-from hlo_lsp.analysis.hlo_value import HloValue, indices
+from hlo_lsp.analysis.hlo_value import HloValue
+from hlo_lsp.analysis.memory.buffer_assignment import buffer_assignment
+from hlo_lsp.analysis.memory.buffers import BufferKind, kinds_of_ends
 from hlo_lsp.analysis.memory.concatenations import concatenations, spans_counted_once
-from hlo_lsp.analysis.memory.overwritten import overwritten
 from hlo_lsp.analysis.memory.spaces import DEVICE_POOL, pool_of_space, spaces_in_header
 from hlo_lsp.analysis.peak import Sweep
 from hlo_lsp.analysis.program import Program
@@ -19,13 +18,6 @@ from hlo_lsp.analysis.sizes import MOST_BYTES, capped, memory_space, padded_byte
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Computation
 from hlo_lsp.syntax.shape import Shape
-
-
-class BufferKind(StrEnum):
-    PARAMETER = "parameter"  # A donated one too, though an output ends up in it.
-    OUTPUT = "output"
-    CONSTANT = "constant"
-    TEMPORARY = "temporary"
 
 
 class Holding(NamedTuple):
@@ -38,12 +30,9 @@ class Holding(NamedTuple):
     space: int
     bytes: int
     padded: int
-    is_overwritten: bool  # Whether the step at `end` writes its result over it.
-
-    @property
-    def last(self) -> int:
-        """The last step at which it takes memory of its own."""
-        return self.end - 1 if self.is_overwritten else self.end
+    # The steps in which it takes memory of its own, which `_as_allocated` explains. There may be none.
+    first: int
+    last: int
 
 
 def _highest(sweep: Sweep, preferred: int) -> tuple[int, int]:
@@ -64,13 +53,20 @@ class Timeline(Sweep):
     @cached_property
     def padded_peak(self) -> tuple[int, int]:
         """The most bytes with padding, and their step: `peak_step` if that is one of several."""
-        padded = Sweep(((h.padded, h.start, h.last) for h in paced(self.holdings)), len(self.by_step))
+        padded = Sweep(((h.padded, h.first, h.last) for h in paced(self.holdings)), len(self.by_step))
         return _highest(padded, self.peak_step)
 
     def live_at(self, step: int) -> list[Holding]:
         """Largest first, with padding."""
-        live = [holding for holding in paced(self.holdings) if holding.start <= step <= holding.last]
+        live = [holding for holding in paced(self.holdings) if holding.first <= step <= holding.last]
         return sorted(live, key=lambda holding: (-holding.padded, holding.start))
+
+    def guests_at(self, step: int) -> list[Holding]:
+        """What is live, but only borrows the memory of an output or a parameter."""
+        borrowing = (
+            each for each in paced(self.holdings) if each.last < 0 and each.start <= step <= each.end
+        )
+        return [holding for holding in borrowing if holding.kind is BufferKind.TEMPORARY]
 
 
 class Memory:
@@ -105,20 +101,21 @@ class PoolPeak(NamedTuple):
 
 
 def peaks(program: Program) -> dict[int, PoolPeak]:
-    """By pool. Quicker than `Memory` where no layout names a space or pads. Use through `derived`."""
-    shapes = {i.shape for c in paced(list(program.calls.frames_of)) for i in c.instructions}
-    layouts = (leaf.layout for shape in paced(list(shapes)) if shape for _, leaf in shape.leaves())
-    is_plain = not any(layout and layout.attributes for layout in layouts)
-    if is_plain and not program.derived(spaces_in_header) and not program.derived(concatenations):
-        usage, reused = program.usage, program.derived(overwritten)
-        taken: Sweep = usage
-        if reused:
-            spans = ((size, start, end - (value in reused)) for value, size, start, end in usage.spans)
-            taken = Sweep(spans, program.calls.length)
-        size, step = _highest(taken, usage.peak_step)
-        return {DEVICE_POOL: PoolPeak(capped(usage.peak_bytes), usage.peak_step, capped(size), step)}
+    """By pool. Use through `Program.derived`."""
+    if not program.module.scheduled and _is_plain(program):
+        size, step = capped(program.usage.peak_bytes), program.usage.peak_step
+        return {DEVICE_POOL: PoolPeak(size, step, size, step)}
     pools = program.derived(Memory).pools
     return {pool: PoolPeak(t.peak_bytes, t.peak_step, *t.padded_peak) for pool, t in pools.items()}
+
+
+def _is_plain(program: Program) -> bool:
+    """Whether no layout names a space or pads, so that the live ranges are all there is to know."""
+    shapes = {i.shape for c in paced(list(program.calls.frames_of)) for i in c.instructions}
+    layouts = (leaf.layout for shape in paced(list(shapes)) if shape for _, leaf in shape.leaves())
+    if any(layout and layout.attributes for layout in layouts):
+        return False
+    return not program.derived(spaces_in_header) and not program.derived(concatenations)
 
 
 def inner_steps(program: Program) -> dict[Computation, int]:
@@ -134,20 +131,11 @@ def inner_steps(program: Program) -> dict[Computation, int]:
     return steps
 
 
-def output_buffers(program: Program) -> set[HloBuffer]:
-    """Use through `Program.derived`."""
-    frame = program.calls.root
-    root = frame.computation.root
-    assert root  # An empty computation has no program.
-    values = (v for index in paced(indices(root)) for v in program.dataflow.values_at(frame, root, index))
-    return set(map(program.aliasing.buffer_of, values))
-
-
 def _holdings(program: Program) -> list[Holding]:
-    last, kinds, firsts = program.calls.length - 1, _kinds(program), _first_values(program)
+    last, kinds, firsts = program.calls.length - 1, program.derived(kinds_of_ends), _first_values(program)
     layouts: dict[Shape | None, tuple[int, int]] = {None: (0, 0)}
     holdings = []
-    in_header, reused = program.derived(spaces_in_header), program.derived(overwritten)
+    in_header = program.derived(spaces_in_header)
     for leader, size, start, end in spans_counted_once(program):
         value = firsts.get((leader, start), leader)
         shape = value.shape
@@ -159,17 +147,31 @@ def _holdings(program: Program) -> list[Holding]:
             size, padded = capped(size), capped(max(size, padded))
         is_constant = value.instruction.kind == "constant" and not program.aliasing.is_shared(value)
         kind = kinds.get(leader, BufferKind.CONSTANT if is_constant else BufferKind.TEMPORARY)
-        holdings.append(Holding(value, start, min(end, last), kind, space, size, padded, leader in reused))
-    return holdings
+        end = min(end, last)
+        holdings.append(Holding(value, start, end, kind, space, size, padded, start, end))
+    return _as_allocated(program, holdings) if program.module.scheduled else holdings
 
 
-def _kinds(program: Program) -> dict[HloValue, BufferKind]:
-    """Marks the buffers of outputs and parameters, each under its first value."""
-    kinds = {buffer.values[0]: BufferKind.OUTPUT for buffer in program.derived(output_buffers)}
-    for parameter in paced(program.calls.root.computation.parameters):
-        for value in program.dataflow.defined_by(program.calls.root, parameter):
-            kinds[program.aliasing.buffer_of(value).values[0]] = BufferKind.PARAMETER
-    return kinds
+def _as_allocated(program: Program, holdings: list[Holding]) -> list[Holding]:
+    """Counts memory as JAX's `peak_memory_in_bytes` does.
+
+    A parameter, a constant or an output takes its memory for the whole run, and what borrows that takes none.
+    A value that a result is written over gives up its memory at that step.
+    """
+    assigned, last = program.derived(buffer_assignment), program.calls.length - 1
+    uncounted = {buffer.first for buffer in assigned.owners}
+    found = []
+    for holding in paced(holdings):
+        first = program.aliasing.first_of(holding.value)
+        if first in uncounted:
+            uncounted.remove(first)
+            holding = holding._replace(first=0, last=last)
+        elif first in assigned.number_of:
+            holding = holding._replace(first=0, last=-1)
+        elif first in assigned.overwritten:
+            holding = holding._replace(last=holding.end - 1)
+        found.append(holding)
+    return found
 
 
 def _first_values(program: Program) -> dict[tuple[HloValue, int], HloValue]:

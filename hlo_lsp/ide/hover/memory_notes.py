@@ -7,8 +7,8 @@ from typing import NamedTuple
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.memory.assignment import Assignment
+from hlo_lsp.analysis.memory.buffer_assignment import buffer_assignment
 from hlo_lsp.analysis.memory.copies import Copy, copies_by, copies_prepared, needs_order
-from hlo_lsp.analysis.memory.overwritten import overwritten
 from hlo_lsp.analysis.memory.spaces import pool_name, pool_of_value, spaces_in_header
 from hlo_lsp.analysis.memory.timeline import peaks
 from hlo_lsp.analysis.program import Program, program_around, program_of
@@ -128,12 +128,19 @@ def _padded_size(buffer: HloBuffer) -> int:
 
 
 def _is_held(program: Program, value: HloValue, step: int) -> bool:
+    """Whether it takes memory of its own then, as in `Memory`."""
+    first, is_overwritten = program.aliasing.first_of(value), False
+    if program.module.scheduled:
+        assigned = program.derived(buffer_assignment)
+        if first in assigned.number_of:
+            return not assigned.is_guest(first)
+        is_overwritten = first in assigned.overwritten
     ranges = program.live_ranges.of_buffer(program.aliasing.buffer_of(value))
     before = bisect_right(ranges, step, key=lambda held: held.start)
     if not before:
         return False
     end = ranges[before - 1].end
-    return step < end if value in program.derived(overwritten) else step <= end
+    return step < end if is_overwritten else step <= end
 
 
 def _allocations(assignment: Assignment, elements: list[_Element]) -> str:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.cost.hlo_cost_analysis import has_own_steps
 from hlo_lsp.analysis.memory.blame import Blame
-from hlo_lsp.analysis.memory.timeline import BufferKind, Memory
+from hlo_lsp.analysis.memory.buffers import BufferKind
+from hlo_lsp.analysis.memory.timeline import Memory
 from hlo_lsp.analysis.program import program_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused

@@ -10,18 +10,20 @@ from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.hlo_value import HloPosition
 from hlo_lsp.analysis.memory.assignment import ROLES, Allocation, Assignment
 from hlo_lsp.analysis.memory.blame import Blame
+from hlo_lsp.analysis.memory.buffer_assignment import OurAssignment, buffer_assignment
+from hlo_lsp.analysis.memory.buffers import BufferKind
 from hlo_lsp.analysis.memory.copies import Copy, all_copies
 from hlo_lsp.analysis.memory.donation import Match, donatable
 from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
 from hlo_lsp.analysis.memory.scoped_vmem import scoped_vmem
 from hlo_lsp.analysis.memory.spaces import DEVICE_POOL, is_for_tpu, pool_of_space, space_name
-from hlo_lsp.analysis.memory.timeline import BufferKind, Holding, Memory, Timeline
+from hlo_lsp.analysis.memory.timeline import Holding, Memory, Timeline
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import capped, memory_space, padded_bytes, padded_dimensions
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.attributes import config_of
-from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.reports.memory import reasons
 from hlo_lsp.reports.memory.groupings import by_call_stack, by_parameter
 from hlo_lsp.reports.memory.out_of_memory import out_of_memory
@@ -58,12 +60,19 @@ def build(subject: Subject, options: MemoryOptions) -> MemoryReport:
     evidence = subject.evidence()
     assignment, capacity = evidence.assignment(), evidence.capacity()
     xla = _assigned(assignment, program) if assignment else None
-    allocated = xla.device if isinstance(xla, XlaTotals) else None
-    memory, peaks = program.derived(Memory), _Peaks(program, assignment if allocated else None)
+    if isinstance(xla, XlaTotals):
+        needed_by, allocated = "xla", xla.device
+    elif module.scheduled:
+        assignment = program.derived(OurAssignment)
+        needed_by, allocated = "assignment", _on_device(assignment, module)
+    else:
+        needed_by, allocated = "device_bytes", None
+    memory, peaks = program.derived(Memory), _Peaks(program, assignment if needed_by == "xla" else None)
     device, whole = peaks.padded(memory.device), memory.whole
-    failure = out_of_memory(
-        options.log.failures if options.log else evidence.failures(), module, device, allocated
-    )
+    needed = allocated.total_bytes if allocated else device.bytes
+    error = _error(program, allocated) if allocated and needed_by == "assignment" else 0
+    failures = options.log.failures if options.log else evidence.failures()
+    failure = out_of_memory(failures, module, device, allocated, needed_by)
     if failure and failure.matched_bytes and failure.available_bytes:  # XLA knows best what was available.
         source = capacity.source if capacity else f"the device in {failure.log}"
         capacity = Capacity(failure.available_bytes, source)
@@ -77,6 +86,10 @@ def build(subject: Subject, options: MemoryOptions) -> MemoryReport:
         scheduled=module.scheduled,
         estimate=tuple(_estimate_reasons(subject, program)),
         steps=program.calls.length,
+        needed_bytes=needed,
+        needed_by=needed_by,
+        error_bytes=error,
+        allocation=allocated,
         device_bytes=device.bytes,
         by_scope=device.by_scope,
         device=device,
@@ -96,18 +109,22 @@ def build(subject: Subject, options: MemoryOptions) -> MemoryReport:
         donatable_bytes=sum(parameter.bytes for parameter in parameters),
         donatable=parameters,
         copies=tuple(sorted(copies, key=lambda copy: -copy.moved_bytes)),
-        verdict=_verdict(options.limit or capacity, device.bytes, allocated),
+        verdict=_verdict(options.limit or capacity, needed, needed_by, error),
         out_of_memory=failure,
     )
 
 
-def _verdict(capacity: Capacity | None, device_bytes: int, xla: XlaSpace | None) -> FitVerdict | None:
+def _verdict(capacity: Capacity | None, needed: int, needed_by: str, error: int) -> FitVerdict | None:
     if capacity is None:
         return None
-    needed, figure = (xla.total_bytes, "xla") if xla else (device_bytes, "device_bytes")
-    return FitVerdict(
-        needed <= capacity.bytes, needed, figure, capacity.bytes, capacity.source, capacity.is_gpu
-    )
+    limit = capacity.bytes
+    is_close = abs(needed - limit) < error
+    return FitVerdict(needed <= limit, needed, needed_by, is_close, limit, capacity.source, capacity.is_gpu)
+
+
+def _error(program: Program, allocated: XlaSpace) -> int:
+    """Only the packing of temporaries is uncertain."""
+    return int(program.derived(buffer_assignment).allocator.error * allocated.split.get("temporary", 0))
 
 
 def _is_compiled(subject: Subject) -> bool:
@@ -137,14 +154,14 @@ def _assigned(assignment: Assignment, program: Program) -> XlaTotals | XlaMismat
         return XlaMismatch(assignment.name, mismatch)
     by_space = dict(sorted(grouped(assignment.allocations, lambda allocation: allocation.space).items()))
     spaces = tuple(_added_up(space, allocations) for space, allocations in by_space.items())
-    on_device = [
-        allocation
-        for space, allocations in by_space.items()
-        if pool_of_space(space, program.module) == DEVICE_POOL
-        for allocation in allocations
-    ]
     total = sum(space.total_bytes for space in spaces)
-    return XlaTotals(assignment.name, total, spaces, _added_up(DEVICE_POOL, on_device))
+    return XlaTotals(assignment.name, total, spaces, _on_device(assignment, program.module))
+
+
+def _on_device(assignment: Assignment, module: Module) -> XlaSpace:
+    by_space = grouped(assignment.allocations, lambda allocation: allocation.space)
+    spaces = [space for space in by_space if pool_of_space(space, module) == DEVICE_POOL]
+    return _added_up(DEVICE_POOL, [allocation for space in spaces for allocation in by_space[space]])
 
 
 def _added_up(space: int, allocations: list[Allocation]) -> XlaSpace:

@@ -37,6 +37,8 @@ _REQUESTS = {
 _MATCHES = {
     "xla": "XLA's allocation for this program",
     "xla_temporaries": "the block that XLA allocates for this program's temporaries",
+    "assignment": "our estimate of this program's allocation",
+    "assignment_temporaries": "our estimate of the block for this program's temporaries",
     "device_bytes": "this program's peak",
     "temporaries": "the temporaries at this program's peak",
     "buffer": "the size of one buffer at this program's peak",

@@ -40,14 +40,16 @@ def logs_alone(path: str, module: str | None, options: MemoryOptions) -> list[Su
 
 
 def out_of_memory(
-    failures: Sequence[Failure], module: Module, peak: PaddedPeak, xla: XlaSpace | None
+    failures: Sequence[Failure], module: Module, peak: PaddedPeak, allocated: XlaSpace | None, whose: str
 ) -> OutOfMemory | None:
     """The message that names one of the module's kernels, or is nearest to a figure, or else the last."""
     on_chip = [failure for failure in failures if failure.space != DEVICE_MEMORY]
     for failure in on_chip:
         if kernel := _kernel(failure, module):
             return _explained(failure, "instruction", kernel=kernel)
-    figures = {"xla": xla.total_bytes, "xla_temporaries": xla.split.get("temporary", 0)} if xla else {}
+    figures = {}
+    if allocated:
+        figures = {whose: allocated.total_bytes, f"{whose}_temporaries": allocated.split.get("temporary", 0)}
     figures |= {"device_bytes": peak.bytes, "temporaries": peak.split["temporary"]}
     # A runtime allocates each parameter and output on its own, and all temporaries as one block.
     single = {buffer.padded_bytes for buffer in peak.buffers}

@@ -2,7 +2,8 @@
 
 from hlo_lsp.analysis.attribution import Origin
 from hlo_lsp.analysis.memory.blame import Blame
-from hlo_lsp.analysis.memory.timeline import BufferKind, Memory, inner_steps
+from hlo_lsp.analysis.memory.buffers import BufferKind
+from hlo_lsp.analysis.memory.timeline import Memory, inner_steps
 from hlo_lsp.analysis.scopes import Scope
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.records import Record
@@ -99,7 +100,9 @@ def page_data(subject: Subject, report: MemoryReport | None = None, space: int |
     scopes: dict[Scope, int] = {}
     rows = []
     for holding in paced(memory.whole.holdings):
-        value, start, _, kind, own_space, size, padded, _ = holding
+        value, _, _, kind, own_space, size, padded, first, last = holding
+        if last < first:
+            continue
         origin, scope, writer, is_saved = blame.of(holding)
         named = writer or value
         rows.append(
@@ -111,8 +114,8 @@ def page_data(subject: Subject, report: MemoryReport | None = None, space: int |
                 scopes.setdefault(scope, len(scopes)),
                 *(
                     _KINDS[kind],
-                    start,
-                    holding.last,
+                    first,
+                    last,
                     own_space,
                     size,
                     padded,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from hlo_lsp.analysis.memory.timeline import BufferKind
+from hlo_lsp.analysis.memory.buffers import BufferKind
 from hlo_lsp.base.byte_counts import parse_size
 from hlo_lsp.base.records import Record
 from hlo_lsp.base.refusal import Refused
@@ -215,7 +215,8 @@ class ExplainedCopy(Record):
 class FitVerdict(Record):
     fits: bool
     needed_bytes: int
-    judged_by: str  # "xla" or "device_bytes".
+    judged_by: str  # As `MemoryReport.needed_by`.
+    too_close_to_call: bool  # The limit is within our error, so `fits` is only the likelier answer.
     limit_bytes: int
     limit_source: str
     gpu: bool
@@ -259,6 +260,10 @@ class MemoryReport(Result):
     scheduled: bool
     estimate: tuple[str, ...]
     steps: int
+    needed_bytes: int  # Of device memory.
+    needed_by: str  # "xla", our own "assignment", or "device_bytes" for a module without a schedule.
+    error_bytes: int  # How far XLA's allocation may be from our assignment.
+    allocation: XlaSpace | None  # What `needed_bytes` consists of, unless that is the peak.
     device_bytes: int  # The peak of device memory, with padding.
     by_scope: tuple[ScopeGroup, ...]  # Their `padded_bytes` add up to `device_bytes`.
     device: PaddedPeak

@@ -29,6 +29,11 @@ _USUAL_ROWS, _FEW_ROWS = 5, 2  # With these, the report fits a screen.
 _WORTH_SAYING = 0.01  # Of the peak. Less padding or donation than this is listed only with `top`.
 _JAX_GPU_SHARE = 0.75
 _TRANSFER = "memory-space"
+_GROUNDS = {
+    "xla": ": XLA's allocation is",
+    "assignment": ", by our estimate: the allocation is",
+    "device_bytes": ", by our estimate: the peak is",
+}
 
 
 class Scene(NamedTuple):
@@ -45,7 +50,7 @@ def scenes(report: MemoryReport) -> list[Scene]:
     """The first is shown unless a space is asked for."""
     xla = report.xla if isinstance(report.xla, XlaTotals) else None
     on_device = tuple(each.space for each in report.spaces if each.on_device)
-    device = Scene("device memory", on_device, report.device, xla.device if xla else None, True)
+    device = Scene("device memory", on_device, report.device, report.allocation, True)
     # XLA may move a buffer to another of the device's spaces without saying so in its layout.
     allocated = {each.space: each for each in xla.spaces if each.space not in on_device} if xla else {}
     others = [
@@ -65,7 +70,7 @@ def chosen_scene(report: MemoryReport, space: int | None) -> Scene:
 
 
 def size(report: MemoryReport | LogReport) -> int:
-    return report.out_of_memory.needed_bytes if isinstance(report, LogReport) else report.device_bytes
+    return report.out_of_memory.needed_bytes if isinstance(report, LogReport) else report.needed_bytes
 
 
 def view(report: MemoryReport | LogReport, options: MemoryOptions) -> Iterator[Block]:
@@ -94,7 +99,7 @@ def groupings(report: MemoryReport, scene: Scene, most: int) -> Iterator[Block]:
 
 def summary(report: MemoryReport, scene: Scene) -> Iterator[Block]:
     yield paragraph(map(Note, report.estimate))
-    sentences = [*_peak(report, scene), *_allocation(report, scene), *_other_spaces(report, scene)]
+    sentences = [*_allocation(report, scene), *_peak(report, scene), *_other_spaces(report, scene)]
     sentences += _scoped_vmem(report)
     if report.verdict and scene.is_device:
         sentences.append(_verdict(report.verdict))
@@ -122,16 +127,16 @@ def brief(report: MemoryReport, options: MemoryOptions) -> Brief | None:
     if options.space is not None:
         return None
     verdict, failure, peak = report.verdict, report.out_of_memory, size_text(report.device_bytes)
-    allocated = report.xla.device.total_bytes if isinstance(report.xla, XlaTotals) else 0
+    needed, about = size_text(report.needed_bytes), "about " if report.estimate else ""
     no_limit = "Where a dump names no device, or is not compiled yet, give --limit SIZE for a verdict."
     return Brief(
         figures={
-            "peak": (f"about {peak}" if report.estimate else peak, report.device_bytes),
-            "XLA allocates": (size_text(allocated) if allocated else "", allocated),
+            "needs": (about + needed, report.needed_bytes),
+            "peak": (about + peak, report.device_bytes),
         },
         remarks={
             "verdict": _outcome(verdict).lower() if verdict else "",
-            "judged by": _judge(verdict) if verdict else "",
+            "judged by": "XLA's allocation" if report.needed_by == "xla" else "our estimate",
         },
         notes=[f"{_limit(verdict)[0].upper()}{_limit(verdict)[1:]}." if verdict else no_limit],
         blocks=[
@@ -139,7 +144,7 @@ def brief(report: MemoryReport, options: MemoryOptions) -> Brief | None:
             tables.live_buffers(scenes(report)[0].peak, _USUAL_ROWS),
         ],
         claim="the program in the log" if failure and failure.matches else "",
-        is_always_listed=bool(verdict and not verdict.fits),
+        is_always_listed=bool(verdict and (verdict.too_close_to_call or not verdict.fits)),
     )
 
 
@@ -171,9 +176,16 @@ def _peak(report: MemoryReport, scene: Scene) -> Iterator[Sentence]:
 def _allocation(report: MemoryReport, scene: Scene) -> Iterator[Sentence]:
     if isinstance(report.xla, XlaMismatch):
         yield Sentence(f"Not using {report.xla.report}: {report.xla.mismatch}.")
-    elif scene.allocated:
-        yield Sentence("XLA's allocation: ", *_exactly(scene.allocated.total_bytes))
-        yield Detail(_split(scene.allocated.split))
+    if not scene.allocated:
+        return
+    total, whose = scene.allocated.total_bytes, "XLA's allocation"
+    if report.needed_by == "assignment":
+        error = f", give or take {size_text(report.error_bytes)}" if report.error_bytes else ""
+        whose = f"our estimate of XLA's allocation{error}"
+    yield Sentence("Needs ", *_exactly(total), f" of {scene.name}, by {whose}")
+    gaps = total - scene.peak.bytes
+    lost = f"; {size_text(gaps)} ({gaps / total:.0%}) is lost to gaps" if gaps > total * _WORTH_SAYING else ""
+    yield Detail(_split(scene.allocated.split) + lost)
 
 
 def _other_spaces(report: MemoryReport, scene: Scene) -> Iterator[Sentence]:
@@ -203,11 +215,10 @@ def _scoped_vmem(report: MemoryReport) -> Iterator[Sentence]:
 
 def _verdict(verdict: FitVerdict) -> Sentence:
     needed, limit = verdict.needed_bytes, verdict.limit_bytes
-    if verdict.judged_by == "xla":
-        grounds = f": XLA's allocation is {size_text(needed)}, and {_limit(verdict)}."
-    else:
-        grounds = f", by our estimate: the peak is {size_text(needed)}, and {_limit(verdict)}."
-    if not verdict.fits:
+    grounds = f"{_GROUNDS[verdict.judged_by]} {size_text(needed)}, and {_limit(verdict)}."
+    if verdict.too_close_to_call:
+        upshot = f"They are {size_text(abs(limit - needed))} apart, which is within our error."
+    elif not verdict.fits:
         times = f" ({needed / limit:,.1f} times the limit)" if limit and needed >= 2 * limit else ""
         upshot = f"That is {size_text(needed - limit)} too much{times}."
     elif _needs_larger_share(verdict):
@@ -220,6 +231,8 @@ def _verdict(verdict: FitVerdict) -> Sentence:
 
 
 def _outcome(verdict: FitVerdict) -> str:
+    if verdict.too_close_to_call:
+        return "Too close to call"
     if not verdict.fits:
         return "Does not fit"
     return "Fits only with a larger share" if _needs_larger_share(verdict) else "Fits"
@@ -227,10 +240,6 @@ def _outcome(verdict: FitVerdict) -> str:
 
 def _needs_larger_share(verdict: FitVerdict) -> bool:
     return verdict.gpu and verdict.needed_bytes > _JAX_GPU_SHARE * verdict.limit_bytes
-
-
-def _judge(verdict: FitVerdict) -> str:
-    return "XLA's allocation" if verdict.judged_by == "xla" else "our estimate"
 
 
 def _limit(verdict: FitVerdict) -> str:

@@ -40,7 +40,7 @@ def test_the_memory_view_follows_the_editor_and_leads_back_to_it(code, tmp_path)
     view = code.webview
     code.open(path)
     code.run_lens("peak", code.tabs.filter(has_text="Memory: a.hlo"))
-    expect(view.locator("#peak")).to_contain_text("258 KiB")
+    expect(view.locator("#peak")).to_contain_text("259 KiB")
     expect(view.locator("#rows")).to_contain_text(MARKUP)
     expect(view.locator("img, #rows b, a[href^='command:']")).to_have_count(0)
 
@@ -51,7 +51,7 @@ def test_the_memory_view_follows_the_editor_and_leads_back_to_it(code, tmp_path)
 
     code.press("Control+Enter")
     code.page.keyboard.insert_text("twice = f32[256,256] negate(wide)")
-    expect(view.locator("#peak")).to_contain_text("513 KiB")
+    expect(view.locator("#peak")).to_contain_text("514 KiB")
 
     view.locator("#rows").get_by_role("button", name="x", exact=True).click()
     code.expect_line(4)

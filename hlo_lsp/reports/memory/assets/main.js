@@ -100,7 +100,8 @@ function drawHeader() {
   element("module").textContent = data.module;
   element("file").textContent = data.file;
   drawBlocks(element("summary"), scene.summary, lineLink);
-  element("summary").querySelector("strong").id = "peak";
+  const figures = [...element("summary").querySelectorAll("strong")];
+  figures.find((figure) => /peak of/i.test(figure.previousSibling?.textContent)).id = "peak";
   element("space").replaceChildren(...data.scenes.map(({ name, key }) => new Option(name, key)));
   element("space").value = scene.key;
   element("space").hidden = data.scenes.length < 2;

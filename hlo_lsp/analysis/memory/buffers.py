@@ -1,0 +1,130 @@
+"""The buffers of a scheduled program, with all that assigning them depends on."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from hlo_lsp.analysis.calls import CallFrame
+from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
+from hlo_lsp.analysis.hlo_value import HloValue, indices
+from hlo_lsp.analysis.memory.concatenations import spans_counted_once
+from hlo_lsp.analysis.memory.spaces import spaces_in_header
+from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.sizes import capped, memory_space, padded_bytes
+from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.syntax.shape import Shape
+
+
+class BufferKind(StrEnum):
+    PARAMETER = "parameter"  # A donated one too, though an output ends up in it.
+    OUTPUT = "output"
+    CONSTANT = "constant"
+    TEMPORARY = "temporary"
+
+
+class Stay(NamedTuple):
+    """A value is in its buffer from `start` to `end`, both included."""
+
+    start: int
+    end: int
+    value: HloValue
+
+
+class Buffer(NamedTuple):
+    first: HloValue  # Names the buffer.
+    size: int  # With padding.
+    space: int
+    kind: BufferKind
+    stays: list[Stay]  # In order. One may start at the step where the one before it ends.
+    rank: int  # Decides between buffers of one size, as XLA's post order does.
+    lives_out: bool
+    is_reusable: bool  # An output's or a donated parameter's memory can hold other values meanwhile.
+
+
+def buffers_of(program: Program) -> list[Buffer]:
+    """Use through `Program.derived`."""
+    kinds, outputs = program.derived(kinds_of_ends), {b.values[0] for b in program.derived(output_buffers)}
+    in_header, ranks, layout = program.derived(spaces_in_header), _ranks(program), cache(_space_and_size)
+    stays: dict[HloValue, list[Stay]] = {}
+    for first, _, start, end in spans_counted_once(program):
+        stays.setdefault(first, []).append(Stay(start, end, first))
+    shared = {buffer.values[0]: buffer for buffer in program.aliasing.shared}
+    donated = {program.aliasing.first_of(value) for value in program.aliasing.donated}
+    buffers = []
+    for first, own in paced(list(stays.items())):
+        space, size = layout(first.shape)
+        rank, is_constant = ranks[first.frame][first.instruction], first.instruction.kind == "constant"
+        if buffer := shared.get(first):
+            own = list(_by_value(program, buffer, own))
+            size = max(layout(value.shape)[1] for value in buffer.values)
+            rank = min(ranks[value.frame][value.instruction] for value in buffer.values)
+        kind = kinds.get(first, BufferKind.CONSTANT if is_constant else BufferKind.TEMPORARY)
+        space = space or in_header.get(first, 0)
+        is_reusable = kind is BufferKind.OUTPUT or first in donated
+        buffers.append(Buffer(first, size, space, kind, own, rank, first in outputs, is_reusable))
+    return buffers
+
+
+def output_buffers(program: Program) -> set[HloBuffer]:
+    """Use through `Program.derived`."""
+    frame = program.calls.root
+    root = frame.computation.root
+    assert root  # An empty computation has no program.
+    values = (v for index in paced(indices(root)) for v in program.dataflow.values_at(frame, root, index))
+    return set(map(program.aliasing.buffer_of, values))
+
+
+def kinds_of_ends(program: Program) -> dict[HloValue, BufferKind]:
+    """Marks the buffers of outputs and parameters, each under its first value. Use through `derived`."""
+    kinds = {buffer.values[0]: BufferKind.OUTPUT for buffer in program.derived(output_buffers)}
+    for parameter in paced(program.calls.root.computation.parameters):
+        for value in program.dataflow.defined_by(program.calls.root, parameter):
+            kinds[program.aliasing.first_of(value)] = BufferKind.PARAMETER
+    return kinds
+
+
+def _space_and_size(shape: Shape | None) -> tuple[int, int]:
+    return (memory_space(shape), capped(max(shape.byte_size, padded_bytes(shape)))) if shape else (0, 0)
+
+
+def _by_value(program: Program, buffer: HloBuffer, spans: list[Stay]) -> Iterator[Stay]:
+    """Divides the times at which a shared buffer is in use among its values."""
+    waiting = [Stay(*program.live_ranges.of(value), value) for value in paced(buffer.values)]
+    waiting.sort(key=lambda stay: stay[:2], reverse=True)
+    for span in spans:
+        inside = []
+        while waiting and waiting[-1].start <= span.end:
+            inside.append(waiting.pop())
+        for stay, following in zip_longest(inside, inside[1:]):
+            yield stay if following else stay._replace(end=span.end)
+
+
+def _ranks(program: Program) -> dict[CallFrame, dict[Instruction, int]]:
+    """Callers come before their callees, and operands before their users."""
+    order, ranks, count = cache(_post_order), {}, 0
+    for frame in paced(sorted(program.calls.frames, key=lambda frame: (-frame.end, frame.depth))):
+        instructions = order(frame.computation)
+        ranks[frame] = dict(zip(instructions, range(count, count + len(instructions)), strict=True))
+        count += len(instructions)
+    return ranks
+
+
+def _post_order(computation: Computation) -> list[Instruction]:
+    finished: dict[Instruction, None] = {}
+    seen = set()
+    instructions = computation.instructions
+    # What has no users comes first. The others are there for a cycle, which only broken text has.
+    pending = [*instructions, *(each for each in instructions[::-1] if not each.users)]
+    while pending:
+        checkpoint()
+        instruction = pending[-1]
+        if instruction in seen:
+            finished[pending.pop()] = None
+        else:
+            seen.add(instruction)
+            earlier = (*instruction.operands[::-1], *instruction.control_predecessors)
+            pending += [each for each in earlier if each not in seen]
+    return list(finished)
