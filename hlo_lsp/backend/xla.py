@@ -21,6 +21,7 @@ _UPGRADE = "Upgrade jaxlib, or name a Python that has a newer one"
 _PARTLY_NEWER = f"the proto {_NEWER}, so its text lacks the attributes that were added since. {_UPGRADE}"
 _MOST_CONSTANT_BYTES = 4 * 2**20
 _STATUS = re.compile(r"^(?:[A-Z_]+: )?(?:RET_CHECK failure \(\S+\) )?")
+_MLIR_PLACE = re.compile(r"^(?:-|<unknown>):([0-9]+)(?::[0-9]+)?: error: ")
 
 
 def _print_proto(proto: bytes) -> Message:
@@ -28,16 +29,22 @@ def _print_proto(proto: bytes) -> Message:
         ready = prepared(proto, _round_trip, wants_local_ids=version.__version_info__ >= (0, 7, 2))
     except ValueError:
         raise Refused(_DAMAGED) from None
-    computation = xla_client.XlaComputation(ready.proto)
-    if not computation.name():
-        raise Refused(_DAMAGED)
     try:
-        text = _text(computation.get_hlo_module(), len(proto))
+        module = _hlo.HloModule.from_serialized_hlo_module_proto(ready.proto)
+        text = _text(module, len(proto))
     except (RuntimeError, UnicodeDecodeError) as error:
+        _require_whole(ready.proto)
         if opcode := re.search(r"Unknown opcode: ([a-z0-9-]+)$", str(error), re.MULTILINE):
             raise Refused(f"it {_NEWER}, which has no '{opcode[1]}'. {_UPGRADE}") from None
         raise Refused(f"it is damaged, or from an XLA unlike jaxlib {VERSION}'s: {_reason(error)}") from None
+    if module.name in ("", "_"):  # What XLA calls a module without a name.
+        _require_whole(ready.proto)
     return Message({"warning": _PARTLY_NEWER if ready.has_unknown_fields else ""}, [text])
+
+
+def _require_whole(prepared_proto: bytes) -> None:
+    if not xla_client.XlaComputation(prepared_proto).name():
+        raise Refused(_DAMAGED) from None
 
 
 def _round_trip(proto: bytes) -> bytes:
@@ -67,7 +74,8 @@ def _text(module: Any, source_bytes: int) -> bytes:
 
 
 def _reason(error: Exception) -> str:
-    return _STATUS.sub("", str(error).strip().partition("\n")[0])[:300]
+    reason = _STATUS.sub("", str(error).strip().partition("\n")[0])
+    return _MLIR_PLACE.sub(lambda place: f"line {place[1]}: " if place[1] != "0" else "", reason)[:300]
 
 
 VERBS: dict[str, Callable[..., Message]] = {"print-proto": _print_proto, "print-stablehlo": _print_stablehlo}

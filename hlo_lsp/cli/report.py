@@ -23,7 +23,7 @@ from hlo_lsp.reports.report import Brief, NoAnswer, Options, Subject
 from hlo_lsp.reports.result import Result
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import File
-from hlo_lsp.workspace.picking import choices_in
+from hlo_lsp.workspace.picking import choices_in, picked
 from hlo_lsp.workspace.regions import chosen_modules
 
 
@@ -132,8 +132,8 @@ def _run_on_folder(call: _Call, folder: str, out: str | None) -> int:
         max((result.status for result in results), default=0),
     )
     if not modules and not outcome.status:
-        named = f" named '{call.module}'" if call.module else ""
-        raise Refused(f"{folder} holds no HLO module{named}")
+        picked(folder, call.module)  # Its refusal lists the modules that there are.
+        raise Refused(f"{folder} holds no HLO module")
     return outcome.tell()
 
 

@@ -50,6 +50,10 @@ _OPENS_STRING = re.compile(r"""(?:R"\w*+\(|[=(]\s*+[rf]?(?:"{3}|'{3})\\?)\s*+\Z"
 _HEAD_LINES = 60
 _HEAD_COLUMNS = 400
 
+_BINARY_FILE = (
+    "This is a binary file, not HLO text. Of binary files, only HLO protos, profiles and StableHLO can be "
+    "read; in an editor, use Open as HLO."
+)
 LOG_WITHOUT_HLO = f"This is a log or a session with no HLO text in it. {_GET_HLO}"
 UNKNOWN_KIND = f"This is not HLO text: it has no module, computation or instruction. {_GET_HLO}"
 
@@ -79,7 +83,7 @@ def foreign_kind(lines: Iterable[str]) -> str:
         if len(head) == _HEAD_LINES:
             break
     if len(_BINARY.findall("".join(head))) > 2:
-        return "This is a binary file, not HLO text. If it is an HLO proto, 'hlo-lsp print' gives its text."
+        return _BINARY_FILE
     for line in head:
         for pattern, kind, advice in _MATCHERS:
             if pattern.search(line):
