@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-import google
+import google.protobuf
 
 from hlo_lsp.backend import pythons
 from hlo_lsp.backend.messages import Message, receive, send
@@ -21,6 +21,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import shortened, size_text
 
 _SCRIPT = os.path.join(os.path.dirname(__file__), "child.py")
+_PROTOBUF_HOME = os.path.abspath(os.path.join(google.protobuf.__path__[0], os.pardir, os.pardir))
 _START_SECONDS = 60
 _POLL_SECONDS = 0.005
 _FATAL_LINE = re.compile(r"^(?:F[0-9]{4} |[0-9 :.-]+ F )[^\]]*\] (.+)", re.MULTILINE)
@@ -60,7 +61,7 @@ class _Child:
         environment = {name: value for name, value in os.environ.items() if name != "XLA_FLAGS"}
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._process = subprocess.Popen(
-            [python, _SCRIPT, *(os.path.dirname(folder) for folder in google.__path__)],
+            [python, _SCRIPT, _PROTOBUF_HOME],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -20,6 +20,7 @@ from hlo_lsp.server.open_document import OpenDocument
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
+from hlo_lsp.workspace.uris import PRINTED_SCHEME
 
 _QUICK_FIX, _FIX_ALL, _EXTRACT = "quickfix", "source.fixAll", "refactor.extract"
 _REWRITE, _INLINE = "refactor.rewrite", "refactor.inline"
@@ -43,7 +44,7 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
     async def code_action(params: types.CodeActionParams) -> list[Json] | None:
         document = server.documents.get(params.text_document.uri)
-        if document is None:
+        if document is None or document.uri.startswith(PRINTED_SCHEME):  # Printed text is read-only.
             return None
         work = document.read_settled(lambda view, found: _listed(server, view, found, params))
         return await server.guarded("code actions", work)
