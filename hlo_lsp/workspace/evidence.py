@@ -21,7 +21,13 @@ from hlo_lsp.workspace.dump_name import dump_name
 from hlo_lsp.workspace.dumps import assignment_path, stage_file
 from hlo_lsp.workspace.forms import binary_form
 from hlo_lsp.workspace.memory_logs import Failure, failures_beside
-from hlo_lsp.workspace.partitioner import Rematerialization, partitioned_file, rematerializations_beside
+from hlo_lsp.workspace.partitioner import (
+    Rematerialization,
+    first_file,
+    partitioned_file,
+    rematerializations_beside,
+    stating_lines,
+)
 from hlo_lsp.workspace.texts import read_hlo
 
 
@@ -52,15 +58,21 @@ class Evidence:
         return rematerializations_beside(self._path)
 
     def first_stage(self) -> Module | None:
-        return self._stage(lambda path: stage_file(path, "before_optimizations"))
+        return self._stage(first_file)
+
+    def stating_stage(self) -> Module | None:
+        """The first stage with little more than its constraints and sharded parameters."""
+        return self._stage(first_file, stating_lines)
 
     def partitioned_stage(self) -> Module | None:
         return self._stage(partitioned_file)
 
-    def _stage(self, find: Callable[[str | None], str | None]) -> Module | None:
+    def _stage(
+        self, find: Callable[[str | None], str | None], part: Callable[[str], str] = str
+    ) -> Module | None:
         try:
             path = find(self._path)
-            return _unchecked_module(path, disk.version(path)) if path else None
+            return _unchecked_module(path, disk.version(path), part) if path else None
         except Refused as refusal:
             self.problems.append(f"No causes of collectives: {refusal}")
             return None
@@ -68,7 +80,7 @@ class Evidence:
     def meshes(self, near: Instruction | None = None) -> list[NamedMesh]:
         """With `near`, only the header and that instruction are searched, and not the whole module."""
         try:
-            first = stage_file(self._path, "before_optimizations")
+            first = first_file(self._path)
             beside = _meshes(first, disk.version(first)) if first else []
         except Refused as refusal:
             self.problems.append(f"No mesh axes: {refusal}")
@@ -164,13 +176,15 @@ def _assignment_in(name: str, read: Callable[[], bytes]) -> Assignment | None:
         return Assignment(name, [], fault=str(refusal))
 
 
-@lru_cache(maxsize=2)
-def _unchecked_module(path: str, version: tuple[int, int] | None) -> Module | None:
-    return _first_module(path)
+@lru_cache(maxsize=3)
+def _unchecked_module(
+    path: str, version: tuple[int, int] | None, part: Callable[[str], str]
+) -> Module | None:
+    return _first_module(part(read_hlo(path)))
 
 
-def _first_module(path: str) -> Module | None:
-    return next(iter(Document(read_hlo(path), is_dump=True).modules), None)
+def _first_module(text: str) -> Module | None:
+    return next(iter(Document(text, is_dump=True).modules), None)
 
 
 @lru_cache(maxsize=4)
@@ -180,5 +194,5 @@ def _meshes(path: str, version: tuple[int, int] | None) -> list[NamedMesh]:
 
 @lru_cache(maxsize=4)
 def _cycles(path: str, version: tuple[int, int] | None) -> dict[Key, int]:
-    module = _first_module(path)
+    module = _first_module(read_hlo(path))
     return cycles_in(module) if module else {}

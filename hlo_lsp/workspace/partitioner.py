@@ -40,6 +40,16 @@ def partitioned_file(path: str | None) -> str | None:
     )
 
 
+def first_file(path: str | None) -> str | None:
+    return stage_file(path, "before_optimizations")
+
+
+def stating_lines(dump: str) -> str:
+    """A dump without the instructions that state no sharding, which is much quicker to read."""
+    lines = dump.split("\n")
+    return "\n".join(line for line in lines if not line.startswith("  %") or "sharding=" in line)
+
+
 def rematerializations_beside(path: str | None) -> tuple[Rematerialization, ...]:
     return from_logs_beside(path, lambda log: _rematerializations(log, disk.version(log)))
 

@@ -108,12 +108,8 @@ class Reasons:
         return self._stages.partitioned_stage()
 
     @cached_property
-    def _first(self) -> Module | None:
-        return self._stages.first_stage()
-
-    @cached_property
     def _stated(self) -> Stated:
-        return Stated(self._first, self._meshes())
+        return Stated(self._stages, self._meshes())
 
     @cached_property
     def _specs(self) -> Specs:
@@ -210,7 +206,8 @@ class Reasons:
 
     @cached_property
     def _first_by_name(self) -> dict[str, list[Instruction]]:
-        return grouped(paced(list(self._first.instructions())), op_name) if self._first else {}
+        first = self._stages.first_stage()
+        return grouped(paced(list(first.instructions())), op_name) if first else {}
 
     def _by_first_stage(self, collective: Instruction, kind: str) -> Reason | None:
         """It is settled if the value that it moves goes to just one place."""

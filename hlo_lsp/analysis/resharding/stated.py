@@ -1,10 +1,11 @@
 """The shardings that the program states, in `before_optimizations`. Partitioning drops them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import prod
 
 from hlo_lsp.analysis.cost.custom_calls import target_of
-from hlo_lsp.analysis.resharding.stages import stage_shape
+from hlo_lsp.analysis.resharding.stages import Stages, stage_shape
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.attributes import frontend_attributes
@@ -16,17 +17,25 @@ _MOST_PARTS = 32
 
 
 class Stated:
-    def __init__(self, first: Module | None, meshes: Sequence[NamedMesh]) -> None:
+    def __init__(self, stages: Stages, meshes: Sequence[NamedMesh]) -> None:
+        self._stages = stages
         self._sizes: dict[str, int] = dict(axis for mesh in meshes for axis in mesh.axes)
-        self._parameters = first.entry.parameters if first and first.entry else []
-        calls = (
-            (each for each in paced(list(first.instructions())) if each.opcode == "custom-call")
-            if first
-            else ()
-        )
-        constraints = (each for each in calls if target_of(each) == "Sharding")
-        distinct = {(each.metadata, each.shape, id(each.attributes)): each for each in constraints}
-        self._constraints = grouped(distinct.values(), op_name)
+
+    @cached_property
+    def _first(self) -> Module | None:
+        return self._stages.stating_stage() if self._sizes else None
+
+    @cached_property
+    def _parameters(self) -> dict[int, list[Instruction]]:
+        parameters = self._first.entry.parameters if self._first and self._first.entry else []
+        return grouped(parameters, lambda each: each.number)
+
+    @cached_property
+    def _constraints(self) -> dict[str, list[Instruction]]:
+        lines = paced(list(self._first.instructions())) if self._first else ()
+        found = (each for each in lines if each.opcode == "custom-call" and target_of(each) == "Sharding")
+        distinct = {(each.metadata, each.shape, id(each.attributes)): each for each in found}
+        return grouped(distinct.values(), op_name)
 
     def devices_along(self, axes: Sequence[str]) -> int:
         return prod(self._sizes.get(axis, 0) for axis in axes)
@@ -39,7 +48,7 @@ class Stated:
 
     def of_parameter(self, parameter: Instruction) -> Spec | None:
         """Of the partitioned module's entry."""
-        return self._fitting(self._parameters[parameter.number : parameter.number + 1], parameter)
+        return self._fitting(self._parameters.get(parameter.number, []), parameter)
 
     def of_constraint(self, copy: Instruction) -> Spec | None:
         """The partitioner leaves a copy in the place of each."""
