@@ -10,9 +10,10 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-import google.protobuf
+from google.protobuf import message as protobuf_message
 
 from hlo_lsp.backend import pythons
 from hlo_lsp.backend.messages import Message, receive, send
@@ -21,7 +22,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import shortened, size_text
 
 _SCRIPT = os.path.join(os.path.dirname(__file__), "child.py")
-_PROTOBUF_HOME = os.path.abspath(os.path.join(google.protobuf.__path__[0], os.pardir, os.pardir))
+_PROTOBUF_HOME = str(Path(protobuf_message.__file__).parents[2])  # The folder that holds `google`.
 _START_SECONDS = 60
 _POLL_SECONDS = 0.005
 _FATAL_LINE = re.compile(r"^(?:F[0-9]{4} |[0-9 :.-]+ F )[^\]]*\] (.+)", re.MULTILINE)
