@@ -88,7 +88,7 @@ def test_a_real_profile_gives_python_lines_with_jaxlib_and_the_same_times_withou
 def test_a_real_profile_joins_its_text_dump(tmp_path):
     report = hlo_lsp.load(TEXT).time(profile=saved(tmp_path / "host.xplane.pb", PROFILE))
     assert report.measured_us > 0
-    assert report.notes == ()
+    assert not any("profile" in note for note in report.notes)
 
 
 def test_the_page_has_the_times_of_a_profile_nearby(tmp_path):

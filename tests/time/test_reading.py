@@ -59,6 +59,13 @@ def test_steps_that_the_profile_cuts_are_left_out(timed, begin, end):
     assert figures(report, "body/sort.2") == (2, 300, 600, recorded)
 
 
+def test_a_profile_that_ends_in_its_only_steps_loop_says_so(timed):
+    name, lines, stats = gpu(steps=1)
+    report = timed(xspace(plane(name, {"Stream #1": lines["Stream #1(Compute)"][:6]}, **stats)))
+    assert report.instructions["body/sort.2"].measured_us == 300
+    assert "only 1 of the 2 iterations of 'while.4'" in report.notes[0]
+
+
 def test_a_step_may_begin_with_its_loop(timed):
     name, lines, stats = gpu()
     lines["Stream #1(Compute)"] = [each for each in lines["Stream #1(Compute)"] if each.name != "MemcpyD2D"]

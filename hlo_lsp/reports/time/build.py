@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from statistics import fmean, median
 from types import MappingProxyType
 from typing import TypeVar
@@ -28,6 +29,7 @@ from hlo_lsp.reports.time.records import (
     TimeReport,
 )
 from hlo_lsp.reports.time.rows import Rows, rows_by_name
+from hlo_lsp.reports.words import percent_text
 from hlo_lsp.workspace.recordings.programs import COMMAND_BUFFER, CPU
 
 P = TypeVar("P", bound=StepPart)
@@ -145,6 +147,11 @@ def _measured_step(measured: MeasuredTimes) -> MeasuredStep:
 
 
 def _profile_notes(measured: MeasuredTimes) -> Iterator[str]:
+    yield from islice(_cut_loops(measured), 1)
+    total = sum(each.step_us for each in measured.by_name.values())
+    if total > 1.05 * measured.step_us:
+        whole = percent_text(total, measured.step_us)
+        yield f"Instructions run side by side, so their shares add up to {whole}."
     if measured.module and not measured.program.outline:
         yield "The profile holds no module, so only names, and not shapes, show that it is of this program."
     if in_graphs := sum(
@@ -154,6 +161,19 @@ def _profile_notes(measured: MeasuredTimes) -> Iterator[str]:
             f"{time_text(in_graphs)} of a step is in command buffers, whose kernels name no instruction. "
             "To join those too, profile with XLA_FLAGS=--xla_gpu_enable_command_buffer="
         )
+
+
+def _cut_loops(measured: MeasuredTimes) -> Iterator[str]:
+    """For a profile that is shorter than one step."""
+    module = measured.module
+    for loop, trips in module.derived(Runs).trip_counts.items() if module else ():
+        ran = measured.runs_of(loop.callees[0])
+        if trips and 0 < ran < 0.9 * trips and module and loop.computation is module.entry:
+            name = shortened(loop.name, 40)
+            yield (
+                f"The profile has only {ran:,.0f} of the {trips:,} iterations of '{name}', "
+                "so a whole step takes longer than this. The time of each run holds."
+            )
 
 
 def _unknown_loops(module: Module) -> Iterator[str]:

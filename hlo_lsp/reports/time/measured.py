@@ -31,9 +31,8 @@ class MeasuredTimes:
     def __init__(self, joined: Joined, module: Module | None) -> None:
         self.recording, self.program = joined
         self._roles = Roles(self.program, module)
-        self.instructions = (
-            _recorded_instructions(self.program, module) if module else {}
-        )  # By their names there.
+        # By the names that the profile gives them.
+        self.instructions = _recorded_instructions(self.program, module) if module else {}
         self._names = {instruction: name for name, instruction in self.instructions.items()}
         entry = module.entry.instructions if module and module.entry else []
         order = {self._names[each]: place for place, each in enumerate(entry) if each in self._names}
@@ -59,11 +58,8 @@ class MeasuredTimes:
         return [found for found in map(self.of, carriers) if found and found.runs]
 
     def _measured(self, name: str, sums: Sums) -> Measured:
-        instruction = self.instructions.get(name)
-        most = self._most_runs.get(instruction.computation) if instruction else None
-        runs = min(
-            sums.runs, most or sums.runs
-        )  # A run may have events that look alike, as a CPU's sort has.
+        # One run may have several events that look alike, as a CPU's sort has.
+        runs = min(sums.runs, self._most_runs.get(self._home(name)) or sums.runs)
         run_us = slowest = None
         if runs:
             run_us = sums.self_us / runs
@@ -71,22 +67,34 @@ class MeasuredTimes:
             slowest = each_step * self._steps / runs
         return Measured(run_us, slowest, sums.exposed_us / self._steps, sums.recorded_us, runs / self._steps)
 
+    def _home(self, name: str) -> str:
+        """The name of its computation, or "" if that is not known."""
+        if instruction := self.instructions.get(name):
+            return instruction.computation.name
+        return outlined.computation if (outlined := self.program.outline.get(name)) else ""
+
     @cached_property
-    def _most_runs(self) -> dict[Computation, int]:
-        """In all whole steps: by the trip counts, or else by how often most of its instructions ran."""
-        assert self.module
-        runs, sums = self.module.derived(Runs), self.whole.sums
-        homes = grouped(
-            sums.keys() & self.instructions.keys(), lambda name: self.instructions[name].computation
-        )
+    def _usual_runs(self) -> dict[str, int]:
+        """How often most instructions of each computation ran, in all whole steps."""
+        homes = grouped(self.whole.sums, self._home)
         return {
-            home: (runs.of(home) or 0) * self._steps or median_high(sums[name].runs for name in names)
-            for home, names in homes.items()
+            home: median_high(self.whole.sums[n].runs for n in names) for home, names in homes.items() if home
         }
+
+    @cached_property
+    def _most_runs(self) -> dict[str, int]:
+        """The same, but by the trip counts where they are known."""
+        if not self.module:
+            return self._usual_runs
+        runs = self.module.derived(Runs)
+        counts = {home.name: runs.of(home) for home in runs.callers}
+        return self._usual_runs | {home: count * self._steps for home, count in counts.items() if count}
 
     def runs_of(self, computation: Computation) -> float:
         """In one step."""
-        return self._most_runs.get(computation, 0) / self._steps
+        return (
+            min(each.get(computation.name, 0) for each in (self._usual_runs, self._most_runs)) / self._steps
+        )
 
     def of_computation(self, computation: Computation) -> float:
         """What it adds to a step, with all that it calls."""

@@ -24,13 +24,18 @@ def whole_steps(track: Track, busy: Cover, entry: Mapping[str, int]) -> list[Ste
         starts = sorted(set(_inferred_starts(kernels, busy, entry)))
         steps = [Step(start, max(busy.last_end(later), start)) for start, later in pairwise([*starts, inf])]
 
-    def kinds_in(step: Step) -> int:
-        return sum(bool(spans.between(*step)) for spans in kernels.values())
+    def is_cut(step: Step, neighbour: Step) -> bool:
+        """It lacks some of the entry's instructions, or a good part of the iterations of a loop."""
+        lacks = any(spans.between(*neighbour) and not spans.between(*step) for spans in kernels.values())
+        own, usual = (
+            sum(len(spans.between(*each)) for spans in track.kernels.values()) for each in (step, neighbour)
+        )
+        return lacks or own < 0.9 * usual
 
-    if len(steps) > 1 and kinds_in(steps[0]) < kinds_in(steps[1]):
-        del steps[0]
-    if len(steps) > 1 and kinds_in(steps[-1]) < kinds_in(steps[-2]):
+    if len(steps) > 1 and is_cut(steps[-1], steps[-2]):
         del steps[-1]
+    if len(steps) > 1 and is_cut(steps[0], steps[1]):
+        del steps[0]
     return steps
 
 

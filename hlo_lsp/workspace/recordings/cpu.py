@@ -12,6 +12,7 @@ from hlo_lsp.workspace.recordings.planes import Line, Plane, number_in
 from hlo_lsp.workspace.recordings.programs import Kernel, Recording, Spans, Step, Track
 
 _END = "end: "
+_Serialized = tuple[bytes, ...]  # Stats.
 
 
 class _Run(NamedTuple):
@@ -20,7 +21,7 @@ class _Run(NamedTuple):
     name: str
     spans: Spans
     place: int  # In `spans`.
-    link: list[bytes]  # The stat that its end repeats. A `trace.json.gz` has none.
+    link: _Serialized  # The stat that its end repeats. A `trace.json.gz` has none.
 
     @property
     def end(self) -> float:
@@ -38,10 +39,12 @@ class _Threads:
         self._end_names = {
             key: name.removeprefix(_END) for key, name in plane.event_names.items() if name.startswith(_END)
         }
-        self._known: dict[tuple[bytes, ...], tuple[str, Track, Spans] | None] = {}
-        self._steps: defaultdict[tuple[Track, tuple[bytes, ...]], list[_Run]] = defaultdict(list)
+        self._naming = plane.beginnings("hlo_op", "hlo_module", "program_id", "device_ordinal")
+        self._run_ids, self._links = plane.beginnings("run_id"), plane.beginnings("_p", "_c")
+        self._known: dict[_Serialized, tuple[str, Track, Spans] | None] = {}
+        self._steps: defaultdict[tuple[Track, _Serialized], list[_Run]] = defaultdict(list)
         self._unfinished: list[_Run] = []
-        self._late_ends: list[tuple[float, str, list[bytes]]] = []
+        self._late_ends: list[tuple[float, str, _Serialized]] = []
 
     def read(self) -> None:
         # A small program runs on the thread that calls it, so any line may have operations.
@@ -54,33 +57,26 @@ class _Threads:
                 track.steps.append(Step(start, max(run.end for run in runs)))
 
     def _read_thread(self, line: Line) -> None:
-        beginnings = self._plane.beginnings
-        naming = beginnings("hlo_op", "hlo_module", "program_id", "device_ordinal")
-        run_ids, links = beginnings("run_id"), beginnings("_p", "_c")
+        naming, run_ids, links = self._naming, self._run_ids, self._links
         latest: dict[str, _Run] = {}
         for event in paced(line.events()):
-            start, stats = line.origin + event.offset_ps, event.stats
+            start, stats = line.origin + event.offset_ps, event.stats[:]
             if name := self._end_names.get(event.metadata_id):
                 if (run := latest.get(name)) and start <= run.end:
                     del latest[name]
                 else:
-                    self._late_ends.append((start, name, [each for each in stats if each.startswith(links)]))
-            elif stats and (
-                found := self._operation(tuple([each for each in stats if each.startswith(naming)]))
-            ):
+                    self._late_ends.append((start, name, _picked(stats, links)))
+            elif stats and (found := self._operation(_picked(stats, naming))):
                 name, track, spans = found
                 if name in latest:
                     self._unfinished.append(latest[name])
-                latest[name] = _Run(
-                    name, spans, len(spans.starts), [each for each in stats if each.startswith(links)]
-                )
+                latest[name] = run = _Run(name, spans, len(spans.starts), _picked(stats, links))
                 spans.starts.append(start)
                 spans.lengths.append(event.duration_ps)
-                step = track, tuple([each for each in stats if each.startswith(run_ids)])
-                self._steps[step].append(latest[name])
+                self._steps[track, _picked(stats, run_ids)].append(run)
         self._unfinished += latest.values()
 
-    def _operation(self, serialized: tuple[bytes, ...]) -> tuple[str, Track, Spans] | None:
+    def _operation(self, serialized: _Serialized) -> tuple[str, Track, Spans] | None:
         if serialized not in self._known:
             stats, found = self._plane.values(serialized), None
             if name := str(stats.get("hlo_op") or ""):
@@ -104,5 +100,9 @@ class _Threads:
                 run = candidates.pop()
                 run.spans.lengths[run.place] += end - run.end
 
-    def _key(self, name: str, link: list[bytes]) -> object:
+    def _key(self, name: str, link: _Serialized) -> object:
         return name, *self._plane.values(link).values()
+
+
+def _picked(stats: list[bytes], beginnings: tuple[bytes, ...]) -> _Serialized:
+    return tuple([stat for stat in stats if stat.startswith(beginnings)])
