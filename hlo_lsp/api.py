@@ -259,7 +259,7 @@ def _text_of(stage: object) -> str:
     """JAX is not imported, so its objects are known by their methods."""
     if not hasattr(stage, "as_text"):
         is_early = hasattr(stage, "lower") and (callable(stage) or hasattr(stage, "jaxpr"))
-        advice = "; call its .lower(...) first" * is_early
+        advice = "; call its .lower(...) first" if is_early else ""
         raise HloError(
             f"expected a Lowered, a Compiled, a path, text or bytes, not {type(stage).__name__}{advice}"
         )

@@ -11,7 +11,7 @@ from hlo_lsp.ir.source_map import StackFrame, has_frames, op_name, user_frame
 from hlo_lsp.syntax.values.metadata import metadata_fields
 
 _MOST_NEIGHBOURS = 24
-_WRAPPERS = ("fusion", "async-start")
+_WRAPPERS = opcodes_with(Trait.OWNS_CALLEE)
 _CONTROL_FLOW = opcodes_with(Trait.CONTROL_FLOW)
 
 

@@ -7,7 +7,7 @@ compiler goes on to fuse a copy into whatever makes its operand. So this gives t
     start = (f32[64], f32[64]) tuple(zeros, zeros)
 """
 
-from hlo_lsp.analysis.conflicts import BEFORE_LOOP, Conflict, Origin, conflicts
+from hlo_lsp.analysis.conflicts import BEFORE_LOOP, Conflict, WriteOrigin, conflicts
 from hlo_lsp.analysis.hlo_value import HloValue, indices
 from hlo_lsp.analysis.overwrites import Overwrite
 from hlo_lsp.analysis.program import Program
@@ -16,14 +16,14 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import ELEMENTWISE, opcodes_with
 
-_CHEAP = (ELEMENTWISE | opcodes_with(Trait.REARRANGES) | {"broadcast", "iota"}) - {"copy"}
+_CHEAP = (ELEMENTWISE | opcodes_with(Trait.REARRANGES) | opcodes_with(Trait.FILLS)) - {"copy"}
 _MOST_VALUES = 500
 
 
 def unavoidable_conflicts(program: Program) -> list[Conflict]:
     found = program.derived(conflicts)
     # Elements that start from one value share a buffer for as long as they live, in later loops too.
-    starts = (each.value for each in found if each.origin is Origin.SHARED_START and _is_routine(each))
+    starts = (each.value for each in found if each.origin is WriteOrigin.SHARED_START and _is_routine(each))
     settled = set(map(program.aliasing.buffer_of, starts))
     return [
         each
@@ -40,13 +40,13 @@ def _is_routine(conflict: Conflict) -> bool:
     kind = conflict.value.instruction.kind
     if conflict.origin in BEFORE_LOOP:
         return kind in _CHEAP or kind == "constant"
-    return conflict.origin is Origin.IN_PLACE and kind in _CHEAP
+    return conflict.origin is WriteOrigin.IN_PLACE and kind in _CHEAP
 
 
 def _is_fused_away(program: Program, conflict: Conflict) -> bool:
     """An update that is fused into all its readers is never written."""
     writer = conflict.overwrite.writer
-    if conflict.origin is not Origin.IN_PLACE or writer.instruction.kind != "dynamic-update-slice":
+    if conflict.origin is not WriteOrigin.IN_PLACE or writer.instruction.kind != "dynamic-update-slice":
         return False
     uses = program.real_uses.of(writer)
     return all(use.purpose is Purpose.READ and use.instruction.kind in ELEMENTWISE for use in uses)

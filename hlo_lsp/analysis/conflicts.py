@@ -19,7 +19,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
-from hlo_lsp.analysis.hlo_alias_analysis import Cause, HloAliasAnalysis
+from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis, SharingCause
 from hlo_lsp.analysis.hlo_value import HloValue, indices
 from hlo_lsp.analysis.ordering.hlo_ordering import is_inside
 from hlo_lsp.analysis.overwrites import Overwrite, overwrites
@@ -31,7 +31,7 @@ from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.syntax.shape import Index
 
 
-class Origin(Enum):
+class WriteOrigin(Enum):
     IN_PLACE = auto()  # An operand is updated, but still needed.
     SHARED_START = auto()  # One value starts several elements of a loop.
     NEEDED_START = auto()  # The value that starts an element is needed after the loop has changed it.
@@ -42,18 +42,18 @@ class Origin(Enum):
     DONATION = auto()  # An output is written over a donated parameter.
 
 
-BEFORE_LOOP = frozenset({Origin.SHARED_START, Origin.NEEDED_START})
-EACH_ITERATION = frozenset({Origin.SHARED_RESULT, Origin.MOVED_ELEMENT, Origin.OLD_ELEMENT})
+BEFORE_LOOP = frozenset({WriteOrigin.SHARED_START, WriteOrigin.NEEDED_START})
+EACH_ITERATION = frozenset({WriteOrigin.SHARED_RESULT, WriteOrigin.MOVED_ELEMENT, WriteOrigin.OLD_ELEMENT})
 _ORIGINS = {
-    Cause.IN_PLACE: Origin.IN_PLACE,
-    Cause.LOOP: Origin.OLD_ELEMENT,
-    Cause.BRANCHES: Origin.BRANCHES,
-    Cause.DONATION: Origin.DONATION,
+    SharingCause.IN_PLACE: WriteOrigin.IN_PLACE,
+    SharingCause.LOOP: WriteOrigin.OLD_ELEMENT,
+    SharingCause.BRANCHES: WriteOrigin.BRANCHES,
+    SharingCause.DONATION: WriteOrigin.DONATION,
 }
 
 
 class Conflict(NamedTuple):
-    origin: Origin
+    origin: WriteOrigin
     frame: CallFrame
     instruction: Instruction  # What forces the sharing: an in-place one, a while, a conditional or the root.
     paths: tuple[Index, ...]  # The parts of its output that are concerned.
@@ -102,39 +102,41 @@ class _Tracer:
         link, victim, writer, _ = overwrite
         frame, instruction, path = link.place
         plain = Conflict(_ORIGINS[link.cause], frame, instruction, (path,), victim, overwrite)
-        if link.cause is not Cause.IN_PLACE and (crossing := self._crossing(overwrite)):
+        if link.cause is not SharingCause.IN_PLACE and (crossing := self._crossing(overwrite)):
             return crossing
-        if link.cause is not Cause.LOOP:
+        if link.cause is not SharingCause.LOOP:
             return plain
         if is_inside(victim.frame, link.place.point) and is_inside(writer.frame, link.place.point):
             return plain
         paths = self._paths(frame, instruction.operands[0], victim)
         if len(paths) > 1 and path in paths:
-            return plain._replace(origin=Origin.SHARED_START, paths=paths)
-        return plain._replace(origin=Origin.NEEDED_START)
+            return plain._replace(origin=WriteOrigin.SHARED_START, paths=paths)
+        return plain._replace(origin=WriteOrigin.NEEDED_START)
 
     def _crossing(self, overwrite: Overwrite) -> Conflict | None:
         """Where the links from the victim to the writer go from one element of a loop to another."""
         links = self._program.aliasing.path(overwrite.victim, overwrite.writer)
         for one, other in pairwise(paced(links)):
-            of_one_loop = one.cause is other.cause is Cause.LOOP and one.place.point == other.place.point
+            of_one_loop = (
+                one.cause is other.cause is SharingCause.LOOP and one.place.point == other.place.point
+            )
             if not of_one_loop or one.place.path == other.place.path or one.source != other.source:
                 continue
             (frame, loop, _), value = one.place, one.source
             body = frame.children[loop][BODY]
             assert body.computation.root
             if len(starts := self._paths(frame, loop.operands[0], value)) > 1:
-                return Conflict(Origin.SHARED_START, frame, loop, starts, value, overwrite)
+                return Conflict(WriteOrigin.SHARED_START, frame, loop, starts, value, overwrite)
             paths = self._paths(body, body.computation.root, value)
             own = (value.path,) if value.frame is body and value.instruction.kind == "parameter" else starts
             if own and (moved := tuple(path for path in paths if path != own[0])):
-                return Conflict(Origin.MOVED_ELEMENT, frame, loop, moved, value, overwrite, own[0])
+                return Conflict(WriteOrigin.MOVED_ELEMENT, frame, loop, moved, value, overwrite, own[0])
             if len(paths) > 1:
-                return Conflict(Origin.SHARED_RESULT, frame, loop, paths, value, overwrite)
+                return Conflict(WriteOrigin.SHARED_RESULT, frame, loop, paths, value, overwrite)
         for cause, (frame, loop, path), value, _ in paced(links):
-            starts = self._paths(frame, loop.operands[0], value) if cause is Cause.LOOP else ()
+            starts = self._paths(frame, loop.operands[0], value) if cause is SharingCause.LOOP else ()
             if starts and path not in starts:  # It came in as an element that the loop passes through.
-                return Conflict(Origin.MOVED_ELEMENT, frame, loop, (path,), value, overwrite, starts[0])
+                return Conflict(WriteOrigin.MOVED_ELEMENT, frame, loop, (path,), value, overwrite, starts[0])
         return None
 
     def _paths(self, frame: CallFrame, holder: Instruction, value: HloValue) -> tuple[Index, ...]:

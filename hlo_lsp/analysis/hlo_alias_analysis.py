@@ -17,13 +17,16 @@ from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.attributes import input_output_aliases
 from hlo_lsp.ir.handoffs import BODY
 from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
-_FORCING: Final = MAY_BE_IN_PLACE | {"while", "conditional"}
+_BRANCHING: Final = opcodes_with(Trait.BRANCHES)
+_FORCING: Final = MAY_BE_IN_PLACE | opcodes_with(Trait.BRANCHES)
 
 
-class Cause(Enum):
+class SharingCause(Enum):
     IN_PLACE = auto()
     LOOP = auto()
     BRANCHES = auto()
@@ -31,10 +34,10 @@ class Cause(Enum):
 
 
 # Looking up a member of an enum is slow.
-_IN_PLACE, _LOOP, _DONATION = Cause.IN_PLACE, Cause.LOOP, Cause.DONATION
+_IN_PLACE, _LOOP, _DONATION = SharingCause.IN_PLACE, SharingCause.LOOP, SharingCause.DONATION
 
 
-class Link(NamedTuple):
+class SharingLink(NamedTuple):
     """Why two values share a buffer.
 
     `place` is the output of the in-place instruction, while or conditional, or the entry's root, and
@@ -42,7 +45,7 @@ class Link(NamedTuple):
     donated parameter.
     """
 
-    cause: Cause
+    cause: SharingCause
     place: HloPosition
     source: HloValue
     target: HloValue
@@ -52,9 +55,9 @@ class Link(NamedTuple):
 
 
 # The links from several sources to one target, after a number that gives their order.
-_Join = tuple[int, Cause, HloPosition, Sequence[HloValue], HloValue]
+_Join = tuple[int, SharingCause, HloPosition, Sequence[HloValue], HloValue]
 # Each value's distance from the first, and the link that leads toward it.
-_Tree = dict[HloValue, tuple[int, Link | None]]
+_Tree = dict[HloValue, tuple[int, SharingLink | None]]
 
 
 class HloBuffer:
@@ -105,15 +108,15 @@ class HloAliasAnalysis:
         buffer = self._buffers.get(value)
         return buffer is not None and len(buffer.values) > 1
 
-    def links(self, value: HloValue) -> list[Link]:
+    def links(self, value: HloValue) -> list[SharingLink]:
         """Those that have the value at either end."""
         return self._links_in(self._buffers[value])[value] if self.is_shared(value) else []
 
-    def path(self, first: HloValue, second: HloValue) -> list[Link]:
+    def path(self, first: HloValue, second: HloValue) -> list[SharingLink]:
         """Links that lead from one value to another in the same buffer."""
         tree = self._tree_from(self._buffers[first].values[0])
-        up: list[Link] = []
-        down: list[Link] = []
+        up: list[SharingLink] = []
+        down: list[SharingLink] = []
         while first != second:
             (depth, link), (other_depth, other_link) = tree[first], tree[second]
             if link and depth >= other_depth:
@@ -136,11 +139,13 @@ class HloAliasAnalysis:
                     found.append(other)
         return tree
 
-    def _join(self, cause: Cause, place: HloPosition, sources: Sequence[HloValue]) -> None:
+    def _join(self, cause: SharingCause, place: HloPosition, sources: Sequence[HloValue]) -> None:
         for target in self._dataflow.values_at(*place):
             self._link(cause, place, sources, target)
 
-    def _link(self, cause: Cause, place: HloPosition, sources: Sequence[HloValue], target: HloValue) -> None:
+    def _link(
+        self, cause: SharingCause, place: HloPosition, sources: Sequence[HloValue], target: HloValue
+    ) -> None:
         buffers, buffer = self._buffers, None
         for source in sources:
             if source == target:
@@ -204,7 +209,7 @@ class HloAliasAnalysis:
         roots = [(child, root) for child in frame.children[conditional] if (root := child.computation.root)]
         for index in paced(indices(conditional)):
             sources = [value for each in roots for value in self._dataflow.values_at(*each, index)]
-            self._join(Cause.BRANCHES, HloPosition(frame, conditional, index), sources)
+            self._join(SharingCause.BRANCHES, HloPosition(frame, conditional, index), sources)
 
     def _join_donations(self) -> None:
         frame = self._dataflow.calls.root
@@ -220,12 +225,12 @@ class HloAliasAnalysis:
                 self._join(_DONATION, make(HloPosition, (frame, root, output)), [given])
 
 
-def _links_by_value(buffer: HloBuffer) -> dict[HloValue, list[Link]]:
-    links: dict[HloValue, list[Link]] = {value: [] for value in buffer.values}
+def _links_by_value(buffer: HloBuffer) -> dict[HloValue, list[SharingLink]]:
+    links: dict[HloValue, list[SharingLink]] = {value: [] for value in buffer.values}
     for _, cause, place, sources, target in paced(sorted(buffer.joins)):
         for source in sources:
             if source != target:
-                links[target].append(link := make(Link, (cause, place, source, target)))
+                links[target].append(link := make(SharingLink, (cause, place, source, target)))
                 links[source].append(link)
     return links
 
@@ -241,4 +246,4 @@ def _forcing(computation: Computation, in_place: AliasInfo) -> list[tuple[Instru
     if not candidates:
         return []
     found = zip(candidates, map(in_place.pairs, paced(candidates)), strict=True)
-    return [(i, pairs) for i, pairs in found if pairs or i.kind in ("while", "conditional")]
+    return [(i, pairs) for i, pairs in found if pairs or i.kind in _BRANCHING]

@@ -13,6 +13,10 @@ from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis, HloBuffer
 from hlo_lsp.analysis.hlo_value import HloUse, HloValue
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.handoffs import BODY, FORWARDING, async_chain
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
+
+_WITH_BODY = opcodes_with(Trait.HAS_BODY)
 
 
 class TimeBound(NamedTuple):
@@ -97,7 +101,7 @@ class HloLiveRange:
 def _step_of_use(use: HloUse) -> int:
     frame, user = use.frame, use.instruction
     children = frame.children.get(user)
-    if not children or user.kind not in ("call", "while") or any(len(c.sites) > 1 for c in children):
+    if not children or user.kind not in _WITH_BODY or any(len(c.sites) > 1 for c in children):
         return frame.step(user)
     if user.kind == "call":
         return 0  # The callee's own uses say how long.

@@ -10,7 +10,7 @@ only hands a value on reads nothing, and without a schedule an overwrite counts 
 Terms:
 
 - Values *share a buffer* if in-place updates, loops, branches or donation force them to. Each such reason
-  between two values is a `Link`.
+  between two values is a `SharingLink`.
 - The *writer* is the value that is written (`u`), and the *victim* the one that it destroys (`a`).
 - A *real use* is a moment at which a value's bytes must be intact (`real_uses.py`). The write *spoils* it if
   the write comes first.
@@ -36,7 +36,7 @@ from functools import cache
 from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
-from hlo_lsp.analysis.hlo_alias_analysis import Cause, HloAliasAnalysis, HloBuffer, Link
+from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis, HloBuffer, SharingCause, SharingLink
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, Point, indices
 from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering, Meeting, is_inside
 from hlo_lsp.analysis.program import Program, changes_in
@@ -51,7 +51,7 @@ _MOST_TRIED: Final = 16  # A write is tried against only the latest of the value
 
 
 class Overwrite(NamedTuple):
-    link: Link  # What forces the sharing.
+    link: SharingLink  # What forces the sharing.
     victim: HloValue
     writer: HloValue
     real_use: RealUse  # The use of the victim that comes too late.
@@ -235,7 +235,7 @@ class _Search:
         return not (self._ordering.scheduled and self._in_place.hands_back(value.instruction, value.path))
 
     def _first_overwrite(
-        self, writer: HloValue, updates: list[Link], others: Iterable[HloValue]
+        self, writer: HloValue, updates: list[SharingLink], others: Iterable[HloValue]
     ) -> Overwrite | None:
         for link in updates:
             if not writer.path and self._last_time(link.source) <= _time_of(writer):
@@ -368,15 +368,19 @@ class _Search:
         values = (value for operand in instruction.operands for value in self._shared_at(frame, operand))
         return grouped(dict.fromkeys(values), self._aliasing.buffer_of)
 
-    def _blame(self, victim: HloValue, writer: HloValue) -> Link:
+    def _blame(self, victim: HloValue, writer: HloValue) -> SharingLink:
         """Picks a link between the two: the outermost loop around the writer, or else the nearest."""
         path = self._aliasing.path(victim, writer)
-        forcing = [link for link in path if link.cause is not Cause.IN_PLACE] or path
+        forcing = [link for link in path if link.cause is not SharingCause.IN_PLACE] or path
         return next((link for link in forcing if is_inside(writer.frame, link.place.point)), forcing[-1])
 
 
-def _updates(link: Link, value: HloValue) -> bool:
-    return link.cause is Cause.IN_PLACE and link.target == value and _time_of(link.source) < _time_of(value)
+def _updates(link: SharingLink, value: HloValue) -> bool:
+    return (
+        link.cause is SharingCause.IN_PLACE
+        and link.target == value
+        and _time_of(link.source) < _time_of(value)
+    )
 
 
 def _is_result_around(real_use: RealUse, value: HloValue) -> bool:

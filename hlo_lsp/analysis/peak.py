@@ -23,7 +23,7 @@ class Sweep:
         self.peak_step: int = self.by_step.index(self.peak_bytes) if length else 0  # The first such step.
 
 
-class Usage(Sweep):
+class LiveBytes(Sweep):
     def __init__(
         self, dataflow: HloDataflowAnalysis, aliasing: HloAliasAnalysis, ranges: HloLiveRange
     ) -> None:

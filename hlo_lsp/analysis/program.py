@@ -17,7 +17,7 @@ from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis
 from hlo_lsp.analysis.hlo_live_range import HloLiveRange
 from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering
-from hlo_lsp.analysis.peak import Usage
+from hlo_lsp.analysis.peak import LiveBytes
 from hlo_lsp.analysis.real_uses import RealUses
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.base.derived import Derived
@@ -68,7 +68,7 @@ class Program:
         return self.derived(_live_ranges)
 
     @property
-    def usage(self) -> Usage:
+    def usage(self) -> LiveBytes:
         """The only analysis here that visits every value."""
         return self.derived(_usage)
 
@@ -81,8 +81,8 @@ def _live_ranges(program: Program) -> HloLiveRange:
     return HloLiveRange(program.dataflow, program.aliasing)
 
 
-def _usage(program: Program) -> Usage:
-    return Usage(program.dataflow, program.aliasing, program.live_ranges)
+def _usage(program: Program) -> LiveBytes:
+    return LiveBytes(program.dataflow, program.aliasing, program.live_ranges)
 
 
 def _programs(module: Module) -> dict[Computation, Program]:

@@ -16,9 +16,12 @@ from hlo_lsp.analysis.hlo_value import HloUse, HloValue, make
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.ir.handoffs import FORWARDING, Edge, Handoffs
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.opcodes import ELEMENTWISE
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import ELEMENTWISE, opcodes_with
 from hlo_lsp.syntax.shape import Index
 
+_BRANCHING: Final = opcodes_with(Trait.BRANCHES)
+_READING_TOP_LEVEL: Final = opcodes_with(Trait.READS_TOP_LEVEL)
 _NOT_READING: Final = Handoffs(
     Edge.TUPLE, Edge.BITCAST, Edge.BARRIER, Edge.MARKER, Edge.CALL, Edge.LOOP
 ).opcodes
@@ -160,7 +163,7 @@ class RealUses:
 
 def _reads(use: HloUse) -> bool:
     kind = use.instruction.kind
-    if kind in ("get-tuple-element", "copy"):
+    if kind in _READING_TOP_LEVEL:
         return not use.path
     if kind == "conditional":
         return use.operand_number == 0
@@ -169,4 +172,4 @@ def _reads(use: HloUse) -> bool:
 
 def _keeps_result(frame: CallFrame) -> bool:
     """The result of a call just goes on to the call's users."""
-    return frame.site is None or frame.site.caller.kind in ("while", "conditional")
+    return frame.site is None or frame.site.caller.kind in _BRANCHING

@@ -16,6 +16,7 @@ from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Shape
 from hlo_lsp.verify.layouts import layout_of
 
+_BRANCHING = opcodes_with(Trait.BRANCHES)
 _READS_ACROSS = opcodes_with(Trait.READS_ACROSS)
 # Library calls that may write over one operand. Older GPU dumps do not declare it.
 _OVERWRITTEN_OPERAND = {
@@ -39,7 +40,7 @@ class Sharing:
         source, user = operand.instruction, output.instruction
         if source.kind == "constant" or not same_memory(shape_at(source, operand.path), output.shape):
             return False
-        if user.kind in ("while", "conditional") or self.is_in_place(operand, output):
+        if user.kind in _BRANCHING or self.is_in_place(operand, output):
             return True
         numbers = [number for number, other in enumerate(user.operands) if other is source]
         if not numbers:

@@ -1,5 +1,6 @@
 """The bytes that a shape takes, with and without padding, and the memory space that holds them."""
 
+from collections.abc import Callable
 from itertools import zip_longest
 from math import prod
 from typing import NamedTuple
@@ -14,15 +15,15 @@ def capped(size: int) -> int:
     return min(size, MOST_BYTES)
 
 
-def data_bytes(shape: Shape) -> int:
-    """Of all its arrays, without a tuple's pointers."""
+def data_bytes(shape: Shape, size: Callable[[Shape], int] | None = None) -> int:
+    """Of all its arrays, without a tuple's pointers. `size` may be `padded_bytes`."""
     total, pending = 0, [shape]
     while pending:
         shape = pending.pop()
         if shape.is_tuple:
             pending += shape.elements
         else:
-            total += shape.byte_size
+            total += size(shape) if size else shape.byte_size
     return total
 
 

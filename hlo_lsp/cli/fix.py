@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     return in_place.run(in_place.Command(fix, "Fixing", "Fixed", "Would fix", nothing), arguments)
 
 
-def _fix(fixes_tests: bool, file: File, report: in_place.Report) -> RealEdits:
+def _fix(fixes_tests: bool, file: File, report: in_place.RewriteOutcome) -> RealEdits:
     document = file.document
     if not fixes_tests and is_test(document):
         report.is_left_as_test = True
@@ -47,6 +47,8 @@ def _fix(fixes_tests: bool, file: File, report: in_place.Report) -> RealEdits:
     if edits:
         report.summary.append(f"{report.path}: {'removed' if report.writes else 'would remove'}")
         for noun, names in cleanup.removed.items():
-            listed = ", ".join(map(shortened, names[:_MOST_NAMES])) + ", ..." * (len(names) > _MOST_NAMES)
+            listed = ", ".join(map(shortened, names[:_MOST_NAMES])) + (
+                ", ..." if len(names) > _MOST_NAMES else ""
+            )
             report.summary += [f"  {counted(len(names), noun)}: {listed}"] if names else []
     return edits

@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     return in_place.run(command, arguments)
 
 
-def _format(file: File, report: in_place.Report) -> RealEdits:
+def _format(file: File, report: in_place.RewriteOutcome) -> RealEdits:
     document = file.document
     if document.refusal:
         raise Refused(document.refusal.message)

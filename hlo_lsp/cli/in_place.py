@@ -27,7 +27,7 @@ _ABOUT_TESTS = "A test's dead code is often its point. --unsafe-fixes removes wh
 
 
 @dataclass(kw_only=True)
-class Report(Outcome):
+class RewriteOutcome(Outcome):
     path: str
     writes: bool = False
     changed: bool = False
@@ -44,7 +44,7 @@ class Report(Outcome):
 
 class Command(NamedTuple):
     # It may spoil the file's graph, and raise `Refused`.
-    change: Callable[[File, Report], RealEdits]
+    change: Callable[[File, RewriteOutcome], RealEdits]
     doing: str
     done: str
     would_do: str
@@ -95,8 +95,8 @@ def _identity(path: str) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else path
 
 
-def _change(command: Command, writes: bool, as_diff: bool, path: str) -> Report:
-    report = Report(path=path, writes=writes, version=disk.version(path))
+def _change(command: Command, writes: bool, as_diff: bool, path: str) -> RewriteOutcome:
+    report = RewriteOutcome(path=path, writes=writes, version=disk.version(path))
     try:
         file = files.read(path)
     except Refused as refusal:
@@ -122,7 +122,7 @@ def _change(command: Command, writes: bool, as_diff: bool, path: str) -> Report:
     return report
 
 
-def _write(report: Report) -> Report:
+def _write(report: RewriteOutcome) -> RewriteOutcome:
     path = report.path
     if report.contents is None:
         return report
@@ -131,5 +131,7 @@ def _write(report: Report) -> Report:
             raise OSError("it has changed since it was read")
         overwrite(path, report.contents)
     except OSError as error:
-        return Report(path=path, complaints=[f"cannot write {path}: {error.strerror or error}"], status=2)
+        return RewriteOutcome(
+            path=path, complaints=[f"cannot write {path}: {error.strerror or error}"], status=2
+        )
     return replace(report, contents=None)

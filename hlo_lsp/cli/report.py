@@ -27,7 +27,7 @@ from hlo_lsp.workspace.picking import choices_in, picked
 from hlo_lsp.workspace.regions import chosen_modules
 
 
-class _Call(NamedTuple):
+class _Invocation(NamedTuple):
     """What a worker process needs to know of the command line."""
 
     name: str
@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
     if list(vars(arguments).values()).count(disk.STDIN) > 1:
         raise Refused("standard input can be read only once")
     options = report.options.read({key: getattr(arguments, key) for key in report.options.declared()})
-    call = _Call(name, options, arguments.format, arguments.module, is_folder=False, with_page=False)
+    call = _Invocation(name, options, arguments.format, arguments.module, is_folder=False, with_page=False)
     out = getattr(arguments, "html", None)
     if not report.ranking:
         paths = chosen_paths(arguments)
@@ -101,7 +101,7 @@ def run(arguments: argparse.Namespace) -> int:
     return answers.tell()
 
 
-def _run_in_turn(call: _Call, paths: list[str]) -> int:
+def _run_in_turn(call: _Invocation, paths: list[str]) -> int:
     status, is_first = 0, True
     said: set[str] = set()  # A missing jaxlib is said once, not for each file.
     for answers in for_each(partial(_answers, call), paths, "Analysing"):
@@ -113,7 +113,7 @@ def _run_in_turn(call: _Call, paths: list[str]) -> int:
     return status
 
 
-def _run_on_folder(call: _Call, folder: str, out: str | None) -> int:
+def _run_on_folder(call: _Invocation, folder: str, out: str | None) -> int:
     choices = choices_in(folder)
     if call.module is not None:
         # Only a file of text can have the module further down.
@@ -137,7 +137,7 @@ def _run_on_folder(call: _Call, folder: str, out: str | None) -> int:
     return outcome.tell()
 
 
-def _print_folder(call: _Call, folder: str, modules: list[_Answer]) -> None:
+def _print_folder(call: _Invocation, folder: str, modules: list[_Answer]) -> None:
     ranking = REPORTS[call.name].load().ranking
     programs = [
         BriefedProgram(a.path, a.module, a.output, a.key) for a in modules if isinstance(a.output, Brief)
@@ -148,7 +148,7 @@ def _print_folder(call: _Call, folder: str, modules: list[_Answer]) -> None:
         _print(call, modules)
 
 
-def _answers(call: _Call, path: str) -> _Answers:
+def _answers(call: _Invocation, path: str) -> _Answers:
     answers = _Answers()
     try:
         file = files.load(path)
@@ -162,7 +162,7 @@ def _answers(call: _Call, path: str) -> _Answers:
     return answers
 
 
-def _chosen(call: _Call, path: str, file: File) -> list[Module]:
+def _chosen(call: _Invocation, path: str, file: File) -> list[Module]:
     if call.is_folder:
         return [module for module in file.document.modules if call.module in (None, module.name)]
     if not file.document.modules and REPORTS[call.name].load().ranking:
@@ -170,7 +170,7 @@ def _chosen(call: _Call, path: str, file: File) -> list[Module]:
     return chosen_modules(file.document, call.module)
 
 
-def _answer(call: _Call, path: str, subject: Subject, answers: _Answers) -> None:
+def _answer(call: _Invocation, path: str, subject: Subject, answers: _Answers) -> None:
     report, options, name = REPORTS[call.name].load(), call.options, shortened(subject.module.name)
     result = report.build(subject, options)
     if subject.file.checked.has_errors(subject.module):
@@ -185,7 +185,7 @@ def _answer(call: _Call, path: str, subject: Subject, answers: _Answers) -> None
     answers.modules.append(answer)
 
 
-def _worded(call: _Call, path: str, module: str, result: Result) -> _Answer:
+def _worded(call: _Invocation, path: str, module: str, result: Result) -> _Answer:
     report, options, name = REPORTS[call.name].load(), call.options, shortened(module)
     ranking = report.ranking
     output: str | Brief
@@ -206,7 +206,7 @@ def _write(out: str | None, answers: _Answers, modules: list[_Answer]) -> None:
         complain(f"{out} shows {largest.module}, the largest; --module picks another")
 
 
-def _print(call: _Call, modules: Iterable[_Answer], is_first: bool = True) -> None:
+def _print(call: _Invocation, modules: Iterable[_Answer], is_first: bool = True) -> None:
     for answer in modules:
         print(answer.output if is_first or call.format == "json" else f"\n{answer.output}")
         is_first = False

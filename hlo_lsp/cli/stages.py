@@ -91,5 +91,5 @@ def _note(paths: set[str], labels: dict[str, str]) -> str:
         else:
             names.append(first := label)
         previous = label
-    listed = ", ".join(names[:_MOST_LISTED]) + ", ..." * (len(names) > _MOST_LISTED)
+    listed = ", ".join(names[:_MOST_LISTED]) + (", ..." if len(names) > _MOST_LISTED else "")
     return f"in {counted(len(paths), 'other stage')}: {listed}"

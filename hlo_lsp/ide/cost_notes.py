@@ -18,6 +18,8 @@ from hlo_lsp.reports.report import has_entry
 from hlo_lsp.reports.words import amount, estimate_basis, figures_text, share_text, transfer_text
 from hlo_lsp.workspace.evidence import Evidence
 
+_WRAPPERS = opcodes_with(Trait.OWNS_CALLEE)
+
 # In a longer module, a hover leaves out what takes a pass over all of it. The lens has those figures.
 _MOST_LINES = 5_000
 _DONE = opcodes_with(Trait.DONE)
@@ -71,7 +73,7 @@ def _of_step(step: Instruction, evidence: Evidence) -> str:
 def _transfers(instruction: Instruction, evidence: Evidence, is_small: bool) -> Iterator[tuple[str, str]]:
     module = instruction.computation.module
     inside = (each for callee in instruction.callees for each in callee.instructions)
-    carries = instruction.kind in ("fusion", "async-start") and any(map(is_collective, inside))
+    carries = instruction.kind in _WRAPPERS and any(map(is_collective, inside))
     collectives = Collectives(module, evidence, None if is_small else instruction)
     if is_small and (carries or is_collective(instruction) or instruction.kind in _DONE):
         for transfer in module.derived(transfers):

@@ -14,6 +14,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 
+_WITH_INITIAL_VALUES = opcodes_with(Trait.HAS_INITIAL_VALUES)
 _INLINED = opcodes_with(Trait.CALLS_ONCE) | {"async-start"}
 _REDUCTIONS = opcodes_with(Family.REDUCTION)
 # The way to one of these is written out before anything else.
@@ -112,7 +113,7 @@ class _Reader:
         if kind == "constant":
             is_scalar = instruction.shape and instruction.shape.is_array and not instruction.shape.dims
             return _Term(shortened(instruction.literal, 14) if is_scalar else "constant")
-        if kind in ("reduce", "reduce-window"):
+        if kind in _WITH_INITIAL_VALUES:
             count //= 2  # The rest are initial values.
         arguments = tuple(operand(number, depth) for number in range(min(count, _MOST_ARGUMENTS)))
         arguments += (_MORE,) * (count > _MOST_ARGUMENTS)

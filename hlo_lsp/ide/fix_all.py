@@ -16,24 +16,26 @@ _TEST = (
 )
 
 
-class Outcome(NamedTuple):
+class FixAllResult(NamedTuple):
     edits: list[Edit]
     message: str  # Empty if the edits remove all that is dead.
 
 
-def fix_all_outcome(checked: Checked) -> Outcome:
+def fix_all_outcome(checked: Checked) -> FixAllResult:
     document = checked.document
     if is_test(document):
-        return Outcome([], _TEST)
+        return FixAllResult([], _TEST)
     if not document.modules and not document.refusal:
-        return Outcome([], "There is no HLO module in this file.")
+        return FixAllResult([], "There is no HLO module in this file.")
     edits = hlo_module_dce.remove_all(checked)
     broken = [each for each in document.modules if checked.has_errors(each)]
     for error in gate.errors(checked, broken[0] if broken else None)[:1]:
         what = "One module was left alone" if len(broken) == 1 else f"{len(broken):,} modules were left alone"
         what = what if edits else "Nothing was removed"
-        return Outcome(edits, f"{what}, as line {error.range.start.line + 1} has an error: {error.message}")
-    return Outcome(edits, "" if edits else "There is no dead code to remove.")
+        return FixAllResult(
+            edits, f"{what}, as line {error.range.start.line + 1} has an error: {error.message}"
+        )
+    return FixAllResult(edits, "" if edits else "There is no dead code to remove.")
 
 
 def blocking_errors(checked: Checked) -> list[Diagnostic]:

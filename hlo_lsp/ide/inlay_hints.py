@@ -82,7 +82,7 @@ def _size_label(shape: Shape | None) -> str:
         return ""
     if shape.is_tuple:
         return size_text(data_bytes(shape))
-    bound, padded = "≤ " * any(shape.dynamic), padded_bytes(shape)
+    bound, padded = ("≤ " if any(shape.dynamic) else ""), padded_bytes(shape)
     if min(shape.dims, default=0) < 0:
         return ""
     padding = f", padded to {size_text(padded)}" if padded > shape.byte_size else ""

@@ -39,7 +39,7 @@ def answer(document: Document, first: Position, second: Position) -> Answer:
         raise Refused("One of these holds no value to compare")
     message = _why_apart(program, verdicts[0])
     if len(verdicts) > 1:
-        tried = "first " * (len(verdicts) == _MOST_PAIRS)
+        tried = "first " if len(verdicts) == _MOST_PAIRS else ""
         message += f" Nor do any of the {tried}{len(verdicts):,} pairs of their elements and call sites."
     return _answer(program, verdicts[0], message)
 

@@ -6,7 +6,11 @@ from hlo_lsp.analysis.liveness.keep_rules import KeepReason, why_held
 from hlo_lsp.analysis.liveness.masks import bit_at
 from hlo_lsp.analysis.liveness.protection import protecting_attribute
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.shape import Index
+
+_BRANCHING = opcodes_with(Trait.BRANCHES)
 
 
 def liveness_note(instruction: Instruction, index: Index = ()) -> str:
@@ -71,9 +75,7 @@ def _why_kept(liveness: HloLivenessAnalysis, instruction: Instruction) -> str:
         return str(reason.value)
     if instruction.kind == "parameter":
         callers = [caller for caller in instruction.computation.callers if caller in liveness.alive]
-        fixed = next(
-            (c for c in callers if c.kind in ("while", "conditional") or c not in liveness.masks), None
-        )
+        fixed = next((c for c in callers if c.kind in _BRANCHING or c not in liveness.masks), None)
         if not fixed:
             return ""
         said = f"the {fixed.opcode} '{fixed.name}' fixes this computation's signature"

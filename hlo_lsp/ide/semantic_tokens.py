@@ -34,7 +34,7 @@ Run = tuple[int, ...]
 _Token = tuple[int, int, int, int, int]  # Line, column, length, kind and flags.
 
 
-class Runs(NamedTuple):
+class TokenRuns(NamedTuple):
     """The lines that have tokens, in order."""
 
     lines: list[int]
@@ -47,8 +47,8 @@ class Tokenizer:
     def __init__(self) -> None:
         self._known: dict[Instruction, tuple[list[Instruction], Run]] = {}
 
-    def runs(self, document: Document, first_line: int, last_line: int) -> Runs:
-        found, known, fresh = Runs([], []), self._known, {}
+    def runs(self, document: Document, first_line: int, last_line: int) -> TokenRuns:
+        found, known, fresh = TokenRuns([], []), self._known, {}
         add_line, add_run = found.lines.append, found.runs.append
         distinct: dict[Run, Run] = {}
         pending: list[_Token] = []  # Nested statements come out of order.
@@ -76,7 +76,7 @@ class Tokenizer:
         return found
 
 
-def _add(found: Runs, tokens: list[_Token], first_line: int, last_line: int) -> None:
+def _add(found: TokenRuns, tokens: list[_Token], first_line: int, last_line: int) -> None:
     for line, on_line in groupby(sorted(tokens), key=itemgetter(0)):
         if first_line <= line <= last_line:
             found.lines.append(line)

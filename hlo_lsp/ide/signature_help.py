@@ -9,7 +9,7 @@ from hlo_lsp.ide.vocabulary import opcode_named
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Opcode, Trait
-from hlo_lsp.syntax.cursor_context import Slot
+from hlo_lsp.syntax.cursor_context import CursorSlot
 from hlo_lsp.verify.compatibility import brief
 
 _MOST_SHOWN = 12  # A fusion may have hundreds of parameters. Those around the cursor's are shown.
@@ -24,7 +24,7 @@ class Signature(NamedTuple):
 
 def signature_at(document: Document, position: Position) -> Signature | None:
     context, above = context_at(document, position)
-    opcode = opcode_named(context.opcode) if context.slot is Slot.OPERAND else None
+    opcode = opcode_named(context.opcode) if context.slot is CursorSlot.OPERAND else None
     if not opcode or not opcode.operands:
         return None
     user = above[-1] if above and isinstance(above[-1], Instruction) else None

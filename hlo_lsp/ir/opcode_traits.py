@@ -35,7 +35,25 @@ class Trait(Flag):
     CHANNEL_ORDER = auto()  # Instructions that share its channel add to its dependencies.
     START = auto()  # It leaves work unfinished, which a later step must take up.
     DONE = auto()  # It takes up the work of a START. An async-update is both.
+    MESSAGE = auto()  # It begins to exchange data with one peer, over a channel.
+    ALL_REDUCES = auto()  # It is an all-reduce, or begins one.
+    RESHARDS = auto()  # The partitioner uses it to give an array another sharding.
+    ONE_TO_ONE = auto()  # Each device gets the whole of one other device's array.
+    NAMES_DEVICE = auto()  # Its result tells one device from another.
+    # Values.
+    GIVEN = auto()  # Its value comes from the caller or from the text, so nothing computes it.
+    NAMES_A_VALUE = auto()  # It only names a value that is made elsewhere.
+    FILLS = auto()  # It makes a large array out of little or nothing, so it is cheap to make again.
+    COPIES = auto()  # It copies its operand, or begins to.
+    SLICES = auto()  # Its result is one box of its first operand.
+    KEEPS_DIMENSIONS = auto()  # Each dimension of its result stands for the same one of its first operand.
+    MAPS_DIMENSIONS = auto()  # It moves, joins or adds dimensions, and changes no element.
+    ONLY_INDEXES = auto()  # Inside a fusion it costs nothing, since it only changes how elements are found.
+    HAS_INITIAL_VALUES = auto()  # The second half of its operands are those with which it starts to fold.
     # Callees.
+    OWNS_CALLEE = auto()  # Its callee is a part of it, which no other instruction may call.
+    HAS_BODY = auto()  # Its first callee runs on its operands, step by step, and makes its result.
+    INLINABLE = auto()  # Its callee's instructions can stand in its place.
     PASSES_OPERANDS = auto()  # Its operands are its callees' parameters, whole.
     CONTROL_FLOW = auto()  # Its callees' instructions have buffers of their own, unlike fused ones.
     CALLS_ONCE = auto()  # It runs one callee once, and its result is that callee's root.
@@ -46,6 +64,7 @@ class Trait(Flag):
     MAY_BE_IN_PLACE = auto()  # It can be bound to write an output into an operand's buffer.
     READS_ACROSS = auto()  # It reads other elements than it writes, so it never overwrites its operand.
     READS_PART = auto()  # Of its first operand, it reads only as many elements as it gives.
+    READS_TOP_LEVEL = auto()  # Of a tuple, it reads the table of pointers and no element.
     REARRANGES = auto()  # Its result has its one operand's elements, each once.
     TAKES_BUFFERS = auto()  # An operand may have a buffer shape, such as b(f32[8]).
     READS_ASYNC_STATE = auto()  # It may take an unfinished async state, though it does not carry it on.

@@ -45,4 +45,4 @@ def _converted(shape: Shape, element_type: str) -> Shape:
 
 def fresh_name(editor: Editor, model: Instruction, stem: str) -> str:
     """An unused name, with a `%` if the model's has one."""
-    return editor.fresh_name(model.computation, "%" * (model.written_name != model.name) + stem)
+    return editor.fresh_name(model.computation, ("%" if model.written_name != model.name else "") + stem)

@@ -12,11 +12,11 @@ from hlo_lsp.analysis.conflicts import (
     BEFORE_LOOP,
     EACH_ITERATION,
     Conflict,
-    Origin,
+    WriteOrigin,
     conflicts,
     written_elements,
 )
-from hlo_lsp.analysis.hlo_alias_analysis import Cause
+from hlo_lsp.analysis.hlo_alias_analysis import SharingCause
 from hlo_lsp.analysis.hlo_value import indices
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.base.cancellation import paced
@@ -24,6 +24,8 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit
 from hlo_lsp.ir.handoffs import BODY
 from hlo_lsp.ir.nodes import Computation, Module
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.buffer_part import buffer_part
 from hlo_lsp.rewrite.copies import copy_for_later_users, copy_operand, copy_result
@@ -31,8 +33,10 @@ from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.syntax.shape import Index
 from hlo_lsp.verify.checked import Checked
 
+_BRANCHING = opcodes_with(Trait.BRANCHES)
+
 _Plan = Sequence[Callable[[Editor], None]]
-_Identity = tuple[str, str, Origin, tuple[Index, ...]]
+_Identity = tuple[str, str, WriteOrigin, tuple[Index, ...]]
 _Outcome = tuple[set[_Identity], set[_Identity]]  # The conflicts before and after a plan.
 
 
@@ -97,20 +101,20 @@ def _identities(module: Module) -> set[_Identity]:
 def _identity(conflict: Conflict) -> _Identity:
     """Names a conflict across an edit. A donation has no name, since the entry's root may be replaced."""
     instruction = conflict.instruction
-    name = "" if conflict.origin is Origin.DONATION else instruction.name
+    name = "" if conflict.origin is WriteOrigin.DONATION else instruction.name
     return instruction.computation.name, name, conflict.origin, conflict.paths
 
 
 def _plans(program: Program, conflict: Conflict) -> Iterator[_Plan]:
     origin, frame, instruction, paths = conflict.origin, conflict.frame, conflict.instruction, conflict.paths
-    if origin is Origin.IN_PLACE:
+    if origin is WriteOrigin.IN_PLACE:
         yield from _around_update(program, conflict)
     elif origin in BEFORE_LOOP:
         written = written_elements(program, conflict) or paths
         if len(written) == len(paths) > 1:
             yield [partial(copy_operand, user=instruction, number=0, paths=written[1:])]
         yield [partial(copy_operand, user=instruction, number=0, paths=written)]
-    elif origin is Origin.BRANCHES:
+    elif origin is WriteOrigin.BRANCHES:
         branches = list(dict.fromkeys(instruction.callees))
         if handing_on := [branch for branch in branches if _hands_on(program, branch, paths[0])]:
             yield [partial(copy_result, computation=branch, paths=paths) for branch in handing_on]
@@ -118,7 +122,7 @@ def _plans(program: Program, conflict: Conflict) -> Iterator[_Plan]:
     else:
         returning = frame.children[instruction][BODY] if origin in EACH_ITERATION else frame
         copy = partial(copy_result, computation=returning.computation)
-        yield [partial(copy, paths=paths[1:] if origin is Origin.SHARED_RESULT else paths)]
+        yield [partial(copy, paths=paths[1:] if origin is WriteOrigin.SHARED_RESULT else paths)]
         everything = _results_in_buffer(program, returning, conflict) or paths
         if len(everything) > 1:
             yield [partial(copy, paths=everything)]
@@ -135,7 +139,7 @@ def _around_update(program: Program, conflict: Conflict) -> Iterator[_Plan]:
         yield [partial(copy_for_later_users, writer=writer, number=number)]
     frame: CallFrame | None = conflict.frame
     while frame:
-        has_fixed_buffers = frame.site is None or frame.site.caller.kind in ("while", "conditional")
+        has_fixed_buffers = frame.site is None or frame.site.caller.kind in _BRANCHING
         if has_fixed_buffers and (paths := _results_in_buffer(program, frame, conflict)):
             yield [before, partial(copy_result, computation=frame.computation, paths=paths)]
             return
@@ -148,7 +152,7 @@ def _hands_on(program: Program, branch: Computation, path: Index) -> bool:
     assert branch.root
     for value in program.dataflow.values_at(frame, branch.root, path):
         links = program.aliasing.links(value)
-        if not frame.contains(value.frame) or any(link.cause is not Cause.BRANCHES for link in links):
+        if not frame.contains(value.frame) or any(link.cause is not SharingCause.BRANCHES for link in links):
             return True
     return False
 

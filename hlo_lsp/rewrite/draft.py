@@ -35,7 +35,7 @@ class Names:
         return name
 
 
-class Line(NamedTuple):
+class DraftLine(NamedTuple):
     """An instruction."""
 
     name: str
@@ -62,17 +62,17 @@ class Line(NamedTuple):
 class Body(NamedTuple):
     """A computation."""
 
-    lines: Sequence[Line]
+    lines: Sequence[DraftLine]
     root: str
     attributes: Mapping[str, str] = {}
     comments: tuple[str, ...] = ()
 
     @property
-    def by_name(self) -> dict[str, Line]:
+    def by_name(self) -> dict[str, DraftLine]:
         return {line.name: line for line in self.lines}
 
     @property
-    def parameters(self) -> list[Line]:
+    def parameters(self) -> list[DraftLine]:
         return sorted(
             (line for line in self.lines if line.opcode == "parameter"), key=lambda p: int(p.literal)
         )
@@ -99,7 +99,7 @@ class Draft(NamedTuple):
         return f"%{name}" if self.percent or name in RESERVED else name
 
     def _body_text(self, name: str, body: Body) -> str:
-        rows = [*body.comments, f"{'ENTRY ' * (name == self.entry)}{self._written(name)} {{"]
+        rows = [*body.comments, f"{'ENTRY ' if name == self.entry else ''}{self._written(name)} {{"]
         shapes = {shape: f"{shape} " for shape in {line.shape for line in body.lines}}
         typed = {line.name: shapes[line.shape] for line in body.lines} if self.has_typed_operands else {}
         for line in paced(body.lines):
@@ -109,7 +109,7 @@ class Draft(NamedTuple):
             first = {key: value for key, value in line.attributes.items() if key not in _LAST}
             rows += [f"  {comment}" for comment in line.comments]
             rows.append(
-                f"  {'ROOT ' * (line.name == body.root)}{self._written(line.name)} = "
+                f"  {'ROOT ' if line.name == body.root else ''}{self._written(line.name)} = "
                 f"{shapes[line.shape] * line.shows_shape}{line.opcode}({line.literal or operands})"
                 + _listed({**first, **references, **line.attributes})
             )
@@ -155,7 +155,7 @@ def draft_of(
     return Draft(module.name, module.attributes, bodies, names[module.entry], module.tables)
 
 
-def _line(instruction: Instruction, names: Mapping[Node, str], comments: tuple[str, ...]) -> Line:
+def _line(instruction: Instruction, names: Mapping[Node, str], comments: tuple[str, ...]) -> DraftLine:
     assert instruction.shape
     written, opcode = instruction.attributes, instruction.opcode
     attributes = {
@@ -169,7 +169,7 @@ def _line(instruction: Instruction, names: Mapping[Node, str], comments: tuple[s
         if key in written:
             count = len(rest) if key in LIST_ATTRIBUTES else 1
             callees[key], rest = tuple(rest[:count]), rest[count:]
-    return Line(
+    return DraftLine(
         names[instruction],
         instruction.declared or instruction.shape,
         opcode.replace("async", instruction.wrapped) if instruction.wrapped else opcode,

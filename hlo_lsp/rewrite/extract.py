@@ -12,6 +12,8 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import listed
 from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.dce.removal import is_written_apart
 from hlo_lsp.rewrite.dce.tuple_builder import host_of
@@ -27,6 +29,7 @@ from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.verify.async_trace import PRODUCERS, carriers_of
 
+_GIVEN = opcodes_with(Trait.GIVEN)
 _PIN = 'custom_call_target="Pin", output_to_operand_aliasing={{}: (0, {})}'
 _MOST_NAMES = 3
 _ELIDED = (
@@ -120,7 +123,7 @@ def _in_flight(computation: Computation) -> set[Instruction]:
 
 def _is_inseparable(operand: Instruction, user: Instruction) -> bool:
     """Whether a parameter could not stand in for it."""
-    is_leaf = operand.opcode in ("constant", "parameter")
+    is_leaf = operand.opcode in _GIVEN
     return is_leaf or operand.anonymous or (_follows_start(user) and operand is user.operands[0])
 
 
@@ -135,7 +138,7 @@ def _cut_out(inside: list[Instruction], root: Instruction) -> list[str]:
     for each in inputs:
         if each in outside or isinstance(each, ImplicitInstruction) or _has_buffer(each.shape):
             *first, last = _input(each, names.get(each), numbers)
-            statements += [*first, "ROOT " * (each is root) + last]
+            statements += [*first, ("ROOT " if each is root else "") + last]
             replaced.add(each)
         else:
             _, start, end = each.parts.arguments
@@ -149,7 +152,7 @@ def _cut_out(inside: list[Instruction], root: Instruction) -> list[str]:
     for each in paced(inside):
         if not each.anonymous and each not in replaced:
             text = _edited(each, [*changes.get(each, ()), *_control_edges(each, members, names)])
-            statements.append("ROOT " * (each is root) + text)
+            statements.append(("ROOT " if each is root else "") + text)
     return statements
 
 
@@ -157,7 +160,10 @@ def _input_names(inputs: list[Instruction], inside: list[Instruction]) -> dict[I
     """A parameter that is called `fusion.12` or `param_3.1` would mislead, so it gets another name."""
     named = [each for each in inputs if not each.anonymous and is_generated(each)]
     fresh = Names({each.name for each in (*inputs, *inside)} - {each.name for each in named}).fresh
-    return {each: "%" * (each.written_name != each.name) + fresh(input_stem(each)) for each in paced(named)}
+    return {
+        each: ("%" if each.written_name != each.name else "") + fresh(input_stem(each))
+        for each in paced(named)
+    }
 
 
 def _renamed(name: Span, new: str) -> Splice:

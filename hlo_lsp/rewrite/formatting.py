@@ -128,7 +128,7 @@ def _gap(lines: list[str], place: Range, margin: str, last_margin: str | None) -
     old = text_between(lines, *place)
     if old != f"\n{last_margin}":
         # A line break in front makes the start of a line look as it does anywhere else.
-        lead = "\n" * (not place.start.column)
+        lead = "\n" if not place.start.column else ""
         yield from _changes(place.start, old, respaced_gap(lead + old, margin, last_margin)[len(lead) :])
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.lists import item_extents
 
 _BETWEEN_DEVICES = (
-    opcodes_with(Family.COLLECTIVE) | opcodes_with(Family.TRANSFER) | {"partition-id", "replica-id"}
+    opcodes_with(Family.COLLECTIVE) | opcodes_with(Family.TRANSFER) | opcodes_with(Trait.NAMES_DEVICE)
 )
 _GENERAL = ("is_scheduled", "replica_count", "num_partitions")
 _DEVICE_ATTRIBUTES = ("sharding", "channel_id", "replica_groups", "custom_call_has_side_effect")

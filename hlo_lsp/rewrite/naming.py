@@ -20,12 +20,14 @@ from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.handoffs import BODY, Edge, Handoffs, arguments_for
 from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.ir.opcode_traits import Family
-from hlo_lsp.ir.opcodes import OPCODES
+from hlo_lsp.ir.opcode_traits import Family, Trait
+from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
 from hlo_lsp.ir.source_map import op_name
 from hlo_lsp.rewrite.draft import Names, Node
 from hlo_lsp.syntax.naming import kind_of, name_from, stem_of, usable
 
+_WRAPPERS = opcodes_with(Trait.OWNS_CALLEE)
+_INLINABLE = opcodes_with(Trait.INLINABLE)
 T = TypeVar("T", Instruction, Computation)
 _Stem = Callable[[T, dict[Node, str]], str]
 
@@ -99,7 +101,7 @@ def _instruction_stem(instruction: Instruction, names: dict[Node, str]) -> str:
     if opcode == "parameter" and (argument := _argument_name(instruction)):
         return argument
     # JAX names each instruction after the primitive that it is part of, so a `mul.3` may be a broadcast.
-    is_borrowed = stem in OPCODES or (instruction.metadata and opcode not in ("call", "fusion"))
+    is_borrowed = stem in OPCODES or (instruction.metadata and opcode not in _INLINABLE)
     if not stem or is_borrowed or (opcode == "parameter" and kind_of(stem) in _PARAMETERS):
         return _plain_stem(instruction, names)
     return stem.rstrip("_") or stem  # JAX's `jit(f)` has become `jit_f_`.
@@ -156,7 +158,7 @@ def _computation_stem(computation: Computation, names: dict[Node, str]) -> str:
     if caller.opcode == "conditional":
         return f"branch{list(called(caller)).index(computation)}"
     opcode, result = _main_opcode(computation), computation.root and computation.root.shape
-    if caller.opcode in ("fusion", "async-start"):
+    if caller.opcode in _WRAPPERS:
         return f"{'fused' if caller.opcode == 'fusion' else 'async'}_{opcode}"
     return f"{opcode}_{result.element_type}" if result and result.is_array else opcode
 

@@ -6,7 +6,7 @@ from itertools import count
 from hlo_lsp.ir.attributes import entry_layout
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite.comments import Comments
-from hlo_lsp.rewrite.draft import Draft, Line, draft_of, require_readable
+from hlo_lsp.rewrite.draft import Draft, DraftLine, draft_of, require_readable
 from hlo_lsp.rewrite.extract import Extract, checked_result
 from hlo_lsp.rewrite.naming import telling_names
 from hlo_lsp.rewrite.real import Real
@@ -51,7 +51,7 @@ def stripped(draft: Draft, strip: Collection[str] = (), keeps_metadata: bool = F
     gone = [attribute for choice in strip for attribute in STRIPPABLE[choice]]
     gone += () if keeps_metadata else _PROVENANCE
 
-    def plain(line: Line) -> Line:
+    def plain(line: DraftLine) -> DraftLine:
         line = line.without(*gone)
         for key in () if keeps_metadata else _WITH_SHARDINGS:
             if key in line.attributes:

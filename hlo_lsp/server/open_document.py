@@ -39,7 +39,7 @@ class Closed(Exception):
     """The document was closed while a request waited for it."""
 
 
-class Host(Protocol):
+class DocumentOwner(Protocol):
     client: Client
 
     def publish(self, uri: str, version: int | None, batches: list[Batch]) -> None: ...
@@ -51,7 +51,7 @@ class Host(Protocol):
 
 
 class OpenDocument:
-    def __init__(self, host: Host, uri: str, version: int, text: str, language: str = "") -> None:
+    def __init__(self, host: DocumentOwner, uri: str, version: int, text: str, language: str = "") -> None:
         self.uri = uri
         self.path = disk_path(uri)
         self.version = version  # Of the last edit received, which may not be applied yet.

@@ -7,7 +7,7 @@ from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.text import split_lines
 from hlo_lsp.syntax import fast_path, repeated_mistakes, shorthand
 from hlo_lsp.syntax.lexis import SEPARATOR, Continues
-from hlo_lsp.syntax.paging import PAGE_LINES, TOP, Origin, Page
+from hlo_lsp.syntax.paging import PAGE_LINES, TOP, LineOrigin, Page
 from hlo_lsp.syntax.quoting import padded_lines, strings_in
 from hlo_lsp.syntax.statements import GrammarBlock, InstructionText, Opening, Separator, Statement
 from hlo_lsp.syntax.wrappers import is_quoted, unwrapped
@@ -69,7 +69,7 @@ class BlockReader:
             self.pages.append(Page(number))
         return self.pages[-1]
 
-    def _add(self, block: Statement, page: Origin) -> int:
+    def _add(self, block: Statement, page: LineOrigin) -> int:
         """Takes one that counts its line from the top. Returns the line after it."""
         line = block.row
         block.origin, block.row = page, line - page.line
@@ -93,7 +93,7 @@ class BlockReader:
 
     def _read_other(self, number: int) -> int:
         """Adds the block at this line, if there is one, and returns the line after it."""
-        page: Origin = self.pages[-1]
+        page: LineOrigin = self.pages[-1]
         try:
             block = self._other(number)
         except Continues:

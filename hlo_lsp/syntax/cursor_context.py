@@ -21,7 +21,7 @@ _REST_OF_WORD = re.compile(r"[\w.-]*+")
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
 
-class Slot(Enum):
+class CursorSlot(Enum):
     NOTHING = auto()
     START = auto()
     NAME = auto()  # After the first name, before it is clear what it names.
@@ -36,7 +36,7 @@ class Slot(Enum):
 
 @dataclass
 class Context:
-    slot: Slot = Slot.START
+    slot: CursorSlot = CursorSlot.START
     word: str = ""  # What is typed of the word at the cursor, with its `%`.
     previous: str = ""  # The token before that word.
     spaced: bool = False  # Whether white space lies between the two.
@@ -54,13 +54,13 @@ def context_after(text: str) -> Context:
         if token["word"] and token.end() == len(text):
             context.word = token[0]
         elif any(token[group] is not None for group in ("open_comment", "line_comment", "open_string")):
-            return Context(Slot.NOTHING)
+            return Context(CursorSlot.NOTHING)
         elif not token["comment"]:
             _advance(context, token[0])
             context.previous, end = token[0], token.end()
     context.spaced = end < len(text) - len(context.word)
-    value_is_over = context.slot is Slot.VALUE and not context.brackets and context.previous != "="
-    if (context.slot is Slot.END or value_is_over) and ("\n" in text[end:] or "\r" in text[end:]):
+    value_is_over = context.slot is CursorSlot.VALUE and not context.brackets and context.previous != "="
+    if (context.slot is CursorSlot.END or value_is_over) and ("\n" in text[end:] or "\r" in text[end:]):
         return Context(word=context.word)
     return context
 
@@ -80,32 +80,39 @@ def _advance(context: Context, token: str) -> None:
     if token in _CLOSERS and brackets:
         brackets.pop()
         if not brackets:
-            context.slot = {Slot.SHAPE: Slot.OPCODE, Slot.OPERAND: Slot.END}.get(context.slot, context.slot)
+            context.slot = {CursorSlot.SHAPE: CursorSlot.OPCODE, CursorSlot.OPERAND: CursorSlot.END}.get(
+                context.slot, context.slot
+            )
         return
-    if token == "," and context.slot is Slot.OPERAND and len(brackets) == 1:
+    if token == "," and context.slot is CursorSlot.OPERAND and len(brackets) == 1:
         context.operand += 1
     if not brackets:
         context.slot = _next_slot(context, token)
-    if token in _OPENERS and context.slot is not Slot.START:
+    if token in _OPENERS and context.slot is not CursorSlot.START:
         brackets.append(token)
 
 
-def _next_slot(context: Context, token: str) -> Slot:
+def _next_slot(context: Context, token: str) -> CursorSlot:
     """For a token outside all brackets."""
     slot, previous = context.slot, context.previous
-    if token == CLOSING or (token == HEADER and slot is Slot.START):
+    if token == CLOSING or (token == HEADER and slot is CursorSlot.START):
         context.opcode, context.attributes = token, []
-        return Slot.END
-    if slot is Slot.START:
-        return slot if token in ("ROOT", "ENTRY", "{") else Slot.NAME
-    if slot is Slot.NAME:
-        return {"=": Slot.SHAPE, "(": Slot.SIGNATURE, "{": Slot.START}.get(token, slot)
-    if slot in (Slot.SHAPE, Slot.OPCODE) and token == "(" and previous[0].isalpha() and previous != "b":
+        return CursorSlot.END
+    if slot is CursorSlot.START:
+        return slot if token in ("ROOT", "ENTRY", "{") else CursorSlot.NAME
+    if slot is CursorSlot.NAME:
+        return {"=": CursorSlot.SHAPE, "(": CursorSlot.SIGNATURE, "{": CursorSlot.START}.get(token, slot)
+    if (
+        slot in (CursorSlot.SHAPE, CursorSlot.OPCODE)
+        and token == "("
+        and previous[0].isalpha()
+        and previous != "b"
+    ):
         context.opcode, context.attributes, context.operand = previous, [], 0
-        return Slot.OPERAND
-    if slot in (Slot.END, Slot.VALUE) and token == ",":
-        return Slot.ATTRIBUTE
-    if slot is Slot.ATTRIBUTE and token == "=":
+        return CursorSlot.OPERAND
+    if slot in (CursorSlot.END, CursorSlot.VALUE) and token == ",":
+        return CursorSlot.ATTRIBUTE
+    if slot is CursorSlot.ATTRIBUTE and token == "=":
         context.attributes.append(previous)
-        return Slot.VALUE
+        return CursorSlot.VALUE
     return slot

@@ -13,13 +13,13 @@ PAGE_LINES = 256  # Python shares the numbers up to here, so a row takes no memo
 _line_of = attrgetter("line")
 
 
-class Origin(Protocol):
+class LineOrigin(Protocol):
     @property
     def line(self) -> int: ...
 
 
-class Placed(Origin, Protocol):
-    origin: Origin
+class Placed(LineOrigin, Protocol):
+    origin: LineOrigin
     row: int
 
 

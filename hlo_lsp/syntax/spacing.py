@@ -130,13 +130,13 @@ class _Spacer:
         if previous.startswith("/*") or token.startswith("/*"):
             return gap and " "
         if inside == _TIGHT:
-            return gap and " " * (previous[-1].isalnum() and token[0].isalnum())
+            return gap and (" " if previous[-1].isalnum() and token[0].isalnum() else "")
         if token in (")", "[", ":") or previous == "(" or token[0] == "#" or previous[-1] == "#":
             return ""
         if token == "{" and previous == "]":
-            return " " * (is_last and self._is_opening)
+            return " " if is_last and self._is_opening else ""
         if token == "(" and previous not in ("=", "->", ":", "{") and not after_value:
-            return " " * (self._is_opening and not self._open and previous != "b")
+            return " " if self._is_opening and not self._open and previous != "b" else ""
         return "" if inside == _LIST and (previous == "{" or token == "}") else " "
 
 
@@ -160,7 +160,7 @@ def respaced_gap(gap: str, margin: str, last_margin: str | None) -> str:
         if breaks:
             pieces.append("".join(breaks) + (margin if comment else last_margin or ""))
         else:
-            pieces.append(space if comment else " " * bool(space and last_margin is not None))
+            pieces.append(space if comment else (" " if space and last_margin is not None else ""))
         if comment:
             pieces.append(in_margin(comment[0].rstrip(" \t"), margin))
             at = comment.end()

@@ -11,7 +11,9 @@ def without_blanks(text: str) -> str:
 
     def replacement(match: re.Match[str]) -> str:
         start, end = match.span()
-        return match[1] or " " * (text[start - 1 : start].isalnum() and text[end : end + 1].isalnum())
+        return match[1] or (
+            " " if text[start - 1 : start].isalnum() and text[end : end + 1].isalnum() else ""
+        )
 
     return _STRING_OR_BLANK.sub(replacement, text)
 

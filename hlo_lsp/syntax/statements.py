@@ -16,7 +16,7 @@ from hlo_lsp.base.diagnostic import Diagnostic, Span
 from hlo_lsp.syntax.attribute_texts import NO_ATTRIBUTES, Attributes
 from hlo_lsp.syntax.broken_parts import broken_parts
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME, STRING_BREAK
-from hlo_lsp.syntax.paging import TOP, Origin
+from hlo_lsp.syntax.paging import TOP, LineOrigin
 from hlo_lsp.syntax.parts import (
     AttributeParts,
     InstructionParts,
@@ -40,7 +40,7 @@ class Statement:
 
     def __init__(self, text: str, line: int, column: int) -> None:
         self.text = text  # May hold the indentation before it and the comment and line end after.
-        self.origin: Origin = TOP
+        self.origin: LineOrigin = TOP
         self.row = line  # Counted from the origin's line.
         self.column = column
         self.errors: tuple[Diagnostic, ...] = ()  # Syntax errors only.

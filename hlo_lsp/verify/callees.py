@@ -3,14 +3,14 @@
 from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import execution_thread, frontend_attributes, string
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import has_side_effect, opcodes_with
 from hlo_lsp.verify.findings import bad_structure, callee_name, finding, quoted
 from hlo_lsp.verify.reach import Reach, reaches
 
 _SAME_THREAD = opcodes_with(Family.CALL) - {"call"}
 _DEMANDING = _SAME_THREAD | {"async-start"}
-_PLUMBING = frozenset({"parameter", "get-tuple-element"})
+_PLUMBING = opcodes_with(Trait.NAMES_A_VALUE)
 
 
 def check_body(computation: Computation) -> list[Diagnostic]:

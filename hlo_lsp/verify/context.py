@@ -9,6 +9,8 @@ from typing import Final
 from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import flag, frontend_attributes, integer
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.verify import pairs
 from hlo_lsp.verify.async_chains import EARLIER, LATER, check_link
 from hlo_lsp.verify.async_trace import is_carrier, producer_of
@@ -20,8 +22,8 @@ from hlo_lsp.verify.reach import Reach, reaches
 from hlo_lsp.verify.rules.custom_call import buffer_indices
 from hlo_lsp.verify.shardings import same_sharding
 
-_ALL_REDUCES: Final = ("all-reduce", "all-reduce-start")
-_TRANSFERS: Final = ("send", "recv")
+_ALL_REDUCES: Final = opcodes_with(Trait.ALL_REDUCES)
+_TRANSFERS: Final = opcodes_with(Trait.MESSAGE)
 
 
 def _check_while(loop: Instruction) -> list[Diagnostic]:

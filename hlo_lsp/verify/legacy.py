@@ -3,13 +3,14 @@
 from hlo_lsp.base.diagnostic import Diagnostic, Replacement
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_table import OLD_COMPARISONS
-from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import XLA_VERSION, opcodes_with
 from hlo_lsp.syntax.shape import TOKEN, Shape
 from hlo_lsp.verify.findings import finding
 from hlo_lsp.verify.rules.collectives import ordering_operands
 from hlo_lsp.verify.rules.operation import U32, Operation
 
+_MESSAGES = opcodes_with(Trait.MESSAGE)
 _RENAMED_OPCODES = {
     "cross-replica-sum": "all-reduce",
     "all-reduce-scatter": "reduce-scatter",
@@ -88,7 +89,7 @@ def _lacks_token(transfer: Instruction) -> bool:
     shape = transfer.declared
     if not shape or len(transfer.operands) != (transfer.opcode in ("send", "outfeed")):
         return False
-    if transfer.opcode in ("send", "recv") and [part.bare for part in shape.elements[1:]] != [U32]:
+    if transfer.opcode in _MESSAGES and [part.bare for part in shape.elements[1:]] != [U32]:
         return False
     return all(leaf is not TOKEN for _, leaf in shape.leaves())
 

@@ -11,6 +11,7 @@ from hlo_lsp.verify.async_trace import is_carrier, producer_of
 from hlo_lsp.verify.findings import bad_structure, finding, quoted
 from hlo_lsp.verify.reach import Reach, reaches
 
+_MESSAGES = opcodes_with(Trait.MESSAGE)
 STARTS = opcodes_with(Trait.START)
 DONES = opcodes_with(Trait.DONE)
 COLLECTIVE_DONES = DONES & opcodes_with(Family.COLLECTIVE)
@@ -63,7 +64,7 @@ def _check_user(start: Instruction) -> list[Diagnostic]:
     if len(readers) == 1 and readers[0].opcode == done:
         return []
     callers = start.computation.callers if start is start.computation.root else ()
-    if start.opcode in ("send", "recv") and any(caller.opcode == "async-start" for caller in callers):
+    if start.opcode in _MESSAGES and any(caller.opcode == "async-start" for caller in callers):
         return []
     readers = [user for user in readers if string(user, "custom_call_target") != "control_dep"]
     if not readers:

@@ -1,6 +1,7 @@
 """What is known of opcodes stays in the opcode table, so that a new opcode is one row and one rule."""
 
 import ast
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -34,18 +35,22 @@ def is_data(node):
 
 
 def opcode_collections(source):
-    """The line of each collection of three or more opcode names."""
-    nodes = ast.walk(ast.parse(source))
-    return [node.lineno for node in nodes if len(OPCODES.keys() & listed_words(node)) >= 3]
+    """The line and the names of each collection of three or more opcodes, or of just two."""
+    for node in ast.walk(ast.parse(source)):
+        words = listed_words(node)
+        opcodes = frozenset(OPCODES.keys() & words)
+        if len(opcodes) > 2 or (len(opcodes) == len(words) == 2 and not isinstance(node, ast.Dict)):
+            yield node.lineno, opcodes
 
 
 def test_no_file_keeps_its_own_set_of_opcodes():
-    found = [
-        f"{name}:{line}"
-        for path in sorted(PACKAGE.rglob("*.py"))
-        if (name := path.relative_to(PACKAGE).as_posix()) not in TABLES
-        for line in opcode_collections(path.read_text(encoding="utf-8"))
-    ]
+    """One place may name two opcodes, as for a quirk of XLA's. A pair that comes again has a meaning."""
+    places = defaultdict(list)
+    for path in sorted(PACKAGE.rglob("*.py")):
+        if (name := path.relative_to(PACKAGE).as_posix()) not in TABLES:
+            for line, opcodes in opcode_collections(path.read_text(encoding="utf-8")):
+                places[opcodes].append(f"{name}:{line}")
+    found = [where for opcodes, where in places.items() if len(opcodes) > 2 or len(where) > 1]
     assert not found, "Give these opcodes a trait in ir/opcode_table.py, and use opcodes_with"
 
 
@@ -57,13 +62,14 @@ def test_no_file_keeps_its_own_set_of_opcodes():
         ('"call while fusion".split()', True),
         ('{"call": 0, "while": 1, "fusion": ()}', True),
         ('match kind:\n case "call" | "while" | "fusion": pass', True),
-        ('kind in ("call", "while")', False),
+        ('kind in ("call", "while")', True),
+        ('kind in ("call", "other")', False),
         ('{"call": check, "while": rules.loop, "fusion": lambda op: 0}', False),
         ('"a call and a copy or a tuple"', False),
     ],
 )
 def test_what_counts_as_a_set_of_opcodes(source, is_found):
-    assert bool(opcode_collections(source)) == is_found
+    assert any(opcode_collections(source)) == is_found
 
 
 @pytest.mark.parametrize("quality", [*Family, *Trait])

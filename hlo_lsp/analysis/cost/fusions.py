@@ -9,6 +9,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 
+_SLICES = opcodes_with(Trait.SLICES)
 _COLLECTIVES = opcodes_with(Family.COLLECTIVE)
 _READS_PART = opcodes_with(Trait.READS_PART)
 _SAME_ELEMENTS = opcodes_with(Trait.REARRANGES) | opcodes_with(Family.ELEMENTWISE)
@@ -168,4 +169,4 @@ def _part_read(value: Instruction, user: Instruction) -> int | None:
         return None
     if user.kind == "dynamic-update-slice":
         return 0
-    return size(user) if user.kind in ("slice", "dynamic-slice") else None
+    return size(user) if user.kind in _SLICES else None

@@ -16,6 +16,8 @@ from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 
+_MESSAGES = opcodes_with(Trait.MESSAGE)
+
 _START, _DONE = opcodes_with(Trait.START), opcodes_with(Trait.DONE)
 _SENDS = (opcodes_with(Family.COLLECTIVE) - _DONE) | (opcodes_with(Family.TRANSFER) & _START)
 _PLACING = ("replica_groups", "source_target_pairs", "use_global_device_ids")
@@ -149,7 +151,7 @@ def transferred_bytes(collective: Instruction) -> int:
     shape = shape_of(collective)
     if collective.kind == "reduce-scatter":
         return sum(data_bytes(shape_of(operand)) for operand in collective.operands)
-    if collective.kind in ("send", "recv"):
+    if collective.kind in _MESSAGES:
         return data_bytes(first_result(collective))
     if collective.kind in ("all-gather-start", "collective-permute-start") and len(shape.elements) > 1:
         return data_bytes(shape.elements[1])

@@ -17,9 +17,13 @@ from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.handoffs import BODY, FORWARDING, SAME_BUFFER, Edge, Handoff, Handoffs
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
+_BRANCHING: Final = opcodes_with(Trait.BRANCHES)
+_READING_TOP_LEVEL: Final = opcodes_with(Trait.READS_TOP_LEVEL)
 _UNDEFINING: Final = FORWARDING | {"parameter"}
 _NEVER_DEFINING: Final = Handoffs(Edge.ELEMENT, Edge.CALL, Edge.BARRIER, Edge.MARKER).opcodes
 # A long walk remembers one place in this many, which keeps later ones short and the memo small.
@@ -341,7 +345,7 @@ def _may_be_phi(frame: CallFrame, instruction: Instruction) -> bool:
     """Anywhere else, a place holds whatever is sent to it."""
     if instruction.kind == "parameter":
         return len(frame.sites) > 1 or (frame.site is not None and frame.site.caller.kind == "while")
-    return instruction.kind in ("while", "conditional") or instruction.kind in ASYNC
+    return instruction.kind in _BRANCHING or instruction.kind in ASYNC
 
 
 def _holds_nothing(instruction: Instruction, index: Index) -> bool:
@@ -355,7 +359,7 @@ def _is_choice(value: HloValue) -> bool:
 
 
 def _counts_as_use(kind: str, number: int, index: Index) -> bool:
-    if kind in ("get-tuple-element", "copy"):
+    if kind in _READING_TOP_LEVEL:
         return not index
     if kind == "tuple-select":
         return number == 0 or not index

@@ -23,7 +23,8 @@ from hlo_lsp.analysis.liveness.reach import DeadCodeReach
 from hlo_lsp.ir.attributes import config_of, flag, frontend_attributes, sharding, string
 from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction
-from hlo_lsp.ir.opcodes import has_side_effect
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import has_side_effect, opcodes_with
 from hlo_lsp.verify.attributes import attributes_of
 
 Effectful = Container[Computation]  # Those that have a side effect when they run.
@@ -48,7 +49,7 @@ class KeepReason(Enum):
 
 
 MAY_BE_KEPT: Final = CONTROL_FLOW | {"custom-call", "after-all"}  # `why_kept` passes over any other.
-NAMES_ONE_VALUE: Final = ("parameter", "get-tuple-element")
+NAMES_ONE_VALUE: Final = opcodes_with(Trait.NAMES_A_VALUE)
 
 _VIEWS: Final = Handoffs(Edge.ELEMENT, Edge.BITCAST)
 _SHARDY: Final = re.compile(r"(?:xla\.)?sdy\.|mhlo\.")

@@ -25,7 +25,7 @@ def passed_through(
     """For each loop that has any, the mask of those elements, without bit 0. Inner loops must come first."""
     masks: dict[Instruction, int] = {}
     of_body: dict[Computation, int] = {}
-    tracer = _Tracer(masks, is_flexible)
+    tracer = _PassThroughTracer(masks, is_flexible)
     for loop in filter(is_flexible, loops):
         if loop.shape and loop.shape.depth > 1:
             reach.tuples = True  # A nested tuple is passed only as a whole, and what is left of one may be.
@@ -42,7 +42,7 @@ def passed_through(
     return masks
 
 
-class _Tracer:
+class _PassThroughTracer:
     def __init__(self, passed: dict[Instruction, int], is_flexible: Callable[[Instruction], bool]) -> None:
         self._inner_loops = passed
         self._is_flexible = is_flexible

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from operator import attrgetter, eq
 
-from hlo_lsp.analysis.matching.fingerprints import Body, downward, upward
+from hlo_lsp.analysis.matching.fingerprints import LabelledComputation, downward, upward
 from hlo_lsp.analysis.matching.partners import Pair, Partners, groups, in_turn
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -58,7 +58,7 @@ class _Mirror:
     instruction may have several equal candidates, so one is chosen.
     """
 
-    def __init__(self, first: Body, second: Body) -> None:
+    def __init__(self, first: LabelledComputation, second: LabelledComputation) -> None:
         self._first, self._second = first, second
         self._pairs: dict[Instruction, Instruction] = {}
         self._taken: dict[Instruction, int] = {}  # Each instruction of a pair has the pair's number.
@@ -105,7 +105,7 @@ class _Mirror:
             else:
                 pending.pop()
 
-    def _colours(self, body: Body) -> dict[Instruction, int]:
+    def _colours(self, body: LabelledComputation) -> dict[Instruction, int]:
         """A number for each instruction, equal for those that the graph and the pairs cannot tell apart."""
         instructions = body.instructions
         own = [

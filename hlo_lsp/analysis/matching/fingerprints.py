@@ -128,7 +128,9 @@ def mixes_async_forms(before: Module, after: Module) -> bool:
     )
 
 
-def callees_of(caller: Instruction, bodies: Mapping[Computation, "Body"]) -> Sequence[Computation]:
+def callees_of(
+    caller: Instruction, bodies: Mapping[Computation, "LabelledComputation"]
+) -> Sequence[Computation]:
     """Those that are compared. The computation that async shorthand stands for is looked through."""
     callees = caller.callees
     if caller.opcode in _ASYNC and callees:
@@ -139,10 +141,15 @@ def callees_of(caller: Instruction, bodies: Mapping[Computation, "Body"]) -> Seq
     return callees
 
 
-class Body:
+class LabelledComputation:
     """One computation's labels and hashes. Each list goes by an instruction's position."""
 
-    def __init__(self, computation: Computation, labels: list[Label], bodies: Mapping[Computation, "Body"]):
+    def __init__(
+        self,
+        computation: Computation,
+        labels: list[Label],
+        bodies: Mapping[Computation, "LabelledComputation"],
+    ):
         self.instructions = instructions = computation.instructions
         self.labels = labels
         self.own = own = [label.loose for label in labels]  # Loose hashes, to which callees are added.
@@ -184,7 +191,7 @@ class Fingerprints:
     def __init__(self, module: Module, ignored: Ignored = frozenset(), as_shorthand: bool = False) -> None:
         """With `as_shorthand`, a callee that shorthand would not write counts as part of its caller."""
         self.module, self.ignored = module, ignored
-        self.bodies: dict[Computation, Body] = {}
+        self.bodies: dict[Computation, LabelledComputation] = {}
         self.computations = [
             each
             for each in module.computations
@@ -196,7 +203,9 @@ class Fingerprints:
         ]
         labels = Labels(ignored, as_shorthand)
         for computation in paced(self.computations):
-            self.bodies[computation] = Body(computation, labels.of(computation.instructions), self.bodies)
+            self.bodies[computation] = LabelledComputation(
+                computation, labels.of(computation.instructions), self.bodies
+            )
         self.census = Counter(body.exact for body in self.bodies.values())
 
     def instructions(self) -> Iterator[Instruction]:

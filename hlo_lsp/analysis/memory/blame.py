@@ -26,6 +26,7 @@ from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.source_map import op_name
 from hlo_lsp.syntax.shape import Index
 
+_COPIES = opcodes_with(Trait.COPIES)
 NO_SCOPE = Scope("", "other")
 
 _WRAPPERS = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER, Edge.FUSION, Edge.CALL)
@@ -68,7 +69,7 @@ class Blame:
 
     def _scope_of_source(self, instruction: Instruction) -> Scope | None:
         """XLA's own copy of an activation belongs with the activation, though it borrows its user's line."""
-        if instruction.kind not in ("copy", "copy-start") or op_name(instruction):
+        if instruction.kind not in _COPIES or op_name(instruction):
             return None
         source = instruction.operands[0]
         scope = self._scopes.of(source, op_name(source))

@@ -29,7 +29,7 @@ from hlo_lsp.ir.source_map import op_name
 from hlo_lsp.syntax.shape import Index, Shape
 
 _REARRANGING = opcodes_with(Trait.REARRANGES)
-_COPIES = ("copy", "copy-start")
+_COPIES = opcodes_with(Trait.COPIES)
 _NEAREST = 6  # So many values of each buffer are tried, on either side of the copy.
 
 

@@ -19,7 +19,7 @@ from hlo_lsp.ir.opcodes import opcodes_with
 _ON_CHANNELS = opcodes_with(Trait.CHANNEL_ORDER)
 
 
-class Graph(NamedTuple):
+class ChannelGraph(NamedTuple):
     """Nodes are positions, then junctions that stand for all edges between two sets of nodes."""
 
     size: int
@@ -34,11 +34,11 @@ class _Channel:
     sent: list[int] = field(default_factory=list)  # The sends so far, or a junction after them.
 
 
-def dependency_graph(computation: Computation) -> Graph:
+def dependency_graph(computation: Computation) -> ChannelGraph:
     earlier = map(_predecessors, paced(computation.instructions))
     if channels := find_channels(computation):
         return _Playthrough(computation, list(earlier), channels).run()
-    return Graph(len(computation.instructions), enumerate(earlier))
+    return ChannelGraph(len(computation.instructions), enumerate(earlier))
 
 
 def _predecessors(instruction: Instruction) -> list[int]:
@@ -76,14 +76,16 @@ class _Playthrough:
         self._ready = [node for node, count in enumerate(self._unmet) if not count]
         self._blocked: dict[_Channel, None] = {}
 
-    def run(self) -> Graph:
+    def run(self) -> ChannelGraph:
         while self._ready or self._blocked:
             checkpoint()
             if self._ready:
                 self._arrive(self._ready.pop())
             else:
                 self._release(self._on_cycle())
-        return Graph(len(self._order), ((node, self._predecessors[node]) for node in paced(self._order)))
+        return ChannelGraph(
+            len(self._order), ((node, self._predecessors[node]) for node in paced(self._order))
+        )
 
     def _arrive(self, node: int) -> None:
         channel = self._channels.get(node)

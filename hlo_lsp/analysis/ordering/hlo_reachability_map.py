@@ -9,7 +9,7 @@ answers most questions at once and prunes the search for the rest.
 from array import array
 from collections.abc import Sequence
 
-from hlo_lsp.analysis.ordering.channels import Graph, dependency_graph, find_channels
+from hlo_lsp.analysis.ordering.channels import ChannelGraph, dependency_graph, find_channels
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.nodes import Computation, Instruction
 
@@ -85,7 +85,7 @@ class HloReachabilityMap:
 
 
 class _Labels:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: ChannelGraph) -> None:
         count = graph.size
         self._depth = depth = array("i", [0]) * count
         # All edges, in the graph's order. Those into one node are from `_first_edge` up to `_end_edge`.

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from hlo_lsp.analysis.resharding.specs import exchange_before
 from hlo_lsp.analysis.resharding.stages import stage_shape
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.source_map import op_name
 
-RESHARDS = ("all-gather", "all-to-all", "collective-permute")
+RESHARDS = opcodes_with(Trait.RESHARDS)
 # JAX's primitives by which a person sets a sharding.
 _CONSTRAINTS = ("sharding_constraint", "reshard", "mesh_cast", "device_put", "shard_map")
 _ELEMENTWISE = opcodes_with(Family.ELEMENTWISE)
-_REARRANGING = ("transpose", "reshape", "broadcast")
+_REARRANGING = opcodes_with(Trait.MAPS_DIMENSIONS)
 _MOST_STEPS = 64
 
 

@@ -37,17 +37,19 @@ Kind = Literal["constraint", "output", "operand", "sum", "written"]
 
 _SUMS = ("all-reduce", "reduce-scatter")
 _MADE = (*_SUMS, *RESHARDS)  # By the partitioner.
-# JAX's primitives, by the start of their names.
+# The collectives that a person writes, by how JAX's primitives for them start.
 _WRITTEN = {
-    "all-reduce": ("psum", "pmax", "pmin"),
-    "reduce-scatter": ("reduce_scatter", "psum"),
-    "all-gather": ("all_gather",),
-    "all-to-all": ("all_to_all",),
-    "ragged-all-to-all": ("ragged_all_to_all",),
-    "collective-permute": ("ppermute",),
-    "collective-broadcast": ("pbroadcast",),
-    "send": ("psend",),
-    "recv": ("precv",),
+    "psum": _SUMS,
+    "pmax": ("all-reduce",),
+    "pmin": ("all-reduce",),
+    "reduce_scatter": ("reduce-scatter",),
+    "all_gather": ("all-gather",),
+    "all_to_all": ("all-to-all",),
+    "ragged_all_to_all": ("ragged-all-to-all",),
+    "ppermute": ("collective-permute",),
+    "pbroadcast": ("collective-broadcast",),
+    "psend": ("send",),
+    "precv": ("recv",),
 }
 _PRODUCTS = opcodes_with(Family.PRODUCT)
 _SUMMING = (
@@ -255,7 +257,9 @@ class Reasons:
 
 def _is_written(collective: Instruction, kind: str) -> bool:
     """The reshard of a written collective's result has that collective's metadata."""
-    return not _is_generated(collective) and primitive(collective).startswith(_WRITTEN.get(kind, ()))
+    return not _is_generated(collective) and primitive(collective).startswith(
+        tuple(name for name, kinds in _WRITTEN.items() if kind in kinds)
+    )
 
 
 def _is_generated(collective: Instruction) -> bool:

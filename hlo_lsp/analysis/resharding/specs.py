@@ -15,7 +15,7 @@ from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.attributes import integers
 from hlo_lsp.ir.handoffs import BODY, arguments
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-from hlo_lsp.ir.opcode_traits import Family
+from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.source_map import op_name
 from hlo_lsp.syntax.values.meshes import Axes, Spec
@@ -23,9 +23,8 @@ from hlo_lsp.syntax.values.meshes import Axes, Spec
 AxesOf = Callable[[Instruction], Axes | None]  # The whole axes that the groups of a collective span.
 _Value: TypeAlias = "Spec | list[_Value] | None"  # A list stands for a tuple.
 
-_KEEP_DIMENSIONS = opcodes_with(Family.ELEMENTWISE) | {
-    *("all-reduce", "slice", "dynamic-slice", "dynamic-update-slice", "pad", "concatenate", "scatter")
-}
+_KEEP_DIMENSIONS = opcodes_with(Family.ELEMENTWISE) | opcodes_with(Trait.KEEPS_DIMENSIONS)
+_WITH_BODY = opcodes_with(Trait.HAS_BODY)
 
 
 class Specs:
@@ -52,7 +51,7 @@ class Specs:
                 pending.pop()
                 if caller and (root := caller.callees[BODY].root):
                     self._values[caller] = self._values.get(root)
-            elif each.opcode in ("while", "call") and each.callees and len(each.callees[BODY].callers) == 1:
+            elif each.opcode in _WITH_BODY and each.callees and len(each.callees[BODY].callers) == 1:
                 handed = map(self._values.get, arguments(each, BODY))
                 self._values.update(zip(each.callees[BODY].parameters, handed, strict=False))
                 pending.append((each, iter(each.callees[BODY].instructions)))

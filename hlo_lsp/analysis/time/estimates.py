@@ -18,7 +18,7 @@ from hlo_lsp.analysis.memory.spaces import is_for_tpu
 from hlo_lsp.analysis.sizes import HOST_SPACE, memory_space
 from hlo_lsp.analysis.time.figures import Duration, Exposure, Time
 from hlo_lsp.analysis.time.kernels import Cycles, Kernels, spaces_of
-from hlo_lsp.analysis.time.links import Links
+from hlo_lsp.analysis.time.links import Interconnect
 from hlo_lsp.analysis.time.streams import Stream, Streams
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.attributes import config_of
@@ -49,7 +49,7 @@ class Estimates:
     def __init__(self, module: Module, device: Device, cycles: Cycles | None = None) -> None:
         self._module, self._runs, self._device = module, module.derived(Runs), device
         self._kernels = Kernels(module, device, cycles)
-        links, found = Links(device), module.derived(transfers)
+        links, found = Interconnect(device), module.derived(transfers)
         self._starting: dict[Instruction, list[tuple[Transfer, Time]]] = defaultdict(list)
         for transfer in paced(found):
             self._starting[transfer.step].append((transfer, links.time(transfer)))

@@ -39,7 +39,7 @@ _DOUBTS = {
     **dict.fromkeys(opcodes_with(Family.NUMERIC), "it is a routine of many steps"),
     "scatter": "its time depends on how often its indices collide",
 }
-_NO_KERNEL = (opcodes_with(Family.STRUCTURE) | opcodes_with(Trait.DONE)) | {"parameter", "constant"}
+_NO_KERNEL = (opcodes_with(Family.STRUCTURE) | opcodes_with(Trait.DONE)) | opcodes_with(Trait.GIVEN)
 
 
 class Kernels:

@@ -5,13 +5,17 @@ from hlo_lsp.analysis.device_table import Device
 from hlo_lsp.analysis.replica_groups import device_groups, device_pairs
 from hlo_lsp.analysis.time.figures import MICROSECONDS, Time
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
+
+_MESSAGES = opcodes_with(Trait.MESSAGE)
 
 # These are fitted to XLA's table of collectives on GPUs. A small group cannot keep all its links busy.
 _GPU_LATENCY_US, _IDLE_DEVICES = 18.0, 0.9
 _HOP_US = 1.0  # It fits that table too, and the book How to Scale Your Model gives it for a TPU.
 _MOST_HOPS = 72  # The table goes no further, and larger groups use trees.
 _MOST_DEVICES = 2**16  # Past this, groups are not written out, and are taken to cross the network.
-_ONE_TO_ONE = ("send", "recv", "collective-permute", "collective-broadcast")
+_ONE_TO_ONE = opcodes_with(Trait.ONE_TO_ONE)
 
 
 def transfer_time(kind: str, moved: int, size: int, hosts: int, device: Device) -> Time:
@@ -38,13 +42,13 @@ def transfer_time(kind: str, moved: int, size: int, hosts: int, device: Device) 
     return Time(latency + sending, "network" if sending > latency else "latency", doubt)
 
 
-class Links:
+class Interconnect:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._groups: dict[object, tuple[int, int]] = {}
 
     def time(self, transfer: Transfer) -> Time:
-        size, hosts = (2, 1) if transfer.kind in ("send", "recv") else self._group(transfer.collective)
+        size, hosts = (2, 1) if transfer.kind in _MESSAGES else self._group(transfer.collective)
         return transfer_time(transfer.kind, transfer.bytes, size, hosts, self._device)
 
     def _group(self, collective: Instruction) -> tuple[int, int]:

@@ -19,10 +19,9 @@ from hlo_lsp.syntax.shape import Shape
 _OPERATIONS = {
     **dict.fromkeys(opcodes_with(Family.ELEMENTWISE) | opcodes_with(Family.MOVEMENT), 1),
     **dict.fromkeys(opcodes_with(Trait.TRANSCENDENTAL) | opcodes_with(Family.RANDOM), 10),
-    **dict.fromkeys(("broadcast", "bitcast", "reshape"), 0),
+    **dict.fromkeys(opcodes_with(Trait.ONLY_INDEXES), 0),
+    **dict.fromkeys(("parameter", "iota"), 1),
     "divide": 3,
-    "parameter": 1,
-    "iota": 1,
 }
 _READS_PART = opcodes_with(Trait.READS_PART)
 _UPDATES = ("dynamic-update-slice", "scatter")

@@ -20,7 +20,7 @@ from hlo_lsp.syntax.cursor_context import (
     CLOSING,
     HEADER,
     Context,
-    Slot,
+    CursorSlot,
     attributes_in,
     context_after,
     follows_word,
@@ -66,24 +66,24 @@ class _Completer:
 
     def items(self) -> list[Item]:
         context = self.context
-        if context.slot is Slot.START and not context.previous:
+        if context.slot is CursorSlot.START and not context.previous:
             return self._keywords()
-        if context.slot is Slot.SIGNATURE:
+        if context.slot is CursorSlot.SIGNATURE:
             in_tuple = context.brackets[:2] == ["(", "("]
             return self._types() if in_tuple or context.previous in (":", "->") else []
-        if context.slot is Slot.SHAPE and (context.spaced or context.word or context.brackets):
+        if context.slot is CursorSlot.SHAPE and (context.spaced or context.word or context.brackets):
             self.incomplete = not context.brackets  # An opcode may come here, once a letter is typed.
             shapeless = self._opcodes() if context.word and not context.brackets else []
             return _abbreviated_first(self._recent_shapes() + self._types() + shapeless, context.word)
-        if context.slot is Slot.OPCODE and context.spaced and not context.brackets:
+        if context.slot is CursorSlot.OPCODE and context.spaced and not context.brackets:
             self.incomplete = True  # The order depends on the word.
             return _abbreviated_first(self._opcodes(), context.word)
-        if context.slot is Slot.OPERAND:
+        if context.slot is CursorSlot.OPERAND:
             return self._arguments()
-        if context.slot is Slot.ATTRIBUTE and context.previous == ",":
+        if context.slot is CursorSlot.ATTRIBUTE and context.previous == ",":
             written = [*context.attributes, *attributes_in(self._rest)]
             return self._before("=", tables.attributes(self._known_attributes(), written))
-        return self._values() if context.slot is Slot.VALUE else []
+        return self._values() if context.slot is CursorSlot.VALUE else []
 
     def _before(self, mark: str, items: list[Item]) -> list[Item]:
         """Where the mark already follows the word, the items come without it."""
@@ -97,7 +97,7 @@ class _Completer:
 
     def _types(self) -> list[Item]:
         context = self.context
-        brackets = context.brackets[1:] if context.slot is Slot.VALUE else context.brackets
+        brackets = context.brackets[1:] if context.slot is CursorSlot.VALUE else context.brackets
         if "[" in context.brackets or "{" in brackets or context.previous in ("]", "}", ")"):
             return []
         return self._before("[", tables.element_types())

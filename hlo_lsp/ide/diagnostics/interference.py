@@ -13,7 +13,7 @@ from hlo_lsp.analysis.conflicts import (
     BEFORE_LOOP,
     EACH_ITERATION,
     Conflict,
-    Origin,
+    WriteOrigin,
     conflicts,
     written_elements,
 )
@@ -26,10 +26,14 @@ from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
 from hlo_lsp.ir.nodes import Module
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.reports.words import quoted, result_text
 from hlo_lsp.rewrite.gate import Verified
 from hlo_lsp.syntax.shape import Index, index_text
 from hlo_lsp.verify.checked import Checked
+
+_FILLS = opcodes_with(Trait.FILLS)
 
 
 def check(module: Module) -> list[Diagnostic[Conflict]]:
@@ -77,9 +81,9 @@ def _describe(conflict: Conflict) -> Diagnostic[Conflict]:
 def _cost(program: Program, conflict: Conflict) -> str:
     shape = conflict.value.shape
     size, count = capped(padded_bytes(shape)) if shape else 0, 1
-    if conflict.origin is Origin.SHARED_START:
+    if conflict.origin is WriteOrigin.SHARED_START:
         count = min(len(written_elements(program, conflict)), len(conflict.paths) - 1)
-    elif conflict.origin is Origin.SHARED_RESULT:
+    elif conflict.origin is WriteOrigin.SHARED_RESULT:
         count = len(conflict.paths) - 1
     cost = f"XLA needs {f'{count:,} copies' if count > 1 else 'a copy'} of {counted(size, 'byte')}"
     cost += f" ({size_text(size)})" if size >= 1024 else ""
@@ -87,7 +91,7 @@ def _cost(program: Program, conflict: Conflict) -> str:
         cost = f"{cost} before the loop"
     else:
         cost = f"{cost} on each iteration" if conflict.origin in EACH_ITERATION else f"In any order, {cost}"
-    is_filled = conflict.value.instruction.kind in ("broadcast", "iota")
+    is_filled = conflict.value.instruction.kind in _FILLS
     return f"{cost}, unless it fills each buffer anew" if is_filled else cost
 
 
@@ -100,22 +104,22 @@ def _cause(conflict: Conflict) -> str:
     )
     several = f"both {elements}" if len(conflict.paths) == 2 else elements
     match conflict.origin:
-        case Origin.IN_PLACE:
+        case WriteOrigin.IN_PLACE:
             return f"{writer} updates {value} in place, but {use}"
-        case Origin.SHARED_START:
+        case WriteOrigin.SHARED_START:
             return f"{value} starts {several} of the loop, and each needs a buffer of its own"
-        case Origin.NEEDED_START:
+        case WriteOrigin.NEEDED_START:
             return f"the loop keeps {elements} in the buffer of {value} and changes it, but {use}"
-        case Origin.SHARED_RESULT:
+        case WriteOrigin.SHARED_RESULT:
             return f"the body returns {value} as {several}, and each needs a buffer of its own"
-        case Origin.MOVED_ELEMENT:
+        case WriteOrigin.MOVED_ELEMENT:
             old = _elements([conflict.moved_from])
             return f"the body returns the old {old} as {elements}, and each needs a buffer of its own"
-        case Origin.OLD_ELEMENT if _is_old_element(conflict, found.victim):
+        case WriteOrigin.OLD_ELEMENT if _is_old_element(conflict, found.victim):
             return f"{writer} replaces {elements} of the loop, but {_still_used(found, 'the old value')}"
-        case Origin.OLD_ELEMENT:
+        case WriteOrigin.OLD_ELEMENT:
             return f"{writer} replaces {value} as {elements} of the loop, but {use}"
-        case Origin.BRANCHES:
+        case WriteOrigin.BRANCHES:
             return f"the branches return {value} and {writer} in one buffer, but {use}"
     output = index_text(conflict.paths[0])
     return f"the input_output_alias of output {output} writes {writer} over {value}, but {use}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from hlo_lsp.analysis.sizes import capped, data_bytes
+from hlo_lsp.analysis.sizes import capped, data_bytes, padded_bytes
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.records import Record
 from hlo_lsp.base.refusal import Refused
@@ -151,6 +151,7 @@ def node(instruction: Instruction) -> Node:
 
     shape, frame, opcode = instruction.shape, user_frame(instruction), OPCODES.get(instruction.opcode)
     callers, size = instruction.computation.callers, data_bytes(shape) if shape else 0
+    padded = data_bytes(shape, padded_bytes) if shape else 0
     return Node(
         id=node_id(instruction),
         name=instruction.name,
@@ -159,8 +160,8 @@ def node(instruction: Instruction) -> Node:
         family=opcode.family.name.lower() if opcode else "custom",
         shape=shape_label(shape),
         bytes=capped(size),
-        size=size_text(size) if shape else "",
-        takes=size_text(size) if shape and instruction.opcode in _TAKING_A_PART else "",
+        size=size_text(padded) if shape else "",
+        takes=size_text(padded) if shape and instruction.opcode in _TAKING_A_PART else "",
         line=instruction.line,
         summary=gist(instruction, _SUMMARY_WIDTH),
         python=line_text(frame.file, frame.line) if frame else "",

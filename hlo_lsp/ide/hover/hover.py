@@ -28,7 +28,7 @@ from hlo_lsp.workspace.file import Location
 from hlo_lsp.workspace.uris import uri_path
 
 
-class Surroundings(NamedTuple):
+class HoverContext(NamedTuple):
     """What a hover knows beyond the document."""
 
     locate: Callable[[Range], Location] | None = None  # Where links lead, if not into the dump itself.
@@ -37,14 +37,14 @@ class Surroundings(NamedTuple):
     subject: Callable[[Module], Subject] | None = None  # For its time, which needs the file.
 
 
-_NOTHING = Surroundings()
+_NOTHING = HoverContext()
 
 
 def hover(
     document: Document,
     position: Position,
     sources: Sources,
-    around: Surroundings = _NOTHING,
+    around: HoverContext = _NOTHING,
     pending: Pending | None = None,
 ) -> Explanation | None:
     """With `pending`, it leaves out what a large program has yet to work out, and lists that there."""
@@ -62,7 +62,7 @@ def hover(
 
 
 def _of_instruction(
-    instruction: Instruction, sources: Sources, links: Links, around: Surroundings, pending: Pending
+    instruction: Instruction, sources: Sources, links: Links, around: HoverContext, pending: Pending
 ) -> list[str]:
     pending.fit(instruction.computation.module)
     source = SourceLines(instruction, sources, links, pending)

@@ -11,8 +11,11 @@ from hlo_lsp.ide.hover.links import MOST_LISTED, Links, first_few
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.handoffs import arguments_for
 from hlo_lsp.ir.nodes import Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.source_map import op_name
 
+_SLICES = opcodes_with(Trait.SLICES)
 _MOST_STEPS = 16
 _MOST_PIECES = 64
 
@@ -92,7 +95,7 @@ def _source(program: Program, place: HloPosition, joins_pieces: bool = True) -> 
 
 def _sliced_by(start: Instruction) -> Instruction | None:
     root = start.callees[0].root
-    if root and root.kind in ("slice", "dynamic-slice") and root.operands[0].kind == "parameter":
+    if root and root.kind in _SLICES and root.operands[0].kind == "parameter":
         return next(iter(arguments_for(root.operands[0], start)), None)
     return None
 

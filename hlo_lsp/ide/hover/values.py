@@ -4,7 +4,7 @@ from bisect import bisect_right
 from heapq import nsmallest
 from typing import NamedTuple
 
-from hlo_lsp.analysis.hlo_alias_analysis import Cause
+from hlo_lsp.analysis.hlo_alias_analysis import SharingCause
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.interfering_values import interfering_values
 from hlo_lsp.analysis.program import Program
@@ -17,10 +17,10 @@ from hlo_lsp.syntax.shape import Index
 
 _MOST_EXAMINED = 200  # Up to this many positions, call sites that share their text count once.
 _CAUSES = {
-    Cause.IN_PLACE: "in-place update",
-    Cause.LOOP: "loop state",
-    Cause.BRANCHES: "result of the branches",
-    Cause.DONATION: "donated parameter",
+    SharingCause.IN_PLACE: "in-place update",
+    SharingCause.LOOP: "loop state",
+    SharingCause.BRANCHES: "result of the branches",
+    SharingCause.DONATION: "donated parameter",
 }
 
 

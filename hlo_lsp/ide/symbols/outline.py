@@ -14,7 +14,7 @@ MOST_INSTRUCTIONS = 5_000
 MOST_COMPUTATIONS = 10_000
 _SMALL = 10  # Instructions. A computation this short needs no landmarks.
 _CALLERS, _CONTROL_FLOW = opcodes_with(Trait.PASSES_OPERANDS), opcodes_with(Trait.CONTROL_FLOW)
-_LANDMARKS = (_CALLERS | {"parameter"}, _CALLERS, _CONTROL_FLOW, {"while", "conditional"})
+_LANDMARKS = (_CALLERS | {"parameter"}, _CALLERS, _CONTROL_FLOW, opcodes_with(Trait.BRANCHES))
 
 
 def outline(document: Document) -> list[Symbol]:

@@ -43,7 +43,7 @@ def instruction_label(instruction: Instruction) -> str:
 
 
 def instruction_symbol(instruction: Instruction) -> Symbol:
-    detail = "ROOT " * instruction.is_root + instruction_label(instruction)
+    detail = ("ROOT " if instruction.is_root else "") + instruction_label(instruction)
     kind = _KINDS.get(instruction.opcode, "Variable")
     return Symbol(instruction.name, kind, detail, line_range(instruction.whole), name_range(instruction))
 

@@ -11,7 +11,7 @@ from hlo_lsp.analysis.resharding.reasons import Reason, Reasons
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import StackFrame, frame_beyond_helpers, op_name, stack, user_frame
-from hlo_lsp.reports.cost.records import Cause, Frame
+from hlo_lsp.reports.cost.records import CollectiveCause, Frame
 from hlo_lsp.reports.source import PythonLine, line_text, python_line, python_text
 from hlo_lsp.syntax.values.meshes import NamedMesh, Spec, spec_in
 from hlo_lsp.syntax.values.metadata import metadata_fields, metadata_text
@@ -26,7 +26,7 @@ class Causes:
         self._evidence, self.reasons = evidence, Reasons(evidence, meshes)
         self._matched: set[Rematerialization] = set()
 
-    def of(self, transfer: Transfer) -> Cause | None:
+    def of(self, transfer: Transfer) -> CollectiveCause | None:
         reason, warning = self.reasons.of(transfer), self._warning(transfer)
         if not reason and not warning:
             return None
@@ -38,7 +38,7 @@ class Causes:
             before, after = before or logged[0], after or logged[1]
         frame = (frame_beyond_helpers if kind == "constraint" else user_frame)(asker) if asker else None
         frames = stack(asker) if asker else []
-        return Cause(
+        return CollectiveCause(
             kind=kind if reason else "involuntary",
             forced=kind in ("constraint", "output") or warning is not None,
             operation=_operation(asker) if asker else "",
@@ -112,7 +112,7 @@ def _spec_text(spec: Spec | None) -> str | None:
     return f"[{', '.join(cuts)}]"
 
 
-def _change_text(cause: Cause) -> str:
+def _change_text(cause: CollectiveCause) -> str:
     """`[fsdp, -, tp] becomes [fsdp, -, -]`"""
     before, after = (text and shortened(text, 100) for text in (cause.before, cause.after))
     if before == after or not after:
@@ -120,7 +120,7 @@ def _change_text(cause: Cause) -> str:
     return f"{before} becomes {after}" if before else f"it becomes {after}"
 
 
-def cause_text(cause: Cause) -> str:
+def cause_text(cause: CollectiveCause) -> str:
     """`[fsdp, -, tp] becomes [fsdp, -, -], asked for by the sharding_constraint at progs.py:41`"""
     at = f" at {python_text(cause.python)}" if cause.python else ""
     operation = f"the {shortened(cause.operation, 40)}{at}"
@@ -146,7 +146,7 @@ def cause_text(cause: Cause) -> str:
     return "; ".join(parts)
 
 
-def stack_text(cause: Cause) -> str:
+def stack_text(cause: CollectiveCause) -> str:
     """`pin (progs.py:12) < layer (progs.py:41)`, innermost first."""
     frames = [
         f"{shortened(each.function.rpartition('.')[2], 40)} ({line_text(each.file, each.line)})".lstrip()

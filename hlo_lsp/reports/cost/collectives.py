@@ -13,6 +13,8 @@ from hlo_lsp.analysis.scopes import Phase
 from hlo_lsp.analysis.time.estimates import Estimates, assumed_device
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.reports.cost.causes import Causes
 from hlo_lsp.reports.cost.records import Collective, Groups, Traffic
 from hlo_lsp.reports.source import Provenances
@@ -20,6 +22,8 @@ from hlo_lsp.reports.words import written_name
 from hlo_lsp.syntax.values.meshes import NamedMesh
 from hlo_lsp.verify.rules.groups import device_counts
 from hlo_lsp.workspace.evidence import Evidence
+
+_MESSAGES = opcodes_with(Trait.MESSAGE)
 
 
 class Placement(NamedTuple):
@@ -99,7 +103,7 @@ class Collectives:
 
     def placement(self, collective: Instruction) -> Placement:
         key = placement_key(collective)
-        if collective.kind in ("send", "recv"):
+        if collective.kind in _MESSAGES:
             return Placement((), None, ())
         if key not in self._placements:
             self._placements[key] = self._placed(collective)

@@ -56,7 +56,7 @@ class Frame(Record):
     function: str
 
 
-class Cause(Record):
+class CollectiveCause(Record):
     """Why a transfer is there."""
 
     kind: Kind | Literal["involuntary"]  # The last if only XLA's log tells of it.
@@ -89,7 +89,7 @@ class Collective(Record):
     scope: str
     phase: Phase
     python: PythonLine | None
-    cause: Cause | None  # None unless the files settle it.
+    cause: CollectiveCause | None  # None unless the files settle it.
 
     @property
     def asking_line(self) -> PythonLine | None:

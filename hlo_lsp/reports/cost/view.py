@@ -23,8 +23,8 @@ from hlo_lsp.reports.blocks import (
 )
 from hlo_lsp.reports.cost.causes import cause_text, stack_text
 from hlo_lsp.reports.cost.records import (
-    Cause,
     Collective,
+    CollectiveCause,
     CostReport,
     InstructionShare,
     LineShare,
@@ -57,7 +57,7 @@ _Moved = TypeVar("_Moved", Traffic, Collective)
 class _Caused(NamedTuple):
     """The transfers that have one cause."""
 
-    cause: Cause
+    cause: CollectiveCause
     kinds: list[str]
     total_bytes: int
 

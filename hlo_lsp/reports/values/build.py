@@ -49,7 +49,7 @@ def value_report(module: Module) -> ValueReport:
         program.usage.peak_bytes if program else 0,
         program.usage.peak_step if program else 0,
         tuple(step.name for step in program.calls.schedule()) if program else (),
-        _Values(module),
+        _ListedValues(module),
     )
 
 
@@ -78,7 +78,7 @@ def _is_idle(program: Program, value: HloValue) -> bool:
     return value.is_input and not program.dataflow.uses(value) and not program.dataflow.is_live_out(value)
 
 
-class _Values(ValuesByName):
+class _ListedValues(ValuesByName):
     def __init__(self, module: Module) -> None:
         numbers: dict[HloBuffer, int] = {}
         self._module = module

@@ -14,6 +14,10 @@ from hlo_lsp.analysis.liveness.masks import WHOLE, bits_of, full, parent_bits
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
+
+_NAMING = opcodes_with(Trait.NAMES_A_VALUE)
 
 Holder = Instruction | Computation
 # A dead instruction or computation with bit 0, or a dead element of a live one. With WHOLE it
@@ -180,7 +184,7 @@ def element_owners(narrowed: Collection[Holder]) -> list[Instruction]:
         holder
         for holder in narrowed
         if isinstance(holder, Instruction)
-        and holder.kind not in ("parameter", "get-tuple-element")
+        and holder.kind not in _NAMING
         and not (holder.kind == "tuple" and holder is holder.computation.root)
         and not (holder.kind == "tuple" and any(u in narrowed and u.kind in _HOLDING for u in holder.users))
     ]

@@ -85,7 +85,7 @@ class TupleBuilder:
         return None if operand.anonymous or operand.kind in STARTS else self.value(operand)
 
     def exactly(self, value: NarrowedValue, mask: int, is_root: bool = False) -> NarrowedValue:
-        return value if value.mask == mask else self._narrowed(value, mask, "ROOT " * is_root)
+        return value if value.mask == mask else self._narrowed(value, mask, ("ROOT " if is_root else ""))
 
     def _narrow(self, value: NarrowedValue, mask: int, keyword: str) -> NarrowedValue:
         stack = [(value, mask, parts(value.shape, mask), list[str]())]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with
-from hlo_lsp.rewrite.draft import Body, Draft, Line, Names
+from hlo_lsp.rewrite.draft import Body, Draft, DraftLine, Names
 from hlo_lsp.syntax.shape import Shape, array, tuple_of
 
 _STARTS = opcodes_with(Trait.START)
@@ -58,7 +58,9 @@ def cut(body: Body, kept: Collection[str], root: str | None = None) -> Body | No
     for line in body.lines:
         if line.name in read and line.name not in kept:
             is_token = line.shape.element_type == "token"  # An entry may not take one.
-            lines.append(Line(line.name, line.shape, "after-all") if is_token else parameter(line, number))
+            lines.append(
+                DraftLine(line.name, line.shape, "after-all") if is_token else parameter(line, number)
+            )
             number += not is_token
     lines += [_with_predecessors(line, kept) for line in inside]
     if root is None and len(results) > 1:
@@ -67,32 +69,32 @@ def cut(body: Body, kept: Collection[str], root: str | None = None) -> Body | No
     return Body(lines, root or results[0].name, body.attributes)
 
 
-def parameter(line: Line, number: int) -> Line:
+def parameter(line: DraftLine, number: int) -> DraftLine:
     """One that stands in for the line."""
     if line.opcode == "parameter":
         return line._replace(literal=str(number), predecessors=())
     attributes = {key: value for key, value in line.attributes.items() if key == "sharding"}
-    return Line(line.name, line.shape, "parameter", (), str(number), attributes)
+    return DraftLine(line.name, line.shape, "parameter", (), str(number), attributes)
 
 
-def as_tuple(name: str, elements: Sequence[Line]) -> Line:
-    return Line(
+def as_tuple(name: str, elements: Sequence[DraftLine]) -> DraftLine:
+    return DraftLine(
         name, tuple_of(line.shape for line in elements), "tuple", tuple(line.name for line in elements)
     )
 
 
-def element(name: str, holder: Line, number: int) -> Line:
+def element(name: str, holder: DraftLine, number: int) -> DraftLine:
     shape = holder.shape.elements[number]
-    return Line(name, shape, "get-tuple-element", (holder.name,), attributes={"index": str(number)})
+    return DraftLine(name, shape, "get-tuple-element", (holder.name,), attributes={"index": str(number)})
 
 
-def _with_predecessors(line: Line, kept: Collection[str]) -> Line:
+def _with_predecessors(line: DraftLine, kept: Collection[str]) -> DraftLine:
     if not line.predecessors:
         return line
     return line._replace(predecessors=tuple(name for name in line.predecessors if name in kept))
 
 
-def cut_callee(draft: Draft, caller: Line, kept: Collection[str]) -> Draft | None:
+def cut_callee(draft: Draft, caller: DraftLine, kept: Collection[str]) -> Draft | None:
     """Cuts what a call or fusion of the entry runs. The entry passes the new parameters on."""
     entry, (name,) = draft.bodies[draft.entry], caller.called
     old, top = draft.bodies[name], entry.by_name[entry.root]
@@ -148,13 +150,17 @@ def filled(body: Body, kept: Collection[str]) -> Body:
             if shape not in stand_ins:
                 scalar = array(shape.element_type) if shape.is_array else shape
                 if shape.is_tuple:
-                    made = Line("zeros", shape, "tuple", tuple(stand_ins[each] for each in shape.elements))
+                    made = DraftLine(
+                        "zeros", shape, "tuple", tuple(stand_ins[each] for each in shape.elements)
+                    )
                 elif not shape.is_array:
-                    made = Line("order", shape, "after-all")
+                    made = DraftLine("order", shape, "after-all")
                 elif shape.dims:
-                    made = Line("zeros", shape, "broadcast", (zero(scalar),), attributes={"dimensions": "{}"})
+                    made = DraftLine(
+                        "zeros", shape, "broadcast", (zero(scalar),), attributes={"dimensions": "{}"}
+                    )
                 else:
-                    made = Line("zero", shape, "constant", literal=_ZEROS.get(shape.element_type, "0"))
+                    made = DraftLine("zero", shape, "constant", literal=_ZEROS.get(shape.element_type, "0"))
                 lines.append(made._replace(name=stand_ins.setdefault(shape, fresh(made.name))))
         return stand_ins[whole]
 
@@ -167,7 +173,7 @@ def filled(body: Body, kept: Collection[str]) -> Body:
     return redirected(body._replace(lines=lines), names)
 
 
-def inlined(draft: Draft, host: str, caller: Line, callee: str, operands: Sequence[str]) -> Draft:
+def inlined(draft: Draft, host: str, caller: DraftLine, callee: str, operands: Sequence[str]) -> Draft:
     """The host runs the callee's instructions once, in place of the caller."""
     outer, body = draft.bodies[host], draft.bodies[callee]
     fresh = Names(outer.by_name).fresh

@@ -6,7 +6,7 @@ from functools import cache
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import OPCODES, opcodes_with
-from hlo_lsp.rewrite.draft import Draft, Line
+from hlo_lsp.rewrite.draft import Draft, DraftLine
 from hlo_lsp.syntax.shape import Shape, array, tuple_of
 from hlo_lsp.syntax.values.grammar import Malformed
 from hlo_lsp.verify.checked import Checked
@@ -33,7 +33,7 @@ def _resized(draft: Draft, sizes: Mapping[int, int]) -> Draft:
     def smaller(whole: Shape) -> Shape:
         return _with_leaves(whole, lambda leaf, _: _with_dims(leaf, [sizes.get(n, n) for n in leaf.dims]))
 
-    def resized(line: Line) -> Line:
+    def resized(line: DraftLine) -> DraftLine:
         shape, attributes = smaller(line.shape), dict(line.attributes)
         for key in _SIZE_LISTS:
             if key in attributes and not isinstance(old := kinds.INTEGERS.read(attributes[key]), Malformed):

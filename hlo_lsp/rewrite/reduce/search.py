@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from hlo_lsp.ir.handoffs import TUPLES
 from hlo_lsp.rewrite import gate
-from hlo_lsp.rewrite.draft import Draft, Line
+from hlo_lsp.rewrite.draft import Draft, DraftLine
 from hlo_lsp.verify.checked import Checked
 
 T = TypeVar("T")
@@ -117,7 +117,7 @@ def _size(draft: Draft, text: str) -> Size:
     return Size(work, instructions, elements, len(text))
 
 
-def _is_filler(line: Line, scalars: set[str]) -> bool:
+def _is_filler(line: DraftLine, scalars: set[str]) -> bool:
     """What a cut may add in place of the instructions that it takes out."""
     is_splat = line.opcode == "broadcast" and scalars.issuperset(line.operands)
     return line.opcode in PLUMBING or line.name in scalars or is_splat

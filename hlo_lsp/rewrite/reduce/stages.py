@@ -20,7 +20,7 @@ from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.dce.pruning import prune
 from hlo_lsp.rewrite.dce.removal import everything_dead
-from hlo_lsp.rewrite.draft import Body, Draft, Line, Names, draft_of, require_readable
+from hlo_lsp.rewrite.draft import Body, Draft, DraftLine, Names, draft_of, require_readable
 from hlo_lsp.rewrite.headers import describes_entry, header_of_part
 from hlo_lsp.rewrite.naming import own_names, reduced_names
 from hlo_lsp.rewrite.reduce import cuts
@@ -46,7 +46,7 @@ def drafts_of(document: Document, modules: list[Module]) -> list[Draft]:
             refusal = error
             continue
         named = [each for each in module.instructions() if each.has_written_name and not each.anonymous]
-        percent = "%" * any(each.written_name != each.name for each in named[-1:])
+        percent = "%" if any(each.written_name != each.name for each in named[-1:]) else ""
         is_typed = any(each.operand_shapes for each in named)
         drafts.append(
             draft_of(module, own_names(module))._replace(percent=percent, has_typed_operands=is_typed)
@@ -148,7 +148,7 @@ def _inlined(draft: Draft, host: str) -> Iterator[Draft]:
                 yield cuts.inlined(draft, host, line, branch, [operand])
 
 
-def _is_call(line: Line) -> bool:
+def _is_call(line: DraftLine) -> bool:
     return line.opcode in _CALLS and len(line.called) == 1
 
 
@@ -160,7 +160,7 @@ def _fusions(search: Search) -> None:
             search.bisect(units, partial(_cut_callee, search.draft, caller))
 
 
-def _cut_callee(draft: Draft, caller: Line, kept: Units) -> Draft | None:
+def _cut_callee(draft: Draft, caller: DraftLine, kept: Units) -> Draft | None:
     return cuts.cut_callee(draft, caller, set(chain(*kept)))
 
 
@@ -212,7 +212,7 @@ def _tuples(search: Search) -> None:
             search.first([_narrowed_parameter(draft, line)])
 
 
-def _narrowed(draft: Draft, holder: Line, is_dump: bool, numbers: list[int]) -> Draft | None:
+def _narrowed(draft: Draft, holder: DraftLine, is_dump: bool, numbers: list[int]) -> Draft | None:
     """The entry returns only these elements of the holder, and dead code elimination does the rest."""
     body = _entry_of(draft)
     fresh = Names(body.by_name).fresh
@@ -240,7 +240,7 @@ def _narrowed(draft: Draft, holder: Line, is_dump: bool, numbers: list[int]) -> 
     return _cut_entry(pruned, [unit for unit in cuts.units(_entry_of(pruned)) if unit[0] in body.by_name])
 
 
-def _narrowed_parameter(draft: Draft, holder: Line) -> Draft | None:
+def _narrowed_parameter(draft: Draft, holder: DraftLine) -> Draft | None:
     body = _entry_of(draft)
     readers = {line.name: line for line in body.lines if holder.name in line.operands}
     old = {name: plain_number(line.attributes.get("index", "")) for name, line in readers.items()}

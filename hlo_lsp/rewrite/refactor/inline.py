@@ -14,6 +14,8 @@ from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import LINE_END, text_between
 from hlo_lsp.ir.attributes import config_of, execution_thread, frontend_attributes, sharding, span_in
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
+from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.references import references
 from hlo_lsp.rewrite.dce.pruning import add_header
 from hlo_lsp.rewrite.dce.tuple_builder import host_of
@@ -26,7 +28,8 @@ from hlo_lsp.syntax.parts import with_percent
 from hlo_lsp.syntax.values.metadata import string_extent
 from hlo_lsp.syntax.wrappers import unwrapped
 
-_OWNERS = ("fusion", "async-start")  # Two of these cannot share a callee.
+_INLINABLE = opcodes_with(Trait.INLINABLE)
+_OWNERS = opcodes_with(Trait.OWNS_CALLEE)  # Two of these cannot share a callee.
 # The attributes that inlining carries over or looks into, and those that only say where a value came from.
 _CARRIED = frozenset(
     {"to_apply", "calls", "kind", "sharding", CONTROL_ATTRIBUTE, "backend_config", "frontend_attributes"}
@@ -35,7 +38,7 @@ _CARRIED = frozenset(
 
 
 def can_inline(call: Instruction) -> bool:
-    if call.kind not in ("call", "fusion") or call.anonymous:
+    if call.kind not in _INLINABLE or call.anonymous:
         return False
     home, callee = call.computation, call.callees[0]
     if not are_plain_values([call, *call.operands]) or _would_lose_meaning(call):
@@ -160,7 +163,7 @@ def _copies(
                 extra += f", {name}={text}"
         splices = sorted(Splice(span.start, span.end, text) for span, text in own)
         text = spliced(each.text, splices, parts.whole.start, parts.whole.end)
-        statements[each] = "ROOT " * (is_root and _needs_keyword(call)) + text + extra
+        statements[each] = ("ROOT " if is_root and _needs_keyword(call) else "") + text + extra
     return statements
 
 
@@ -184,9 +187,8 @@ def _pass_through(editor: Editor, call: Instruction, operand: str) -> dict[Instr
         for name in ("sharding", CONTROL_ATTRIBUTE)
         if name in call.attributes
     ]
-    return {
-        call: f"{'ROOT ' * call.is_root}{call.written_name} = {call.shape} copy({operand}){''.join(kept)}"
-    }
+    root = "ROOT " if call.is_root else ""
+    return {call: f"{root}{call.written_name} = {call.shape} copy({operand}){''.join(kept)}"}
 
 
 def _with_comments(call: Instruction, statements: dict[Instruction, str], lines: list[str]) -> list[str]:

@@ -114,7 +114,7 @@ def _widen_readers(editor: Editor, holder: Instruction, may_grow: bool) -> None:
         narrow, (*lines, last) = _rebuilt(editor, holder, holder.written_name, own_shape(holder))
         if is_root and (keyword := holder.root_span):
             editor.replace(keyword, "")
-        editor.insert_after(holder.parts.whole, [*lines, "ROOT " * is_root + last])
+        editor.insert_after(holder.parts.whole, [*lines, ("ROOT " if is_root else "") + last])
     for user in holder.users:
         for operand, place in zip(user.operands, user.parts.operands, strict=False):
             if operand is holder and user.kind != "get-tuple-element":
@@ -145,7 +145,10 @@ def _append_operand(editor: Editor, holder: Instruction, name: str) -> None:
         for each, place in zip(holder.operands, parts.operands, strict=True)
     )
     append(
-        editor, parts.arguments, [place.whole for place in parts.operands], f"{_ELEMENT} " * is_typed + name
+        editor,
+        parts.arguments,
+        [place.whole for place in parts.operands],
+        (f"{_ELEMENT} " if is_typed else "") + name,
     )
     _widen(editor, holder)
 

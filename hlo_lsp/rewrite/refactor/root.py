@@ -15,6 +15,8 @@ from hlo_lsp.verify.rules.custom_call import buffer_indices
 from hlo_lsp.verify.rules.operation import own_shape
 from hlo_lsp.verify.shardings import same_sharding
 
+_WRAPPERS = opcodes_with(Trait.OWNS_CALLEE)
+
 _STARTS = opcodes_with(Trait.START)
 _OF_OUTPUTS = ("input_output_alias", OUTPUT_FLAGS)
 
@@ -36,7 +38,7 @@ def can_make_root(instruction: Instruction) -> bool:
     home, old = instruction.computation, instruction.computation.root
     if not old or old is instruction or not are_plain_values([instruction, old]):
         return False
-    if any(caller.kind in ("fusion", "async-start", UNKNOWN) for caller in home.callers):
+    if any(caller.kind in _WRAPPERS or caller.kind == UNKNOWN for caller in home.callers):
         return False
     if not home.callers:
         return True

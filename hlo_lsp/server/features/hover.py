@@ -72,7 +72,7 @@ def register(server: Server) -> None:
 def _hover(
     server: Server, view: View, position: types.Position, pending: "Pending | None"
 ) -> "Explanation | None":
-    from hlo_lsp.ide.hover.hover import Surroundings, hover
+    from hlo_lsp.ide.hover.hover import HoverContext, hover
     from hlo_lsp.ide.hover.memory_notes import AssignmentFile
     from hlo_lsp.workspace.evidence import assignment_beside
 
@@ -87,7 +87,7 @@ def _hover(
         if path
         else None
     )
-    around = Surroundings(locate, report, partial(histories_of(server).hover_line, view), view.subject)
+    around = HoverContext(locate, report, partial(histories_of(server).hover_line, view), view.subject)
     return hover(view.document, view.position(position), sources_of(view), around, pending)
 
 
