@@ -192,8 +192,8 @@ TABLE = (
             T.NEEDS_SHAPE | T.READS_PART | T.SLICES | T.KEEPS_DIMENSIONS),
         _op("dynamic-update-slice", "operand update start_indices...", "",
             "The first operand with the second written into it at the given indices, in place.",
-            T.MAY_BE_IN_PLACE | T.TAKES_BUFFERS | T.NEEDS_SHAPE | T.EXACT_PRECISION | T.SAME_PRECISION | T.KEEPS_DIMENSIONS,
-            reuses=0),
+            T.MAY_BE_IN_PLACE | T.TAKES_BUFFERS | T.NEEDS_SHAPE | T.EXACT_PRECISION | T.SAME_PRECISION
+            | T.KEEPS_DIMENSIONS, reuses=0),
         _op("gather", "operand start_indices", _GATHER,
             "Collects slices of the first operand, at the indices in the second.",
             T.READS_ACROSS | T.READS_PART),
