@@ -7,7 +7,7 @@ import pytest
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.reports.time.cover import Cover
-from hlo_lsp.workspace.recordings.programs import Spans
+from hlo_lsp.workspace.recordings.programs import EventSpans
 from tests.support.profiles import MODULE, Event, gpu, kernel, logged, plane, trace_json, xspace
 from tests.support.reports import built, subject_of
 
@@ -133,6 +133,15 @@ def test_a_tpus_loops_may_nest_and_its_events_may_lack_the_devices_clock(timed):
     assert [rows[name].recorded_us for name in ("main/while.4", "main/copy.3", "body/dot.1")] == [35, 15, 30]
 
 
+def test_a_tpus_events_may_have_other_stats_of_any_type(timed):
+    name, lines, stats = tpu(3)
+    for place, event in enumerate(lines["XLA Ops"]):
+        event.stats.update([{}, {"flow": 5}, {"note": "text"}][place % 3])
+    report = timed(xspace(plane(name, lines, **stats)))
+    assert split(report) == (1000, 759, 211, 30)
+    assert figures(report, "body/sort.2") == (2, 300, 600, 1800)
+
+
 def test_a_wait_that_once_holds_another_event_is_still_a_wait(timed):
     name, lines, stats = tpu(2)
     done = lines["XLA Ops"][-1]
@@ -232,7 +241,7 @@ def test_damage_anywhere_is_refused_or_gives_sound_times(tmp_path):
 def test_a_cover_is_the_union_of_its_events():
     generator = random.Random(2)
     for _ in range(100):
-        spans, covered = Spans(), set()
+        spans, covered = EventSpans(), set()
         for _ in range(generator.randrange(8)):
             start, length = generator.randrange(40), generator.randrange(10)
             spans.starts.append(start)

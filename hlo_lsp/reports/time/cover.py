@@ -6,13 +6,13 @@ from itertools import accumulate, chain
 from operator import sub
 
 from hlo_lsp.base.cancellation import checkpoint
-from hlo_lsp.workspace.recordings.programs import Spans
+from hlo_lsp.workspace.recordings.programs import EventSpans
 
 
 class Cover:
     """Starts and ends are sorted apart, which pairs them anew but leaves the covered time as it was."""
 
-    def __init__(self, spans: Collection[Spans]) -> None:
+    def __init__(self, spans: Collection[EventSpans]) -> None:
         checkpoint()
         self.starts = sorted(chain.from_iterable(each.starts for each in spans))
         self.ends = sorted(chain.from_iterable(each.ends() for each in spans))

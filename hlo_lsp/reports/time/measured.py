@@ -10,7 +10,7 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.reports.time.joining import Joined
-from hlo_lsp.reports.time.measuring import Measurement, Role, Sums
+from hlo_lsp.reports.time.measuring import EventRole, Measurement, Sums
 from hlo_lsp.reports.time.roles import Roles, named_instructions
 from hlo_lsp.workspace.recordings.programs import Kernel, RecordedProgram
 
@@ -54,7 +54,9 @@ class MeasuredTimes:
 
     def of_transfer(self, transfer: Transfer) -> list[Measured]:
         """Of each of its carriers that ran in a whole step, and not to do other work."""
-        carriers = (each for each in transfer.carriers if self._roles.of(Kernel(each.name)) is Role.TRANSFER)
+        carriers = (
+            each for each in transfer.carriers if self._roles.of(Kernel(each.name)) is EventRole.TRANSFER
+        )
         return [found for found in map(self.of, carriers) if found and found.runs]
 
     def _measured(self, name: str, sums: Sums) -> Measured:

@@ -12,12 +12,19 @@ from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.reports.time.cover import Cover
 from hlo_lsp.reports.time.records import DeviceTime
 from hlo_lsp.reports.time.steps import run_counts, whole_steps
-from hlo_lsp.workspace.recordings.programs import COMMAND_BUFFER, Kernel, RecordedProgram, Spans, Step, Track
+from hlo_lsp.workspace.recordings.programs import (
+    COMMAND_BUFFER,
+    EventSpans,
+    Kernel,
+    RecordedProgram,
+    RecordedStep,
+    Track,
+)
 
 _PICOSECONDS = 1e6  # In a microsecond.
 
 
-class Role(Enum):
+class EventRole(Enum):
     COMPUTE = auto()
     TRANSFER = auto()  # It moves data between devices or to the host, or waits for that.
     CONTROL = auto()  # Its event holds those of its callees.
@@ -36,7 +43,7 @@ class Sums:
 
 class Measurement:
     def __init__(
-        self, program: RecordedProgram, role: Callable[[Kernel], Role], entry: Mapping[str, int]
+        self, program: RecordedProgram, role: Callable[[Kernel], EventRole], entry: Mapping[str, int]
     ) -> None:
         """`entry` is as for `whole_steps`."""
         self.sums: defaultdict[str, Sums] = defaultdict(Sums)
@@ -48,19 +55,19 @@ class Measurement:
                 self._add(device, track, role, entry)
 
     def _add(
-        self, device: str, track: Track, role: Callable[[Kernel], Role], entry: Mapping[str, int]
+        self, device: str, track: Track, role: Callable[[Kernel], EventRole], entry: Mapping[str, int]
     ) -> None:
         roles = {kernel: role(kernel) for kernel in track.kernels}
         overlaps = _Overlaps({} if track.is_serial else track.kernels, roles)
         steps = whole_steps(track, overlaps.busy, entry)
         low, high = steps[0].start, nextafter(max(step.end for step in steps), inf)
-        launches, totals = {}, dict.fromkeys(Role, 0.0)
+        launches, totals = {}, dict.fromkeys(EventRole, 0.0)
         for kernel, spans in track.kernels.items():
             checkpoint()
             name, kept = row_name(kernel), spans.between(low, high)
             own = overlaps.loop_times.get(kernel, spans.lengths)
             in_steps = sum(own[kept.start : kept.stop]) / _PICOSECONDS
-            hidden = overlaps.hidden(spans, kept) / _PICOSECONDS if roles[kernel] is Role.TRANSFER else 0
+            hidden = overlaps.hidden(spans, kept) / _PICOSECONDS if roles[kernel] is EventRole.TRANSFER else 0
             sums, launches[Kernel(name, kernel.name)] = self.sums[name], len(kept)
             sums.recorded_us += sum(own) / _PICOSECONDS
             sums.self_us += in_steps
@@ -69,13 +76,15 @@ class Measurement:
             totals[roles[kernel]] += in_steps
         for name, count in run_counts(launches).items():
             self.sums[name].runs += count
-        computing, exposed = totals[Role.COMPUTE], totals[Role.TRANSFER]
+        computing, exposed = totals[EventRole.COMPUTE], totals[EventRole.TRANSFER]
         if not track.is_serial:
             computing = overlaps.compute.within(low, high) / _PICOSECONDS
             exposed = max(overlaps.busy.within(low, high) / _PICOSECONDS - computing, 0)
         self._add_steps(device, steps, computing / len(steps), exposed / len(steps))
 
-    def _add_steps(self, device: str, steps: list[Step], compute_us: float, exposed_us: float) -> None:
+    def _add_steps(
+        self, device: str, steps: list[RecordedStep], compute_us: float, exposed_us: float
+    ) -> None:
         lengths = [(end - start) / _PICOSECONDS for start, end in steps]
         self.lengths_us += lengths
         self.periods_us += [(later.start - step.start) / _PICOSECONDS for step, later in pairwise(steps)]
@@ -87,16 +96,16 @@ class Measurement:
 class _Overlaps:
     """For a device that runs several things at a time. Times are in picoseconds."""
 
-    def __init__(self, kernels: Mapping[Kernel, Spans], roles: Mapping[Kernel, Role]) -> None:
+    def __init__(self, kernels: Mapping[Kernel, EventSpans], roles: Mapping[Kernel, EventRole]) -> None:
         computing, moving, loops = (
             {kernel: spans for kernel, spans in kernels.items() if roles[kernel] is role}
-            for role in (Role.COMPUTE, Role.TRANSFER, Role.CONTROL)
+            for role in (EventRole.COMPUTE, EventRole.TRANSFER, EventRole.CONTROL)
         )
         self.compute = Cover(computing.values())
         self.busy = Cover([*computing.values(), *moving.values()]) if moving else self.compute
         self.loop_times = _self_times(loops, self.busy)
 
-    def hidden(self, spans: Spans, places: range) -> float:
+    def hidden(self, spans: EventSpans, places: range) -> float:
         """How long compute ran beside those runs."""
         if not self.compute.starts:
             return 0
@@ -110,7 +119,7 @@ def row_name(kernel: Kernel) -> str:
     return f"{kernel.instruction}/{kernel.name}" if is_in_graph else kernel.instruction
 
 
-def _self_times(loops: dict[Kernel, Spans], busy: Cover) -> dict[Kernel, list[float]]:
+def _self_times(loops: dict[Kernel, EventSpans], busy: Cover) -> dict[Kernel, list[float]]:
     """Each run of control flow has the time in which nothing else runs, less that of the ones inside it."""
     found = {kernel: [0.0] * len(spans.starts) for kernel, spans in loops.items()}
     runs = [

@@ -5,7 +5,7 @@ from hlo_lsp.analysis.cost.transfers import transfers
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
-from hlo_lsp.reports.time.measuring import Role
+from hlo_lsp.reports.time.measuring import EventRole
 from hlo_lsp.workspace.recordings.programs import Kernel, RecordedProgram
 
 _START, _DONE = opcodes_with(Trait.START), opcodes_with(Trait.DONE)
@@ -32,14 +32,14 @@ class Roles:
             if carrier.kind != "fusion" or carrier in (transfer.step, transfer.last_step)
         }
 
-    def of(self, kernel: Kernel) -> Role:
+    def of(self, kernel: Kernel) -> EventRole:
         instruction = self._named.get(kernel.instruction)
         opcode = instruction.opcode if instruction else self.opcode(kernel.instruction)
         if instruction in self._carriers or opcode in _MOVING or kernel.name.startswith(_MOVING_KERNELS):
-            return Role.TRANSFER
+            return EventRole.TRANSFER
         is_control_flow = has_own_steps(instruction) if instruction else opcode in _CONTROL_FLOW
         # Only a GPU's kernels have names. Its loops have kernels of their own, and no event around the body.
-        return Role.CONTROL if is_control_flow and not kernel.name else Role.COMPUTE
+        return EventRole.CONTROL if is_control_flow and not kernel.name else EventRole.COMPUTE
 
     def opcode(self, name: str) -> str:
         """Without the module. Most instructions are named after their opcodes, or after JAX's primitives."""

@@ -70,7 +70,7 @@ class Rows:
         waited = sum(each.step_us for each in ran)
         cause = self._causes.of(transfer)
         return CollectiveTime(
-            measured_step_us=waited if self._measured else None,
+            measured_step_us=waited if ran else None,
             estimated_step_us=exposure.exposed_us * runs if exposure else None,
             names=tuple(dict.fromkeys(map(written_name, transfer.carriers))),
             kind=transfer.kind,

@@ -7,10 +7,10 @@ from math import inf
 from statistics import median_low
 
 from hlo_lsp.reports.time.cover import Cover
-from hlo_lsp.workspace.recordings.programs import Kernel, Spans, Step, Track
+from hlo_lsp.workspace.recordings.programs import EventSpans, Kernel, RecordedStep, Track
 
 
-def whole_steps(track: Track, busy: Cover, entry: Mapping[str, int]) -> list[Step]:
+def whole_steps(track: Track, busy: Cover, entry: Mapping[str, int]) -> list[RecordedStep]:
     """A profile may begin and end in the middle of a step. Such steps are left out, unless there is no other.
 
     `entry` has the places of the entry computation's instructions in the schedule, if they are known.
@@ -22,9 +22,11 @@ def whole_steps(track: Track, busy: Cover, entry: Mapping[str, int]) -> list[Ste
     if not steps:
         busy = busy if busy.starts else Cover(track.kernels.values())
         starts = sorted(set(_inferred_starts(kernels, busy, entry)))
-        steps = [Step(start, max(busy.last_end(later), start)) for start, later in pairwise([*starts, inf])]
+        steps = [
+            RecordedStep(start, max(busy.last_end(later), start)) for start, later in pairwise([*starts, inf])
+        ]
 
-    def is_cut(step: Step, neighbour: Step) -> bool:
+    def is_cut(step: RecordedStep, neighbour: RecordedStep) -> bool:
         """It lacks some of the entry's instructions, or a good part of the iterations of a loop."""
         lacks = any(spans.between(*neighbour) and not spans.between(*step) for spans in kernels.values())
         own, usual = (
@@ -39,7 +41,9 @@ def whole_steps(track: Track, busy: Cover, entry: Mapping[str, int]) -> list[Ste
     return steps
 
 
-def _inferred_starts(kernels: Mapping[Kernel, Spans], busy: Cover, entry: Mapping[str, int]) -> list[float]:
+def _inferred_starts(
+    kernels: Mapping[Kernel, EventSpans], busy: Cover, entry: Mapping[str, int]
+) -> list[float]:
     """A GPU's profile does not mark steps. One begins just before the first kernel that runs once in each."""
     runs = run_counts({kernel: len(spans.starts) for kernel, spans in kernels.items()})
     # Only the entry's instructions are sure to run in no loop.

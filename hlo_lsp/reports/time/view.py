@@ -195,7 +195,7 @@ def _identity() -> list[Column[_Named]]:
 
 def _collectives(report: TimeReport, most: int) -> Table:
     columns: list[Column[CollectiveTime]] = [
-        _time_column("in a step", lambda row: row.step_us),
+        _time_column("in a step", lambda row: row.measured_step_us if report.measured else row.step_us),
         runs_column(lambda row: row.runs),
         _time_column("measured", lambda row: row.measured_us),
         _time_column("exposed", lambda row: row.measured_exposed_us),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.workspace.recordings.planes import Line, Plane, number_in
-from hlo_lsp.workspace.recordings.programs import Kernel, Recording, Spans, Step, Track
+from hlo_lsp.workspace.recordings.programs import EventSpans, Kernel, RecordedStep, Recording, Track
 
 _END = "end: "
 _Serialized = tuple[bytes, ...]  # Stats.
@@ -19,7 +19,7 @@ class _Run(NamedTuple):
     """One event of an operation."""
 
     name: str
-    spans: Spans
+    spans: EventSpans
     place: int  # In `spans`.
     link: _Serialized  # The stat that its end repeats. A `trace.json.gz` has none.
 
@@ -41,7 +41,7 @@ class _Threads:
         }
         self._naming = plane.beginnings("hlo_op", "hlo_module", "program_id", "device_ordinal")
         self._run_ids, self._links = plane.beginnings("run_id"), plane.beginnings("_p", "_c")
-        self._known: dict[_Serialized, tuple[str, Track, Spans] | None] = {}
+        self._known: dict[_Serialized, tuple[str, Track, EventSpans] | None] = {}
         self._steps: defaultdict[tuple[Track, _Serialized], list[_Run]] = defaultdict(list)
         self._unfinished: list[_Run] = []
         self._late_ends: list[tuple[float, str, _Serialized]] = []
@@ -54,7 +54,7 @@ class _Threads:
         for (track, run_id), runs in self._steps.items():
             if run_id:  # Older versions of XLA give none.
                 start = min(run.spans.starts[run.place] for run in runs)
-                track.steps.append(Step(start, max(run.end for run in runs)))
+                track.steps.append(RecordedStep(start, max(run.end for run in runs)))
 
     def _read_thread(self, line: Line) -> None:
         naming, run_ids, links = self._naming, self._run_ids, self._links
@@ -76,7 +76,7 @@ class _Threads:
                 self._steps[track, _picked(stats, run_ids)].append(run)
         self._unfinished += latest.values()
 
-    def _operation(self, serialized: _Serialized) -> tuple[str, Track, Spans] | None:
+    def _operation(self, serialized: _Serialized) -> tuple[str, Track, EventSpans] | None:
         if serialized not in self._known:
             stats, found = self._plane.values(serialized), None
             if name := str(stats.get("hlo_op") or ""):

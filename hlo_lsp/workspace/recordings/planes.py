@@ -47,6 +47,9 @@ class Plane:
         metadata = self._event_metadata.get(metadata_id)
         return self._named(metadata.stats) if metadata else {}
 
+    def stat_key(self, name: str) -> int | None:
+        return next((key for key, own in self._stat_names.items() if own == name), None)
+
     def beginnings(self, *names: str) -> tuple[bytes, ...]:
         """How the stats of these names begin when they are serialized."""
         keys = (key for key, name in self._stat_names.items() if name in names)

@@ -24,7 +24,7 @@ class Kernel(NamedTuple):
     name: str = ""
 
 
-class Spans:
+class EventSpans:
     """When each run of a kernel began, and how long it took. Arrays take 16 bytes for an event."""
 
     __slots__ = ("lengths", "starts")
@@ -46,7 +46,7 @@ class Spans:
         return range(bisect_left(self.starts, low), bisect_left(self.starts, high))
 
 
-class Step(NamedTuple):
+class RecordedStep(NamedTuple):
     """One run of a program."""
 
     start: float
@@ -57,8 +57,8 @@ class Step(NamedTuple):
 class Track:
     """One program's events on one device."""
 
-    kernels: defaultdict[Kernel, Spans] = field(default_factory=lambda: defaultdict(Spans))
-    steps: list[Step] = field(default_factory=list)  # A GPU's profile does not give them.
+    kernels: defaultdict[Kernel, EventSpans] = field(default_factory=lambda: defaultdict(EventSpans))
+    steps: list[RecordedStep] = field(default_factory=list)  # A GPU's profile does not give them.
     is_serial: bool = False  # One thing runs at a time, as on a TPU, and the lengths are self times already.
 
 

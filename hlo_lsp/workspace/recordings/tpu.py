@@ -1,18 +1,20 @@
 """Reads a TPU's plane. It may have millions of events, so they are handled a column at a time."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, compress, count, groupby, pairwise
-from operator import add, lt
+from itertools import accumulate, compress, count, filterfalse, groupby, pairwise, repeat
+from operator import add, eq, lt
 from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.workspace.profiles import XSPACE_CLASSES, program_named
 from hlo_lsp.workspace.recordings.planes import Line, Plane, number_in
-from hlo_lsp.workspace.recordings.programs import Kernel, RecordedProgram, Recording, Spans, Step
+from hlo_lsp.workspace.recordings.programs import EventSpans, Kernel, RecordedProgram, RecordedStep, Recording
 
 _STEP_LINES = {"XLA Ops": "XLA Modules", "Sparse Core Ops": "Sparse Core Modules"}
-_BATCH = 128
+_DEVICE_STATS = ("device_offset_ps", "device_duration_ps")
+_BATCH = 256
 
 
 class _Columns(NamedTuple):
@@ -37,7 +39,7 @@ class _Operations:
         self._program_names: dict[int | None, str] = {}
 
     def read(self, line: Line, step_line: Line) -> None:
-        keys, offsets, starts, lengths = _columns(self._plane, line)
+        keys, offsets, starts, lengths = _Batches(self._plane, line).columns()
         ends = list(map(add, starts, lengths))
         self_times = _self_times(starts, ends, lengths)
         steps, shift = step_line.events(), step_line.origin - line.origin
@@ -55,55 +57,85 @@ class _Operations:
                 part = slice(ranges[0][0], ranges[-1][1])
                 self._add(program, keys[part], starts[part], self_times[part])
                 if program:
-                    own = (Step(starts[first], max(ends[first:end])) for first, end in ranges)
+                    own = (RecordedStep(starts[first], max(ends[first:end])) for first, end in ranges)
                     program.tracks[self._device].steps += own
 
     def _add(
         self, program: RecordedProgram | None, keys: list[int], starts: list[int], times: list[int]
     ) -> None:
-        spans = {key: self._spans(key, program) for key in dict.fromkeys(keys)}
-        for own, start, time in zip(map(spans.__getitem__, paced(keys)), starts, times, strict=True):
-            own.starts.append(start)
-            own.lengths.append(time)
+        places: defaultdict[int, list[int]] = defaultdict(list)
+        for place, key in enumerate(paced(keys)):
+            places[key].append(place)
+        for key, own in places.items():
+            spans = self._spans(key, program)
+            spans.starts.fromlist([starts[place] for place in own])
+            spans.lengths.fromlist([times[place] for place in own])
 
-    def _spans(self, key: int, program: RecordedProgram | None) -> Spans:
+    def _spans(self, key: int, program: RecordedProgram | None) -> EventSpans:
         stated = number_in(self._plane.event_stats(key), "program_id")
         if stated is not None:
             program = self._recording.program(self._program_names.get(stated, ""), stated)
         if program is None:
-            return Spans()
+            return EventSpans()
         track = program.tracks[self._device]
         track.is_serial = True
         text = self._plane.event_names.get(key, "")  # The whole instruction.
         return track.kernels[Kernel(text.partition(" = ")[0].removeprefix("%"))]
 
 
-def _columns(plane: Plane, line: Line) -> _Columns:
-    """A batch's values line up only if each event has each field. If they do not, the batch is halved."""
-    events, found = XSPACE_CLASSES["RawLine"].FromString(line.data).events, _Columns([], [], [], [])
-    wanted = plane.beginnings("device_offset_ps"), plane.beginnings("device_duration_ps")
-    pending = [(first, min(first + _BATCH, len(events))) for first in range(0, len(events), _BATCH)][::-1]
-    while pending:
-        checkpoint()
-        first, end = pending.pop()
-        batch = _batch(b"".join(events[first:end]), wanted, line.origin)
-        if end - first == 1 or all(len(column) == end - first for column in batch):
-            for values, column in zip(found, batch, strict=True):
-                values += column[: end - first] or [0]  # Protobuf leaves out a zero.
+class _Batches:
+    """Reads many events at once, or fewer where their values do not line up because one lacks a field."""
+
+    def __init__(self, plane: Plane, line: Line) -> None:
+        self._plane, self._origin = plane, line.origin
+        self._events = XSPACE_CLASSES["RawLine"].FromString(line.data).events
+        self._offset, self._duration = map(plane.stat_key, _DEVICE_STATS)
+        self._of_other_types: set[int] = set()  # Stats that have been seen to hold no unsigned number.
+
+    def columns(self) -> _Columns:
+        found, total = _Columns([], [], [], []), len(self._events)
+        pending = [(first, min(first + _BATCH, total)) for first in range(0, total, _BATCH)][::-1]
+        while pending:
+            checkpoint()
+            first, end = pending.pop()
+            data = b"".join(self._events[first:end])
+            if batch := self._one(data) if end - first == 1 else self._many(data, end - first):
+                for values, column in zip(found, batch, strict=True):
+                    values += column
+            else:
+                middle = (first + end) // 2
+                pending += [(middle, end), (first, middle)]
+        return found
+
+    def _many(self, data: bytes, size: int) -> _Columns | None:
+        merged = XSPACE_CLASSES["MergedEvent"].FromString(data)
+        keys, numbers = merged.stats.metadata_id[:], merged.stats.uint64_value[:]
+        offsets, offset, duration = merged.offset_ps[:], self._offset, self._duration
+        if self._of_other_types:
+            keys = list(filterfalse(self._of_other_types.__contains__, keys))
+        if offset not in keys:
+            starts, lengths = [self._origin + each for each in offsets], merged.duration_ps[:]
+        elif len(keys) != len(numbers):
+            return None
+        elif keys == [offset, duration] * size:
+            starts, lengths = numbers[::2], numbers[1::2]
         else:
-            middle = (first + end) // 2
-            pending += [(middle, end), (first, middle)]
-    return found
+            starts, lengths = (
+                list(compress(numbers, map(eq, keys, repeat(key)))) for key in (offset, duration)
+            )
+        batch = _Columns(merged.metadata_id[:], offsets, starts, lengths)
+        return batch if all(len(column) == size for column in batch) else None
 
-
-def _batch(data: bytes, wanted: tuple[tuple[bytes, ...], ...], origin: int) -> _Columns:
-    merged = XSPACE_CLASSES["MergedEvent"].FromString(data)
-    stats, offsets = merged.stats[:], merged.offset_ps[:]
-    picked = (b"".join([stat for stat in stats if stat.startswith(beginnings)]) for beginnings in wanted)
-    starts, lengths = (XSPACE_CLASSES["MergedStat"].FromString(each).uint64_value[:] for each in picked)
-    if not starts:
-        starts, lengths = [origin + offset for offset in offsets], merged.duration_ps[:]
-    return _Columns(merged.metadata_id[:], offsets, starts, lengths)
+    def _one(self, data: bytes) -> _Columns:
+        event = XSPACE_CLASSES["XEvent"].FromString(data)
+        for stat in map(XSPACE_CLASSES["MergedStat"].FromString, event.stats):
+            if not stat.uint64_value:
+                self._of_other_types |= set(stat.metadata_id) - {self._offset, self._duration}
+        stats = self._plane.values(event.stats)
+        start, length = (number_in(stats, name) for name in _DEVICE_STATS)
+        if start is None or length is None:
+            start, length = self._origin + event.offset_ps, event.duration_ps
+        return _Columns([event.metadata_id], [event.offset_ps], [start], [length])
 
 
 def _self_times(starts: Sequence[int], ends: Sequence[int], lengths: list[int]) -> list[int]:
