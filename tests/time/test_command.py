@@ -57,6 +57,19 @@ def test_a_folder_lists_what_ran_longest_first_with_or_without_a_dump(tmp_path):
     assert re.search(r"2 programs, longest first.*model\.py:4 +jit_step +7.*add --module 2", text, re.DOTALL)
 
 
+def test_a_folder_is_not_answered_from_an_older_profile_that_shares_a_small_program(tmp_path):
+    dump = project(tmp_path)
+    dump.with_name("module_0002.jit_init.sm_9.0a_gpu_after_optimizations.txt").write_text(
+        "HloModule jit_init, is_scheduled=true\nENTRY e {\n  ROOT ones = f32[8] iota(), iota_dimension=0\n}"
+    )
+    dump.write_text(MODULE.replace("negate.6", "negate.9"))
+    name, lines, stats = gpu()
+    lines["Stream #3"] = [kernel("ones", 20000, 4, module="jit_init", program_id=2)]
+    logged(tmp_path / "logs", xspace(plane(name, lines, **stats)))
+    step, init = map(json.loads, run("time", dump.parent, "--format", "json").stdout.splitlines())
+    assert (step["path"], step["measured_us"], init["measured_us"]) == (str(dump), None, 4)
+
+
 def test_a_trace_alone_gives_times_by_name(tmp_path):
     done = run("time", logged(tmp_path, trace_json(gpu())))
     assert re.search(r"by name only.*600 µs +60% +2 +300 µs +sort\.2", done.stdout, re.DOTALL)

@@ -45,6 +45,10 @@ def survey(path: str, wanted: str | None, options: TimeOptions) -> list[Surveyed
             report = report_by_name(joined, subject)
         else:
             problems = [_ERRORS] if subject.file.checked.has_errors(subject.module) else []
+            if finder.is_outdated(program):
+                problems.append(
+                    f"This is the module in the profile. The one of its name in {path} is another program."
+                )
             report = report_on(subject, MeasuredTimes(joined, subject.module), options, problems)
         own = subject.file.path if isinstance(subject, Subject) else None
         found.append(Surveyed(own or recording.path, program.name, report.program_id or program.name, report))
@@ -61,6 +65,7 @@ class ModuleFinder:
         ]
         self._dumps = grouped(dumps, lambda each: each.name)
         self.has_dumps = bool(dumps)
+        self._dump_of = cache(self._matching_dump)
         self._load, self._members = cache(_subjects_in), cache(_members_by_id)
 
     def recording(self, profile: str | None) -> Recording | None:
@@ -81,7 +86,10 @@ class ModuleFinder:
             return recording
         for run in runs_in(path)[:1] or runs_near(path):
             with suppress(Refused):  # Each module's own report says why it is passed over.
-                if self._has_dump_of(recording := read_run(run)):
+                recording = read_run(run)
+                if self._has_dump_of(recording) and not any(
+                    map(self.is_outdated, recording.programs.values())
+                ):
                     return recording
         return None
 
@@ -91,13 +99,19 @@ class ModuleFinder:
             return subject
         if not program.holder:
             return "the profile holds no module. Give the program's dump, with this as its --profile"
-        found = self._load(self._members(program.holder)[program.program_id])
-        return found if isinstance(found, str) else next(iter(found), "its module in the profile is empty")
+        found = self._load(self._members(program.holder).get(program.program_id, program.holder))
+        if isinstance(found, str):
+            return found
+        return next((each for each in found if each.module.name == program.name), "its module is damaged")
+
+    def is_outdated(self, program: RecordedProgram) -> bool:
+        """Whether the folder has dumps of its name, but all of other programs."""
+        return program.name in self._dumps and not self._dump_of(program)
 
     def _has_dump_of(self, recording: Recording) -> bool:
         return any(map(self._dump_of, recording.programs.values()))
 
-    def _dump_of(self, program: RecordedProgram) -> Subject | None:
+    def _matching_dump(self, program: RecordedProgram) -> Subject | None:
         def is_another(dump: Choice) -> bool:
             return dump.key != str(program.program_id)
 

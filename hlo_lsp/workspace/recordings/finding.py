@@ -11,6 +11,7 @@ from glob import escape, glob
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.workspace import disk
+from hlo_lsp.workspace.dump_name import dump_name
 from hlo_lsp.workspace.forms import Form
 
 Run = tuple[str, ...]  # The files of one run, one for each host.
@@ -56,12 +57,12 @@ def runs_around(path: str | None) -> list[Run]:
     if not path:
         return []
     folder = os.path.dirname(path) or os.curdir
-    return [(folder,)] if disk.is_file(folder) and is_profile_file(folder) else runs_near(folder)
+    return [(folder,)] if is_profile_file(folder) else runs_near(folder, with_parent=bool(dump_name(path)))
 
 
-def runs_near(folder: str) -> list[Run]:
+def runs_near(folder: str, with_parent: bool = True) -> list[Run]:
     """Those in a dump's folder, in the one above it, and in the log folders of both. Newest first."""
-    homes = folder, os.path.normpath(os.path.join(folder, os.pardir))
+    homes = [folder, os.path.normpath(os.path.join(folder, os.pardir))] if with_parent else [folder]
     patterns = (os.path.join(escape(home), pattern) for home in homes for pattern in _NEAR)
     return _runs({os.path.normpath(path) for pattern in patterns for path in glob(pattern)})[:MOST_NEAR]
 
