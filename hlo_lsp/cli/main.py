@@ -23,7 +23,6 @@ _COMMANDS = {
     "print": "print the HLO text of a proto, of a profile's module, or of StableHLO",
     "check": "report errors, dead code and hazards",
     "fix": "remove dead code in place",
-    "analyze": "list values, buffers and live ranges",
     **{name: report.summary for name, report in REPORTS.items()},
     "diff": "compare two modules, or two folders of dumps, by structure",
     "history": "list the passes that changed a module, or follow one instruction through them",
