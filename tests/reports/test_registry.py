@@ -24,6 +24,11 @@ def test_the_three_doors_agree(name, client):
     assert printed == {"path": str(DUMP), **plain(result)}
     assert reply["data"] == plain(result)
     assert run(name, DUMP, "--top", 3).stdout.endswith(f"\n\n{result}\n")
+
+
+@pytest.mark.parametrize("name", ["memory", "cost", "analyze"])
+def test_an_editor_s_markdown_links_to_lines(name, client):
+    reply = client.command(f"hlo-lsp.report.{name}", uri=client.open(DUMP.read_text(), DUMP.as_uri()))
     assert f"]({DUMP.as_uri()}#L" in reply["markdown"]
 
 
