@@ -15,7 +15,7 @@ _DIRECTIVE = re.compile(
 )
 _RUN = re.compile(r"(?://|/\*|^[ \t]*+[#;])[ \t]*+RUN:")
 _CHECK = re.compile(r"(?://|/\*|^)[ \t;#]*+[\w-]{0,80}CHECK[\w-]*+(?:\{\w++\})?:")
-_PREFIXES = re.compile(r"""-check-prefix(?:es)?[= ]["']?([\w,-]++)""")
+_PREFIXES = re.compile(r"""-check-prefix(?:es)?[= ]++["']?([^\s"']++)""")
 _TOKEN = re.compile(
     r'\{\{.*?\}\}(?!\})|"[^"]*+"|\[\[[$#]?(?P<variable>\w++)(?P<pattern>:.*?)?\]\](?!\])'
     rf"|(?<![\w.-])(?P<percent>%)?(?P<name>{NAME})"
@@ -42,11 +42,21 @@ def has_directives(source: Source) -> bool:
     return any(form.search(source.lines[number]) for found, form in kinds for number in found.numbers)
 
 
+def run_commands(source: Source) -> str:
+    """What the `RUN:` lines run, with a semicolon between two commands."""
+    found = (_RUN.search(source.lines[number]) for number in source.run_lines.numbers)
+    commands = (run.string[run.end() :].strip() for run in found if run)
+    return " ".join(each[:-1] if each.endswith("\\") else f"{each} ;" for each in commands)
+
+
+def listed_prefixes(command: str) -> list[str]:
+    return [prefix for each in _PREFIXES.findall(command) for prefix in each.split(",") if prefix]
+
+
 def directive_lines(source: Source, first: int, end: int) -> list[int]:
     """Among a module's lines up to any separator, and in the comments just above them."""
     lines = source.lines
-    listed = (each for number in source.run_lines.numbers for each in _PREFIXES.findall(lines[number]))
-    prefixes = tuple(prefix for each in listed for prefix in each.split(",") if prefix)
+    prefixes = tuple(listed_prefixes(run_commands(source)))
     if not source.check_lines.numbers and not prefixes:
         return []
     while first and _is_note(unwrapped(lines[first - 1]).strip()):

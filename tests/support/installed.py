@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from contextlib import contextmanager
+from glob import glob
 from importlib.util import find_spec
+from tempfile import NamedTemporaryFile
 
 import pytest
 
@@ -20,6 +23,18 @@ def missing(what):
 
 def program(*names):
     return next(filter(None, map(shutil.which, names)), None) or missing(f"{names[0]} is not on PATH")
+
+
+def file_check():
+    """Gives a function that runs LLVM's FileCheck. Debian keeps that off PATH."""
+    path = program("FileCheck", *sorted(glob("/usr/lib/llvm-*/bin/FileCheck")))
+
+    def run(script, text, *flags):
+        with NamedTemporaryFile("w", encoding="utf-8") as file:
+            print(script, file=file, flush=True)
+            return subprocess.run([path, file.name, *flags], input=text, capture_output=True, text=True)
+
+    return run
 
 
 def jaxlib_python():

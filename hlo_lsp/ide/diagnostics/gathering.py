@@ -44,6 +44,12 @@ def whole_module(
                     groups.append(unexcused_in(document, module, ordered))
             except Exception as error:
                 on_bug(f"the analysis behind {rule.code}", error)
+    for rule in RULES.values():
+        if rule.check_file and settings.severity.get(rule.code) != OFF:
+            try:
+                groups.append(rule.check_file(document))
+            except Exception as error:
+                on_bug(f"the analysis behind {rule.code}", error)
     return _configured(document, _merged(groups), settings)
 
 

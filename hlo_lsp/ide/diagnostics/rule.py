@@ -39,6 +39,7 @@ class Rule(Generic[S]):
     severity: Severity
     check_text: Callable[[Document], list[Diagnostic[S]]] | None = None  # Runs on each keystroke.
     check_module: Callable[[Module], list[Diagnostic[S]]] | None = None  # Runs after a pause in typing.
+    check_file: Callable[[Document], list[Diagnostic[S]]] | None = None  # Also after a pause, but only once.
     fixes: Callable[[Checked, Diagnostic[S]], list[Action]] | None = None
     runs: Joining[Any] | None = None  # If so, `fixes` must take a tuple of subjects too.
     in_scheduled_dump: str | None = None  # Its severity there, or "off": the compiler has had its last word.
