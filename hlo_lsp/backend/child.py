@@ -1,6 +1,7 @@
 """The script that the child process runs. It answers one request at a time, until its input ends."""
 
 import faulthandler
+import gc
 import importlib.util
 import os
 import sys
@@ -61,7 +62,10 @@ def _serve() -> None:
     from hlo_lsp.backend import xla
 
     send(replies, Message({"jaxlib": xla.VERSION}))
+    gc.disable()  # Collecting while pure-Python protobuf builds a module doubles its time.
+    gc.freeze()
     while True:
+        gc.collect()
         request, blobs = receive(sys.stdin.buffer)
         try:
             with _limited(*request["limits"]):

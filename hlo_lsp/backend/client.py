@@ -142,7 +142,7 @@ class _Child:
 _warm: dict[int, _Child] = {}  # By our process number, since a forked worker must not share its parent's.
 
 
-def _take_child(choice: pythons.Choice) -> _Child:
+def _take_child(choice: pythons.PythonChoice) -> _Child:
     if child := _warm.pop(os.getpid(), None):
         if child.candidates == choice.candidates and child.is_running:
             return child

@@ -77,7 +77,7 @@ def _path(argument: Json) -> str:
     return path
 
 
-def _pythons(server: Server) -> pythons.Choice:
+def _pythons(server: Server) -> pythons.PythonChoice:
     """Runs in a job. The editor answers with the one that the user named, or a list to try first."""
     usual = pythons.from_environment().candidates
     answer = None
@@ -88,7 +88,7 @@ def _pythons(server: Server) -> pythons.Choice:
     else:
         offered = [each for each in answer if isinstance(each, str)] if isinstance(answer, list) else []
         candidates = [*offered, *usual]
-    return pythons.Choice(candidates, f"the setting {_SETTING}")
+    return pythons.PythonChoice(candidates, f"the setting {_SETTING}")
 
 
 async def _setting(server: Server) -> object:
