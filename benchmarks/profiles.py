@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,15 @@ def _move(event: Any, names: dict[int, str], copy: int, period: int) -> None:
         event.stats[place] = stat.SerializeToString()
 
 
+def _write(large: Path, original: Path, size: int, beginning: str) -> int:
+    return large.write_bytes(repeated(original.read_bytes(), size, beginning))
+
+
+def _ratios(rounds: list[list[tuple[float, float, float]]]) -> str:
+    ours, theirs = (map(min, zip(*own, strict=True)) for own in zip(*rounds, strict=True))
+    return " | ".join(f"{a:,.1f} / {b:,.1f} = {a / b:.2f}" for a, b in zip(ours, theirs, strict=True))
+
+
 def _measure(command: list[str], profile: Path) -> tuple[float, float, float]:
     """Seconds, processor seconds and MB. Each run gets a new folder, since xprof keeps its results there."""
     with tempfile.TemporaryDirectory() as folder:
@@ -102,18 +112,17 @@ def main() -> None:
     print("|---" * 6 + "|")
     for path in arguments.profiles:
         for label, beginning in (("all events", ""), ("the devices'", "/device:")):
-            if data := repeated(path.read_bytes(), arguments.megabytes * 10**6, beginning):
-                with tempfile.NamedTemporaryFile() as large:
-                    Path(large.name).write_bytes(data)
-                    rounds = [
-                        [_measure(each, Path(large.name)) for each in commands] for _ in range(arguments.runs)
-                    ]
-                ours, theirs = (map(min, zip(*own, strict=True)) for own in zip(*rounds, strict=True))
-                cells = (f"{a:,.1f} / {b:,.1f} = {a / b:.2f}" for a, b in zip(ours, theirs, strict=True))
-                print(
-                    f"| {path.parent.name} | {label} | {len(data) / 10**6:.0f} | {' | '.join(cells)} |",
-                    flush=True,
-                )
+            with tempfile.NamedTemporaryFile() as file:
+                large = Path(file.name)
+                # A child's peak of memory starts from its parent's, so this process must stay small.
+                with ProcessPoolExecutor(1) as pool:
+                    size = pool.submit(_write, large, path, arguments.megabytes * 10**6, beginning).result()
+                if size:
+                    rounds = [[_measure(each, large) for each in commands] for _ in range(arguments.runs)]
+                    print(
+                        f"| {path.parent.name} | {label} | {size / 10**6:.0f} | {_ratios(rounds)} |",
+                        flush=True,
+                    )
 
 
 if __name__ == "__main__":
