@@ -5,7 +5,8 @@ from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.opcode_table import TABLE
 from hlo_lsp.ir.opcode_traits import Family, Trait
 
-XLA_VERSION = "the XLA of JAX 0.12.2"
+JAX_VERSION = "0.12.2"
+XLA_VERSION = f"the XLA of JAX {JAX_VERSION}"
 OPCODES = {opcode.name: opcode for opcode in TABLE}
 
 

@@ -17,7 +17,7 @@ from hlo_lsp.syntax.lexis import names_in
 from hlo_lsp.syntax.parts import AttributeParts
 from hlo_lsp.syntax.values.grammar import Malformed
 from hlo_lsp.syntax.values.metadata import Metadata
-from hlo_lsp.verify.newer import Lack, newer
+from hlo_lsp.verify.newer import Lack, unknown_word
 
 _MOST_CHECKED = 100  # A valid list is under half as long, so a longer one still gets an error.
 _OF_SOME_OPCODE = frozenset(attribute.name for attribute in OPCODE_ATTRIBUTES.values())
@@ -68,7 +68,7 @@ def check_list(
             yield Diagnostic("legacy-syntax", part.name, message, (), removal(part))
         else:
             error = _unknown(part, owner, unused)
-            yield newer(error, f"The attribute '{shortened(name)}'", Lack.ATTRIBUTE) if is_dump else error
+            yield unknown_word(error, f"The attribute '{shortened(name)}'", Lack.ATTRIBUTE, is_dump)
 
 
 def removal(part: AttributeParts) -> tuple[Replacement, ...]:
@@ -108,10 +108,11 @@ def _check_value(attribute: Attribute, part: AttributeParts, is_dump: bool) -> I
         error = _malformed(attribute, whole, value)
         if old := _legacy_value(attribute, part):
             yield old
-        elif is_dump and attribute.kind not in _STABLE_KINDS and (value.syntax or value.choices):
+        elif attribute.kind not in _STABLE_KINDS and (value.syntax or value.choices):
             # An unknown word or form may come from a newer XLA. Inconsistent numbers are a mistake in any.
             what = f"'{shortened(error.span.text)}' in '{attribute.name}'"
-            yield newer(error, what, Lack.MEANING if attribute.name in _BEARING_ON_SHAPES else Lack.NOTE)
+            lack = Lack.MEANING if attribute.name in _BEARING_ON_SHAPES else Lack.NOTE
+            yield unknown_word(error, what, lack, is_dump)
         else:
             yield error
     elif isinstance(value, Metadata):

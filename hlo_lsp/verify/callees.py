@@ -4,12 +4,13 @@ from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import execution_thread, frontend_attributes, string
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
-from hlo_lsp.ir.opcodes import has_side_effect, opcodes_with
+from hlo_lsp.ir.opcodes import XLA_VERSION, has_side_effect, opcodes_with
 from hlo_lsp.verify.findings import bad_structure, callee_name, finding, quoted
 from hlo_lsp.verify.reach import Reach, reaches
 
 _SAME_THREAD = opcodes_with(Family.CALL) - {"call"}
 _DEMANDING = _SAME_THREAD | {"async-start"}
+_TRANSFERS = opcodes_with(Family.TRANSFER)
 _PLUMBING = opcodes_with(Trait.NAMES_A_VALUE)
 
 
@@ -57,13 +58,15 @@ def _check_async_body(body: Computation, start: Instruction) -> list[Diagnostic]
         )
     if start.wrapped or string(start, "async_execution_thread", "main") != "main":
         return []
-    extra = next(
-        (each for each in body.instructions if each is not body.root and each.opcode not in _PLUMBING), None
-    )
+    extra = [each for each in body.instructions if each is not body.root and each.opcode not in _PLUMBING]
     if not extra or "_collectives_group" in frontend_attributes(start):
         return []
+    span, related = extra[0].parts.name, Related(start.attribute_span("calls"), "started here")
+    if all(each.opcode in _TRANSFERS for each in extra):
+        message = f"only older XLA reads an async group of sends and receives; {XLA_VERSION} refuses it"
+        return [finding("legacy-syntax", span, message, (related,))]
     message = "an async computation on the main thread holds one operation; move the rest out, or into a call"
-    return bad_structure(extra.parts.name, message, Related(start.attribute_span("calls"), "started here"))
+    return bad_structure(span, message, related)
 
 
 def _check_threads(callee: Computation) -> list[Diagnostic]:

@@ -16,7 +16,7 @@ from hlo_lsp.verify import legacy
 from hlo_lsp.verify.attributes import check_attributes
 from hlo_lsp.verify.compatibility import Difference, difference
 from hlo_lsp.verify.findings import Invalid, Proposal, callee_name, defined, finding, quoted
-from hlo_lsp.verify.newer import Lack, newer, rules_apply
+from hlo_lsp.verify.newer import Lack, rules_apply, unknown_word
 from hlo_lsp.verify.precision import EXACT, check_precision
 from hlo_lsp.verify.rules.calls import changed_state
 from hlo_lsp.verify.rules.operation import Operation, ShapeOf, own_shape
@@ -159,4 +159,4 @@ def unknown_opcode(instruction: Instruction) -> Diagnostic:
         "undefined-name", span, f"'{word}' is not an opcode in {XLA_VERSION}{guess}", (), fixes
     )
     is_dump = instruction.computation.module.is_dump
-    return newer(error, f"The opcode '{word}'", Lack.MEANING) if is_dump else error
+    return unknown_word(error, f"The opcode '{word}'", Lack.MEANING, is_dump)

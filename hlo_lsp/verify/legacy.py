@@ -111,6 +111,9 @@ def _old_signature(instruction: Instruction, result: Shape) -> str:
         case "select" if result.is_tuple:
             choices = [operand.shape and operand.shape.bare for operand in instruction.operands[1:]]
             return "of tuples" if choices == [result.bare, result.bare] else ""
+        case "convolution" if "sparsity_config" in instruction.attributes:
+            shapes = [operand.shape for operand in instruction.operands]
+            return "with a tuple of values and indices" if any(s and s.is_tuple for s in shapes) else ""
         case "sort" if instruction.attributes.keys() <= {"dimensions", "sharding"}:
             return "without a comparator in 'to_apply'" if _is_printed_the_old_way(instruction) else ""
     return ""

@@ -15,6 +15,13 @@ class Lack(Enum):
     MEANING = auto()  # None of it.
 
 
+UNKNOWN_WORD = object()  # The subject of an error that would be this warning in a dump.
+
+
+def unknown_word(error: Diagnostic, what: str, lack: Lack, is_dump: bool) -> Diagnostic:
+    return newer(error, what, lack) if is_dump else error.changed(subject=UNKNOWN_WORD)
+
+
 def newer(error: Diagnostic, what: str, lack: Lack) -> Diagnostic:
     """The warning that takes the place of an error. Its fixes stay on offer, for a dump that was edited."""
     effect = (
