@@ -5,6 +5,7 @@ import pytest
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range, apply_edits
 from hlo_lsp.ide.code_actions import quick_fixes
+from hlo_lsp.ide.diagnostics import dead_instruction
 from hlo_lsp.ide.fix_all import fix_all_outcome
 from hlo_lsp.ide.navigation.rename import verified_rename
 from hlo_lsp.ide.refactorings import refactorings_at
@@ -100,7 +101,7 @@ def test_fix_all_gives_the_true_reason(text, removes, message):
 def test_what_a_test_names_stays(text):
     assert unsafely_fixed(text) == text
     file = parsed(text)
-    (dead,) = all_diagnostics(file.checked)
+    (dead,) = dead_instruction.check(file.document.modules[0])
     with pytest.raises(Refused, match="the test relies on 'spare"):
         quick_fixes(file.checked, dead)[0].edits()
 

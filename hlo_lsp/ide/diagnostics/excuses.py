@@ -5,6 +5,7 @@ from itertools import groupby
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.ide.diagnostics.on_purpose import as_test_means, is_habit
 from hlo_lsp.ide.diagnostics.registry import RULES
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.name_errors import unresolved
@@ -12,7 +13,9 @@ from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.references import Reference
-from hlo_lsp.rewrite.spared import checked_names, ignored_in, templated_names, usage_of
+from hlo_lsp.rewrite.guard import is_test
+from hlo_lsp.rewrite.spared import checked_names, defined_names, ignored_in, templated_names, usage_of
+from hlo_lsp.syntax.hosts.mentions import Role
 from hlo_lsp.syntax.hosts.surroundings import Usage
 from hlo_lsp.syntax.ignores import EVERY_CODE, ignored_at
 from hlo_lsp.syntax.lexis import names_in
@@ -22,6 +25,8 @@ _COLLECTIVES = opcodes_with(Family.COLLECTIVE)
 
 def unexcused(document: Document, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     """`diagnostics` are the parser's and the verifier's, in text order."""
+    if diagnostics and is_test(document):
+        diagnostics = [each for each in diagnostics if not is_habit(document, each)]
     if not document.host and not document.source.ignore_lines.numbers:
         return diagnostics
     kept: list[Diagnostic] = []
@@ -37,6 +42,7 @@ def unexcused_in(document: Document, module: Module, found: list[Diagnostic]) ->
     if usage:
         found = [judged for each in found for judged in _in_string(module, usage, each)]
         found = [each for each in found if not _is_mended_by_code(document, module, each)]
+        found = [as_test_means(document, module, each) for each in found]
     if found and not module.is_dump and RULES[found[0].code].is_dead_code:
         found = _surely_dead(document, module, usage, found)
     if not usage and not document.source.ignore_lines.numbers:
@@ -79,9 +85,12 @@ def _is_mended_by_code(document: Document, module: Module, found: Diagnostic) ->
         return not set(host.code.plain_keys(region)).isdisjoint(names_in(anchor.text))
     if not isinstance(anchor, Instruction) or found.code != "shape-mismatch":
         return False
-    counts_devices = anchor.attributes.get("replica_groups", "{}") == "{}" and anchor.opcode in _COLLECTIVES
+    attributes = anchor.attributes
+    spans_partitions = "channel_id" in attributes and attributes.get("use_global_device_ids") != "true"
+    counts_devices = attributes.get("replica_groups", "{}") == "{}" or spans_partitions
     is_unstated = module.attributes.keys().isdisjoint(("replica_count", "num_partitions"))
-    return counts_devices and is_unstated and host.code.may_set_devices(region)
+    is_open = anchor.opcode in _COLLECTIVES and counts_devices and is_unstated
+    return is_open and host.handling_of(region).sets_devices
 
 
 def _may_be_mended(module: Module, usage: Usage, error: Diagnostic) -> bool:
@@ -123,6 +132,9 @@ def _surely_dead(
 ) -> list[Diagnostic]:
     templated = templated_names(module, usage)
     names = frozenset(templated | checked_names(document, module, with_negative=False))
+    if document.host and (region := document.region_of(module)):
+        mentions = document.host.mentions_of(region)
+        names |= {each.word for each in mentions if each.role is not Role.OTHER} & defined_names(module)
     if not names:
         return found
     known = module.derived(_sparing)

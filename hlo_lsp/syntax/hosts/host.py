@@ -17,6 +17,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range, apply_edits, replace_lines, split_lines, text_between
 from hlo_lsp.syntax.hosts import languages
 from hlo_lsp.syntax.hosts.escapes import RealText
+from hlo_lsp.syntax.hosts.handling import Handling, handling_of
 from hlo_lsp.syntax.hosts.mentions import Mention, Mentions
 from hlo_lsp.syntax.hosts.notebooks import cells_as_python
 from hlo_lsp.syntax.hosts.regions import Region, region_of
@@ -46,6 +47,7 @@ class Host:
         self._scanner = scanner
         self._stretches: list[_Stretch] = []
         self._usages: WeakKeyDictionary[Region, Usage] = WeakKeyDictionary()
+        self._handlings: WeakKeyDictionary[Region, Handling] = WeakKeyDictionary()
         self._keys = replaced_keys(text)
         self._tests = LineSet(find_tests, self.lines)
         self.code = self._surroundings()
@@ -67,12 +69,19 @@ class Host:
             self._usages[region] = self.code.usage(region, self._keys)
         return self._usages[region]
 
-    def mentions_of(self, region: Region) -> list[Mention]:
-        """The words that the code may use as names in this string. It reads the whole file."""
-        if region.is_fence:
-            return []
+    def handling_of(self, region: Region) -> Handling:
+        if region not in self._handlings:
+            self._handlings[region] = handling_of(self.code, region)
+        return self._handlings[region]
+
+    @property
+    def mentions(self) -> Mentions:
         self._mentions = self._mentions or Mentions(self.code, self.region_at)
-        return self._mentions.of(region)
+        return self._mentions
+
+    def mentions_of(self, region: Region) -> list[Mention]:
+        """The words that the code may use as names in this string. It may read the whole file."""
+        return [] if region.is_fence else self.mentions.of(region)
 
     def value_of(self, region: Region) -> RealText:
         """What XLA gets to read, but that placeholders are not filled in."""
@@ -160,8 +169,12 @@ class Host:
         low, high = min(first - NEAR, test.start) if test else first - NEAR, max(end + NEAR, test.stop)
         for region, usage in list(self._usages.items()):
             is_near = low <= region.end.line and region.start.line <= high
-            if is_near or (usage.is_shared and usage.variable and usage.variable in text):
+            if is_near or (usage.is_shared and any(name in text for name in usage.names)):
                 del self._usages[region]
+        # Any test may call a helper, and any test may use a shared string.
+        for region in list(self._handlings):
+            if not test or region not in self._usages or self._usages[region].is_shared:
+                del self._handlings[region]
 
     def _make_room(self, first: int, last: int, shift: int) -> tuple[int, int]:
         """Forgets what was on the old lines `first` to `last`, and returns the new lines to scan."""

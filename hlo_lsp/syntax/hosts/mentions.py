@@ -1,19 +1,21 @@
 """Finds where the code of a test names what its module defines: look-ups, CHECK strings and other strings."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from string import ascii_letters, digits
 from typing import NamedTuple
 
 from hlo_lsp.base.text import Position, Range
-from hlo_lsp.syntax.hosts.languages import Literal, Scanner
+from hlo_lsp.syntax.hosts.languages import Literal
 from hlo_lsp.syntax.hosts.regions import Region
 from hlo_lsp.syntax.hosts.surroundings import Surroundings
 from hlo_lsp.syntax.lexis import NAMES
 
 _DIRECTIVE = re.compile(r"CHECK[\w-]*+(?:\{\w++\})?:")
 _ESCAPE = re.compile(r"\\[nt]")
+_IN_NAME = f"{ascii_letters}{digits}_.-"
+_LIKE_LOOK_UP = re.compile(r"""[(,=]\s*+["'][\w.-]++["']\s*+[);&|]""")
 _LOOK_UP = re.compile(
     r"(?:\b(?i:(?:find|get)_?(instruction|computation)(?:_?(?:with|by)_?name)?)"
     r"""\((?:(?>[^;()"']|\([^;()]*+\))*,)?\s*+"""
@@ -37,34 +39,28 @@ class Mention(NamedTuple):
 
 
 class Mentions:
-    """Those of one version of a source file."""
+    """Those of one version of a source file. Each test is read when it is first asked about."""
 
     def __init__(self, code: Surroundings, region_at: Callable[[Position], Region | None]) -> None:
-        self._code = code
-        self._by_test: defaultdict[range | None, list[Mention]] = defaultdict(list)
+        self._code, self._region_at = code, region_at
+        self._by_test: dict[range | None, list[Mention]] = {}
         self._in_modules: dict[Mention, Region] = {}  # A module's CHECK lines may be meant for another one.
-        lines = code.lines
-        directives = {n: found for n, line in enumerate(lines) if (found := _DIRECTIVE.search(line))}
-        quoted: set[int] = set()  # The lines whose directive is in a string, and so not in a comment.
-        for literal in _literals(lines, code.scanner):
-            (first, start), (last, end) = literal.start, literal.end
-            region, role = region_at(literal.start), _role(lines, literal)
-            for number in range(first, last + 1) if not lines[first].startswith("#include") else ():
-                low, high = start if number == first else 0, end if number == last else len(lines[number])
-                if number in directives and (directive := _DIRECTIVE.search(lines[number], low, high)):
-                    quoted.add(number)
-                    checked = self._add(number, directive.end(), high, Role.CHECK)
-                    self._in_modules |= dict.fromkeys(checked, region) if region else {}
-                    high = directive.start()
-                if not region:
-                    self._add(number, low, high, role)
-        for number in directives.keys() - quoted:
-            self._add(number, directives[number].end(), len(lines[number]), Role.CHECK)
+
+    def in_test(self, test: range | None) -> list[Mention]:
+        """With None, in the code that tests share."""
+        if test not in self._by_test:
+            stretches = [test] if test else self._between_tests()
+            self._by_test[test] = [each for lines in stretches for each in self._read(lines, test)]
+        return self._by_test[test]
+
+    def at(self, position: Position) -> Mention | None:
+        found = self.in_test(self._code.test_around(position.line))
+        return next((each for each in found if each.range.start <= position <= each.range.end), None)
 
     def of(self, region: Region) -> list[Mention]:
         """In the string's own test and in the code that tests share. Any test may use a shared string."""
         test = self._code.test_around(region.start.line)
-        groups = [self._by_test[test], self._by_test[None]] if test else list(self._by_test.values())
+        groups = map(self.in_test, [test, None] if test else [*self._code.tests, None])
         found = (mention for group in groups for mention in group)
         return [
             each
@@ -72,31 +68,78 @@ class Mentions:
             if (home := self._in_modules.get(each)) is None or (home is not region and test and each.test)
         ]
 
-    def _add(self, number: int, start: int, end: int, role: Role) -> list[Mention]:
-        line, test = _ESCAPE.sub("  ", self._code.lines[number][start:end]), self._code.test_around(number)
+    def _between_tests(self) -> list[range]:
+        tests = self._code.tests
+        starts, ends = [0, *(test.stop for test in tests)], [test.start for test in tests]
+        return list(map(range, starts, [*ends, len(self._code.lines)]))
+
+    def _read(self, numbers: range, test: range | None) -> Iterator[Mention]:
+        lines = self._code.lines
+        likely = (number for number in numbers if "CHECK" in lines[number])
+        directives = {number: found for number in likely if (found := _DIRECTIVE.search(lines[number]))}
+        quoted: set[int] = set()  # The lines whose directive is in a string, and so not in a comment.
+        for literal in self._literals(numbers):
+            (first, start), (last, end) = literal.start, literal.end
+            region, role = self._region_at(literal.start), _role(lines, literal)
+            for number in range(first, last + 1) if not lines[first].startswith("#include") else ():
+                low, high = start if number == first else 0, end if number == last else len(lines[number])
+                if number in directives and (directive := _DIRECTIVE.search(lines[number], low, high)):
+                    quoted.add(number)
+                    checked = self._words(number, directive.end(), high, test, Role.CHECK)
+                    self._in_modules |= dict.fromkeys(checked, region) if region else {}
+                    yield from checked
+                    high = directive.start()
+                if not region:
+                    yield from self._words(number, low, high, test, role)
+        for number in directives.keys() - quoted:
+            yield from self._words(number, directives[number].end(), len(lines[number]), test, Role.CHECK)
+
+    def _literals(self, numbers: range) -> Iterator[Literal]:
+        number = next(filter(self._code.starts_in_code, numbers), numbers.stop)
+        while number < numbers.stop:
+            found, number = self._code.scanner(self._code.lines, number)
+            yield from found
+
+    def _words(self, number: int, start: int, end: int, test: range | None, role: Role) -> list[Mention]:
         found = []
-        for word in NAMES.finditer(line):
+        for word in NAMES.finditer(_ESCAPE.sub("  ", self._code.lines[number][start:end])):
             text = word[0].rstrip(".")
             first = Position(number, start + word.start())
             found.append(Mention(text, test, Range(first, first.after(text)), role))
-        self._by_test[test] += found
         return found
 
 
-def _literals(lines: list[str], scanner: Scanner) -> Iterator[Literal]:
-    number = 0
-    while number < len(lines):
-        found, number = scanner(lines, number)
-        yield from found
+def may_name(lines: list[str]) -> bool:
+    """A quick test of whether these lines can have a look-up, or a name in a CHECK line."""
+    text = "".join(lines)
+    return ("CHECK" in text and "%" in text) or bool(_LIKE_LOOK_UP.search(text))
+
+
+def begun_at(lines: list[str], position: Position) -> tuple[str, Role]:
+    """The part of a name before the position, which may be empty, and its role."""
+    line, column = position
+    if line >= len(lines):
+        return "", Role.OTHER
+    before = lines[line][:column]
+    start = len(before.rstrip(_IN_NAME))
+    return before[start:], _role_at(lines, Position(line, start))
+
+
+def _role_at(lines: list[str], start: Position) -> Role:
+    """That of a name that starts there, going by the code before it."""
+    line, column = start
+    if _DIRECTIVE.search(lines[line], 0, column):
+        return Role.CHECK
+    before = "".join(lines[max(line - 2, 0) : line]) + lines[line][:column]
+    look_up = _LOOK_UP.search(before[-200:]) if before.endswith(("'", '"')) else None
+    if not look_up:
+        return Role.OTHER
+    return Role[look_up[1].upper()] if look_up[1] else Role.NAME
 
 
 def _role(lines: list[str], literal: Literal) -> Role:
     (line, start), end = literal.start, literal.end
     if end.line != line or not NAMES.fullmatch(lines[line][start : end.column]):
         return Role.OTHER
-    before = "".join(lines[max(line - 2, 0) : line]) + lines[line][:start]
-    look_up = _LOOK_UP.search(before[-200:])
-    after = lines[line][end.column + 1 :].lstrip()
-    if not look_up or not after.startswith((")", ";", "&", "|")):
-        return Role.OTHER
-    return Role[look_up[1].upper()] if look_up[1] else Role.NAME
+    is_whole = lines[line][end.column + 1 :].lstrip().startswith((")", ";", "&", "|"))
+    return _role_at(lines, literal.start) if is_whole else Role.OTHER

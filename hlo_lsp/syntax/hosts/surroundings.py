@@ -40,15 +40,25 @@ _KEY = re.compile(r"""(?:\{|\[|^\()\s*+["']([^"'\s\\]{1,40})["']\s*+(?:,|\]\s*+=
 _PLAIN_WORD = re.compile(r"[a-z0-9_.-]*+")
 _WORD = re.compile(r"\w++")
 _MOST_SEARCHES, _MOST_USES = 20, 20  # Uses are counted on one line.
-_DEVICE_COUNT = re.compile(r"(?i)replica_?count|num_?(?:replicas|partitions|devices)")
+_FUNCTION = re.compile(r"[^=(]*?(?<![\w.])(?!(?:if|for|while|switch|with|elif|return)\b)(\w++)\(")
+_RETURNS = re.compile(r"\breturn\s++\Z")
+_LONGEST_FUNCTION = 500  # Lines.
 _CALL_LENGTH = 600  # Characters.
+
+
+class Use(NamedTuple):
+    """A place in the code that has a string, or a name for it."""
+
+    line: int
+    before: str  # From the start of its statement.
+    after: str
 
 
 class Usage(NamedTuple):
     placeholders: Placeholders
     is_piece: bool  # It is only a part of its module.
     ignored: set[str]  # The codes that a comment above the string silences.
-    variable: str  # What the code calls it, or "".
+    names: list[str]  # Its variable, and the function that returns it.
     is_shared: bool  # It is in no test, so any code of the file may use it.
     is_formatted: bool  # The code hands it to `absl::StrFormat` or Python's `%`.
 
@@ -75,32 +85,86 @@ class Surroundings:
     def test_around(self, line: int) -> range | None:
         """The lines of a `TEST` or a `def test...`. None for code that all tests may use."""
         starts, index = self._test_lines, bisect_right(self._test_lines, line)
-        while index and not self._starts_in_code(starts[index - 1]):
+        while index and not self.starts_in_code(starts[index - 1]):
             index -= 1
         if not index:
             return None
         first = starts[index - 1]
         if first not in self._tests:
-            self._tests[first] = range(first, self._end_of_test(first))
+            self._tests[first] = range(first, self._end_of_block(first))
         return self._tests[first] if line in self._tests[first] else None
 
     def usage(self, region: Region, keys: list[str]) -> Usage:
         """It depends on the lines `NEAR` the string, on those `NEAR` its variable, and on `keys`."""
         text = "\n".join(region.lines)
-        before, after = self._around(region.start, region.end)
-        before, after = _OPENING.sub("", before), after[len(region.escapes.quote) :]
-        owner = None if region.is_fence else _OWNER.search(before[-200:])
-        variable = owner[owner.lastindex or 0] if owner else ""
-        uses = [] if region.is_fence else [(before, after), *self._uses(variable, region)]
-        is_piece = ("HloModule" not in text and "ENTRY" not in text) or any(_joins(*use) for use in uses)
+        names, uses = ([], []) if region.is_fence else self._followed(region)
+        is_piece = ("HloModule" not in text and "ENTRY" not in text) or any(map(_joins, uses))
         return Usage(
             Placeholders(text, keys, may_have_formats=not region.escapes.has_formats),
             is_piece,
             ignored_at(self.lines, region.start.line - region.is_fence, is_itself=False, past_code=True),
-            variable,
+            names,
             not self.test_around(region.start.line),
-            any(_FORMATTED_AFTER.match(after) or _is_format_call(before) for before, after in uses),
+            any(_FORMATTED_AFTER.match(use.after) or _is_format_call(use.before) for use in uses),
         )
+
+    def uses_of(self, region: Region) -> list[Use]:
+        """The string itself, and then each use of a name for it."""
+        return self._followed(region)[1]
+
+    def block_around(self, line: int) -> range:
+        """The lines of the test or function, or else those nearby."""
+        near = range(max(line - NEAR, 0), min(line + NEAR, len(self.lines)))
+        return self.test_around(line) or self._function_around(line)[1] or near
+
+    def code_around(self, line: int) -> str:
+        """The code of that block. Strings and comments are blank."""
+        return "".join(map(self._code_of, self.block_around(line)))
+
+    def body_of(self, function: str) -> str:
+        """The code of a helper that the file defines, or ""."""
+        call = f"{function}("
+        for number in (n for n, line in enumerate(self.lines) if call in line) if function else ():
+            found = _FUNCTION.match(self._code_of(number))
+            if found and found[1] == function:
+                # A function is defined before it is called, so if this is a call, the file has no body.
+                is_call = self.test_around(number) or self._function_around(number)[0]
+                lines = range(0) if is_call else range(number, self._end_of_block(number))
+                return "".join(map(self._code_of, lines[:_LONGEST_FUNCTION]))
+        return ""
+
+    @cached_property
+    def tests(self) -> list[range]:
+        return list(dict.fromkeys(filter(None, map(self.test_around, self._test_lines))))
+
+    def _followed(self, region: Region) -> tuple[list[str], list[Use]]:
+        own = self._around(region.start, region.end)
+        own = Use(own.line, _OPENING.sub("", own.before), own.after[len(region.escapes.quote) :])
+        owner = _OWNER.search(own.before[-200:])
+        if not owner:
+            return [], [own]
+        names = [owner[owner.lastindex or 0]]
+        uses = [own, *self._uses(names[0], range(region.start.line, region.end.line + 1))]
+        returned = next((use for use in uses[1:] if _RETURNS.search(use.before)), None)
+        if returned and not self.test_around(returned.line):
+            function, lines = self._function_around(region.start.line)
+            if function:
+                names.append(function)
+                uses += self._uses(function, lines)
+        return names, uses
+
+    def _function_around(self, line: int) -> tuple[str, range]:
+        """Its name and lines, going by indentation."""
+        margin = _margin(self.lines[line]) if self.starts_in_code(line) else _STATEMENT
+        for number in reversed(range(max(line - _LONGEST_FUNCTION, 0), line)):
+            text = self.lines[number]
+            if _margin(text) < margin and self.starts_in_code(number) and text.strip()[:1] not in "#/":
+                margin = _margin(text)
+                if found := _FUNCTION.match(text[:_STATEMENT]):
+                    return found[1], range(number, self._end_of_block(number))
+                if not margin:
+                    break
+        return "", range(0)
 
     def plain_keys(self, region: Region) -> list[str]:
         """The lower-case words that its test replaces. HLO has such words too, so they only stop edits."""
@@ -110,28 +174,21 @@ class Surroundings:
             self._plain_keys[test] = list(filter(_PLAIN_WORD.fullmatch, keys))
         return self._plain_keys[test]
 
-    def may_set_devices(self, region: Region) -> bool:
-        """Whether its test may give XLA the number of replicas or partitions, instead of the header."""
-        test = self.test_around(region.start.line)
-        near = range(max(region.start.line - NEAR, 0), min(region.end.line + NEAR, len(self.lines)))
-        written = (self.lines[number] for number in test or near if self._starts_in_code(number))
-        return any(map(_DEVICE_COUNT.search, written))
-
-    def _end_of_test(self, first: int) -> int:
-        """At the margin of its first line, a brace ends a test of C++, and any statement one of Python."""
+    def _end_of_block(self, first: int) -> int:
+        """At the margin of its first line, a brace ends a function of C++, and a statement one of Python."""
         start = self.lines[first]
-        margin, is_python = len(start) - len(start.lstrip()), "def test" in start
+        margin, is_python = _margin(start), start.lstrip().startswith(("def ", "async def "))
         if start.rstrip().endswith("}"):
             return first + 1
         for number in range(first + 1, len(self.lines)):
             line = self.lines[number]
             if character := line[: margin + 1].lstrip()[:1]:
                 ends = character not in ")#" if is_python else character == "}" or _TEST_START.match(line)
-                if ends and self._starts_in_code(number):
+                if ends and self.starts_in_code(number):
                     return number
         return len(self.lines)
 
-    def _starts_in_code(self, line: int) -> bool:
+    def starts_in_code(self, line: int) -> bool:
         return self._scan_start(line) == line
 
     def _code_of(self, number: int) -> str:
@@ -152,38 +209,37 @@ class Surroundings:
             self._code |= {at: _COMMENT.sub("", line) for at, line in enumerate(own, first)}
         return self._code[number]
 
-    def _around(self, start: tuple[int, int], end: tuple[int, int]) -> tuple[str, str]:
+    def _around(self, start: tuple[int, int], end: tuple[int, int]) -> Use:
         above = map(self._code_of, range(max(start[0] - NEAR, 0), start[0]))
         below = map(self._code_of, range(end[0] + 1, min(end[0] + 3, len(self.lines))))
         before = "".join([*above, self._code_of(start[0])[max(start[1] - _STATEMENT, 0) : start[1]]])
         after = self._code_of(end[0])[end[1] : end[1] + _STATEMENT] + "".join(below)
-        return before[-_STATEMENT:].rpartition(";")[2], after
+        return Use(start[0], before[-_STATEMENT:].rpartition(";")[2], after)
 
-    def _uses(self, variable: str, region: Region) -> Iterator[tuple[str, str]]:
-        """The code before and after each use of a string's variable, however far away."""
-        if not variable:
-            return
-        test, numbers = self.test_around(region.start.line), self._lines_with(variable, region)
-        is_global = not test and not self.lines[region.start.line][:1].isspace()
-        below = range(bisect_left(numbers, region.end.line), len(numbers))
+    def _uses(self, variable: str, definition: range) -> Iterator[Use]:
+        """Each use of what is defined on those lines, however far away."""
+        first, last = definition[0], definition[-1]
+        test = self.test_around(first)
+        numbers = self._lines_with(variable, test)
+        is_global = not test and not self.lines[first][:1].isspace()
+        below = range(bisect_left(numbers, last), len(numbers))
         # A function above a global may use it too.
-        above = range(bisect_left(numbers, region.start.line - 1) - 1, -1, -1) if is_global else ()
+        above = range(bisect_left(numbers, first - 1) - 1, -1, -1) if is_global else ()
         word = re.compile(rf'(?<![\w"]){variable}\b')
         for indices in (below, above):
             hidden = range(0)
             for number in (numbers[index] for index in indices if numbers[index] not in hidden):
                 places = [found.span() for found in word.finditer(self._code_of(number))]
                 uses = [self._around((number, start), (number, end)) for start, end in places[:_MOST_USES]]
-                if len(uses) != 1 or not _ASSIGNS.match(uses[0][1]):
+                if len(uses) != 1 or not _ASSIGNS.match(uses[0].after):
                     yield from uses
                 elif not test and (other := self.test_around(number)):
                     hidden = other  # That test has a variable of its own with this name.
-                elif number != region.end.line and not (is_global and self.lines[number][:1].isspace()):
+                elif number != last and not (is_global and self.lines[number][:1].isspace()):
                     break
 
-    def _lines_with(self, variable: str, region: Region) -> list[int]:
+    def _lines_with(self, variable: str, test: range | None) -> list[int]:
         """A search is quicker for the few strings that an edit affects, and an index for many."""
-        test = self.test_around(region.start.line)
         self._searches += not test
         if test or self._searches <= _MOST_SEARCHES:
             return [number for number in test or range(len(self.lines)) if variable in self.lines[number]]
@@ -204,7 +260,12 @@ def find_tests(lines: list[str]) -> list[int]:
     return [number for number in likely if _TEST_START.match(lines[number])]
 
 
-def _joins(before: str, after: str) -> bool:
+def _margin(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _joins(use: Use) -> bool:
+    _, before, after = use
     if after.startswith("->") or _LOGS.search(before):
         return False
     is_field = before.endswith("{") and after.startswith("}") and after[1:2] not in ");,"

@@ -1,0 +1,72 @@
+"""What a test expects XLA to make of its string, going by the calls that it hands the string to."""
+
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+from hlo_lsp.syntax.hosts.regions import Region
+from hlo_lsp.syntax.hosts.surroundings import Surroundings, Use
+
+_PARSE = re.compile(r"ParseAndReturn(Verified|Unverified)Module\(|(hlo_module_from_text)\(")
+_ASSERTED = re.compile(r"_OK\w*+\(|_OR_RETURN\(|\.value\(\)")
+_FAILURE = re.compile(
+    r"_FALSE\([^;]*?\.ok\(\)|StatusIs\((?!\s*+[\w:]*kOk\b)|Not\([\w:]*IsOk\(|IS_NOT_OK|_DEATH\w*+\("
+    r"|_NE\([^;]*?OkStatus\(|(?:_THAT|_EQ|Substr|Contains)\(\s*+[^;,]*?\.(?:error_)?message\(\)"
+    r"|\.message\(\)\)|assertRaises|pytest\.raises"
+)
+_VERIFIER = re.compile(r"[vV]erifier\w*+(?:\(\))?(?:\.|->)Run\(|\bVerify\(\)")
+_DEVICE_COUNT = re.compile(
+    r"(?i)(?:replica|partition)_?count|num_?(?:replicas|partitions|devices)|VerifiedModule\(\s*+\w++,"
+)
+_BRACKET = re.compile(r"(\w*+)\(|\)")
+
+
+class Expectation(IntEnum):
+    """From the least that the module must pass to the most."""
+
+    FAILS = 0
+    PARSES = 1
+    VERIFIES = 2  # Also when the code does not say.
+
+
+class Handling(NamedTuple):
+    expectation: Expectation
+    sets_devices: bool  # The code may give XLA the number of replicas or partitions, instead of the header.
+
+
+def handling_of(code: Surroundings, region: Region) -> Handling:
+    """A string that is used several times must pass the strictest use."""
+    if region.is_fence:
+        return Handling(Expectation.VERIFIES, sets_devices=False)
+    own, *uses = code.uses_of(region)
+    calls = [use for use in (own, *uses) if _callee(use)] or uses or [own]
+    parses = [use for use in calls if _PARSE.fullmatch(f"{_callee(use)}(")]
+    expectations, sets_devices = [], False
+    for use in parses or calls:
+        whole = code.code_around(use.line) + code.body_of(_callee(use))
+        statement = use.before + use.after.partition(";")[0]
+        expectations.append(_expectation(statement if parses else whole, whole))
+        sets_devices |= bool(_DEVICE_COUNT.search(whole))
+    return Handling(max(expectations), sets_devices)
+
+
+def _callee(use: Use) -> str:
+    """The innermost call that is still open where the string is used."""
+    calls: list[str] = []
+    for bracket in _BRACKET.finditer(use.before):
+        if bracket[0] != ")":
+            calls.append(bracket[1])
+        elif calls:
+            calls.pop()
+    return next(filter(None, reversed(calls)), "")
+
+
+def _expectation(parsing: str, whole: str) -> Expectation:
+    """`parsing` is the code that may parse the string, and `whole` is all of the test."""
+    parses = [(found, each) for each in parsing.split(";") if (found := _PARSE.search(each))]
+    expects_failure = bool(_FAILURE.search(whole))
+    if expects_failure and not any(_ASSERTED.search(statement) for _, statement in parses):
+        return Expectation.FAILS
+    if not parses or any(found[1] == "Verified" for found, _ in parses):
+        return Expectation.VERIFIES
+    return Expectation.VERIFIES if _VERIFIER.search(whole) and not expects_failure else Expectation.PARSES
