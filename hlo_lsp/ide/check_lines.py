@@ -16,6 +16,12 @@ from hlo_lsp.syntax.statements import Junk
 _Target = Instruction | Computation
 
 
+def own_places(document: Document, target: _Target) -> list[Range]:
+    module = module_of(target)
+    found = resolved(document.lines, _own_lines(document, module), module)
+    return [word.range for word, named in found if named is target]
+
+
 def own_places_to_rename(document: Document, target: _Target) -> list[Range]:
     return places_to_rename(document.lines, _own_lines(document, module_of(target)), target)
 
@@ -28,17 +34,17 @@ def places_to_rename(lines: list[str], numbers: list[int], target: _Target) -> l
                 raise Refused(
                     f"'{shortened(target.name)}' cannot be renamed: a pattern on line {number + 1} has it."
                 )
-    return [word.range for word, named in _resolved(lines, numbers, module_of(target)) if named is target]
+    return [word.range for word, named in resolved(lines, numbers, module_of(target)) if named is target]
 
 
 def named_at(document: Document, position: Position) -> Named | None:
-    word = _word_at(document, position)
+    word = _word_at(document.lines, position)
     if not word or word.is_variable:
         return None
     # The comments just above a module count as lines of the one before.
     below = next((module for module in document.modules if module.first_line > position.line), None)
     for module in filter(None, (document.module_at(position.line), below)):
-        for other, target in _resolved(document.lines, _own_lines(document, module), module):
+        for other, target in resolved(document.lines, _own_lines(document, module), module):
             if other == word:
                 return Named(Junk(word.text, *word.range.start).span(0, len(word.text)), target, None)
     return None
@@ -46,19 +52,23 @@ def named_at(document: Document, position: Position) -> Named | None:
 
 def variable_definition(document: Document, position: Position) -> Range | None:
     """For `[[VAR]]`, the nearest `[[VAR:...]]` before it."""
-    word = _word_at(document, position)
+    host, lines, first = document.host, document.lines, 0
+    if host and (region := host.region_at(position)):
+        first = region.start.line
+    elif host:
+        lines, first = host.lines, host.code.block_around(position.line).start
+    word = _word_at(lines, position)
     if not word or not word.is_variable:
         return None
-    region = document.host and document.host.region_at(position)
-    for number in reversed(range(region.start.line if region else 0, position.line + 1)):
-        for other in reversed(list(words(document.lines, number))):
+    for number in reversed(range(first, position.line + 1)):
+        for other in reversed(list(words(lines, number))):
             if other.defines and other.text == word.text and other.range <= word.range:
                 return other.range
     return None
 
 
-def _word_at(document: Document, position: Position) -> Word | None:
-    found = words(document.lines, position.line) if position.line < len(document.lines) else ()
+def _word_at(lines: list[str], position: Position) -> Word | None:
+    found = words(lines, position.line) if position.line < len(lines) else ()
     return next((word for word in found if word.range.start <= position <= word.range.end), None)
 
 
@@ -66,7 +76,7 @@ def _own_lines(document: Document, module: Module) -> list[int]:
     return directive_lines(document.source, module.first_line, module.end_line)
 
 
-def _resolved(lines: list[str], numbers: list[int], module: Module) -> Iterator[tuple[Word, _Target]]:
+def resolved(lines: list[str], numbers: list[int], module: Module) -> Iterator[tuple[Word, _Target]]:
     """A name that several computations have is that of the one around the line, or else of the last named."""
     label = None
     for number in numbers:

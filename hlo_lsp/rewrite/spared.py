@@ -63,15 +63,16 @@ def names_of_test(document: Document, module: Module) -> set[str]:
     others = words - defined
     stems = {word.rstrip(_JOINERS) for word in others}
     made = {part for word in others for part in _beginnings(word)}
-    return {name for name in defined if name in words or name in made or _stem(name) in stems}
+    return {name for name in defined if name in words or name in made or stem(name) in stems}
 
 
 def is_part_of_name(word: str, name: str) -> bool:
     """A test may build `p0` from "p", and a pass may name a copy of `neg` as `neg.clone`."""
-    return word.rstrip(_JOINERS) == _stem(name) or name in _beginnings(word)
+    return word.rstrip(_JOINERS) == stem(name) or name in _beginnings(word)
 
 
-def _stem(name: str) -> str:
+def stem(name: str) -> str:
+    """Without the number at its end."""
     return name.rstrip(digits).rstrip(_JOINERS)
 
 

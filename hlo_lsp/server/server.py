@@ -36,6 +36,9 @@ Handler = TypeVar("Handler", bound=Callable[[View, Any], Any])
 _log = logging.getLogger(__name__)
 _RECLAIM_DELAY = 0.2  # Seconds: lets the requests that still hold a closed document finish.
 _MOST_GARBAGE = 1 / 8  # As a share of the open documents' lines.
+_ALSO_IN_MENTIONS = {
+    f"textDocument/{name}" for name in ("definition", "references", "hover", "prepareRename", "rename")
+}
 # In a source file these would displace the answers of its own language's server.
 _LEFT_TO_THE_HOST = tuple(
     f"textDocument/{name}"
@@ -82,7 +85,7 @@ class Server(LanguageServer):
     ) -> Callable[[Handler], Handler]:
         """Answer `method` with `handler(view, params)`, run on a thread against the current text.
 
-        The answer is null for a document that is not open, and outside a source file's strings.
+        The answer is null for a document that is not open, and in a source file's own code.
         The handler may return plain JSON data, and may raise `Refused`.
         """
 
@@ -91,7 +94,10 @@ class Server(LanguageServer):
                 if view.file.host and (view.is_off or method.startswith(_LEFT_TO_THE_HOST)):
                     return None
                 position = getattr(params, "position", None)
-                return None if position and view.is_outside(position) else handler(view, params)
+                if position and view.is_outside(position):
+                    is_ours = method in _ALSO_IN_MENTIONS and view.is_in_mention(position)
+                    return handler(view, params) if is_ours else None
+                return handler(view, params)
 
             async def answer(params: Any) -> Any:
                 if self.condensed.serves(uri(params), method):

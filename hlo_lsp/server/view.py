@@ -9,6 +9,7 @@ from hlo_lsp.ide.settings import Settings
 from hlo_lsp.ide.settings_file import Project
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.server.positions import Json, Positions
+from hlo_lsp.syntax.hosts.mentions import Role, begun_at
 from hlo_lsp.workspace.file import File, Location
 
 if TYPE_CHECKING:
@@ -61,6 +62,10 @@ class View(Positions):
         """Whether it is in a source file's own code, which is for another server to answer."""
         host = self.file.host
         return host is not None and (self.is_off or not host.region_at(self.position(position)))
+
+    def is_in_mention(self, position: types.Position) -> bool:
+        """Whether a test's code looks up a name there, or a CHECK string has one."""
+        return begun_at(self.file.lines, self.position(position))[1] is not Role.OTHER
 
     def escaped(self, position: Position, text: str) -> str:
         """HLO as it must be typed there, which differs in an f-string or a string with escapes."""

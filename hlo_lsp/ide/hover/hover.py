@@ -10,13 +10,13 @@ from hlo_lsp.base import markdown
 from hlo_lsp.base.text import Position, Range
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide.cost_notes import hover_notes
-from hlo_lsp.ide.cursor import name_at
 from hlo_lsp.ide.explain.explanation import Explanation, explain
 from hlo_lsp.ide.hover import memory_notes
 from hlo_lsp.ide.hover.instruction import InstructionHover
 from hlo_lsp.ide.hover.links import Links, bullet, first_few
 from hlo_lsp.ide.hover.pending import Pending
 from hlo_lsp.ide.hover.source import SourceLines
+from hlo_lsp.ide.navigation.mentioned import named_at
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ide.time.notes import time_note
 from hlo_lsp.ide.time.times import TimesOf
@@ -48,7 +48,7 @@ def hover(
     pending: Pending | None = None,
 ) -> Explanation | None:
     """With `pending`, it leaves out what a large program has yet to work out, and lists that there."""
-    named = name_at(document, position)
+    named = named_at(document, position)
     if named is None:
         return explain(document, position)
     target, locate = named.target, around.locate or (lambda place: Location(sources.dump_uri, place, []))

@@ -4,6 +4,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Range
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import check_lines
+from hlo_lsp.ide.navigation.mentioned import check_numbers
 from hlo_lsp.ide.navigation.names import Target
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Module
@@ -26,7 +27,7 @@ def places_in_code(document: Document, target: Target, new_name: str) -> list[Ra
         if each.word not in defined and is_stem and is_part_of_name(each.word, name):
             raise _refusal(name, each, f"has '{shortened(each.word)}', which may be made of it or match it")
     own = [each for each in mentions if each.word == name and each.role is not _other_role(target)]
-    numbers = sorted({each.range.start.line for each in mentions if each.role is Role.CHECK})
+    numbers = check_numbers(mentions, len(host.lines))
     places = set(check_lines.places_to_rename(host.lines, numbers, target))
     found = [each for each in own if each.role is not Role.CHECK or each.range in places]
     for each in found:

@@ -4,9 +4,10 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import check_lines
-from hlo_lsp.ide.cursor import Named, name_at
+from hlo_lsp.ide.cursor import Named
 from hlo_lsp.ide.navigation import names
 from hlo_lsp.ide.navigation.look_ups import places_in_code
+from hlo_lsp.ide.navigation.mentioned import named_at
 from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction
@@ -19,7 +20,7 @@ from hlo_lsp.verify.checked import Checked
 
 
 def prepare(document: Document, position: Position) -> Named:
-    named = check_lines.named_at(document, position) or name_at(document, position)
+    named = named_at(document, position)
     if not named or not named.target.has_written_name:
         raise Refused("Put the cursor on the name of an instruction or a computation to rename it.")
     return named

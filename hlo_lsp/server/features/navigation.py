@@ -8,7 +8,7 @@ from lsprotocol import types
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ide import check_lines
 from hlo_lsp.ide.cursor import name_at, subject_at
-from hlo_lsp.ide.navigation import following, names
+from hlo_lsp.ide.navigation import following, mentioned, names
 from hlo_lsp.ide.python_source import frame_at, is_on_metadata
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.server.features.python_source import python_locations
@@ -32,18 +32,19 @@ def _definition(view: View, params: types.DefinitionParams) -> list[Json]:
     position = view.position(params.position)
     if place := check_lines.variable_definition(view.document, position):
         return [view.json_location(place)]
-    if named := check_lines.named_at(view.document, position) or name_at(view.document, position):
+    if named := mentioned.named_at(view.document, position):
         return [view.json_location(names.name_range(named.target))]
     on_metadata = is_on_metadata(view.document, position)
     return python_locations(view, frame_at(view.document, position)) if on_metadata else []
 
 
 def _references(view: View, params: types.ReferenceParams) -> list[Json]:
-    named = name_at(view.document, view.position(params.position))
+    named = mentioned.named_at(view.document, view.position(params.position))
     if not named:
         return []
     definitions = names.definitions(named.target) if params.context.include_declaration else []
-    return [view.json_location(place) for place in paced(sorted(definitions + names.uses(named.target)))]
+    uses = names.uses(named.target) + mentioned.places_in_test(view.document, named.target)
+    return [view.json_location(place) for place in paced(sorted(definitions + uses))]
 
 
 def _highlights(view: View, params: types.DocumentHighlightParams) -> list[Json]:

@@ -36,11 +36,18 @@ function M.wanted(buffer)
   return enabled ~= false and vim.bo[buffer].buftype == '' and M.holds_hlo(M.text(buffer))
 end
 
+--- In a CHECK line or a quoted word, where a test may name something of its module.
+local function in_mention()
+  local before = vim.api.nvim_get_current_line():sub(1, vim.api.nvim_win_get_cursor(0)[2])
+  return (before:find('CHECK[%w_-]*:') or before:find('["\'][%w_.-]*$')) ~= nil
+end
+
 --- Neovim renames with each server in turn, and would end a C++ rename with "Nothing to rename".
 local function renamed_by_another(buffer)
   return buffer == vim.api.nvim_get_current_buf()
     and #vim.lsp.get_clients({ bufnr = buffer }) > 1
     and not require('hlo.strings').at_cursor()
+    and not in_mention()
 end
 
 --- Capabilities are the same for all of a client's buffers, so the exceptions are made here.
