@@ -3,14 +3,15 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import groupby
+from itertools import compress, groupby
+from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
-from hlo_lsp.cli import files, stages
+from hlo_lsp.cli import files, since, stages
 from hlo_lsp.cli.arguments import add_module, add_paths, chosen_paths
 from hlo_lsp.cli.check_formats import ROWS, joined
 from hlo_lsp.cli.excerpts import render, with_footnote
@@ -35,10 +36,24 @@ class _Report(Outcome):
     findings: list[stages.Finding] = field(default_factory=list)
 
 
+class _Options(NamedTuple):
+    levels: dict[str, str]
+    kind: str
+    colour: bool
+    module: str | None
+    revision: str | None
+    shows_all: bool
+    named: frozenset[str]  # The paths that the user wrote.
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     add_paths(parser)
     add_module(parser)
     parser.add_argument("--format", choices=("text", *ROWS), default="text")
+    parser.add_argument("--since", metavar="REV", help="report only what this revision of git did not have")
+    parser.add_argument(
+        "--all", action="store_true", help="also show the notes and hints of tests and of files in folders"
+    )
     parser.add_argument(
         "--ignore",
         type=_codes,
@@ -82,8 +97,13 @@ def run(arguments: argparse.Namespace) -> int:
     rows: list[str] = []
     complaints: list[str] = []
     severities: Counter[Severity] = Counter()
-    repeats, is_fixable = 0, False
-    reports = for_each(partial(_check, levels, kind, colour, arguments.module), paths, "Checking")
+    repeats, passed_over, is_fixable = 0, 0, False
+    revision, named = arguments.since, frozenset(arguments.paths)
+    options = _Options(levels, kind, colour, arguments.module, revision, arguments.all or as_rows, named)
+    changed = (
+        paths if revision is None else [path for path in paths if not since.is_unchanged(path, revision)]
+    )
+    reports = for_each(partial(_check, options), changed, "Checking")
     for _, group in groupby(reports, lambda each: each.path if as_rows else stages.module_of(each.path)):
         module = list(group)
         complaints += [complaint for report in module for complaint in report.complaints]
@@ -92,6 +112,7 @@ def run(arguments: argparse.Namespace) -> int:
         for finding, others in shown:
             severities[finding.severity] += 1
             is_fixable |= finding.is_fixable
+            passed_over += finding.is_passed_over
             if as_rows:
                 rows.append(finding.text)
             elif finding.text:
@@ -99,50 +120,77 @@ def run(arguments: argparse.Namespace) -> int:
     if as_rows:
         print(joined(kind, rows, complaints), end="")
     elif len(complaints) < len(paths):
-        print(_summary(severities, len(paths) - len(complaints), repeats))
+        print(_summary(severities, len(paths) - len(complaints), repeats, revision))
+        if passed_over:
+            print(f"Add --all to see the {counted(passed_over, 'finding')} below the level of a warning.")
         if is_fixable and not severities[Severity.ERROR]:
             print("'hlo-lsp fix' removes the dead code.")
     return Outcome(complaints, 2 if complaints else 1 if severities[Severity.ERROR] else 0).tell()
 
 
-def _summary(severities: Counter[Severity], file_count: int, repeats: int) -> str:
+def _summary(severities: Counter[Severity], file_count: int, repeats: int, revision: str | None) -> str:
     nouns = {Severity.INFORMATION: "note"}
     counts = [counted(severities[level], nouns.get(level, level)) for level in Severity if severities[level]]
-    summary = f"Checked {counted(file_count, 'file')}: {', '.join(counts) or 'nothing to report'}"
+    scope = "" if revision is None else f" for what is new since {revision}"
+    summary = f"Checked {counted(file_count, 'file')}{scope}: {', '.join(counts) or 'nothing to report'}"
     if not repeats:
         return f"{summary}."
     return f"{summary}, and {counted(repeats, 'repeat')} in other stages, which --format json lists."
 
 
-def _check(levels: dict[str, str], kind: str, colour: bool, wanted: str | None, path: str) -> _Report:
-    settings = DiagnosticSettings(files.settings_for(path).diagnostics.severity | levels)
+def _check(options: _Options, path: str) -> _Report:
+    settings = files.settings_for(path).diagnostics
+    settings = replace(settings, severity=settings.severity | options.levels)
     report = _Report(path=path)
-
-    def on_bug(what: str, error: Exception) -> None:
-        report.complaints.append(f"{path}: internal error in {what}: {error!r}")
-
     try:
         file = File.load(path, partial(files.read_text, with_stablehlo=False))
-        checked = file.checked
-        found = diagnostics.local(checked, settings) + diagnostics.whole_module(checked, settings, on_bug)
-        if wanted is not None and not file.document.refusal:
-            modules = chosen_modules(file.document, wanted)
+        found = _found_in(file, settings, report)
+        if options.revision is not None and found:
+            found = _new_since(options.revision, file, found, settings, report)
+        if options.module is not None and not file.document.refusal:
+            modules = chosen_modules(file.document, options.module)
             found = [each for each in found if file.document.module_at(each.range.start.line) in modules]
     except Unfit as unfit:
         file, found = File.parse("", None, ""), [on_first_line(unfit.code, unfit.message, "")]
     except Refused as refusal:
         return _Report(path=path, complaints=[str(refusal)])
-    found = diagnostics.in_text_order(found)
-    texts = (
-        (ROWS[kind](path, each) for each in found) if kind in ROWS else _as_text(path, file, found, colour)
-    )
     keeps_dead_code = is_test(file.document)
-    for diagnostic, identity, text in zip(found, stages.identities(found), texts, strict=True):
-        finding = stages.Finding(
-            identity, diagnostic.severity, text, is_fixed_by_fix_all(diagnostic) and not keeps_dead_code
-        )
-        report.findings.append(finding)
+    # A dump is checked to learn from its notes. A project's tree is checked for mistakes.
+    shows_all = options.shows_all or (not keeps_dead_code and (path in options.named or bool(file.dump)))
+    is_shown = [shows_all or each.severity in (Severity.ERROR, Severity.WARNING) for each in found]
+    shown = list(compress(found, is_shown))
+    if options.kind in ROWS:
+        texts: Iterator[str] = (ROWS[options.kind](path, each) for each in shown)
+    else:
+        texts = _as_text(path, file, shown, options.colour)
+    for each, identity, has_text in zip(found, stages.identities(found), is_shown, strict=True):
+        text = next(texts) if has_text else ""
+        is_fixable = has_text and is_fixed_by_fix_all(each) and not keeps_dead_code
+        report.findings.append(stages.Finding(identity, each.severity, text, is_fixable, not has_text))
     return report
+
+
+def _found_in(file: File, settings: DiagnosticSettings, report: _Report) -> list[Diagnostic]:
+    def on_bug(what: str, error: Exception) -> None:
+        report.complaints.append(f"{report.path}: internal error in {what}: {error!r}")
+
+    found = diagnostics.local(file.checked, settings) + diagnostics.whole_module(
+        file.checked, settings, on_bug
+    )
+    return diagnostics.in_text_order(found)
+
+
+def _new_since(
+    revision: str, file: File, found: list[Diagnostic], settings: DiagnosticSettings, report: _Report
+) -> list[Diagnostic]:
+    try:
+        text = since.old_text(report.path, revision)
+    except Unfit:  # It was not HLO then.
+        return found
+    if text is None:
+        return found
+    old = File.parse(file.uri, file.path, text)
+    return since.new_findings(file.document, found, old.document, _found_in(old, settings, report))
 
 
 def _as_text(path: str, file: File, found: list[Diagnostic], colour: bool) -> Iterator[str]:

@@ -22,8 +22,9 @@ Identity = tuple[str, str, str, int]
 class Finding(NamedTuple):
     identity: Identity
     severity: Severity
-    text: str  # Empty if the file has too many findings of this code to show it.
+    text: str  # Empty if it is only counted.
     is_fixable: bool
+    is_passed_over: bool = False  # Only `--all` shows it.
 
 
 def module_of(path: str) -> object:
@@ -32,14 +33,18 @@ def module_of(path: str) -> object:
     return (os.path.dirname(path), name.module) if name else path
 
 
+def claim(diagnostic: Diagnostic) -> tuple[str, str, str]:
+    """What a finding says about which name. It leaves out lines and costs, which change."""
+    name = _NAME.match(diagnostic.anchor.text)
+    # An instruction is dead or not, whichever reason is given.
+    said = "" if diagnostic.code == "dead-instruction" else diagnostic.message.partition(". ")[0]
+    return diagnostic.code, name[1] if name else "", said
+
+
 def identities(diagnostics: list[Diagnostic]) -> Iterator[Identity]:
-    """Keys that match findings across stages. They leave out lines and costs, which change."""
+    """Keys that match findings across stages."""
     seen: Counter[tuple[str, str, str]] = Counter()
-    for diagnostic in diagnostics:
-        name = _NAME.match(diagnostic.anchor.text)
-        # An instruction is dead or not, whichever reason is given.
-        claim = "" if diagnostic.code == "dead-instruction" else diagnostic.message.partition(". ")[0]
-        key = (diagnostic.code, name[1] if name else "", claim)
+    for key in map(claim, diagnostics):
         seen[key] += 1  # The count keeps two equal findings in one file apart.
         yield (*key, seen[key])
 
