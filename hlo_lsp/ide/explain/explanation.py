@@ -9,6 +9,7 @@ from hlo_lsp.base.text import Position
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.explain.shapes import layout_lines, shape_lines, type_lines
 from hlo_lsp.ide.explain.values import value_lines
+from hlo_lsp.ide.formulas.notes import formula_notes
 from hlo_lsp.ide.vocabulary import attributes_of, opcode_lines, opcode_named
 from hlo_lsp.ir.attribute_table import COMPUTATION_ATTRIBUTES, MODULE_ATTRIBUTES, Attribute
 from hlo_lsp.ir.document import Document
@@ -75,7 +76,8 @@ def _in_instruction(instruction: Instruction, at: int) -> Explanation | None:
     parts, module = instruction.parts, instruction.computation.module
     written = parts.opcode.text
     if _holds(parts.opcode, at) and (opcode := opcode_named(written)):
-        return _explanation(parts.opcode, opcode_lines(opcode))
+        notes = [f"**{title}:** {text}" for title, text in formula_notes(instruction) if text]
+        return _explanation(parts.opcode, [*opcode_lines(opcode), *notes])
     if instruction.is_root and at < parts.name.start:
         return _keyword(instruction, at)
     found = _in_shapes([parts.shape, *(operand.shape for operand in parts.operands)], at, module)
