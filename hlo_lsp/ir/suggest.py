@@ -8,6 +8,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 
 _ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789_.-ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _LONGEST = 100
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _NEARBY = 30  # How many names above are compared in full. A computation may have 300,000.
 
 
@@ -19,6 +20,26 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
 def _closest(word: str, candidates: tuple[str, ...]) -> str | None:
     matches = get_close_matches(word, candidates, 1)
     return matches[0] if matches else None
+
+
+def near_miss(word: str, known: Iterable[str], likeness: float = 0.85) -> str | None:
+    """For a list that is open, where a word that is merely unknown may well be right."""
+    return _near_miss(word[:_LONGEST], tuple(known), likeness)
+
+
+@lru_cache(maxsize=256)
+def _near_miss(word: str, known: tuple[str, ...], likeness: float) -> str | None:
+    if word in known:
+        return None
+    by_lower_case = {name.lower(): name for name in known}
+    for match in get_close_matches(word.lower(), by_lower_case, 1, likeness):
+        # Another number makes another version or variant, and a longer name another thing.
+        is_variant = match != word.lower() and match.translate(_NO_DIGITS) == word.lower().translate(
+            _NO_DIGITS
+        )
+        if not is_variant and abs(len(match) - len(word)) <= 2:
+            return by_lower_case[match]
+    return None
 
 
 def _one_slip_from(word: str) -> Iterator[str]:

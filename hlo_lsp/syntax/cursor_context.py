@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from string import ascii_letters, digits
 
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.syntax.lexis import NAME
@@ -17,7 +18,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _KEY = re.compile(rf",\s*+({NAME})=")
-_REST_OF_WORD = re.compile(r"[\w.-]*+")
+_REST_OF_WORD = re.compile(r"[\w.$-]*+")
+_IN_STRING_WORDS = ascii_letters + digits + "_.$-"
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
 
@@ -32,6 +34,7 @@ class CursorSlot(Enum):
     END = auto()  # The statement could end here.
     ATTRIBUTE = auto()
     VALUE = auto()
+    STRING = auto()  # Inside a string of a value.
 
 
 @dataclass
@@ -44,20 +47,26 @@ class Context:
     operand: int = 0  # How many operands come before the cursor's.
     attributes: list[str] = field(default_factory=list)  # So far. In a value, the last is its own.
     brackets: list[str] = field(default_factory=list)  # Those still open.
+    value: str = ""  # In a value, its text before the word.
 
 
 def context_after(text: str) -> Context:
     """`text` runs from the start of a statement to the cursor."""
-    context, end = Context(), 0
+    context, end, value_start = Context(), 0, 0
     for token in _TOKEN.finditer(text):
         checkpoint()
         if token["word"] and token.end() == len(text):
             context.word = token[0]
+        elif token["open_string"] is not None and context.slot is CursorSlot.VALUE:
+            context.slot, context.word = CursorSlot.STRING, token[0][len(token[0].rstrip(_IN_STRING_WORDS)) :]
         elif any(token[group] is not None for group in ("open_comment", "line_comment", "open_string")):
             return Context(CursorSlot.NOTHING)
         elif not token["comment"]:
             _advance(context, token[0])
             context.previous, end = token[0], token.end()
+            if token[0] == "=" and not context.brackets:
+                value_start = end
+    context.value = text[value_start : len(text) - len(context.word)].lstrip()
     context.spaced = end < len(text) - len(context.word)
     value_is_over = context.slot is CursorSlot.VALUE and not context.brackets and context.previous != "="
     if (context.slot is CursorSlot.END or value_is_over) and ("\n" in text[end:] or "\r" in text[end:]):

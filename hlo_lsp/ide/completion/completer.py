@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple, TypeVar
 
+from hlo_lsp.analysis.cost.mesh_axes import meshes_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Position, Range, split_lines, text_between
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.completion import tables
+from hlo_lsp.ide.completion.configs import config_items
 from hlo_lsp.ide.completion.tables import CompletionKind, Item
+from hlo_lsp.ide.explain.targets import TARGETS
 from hlo_lsp.ide.symbols.search import scattered_pattern
 from hlo_lsp.ide.symbols.symbol import instruction_label, shape_label
 from hlo_lsp.ide.vocabulary import attributes_of
@@ -27,8 +30,9 @@ from hlo_lsp.syntax.cursor_context import (
 )
 from hlo_lsp.syntax.lexis import LITERAL_OPCODES
 from hlo_lsp.syntax.parts import with_percent
-from hlo_lsp.syntax.shape import Shape
+from hlo_lsp.syntax.shape import Shape, array
 from hlo_lsp.syntax.statements import Closing, Header, Junk, Opening, Statement
+from hlo_lsp.syntax.values.meshes import axes_to_name
 from hlo_lsp.syntax.wrappers import unwrapped
 
 T = TypeVar("T", bound=Instruction | Computation)
@@ -47,11 +51,17 @@ class Completions(NamedTuple):
     incomplete: bool  # Typing on may bring up items that are not among these.
 
 
-def complete(document: Document, position: Position, by_space: bool = False) -> Completions:
-    """`by_space` if the editor asks only because a space was typed, which mostly calls for nothing."""
+def complete(document: Document, position: Position, trigger: str | None = None) -> Completions:
+    """`trigger` is the character that made the editor ask. A space or a quote mostly calls for nothing."""
     completer = _Completer(document, position)
-    items = completer.items() if not by_space or completer.context.previous in ("=", ",") else []
-    word = completer.context.word
+    context = completer.context
+    is_wanted = {
+        " ": context.previous in ("=", ","),
+        '"': context.slot is CursorSlot.STRING,
+        "'": context.slot is CursorSlot.VALUE and bool(axes_to_name(context.value)),
+    }
+    items = completer.items() if is_wanted.get(trigger or "", True) else []
+    word = context.word
     start = position._replace(column=position.column - len(word))
     return Completions(word, Range(start, position), items, completer.incomplete)
 
@@ -83,7 +93,7 @@ class _Completer:
         if context.slot is CursorSlot.ATTRIBUTE and context.previous == ",":
             written = [*context.attributes, *attributes_in(self._rest)]
             return self._before("=", tables.attributes(self._known_attributes(), written))
-        return self._values() if context.slot is CursorSlot.VALUE else []
+        return self._values() if context.slot in (CursorSlot.VALUE, CursorSlot.STRING) else []
 
     def _before(self, mark: str, items: list[Item]) -> list[Item]:
         """Where the mark already follows the word, the items come without it."""
@@ -147,8 +157,18 @@ class _Completer:
         if not attribute or not (context.brackets or context.previous == "="):
             return []
         kind = attribute.kind
+        if kind is kinds.CONFIG and context.value:
+            return config_items(context.opcode, context.value, self._rest)
+        if attribute.name == "custom_call_target" and context.value in ("", '"'):
+            return self._quoted('"', TARGETS)
+        if context.slot is CursorSlot.STRING:
+            return []
+        if axes := axes_to_name(context.value):
+            return self._quoted("'", {name: f"a mesh axis of size {size:,}" for name, size in axes})
+        if context.value.endswith("mesh["):
+            return self._meshes()
         if kind is kinds.COMPUTATION:
-            return [] if context.brackets else self._computations()
+            return [] if context.brackets else self._computations(attribute.name == "condition")
         if kind in (kinds.COMPUTATIONS, kinds.INSTRUCTIONS):
             names = self._computations() if kind is kinds.COMPUTATIONS else self._instructions()
             return names if context.brackets else [_in_braces(item) for item in names]
@@ -157,6 +177,21 @@ class _Completer:
         if context.brackets:
             return tables.inner_values(attribute, context.previous) if context.brackets[-1] == "{" else []
         return (self._elements() if attribute.name == "index" else []) or tables.whole_values(attribute)
+
+    def _quoted(self, quote: str, details: Mapping[str, str]) -> list[Item]:
+        """Each name, with those of its quotes that are not written yet."""
+        is_open = self.context.value.endswith(quote)
+        opening = "" if is_open else quote
+        closing = "" if is_open and follows_word(quote, self._rest) else quote
+        return [
+            Item(name, CompletionKind.VALUE, detail, f"{opening}{name}{closing}")
+            for name, detail in details.items()
+        ]
+
+    def _meshes(self) -> list[Item]:
+        meshes = self._user.computation.module.derived(meshes_of) if self._user else []
+        texts = (",".join(f"'{name}'={size}" for name, size in mesh.axes) for mesh in meshes)
+        return [Item(text, CompletionKind.VALUE, "a mesh of this module") for text in dict.fromkeys(texts)]
 
     def _elements(self) -> list[Item]:
         shape = self._user.operands[0].shape if self._user and self._user.operands else None
@@ -170,11 +205,13 @@ class _Completer:
         best = self._best(self._above_user())
         return [self._named(other, CompletionKind.INSTRUCTION, instruction_label(other)) for other in best]
 
-    def _computations(self) -> list[Item]:
+    def _computations(self, prefers_predicates: bool = False) -> list[Item]:
         if not self._user:
             return []
         home = self._user.computation
         above = [c for c in home.module.computations[: home.position] if c is not home.module.entry]
+        if prefers_predicates:
+            above.sort(key=_is_predicate)  # The last are offered first.
         return [
             self._named(other, CompletionKind.COMPUTATION, _signature(other)) for other in self._best(above)
         ]
@@ -230,6 +267,11 @@ def _matching(candidates: Sequence[T], word: str) -> list[T]:
 
 def _in_braces(item: Item) -> Item:
     return item._replace(text=f"{{{item.text}}}")
+
+
+def _is_predicate(computation: Computation) -> bool:
+    shape = computation.root.shape if computation.root else None
+    return bool(shape and shape.bare is array("pred"))
 
 
 def _signature(computation: Computation) -> str:

@@ -4,11 +4,13 @@ from typing import Any
 
 from hlo_lsp.base.diagnostic import verifier_severity
 from hlo_lsp.ide.diagnostics import (
+    backend_config,
     dead_computation,
     dead_element,
     dead_instruction,
     filecheck,
     interference,
+    misspelt_target,
     mixed_precision,
     shape_mismatch,
     unused_donation,
@@ -30,6 +32,8 @@ _RULES: list[Rule[Any]] = [
     filecheck.RULE,
     unused_donation.RULE,
     wrapped_text.RULE,
+    backend_config.RULE,
+    misspelt_target.RULE,
     dead_instruction.RULE,
     dead_computation.RULE,
     unused_parameter.RULE,

@@ -1,10 +1,13 @@
-"""The fields of a `backend_config` that say something."""
+"""The fields of a `backend_config` that say something, and what each of its keys is for."""
 
 import json
 from collections.abc import Iterator, Mapping
 
 from hlo_lsp.base import markdown
+from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.wording import counted, shortened
+from hlo_lsp.ide.explain.config_keys import config_keys
+from hlo_lsp.ir.attributes import span_in
 from hlo_lsp.syntax.values.backend_config import BackendConfig, is_unset
 
 _MOST_LINES = 40
@@ -19,6 +22,16 @@ def config_lines(config: BackendConfig) -> list[str]:
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"# and {counted(len(lines) - _MOST_LINES, 'more line')}"]
     return [markdown.code_block("\n".join(lines), "yaml") if lines else "Every field has its default value."]
+
+
+def key_lines(config: BackendConfig, span: Span, opcode: str, at: int) -> tuple[Span, list[str]] | None:
+    """What the key at that offset, or the key of the value there, is for."""
+    for part in config.outline.parts if config.outline else ():
+        place = span_in(span, part.extent)
+        if part.path and place.start <= at < place.end and (key := config_keys(opcode).at(part.path)):
+            choices = f" Known values: {', '.join(map(markdown.code, key.choices))}." if key.choices else ""
+            return place, [f"{markdown.code('.'.join(part.path))}: {key.doc} Takes {key.wants}.{choices}"]
+    return None
 
 
 def _lines(fields: Mapping[str, object], depth: int) -> Iterator[str]:

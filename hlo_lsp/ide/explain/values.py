@@ -6,9 +6,10 @@ from typing import Any
 from hlo_lsp.base import markdown
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.wording import counted, listed, shortened
-from hlo_lsp.ide.explain.config import config_lines
+from hlo_lsp.ide.explain.config import config_lines, key_lines
 from hlo_lsp.ide.explain.groups import group_lines
 from hlo_lsp.ide.explain.shardings import sharding_lines
+from hlo_lsp.ide.explain.targets import TARGETS
 from hlo_lsp.ide.vocabulary import word_meaning
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import Attribute
@@ -45,7 +46,10 @@ def value_lines(
     if isinstance(value, ReplicaGroups) and owner:
         return span, group_lines(owner)
     if kind is kinds.CONFIG:
-        return span, config_lines(value)
+        place, about_key = key_lines(value, span, owner.opcode if owner else "", at) or (span, [])
+        return place, [*about_key, *config_lines(value)]
+    if attribute.name == "custom_call_target" and value in TARGETS:
+        return span, [f"{markdown.code(value)}: {TARGETS[value]}"]
     if kind in _READINGS:
         return span, [line for line in [_READINGS[kind](value)] if line]
     if meaning := word_meaning(attribute.name, span.text):

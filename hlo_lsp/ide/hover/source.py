@@ -7,7 +7,9 @@ from hlo_lsp.analysis.memory.copies import is_copy
 from hlo_lsp.analysis.scopes import Scope, scope_of
 from hlo_lsp.base import markdown
 from hlo_lsp.base.wording import shortened
+from hlo_lsp.ide.explain.targets import TARGETS
 from hlo_lsp.ide.expression import computed
+from hlo_lsp.ide.formulas.notes import formula_notes
 from hlo_lsp.ide.hover.links import Links, bullet, first_few, frame_link, link_label
 from hlo_lsp.ide.hover.operands import NamedOperands
 from hlo_lsp.ide.hover.pending import Pending
@@ -43,9 +45,11 @@ class SourceLines:
         python = self._frame_text(frames[own]) if frames else ""
         self.operands = NamedOperands(start, found.operand_numbers) if found else None
         target = string(instruction, "custom_call_target")
+        about_target = f". {TARGETS[target]}" if target in TARGETS else ""
         self.first = [
             *bullet("Computes", markdown.code(found.expression) if found else ""),
-            *bullet("Target", target and markdown.code(shortened(target))),
+            *(line for note in formula_notes(instruction) for line in bullet(*note)),
+            *bullet("Target", target and markdown.code(shortened(target)) + about_target),
             *_operations([*inside, instruction]),
             *bullet("Python", f"{python}, borrowed from {links.to(lender)}" if lender else python),
         ]

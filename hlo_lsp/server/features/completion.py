@@ -10,7 +10,7 @@ from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View
 
-_TRIGGERS = ["%", "=", "(", "{", " "]
+_TRIGGERS = ["%", "=", "(", "{", " ", '"', "'"]
 _KINDS = {
     CompletionKind.KEYWORD: types.CompletionItemKind.Keyword,
     CompletionKind.TYPE: types.CompletionItemKind.TypeParameter,
@@ -29,8 +29,8 @@ def register(server: Server) -> None:
     def completion(view: View, params: types.CompletionParams) -> Json:
         from hlo_lsp.ide.completion.completer import complete
 
-        by_space = params.context is not None and params.context.trigger_character == " "
-        word, replaced, items, incomplete = complete(view.document, view.position(params.position), by_space)
+        trigger = params.context.trigger_character if params.context else None
+        word, replaced, items, incomplete = complete(view.document, view.position(params.position), trigger)
         experimental = view.client.capability("experimental")
         reopens = isinstance(experimental, dict) and experimental.get("hloSuggest")
         escaped = partial(view.escaped, replaced.start)

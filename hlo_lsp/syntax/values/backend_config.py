@@ -12,16 +12,18 @@ The first two both become `fields`. They are parsed when first asked for, so che
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.syntax.lexis import decimal
+from hlo_lsp.syntax.values.config_outline import ConfigOutline, config_outline
 from hlo_lsp.syntax.values.grammar import expect_end
 from hlo_lsp.syntax.values.metadata import string_or_json_at
 from hlo_lsp.syntax.values.mlir_attributes import Fields, Typed, Value, read_dictionary
 
+CONFIG_ATTRIBUTE = "backend_config"
 Form: TypeAlias = Literal["json", "mlir", "opaque"]
 
 # `json` gives no offsets, so these find the indices to edit. The JSON may be inside a string.
@@ -38,6 +40,7 @@ class BackendConfig:
     """It is shared between instructions, so its fields must not be changed."""
 
     data: bytes
+    written: str = field(default="", compare=False)  # With its quotes and escapes.
 
     @property
     def form(self) -> Form:
@@ -52,6 +55,12 @@ class BackendConfig:
     @property
     def is_empty(self) -> bool:
         return self.form != "opaque" and not self.fields
+
+    @cached_property
+    def outline(self) -> ConfigOutline | None:
+        """Where its keys and values are. None unless it is JSON, or may have been meant as JSON."""
+        is_object = self.data.lstrip().startswith(b"{") and self.form != "mlir"
+        return config_outline(self.written) if is_object else None
 
     def find(self, key: str) -> Value:
         """The outermost field of this name at any depth, or None. Sections move between XLA's versions.
@@ -85,10 +94,10 @@ class BackendConfig:
         """Its index in the loop's tuple."""
         return self._count("known_induction_variable", "tuple_index")
 
-    def _count(self, section: str, field: str) -> int | None:
+    def _count(self, section: str, name: str) -> int | None:
         """Protocol buffers leave out a zero."""
         message = self.fields.get(section)
-        number = integer_of(message.get(field, 0)) if isinstance(message, dict) else None
+        number = integer_of(message.get(name, 0)) if isinstance(message, dict) else None
         return None if number is None or number < 0 else number
 
     @cached_property
@@ -112,7 +121,7 @@ NO_CONFIG = BackendConfig(b"")
 def read_config(text: str) -> BackendConfig:
     data, end = string_or_json_at(text, 0)
     expect_end(text, end)
-    return BackendConfig(data)
+    return BackendConfig(data, text)
 
 
 def _without_repeats(pairs: list[tuple[str, Value]]) -> Fields:

@@ -14,6 +14,8 @@ _DIMENSIONS = re.compile(r", \[((?>\{[^{}]*+\}(?>p[0-9]++)?+(?>, )?+)*+)\]")
 _DIMENSION = re.compile(r"\{([^{}]*+)\}")
 _WHOLE_AXES = re.compile(r"""(?>\\?['"][^'"\\]++\\?['"](?>, ?)?+)*+""")
 _AXIS_NAME = re.compile(r"""['"]([^'"\\]++)\\?['"]""")
+_WHOLE_AXIS = re.compile(r"(?<=[{, ])'([^']++)'(?!:)")
+_BEFORE_AXIS = re.compile(r"\{(?>[^{},]*+,)*+\s*+'?")
 _REPLICATED = re.compile(r"\{(?:mesh\[[^\[\]]*+\], )?replicated\}")
 
 Axes = tuple[str, ...]
@@ -34,6 +36,16 @@ def spec_in(sharding: str, rank: int) -> Spec | None:
     if not listed or len(cuts) != rank:
         return None
     return tuple(tuple(_AXIS_NAME.findall(cut)) if _WHOLE_AXES.fullmatch(cut) else None for cut in cuts)
+
+
+def axes_to_name(typed: str) -> list[tuple[str, int]]:
+    """The unused axes of a value's last mesh, if the value stops where one of them may be named."""
+    meshes = list(_MESH.finditer(typed))
+    rest = typed[meshes[-1].end() :] if meshes else ""
+    if not _BEFORE_AXIS.fullmatch(rest, max(rest.rfind("{"), 0)) or "metadata=" in rest:
+        return []
+    used = _WHOLE_AXIS.findall(rest)
+    return [(name, int(size)) for name, size in _AXIS.findall(meshes[-1][1]) if name not in used]
 
 
 def named_meshes(text: str) -> list[NamedMesh]:
