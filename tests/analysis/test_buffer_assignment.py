@@ -12,6 +12,7 @@ from hlo_lsp.analysis.memory.occupancy import TakenAddresses, TakenAllocations
 from hlo_lsp.analysis.memory.timeline import peaks
 from hlo_lsp.analysis.program import program_of
 from hlo_lsp.ide.peak_lens import peak_title
+from tests.support.allocations import scheduled
 from tests.support.modules import DATA, module_of
 
 KIB = 1024
@@ -61,13 +62,6 @@ def test_one_result_takes_only_one_operand():
     text = program("add(a, c)").replace("ROOT b", "c = f32[256] sine(x)\n ROOT b")
     report = hlo_lsp.load(text).memory()
     assert (report.device_bytes, report.peak_bytes) == (3 * KIB, 4 * KIB)
-
-
-def scheduled(body, tiles=""):
-    """`a[3]` stands for an array of 3 times 64 KiB."""
-    text = f"HloModule m, is_scheduled=true\nENTRY e {{\n{body}\n}}"
-    text = re.sub(r"a\[(\d+)\]", lambda size: f"f32[{int(size[1]) * 16384}]{{0{tiles}}}", text)
-    return re.sub(r"make(\(.*\))", r'custom-call\1, custom_call_target="make"', text)
 
 
 def test_an_output_is_allocated_for_the_whole_run_and_lends_its_memory_meanwhile():

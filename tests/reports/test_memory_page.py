@@ -5,6 +5,7 @@ import pytest
 from hlo_lsp.base.records import plain
 from hlo_lsp.reports.memory.page import page_data, page_html
 from hlo_lsp.workspace.uris import file_uri
+from tests.support.allocations import scheduled
 from tests.support.reports import subject_of
 from tests.support.training import step
 
@@ -363,3 +364,18 @@ def test_themes(show, system, theme, paper):
     page.emulate_media(color_scheme=system)
     page.evaluate("(theme) => { document.body.className = theme }", theme)
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == paper
+
+
+def test_the_map_shows_where_buffers_lie_and_what_gaps_cost(show):
+    body = "x = a[2] make()\n y = a[2] make(x)\n z = a[3] make(y)\n ROOT out = a[1] make(z)"
+    page = show(scheduled(body, ":T(128)"))
+    assert page.inner_text("#map-note").startswith("Our estimate")
+    assert page.inner_text("#map-note").endswith("cost 128 KiB.")
+    box = page.locator("#map").bounding_box()
+    page.hover("#map", position={"x": box["width"] - 5, "y": 30})
+    title = page.get_attribute("#map", "title")
+    assert (title.split()[0], "offset 262,144, steps 2\u20133" in title) == ("z", True)
+
+
+def test_a_module_without_a_schedule_has_no_map(show):
+    assert show(chain(70)).locator("#map-section").is_hidden()

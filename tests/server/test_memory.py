@@ -122,14 +122,48 @@ def test_hover_on_a_copy(client):
     assert "**Python:** ring.py:8, borrowed from upd" in text
 
 
-def test_hover_gives_the_allocation_only_while_the_report_fits(client, tmp_path):
+def test_hover_gives_xlas_allocation_only_while_the_report_fits(client, tmp_path):
     dump, report = jax_dump("*dead_carry.cpu_after_optimizations.txt"), tmp_path / "a b-buffer-assignment.txt"
     uri = client.open(dump.read_text(), (tmp_path / "a b.txt").as_uri())
-    assert "Allocation" not in hover(client, uri, "copy.7 =")
+    assert "**Allocation:** by our estimate, number " in hover(client, uri, "copy.7 =")
     shutil.copy(jax_dump("*dead_carry*-buffer-assignment.txt"), report)
     assert "**Allocation:** number 5 (temporary, 129 B) at offset 64" in hover(client, uri, "copy.7 =")
     assert "{1} in number 0 (output, 32 B) at offset 0, {0} in number 5" in hover(client, uri, "while.2 =")
     assert client.command("hlo-lsp.report.memory", uri=uri)["data"]["xla"]["total_bytes"] == 205
     line = on(client, uri, "ROOT %while.9")["line"]
     client.change(uri, (span(line, 0, line, 0), "  extra = f32[8] negate(x.1)\n"))
-    assert "Allocation" not in hover(client, uri, "copy.7 =")
+    assert "**Allocation:** by our estimate, number " in hover(client, uri, "copy.7 =")
+
+
+def test_hover_says_what_else_uses_a_buffers_space(client):
+    uri = client.open(TEXT)
+    assert "(output, 8 B) at offset 0. At other times that space holds out" in hover(client, uri, "cut =")
+    assert "At other times" not in hover(client, uri, "wide =")
+    unscheduled = client.open(TEXT.replace(", is_scheduled=true", ""))
+    assert "Allocation" not in hover(client, unscheduled, "cut =")
+
+
+def test_hover_gives_a_kernels_scoped_vmem(client):
+    config = '{"used_scoped_memory_configs":[{"memory_space":"1","size":"3145728"}]}'
+    uri = client.open(TEXT.replace("calls=fused", f"calls=fused, backend_config={config}"))
+    assert "**Scoped VMEM:** 3 MiB used" in hover(client, uri, "cut =")
+
+
+@pytest.mark.parametrize(
+    ("report", "line", "column", "name"),
+    [
+        ("buffer-assignment", " value: <6 cut{1} (phi) @0> (size=4,offset=64): s32[]", 1, "cut"),
+        ("buffer-assignment", "  out, operand 0", 0, "out"),
+        ("buffer-assignment", " from instruction: %cut = f32[2] fusion(%wide)", 0, "cut"),
+        ("buffer-assignment", " from instruction: %cut = f32[2] fusion(%wide)", 42, "wide"),
+        ("buffer-assignment", "allocation 5: size 129, preallocated-temp:", 0, None),
+        ("live-range", "    1:wide", 4, "wide"),
+        ("live-range", "    wide{}:1-2", 12, "wide"),
+    ],
+)
+def test_a_line_of_xlas_reports_leads_to_its_instruction(client, tmp_path, report, line, column, name):
+    (tmp_path / "a.txt").write_text(TEXT)
+    uri = (tmp_path / f"a-{report}.txt").as_uri()
+    location = client.command("hlo-lsp.reportedInstruction", uri=uri, text=line, column=column)["location"]
+    found = location and (location["uri"], text_in(TEXT, location["range"]))
+    assert found == (name and ((tmp_path / "a.txt").as_uri(), name))

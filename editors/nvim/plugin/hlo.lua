@@ -36,6 +36,14 @@ end
 on('BufReadCmd', '{*.pb,*.pb.gz,*.pb.xz,*.mlirbc,hlo-printed://*}', 'read')
 on('FileType', 'mlir', 'offer')
 
+vim.api.nvim_create_autocmd('BufReadPost', {
+  group = vim.api.nvim_create_augroup('hlo.xla_reports', {}),
+  pattern = '*-{buffer-assignment,live-range}.txt',
+  callback = function(call)
+    vim.bo[call.buf].tagfunc = "v:lua.require'hlo.xla_reports'.tag"
+  end,
+})
+
 vim.api.nvim_create_user_command('Hlo', function(call)
   require('hlo.commands').run(call.fargs)
 end, {

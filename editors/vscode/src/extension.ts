@@ -4,6 +4,7 @@ import { watchDocuments } from "./detection";
 import { Hosts } from "./hosts";
 import { watchLargeFiles } from "./largeFiles";
 import { Server } from "./server";
+import { linkXlaReports } from "./xlaReports";
 
 let running: Server | undefined;
 
@@ -13,6 +14,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     registerCommands(server, context.extensionPath),
     watchLargeFiles(context.extensionPath),
+    linkXlaReports(server),
     watchDocuments(() => {
       server.start();
     }),

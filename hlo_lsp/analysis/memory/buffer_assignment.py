@@ -175,13 +175,13 @@ class BufferAssignment:
         for stay in buffer.stays:
             before = self._ending.get(stay.start, {}).get(number)
             after = self._starting.get(stay.end, {}).get(number)
-            if before and not self._hands_over(before.value, stay.value):
+            if before and not self.hands_over(before.value, stay.value):
                 return False
-            if after and not self._hands_over(stay.value, after.value):
+            if after and not self.hands_over(stay.value, after.value):
                 return False
         return True
 
-    def _hands_over(self, old: HloValue, new: HloValue) -> bool:
+    def hands_over(self, old: HloValue, new: HloValue) -> bool:
         """XLA looks only at the last place of the old value, which may be a bitcast of it."""
         positions, _ = self._program.dataflow.follow(old)
         last = max(positions, key=lambda position: position.frame.step(position.instruction))

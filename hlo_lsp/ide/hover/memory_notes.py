@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue
+from hlo_lsp.analysis.memory.allocation_map import AllocationMap, our_map
 from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.analysis.memory.buffer_assignment import buffer_assignment
 from hlo_lsp.analysis.memory.copies import Copy, copies_by, copies_prepared, needs_order
+from hlo_lsp.analysis.memory.scoped_vmem import scoped_vmem
 from hlo_lsp.analysis.memory.spaces import pool_name, pool_of_value, spaces_in_header
 from hlo_lsp.analysis.memory.timeline import peaks
 from hlo_lsp.analysis.program import Program, program_around, program_of
@@ -18,6 +20,7 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide.hover.links import Links, first_few
 from hlo_lsp.ide.hover.pending import Pending
+from hlo_lsp.ir.attributes import config_of
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.reports.memory import reasons
 from hlo_lsp.syntax.shape import Index, index_text
@@ -41,13 +44,18 @@ def notes(
 ) -> list[TitledNote]:
     found = [("Copy", _copy_text(copy, links)) for copy in _copies(instruction, pending)[:_MOST_SHOWN]]
     found.append(("Padding", _padding(instruction)))
+    found.append(("Scoped VMEM", _scoped_vmem(instruction)))
     module = instruction.computation.module
     program = program_of(module)
     if program and program.frames(instruction.computation) and (elements := _elements(program, instruction)):
         if pending.get("the peak", program, _peaks_and_spaces) is not None:
             found.append(("Peak", _at_peak(program, elements, links)))
-        if report and (assignment := _fitting(program, report, pending)):
-            found.append(("Allocation", _allocations(assignment, elements)))
+        theirs = _fitting(program, report, pending) if report else None
+        if theirs:
+            found.append(("Allocation", _allocations(program, theirs, elements, links)))
+        elif module.scheduled and (ours := pending.get("its allocation", program, our_map)):
+            text = _allocations(program, ours, elements, links)
+            found.append(("Allocation", text and f"by our estimate, {text}"))
     return [(title, text) for title, text in found if text]
 
 
@@ -61,16 +69,17 @@ def _peaks_and_spaces(program: Program) -> object:
     return program.derived(peaks), program.derived(spaces_in_header)
 
 
-def _checked_reports(module: Module) -> dict[Hashable, Assignment | None]:
+def _checked_reports(module: Module) -> dict[Hashable, AllocationMap | None]:
     """By version: the report, or None if it is not of this module as it stands."""
     return {}
 
 
-def _fitting(program: Program, report: AssignmentFile, pending: Pending) -> Assignment | None:
+def _fitting(program: Program, report: AssignmentFile, pending: Pending) -> AllocationMap | None:
     checked = program.module.derived(_checked_reports)
     if report.version not in checked and pending.allows("XLA's allocation"):
         assignment = report.read()
-        checked[report.version] = assignment if assignment and not assignment.mismatch(program) else None
+        is_of_this = assignment is not None and not assignment.mismatch(program)
+        checked[report.version] = AllocationMap(program, assignment) if assignment and is_of_this else None
     return checked.get(report.version)
 
 
@@ -86,6 +95,12 @@ def _padding(instruction: Instruction) -> str:
         return ""
     reason = f": {markdown.text(reasons.padding_reason(leaves[0]))}" if len(leaves) == 1 else ""
     return f"{size_text(plain)} of data takes {size_text(padded)} in this layout{reason}"
+
+
+def _scoped_vmem(instruction: Instruction) -> str:
+    sizes = zip(scoped_vmem(config_of(instruction)), ("used", "allowed"), strict=True)
+    figures = ", ".join(f"{size_text(size)} {word}" for size, word in sizes if size)
+    return figures and f"{figures}, by XLA's figures"
 
 
 def _elements(program: Program, instruction: Instruction) -> list[_Element]:
@@ -143,11 +158,15 @@ def _is_held(program: Program, value: HloValue, step: int) -> bool:
     return step < end if is_overwritten else step <= end
 
 
-def _allocations(assignment: Assignment, elements: list[_Element]) -> str:
+def _allocations(program: Program, places: AllocationMap, elements: list[_Element], links: Links) -> str:
     texts = [
         f"{f'{index_text(index)} in ' if index else ''}number {slot.allocation.number}"
         f" ({slot.allocation.role}, {size_text(slot.allocation.bytes)}) at offset {slot.offset:,}"
         for index, value in elements
-        if (slot := assignment.slot_of(value))
+        if (slot := places.assignment.slot_of(value))
     ]
-    return first_few(texts, str, _MOST_SHOWN)
+    index, largest = elements[0]
+    sharers = places.sharers(largest, _padded_size(program.aliasing.buffer_of(largest)))
+    whose = f"the space of {index_text(index)}" if index else "that space"
+    others = f". At other times {whose} holds {links.listed(sharers, _MOST_SHOWN)}" if sharers else ""
+    return first_few(texts, str, _MOST_SHOWN) + others

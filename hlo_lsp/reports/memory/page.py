@@ -1,7 +1,9 @@
 """One self-contained HTML page of a module's memory. Its markup, style and script are in `assets/`."""
 
 from hlo_lsp.analysis.attribution import Origin
+from hlo_lsp.analysis.memory.assignment import Allocation, Assignment
 from hlo_lsp.analysis.memory.blame import Blame
+from hlo_lsp.analysis.memory.buffer_assignment import OurAssignment
 from hlo_lsp.analysis.memory.buffers import BufferKind
 from hlo_lsp.analysis.memory.timeline import Memory, inner_steps
 from hlo_lsp.analysis.scopes import Scope
@@ -48,13 +50,23 @@ class PageBuffers(Record):
     origin: tuple[int, ...]
     scope: tuple[int, ...]
     kind: tuple[int, ...]
-    start: tuple[int, ...]
+    start: tuple[int, ...]  # This and the next are the steps in which it takes memory of its own, if any.
     end: tuple[int, ...]
     space: tuple[int, ...]
     bytes: tuple[int, ...]
     padded: tuple[int, ...]
     saved: tuple[int, ...]  # This and the next are 0 or 1.
     stacked: tuple[int, ...]
+    live_from: tuple[int, ...]
+    live_to: tuple[int, ...]
+    allocation: tuple[int, ...]  # An index into the page's list, or -1.
+    offset: tuple[int, ...]
+
+
+class PageAllocation(Record):
+    number: int
+    bytes: int
+    role: str
 
 
 class PageOrigin(Record):
@@ -76,6 +88,8 @@ class PageData(Record):
     steps: PageSteps
     inner: tuple[tuple[int, int, int], ...]  # A fusion's or reducer's first line, last line and step.
     buffers: PageBuffers
+    allocations: tuple[PageAllocation, ...]
+    map_is_xlas: bool
     shapes: tuple[str, ...]
     paddings: tuple[str, ...]  # Why each shape is padded.
     origins: tuple[PageOrigin, ...]
@@ -98,11 +112,11 @@ def page_data(subject: Subject, report: MemoryReport | None = None, space: int |
     shapes: dict[Shape | None, int] = {}
     origins: dict[Origin, int] = {}
     scopes: dict[Scope, int] = {}
-    rows = []
+    allocations: dict[Allocation, int] = {}
+    assignment, rows = _assignment(subject, report), []
     for holding in paced(memory.whole.holdings):
-        value, _, _, kind, own_space, size, padded, first, last = holding
-        if last < first:
-            continue
+        value, start, end, kind, own_space, size, padded, first, last = holding
+        slot = assignment and assignment.slot_of(value)
         origin, scope, writer, is_saved = blame.of(holding)
         named = writer or value
         rows.append(
@@ -112,16 +126,10 @@ def page_data(subject: Subject, report: MemoryReport | None = None, space: int |
                 shapes.setdefault(value.shape, len(shapes)),
                 origins.setdefault(origin, len(origins)),
                 scopes.setdefault(scope, len(scopes)),
-                *(
-                    _KINDS[kind],
-                    first,
-                    last,
-                    own_space,
-                    size,
-                    padded,
-                    int(is_saved),
-                    int(bool(writer)),
-                ),
+                *(_KINDS[kind], first, last, own_space, size, padded, int(is_saved), int(bool(writer))),
+                *(start, end),
+                allocations.setdefault(slot.allocation, len(allocations)) if slot else -1,
+                slot.offset if slot else 0,
             )
         )
     return PageData(
@@ -133,6 +141,8 @@ def page_data(subject: Subject, report: MemoryReport | None = None, space: int |
         steps=PageSteps(names, tuple(instruction.line for instruction in paced(instructions))),
         inner=tuple((c.opening.line, c.closing.line, step) for c, step in inner if c.opening and c.closing),
         buffers=PageBuffers(*zip(*rows, strict=True)),
+        allocations=tuple(PageAllocation(each.number, each.bytes, each.role) for each in allocations),
+        map_is_xlas=not isinstance(assignment, OurAssignment),
         shapes=tuple(map(shape_text, paced(list(shapes)))),
         paddings=tuple(map(padding_reason, paced(list(shapes)))),
         origins=tuple(map(_origin, paced(list(origins)))),
@@ -144,9 +154,17 @@ def page_data(subject: Subject, report: MemoryReport | None = None, space: int |
 
 def page_html(data: PageData) -> str:
     folder = "reports/memory/assets"
-    own = (f"{folder}/{name}.js" for name in ("model", "layers", "chart", "tables", "main"))
+    own = (f"{folder}/{name}.js" for name in ("model", "layers", "chart", "map", "tables", "main"))
     scripts = ("reports/render/assets/blocks.js", *own)
     return self_contained("Memory", f"{folder}/memory.html", [f"{folder}/memory.css"], scripts, data)
+
+
+def _assignment(subject: Subject, report: MemoryReport) -> Assignment | None:
+    """XLA's if that says where buffers lie, and else ours."""
+    theirs = subject.evidence().assignment() if report.needed_by == "xla" else None
+    if theirs and theirs.slots:
+        return theirs
+    return measured(subject.module).derived(OurAssignment) if subject.module.scheduled else None
 
 
 def _key(scene: view.Scene) -> str:

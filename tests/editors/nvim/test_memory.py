@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.modules import DATA
+from tests.support.modules import DATA, jax_dump
 
 
 def test_interference_of_two_picked_instructions(nvim):
@@ -37,3 +37,15 @@ def test_live_buffers_fill_the_quickfix_list(nvim):
     assert any(item["line"].startswith("%saved =") for item in peak["items"][:2])
     assert any(item["line"].startswith("%a =") for item in here["items"])
     assert not any(item["line"].startswith("%saved =") for item in here["items"])
+
+
+def test_a_line_of_xlas_buffer_assignment_leads_to_its_instruction(nvim):
+    line = nvim(
+        jax_dump("*dead_carry*-buffer-assignment.txt"),
+        """
+        vim.fn.search('value: .* copy.7 ')
+        keys('<C-]>')
+        return vim.api.nvim_get_current_line():sub(vim.fn.col('.'))
+        """,
+    )
+    assert re.match(r"%?copy.7 = ", line)

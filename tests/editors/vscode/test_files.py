@@ -31,7 +31,7 @@ def test_a_module_pasted_into_a_new_file_is_served(code):
     code.group.locator(".monaco-hover").get_by_role("link", name="row", exact=True).first.click()
     code.expect_line(6)
     code.command("HLO: Show Memory View")
-    expect(code.webview.locator("#peak")).to_contain_text("258 KiB")
+    expect(code.webview.locator("#peak")).to_contain_text("259 KiB")
 
 
 def test_a_file_too_large_to_hand_over_is_explained_and_can_be_cut_down(code, tmp_path):

@@ -55,3 +55,14 @@ def test_the_memory_view_follows_the_editor_and_leads_back_to_it(code, tmp_path)
 
     view.locator("#rows").get_by_role("button", name="x", exact=True).click()
     code.expect_line(4)
+
+
+def test_a_line_of_xlas_live_ranges_leads_to_its_instruction(code, tmp_path):
+    written(tmp_path / "a.txt", MARKED_UP)
+    path = written(
+        tmp_path / "a-live-range.txt", "HloLiveRange (max 4):\n  BufferLiveRange:\n    wide{}:1-2\n"
+    )
+    code.open(path)
+    code.go(path, "wide")
+    code.press("F12")
+    code.expect_line(5)

@@ -61,11 +61,11 @@ def test_the_memory_view_stays_on_its_test(code, tmp_path):
     expect(editor.locator(".codelens-decoration").first).to_be_attached()
     code.go(path, "mid = f32[1024]")
     code.command("HLO: Show Memory")
-    expect(view.locator("#peak")).to_contain_text("12 KiB")
+    expect(view.locator("#peak")).to_contain_text("8 KiB")
     view.locator("body").evaluate(MARK_UPDATES)
     type_below(code, path, "TEST(A, Large)", "int one;\nint two;")
     expect(view.locator("body[data-updated]")).to_be_attached()
-    expect(view.locator("#peak")).to_contain_text("12 KiB")
+    expect(view.locator("#peak")).to_contain_text("8 KiB")
     view.locator("#rows").get_by_role("button", name="x", exact=True).click()
     code.expect_line(17)
 

@@ -10,20 +10,25 @@ class Chart {
     this.style = getComputedStyle(canvas); // Live: it follows the theme.
   }
 
-  /** Shows the steps from `from` up to, but not including, `to`. */
-  draw(model, layers, { from, to, step }) {
+  /** Clears the canvas for the steps from `from` up to, but not including, `to`. False if it has no room. */
+  prepare({ from, to }) {
     const { canvas, pen } = this;
     const box = canvas.getBoundingClientRect();
     const ratio = window.devicePixelRatio || 1;
     const left = element("bars-overlay").getBoundingClientRect().left - box.left;
-    Object.assign(this, { model, from, to, left, width: box.width - left, base: box.height - CHART_BOTTOM });
+    Object.assign(this, { from, to, left, ratio, width: box.width - left, base: box.height - CHART_BOTTOM });
     canvas.width = Math.round(box.width * ratio);
     canvas.height = Math.round(box.height * ratio);
-    if (this.width <= 0) return;
     pen.scale(ratio, ratio);
     pen.font = `11px ${this.style.fontFamily}`;
+    return this.width > 0;
+  }
+
+  draw(model, layers, { from, to, step }) {
+    this.model = model;
+    if (!this.prepare({ from, to })) return;
     this.ceiling = Math.max(model.peak, 1);
-    const columns = Math.min(to - from, Math.ceil(this.width * ratio));
+    const columns = Math.min(to - from, Math.ceil(this.width * this.ratio));
     // A column stands for its highest step, so that no spike is lost.
     const steps = Array.from({ length: columns }, (_, column) => highest(model.total, ...this.stepsOf(column, columns)));
     this.drawAxes();

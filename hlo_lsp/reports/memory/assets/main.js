@@ -6,6 +6,7 @@ const TABLES = ["buffer", "scope", "line", "shape"];
 
 const editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : null;
 const chart = new Chart(element("chart"));
+const map = new AllocationMap(element("map"));
 const view = { from: 0, to: 1, step: 0, table: "buffer" };
 const restText = (rest) => (rest.length ? `${numberText(rest.length)} more hold ${sizeText(sum(rest, "size"))}.` : "");
 const liveTable = new SortedTable(ROWS_AT_FIRST, restText, "Size");
@@ -21,6 +22,7 @@ function load(data, scene = model?.scene.key ?? data.opens_on) {
   const width = old && view.to - view.from < old.length ? view.to - view.from : model.length;
   view.step = followsPeak ? model.peakStep : nearestNamed(old.data.steps.name[view.step], view.step);
   drawHeader();
+  loadMap();
   drawBlocks(element("savings"), model.scene.savings, lineLink);
   drawBlocks(element("time-body"), data.time, lineLink);
   drawBlocks(element("cost-body"), data.cost, lineLink);
@@ -53,6 +55,7 @@ function frame(from, wanted) {
   element("zoom-in").disabled = width <= FEWEST_STEPS;
   element("zoom-out").disabled = width === model.length;
   drawBars(model, layers, view, element("with-parameters").checked, chooseBar);
+  map.draw(layers, view);
   drawStep();
 }
 
@@ -101,6 +104,7 @@ function drawHeader() {
   element("file").textContent = data.file;
   drawBlocks(element("summary"), scene.summary, lineLink);
   const figures = [...element("summary").querySelectorAll("strong")];
+  figures[0].className = "headline";
   figures.find((figure) => /peak of/i.test(figure.previousSibling?.textContent)).id = "peak";
   element("space").replaceChildren(...data.scenes.map(({ name, key }) => new Option(name, key)));
   element("space").value = scene.key;
@@ -108,6 +112,20 @@ function drawHeader() {
   element("by-line").hidden = !model.hasLines;
   element("by-scope").hidden = !model.hasScopes;
   element("chart").setAttribute("aria-valuemax", model.length - 1);
+}
+
+function loadMap() {
+  map.load(model);
+  const whose = model.data.map_is_xlas ? "XLA's buffer assignment" : "Our estimate of XLA's buffer assignment";
+  element("map-section").hidden = !map.ceiling;
+  element("map-note").textContent =
+    `${whose}, without allocations that hold one buffer. Gaps between temporaries cost ${sizeText(map.gapBytes())}.`;
+}
+
+function chooseOnMap(event) {
+  const box = map.boxUnder(event);
+  pick(chart.stepUnder(event.clientX));
+  if (box) reveal(model.describe(box.buffer).line);
 }
 
 function drawStep() {
@@ -196,6 +214,11 @@ document.addEventListener("keydown", onKey);
 listen("chart", "pointerdown", (event) => pick(chart.stepUnder(event.clientX)));
 listen("chart", "pointermove", (event) => event.buttons === 1 && pick(chart.stepUnder(event.clientX)));
 listen("chart", "click", () => reveal(model.data.steps.line[view.step]));
+listen("map", "click", chooseOnMap);
+listen("map", "pointermove", (event) => {
+  const box = map.boxUnder(event);
+  event.target.title = box ? map.describe(box) : "";
+});
 listen("to-peak", "click", () => pick(model.peakStep));
 listen("zoom-in", "click", () => zoom(1 / 4));
 listen("zoom-out", "click", () => zoom(4));
@@ -213,7 +236,11 @@ liveTable.body.id = "rows";
 element("live").append(liveTable.node);
 load(JSON.parse(element("data").textContent));
 
-const repaint = () => chart.draw(model, layers, view);
+function repaint() {
+  chart.draw(model, layers, view);
+  map.draw(layers, view);
+}
+
 new ResizeObserver(repaint).observe(element("chart"));
 new MutationObserver(repaint).observe(document.body, { attributeFilter: ["class"] });
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);

@@ -30,7 +30,7 @@ function markBars(model, { from, to, step }) {
   for (const item of element("bars").children) {
     item.classList.toggle("live", model.isLive(Number(item.dataset.buffer), step));
   }
-  element("bars-cursor").style.left = percent((step + 0.5 - from) / (to - from));
+  for (const id of ["bars-cursor", "map-cursor"]) element(id).style.left = percent((step + 0.5 - from) / (to - from));
 }
 
 function drawLegend(model, layers, step) {
