@@ -92,6 +92,7 @@ class Module:
             limit: int | str | None = None,
             log: str | os.PathLike[str] | None = None,
             space: int | None = None,
+            advice: bool = False,
             top: int | None = None,
         ) -> MemoryReport: ...
 

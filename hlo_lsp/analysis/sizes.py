@@ -45,8 +45,8 @@ def padded_bytes(shape: Shape) -> int:
     if sorted(layout.minor_to_major) != list(range(shape.rank)):
         return shape.byte_size
     count = prod(each.padded_size for each in padded_dimensions(shape))
-    bits = layout.element_bits or _rounded_up(ELEMENT_BITS[shape.element_type], 8)
-    return _rounded_up(_rounded_up(count, layout.tail_padding) * bits, 8) // 8
+    bits = layout.element_bits or rounded_up(ELEMENT_BITS[shape.element_type], 8)
+    return rounded_up(rounded_up(count, layout.tail_padding) * bits, 8) // 8
 
 
 def padded_dimensions(shape: Shape) -> list[TiledDimension]:
@@ -60,8 +60,8 @@ def padded_dimensions(shape: Shape) -> list[TiledDimension]:
         if dimension is not None:
             groups[-1][0].append(dimension)
     sized = ((tuple(group), prod(shape.dims[each] for each in group), step) for group, step in groups)
-    return [TiledDimension(group, size, _rounded_up(size, step)) for group, size, step in sized]
+    return [TiledDimension(group, size, rounded_up(size, step)) for group, size, step in sized]
 
 
-def _rounded_up(number: int, step: int) -> int:
+def rounded_up(number: int, step: int) -> int:
     return -(-number // step) * step if step > 0 else number

@@ -122,3 +122,13 @@ def test_the_trees_answer_as_a_plain_search_does(seed):
         addresses.add(start, end, offset, offset + size)
         allocations.add(start, end, 1 << number)
         added.append((start, end, 1 << number, range(offset, offset + size)))
+
+
+def test_a_large_programs_smallest_buffers_are_packed_apart_without_overlap():
+    lines = ["big = a[64] make()", "v0 = f32[] make()", "v1 = f32[] make()"]
+    lines += [f"v{n} = f32[] make(v{n - 1}, v{n - 2})" for n in range(2, 1200)]
+    program = program_of(module_of(scheduled("\n".join([*lines, "ROOT out = pred[] make(big, v1199)"]))))
+    ours = program.derived(OurAssignment)
+    offsets = [ours.slot_of(buffer.first).offset for buffer in program.derived(buffers_of)][1:-1]
+    assert set(offsets) == {64 * 64 * KIB + row * 64 for row in range(3)}
+    assert all(len(set(offsets[n : n + 3])) == 3 for n in range(len(offsets) - 2))

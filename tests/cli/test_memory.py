@@ -26,7 +26,7 @@ def test_text():
         r"^ +1 KiB +28.8% +w.1 +\d+ +f32\[16,16\] +w +parameter$",
         r"^  and \d+ more, of .* together$",
         r"^By Python line:$",
-        r"^Parameters that could be donated, 1 KiB in all:$",
+        r"^Some arguments could be donated. --advice ",
         r"^ +64 B +10 +copy.7 .*\s+Without it, ",
     ):
         assert re.search(pattern, done.stdout, re.MULTILINE), pattern

@@ -23,6 +23,7 @@ from hlo_lsp.analysis.memory.occupancy import TakenAllocations
 from hlo_lsp.analysis.memory.operand_reuse import can_overwrite
 from hlo_lsp.analysis.memory.spaces import DEVICE_POOL, is_for_gpu, is_for_tpu, pool_of_space
 from hlo_lsp.analysis.program import Program
+from hlo_lsp.analysis.sizes import rounded_up
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.nodes import Instruction
@@ -60,11 +61,11 @@ class Temporaries:
     def _packed(self) -> tuple[int, dict[HloValue, int]]:
         alignment, offsets = self._allocator.alignment, dict[HloValue, int]()
         heap = self.simulator.pack(self._allocator.orders, alignment)
-        for interval, offset in zip(self.simulator.intervals, heap.offsets, strict=True):
+        for interval, offset in heap.offsets.items():
             offsets.update((buffer.first, offset) for buffer in interval.buffers)
         size = heap.size
         for table in self._tables:
-            offsets[table.first] = size + -size % alignment
+            offsets[table.first] = rounded_up(size, alignment)
             size = offsets[table.first] + table.size
         return size, offsets
 

@@ -3,7 +3,7 @@
 XLA gives a donated array to an output of the same size in the same memory space, one each.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterator
 from typing import NamedTuple
 
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
@@ -89,6 +89,19 @@ def donatable(program: Program) -> list[Match]:
         taken.update(part for match in matches for part in match)
         found += [match for match in matches if match.parameter.shape.byte_size]
     return sorted(found, key=lambda m: (-m.parameter.shape.byte_size, m.parameter.instruction.number))
+
+
+def if_donated(module: Module, numbers: Container[int]) -> list[Match]:
+    """The output that each of these parameters would get: JAX takes the first of its shape."""
+    signature = _Signature(module)
+    taken = {match.output for match in _paired(signature.donors, signature.free, _padded)}
+    found: list[Match] = []
+    for key in (_same_array, _padded):
+        parameters = [p for p in signature.kept if p.instruction.number in numbers and p not in taken]
+        matches = _paired(parameters, [part for part in signature.free if part not in taken], key)
+        taken.update(part for match in matches for part in match)
+        found += matches
+    return found
 
 
 def _updates(program: Program, parameters: list[Part], outputs: list[Part]) -> list[Match]:

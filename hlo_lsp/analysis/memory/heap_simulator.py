@@ -1,13 +1,20 @@
 """Packs temporaries into one allocation: XLA's HeapSimulator, with its GlobalDecreasingSizeBestFitHeap."""
 
 from collections.abc import Callable, Sequence
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.memory.buffers import Buffer
 from hlo_lsp.analysis.memory.occupancy import TakenAddresses
+from hlo_lsp.analysis.sizes import rounded_up
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.nodes import Instruction
+
+# Most of a large program's buffers are too small to matter, and finding the best gap for each is slow.
+_FEW_INTERVALS = 1000
+_NEGLIGIBLE = 0.002  # Of the peak. It is well within the error that we state.
 
 MayOverwrite = Callable[[Instruction, HloValue], bool]  # An operand, and a result of its user.
 
@@ -45,7 +52,7 @@ def by_start(interval: BufferInterval) -> tuple[int, ...]:
 
 class Heap(NamedTuple):
     size: int
-    offsets: list[int]  # For each interval.
+    offsets: dict[BufferInterval, int]
 
 
 class HeapSimulator:
@@ -73,11 +80,17 @@ class HeapSimulator:
 
     def pack(self, orders: Sequence[Order], alignment: int) -> Heap:
         """The smallest heap that one of the orders gives."""
-        best = self._packed(orders[0], alignment)
+        negligible = int(self.peak * _NEGLIGIBLE) if len(self.intervals) > _FEW_INTERVALS else 0
+        small = _in_rows(self.intervals, alignment, negligible)
+        large = [interval for interval in self.intervals if interval not in small.offsets]
+        best = self._packed(large, orders[0], alignment)
         for order in orders[1:]:
-            if best.size > self.peak and (heap := self._packed(order, alignment)).size < best.size:
-                best = heap
-        return best
+            if best.size > self.peak + negligible:
+                best = min(best, self._packed(large, order, alignment), key=lambda heap: heap.size)
+        if not small.size:
+            return best
+        base = rounded_up(best.size, alignment)
+        return Heap(base + small.size, best.offsets | {each: base + at for each, at in small.offsets.items()})
 
     def _run(self, starting: list[Buffer], ending: list[Buffer]) -> None:
         dying = {
@@ -125,12 +138,29 @@ class HeapSimulator:
             self._live -= interval.size
         self._now += 1
 
-    def _packed(self, order: Order, alignment: int) -> Heap:
+    def _packed(self, intervals: list[BufferInterval], order: Order, alignment: int) -> Heap:
         taken, offsets, size = TakenAddresses(self._now), {}, 0
-        for interval in paced(sorted(self.intervals, key=order)):
+        for interval in paced(sorted(intervals, key=order)):
             offset = offsets[interval] = taken.best_fit(interval.stretches, interval.size)
-            end = offset + interval.size
-            size = max(size, end)
+            size = max(size, offset + interval.size)
             for first, last in interval.stretches:
-                taken.add(first, last, offset, end + -end % alignment)
-        return Heap(size, [offsets[interval] for interval in self.intervals])
+                taken.add(first, last, offset, rounded_up(offset + interval.size, alignment))
+        return Heap(size, offsets)
+
+
+def _in_rows(intervals: list[BufferInterval], alignment: int, budget: int) -> Heap:
+    """Places as many of the smallest as `budget` bytes allow, each in a row that holds only its size."""
+    offsets, top = dict[BufferInterval, int](), 0
+    by_size = grouped(intervals if budget else (), lambda interval: rounded_up(interval.size, alignment))
+    for size in sorted(by_size):
+        rows: list[tuple[int, int]] = []  # When each is free again, and its offset.
+        placed = {}
+        for interval in paced(by_size[size]):
+            is_free = rows and rows[0][0] < interval.stretches[0][0]
+            placed[interval] = heappop(rows)[1] if is_free else top + len(rows) * size
+            heappush(rows, (interval.stretches[-1][1], placed[interval]))
+        if top + len(rows) * size > budget:
+            break
+        offsets |= placed
+        top += len(rows) * size
+    return Heap(top, offsets)

@@ -5,6 +5,7 @@ Node 1 stands for all moments, and nodes 2n and 2n+1 for the halves of node n. E
 """
 
 from bisect import bisect_left, bisect_right
+from operator import sub
 from typing import Final
 
 _EMPTY: Final[list[int]] = []  # Most nodes stay empty, and share this list, which is never changed.
@@ -87,12 +88,9 @@ class TakenAddresses:
         # With starts and ends sorted apart, a gap lies wherever one end is below the next start.
         starts, ends = sorted(bounds[::2]), sorted(bounds[1::2])
         ends.insert(0, 0)
-        best, best_size = ends[-1], 0
-        for number, start in enumerate(starts):
-            gap = start - ends[number]
-            if gap >= size and (gap < best_size or not best_size):
-                best, best_size = ends[number], gap
-        return best
+        gaps = list(map(sub, starts, ends))
+        fitting = [gap for gap in set(gaps) if gap >= size]
+        return ends[gaps.index(min(fitting))] if fitting else ends[-1]
 
 
 def _merge(nodes: list[list[int]], node: int, low: int, high: int) -> bool:

@@ -25,9 +25,11 @@ from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.attributes import config_of
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.reports.memory import reasons
+from hlo_lsp.reports.memory.advice import advice
 from hlo_lsp.reports.memory.groupings import by_call_stack, by_parameter
 from hlo_lsp.reports.memory.out_of_memory import out_of_memory
 from hlo_lsp.reports.memory.records import (
+    Advice,
     AllocatedAt,
     Donatable,
     ExplainedCopy,
@@ -70,7 +72,7 @@ def build(subject: Subject, options: MemoryOptions) -> MemoryReport:
     memory, peaks = program.derived(Memory), _Peaks(program, assignment if needed_by == "xla" else None)
     device, whole = peaks.padded(memory.device), memory.whole
     needed = allocated.total_bytes if allocated else device.bytes
-    error = _error(program, allocated) if allocated and needed_by == "assignment" else 0
+    error = _error(program) if needed_by == "assignment" else 0
     failures = options.log.failures if options.log else evidence.failures()
     failure = out_of_memory(failures, module, device, allocated, needed_by)
     if failure and failure.matched_bytes and failure.available_bytes:  # XLA knows best what was available.
@@ -78,6 +80,7 @@ def build(subject: Subject, options: MemoryOptions) -> MemoryReport:
         capacity = Capacity(failure.available_bytes, source)
     elif not _is_compiled(subject):
         capacity = None  # Its peak can be off severalfold either way, which carries no verdict unasked.
+    verdict = _verdict(options.limit or capacity, needed, needed_by, error)
     at_peak = peaks.unpadded(whole)
     parameters = tuple(_donatable(program, match) for match in paced(donatable(program)))
     copies = map(_copy, paced(all_copies(program)))
@@ -108,8 +111,9 @@ def build(subject: Subject, options: MemoryOptions) -> MemoryReport:
         xla=xla,
         donatable_bytes=sum(parameter.bytes for parameter in parameters),
         donatable=parameters,
+        advice=_advice(program, verdict, options.advice),
         copies=tuple(sorted(copies, key=lambda copy: -copy.moved_bytes)),
-        verdict=_verdict(options.limit or capacity, needed, needed_by, error),
+        verdict=verdict,
         out_of_memory=failure,
     )
 
@@ -122,9 +126,17 @@ def _verdict(capacity: Capacity | None, needed: int, needed_by: str, error: int)
     return FitVerdict(needed <= limit, needed, needed_by, is_close, limit, capacity.source, capacity.is_gpu)
 
 
-def _error(program: Program, allocated: XlaSpace) -> int:
+def _advice(program: Program, verdict: FitVerdict | None, is_asked_for: bool) -> tuple[Advice, ...] | None:
+    """Without a schedule there is no allocation to compare."""
+    excess = verdict.needed_bytes - verdict.limit_bytes if verdict and not verdict.fits else None
+    is_wanted = is_asked_for or excess is not None or (verdict and verdict.too_close_to_call)
+    return advice(program, excess, _error(program)) if is_wanted and program.module.scheduled else None
+
+
+def _error(program: Program) -> int:
     """Only the packing of temporaries is uncertain."""
-    return int(program.derived(buffer_assignment).allocator.error * allocated.split.get("temporary", 0))
+    ours = _on_device(program.derived(OurAssignment), program.module)
+    return int(program.derived(buffer_assignment).allocator.error * ours.split.get("temporary", 0))
 
 
 def _is_compiled(subject: Subject) -> bool:

@@ -10,6 +10,7 @@ from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import capped, padded_bytes
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import StackFrame, op_name, stack
 from hlo_lsp.reports.memory.records import ParameterGroup, StackGroup
 from hlo_lsp.reports.source import PythonLine
@@ -72,12 +73,17 @@ def by_parameter(program: Program) -> tuple[ParameterGroup, ...]:
     """All parameters in device memory, by the first part of the path that JAX gives each argument."""
     frame = program.calls.root
     arguments = [
-        (_PATH_PART.findall(op_name(parameter)) or [""], value.shape)
+        (argument_path(parameter), value.shape)
         for parameter in paced(frame.computation.parameters)
         for value in program.dataflow.defined_by(frame, parameter)
         if value.shape and value.shape.is_array and pool_of_value(program, value) == DEVICE_POOL
     ]
     return _largest_first(_group(path, group, _parts(group)) for path, group in _split(arguments, 1).items())
+
+
+def argument_path(parameter: Instruction) -> list[str]:
+    """`opt.mu['embed']` in its parts. Without a path there is one empty part."""
+    return _PATH_PART.findall(op_name(parameter)) or [""]
 
 
 def _parts(arguments: list[_Argument]) -> tuple[ParameterGroup, ...]:

@@ -100,7 +100,7 @@ def _read_only(copy: Copy, style: Style) -> str:
         why = f"{style.name(copy.writer)} needs a buffer that can be written"
     else:
         why = f"{style.name(copy.writer)} is written into this buffer"
-    return f"{what}, and {why}.{'' if is_constant else ' Donating the parameter may save the copy.'}"
+    return f"{what}, and {why}."
 
 
 def _collision(copy: Copy, verdict: Verdict, style: Style) -> str:

@@ -7,7 +7,7 @@ from hlo_lsp.analysis.memory.buffers import BufferKind
 from hlo_lsp.base.byte_counts import parse_size
 from hlo_lsp.base.records import Record
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.reports.report import Options, option, whole_number
+from hlo_lsp.reports.report import Options, option, switch, whole_number
 from hlo_lsp.reports.result import Result
 from hlo_lsp.reports.source import PythonLine
 from hlo_lsp.workspace.devices import Capacity
@@ -35,6 +35,7 @@ class MemoryOptions(Options):
     limit: Capacity | None = option("SIZE", "exit with 1 if it needs more, as in 16GiB or 80GB", _limit)
     log: Log | None = option("FILE", "explain this out-of-memory log (default: logs beside the dump)", _log)
     space: int | None = option("N", "show memory space S(N) in place of device memory", whole_number)
+    advice: bool = switch("work out what would save memory, even if the program fits")
 
 
 class PeakInstruction(Record):
@@ -192,6 +193,19 @@ class Donatable(Record):
     output: tuple[int, ...]
 
 
+class Advice(Record):
+    """A change to the program. The figures are our estimates."""
+
+    kind: str  # "donate" or "drop-alias".
+    saved_bytes: int  # It may be 0, which shows that a likely change does not help.
+    makes_it_fit: bool | None  # None if the program is not over its limit, or that is too close to call.
+    copied_bytes: int  # By the copies that XLA would add.
+    name: str
+    line: int
+    python: PythonLine | None
+    change: str
+
+
 class ExplainedCopy(Record):
     name: str
     line: int
@@ -280,6 +294,7 @@ class MemoryReport(Result):
     xla: XlaTotals | XlaMismatch | None
     donatable_bytes: int
     donatable: tuple[Donatable, ...]
+    advice: tuple[Advice, ...] | None  # None unless it was asked for, or the program may not fit.
     copies: tuple[ExplainedCopy, ...]
     verdict: FitVerdict | None
     out_of_memory: OutOfMemory | None

@@ -7,7 +7,7 @@ from typing import TypeVar
 from hlo_lsp.base.wording import shortened, size_text
 from hlo_lsp.reports.blocks import Column, Table, count_column, line_column, size_column, sparse_column, table
 from hlo_lsp.reports.memory.records import (
-    Donatable,
+    Advice,
     ExplainedCopy,
     KernelVmem,
     LineGroup,
@@ -21,7 +21,6 @@ from hlo_lsp.reports.memory.records import (
 )
 from hlo_lsp.reports.source import function_column, python_column, python_text
 from hlo_lsp.reports.words import path_end, runs_column, short_name
-from hlo_lsp.syntax.shape import index_text
 
 _Held = TypeVar("_Held", bound=LiveBuffer | LineGroup | ScopeGroup | StackGroup)
 _MOST_PARTS = 3
@@ -164,18 +163,20 @@ def padding(peak: PaddedPeak, most: int) -> Table:
     return table("Worst padding", peak.padding, columns, most, lambda row: row.wasted_bytes)
 
 
-def donatable(parameters: Sequence[Donatable], most: int) -> Table:
-    columns: list[Column[Donatable]] = [
-        size_column("size", lambda row: row.padded_bytes),
-        count_column("parameter", lambda row: row.parameter),
-        Column("name", lambda row: short_name(row.name), line=lambda row: row.line),
-        Column("shape", lambda row: without_layout(row.shape)),
-        Column("for output", lambda row: index_text(row.output)),
-        Column("op_name", lambda row: path_end(row.op_name, 48)),
+def advice(rows: Sequence[Advice]) -> Table:
+    def change(row: Advice) -> str:
+        copies = f" XLA would add copies of {size_text(row.copied_bytes)}." if row.copied_bytes else ""
+        return row.change + copies
+
+    columns: list[Column[Advice]] = [
+        Column("saves", lambda row: size_text(row.saved_bytes) if row.saved_bytes else "nothing"),
+        Column("then", lambda row: {True: "fits", False: "does not fit", None: ""}[row.makes_it_fit]),
+        Column("at", lambda row: short_name(row.name), line=lambda row: row.line),
+        line_column(lambda row: row.line),
+        python_column(lambda row: row.python),
+        Column("change", change, is_prose=True),
     ]
-    whole = size_text(sum(row.padded_bytes for row in parameters))
-    title = f"Parameters that could be donated, {whole} in all"
-    return table(title, parameters, columns, most, lambda row: row.padded_bytes)
+    return table("Changes, and what each saves by our estimate", rows, columns)
 
 
 def copies(title: str, rows: Sequence[ExplainedCopy], most: int) -> Table:

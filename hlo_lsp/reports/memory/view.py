@@ -80,6 +80,8 @@ def view(report: MemoryReport | LogReport, options: MemoryOptions) -> Iterator[B
     scene = chosen_scene(report, options.space)
     peak, most = scene.peak, options.rows(_USUAL_ROWS)
     yield from summary(report, scene)
+    if options.advice and not report.scheduled:
+        yield paragraph([Note("Advice needs a compiled module, with a schedule.")])
     yield tables.live_buffers(peak, most)
     if any(group.scope or group.phase != "other" for group in peak.by_scope):
         yield tables.by_scope(peak, most)
@@ -106,6 +108,14 @@ def summary(report: MemoryReport, scene: Scene) -> Iterator[Block]:
     yield paragraph(sentences)
     if scene.is_device:
         yield from log_view.with_module(report, _USUAL_ROWS)
+        yield from _advice(report)
+
+
+def _advice(report: MemoryReport) -> Iterator[Block]:
+    if report.advice:
+        yield tables.advice(report.advice)
+    elif report.advice is not None:
+        yield paragraph([Sentence("No argument could be donated, and no kernel has an alias to drop.")])
 
 
 def savings(report: MemoryReport, peak: PaddedPeak, top: int | None) -> Iterator[Block]:
@@ -113,8 +123,8 @@ def savings(report: MemoryReport, peak: PaddedPeak, top: int | None) -> Iterator
     most, least = (_FEW_ROWS, peak.bytes * _WORTH_SAYING) if top is None else (top, 0)
     if peak.bytes - peak.data_bytes >= least:
         yield tables.padding(peak, most)
-    if sum(parameter.padded_bytes for parameter in report.donatable) >= least:
-        yield tables.donatable(report.donatable, most)
+    if report.advice is None and report.scheduled and report.donatable_bytes > least:
+        yield paragraph([Sentence("Some arguments could be donated. --advice works out what that saves.")])
     copies = [copy for copy in report.copies if copy.why != _TRANSFER]
     transfers = [copy for copy in report.copies if copy.why == _TRANSFER]
     yield tables.copies("Copies, most bytes moved first", copies, most)
@@ -141,6 +151,7 @@ def brief(report: MemoryReport, options: MemoryOptions) -> Brief | None:
         notes=[f"{_limit(verdict)[0].upper()}{_limit(verdict)[1:]}." if verdict else no_limit],
         blocks=[
             *log_view.with_module(report, _USUAL_ROWS),
+            *_advice(report),
             tables.live_buffers(scenes(report)[0].peak, _USUAL_ROWS),
         ],
         claim="the program in the log" if failure and failure.matches else "",
