@@ -11,8 +11,8 @@ from lark import Lark, Token, UnexpectedToken
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.shipped import shipped_text
 from hlo_lsp.syntax.extents import Window
-from hlo_lsp.syntax.grammar import grammar_text
 from hlo_lsp.syntax.lexis import (
     LITERAL_OPCODES,
     MAX_DEPTH,
@@ -46,7 +46,7 @@ _PUNCTUATION = {
 @cache
 def parser() -> Lark:
     return Lark(
-        grammar_text("hlo"),
+        shipped_text("grammar", "hlo.lark"),
         parser="lalr",
         lexer="basic",
         start=["statement", "shape"],

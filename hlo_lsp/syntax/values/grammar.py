@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
+from hlo_lsp.base.shipped import shipped_text
 from hlo_lsp.base.wording import shortened
-from hlo_lsp.syntax.grammar import grammar_text
 
 if TYPE_CHECKING:  # A usual dump is read without importing Lark. Its tokens are strings.
     import lark
@@ -84,7 +84,7 @@ def one_of(options: Iterable[str]) -> str:
 def parser() -> "lark.Lark":
     from lark import Lark
 
-    return Lark(grammar_text("values"), parser="lalr", lexer="basic", start=_STARTS.split())
+    return Lark(shipped_text("grammar", "values.lark"), parser="lalr", lexer="basic", start=_STARTS.split())
 
 
 def parse_value(rule: str, text: str) -> Node:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.editors.samples import SLIP, written
+from tests.support.installed import program
 
 CPP = f'int before = 1;\nconst char* text = R"hlo(\n{SLIP})hlo";\n'
 
@@ -64,3 +65,27 @@ def test_strings_are_coloured(nvim, tmp_path, name, text):
         return { colour('f32'), colour('negate'), colour('ROOT') }
     """
     assert nvim(written(tmp_path / name, text), lua) == [1, 2, 3]
+
+
+def test_beside_clangd_each_server_answers_for_its_own_language(nvim, tmp_path):
+    lua = f"""
+        local command = {{ [[{program("clangd")}]], '--log=error', '--background-index=0' }}
+        vim.lsp.start({{ name = 'clangd', cmd = command }})
+        local found = {{ diagnostic('undefined-name').lnum, diagnostic('undeclared_var_use').lnum }}
+        at('value =')
+        local of_hlo = hover()
+        vim.api.nvim_win_close(vim.b.lsp_floating_preview, true)
+        at('before')
+        local of_cpp = hover()
+        local function rename(name)
+          return change((':lua vim.lsp.buf.rename("%s")<CR>'):format(name), text)
+        end
+        rename('first')
+        at('value =')
+        return {{ found, of_hlo, of_cpp, rename('given') }}
+    """
+    text = CPP + "int after = before + unknown;\n"
+    found, of_hlo, of_cpp, renamed = nvim(written(tmp_path / "a_test.cc", text), lua)
+    assert found == [6, text.count("\n") - 1]
+    assert "4 B" in of_hlo and "int before = 1" in of_cpp and "4 B" not in of_cpp
+    assert renamed + "\n" == text.replace("before", "first").replace("value", "given")
