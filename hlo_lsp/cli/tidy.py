@@ -6,13 +6,20 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_file, chosen_file
 from hlo_lsp.cli.output import Outcome, write_exactly
+from hlo_lsp.rewrite.cpp_tests import as_cpp_test
 from hlo_lsp.rewrite.real import real
-from hlo_lsp.rewrite.tidy import STRIPPABLE, as_cpp_test, tidy
+from hlo_lsp.rewrite.tidy import STRIPPABLE, tidy
 from hlo_lsp.workspace.regions import chosen_modules
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_file(parser)
+    parser.add_argument(
+        "after",
+        nargs="?",
+        metavar="AFTER",
+        help="with --cpp, the dump that a pass made of FILE, to test the pass",
+    )
     parser.add_argument(
         "--strip",
         type=_choices,
@@ -33,6 +40,8 @@ def _choices(text: str) -> list[str]:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.after:
+        return _print_pass_test(arguments)
     document = files.load(chosen_file(arguments)).document
     modules = chosen_modules(document, arguments.module)
     if not modules:
@@ -48,3 +57,13 @@ def run(arguments: argparse.Namespace) -> int:
         write_exactly(text.encode(errors="surrogateescape"))
     warnings = [warning for result in results for warning in result.warnings]
     return Outcome(warnings, int(any(result.has_errors for result in results))).tell()
+
+
+def _print_pass_test(arguments: argparse.Namespace) -> int:
+    from hlo_lsp.reports.history.pass_tests import pass_test
+
+    if not arguments.cpp or arguments.module:
+        raise Refused("a second file needs --cpp, and goes without --module")
+    result = pass_test(files.load(arguments.path), files.load(arguments.after), arguments.strip)
+    write_exactly(result.text.encode(errors="surrogateescape"))
+    return Outcome(result.warnings, int(result.has_errors)).tell()

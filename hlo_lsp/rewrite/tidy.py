@@ -1,7 +1,6 @@
-"""Prints the same program for a person to read, or to paste into one of XLA's tests."""
+"""Prints the same program for a person to read."""
 
 from collections.abc import Collection, Mapping
-from itertools import count
 
 from hlo_lsp.ir.attributes import entry_layout
 from hlo_lsp.ir.nodes import Module
@@ -11,8 +10,6 @@ from hlo_lsp.rewrite.extract import Extract, checked_result
 from hlo_lsp.rewrite.naming import telling_names
 from hlo_lsp.rewrite.real import Real
 from hlo_lsp.rewrite.spared import checked_names
-from hlo_lsp.syntax.hosts.escapes import RealText
-from hlo_lsp.syntax.naming import name_from
 from hlo_lsp.syntax.spacing import without_metadata
 from hlo_lsp.verify.layouts import layout_of
 
@@ -81,15 +78,3 @@ def _repeats_entry(module: Module) -> bool:
         return False
     leaves = (leaf for shape in shapes for _, leaf in shape.leaves())
     return module.attributes.keys() <= _PLAIN_HEADER or all(layout_of(s) == layout_of(s.bare) for s in leaves)
-
-
-def as_cpp_test(name: str, text: RealText) -> str:
-    delimiters = (f"hlo{number or ''}" for number in count())
-    delimiter = next(each for each in delimiters if f'){each}"' not in text)
-    title = "".join(word[:1].upper() + word[1:] for word in (name_from(name) or "module").split("_"))
-    return (
-        f"TEST_F(HloHardwareIndependentTestBase, {title}) {{\n"
-        f'  constexpr absl::string_view kHlo = R"{delimiter}(\n{text}){delimiter}";\n'
-        "  TF_ASSERT_OK_AND_ASSIGN(auto module, ParseAndReturnVerifiedModule(kHlo));\n"
-        "}\n"
-    )

@@ -41,6 +41,11 @@ class Client:
     def supports(self, path: str) -> bool:
         return bool(self.capability(path))
 
+    def declares(self, name: str) -> bool:
+        """Whether it has this one of our own, experimental capabilities."""
+        experimental = self.capability("experimental")
+        return isinstance(experimental, dict) and bool(experimental.get(name))
+
 
 class View(Positions):
     def __init__(self, file: File, version: int, client: Client) -> None:

@@ -36,3 +36,8 @@ def usable(name: str) -> str:
     if name[:1].isalpha() or name[:1] == "_":
         return f"{name}_" if name in RESERVED else name
     return f"v{name}"
+
+
+def pascal_case(text: str) -> str:
+    """`TupleSimplifier` of `tuple-simplifier`."""
+    return "".join(word[0].upper() + word[1:] for word in _WORD.findall(text))

@@ -3,8 +3,9 @@ from textwrap import dedent
 import pytest
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.rewrite.cpp_tests import as_cpp_test
 from hlo_lsp.rewrite.real import real
-from hlo_lsp.rewrite.tidy import as_cpp_test, tidy
+from hlo_lsp.rewrite.tidy import tidy
 from tests.support.modules import DATA, checked, module_of
 from tests.support.programs import random_module
 

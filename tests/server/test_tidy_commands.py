@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.client import at
+from tests.support.client import CAPABILITIES, Client, at, span
 
 UNTIDY = (
     "ENTRY main {\n%a.1 = f32[4]{0}  parameter(0)\n%b.2 = f32[4] sine(%a.1)\nROOT c = f32[4] rsqrt(%b.2)\n}\n"
@@ -17,3 +17,12 @@ def test_tidy_and_copy_as_a_test(client):
     assert "rsqrt(" not in test["text"]
     with pytest.raises(Exception, match="strip must be"):
         client.command("hlo-lsp.tidy", uri=uri, strip=["names"])
+
+
+def test_extract_is_offered_only_to_a_client_that_can_show_the_result(client):
+    def offered(to):
+        return to.actions(to.open(UNTIDY), span(2, 2, 2, 2), only=["refactor.extract"])
+
+    assert offered(client) == []
+    with Client(CAPABILITIES | {"experimental": {"hloExtract": True}}) as able:
+        assert [each["command"]["command"] for each in offered(able)] == ["hlo.extract"]

@@ -2,7 +2,7 @@
 return {
   cmd = { 'hlo-lsp' },
   filetypes = { 'hlo', 'cpp', 'cuda', 'python', 'markdown' },
-  capabilities = { experimental = { hloSuggest = true, hloLspCommandLinks = true } },
+  capabilities = { experimental = { hloExtract = true, hloSuggest = true, hloLspCommandLinks = true } },
   -- Dumps seldom lie in their project, and the Python files that they name are likelier to be here.
   root_dir = function(buffer, on_dir)
     if not require('hlo.host').is_host(buffer) then

@@ -214,7 +214,7 @@ class Client extends LanguageClient {
   /** Tells the server that it may name the commands `hlo.suggest` and `hlo-lsp.openComparison`. */
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { hloSuggest: true, hloLspCommandLinks: true };
+    params.capabilities.experimental = { hloExtract: true, hloSuggest: true, hloLspCommandLinks: true };
   }
 
   /** Logs without the library's notifications, which come three at a time and give no advice. */

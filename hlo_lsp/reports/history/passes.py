@@ -31,6 +31,11 @@ class PassDump(NamedTuple):
     caveat: str  # Why the names do not settle the pass; empty if they do.
 
     @property
+    def is_after_pass(self) -> bool:
+        """Whether it was made when a pass had finished, and not from inside one."""
+        return self.name.after_pass not in ("", _START)
+
+    @property
     def number(self) -> str:
         return "" if self.name.pass_number is None else f"{self.name.pass_number:04}"
 

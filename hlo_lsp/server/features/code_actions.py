@@ -8,7 +8,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.refusal import Refused
-from hlo_lsp.base.text import Position
+from hlo_lsp.base.text import Range
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import code_actions
 from hlo_lsp.ide.cursor import name_at
@@ -33,7 +33,7 @@ class _Offer(NamedTuple):
     action: Action
     kind: str
     diagnostic: int  # Its index among the version's diagnostics.
-    position: types.Position | None = None  # Of a refactoring.
+    place: types.Range | None = None  # Of a refactoring.
 
 
 def register(server: Server) -> None:
@@ -151,20 +151,21 @@ def _offers(view: View, found: list[Diagnostic], params: types.CodeActionParams)
     # Where the edits would have to be made for the list itself, refactorings must be asked for.
     is_lazy = _resolves(view) or view.client.supports("workspace.apply_edit")
     if (is_lazy or params.context.only) and (_wanted(_REWRITE, params) or _wanted(_INLINE, params)):
-        position = view.position(params.range.start)
         anywhere = (
             bool(params.context.only) or params.context.trigger_kind is types.CodeActionTriggerKind.Invoked
         )
-        for action, kind in _refactorings(view, position, anywhere):
+        for action, kind in _refactorings(view, view.range(params.range), anywhere):
             if _wanted(kind, params):
-                yield _Offer(action, kind, _NO_DIAGNOSTIC, params.range.start)
+                yield _Offer(action, kind, _NO_DIAGNOSTIC, params.range)
 
 
-def _refactorings(view: View, position: Position, anywhere: bool) -> list[tuple[Action, str]]:
+def _refactorings(view: View, place: Range, anywhere: bool) -> list[tuple[Action, str]]:
+    from hlo_lsp.ide.check_writing import check_actions
     from hlo_lsp.ide.refactorings import refactorings_at
 
-    found = refactorings_at(view.checked, position, anywhere)
-    return [(action, _INLINE if is_inlining else _REWRITE) for action, is_inlining in found]
+    found = refactorings_at(view.checked, place.start, anywhere)
+    kinds = [(action, _INLINE if is_inlining else _REWRITE) for action, is_inlining in found]
+    return kinds + [(action, _REWRITE) for action in check_actions(view.checked, place)]
 
 
 def _resolves(view: View) -> bool:
@@ -180,9 +181,9 @@ def _listed(
     resolved = client.capability("text_document.code_action.resolve_support.properties") or ()
     literals = bool(resolved) or client.supports("text_document.code_action.code_action_literal_support")
     listed: list[Json] = []
-    for action, kind, index, position in _offers(view, found, params):
+    for action, kind, index, place in _offers(view, found, params):
         data: Json = {"uri": view.uri, "version": view.version, "diagnostic": index}
-        data |= {"position": {"line": position.line, "character": position.character}} if position else {}
+        data |= {"range": view.json_range(view.range(place))} if place else {}
         item: Json = {"title": action.title, "kind": kind, "isPreferred": action.preferred}
         if index != _NO_DIAGNOSTIC:
             item["diagnostics"] = [publishing.as_json(view, found[index])]
@@ -191,7 +192,7 @@ def _listed(
             listed.append(item | {"data": data})
         elif not literals and client.supports("workspace.apply_edit"):
             listed.append(command)
-        elif position and client.supports("workspace.apply_edit"):
+        elif place and client.supports("workspace.apply_edit"):
             listed.append(item | {"command": command})
         else:  # A client that declares neither literals nor `applyEdit` may use either form.
             try:
@@ -204,7 +205,9 @@ def _listed(
 
 
 def _extractions(view: View, params: types.CodeActionParams) -> list[Json]:
-    """The editors' plug-ins show the result. Only a name offers it, or every line gets a light bulb."""
+    """The client must show the result. Only a name offers it, or every line gets a light bulb."""
+    if not view.client.declares("hloExtract"):
+        return []
     position = view.position(params.range.start)
     named = name_at(view.document, position) if _wanted(_EXTRACT, params) else None
     if not named or named.user:
@@ -219,9 +222,9 @@ def _resolved(server: Server, view: View, found: list[Diagnostic], title: object
     index = data["diagnostic"]
     if data.get("version") != view.version or not _NO_DIAGNOSTIC <= index < len(found):
         raise _outdated()
-    if "position" in data:
-        position = view.position(server.structure(data["position"], types.Position))
-        actions = [action for action, _ in _refactorings(view, position, anywhere=True)]
+    if "range" in data:
+        place = view.range(server.structure(data["range"], types.Range))
+        actions = [action for action, _ in _refactorings(view, place, anywhere=True)]
     elif index == _NO_DIAGNOSTIC:
         return view.workspace_edit(fix_all_outcome(view.checked).edits)
     else:

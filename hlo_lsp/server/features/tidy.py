@@ -14,9 +14,11 @@ from hlo_lsp.workspace.regions import module_at
 
 def register(server: Server) -> None:
     def tidied(view: View, argument: Json, as_test: bool) -> Json:
+        from hlo_lsp.reports.history.pass_tests import input_of, pass_test
+        from hlo_lsp.rewrite.cpp_tests import as_cpp_test
         from hlo_lsp.rewrite.extract import extract
         from hlo_lsp.rewrite.real import real
-        from hlo_lsp.rewrite.tidy import STRIPPABLE, as_cpp_test, tidy
+        from hlo_lsp.rewrite.tidy import STRIPPABLE, tidy
 
         strip, depth, given = argument.get("strip") or [], argument.get("depth"), argument.get("position")
         if not isinstance(strip, list) or not all(each in list(STRIPPABLE) for each in strip):
@@ -24,6 +26,9 @@ def register(server: Server) -> None:
         if depth is not None and (type(depth) is not int or depth < 0):
             raise JsonRpcInvalidParams("The depth must be a whole number from 0 up")
         position = None if given is None else view.position(server.structure(given, types.Position))
+        if as_test and not argument.get("extract") and (before := input_of(view.file)):
+            result = pass_test(before, view.file, strip)
+            return {"text": result.text, "warnings": result.warnings}
         document = view.document
         modules = [module_at(document, position)]
         if argument.get("extract"):

@@ -1,0 +1,73 @@
+"""The C++ class behind the name that a pass gives itself in a dump."""
+
+from hlo_lsp.syntax.naming import pascal_case
+
+# Most of XLA's classes are their pass's name in camel case. These are the others.
+_CLASSES = {
+    "ReduceWindowToReduceAndBroadcast": "DeconstructReduceWindowToReduceBroadcast",
+    "algsimp": "AlgebraicSimplifier",
+    "all-gather-bcast-reorder": "AllGatherBroadcastReorder",
+    "all-gather-to-collective-permute-simplifier": "AllGatherDynamicSlicePermutedOffsetSimplifier",
+    "all-reduce-blueconnect": "AllReduceBlueConnect",
+    "async-stream-attribute-wrapper": "StreamAttributeAsyncWrapper",
+    "autotuner": "AutotunerPass",
+    "batchnorm_expander": "BatchNormExpander",
+    "bf16-mixed-precision-removal": "BFloat16MixedPrecisionRemoval",
+    "bfloat16-fold": "BFloat16ConversionFolding",
+    "bfloat16-propagation": "BFloat16Propagation",
+    "canon-all-gather-for-cse": "CanonicalizeAllGatherForCSE",
+    "collective-permute-cse": "CollectivePermuteCSE",
+    "collective-transformation-reorderer": "CollectiveTransformationReorder",
+    "computation-deduplicator": "HloComputationDeduplicator",
+    "constant_folding": "HloConstantFolding",
+    "control-flow-flattening": "HloControlFlowFlattening",
+    "convolution-canonicalization": "ConvCanonicalization",
+    "convolution_4d_expander": "Convolution4DExpander",
+    "cpu-parallel-task-assigner": "ParallelTaskAssigner",
+    "cse": "HloCSE",
+    "cse_barrier_expander": "OptimizationBarrierExpander",
+    "cublas-gemm-broadcast-folding-rewriter": "GemmBroadcastFoldingRewriter",
+    "cublas-gemm-rewriter": "GemmRewriter",
+    "cudnn-custom-call-compiler": "CuDnnCustomCallCompiler",
+    "cudnn-custom-call-converter": "CuDnnCustomCallConverter",
+    "cudnn-fused-convolution-rewriter": "CudnnFusedConvRewriter",
+    "cudnn-fusion-compiler": "CuDnnFusionCompiler",
+    "dce": "HloDCE",
+    "dead-dus-elimination": "DeadDynamicUpdateSliceElimination",
+    "domain_isolator": "HloDomainIsolator",
+    "domain_remover": "HloDomainRemover",
+    "domain_verifier": "HloDomainVerifier",
+    "dot-library-rewriter": "LibraryRewriter",
+    "element_type_converter": "HloElementTypeConverter",
+    "fusion": "InstructionFusion",
+    "hlo-module-dce": "HloModuleDCE",
+    "latency-hiding-scheduler-preparation": "P2PSchedulePreparation",
+    "loop-double-buffer-transformer": "DoubleBufferLoopUnrolling",
+    "map-inline": "MapInliner",
+    "norm-rewriter": "CudnnNormRewriter",
+    "onednn-contraction-rewriter": "OneDnnContractionRewriter",
+    "onednn-ops-rewriter": "OneDnnOpsRewriter",
+    "operand_converter": "DotOperandConverter",
+    "pdl-launch-annotation": "PdlLaunchAnnotationPass",
+    "permutation_sort_simplifier": "PermutationSortExpander",
+    "pgle-accuracy-checker": "PGLEAccuracyChecker",
+    "rematerialization": "HloRematerialization",
+    "rename-instructions": "AddTrackingSuffixToInstructionNames",
+    "schedule-aware-collective-cse": "ScheduleAwareCollectiveOpsCSE",
+    "shardy-xla": "ShardyXLA",
+    "simplify-conditional": "ConditionalSimplifier",
+    "simplify-fp-conversions": "SimplifyFPConversions",
+    "simplify-sorts": "SortSimplifier",
+    "simplify-while-loops": "WhileLoopSimplifier",
+    "small-while-loop-hoisting": "SmallWhileLoopHoistingPass",
+    "spmd-partitioning": "SpmdPartitioner",
+    "topk-splitter": "TopKSplitter",
+    "triton-gemm-rewriter": "GemmFusion",
+    "triton-softmax-rewriter": "SoftmaxRewriterTriton",
+}
+_ARGUMENTS = {"algsimp": "AlgebraicSimplifierOptions()", "cse": "/*is_layout_sensitive=*/true"}
+
+
+def pass_constructor(name: str) -> str:
+    """`HloDCE()` of `dce`. It may lack arguments."""
+    return f"{_CLASSES.get(name) or pascal_case(name)}({_ARGUMENTS.get(name, '')})"
