@@ -8,6 +8,7 @@ from collections.abc import Collection, Container, Iterable, Iterator
 
 from hlo_lsp.analysis.ordering.post_order import computation_post_order, instruction_post_order
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with
@@ -40,11 +41,16 @@ def check_lines(
     chosen: Container[Node] | None = None,
     taken: Iterable[str] = (),
     strip: Collection[str] = (),
-    forbids_others: bool = False,
+    made_from: Module | None = None,
 ) -> list[str]:
-    """For the `chosen` computations and instructions, or else for all. No variable gets a `taken` name."""
+    """For the `chosen` computations and instructions, or else for all. No variable gets a `taken` name.
+
+    They match what XLA prints once it has read the module, or has read `made_from` and run a pass on it.
+    """
     require_readable(wanted.document, wanted.node)
-    return list(_Writer(wanted.node, wanted.document.is_dump, taken, strip).lines(chosen, forbids_others))
+    return list(
+        _Writer(wanted.node, wanted.document.is_dump, taken, strip).lines(chosen, made_from or wanted.node)
+    )
 
 
 class _Writer:
@@ -58,9 +64,19 @@ class _Writer:
         self._computations: dict[str, str] = {}  # Variables by name.
         self._instructions: dict[str, str] = {}
 
-    def lines(self, chosen: Container[Node] | None, forbids_others: bool) -> Iterator[str]:
-        between = [f"CHECK-NOT:   {_ANY_INSTRUCTION}"] if forbids_others else []
-        for computation in computation_post_order(self._module):
+    def lines(self, chosen: Container[Node] | None, made_from: Module) -> Iterator[str]:
+        read, module = list(made_from.instructions()), self._module
+        places = {(each.computation.name, each.name): place for place, each in enumerate(read)}
+
+        def made_at(call: Instruction) -> int:
+            """A pass's new calls come after those that were read, and the dump has their callees in turn."""
+            new = len(read) + max((each.position for each in called(call)), default=0)
+            return places.get((call.computation.name, call.name), new)
+
+        # Lines for what stays would also match the input of a pass that only removes.
+        has_shrunk = len(list(module.instructions())) < len(read)
+        between = [f"CHECK-NOT:   {_ANY_INSTRUCTION}"] if has_shrunk else []
+        for computation in computation_post_order(module, made_at):
             if not computation.implicit and not self._is_hidden(computation):
                 yield from between
                 yield from self._lines_of(computation, chosen)

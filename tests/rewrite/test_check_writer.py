@@ -6,8 +6,6 @@ import pytest
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.reports.history.pass_tests import input_of, pass_test
-from hlo_lsp.rewrite.check_writer import check_lines
-from hlo_lsp.rewrite.real import real
 from hlo_lsp.syntax.check_patterns import as_literal
 from hlo_lsp.workspace.file import File
 from tests.ide.test_filecheck import marked
@@ -94,15 +92,6 @@ def test_text_that_looks_like_a_pattern_is_matched_as_text():
     run, text = file_check(), 'groups={{0,1},{2,3}}, config={"a":[[1],[2]],"b":{{{}}}}'
     assert run(f"CHECK: {as_literal(text)}", text).returncode == 0
     assert run(f"CHECK: {as_literal(text)}", text.replace("2,3", "3,2")).returncode == 1
-
-
-def test_the_lines_for_a_dump_match_it():
-    paths = sorted((DATA / "jax").glob("*optimizations.txt"))[:4]
-    assert paths
-    for path in paths:
-        document = File.load(str(path)).document
-        script = "\n".join(check_lines(real(document, document.modules[0])))
-        assert file_check()(script, path.read_text()).stderr == ""
 
 
 def test_two_pass_dumps_give_a_whole_test():

@@ -1,6 +1,6 @@
 """The orders in which XLA walks and prints what has no schedule."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
@@ -24,22 +24,22 @@ def instruction_post_order(computation: Computation) -> list[Instruction]:
     return list(finished)
 
 
-def computation_post_order(module: Module) -> list[Computation]:
-    """Each one that nothing calls comes after all that it reaches."""
+def computation_post_order(module: Module, made_at: Callable[[Instruction], int]) -> list[Computation]:
+    """Each one that nothing calls comes after all that it reaches. XLA visits calls as they were made."""
+
+    def calls_in(computation: Computation) -> Iterator[Instruction]:
+        return iter(sorted((each for each in computation.instructions if each.callees), key=made_at))
+
     order: dict[Computation, None] = {}
     for root in (each for each in module.computations if not each.callers):
-        seen, pending = {root}, [(root, _calls(root))]
+        seen, pending = {root}, [(root, calls_in(root))]
         while pending:
             checkpoint()
             _, calls = pending[-1]
             if call := next(calls, None):
                 new = [each for each in dict.fromkeys(call.callees[::-1]) if each not in seen]
                 seen.update(new)
-                pending += [(each, _calls(each)) for each in new if each not in order]
+                pending += [(each, calls_in(each)) for each in new if each not in order]
             else:
                 order[pending.pop()[0]] = None
     return list(order)
-
-
-def _calls(computation: Computation) -> Iterator[Instruction]:
-    return (each for each in computation.instructions if each.callees)

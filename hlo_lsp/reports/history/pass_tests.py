@@ -39,9 +39,7 @@ def pass_test(before: File, after: File, strip: Collection[str] = ()) -> Extract
         raise Refused("the dump from before the pass must come first")
     given = tidy([first], strip)
     name, advice = _pass_between(before, after)
-    # Lines for what stays would also match the input of a pass that only removes.
-    has_shrunk = len(list(second.node.instructions())) < len(list(first.node.instructions()))
-    checks = check_lines(second, strip=strip, forbids_others=has_shrunk)
+    checks = check_lines(second, strip=strip, made_from=first.node)
     text = as_pass_test(first.node.name, given.text, name, checks)
     return given._replace(text=RealText(text), warnings=[*given.warnings, *advice])
 
