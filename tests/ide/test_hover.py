@@ -420,7 +420,7 @@ def test_a_large_program_answers_with_what_is_ready(header):
     text, position = with_cursor(with_header(filled(template, chain), header))
     document, first, second = Checked(text).document, Pending(), Pending()
     early = hover(document, position, SOURCES, pending=first).markdown
-    assert re.search("Still working out .*why it copies, the peak.* and interference.", early)
+    assert re.search("Still working out .*why it copies, the peak, .* and interference.", early)
     assert "**Live:**" in early
     assert "Interferes" not in early
     assert not program_of(document.modules[0]).ready(peaks)

@@ -11,10 +11,11 @@ from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue, indices
 from hlo_lsp.analysis.memory.concatenations import spans_counted_once
 from hlo_lsp.analysis.memory.spaces import spaces_in_header
+from hlo_lsp.analysis.ordering.post_order import instruction_post_order
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import capped, memory_space, padded_bytes
-from hlo_lsp.base.cancellation import checkpoint, paced
-from hlo_lsp.ir.nodes import Computation, Instruction
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Shape
 
 
@@ -104,27 +105,9 @@ def _by_value(program: Program, buffer: HloBuffer, spans: list[Stay]) -> Iterato
 
 def _ranks(program: Program) -> dict[CallFrame, dict[Instruction, int]]:
     """Callers come before their callees, and operands before their users."""
-    order, ranks, count = cache(_post_order), {}, 0
+    order, ranks, count = cache(instruction_post_order), {}, 0
     for frame in paced(sorted(program.calls.frames, key=lambda frame: (-frame.end, frame.depth))):
         instructions = order(frame.computation)
         ranks[frame] = dict(zip(instructions, range(count, count + len(instructions)), strict=True))
         count += len(instructions)
     return ranks
-
-
-def _post_order(computation: Computation) -> list[Instruction]:
-    finished: dict[Instruction, None] = {}
-    seen = set()
-    instructions = computation.instructions
-    # What has no users comes first. The others are there for a cycle, which only broken text has.
-    pending = [*instructions, *(each for each in instructions[::-1] if not each.users)]
-    while pending:
-        checkpoint()
-        instruction = pending[-1]
-        if instruction in seen:
-            finished[pending.pop()] = None
-        else:
-            seen.add(instruction)
-            earlier = (*instruction.operands[::-1], *instruction.control_predecessors)
-            pending += [each for each in earlier if each not in seen]
-    return list(finished)

@@ -48,12 +48,13 @@ def notes(
     module = instruction.computation.module
     program = program_of(module)
     if program and program.frames(instruction.computation) and (elements := _elements(program, instruction)):
-        if pending.get("the peak", program, _peaks_and_spaces) is not None:
+        has_peak = pending.get("the peak", program, _peaks_and_spaces) is not None
+        if has_peak:
             found.append(("Peak", _at_peak(program, elements, links)))
         theirs = _fitting(program, report, pending) if report else None
         if theirs:
             found.append(("Allocation", _allocations(program, theirs, elements, links)))
-        elif module.scheduled and (ours := pending.get("its allocation", program, our_map)):
+        elif has_peak and module.scheduled and (ours := pending.get("its allocation", program, our_map)):
             text = _allocations(program, ours, elements, links)
             found.append(("Allocation", text and f"by our estimate, {text}"))
     return [(title, text) for title, text in found if text]
