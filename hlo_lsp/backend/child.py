@@ -59,6 +59,7 @@ def _serve() -> None:
         send(replies, Message({"jaxlib": None}))
         return
     sys.path += sys.argv[1:]  # Where the parent's protobuf is, in case this Python has none.
+    sys.modules["jax"] = None  # type: ignore[assignment]  # jaxlib would take a second to import it, for nothing.
     from hlo_lsp.backend import xla
 
     send(replies, Message({"jaxlib": xla.VERSION}))

@@ -38,6 +38,14 @@ class NoJaxlib(Refused):
     """The fault is not in any one file."""
 
 
+class Aborted(Refused):
+    """XLA crashed."""
+
+
+class TimedOut(Refused):
+    """XLA was stopped at the limit."""
+
+
 def ask(verb: str, blobs: Sequence[bytes], limits: Limits, **options: object) -> Message:
     """Runs one of the verbs of `xla.py`. Raises `Refused` if XLA refuses, aborts or passes a limit.
 
@@ -90,10 +98,10 @@ class _Child:
         try:
             reply = self._wait(talk, limits.seconds)
         except TimeoutError:
-            raise Refused(f"XLA took more than {limits.seconds:,.0f} s, and was stopped") from None
+            raise TimedOut(f"XLA took more than {limits.seconds:,.0f} s, and was stopped") from None
         except EOFError:
             words = self.last_words()
-            raise too_much if _NO_MEMORY.search(words) else Refused(f"XLA aborted: {words}") from None
+            raise too_much if _NO_MEMORY.search(words) else Aborted(f"XLA aborted: {words}") from None
         if "out_of_memory" in reply.fields:
             raise too_much
         return reply
@@ -154,7 +162,7 @@ def _take_child(choice: pythons.PythonChoice) -> _Child:
         except NoJaxlib as fault:
             faults.append(str(fault))
     raise NoJaxlib(
-        f"protos, profiles and StableHLO are read with jaxlib, but {faults[0]}. "
+        f"protos, profiles, StableHLO and runs need jaxlib, but {faults[0]}. "
         f"Install jaxlib there, as hlo-lsp[xla] does, or name a Python that has it with {choice.setting}"
     )
 

@@ -2,13 +2,18 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 from jaxlib import version, xla_client
 
+from hlo_lsp.backend.arrays import Array, Json, given_array, literal_array, random_array
 from hlo_lsp.backend.messages import Message
 from hlo_lsp.backend.module_proto import prepared
+from hlo_lsp.backend.recorder import RESULT, Recorder, expected_values
 from hlo_lsp.base.refusal import Refused
 
 VERSION: str = version.__version__
@@ -78,4 +83,130 @@ def _reason(error: Exception) -> str:
     return _MLIR_PLACE.sub(lambda place: f"line {place[1]}: " if place[1] != "0" else "", reason)[:300]
 
 
-VERBS: dict[str, Callable[..., Message]] = {"print-proto": _print_proto, "print-stablehlo": _print_stablehlo}
+def _run(
+    text: bytes,
+    *blobs: bytes,
+    build: Json,
+    arguments: list[Json],
+    probes: list[Any],
+    wanted: Json,
+    kept: list[Any],
+) -> Message:
+    """The blobs are the arguments that are given, and then the values that an earlier run `kept`."""
+    given = sum(each["blob"] is not None for each in arguments)
+    recorder = Recorder(probes, wanted, expected_values(kept, blobs[given:]))
+    arrays = [_argument(each, blobs) for each in arguments]
+    client = _client(build["replicas"] * build["partitions"])
+    try:
+        program = _compiled(client, text, build, recorder.probe if probes else None)
+        *results, _ = _executed(client, program, arrays)
+    except RuntimeError as error:
+        if "RESOURCE_EXHAUSTED" in str(error):
+            raise MemoryError from None
+        return Message({"failure": _reason(error), "is_internal": str(error).startswith("INTERNAL")})
+    for device in range(client.device_count()):
+        recorder.take((RESULT, device), [each[device] for each in results])
+    return recorder.reply()
+
+
+def _argument(fields: Json, blobs: Sequence[bytes]) -> Array:
+    dtype, carried = (_dtype(fields[key]) for key in ("element_type", "carried_type"))
+    if fields["blob"] is None:
+        array = random_array(dtype, fields["dims"], fields["bound"], fields["seed"])
+    elif fields["minor_to_major"] is None:
+        array = given_array(blobs[fields["blob"]], fields["source"], dtype, fields["dims"])
+    else:
+        array = literal_array(blobs[fields["blob"]], dtype, fields["dims"], fields["minor_to_major"])
+    return array.astype(carried, copy=False)
+
+
+def _dtype(element_type: str) -> Any:
+    names = {"f": "float", "bf": "bfloat", "s": "int", "u": "uint", "c": "complex", "pred": "bool"}
+    match = re.fullmatch("([a-z]+)([0-9]*)(.*)", element_type)
+    assert match
+    letters, bits, rest = match.groups()
+    try:
+        return np.dtype(f"{names[letters]}{bits}{rest and '_'}{rest}")
+    except TypeError:
+        raise Refused(f"NumPy and jaxlib {VERSION} have no type for {element_type}") from None
+
+
+@cache
+def _client(devices: int) -> Any:
+    return xla_client.make_cpu_client(num_devices=devices)
+
+
+def _compiled(client: Any, text: bytes, build: Json, probe: Callable[..., object] | None) -> Any:
+    """jaxlib compiles only StableHLO, so the text must have nothing that a trip through that would change.
+
+    Its hook for swapping in a module is no way round that, since on a CPU it comes after all the passes.
+    """
+    module = _hlo.hlo_module_from_text(text.decode()).as_serialized_hlo_module_proto()
+    options = xla_client.CompileOptions()
+    options.num_replicas, options.num_partitions = counts = build["replicas"], build["partitions"]
+    options.device_assignment = xla_client.DeviceAssignment.create(
+        np.arange(client.device_count()).reshape(counts)
+    )
+    settings = options.executable_build_options
+    settings.use_spmd_partitioning, settings.use_shardy_partitioner = counts[1] > 1, build["uses_shardy"]
+    for name, value in build["flags"].items():
+        setattr(settings.debug_options, name, value)
+    if b"lapack_" in text:
+        _register_lapack()
+    program, devices = (
+        xla_client._xla.mlir.hlo_to_stablehlo(module),
+        xla_client.DeviceList(tuple(client.devices())),
+    )
+    if probe:
+        return client.compile_and_load(_parsed_mlir(program), devices, options, [probe])
+    return client.compile_and_load(program, devices, options)
+
+
+def _parsed_mlir(program: bytes) -> Any:
+    """Only in this form does jaxlib take callbacks."""
+    from jaxlib.mlir import ir
+    from jaxlib.mlir._mlir_libs import _jax_mlir_ext
+    from jaxlib.mlir.dialects import stablehlo
+
+    context, dialects = ir.Context(), ir.DialectRegistry()
+    context.enable_multithreading(False)
+    _jax_mlir_ext.register_dialects(dialects)
+    context.append_dialect_registry(dialects)
+    stablehlo.register_dialect(context)
+    return ir.Module.parse(program, context)
+
+
+@cache
+def _register_lapack() -> None:
+    from jaxlib.cpu import _lapack
+
+    _lapack.initialize()
+    for name, handler in _lapack.registrations().items():
+        xla_client._xla.register_custom_call_target(
+            name, handler, platform="cpu", api_version=int(name.endswith("_ffi"))
+        )
+
+
+def _executed(client: Any, program: Any, arrays: list[Array]) -> list[list[Array]]:
+    """Each device gets the same arrays. The reply has each result, and in that each device's."""
+    devices = client.devices()
+    everywhere = xla_client._xla.GSPMDSharding(
+        xla_client.DeviceList(tuple(devices)), _hlo.HloSharding.replicate()
+    )
+
+    def placed(array: Array) -> Any:
+        kind = SimpleNamespace(shape=array.shape, dtype=array.dtype, weak_type=False)
+        kind.update = lambda **_: kind
+        return xla_client.batched_device_put(
+            kind, everywhere, [array] * len(devices), devices, enable_x64=True
+        )
+
+    results = program.execute_sharded(list(map(placed, arrays))).disassemble_into_single_device_arrays()
+    return [[each._single_device_array_to_np_array_did_copy()[0] for each in result] for result in results]
+
+
+VERBS: dict[str, Callable[..., Message]] = {
+    "print-proto": _print_proto,
+    "print-stablehlo": _print_stablehlo,
+    "run": _run,
+}

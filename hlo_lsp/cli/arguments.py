@@ -1,10 +1,13 @@
 """Arguments that several commands take."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
 
 from hlo_lsp.cli import files
 from hlo_lsp.workspace.disk import is_folder
 from hlo_lsp.workspace.picking import picked
+
+_MOST_SECONDS = 10**6
 
 
 def add_paths(parser: ArgumentParser, stdin: str = "for standard input") -> None:
@@ -56,3 +59,23 @@ def whole_number(text: str) -> int:
     if not (text.isascii() and text.isdigit()):
         raise ArgumentTypeError("expected a number from 0 up")
     return int(text)
+
+
+def seconds(text: str) -> float:
+    with suppress(ValueError):
+        if float(text) > 0:
+            return min(float(text), _MOST_SECONDS)
+    raise ArgumentTypeError("expected a number of seconds above 0")
+
+
+def add_tolerance(parser: ArgumentParser) -> None:
+    def tolerance(text: str) -> float:
+        with suppress(ValueError):
+            if float(text) >= 0:
+                return float(text)
+        raise ArgumentTypeError("expected a number from 0 up")
+
+    usual = "default: 0.001, or 8 roundings of a narrower float"
+    parser.add_argument(
+        "--tolerance", type=tolerance, metavar="X", help=f"the relative difference to allow ({usual})"
+    )

@@ -6,7 +6,7 @@ import sys
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_file, chosen_file, whole_number
 from hlo_lsp.cli.output import complain
-from hlo_lsp.cli.pages import write_page
+from hlo_lsp.cli.output_file import write_output
 from hlo_lsp.ide.graph.dot import dot_lines
 from hlo_lsp.ide.graph.neighbourhood import DEFAULT_DEPTH, focus_on, graph
 from hlo_lsp.ide.graph.page import graph_html
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         which = f"{len(found):,} things are named '{found[0].name}'; this is the one on line {focus.line + 1}"
         complain(f"{which}. To choose, write COMPUTATION/NAME.")
     if arguments.html:
-        write_page(arguments.html, file, graph_html(graph(focus, file.name, arguments.depth, _SPARE)))
+        write_output(arguments.html, file, graph_html(graph(focus, file.name, arguments.depth, _SPARE)))
     sys.stdout.buffer.write("".join(f"{line}\n" for line in dot_lines(focus, arguments.depth)).encode())
     if has_errors := file.checked.has_errors(focus.computation.module):
         complain("the module has errors, so edges may be missing; see `hlo-lsp check`")

@@ -24,6 +24,7 @@ _COMMANDS = {
     "check": "report errors, dead code and hazards",
     "fix": "remove dead code in place",
     **{name: report.summary for name, report in REPORTS.items()},
+    "run": "run a module on the CPU: its values, its first NaN, the pass that changes its result",
     "diff": "compare two modules, or two folders of dumps, by structure",
     "history": "list the passes that changed a module, or follow one instruction through them",
     "graph": "draw the instructions around one",

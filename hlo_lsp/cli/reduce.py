@@ -5,12 +5,12 @@ import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files
-from hlo_lsp.cli.arguments import add_file, chosen_file, whole_number
+from hlo_lsp.cli.arguments import add_file, chosen_file, seconds, whole_number
 from hlo_lsp.cli.output import Outcome, complain, printable, write_exactly
 from hlo_lsp.cli.parallel import worker_count
 from hlo_lsp.cli.signals import Signalled
@@ -22,7 +22,6 @@ from hlo_lsp.workspace.regions import chosen_modules
 
 # A cut can make a loop endless, so each run has a limit even if none is given.
 _TIMES_THE_FIRST_RUN, _LEAST_SECONDS = 10, 30
-_MOST_SECONDS = 10**9
 _LINES_OF_OUTPUT = 10
 _SECONDS_BETWEEN_LINES = 5
 
@@ -37,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--timeout",
-        type=_seconds,
+        type=seconds,
         metavar="SECONDS",
         help="a run of the test that takes longer counts as failed "
         f"(default: {_TIMES_THE_FIRST_RUN} times the first run, and at least {_LEAST_SECONDS})",
@@ -45,13 +44,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", type=whole_number, metavar="N", help="how many tests may run at once (default: one a core)"
     )
-
-
-def _seconds(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < float(text) < _MOST_SECONDS:
-            return float(text)
-    raise argparse.ArgumentTypeError("expected a number of seconds above 0")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -114,8 +106,8 @@ def _try_input(trials: Trials, text: str) -> None:
         trial = trials.start(text)
         status = trial.status(trials.timeout)
         if status == 0:
-            seconds = time.monotonic() - trial.started
-            trials.timeout = trials.timeout or max(seconds * _TIMES_THE_FIRST_RUN, _LEAST_SECONDS)
+            taken = time.monotonic() - trial.started
+            trials.timeout = trials.timeout or max(taken * _TIMES_THE_FIRST_RUN, _LEAST_SECONDS)
             return
         for line in trial.last_output().splitlines()[-_LINES_OF_OUTPUT:]:
             print(f"  {printable(line)}", file=sys.stderr)

@@ -12,7 +12,7 @@ from hlo_lsp.base.wording import shortened
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_module, add_paths, add_report_format, chosen_paths
 from hlo_lsp.cli.output import Outcome, complain
-from hlo_lsp.cli.pages import write_page
+from hlo_lsp.cli.output_file import write_output
 from hlo_lsp.cli.parallel import for_each
 from hlo_lsp.cli.rendering import rendered
 from hlo_lsp.ir.nodes import Module
@@ -200,7 +200,7 @@ def _worded(call: _Invocation, path: str, module: str, result: Result) -> _Answe
 
 def _write(out: str | None, answers: _Answers, modules: list[_Answer]) -> None:
     if out and answers.page:
-        write_page(out, *answers.page)
+        write_output(out, *answers.page)
     if out and len(modules) > 1:
         largest = max(modules, key=lambda each: each.size)
         complain(f"{out} shows {largest.module}, the largest; --module picks another")

@@ -26,6 +26,7 @@ class Real(Generic[N_co]):
     document: Document
     node: N_co
     warnings: tuple[str, ...] = ()
+    checked: Checked | None = None  # If the document is not the one that was asked about.
 
 
 def real(document: Document, node: N) -> Real[N]:
@@ -35,13 +36,14 @@ def real(document: Document, node: N) -> Real[N]:
     if not host or not region:
         return Real(document, node)
     # The blank lines keep the file's line numbers in messages.
-    own = Checked("\n" * region.start.line + host.value_of(region)).document
+    checked = Checked("\n" * region.start.line + host.value_of(region))
+    own = checked.document
     number = [each for each in document.modules if document.region_of(each) is region].index(module)
     twin = _twin(own.modules[number], node) if number < len(own.modules) else None
     if twin is None:
         raise Refused(f"'{node.name}' cannot be read until the placeholders of its string are filled in")
     is_template = host.may_be_filled_in(region, ["\n".join(region.lines)])
-    return Real(own, cast(N, twin), (_TEMPLATE,) if is_template else ())
+    return Real(own, cast(N, twin), (_TEMPLATE,) if is_template else (), checked)
 
 
 def real_text(document: Document, module: Module) -> RealText:

@@ -51,7 +51,7 @@ def _estimated(call: Instruction) -> Cost | None:
     return Cost(*(max(figure or 0, 0) for figure in figures))
 
 
-def _integers(call: Instruction, section: str, field: str) -> list[int]:
+def config_integers(call: Instruction, section: str, field: str) -> list[int]:
     """Protocol buffers leave an empty list out. Raises an error if the section is missing or malformed."""
     fields = config_of(call).section(section)
     if fields is None:
@@ -71,7 +71,7 @@ def _moved(call: Instruction) -> int:
 
 
 def _gemm(call: Instruction) -> Cost:
-    contracting = _integers(call, "dot_dimension_numbers", "lhs_contracting_dimensions")
+    contracting = config_integers(call, "dot_dimension_numbers", "lhs_contracting_dimensions")
     flops = dot_flops(shape_of(call.operands[0]), contracting, first_result(call).element_count)
     return Cost(real_flops(flops, first_result(call)), 0, _moved(call))
 
@@ -106,7 +106,7 @@ def _attention(call: Instruction, scores: int, query: int, value: int) -> Cost:
 
 
 def _cudnn_attention(call: Instruction) -> Cost:
-    scores = abs(prod(_integers(call, "intermediate_tensor_shape", "dimensions")[:8]))
+    scores = abs(prod(config_integers(call, "intermediate_tensor_shape", "dimensions")[:8]))
     query, value = (abs(shape_of(call.operands[number]).dims[-1]) for number in (0, 2))
     return _attention(call, scores, query, value)
 

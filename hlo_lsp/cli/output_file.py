@@ -1,4 +1,4 @@
-"""Writes the page that `--html` asks for."""
+"""Writes the file that a flag such as `--html` asks for."""
 
 import os
 
@@ -8,10 +8,10 @@ from hlo_lsp.workspace.disk import outer_file
 from hlo_lsp.workspace.file import File
 
 
-def write_page(out: str, source: File, html: str) -> None:
+def write_output(out: str, source: File, text: str, flag: str = "--html") -> None:
     if source.path and os.path.exists(out) and os.path.samefile(out, outer_file(source.path)):
-        raise Refused(f"{out} is the dump itself; give --html another file")
-    page = html.encode(errors="replace")
+        raise Refused(f"{out} is the dump itself; give {flag} another file")
+    page = text.encode(errors="replace")
     try:
         if os.path.exists(out) and not os.path.isfile(out):  # A pipe or device has no old page to keep.
             with open(out, "wb") as stream:

@@ -1,0 +1,173 @@
+"""Runs one module in the child process, as often as a question needs."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from hlo_lsp.analysis.cost.custom_calls import target_of
+from hlo_lsp.analysis.memory.timeline import peaks
+from hlo_lsp.backend.client import Limits, TimedOut, ask
+from hlo_lsp.backend.messages import Message
+from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.wording import counted, shortened, size_text
+from hlo_lsp.ir.attributes import integer, partition_count, replica_groups, source_target_pairs
+from hlo_lsp.ir.nodes import Instruction, Module
+from hlo_lsp.ir.opcode_traits import Family, Trait
+from hlo_lsp.ir.opcodes import opcodes_with
+from hlo_lsp.reports.report import NoAnswer, measured, require_entry
+from hlo_lsp.reports.run.arguments import Argument, arguments_of
+from hlo_lsp.reports.run.records import RunOptions
+from hlo_lsp.rewrite.runnable.lowering import lowered
+from hlo_lsp.rewrite.runnable.probes import Probed
+from hlo_lsp.rewrite.runnable.signature import Devices, array_leaves, flat_text
+from hlo_lsp.verify.checked import Checked
+from hlo_lsp.verify.rules.groups import numbering_of
+
+RESULT = -1  # Stands for the program's result, among the numbers of the probes.
+_PER_DEVICE = opcodes_with(Family.COLLECTIVE) | opcodes_with(Trait.NAMES_DEVICE)
+_PARTITIONER = ("spmd-partitioner", "spmd-partitioning", "sharding-propagation")
+_MOST_DEVICES = 64
+_SHARE_OF_MEMORY = 0.75
+_SMALL_BYTES = 2**20
+
+
+class XlaFailed(Refused):
+    """XLA gave an error as it compiled or ran the module."""
+
+    is_internal = False  # XLA's own checks failed, so the fault is XLA's.
+
+
+class Wanted(NamedTuple):
+    """What the child takes down."""
+
+    most_values: int = 4096  # A larger array is only summed up.
+    most_runs: int = 0  # Of each probe.
+    iterations: tuple[int, ...] = ()  # The runs to take: those whose iterations start so.
+    device: int = 0
+    only: tuple[int | None, ...] | None = None  # The probes to take them from, if not all.
+    flags: bool = False  # Every value with a NaN or an infinity.
+    keeps: bool = False  # All values, to compare another run with.
+    tolerance: float | None = None
+
+
+_USUAL = Wanted()
+
+
+class Runner:
+    def __init__(
+        self, checked: Checked, module: Module, options: RunOptions, deadline: float | None = None
+    ) -> None:
+        """Raises `Refused` if the module cannot run here. It must be a real one, and not a string's mask."""
+        require_entry(module, "result")
+        if checked.has_errors(module):
+            raise NoAnswer(f"'{shortened(module.name)}' has errors, so it cannot run")
+        self.checked, self.module, self.options = checked, module, options
+        self.deadline = deadline or time.monotonic() + options.timeout
+        assert module.entry and module.entry.root and module.entry.root.shape
+        self.shape, self.compiles = module.entry.root.shape, 0
+        self.lowered = lowered(module)
+        self.devices = _devices(module, self.lowered.needs_partitioner)
+        if self.devices.total > _MOST_DEVICES:
+            raise Refused(f"it needs {self.devices.total:,} devices, and a run may have {_MOST_DEVICES}")
+        copies = 1 if self.lowered.needs_partitioner else self.devices.total
+        self._bytes = copies * sum(peak.bytes for peak in measured(module).derived(peaks).values())
+        if self._bytes > _memory_bytes():
+            on = f" on {counted(copies, 'device')}" if copies > 1 else ""
+            raise Refused(
+                f"it would need {size_text(self._bytes)} of memory{on} (our estimate), and a run may have "
+                f"{size_text(_memory_bytes())} of this machine's. Extract a smaller part"
+            )
+        self.arguments: Sequence[Argument] = arguments_of(
+            module, options.inputs, options.seed, self.devices.total
+        )
+
+    def probed(self, wanted: Callable[[Instruction], bool] = lambda _: True) -> Probed:
+        if self.lowered.needs_partitioner:
+            raise Refused(
+                "the values inside a module with shard_map cannot be seen until it is partitioned; "
+                "run a later dump, such as after_spmd_partitioner"
+            )
+        return Probed(self.lowered, self.devices, wanted)
+
+    def run(
+        self,
+        wanted: Wanted = _USUAL,
+        probed: Probed | None = None,
+        earlier: Message | None = None,
+        without: Sequence[str] = (),
+        dump_to: str = "",
+    ) -> Message:
+        """With `earlier`, a run that kept its values, the reply lists the differences. `without` are passes."""
+        stacked = [n for n, each in enumerate(self.arguments) if each.is_stacked]
+        text = flat_text(probed.draft if probed else self.lowered.draft, self.devices, stacked)
+        blobs, arguments = [text.encode()], []
+        for each in self.arguments:
+            arguments.append(
+                {**each._asdict(), "data": None, "blob": None if each.data is None else len(blobs) - 1}
+            )
+            blobs += [] if each.data is None else [each.data]
+        probes = [
+            (site.frame.depth, len(list(array_leaves(site.line.shape))), site.line.opcode)
+            for site in (probed.probes if probed else ())
+        ]
+        self.compiles += 1
+        try:
+            reply = ask(
+                "run",
+                [*blobs, *(earlier.blobs if earlier else ())],
+                Limits(max(self.deadline - time.monotonic(), 0.01), _memory_bytes()),
+                build=self._build(without, dump_to, bool(probed)),
+                arguments=arguments,
+                probes=probes,
+                wanted=wanted._replace(tolerance=self.options.tolerance)._asdict(),
+                kept=earlier.fields["kept"] if earlier else [],
+            )
+        except TimedOut:
+            raise TimedOut(f"the run was stopped at its time limit of {self.options.timeout:g} s") from None
+        if "failure" in reply.fields:
+            failure = XlaFailed(f"XLA's CPU back end cannot run it: {reply.fields['failure']}")
+            failure.is_internal = reply.fields["is_internal"]
+            raise failure
+        return reply
+
+    def _build(self, without: Sequence[str], dump_to: str, has_probes: bool) -> dict[str, Any]:
+        partitions = self.lowered.needs_partitioner
+        flags: dict[str, object] = {
+            "xla_disable_hlo_passes": ",".join([*without, *(() if partitions else _PARTITIONER)])
+        }
+        if dump_to:
+            flags |= {"xla_dump_to": dump_to, "xla_dump_hlo_pass_re": ".*"}
+        if has_probes and self._bytes < _SMALL_BYTES:  # Each instruction is a kernel, and too short to tune.
+            flags["xla_backend_optimization_level"] = 0
+        calls = (each for each in self.module.instructions() if each.kind == "custom-call")
+        uses_shardy = partitions and any(target_of(each).startswith("xla.sdy.") for each in calls)
+        return {**self.devices._asdict(), "uses_shardy": uses_shardy, "flags": flags}
+
+
+def _memory_bytes() -> int:
+    with suppress(AttributeError, ValueError):  # Windows has no `sysconf`.
+        return int(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * _SHARE_OF_MEMORY)
+    return 2**33
+
+
+def _devices(module: Module, needs_partitioner: bool) -> Devices:
+    """A module that never tells devices apart has the same values on one. Its shardings change none."""
+    named = {
+        "replica": max(integer(module, "replica_count", 1), 1),
+        "partition": max(partition_count(module), 1),
+        "device": 1,
+    }
+    own = [each for each in module.instructions() if (each.wrapped or each.kind) in _PER_DEVICE]
+    if not own and not needs_partitioner:
+        return Devices(1, 1)
+    for each in own:  # A test often sets the counts in its code.
+        groups, noun = replica_groups(each), numbering_of(each).noun
+        highest = max(
+            (number for group in groups.listed or source_target_pairs(each) for number in group), default=0
+        )
+        named[noun] = max(
+            named[noun], highest + 1, 0 if groups.listed else groups.group_count * groups.group_size
+        )
+    return Devices(named["replica"], max(named["partition"], named["device"] // named["replica"]))
