@@ -82,7 +82,7 @@ def joined(kind: str, rows: list[str], complaints: list[str]) -> str:
 
 
 def _array(rows: list[str]) -> str:
-    return "[" + ",\n".join(rows) + "]"
+    return f"[{', '.join(rows)}]"
 
 
 def _sarif_log(rows: list[str], complaints: list[str]) -> str:
