@@ -20,7 +20,8 @@ def check_actions(checked: Checked, place: Range) -> list[Action]:
     if not module or not module.entry or module.bare:
         return []
     touched = document.statements_between(place.start.line, place.end.line)
-    if any(isinstance(each, Instruction) and _holds(place, each) for each in touched):
+    own = (each for each in touched if isinstance(each, Instruction) and each.line < module.end_line)
+    if any(_holds(place, each) for each in own):
         return [Action("Write CHECK lines for the selection", partial(_edits, checked, module, place))]
     is_on_header = any(
         each and each.line == place.start.line for each in (module.header, module.entry.opening)
@@ -32,11 +33,8 @@ def check_actions(checked: Checked, place: Range) -> list[Action]:
 
 
 def _holds(place: Range, statement: Statement | None) -> bool:
-    return (
-        statement is not None
-        and place.start <= (whole := statement.whole.range).start
-        and whole.end <= place.end
-    )
+    whole = statement.whole.range if statement else None
+    return whole is not None and place.start <= whole.start and whole.end <= place.end
 
 
 def _own_directives(checked: Checked, module: Module) -> list[int]:

@@ -74,8 +74,7 @@ class PassHistories:
         from hlo_lsp.reports.comparison.changes import full_name
         from hlo_lsp.reports.history.view import hover_line
 
-        experimental = view.client.capability("experimental")
-        runs_commands = isinstance(experimental, dict) and experimental.get("hloLspCommandLinks")
+        runs_commands = view.client.declares("hloLspCommandLinks")
 
         def link(label: str, moment: "Moment") -> str:
             if not runs_commands:

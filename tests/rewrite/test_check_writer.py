@@ -79,6 +79,7 @@ def test_the_lines_for_a_selection_stand_above_it_and_take_no_variable_in_use(cl
 
 def test_they_are_offered_only_where_they_can_help(client):
     assert written_by(client, WRITTEN, span(9, 2, 9, 9)) is None
+    assert written_by(client, WRITTEN * 2, span(11, 0, 16, 0)) is None
     assert written_by(client, "// CHECK: ENTRY\n" + WRITTEN, span(1, 3, 1, 3)) is None
 
 

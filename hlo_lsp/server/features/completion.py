@@ -31,8 +31,7 @@ def register(server: Server) -> None:
 
         trigger = params.context.trigger_character if params.context else None
         word, replaced, items, incomplete = complete(view.document, view.position(params.position), trigger)
-        experimental = view.client.capability("experimental")
-        reopens = isinstance(experimental, dict) and experimental.get("hloSuggest")
+        reopens = view.client.declares("hloSuggest")
         escaped = partial(view.escaped, replaced.start)
         # A snippet's own braces could not be told from those that an f-string doubles.
         snippets = view.client.supports(f"{_ITEM}.snippet_support") and escaped("{") == "{"
