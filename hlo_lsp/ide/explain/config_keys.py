@@ -72,6 +72,10 @@ def _dot(name: str, doc: str) -> ConfigKey:
     return _section(name, doc, *_lists(INTEGER, **docs))
 
 
+def _newer(*names: str) -> list[ConfigKey]:
+    return [ConfigKey(name, ANYTHING, "Only the newest XLAs have it.") for name in names]
+
+
 def _onednn_layout(name: str, whose: str) -> ConfigKey:
     spatial = _lists(INTEGER, spatial_dims="The spatial dimensions.")
     shape = _lists(INTEGER, shape="The size of each dimension.")
@@ -193,6 +197,7 @@ _GPU_FUSION = _section(
     _section(
         "block_level_fusion_config",
         "How Triton tiles and launches the fusion.",
+        *_newer("group_size", "mfma_size", "sequential_tile_sizes"),
         _list_of(
             _section(
                 "output_tiles",
@@ -234,6 +239,7 @@ _GPU = [
     _section(
         "collective_backend_config",
         "GPU: how a collective runs.",
+        *_newer("communication_domain"),
         *_keys(
             FLAG,
             is_sync="Whether it runs on the compute stream, so that nothing overlaps it.",
@@ -353,6 +359,7 @@ _GPU = [
     _section(
         "dynamic_slice_config",
         "GPU: a slice whose offset is `byte_offset + byte_stride * iteration`.",
+        *_newer("linear"),
         *_keys(
             INTEGER,
             loop_index="Which of the loops around it counts.",

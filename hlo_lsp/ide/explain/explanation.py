@@ -76,7 +76,7 @@ def _in_instruction(instruction: Instruction, at: int) -> Explanation | None:
     parts, module = instruction.parts, instruction.computation.module
     written = parts.opcode.text
     if _holds(parts.opcode, at) and (opcode := opcode_named(written)):
-        notes = [f"**{title}:** {text}" for title, text in formula_notes(instruction) if text]
+        notes = [f"**{title}:** {text}" for title, text in formula_notes(instruction)]
         return _explanation(parts.opcode, [*opcode_lines(opcode), *notes])
     if instruction.is_root and at < parts.name.start:
         return _keyword(instruction, at)

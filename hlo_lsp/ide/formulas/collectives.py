@@ -24,7 +24,7 @@ class _Exchange:
         """Groups may differ in size, and a test may give the number of devices outside the text."""
         groups, size = replica_groups(self._op.instruction), device_groups(self._op.instruction, 0).group_size
         is_uneven = len(set(map(len, groups.listed or ()))) > 1
-        return GROUP_SIZE if is_uneven or (size == 1 and not groups.group_count) else size
+        return GROUP_SIZE if is_uneven or size < 1 or (size == 1 and not groups.group_count) else size
 
     def on(self, device: Term, index: Term | None = None) -> ArrayElement:
         """The operand's element on that device, with `index` in the dimension that is split or joined."""

@@ -15,7 +15,6 @@ from hlo_lsp.ide.formulas.terms import (
     together,
 )
 from hlo_lsp.ir.attributes import flag, integer, integers, padding
-from hlo_lsp.syntax.lexis import decimal
 
 # Gather and scatter have the same five attributes under different names.
 _GATHER = "offset_dims collapsed_slice_dims start_index_map operand_batching_dims start_indices_batching_dims"
@@ -94,17 +93,14 @@ def dynamic_update_slice(op: Notation) -> Formula:
 
 
 def _shifted(op: Notation, first: int, at: list[Term], sizes: Sequence[int]) -> list[Term]:
-    """`at`, moved by the starts in the operands from `first` on. A constant that fits is written out."""
+    """`at`, moved by the starts in the operands from `first` on."""
     place = []
     for dimension, (whole, size) in enumerate(zip(op.dims(0), sizes, strict=True)):
-        start: Term
-        if op.dims(first):
-            start = Start(ArrayElement(op.operands[first], [dimension]), whole - size)
-        else:
-            scalar = op.instruction.operands[first + dimension]
-            known = decimal(scalar.literal) if scalar.kind == "constant" else None
-            fits = known is not None and 0 <= known <= whole - size
-            start = (known or 0) if fits else Start(op.operands[first + dimension], whole - size)
+        start = (
+            ArrayElement(op.operands[first], [dimension]) if op.dims(first) else op.scalar(first + dimension)
+        )
+        if not (isinstance(start, int) and 0 <= start <= whole - size):
+            start = Start(start, whole - size)
         place.append(plus(start, at[dimension]))
     return place
 
@@ -117,5 +113,5 @@ def pad(op: Notation) -> Formula:
         for index, (low, _, inner) in zip(at, paddings, strict=True)
     ]
     is_padded = any(max(amounts) > 0 for amounts in paddings)
-    value = ArrayElement(op.operands[0], place, op.operands[1] if is_padded else None)
+    value = ArrayElement(op.operands[0], place, op.scalar(1) if is_padded else None)
     return Formula(ArrayElement(op.result, at), value, ranges)

@@ -7,15 +7,36 @@ from hlo_lsp.ide.formulas.terms import Term
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Family
 from hlo_lsp.ir.opcodes import opcodes_with
+from hlo_lsp.syntax.lexis import decimal
+from hlo_lsp.syntax.literal_values import literal_words
 
+_LONGEST_NAME = 60
 _SAID_BY_NAME = opcodes_with(Family.ELEMENTWISE) - {"compare"}
 
 
+def _name(instruction: Instruction | None, otherwise: str) -> str:
+    if instruction and not instruction.anonymous and len(instruction.name) <= _LONGEST_NAME:
+        return instruction.name
+    return otherwise
+
+
 class Notation:
-    def __init__(self, instruction: Instruction, result: str, operands: Sequence[str]) -> None:
-        """`instruction` has passed the verifier. An asynchronous one goes by the names outside it."""
-        self.instruction, self.result, self.operands = instruction, result, operands
-        self._taken = {result, *operands}
+    def __init__(
+        self, instruction: Instruction, result: Instruction | None, inputs: Sequence[Instruction]
+    ) -> None:
+        """`instruction` has passed the verifier. An asynchronous one's result and inputs are outside it."""
+        self.instruction, self._inputs = instruction, inputs
+        self.result = _name(result, "result")
+        self.operands = [_name(each, f"operand{number}") for number, each in enumerate(inputs)]
+        self._taken = {self.result, *self.operands}
+
+    def scalar(self, operand: int) -> Term:
+        """A constant's value, or else the operand's name."""
+        given = self._inputs[operand]
+        words = literal_words(given.literal) if given.kind == "constant" else []
+        if len(words) != 1 or len(words[0]) > _LONGEST_NAME or given.is_elided:
+            return self.operands[operand]
+        return words[0] if (whole := decimal(words[0])) is None else whole
 
     def dims(self, operand: int) -> tuple[int, ...]:
         shape = self.instruction.operands[operand].shape

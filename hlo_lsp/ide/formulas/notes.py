@@ -23,7 +23,6 @@ from hlo_lsp.ir.opcodes import opcodes_with
 
 _SEMANTICS = "https://openxla.org/xla/operation_semantics"
 _MOST_DIMENSIONS, _MOST_OPERANDS = 10, 12  # Past these, a formula is no help, and letters run out.
-_LONGEST_NAME = 60
 _STARTS, _DONES = opcodes_with(Trait.START), opcodes_with(Trait.DONE)
 _COLLECTIVES = opcodes_with(Family.COLLECTIVE)
 _WRITERS: dict[str, Callable[[Notation], Formula | None]] = {
@@ -60,15 +59,8 @@ def formula_of(instruction: Instruction) -> tuple[str, Formula] | None:
     opcode = worker.kind.removesuffix("-start")
     if opcode not in _WRITERS or not _is_plain(worker):
         return None
-    result = "result" if done.kind in _STARTS else _name(done, "result")
-    names = [_name(each, f"operand{number}") for number, each in enumerate(operands)]
-    formula = _WRITERS[opcode](Notation(worker, result, names))
+    formula = _WRITERS[opcode](Notation(worker, None if done.kind in _STARTS else done, operands))
     return (opcode, formula) if formula else None
-
-
-def _name(instruction: Instruction, otherwise: str) -> str:
-    is_usable = not instruction.anonymous and len(instruction.name) <= _LONGEST_NAME
-    return instruction.name if is_usable else otherwise
 
 
 def _is_plain(worker: Instruction) -> bool:
@@ -94,23 +86,22 @@ def formula_notes(instruction: Instruction) -> list[tuple[str, str]]:
         loop = f" for {markdown.code(ranges_text(formula.ranges))}" if formula.ranges else ""
         text = f"a copy of {listed(list(map(markdown.code, formula.initial)))}, then {text}{loop}"
     link = f"[XLA's {opcode}]({_SEMANTICS}#{_HEADINGS.get(opcode, opcode.replace('-', ''))})"
-    return [
-        ("Formula", text),
-        ("Out of bounds", " ".join(_out_of_bounds([*parts_of(formula.target), *parts_of(formula.value)]))),
-        ("Semantics", " ".join([*formula.remarks, f"See {link}."])),
-    ]
+    bounds = " ".join(_out_of_bounds([*parts_of(formula.target), *parts_of(formula.value)]))
+    notes = [("Formula", text), ("Out of bounds", bounds), ("Semantics", " ".join(formula.remarks))]
+    # Editors show only a dozen lines, so the link gets none of its own.
+    *others, (title, last) = [note for note in notes if note[1]]
+    return [*others, (title, f"{last} ({link})")]
 
 
 def _out_of_bounds(parts: Sequence[Term]) -> Iterator[str]:
     starts = [part for part in parts if isinstance(part, Start)]
-    limits = {
-        markdown.code(term_text(start)) + f" {'to' if start.is_clamped else 'is in'} 0..{start.last}": None
-        for start in starts
-    }
+    limits = dict.fromkeys((markdown.code(term_text(start)), f"`[0, {start.last}]`") for start in starts)
     if starts and starts[0].is_clamped:
-        yield f"XLA clamps {listed(list(limits))}, so that the whole slice fits."
+        clamps = listed([f"{start} to {limit}" for start, limit in limits])
+        yield f"XLA clamps {clamps}, so that the slice fits."
     elif starts:
-        yield f"An update's whole window is skipped unless {listed(list(limits))}."
+        fits = listed([f"{start} is in {limit}" for start, limit in limits])
+        yield f"An update is skipped, with the rest of its window, unless {fits}."
     for part in parts:
         if isinstance(part, ArrayElement) and part.otherwise is not None:
             has_holes = any(isinstance(index, Arithmetic) and index.sign == "/" for index in part.indices)

@@ -113,7 +113,8 @@ def reduce_window(op: Notation) -> Formula:
         op.indices(op.result_dims, ranges),
         op.indices([span.size for span in spans], folded, _IN_WINDOW),
     )
-    place, initial = list(map(_under_window, spans, at, offsets)), op.operands[count:]
+    place = list(map(_under_window, spans, at, offsets))
+    initial = [op.scalar(count + number) for number in range(count)]
     elements = [
         ArrayElement(name, place, start if _has_gaps(spans) else None)
         for name, start in zip(op.operands, initial, strict=False)

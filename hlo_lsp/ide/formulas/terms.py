@@ -45,7 +45,7 @@ class Reduction:
     initial: "Term | None" = None
 
 
-# A string is a variable, or the name of a scalar.
+# A string is a variable, a scalar's name, or a constant that is no integer.
 Term: TypeAlias = int | str | Arithmetic | ArrayElement | Start | Applied | Reduction
 
 

@@ -18,6 +18,7 @@ Role = Literal["key", "scalar", "placeholder", "object", "list"]
 Path = tuple[str, ...]  # The keys from the outside in. A list adds nothing to it.
 
 _DEEPEST = 100  # Protocol buffers go no deeper either.
+_MOST_PARTS = 5000  # Nobody writes more by hand, and a hover must not wait for them.
 _TOKEN = re.compile(
     r"""(?P<quote>["'])(?P<string>(?>[^"'\\\r\n]++|\\.|(?!(?P=quote))["'])*+)(?P<closed>(?P=quote))?
       | (?P<word>[\w.+$-]++) | \S""",
@@ -50,7 +51,7 @@ class ConfigPart(NamedTuple):
 
 @dataclass
 class ConfigOutline:
-    """It ends at the first mistake. Extents are in the value as it is written."""
+    """It ends at the first mistake, or at a limit. Extents are in the value as it is written."""
 
     is_escaped: bool
     starts_as_json: bool  # With `{"key":`.
@@ -87,7 +88,7 @@ class _OutlineReader:
     def read(self) -> None:
         for token in _TOKEN.finditer(self._text):
             checkpoint()
-            if len(self._unclosed) > _DEEPEST:
+            if len(self._unclosed) > _DEEPEST or len(self.outline.parts) > _MOST_PARTS:
                 return
             if token["quote"] and not token["closed"]:
                 if self._is_whole or token.end() < len(self._text):
