@@ -52,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", *ROWS), default="text")
     parser.add_argument("--since", metavar="REV", help="report only what this revision of git did not have")
     parser.add_argument(
-        "--all", action="store_true", help="also show the notes and hints of tests and of files in folders"
+        "--all", action="store_true", help="also show the notes, hints and dead code of tests and in folders"
     )
     parser.add_argument(
         "--ignore",
@@ -97,7 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
     rows: list[str] = []
     complaints: list[str] = []
     severities: Counter[Severity] = Counter()
-    repeats, passed_over, is_fixable = 0, 0, False
+    repeats, passed_over, is_fixable = 0, False, False
     revision, named = arguments.since, frozenset(arguments.paths)
     options = _Options(levels, kind, colour, arguments.module, revision, arguments.all or as_rows, named)
     changed = (
@@ -112,7 +112,7 @@ def run(arguments: argparse.Namespace) -> int:
         for finding, others in shown:
             severities[finding.severity] += 1
             is_fixable |= finding.is_fixable
-            passed_over += finding.is_passed_over
+            passed_over |= finding.is_passed_over
             if as_rows:
                 rows.append(finding.text)
             elif finding.text:
@@ -122,7 +122,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif len(complaints) < len(paths):
         print(_summary(severities, len(paths) - len(complaints), repeats, revision))
         if passed_over:
-            print(f"Add --all to see the {counted(passed_over, 'finding')} below the level of a warning.")
+            print("Notes, hints and dead code were only counted. Add --all to see them.")
         if is_fixable and not severities[Severity.ERROR]:
             print("'hlo-lsp fix' removes the dead code.")
     return Outcome(complaints, 2 if complaints else 1 if severities[Severity.ERROR] else 0).tell()
@@ -157,7 +157,7 @@ def _check(options: _Options, path: str) -> _Report:
     keeps_dead_code = is_test(file.document)
     # A dump is checked to learn from its notes. A project's tree is checked for mistakes.
     shows_all = options.shows_all or (not keeps_dead_code and (path in options.named or bool(file.dump)))
-    is_shown = [shows_all or each.severity in (Severity.ERROR, Severity.WARNING) for each in found]
+    is_shown = [shows_all or _is_mistake(each, settings) for each in found]
     shown = list(compress(found, is_shown))
     if options.kind in ROWS:
         texts: Iterator[str] = (ROWS[options.kind](path, each) for each in shown)
@@ -165,9 +165,15 @@ def _check(options: _Options, path: str) -> _Report:
         texts = _as_text(path, file, shown, options.colour)
     for each, identity, has_text in zip(found, stages.identities(found), is_shown, strict=True):
         text = next(texts) if has_text else ""
-        is_fixable = has_text and is_fixed_by_fix_all(each) and not keeps_dead_code
+        is_fixable = is_fixed_by_fix_all(each) and not keeps_dead_code
         report.findings.append(stages.Finding(identity, each.severity, text, is_fixable, not has_text))
     return report
+
+
+def _is_mistake(found: Diagnostic, settings: DiagnosticSettings) -> bool:
+    """Dead code is one only if the settings give it a severity."""
+    is_tolerated = RULES[found.code].is_dead_code and found.code not in settings.severity
+    return found.severity in (Severity.ERROR, Severity.WARNING) and not is_tolerated
 
 
 def _found_in(file: File, settings: DiagnosticSettings, report: _Report) -> list[Diagnostic]:

@@ -8,6 +8,7 @@ OFF = "off"
 @dataclass(frozen=True)
 class DiagnosticSettings:
     severity: dict[str, str] = field(default_factory=dict)  # A code's severity, or "off".
+    xla_version: str = ""  # The release of JAX that has the project's XLA, or "head". Empty for our own.
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 from hlo_lsp.base.diagnostic import Severity
 from hlo_lsp.base.wording import camel_case
 from hlo_lsp.ide.diagnostics import RULES
+from hlo_lsp.ide.diagnostics.versions import HEAD, VERSION_FORM
 from hlo_lsp.ide.settings import OFF, Settings
+from hlo_lsp.ir.opcodes import JAX_VERSION
 from hlo_lsp.ir.suggest import closest
 
 T = TypeVar("T")
@@ -35,6 +37,9 @@ def with_table(settings: Settings, table: object, dialect: Dialect) -> Settings:
             raise ValueError(f"no diagnostic has the code '{code}'{_advice(code, list(RULES))}")
         if level not in (*Severity, OFF):
             raise ValueError(f"the severity of '{code}' must be one of {', '.join((OFF, *Severity))}")
+    if not VERSION_FORM.fullmatch(settings.diagnostics.xla_version or HEAD):
+        key = f"diagnostics.{dialect.spell('xla_version')}"
+        raise ValueError(f"'{key}' must be '{HEAD}' or a release of JAX, such as '{JAX_VERSION}'")
     return settings
 
 

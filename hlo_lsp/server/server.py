@@ -37,7 +37,8 @@ _log = logging.getLogger(__name__)
 _RECLAIM_DELAY = 0.2  # Seconds: lets the requests that still hold a closed document finish.
 _MOST_GARBAGE = 1 / 8  # As a share of the open documents' lines.
 _ALSO_IN_MENTIONS = {
-    f"textDocument/{name}" for name in ("definition", "references", "hover", "prepareRename", "rename")
+    f"textDocument/{name}"
+    for name in ("definition", "references", "hover", "completion", "prepareRename", "rename")
 }
 # In a source file these would displace the answers of its own language's server.
 _LEFT_TO_THE_HOST = tuple(

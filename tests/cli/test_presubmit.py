@@ -20,7 +20,7 @@ def test_notes_and_hints_are_only_counted_in_a_test_and_in_a_folder(tmp_path):
         (tmp_path / name).write_text(text)
     text = run("check", "--embedded", ".", "./c.hlo", cwd=tmp_path).stdout
     assert (text.count("error["), text.count("hint[")) == (1, 1) and "c.hlo:3" in text
-    assert "1 error, 3 hints.\nAdd --all to see the 2 findings" in text
+    assert "1 error, 3 hints.\nNotes, hints and dead code were only counted" in text
     assert run("check", "--embedded", "--all", ".", cwd=tmp_path).stdout.count("hint[") == 3
 
 
@@ -62,3 +62,11 @@ def test_since_refuses_an_unknown_revision(tmp_path, git):
     (tmp_path / "a.hlo").write_text(WRONG)
     done = run("check", "--since=--output=x", "a.hlo", cwd=tmp_path)
     assert done.returncode == 2 and "has no revision '--output=x'" in done.stderr
+
+
+def test_dead_code_in_a_folder_is_shown_once_it_is_given_a_severity(tmp_path):
+    pair = "  t = (f32[4], f32[4]) tuple(x, spare)\n  ROOT r = f32[4] get-tuple-element(t), index=0\n}\n"
+    (tmp_path / "a.hlo").write_text(DEAD.partition("  ROOT")[0] + pair)
+    text = run("check", tmp_path).stdout
+    assert "1 warning" in text and "[dead-element]" not in text
+    assert "warning[dead-element]" in run("check", "--severity", "dead-element=warning", tmp_path).stdout

@@ -3,6 +3,10 @@
 import pytest
 
 from hlo_lsp.base.text import Edit, Position, Range
+from hlo_lsp.ide import diagnostics
+from hlo_lsp.ide.settings import Settings
+from hlo_lsp.ide.settings_table import IN_FILE, with_table
+from hlo_lsp.ir.opcodes import JAX_VERSION
 from hlo_lsp.workspace.file import File
 from tests.support.samples import all_diagnostics
 
@@ -140,3 +144,73 @@ def test_mixed_precision_in_a_test_is_a_note():
 def test_what_the_test_looks_at_is_not_dead(code):
     lines = "feed = f32[4] abs(x)", "spare = f32[4] abs(feed)", "other = f32[4] abs(x)", SOUND
     assert [each.message.split()[0] for each in found(cpp(code, *lines))] == ["'other'"]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_slip"),
+    [
+        ('FindInstruction(m, "fliped");', True),
+        ('EXPECT_EQ(root->name(), "Flipped");', True),
+        ('Check(m, "CHECK-NOT: %flippd = ");', True),
+        ('FindInstruction(m, "flipped");', False),
+        ('FindInstruction(m, "flipped.1");', False),
+        ('FindInstruction(m, "flipped.clone");', False),
+        ('FindInstruction(m, "made_by_the_pass");', False),
+        ('FindComputation(m, "fliped");', False),
+        ('Add(builder, "fliped"); FindInstruction(m, "fliped");', False),
+        ('Check(m, "CHECK: %flippe{{.*}}");', False),
+        ('FindInstruction(m, "fliped");  // hlo-lsp: ignore', False),
+    ],
+)
+def test_a_near_miss(code, is_slip):
+    said = [(each.severity, each.message.partition("; ")[2]) for each in found(cpp(code, SOUND))]
+    assert said == ([("warning", "did you mean 'flipped'?")] if is_slip else [])
+
+
+@pytest.mark.parametrize(
+    ("line", "codes"),
+    [
+        ("ROOT y = f32[4] warp(x)", ["undefined-name", "undefined-name", "newer-syntax"]),
+        ("ROOT y = f32[4] abs(x), warp=1", ["invalid-attribute", "invalid-attribute", "newer-syntax"]),
+        ("ROOT y = f32[4] abs(z)", ["undefined-name"] * 3),
+        ("ROOT y = pred[4] less-than(x, x)", [None, "legacy-syntax", "legacy-syntax"]),
+    ],
+)
+def test_the_projects_xla_may_be_older_or_newer(line, codes):
+    checked = parsed(module(line), "a.hlo").checked
+    for versions, code in zip([["0.9.1"], ["", JAX_VERSION], ["head", "1.0.0"]], codes, strict=True):
+        for version in versions:
+            settings = with_table(Settings(), {"diagnostics": {"xla-version": version}}, IN_FILE)
+            said = [each.code for each in diagnostics.local(checked, settings.diagnostics)]
+            assert said == ([code] if code else [])
+
+
+def test_a_wrong_version_is_refused():
+    with pytest.raises(ValueError, match=r"'diagnostics\.xla-version' must be 'head' or a release of JAX"):
+        with_table(Settings(), {"diagnostics": {"xla-version": "new"}}, IN_FILE)
+
+
+def test_a_shape_that_xla_ignores_is_a_note():
+    lines = "t = token[] after-all()", "ROOT o = () outfeed(x, t)"
+    assert (levels(module(*lines), "a.hlo"), levels(cpp(VERIFIED, *lines))) == (["warning"], ["information"])
+
+
+def test_older_forms_that_tests_still_have():
+    group = """g {
+  t = token[] parameter(0)
+  a = (f32[], u32[], token[]) recv(t), channel_id=1
+  ROOT all = ((f32[], u32[], token[])) tuple(a)
+}
+ENTRY e {
+  t = token[] after-all()
+  s = ((token[]), ((f32[], u32[], token[])), s32[]) async-start(t), calls=g
+  ROOT d = ((f32[], u32[], token[])) async-done(s)
+}"""
+    sparse = module(
+        "k = (f32[1,1], s32[1,1]) parameter(1)",
+        "i = f32[1,4] reshape(x)",
+        "ROOT c = f32[1,1] convolution(i, k), dim_labels=bf_io->bf,"
+        " sparsity_config={rhs={sparsity=1x4 dimension=0 stride=1}}",
+    )
+    for text in (group, sparse):
+        assert [each.code for each in found(text, "a.hlo")] == ["legacy-syntax"]

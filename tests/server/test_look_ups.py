@@ -68,3 +68,18 @@ def test_a_shared_string_is_found_by_its_variable(ask):
 @pytest.mark.parametrize("method", ["definition", "hover", "prepareRename", "completion"])
 def test_the_code_itself_is_left_to_its_own_server(ask, method):
     assert ask(method, "auto fl") is None
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ('FindInstruction(m, "', ["x", "flip", "r", "p"]),
+        ('m->GetInstructionWithName("fl', ["flip"]),
+        ('FindComputation(m, "', ["step", "e"]),
+        ('Check("CHECK: negate(%', ["x", "flip", "r", "p", "step", "e"]),
+    ],
+)
+def test_completion(ask, code, names):
+    text = f'TEST(T, A) {{\n  auto hlo = R"({unmarked(MODULE)})";\n  {code}\n}}\n'
+    items = sorted(ask("completion", code, text)["items"], key=lambda item: item["sortText"])
+    assert [item["label"] for item in items] == names

@@ -10,6 +10,7 @@ from hlo_lsp.base.text import Position, Range, split_lines, text_between
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.completion import tables
 from hlo_lsp.ide.completion.configs import config_items
+from hlo_lsp.ide.completion.look_ups import names_for_code
 from hlo_lsp.ide.completion.tables import CompletionKind, Item
 from hlo_lsp.ide.explain.targets import TARGETS
 from hlo_lsp.ide.symbols.search import scattered_pattern
@@ -53,6 +54,10 @@ class Completions(NamedTuple):
 
 def complete(document: Document, position: Position, trigger: str | None = None) -> Completions:
     """`trigger` is the character that made the editor ask. A space or a quote mostly calls for nothing."""
+    if document.host and not document.host.region_at(position):
+        word, names = names_for_code(document, document.host, position)
+        start = position._replace(column=position.column - len(word))
+        return Completions(word, Range(start, position), names[:MOST_NAMES], incomplete=True)
     completer = _Completer(document, position)
     context = completer.context
     is_wanted = {

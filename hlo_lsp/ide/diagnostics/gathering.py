@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.ide.diagnostics.excuses import unexcused, unexcused_in
 from hlo_lsp.ide.diagnostics.registry import RULES
+from hlo_lsp.ide.diagnostics.versions import for_version
 from hlo_lsp.ide.settings import OFF, DiagnosticSettings
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
@@ -25,7 +26,8 @@ def local(checked: Checked, settings: DiagnosticSettings) -> list[Diagnostic]:
     """The diagnostics of syntax, names and shapes, which are known as soon as an edit is applied."""
     document = checked.document
     found = [each for rule in RULES.values() if rule.check_text for each in rule.check_text(document)]
-    return _configured(document, unexcused(document, in_text_order(found + checked.diagnostics())), settings)
+    found += for_version(checked.diagnostics(), settings.xla_version)
+    return _configured(document, unexcused(document, in_text_order(found)), settings)
 
 
 def whole_module(

@@ -12,6 +12,7 @@ from hlo_lsp.ide.diagnostics import (
     interference,
     misspelt_target,
     mixed_precision,
+    near_miss,
     shape_mismatch,
     unused_donation,
     unused_parameter,
@@ -20,10 +21,11 @@ from hlo_lsp.ide.diagnostics import (
 from hlo_lsp.ide.diagnostics.rule import Rule
 
 # The parser and the verifier raise these, each with its fix if it has one.
-_NAMES_AND_SYNTAX = ("syntax", "undefined-name", "duplicate-name", "not-hlo", "too-large")
+_NAMES_AND_SYNTAX = ("syntax", "duplicate-name", "not-hlo", "too-large")
 _VERIFIER = ("invalid-attribute", "invalid-structure", "legacy-syntax", "newer-syntax", "elided-constant")
 
 _RULES: list[Rule[Any]] = [
+    near_miss.RULE,
     *(Rule(code, verifier_severity(code)) for code in (*_NAMES_AND_SYNTAX, *_VERIFIER)),
     shape_mismatch.RULE,
     mixed_precision.RULE,

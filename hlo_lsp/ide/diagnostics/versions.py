@@ -1,0 +1,32 @@
+"""Judges findings for a project whose XLA is newer or older than the one that our tables describe."""
+
+import re
+
+from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.ir.opcodes import JAX_VERSION
+from hlo_lsp.verify.newer import UNKNOWN_WORD
+
+HEAD = "head"
+VERSION_FORM = re.compile(rf"{HEAD}|[0-9]{{1,4}}\.[0-9]{{1,4}}\.[0-9]{{1,4}}")
+
+
+def for_version(found: list[Diagnostic], version: str) -> list[Diagnostic]:
+    """`version` is `head`, or the release of JAX that has the project's XLA."""
+    if version in ("", JAX_VERSION):
+        return found
+    if version != HEAD and _numbers(version) < _numbers(JAX_VERSION):
+        return [each for each in found if each.code != "legacy-syntax"]
+    return [_as_newer(each) if _is_unknown_word(each) else each for each in found]
+
+
+def _numbers(version: str) -> list[int]:
+    return list(map(int, version.split(".")))
+
+
+def _is_unknown_word(found: Diagnostic) -> bool:
+    return found.code in ("undefined-name", "invalid-attribute") and found.subject is UNKNOWN_WORD
+
+
+def _as_newer(error: Diagnostic) -> Diagnostic:
+    message = f"{error.message} (this project's newer XLA may have it)"
+    return error.changed(code="newer-syntax", message=message)
