@@ -44,7 +44,8 @@ def show(show_html):
 
 
 def headline(page):
-    return tuple(text.partition(", ")[0] for text in page.locator("#summary p").all_text_contents()[2:4])
+    lines = page.locator("#summary p:has(#peak), #summary p:has(#peak) + p").all_text_contents()
+    return tuple(text.partition(", ")[0] for text in lines)
 
 
 def names(page):
