@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from html import escape
@@ -42,6 +42,7 @@ from hlo_lsp.workspace.texts import PrintedText, hlo_of, read_hlo
 if TYPE_CHECKING:
     from hlo_lsp.reports.cost.records import CostReport
     from hlo_lsp.reports.memory.records import MemoryReport
+    from hlo_lsp.reports.run.records import RunReport
     from hlo_lsp.reports.time.records import TimeReport
 
 _GIVEN, _HOW_TO_PICK = "the input", "module="
@@ -155,6 +156,40 @@ class Module:
         else:
             cleaned = file._replace(checked=Checked(text, is_dump=file.document.is_dump))
         return Module(Subject(cleaned, cleaned.document.modules[number]))
+
+    def run(
+        self,
+        inputs: Mapping[str | int, object] | str | os.PathLike[str] | None = None,
+        *,
+        seed: int = 0,
+        show: str | Iterable[str] = (),
+        iteration: int | Iterable[int] = (),
+        find_nan: bool = False,
+        bisect: bool = False,
+        against: "_Source | None" = None,
+        tolerance: float | None = None,
+        timeout: float | None = None,
+    ) -> "RunReport":
+        """Runs it on XLA's CPU back end, as `hlo-lsp run` does.
+
+        `inputs` has arrays or `.npy` paths by parameter, or is the path of a `.npz` file or a snapshot.
+        """
+        from hlo_lsp.reports.run import build, records, view
+        from hlo_lsp.reports.run.arguments import given_inputs
+
+        with _refusals():
+            options = records.RunOptions(
+                given_inputs(inputs),
+                seed,
+                (show,) if isinstance(show, str) else tuple(show),
+                (iteration,) if isinstance(iteration, int) else tuple(iteration),
+                find_nan,
+                bisect,
+                tolerance,
+                records.USUAL_SECONDS if timeout is None else timeout,
+            )
+            result = build.build(self._subject, options, None if against is None else load(against)._subject)
+        return result.viewed(partial(view.view, result, options))
 
     def __repr__(self) -> str:
         count = sum(len(computation.instructions) for computation in self._module.computations)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.client import Client
-from tests.support.installed import chromium
+from tests.support.installed import chromium, jaxlib_python
 
 _EDITOR = (
     "window.posted = []; window.acquireVsCodeApi = () => ({postMessage: (message) => posted.push(message)})"
@@ -70,3 +70,9 @@ def show_html(browser, tmp_path):
     yield opened
     page.close()
     assert (complaints, set(requests)) == ([], {path.as_uri()})
+
+
+@pytest.fixture
+def jaxlib(monkeypatch):
+    """Commands, servers and this process all find it."""
+    monkeypatch.setenv("HLO_LSP_PYTHON", jaxlib_python())

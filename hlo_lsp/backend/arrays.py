@@ -13,6 +13,7 @@ Array: TypeAlias = Any
 Json: TypeAlias = dict[str, Any]
 
 _LEAST_TOLERANCE, _ROUNDINGS = 1e-3, 8
+_MOST_UNSCALED_ROWS = 16
 
 
 def kind_of(dtype: Any) -> str:
@@ -21,17 +22,23 @@ def kind_of(dtype: Any) -> str:
 
 
 def random_array(dtype: Any, dims: Sequence[int], bound: int, seed: Sequence[int]) -> Array:
-    """Floats are in [-1, 1), and integers in [0, bound)."""
+    """Integers are in [0, bound), and floats in [-1, 1).
+
+    A large matrix is divided by the root of its rows, as weights are. A model would otherwise be so chaotic
+    that one rounding changes its whole result.
+    """
     generator, kind = np.random.default_rng(seed), kind_of(dtype)
     if kind in "bi":
         most = 2 if kind == "b" else min(bound, int(ml_dtypes.iinfo(dtype).max) + 1)
         return np.asarray(generator.integers(0, most, dims)).astype(dtype)
-    parts = [
-        generator.random(dims, np.float64 if dtype.itemsize > 4 else np.float32) * 2 - 1
-        for _ in kind * (1 + (kind == "c"))
-    ]
-    value = parts[0] + 1j * parts[1] if kind == "c" else parts[0]
-    return np.asarray(value if kind == "c" or ml_dtypes.finfo(dtype).min < 0 else abs(value)).astype(dtype)
+    rows = dims[-2] if len(dims) > 1 and dims[-2] > _MOST_UNSCALED_ROWS and dtype.itemsize > 1 else 1
+
+    def numbers() -> Array:
+        return (generator.random(dims, np.float64 if dtype.itemsize > 4 else np.float32) * 2 - 1) / rows**0.5
+
+    if kind == "c":
+        return np.asarray(numbers() + 1j * numbers()).astype(dtype)
+    return np.asarray(numbers() if ml_dtypes.finfo(dtype).min < 0 else abs(numbers())).astype(dtype)
 
 
 def given_array(data: bytes, what: str, dtype: Any, dims: Sequence[int]) -> Array:

@@ -78,8 +78,8 @@ def _text(module: Any, source_bytes: int) -> bytes:
     return text.encode()
 
 
-def _reason(error: Exception) -> str:
-    reason = _STATUS.sub("", str(error).strip().partition("\n")[0])
+def _reason(error: Exception, lines: int = 1) -> str:
+    reason = _STATUS.sub("", " ".join(map(str.strip, str(error).strip().splitlines()[:lines])))
     return _MLIR_PLACE.sub(lambda place: f"line {place[1]}: " if place[1] != "0" else "", reason)[:300]
 
 
@@ -103,7 +103,7 @@ def _run(
     except RuntimeError as error:
         if "RESOURCE_EXHAUSTED" in str(error):
             raise MemoryError from None
-        return Message({"failure": _reason(error), "is_internal": str(error).startswith("INTERNAL")})
+        return Message({"failure": _reason(error, lines=4), "is_internal": str(error).startswith("INTERNAL")})
     for device in range(client.device_count()):
         recorder.take((RESULT, device), [each[device] for each in results])
     return recorder.reply()

@@ -68,6 +68,12 @@ def seconds(text: str) -> float:
     raise ArgumentTypeError("expected a number of seconds above 0")
 
 
+def add_seed(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed", type=whole_number, default=0, metavar="N", help="for a run's random arguments"
+    )
+
+
 def add_tolerance(parser: ArgumentParser) -> None:
     def tolerance(text: str) -> float:
         with suppress(ValueError):

@@ -6,40 +6,46 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files
-from hlo_lsp.cli.arguments import add_file, chosen_file, seconds, whole_number
-from hlo_lsp.cli.output import Outcome, complain, printable, write_exactly
+from hlo_lsp.cli.arguments import add_file, add_seed, add_tolerance, chosen_file, seconds, whole_number
+from hlo_lsp.cli.output import Outcome, complain, write_exactly
 from hlo_lsp.cli.parallel import worker_count
 from hlo_lsp.cli.signals import Signalled
-from hlo_lsp.cli.trials import Trials, with_path
+from hlo_lsp.cli.trials import LEAST_SECONDS, TIMES_THE_FIRST_RUN, Trials, with_path
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.reduce.search import Search
 from hlo_lsp.rewrite.reduce.stages import drafts_of, reduce
 from hlo_lsp.workspace.regions import chosen_modules
 
-# A cut can make a loop endless, so each run has a limit even if none is given.
-_TIMES_THE_FIRST_RUN, _LEAST_SECONDS = 10, 30
-_LINES_OF_OUTPUT = 10
+if TYPE_CHECKING:
+    from hlo_lsp.cli.built_in_trials import BuiltInTrials
+
 _SECONDS_BETWEEN_LINES = 5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_file(parser)
-    parser.add_argument(
+    tests = parser.add_mutually_exclusive_group(required=True)
+    tests.add_argument(
         "--test",
-        required=True,
         metavar="'COMMAND {}'",
         help="a shell command that exits with 0 for as long as the file at {} still shows what you are after",
     )
+    tests.add_argument("--aborts", action="store_true", help="keep it while XLA's CPU back end aborts on it")
+    tests.add_argument("--nan", action="store_true", help="keep it while its result has a NaN")
+    tests.add_argument("--differs-without", metavar="PASS", help="keep it while this pass changes its result")
+    add_seed(parser)
+    add_tolerance(parser)
     parser.add_argument(
         "--timeout",
         type=seconds,
         metavar="SECONDS",
         help="a run of the test that takes longer counts as failed "
-        f"(default: {_TIMES_THE_FIRST_RUN} times the first run, and at least {_LEAST_SECONDS})",
+        f"(default: {TIMES_THE_FIRST_RUN} times the first run, and at least {LEAST_SECONDS})",
     )
     parser.add_argument(
         "--jobs", type=whole_number, metavar="N", help="how many tests may run at once (default: one a core)"
@@ -47,7 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with_path(arguments.test, "")
+    trials = _trials(arguments)
     checked = files.load(chosen_file(arguments)).checked
     document = checked.document
     if document.host:
@@ -60,8 +66,9 @@ def run(arguments: argparse.Namespace) -> int:
     count = sum(len(each.instructions) for module in modules for each in module.computations)
     gc.freeze()
     gc.enable()  # Each candidate's graph is garbage once it is verified.
-    with Trials(arguments.test, arguments.jobs or worker_count(sys.maxsize), arguments.timeout) as trials:
-        _try_input(trials, document.text)
+    with trials:
+        is_whole = arguments.test is not None or len(document.modules) == 1
+        trials.try_input(document.text if is_whole else drafts[0].text())
         known = [error.message for error in gate.errors(checked)]
         search = Search(document.text, trials.verdicts, document.is_dump, known)
 
@@ -88,7 +95,7 @@ def run(arguments: argparse.Namespace) -> int:
             "the test passed on the file, but not once its module is printed without comments and signatures"
         )
         with trials:
-            if trials.start(search.text).status(trials.timeout) == 0:
+            if trials.passes(search.text):
                 _print(search.text)
             else:
                 reason = "the test passed on the file at first, and now fails on it"
@@ -101,18 +108,19 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _try_input(trials: Trials, text: str) -> None:
-    with trials:
-        trial = trials.start(text)
-        status = trial.status(trials.timeout)
-        if status == 0:
-            taken = time.monotonic() - trial.started
-            trials.timeout = trials.timeout or max(taken * _TIMES_THE_FIRST_RUN, _LEAST_SECONDS)
-            return
-        for line in trial.last_output().splitlines()[-_LINES_OF_OUTPUT:]:
-            print(f"  {printable(line)}", file=sys.stderr)
-    how = f"did not end in {trials.timeout:g} s" if status is None else f"exited with {status}"
-    raise Refused(f"the test fails on the input itself: it {how}. It must exit with 0 for a module to keep.")
+def _trials(arguments: argparse.Namespace) -> "Trials | BuiltInTrials":
+    if arguments.test is not None:
+        with_path(arguments.test, "")
+        return Trials(arguments.test, arguments.jobs or worker_count(sys.maxsize), arguments.timeout)
+    from hlo_lsp.cli.built_in_trials import BuiltInTrials
+    from hlo_lsp.reports.run import symptoms
+    from hlo_lsp.reports.run.records import RunOptions
+
+    symptom = symptoms.ABORT if arguments.aborts else symptoms.NAN
+    if arguments.differs_without is not None:
+        symptom = symptoms.differs_without(arguments.differs_without)
+    options = RunOptions(seed=arguments.seed, tolerance=arguments.tolerance)
+    return BuiltInTrials(symptom, options, arguments.timeout)
 
 
 def _print(text: str) -> None:

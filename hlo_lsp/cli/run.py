@@ -8,7 +8,7 @@ from hlo_lsp.base.records import fields_of, to_json
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import listed, shortened
 from hlo_lsp.cli import files
-from hlo_lsp.cli.arguments import add_file, add_report_format, add_tolerance, seconds, whole_number
+from hlo_lsp.cli.arguments import add_file, add_report_format, add_seed, add_tolerance, seconds, whole_number
 from hlo_lsp.cli.output_file import write_output
 from hlo_lsp.cli.rendering import rendered
 from hlo_lsp.reports.blocks import Heading
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_file(parser)
     inputs = "an argument as NAME=FILE.npy, or several as a .npz file or a snapshot; the rest are random"
     add("--input", action="append", default=[], metavar="[NAME=]FILE", help=inputs)
-    add("--seed", type=whole_number, default=0, metavar="N", help="for the random arguments (default 0)")
+    add_seed(parser)
     add("--show", action="append", default=[], metavar="NAME", help="also give this instruction's values")
     iteration = "which run of a loop --show gives, from 0 and outermost loop first"
     add("--iteration", type=_numbers, default=(), metavar="N,...", help=iteration)

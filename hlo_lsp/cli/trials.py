@@ -15,12 +15,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.cli.output import printable
 from hlo_lsp.cli.signals import held_back
 
 _PIECE = re.compile(r"""'[^']*+'|"(?>[^"\\]++|\\.)*+"|\\.|\{\}""", re.DOTALL)
 _PLACES = ("{}", "'{}'", '"{}"')
 _LAST_OUTPUT_BYTES = 2000
 _PASSES_AT_FIRST, _MOST_PASSES = 2, 5
+_LINES_OF_OUTPUT = 10
+TIMES_THE_FIRST_RUN, LEAST_SECONDS = 10, 30
+
+
+def usual_timeout(first_run: float) -> float:
+    """A cut can make a loop endless, so each run has a limit even if none is given."""
+    return max(first_run * TIMES_THE_FIRST_RUN, LEAST_SECONDS)
 
 
 def with_path(command: str, path: str) -> str:
@@ -114,6 +122,23 @@ class Trials:
         self.runs += 1
         self.on_change()
         return self._running[-1]
+
+    def try_input(self, text: str) -> None:
+        with self:
+            trial = self.start(text)
+            status = trial.status(self.timeout)
+            if status == 0:
+                self.timeout = self.timeout or usual_timeout(time.monotonic() - trial.started)
+                return
+            for line in trial.last_output().splitlines()[-_LINES_OF_OUTPUT:]:
+                print(f"  {printable(line)}", file=sys.stderr)
+        how = f"did not end in {self.timeout:g} s" if status is None else f"exited with {status}"
+        raise Refused(
+            f"the test fails on the input itself: it {how}. It must exit with 0 for a module to keep."
+        )
+
+    def passes(self, text: str) -> bool:
+        return self.start(text).status(self.timeout) == 0
 
     def verdicts(self, texts: Iterator[str]) -> Generator[tuple[str, bool], None, None]:
         """In the order of the texts, so the result is the same on any number of cores.

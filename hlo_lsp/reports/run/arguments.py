@@ -1,9 +1,10 @@
 """Says where each array of a module's arguments comes from: a file, a snapshot or the seed."""
 
 import io
+import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hlo_lsp.analysis.index_bounds import index_bounds
@@ -35,6 +36,28 @@ class Argument(NamedTuple):
     source: str = ""
     minor_to_major: tuple[int, ...] | None = None
     is_stacked: bool = False  # It has a first dimension more, with one entry for each device.
+
+
+def given_inputs(inputs: object) -> tuple[tuple[str, str | bytes], ...]:
+    """From what a Python program passes."""
+    if isinstance(inputs, str | os.PathLike):
+        return (("", os.fsdecode(inputs)),)
+    if not isinstance(inputs, Mapping | None):
+        raise Refused(f"inputs: expected a mapping by parameter, or a path, not {type(inputs).__name__}")
+    return tuple((str(name), _saved(name, value)) for name, value in (inputs or {}).items())
+
+
+def _saved(name: object, value: object) -> str | bytes:
+    if isinstance(value, str | os.PathLike):
+        return os.fsdecode(value)
+    file = io.BytesIO()
+    try:
+        import numpy
+
+        numpy.save(file, numpy.asarray(value), allow_pickle=False)
+    except (ImportError, ValueError, TypeError) as error:
+        raise Refused(f"inputs: {name!r} cannot be made an array: {error}") from None
+    return file.getvalue()
 
 
 def arguments_of(

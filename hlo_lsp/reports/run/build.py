@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from hlo_lsp.backend.messages import Message
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.reports.report import Subject
 from hlo_lsp.reports.run.odd_values import first_odd_values
 from hlo_lsp.reports.run.passes import bisected
-from hlo_lsp.reports.run.records import LeafDifference, RunOptions, RunReport, ShownInstruction
+from hlo_lsp.reports.run.records import RunOptions, RunReport, ShownInstruction
 from hlo_lsp.reports.run.runner import Runner, Wanted
 from hlo_lsp.reports.run.values import result_differences, results, shown_instructions
 from hlo_lsp.reports.words import written_name
@@ -28,31 +29,39 @@ def runner_of(subject: Subject, options: RunOptions) -> Runner:
     return Runner(found.checked or subject.file.checked, found.node, options)
 
 
-def build(subject: Subject, options: RunOptions, against: Subject | None = None) -> RunReport:
-    runner = runner_of(subject, options)
-    picked = [_instruction(runner, name) for name in options.show]
-    other = against and _fed_alike(runner, runner_of(against, replace(options, inputs=())))
-    reply = runner.run(Wanted(keeps=bool(other)))
+def report_of(runner: Runner, reply: Message) -> RunReport:
+    """With the result alone."""
     first, *others = results(reply, runner.shape)
-    differences: tuple[LeafDifference, ...] | None = None
-    if other:
-        differences = result_differences(other.run(Wanted(most_values=0), earlier=reply), runner.shape)
-    guilty, bisection = bisected(runner) if options.bisect else (None, None)
     return RunReport(
         runner.module.name,
         runner.devices.total,
-        options.seed,
+        runner.options.seed,
         tuple(each.name for each in runner.arguments if each.data is None),
         tuple(each.name for each in runner.arguments if each.data is not None),
         tuple(map(written_name, runner.lowered.elided)),
         first,
         tuple(others),
-        _shown(runner, picked) if picked else (),
-        *(first_odd_values(runner) if options.find_nan else (None, None)),
-        guilty,
-        bisection,
-        differences,
     )
+
+
+def build(subject: Subject, options: RunOptions, against: Subject | None = None) -> RunReport:
+    runner = runner_of(subject, options)
+    picked = [_instruction(runner, name) for name in options.show]
+    other = against and _fed_alike(runner, runner_of(against, replace(options, inputs=())))
+    reply = runner.run(Wanted(keeps=bool(other)))
+    report = report_of(runner, reply)
+    if other:
+        compared = other.run(Wanted(most_values=0), earlier=reply)
+        report = replace(report, differences=result_differences(compared, runner.shape))
+    if picked:
+        report = replace(report, shown=_shown(runner, picked))
+    if options.find_nan:
+        nan, infinity = first_odd_values(runner)
+        report = replace(report, first_nan=nan, first_infinity=infinity)
+    if options.bisect:
+        guilty, bisection = bisected(runner)
+        report = replace(report, pass_=guilty, bisection=bisection)
+    return report
 
 
 def _instruction(runner: Runner, name: str) -> Instruction:

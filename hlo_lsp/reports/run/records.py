@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 from hlo_lsp.base.records import Record
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.reports.result import Result
 from hlo_lsp.reports.source import PythonLine
 
@@ -21,6 +22,14 @@ class RunOptions(Record):
     bisect: bool = False
     tolerance: float | None = None
     timeout: float = USUAL_SECONDS
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(each, int) and each >= 0 for each in (self.seed, *self.iterations)):
+            raise Refused("a seed or an iteration is a whole number from 0 up")
+        if not all(
+            isinstance(each, int | float) and each >= 0 for each in (self.timeout, self.tolerance or 0)
+        ):
+            raise Refused("a timeout or a tolerance is a number from 0 up")
 
 
 class LeafValue(Record):

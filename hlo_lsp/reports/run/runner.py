@@ -19,7 +19,7 @@ from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.reports.report import NoAnswer, measured, require_entry
 from hlo_lsp.reports.run.arguments import Argument, arguments_of
 from hlo_lsp.reports.run.records import RunOptions
-from hlo_lsp.rewrite.runnable.lowering import lowered
+from hlo_lsp.rewrite.runnable.lowering import Unrunnable, lowered
 from hlo_lsp.rewrite.runnable.probes import Probed
 from hlo_lsp.rewrite.runnable.signature import Devices, array_leaves, flat_text
 from hlo_lsp.verify.checked import Checked
@@ -99,7 +99,7 @@ class Runner:
         without: Sequence[str] = (),
         dump_to: str = "",
     ) -> Message:
-        """With `earlier`, a run that kept its values, the reply lists the differences. `without` are passes."""
+        """`without` names passes. With `earlier`, a run that kept its values, it finds the differences."""
         stacked = [n for n, each in enumerate(self.arguments) if each.is_stacked]
         text = flat_text(probed.draft if probed else self.lowered.draft, self.devices, stacked)
         blobs, arguments = [text.encode()], []
@@ -127,6 +127,9 @@ class Runner:
         except TimedOut:
             raise TimedOut(f"the run was stopped at its time limit of {self.options.timeout:g} s") from None
         if "failure" in reply.fields:
+            for each in self.lowered.instructions.values():
+                if f"opcode `{each.kind}`" in reply.fields["failure"]:
+                    raise Unrunnable(each, f"XLA has no {each.kind} there")
             failure = XlaFailed(f"XLA's CPU back end cannot run it: {reply.fields['failure']}")
             failure.is_internal = reply.fields["is_internal"]
             raise failure

@@ -25,6 +25,7 @@ from hlo_lsp.reports.run.records import (
     OddValue,
     RunOptions,
     RunReport,
+    ShownInstruction,
 )
 from hlo_lsp.reports.source import python_text
 from hlo_lsp.reports.words import short_name
@@ -55,7 +56,8 @@ def leaf_text(leaf: LeafValue, most: int = _MOST_ELEMENTS, digits: int = 6) -> s
 
 
 def iterations_text(iterations: Sequence[int]) -> str:
-    return f"iteration{'s' * (len(iterations) > 1)} {', '.join(map(str, iterations))}" if iterations else ""
+    noun = "iterations" if len(iterations) > 1 else "iteration"
+    return f"{noun} {', '.join(map(str, iterations))}" if iterations else ""
 
 
 def view(report: RunReport, options: RunOptions) -> Iterator[Block]:
@@ -64,17 +66,20 @@ def view(report: RunReport, options: RunOptions) -> Iterator[Block]:
     if report.bisection:
         yield from _bisection(report, report.bisection)
     if options.find_nan:
-        yield from _odd_values(report)
-    for shown in report.shown:
-        rest = f", of which {len(shown.values):,} are here" if 0 < len(shown.values) < shown.runs else ""
-        title = f"{shown.name} on line {shown.line} ran {'once' if shown.runs == 1 else counted(shown.runs, 'time')}"
-        yield (
-            _values(title + rest, shown.values, "")
-            if shown.values
-            else paragraph([Sentence(f"{title}{', but in no such iteration' * bool(shown.runs)}.")])
-        )
+        yield from odd_values(report)
+    yield from map(_shown, report.shown)
     yield from _results(report)
-    yield paragraph(_basis(report))
+    yield paragraph(basis(report))
+
+
+def _shown(shown: ShownInstruction) -> Block:
+    title = (
+        f"{shown.name} on line {shown.line} ran {'once' if shown.runs == 1 else counted(shown.runs, 'time')}"
+    )
+    if not shown.values:
+        return paragraph([Sentence(f"{title}, but in no such iteration." if shown.runs else f"{title}.")])
+    rest = f", of which {len(shown.values):,} here" if len(shown.values) < shown.runs else ""
+    return _values(title + rest, shown.values, "")
 
 
 def _results(report: RunReport) -> Iterator[Block]:
@@ -96,15 +101,16 @@ def _results(report: RunReport) -> Iterator[Block]:
     )
 
 
-def _basis(report: RunReport) -> Iterator[Sentence]:
+def basis(report: RunReport) -> Iterator[Sentence]:
     devices = f"{report.devices} devices of " if report.devices > 1 else ""
     names = listed([f"'{shortened(name, 32)}'" for name in report.random_arguments], 3)
     random = f", with random values for {names} (seed {report.seed})" if names else ""
     yield Sentence(f"Measured on {devices}XLA's CPU back end{random}.")
     if elided := report.elided_constants:
         yield Note(
-            f"The text leaves out the data of {listed([short_name(each) for each in elided], 3)}, so ones stand in for "
-            "floats and zeros for the rest. To keep it, dump with --xla_dump_large_constants=true."
+            f"The text leaves out the data of {listed([short_name(each) for each in elided], 3)}, so ones "
+            "stand in for floats and zeros for the rest. To keep it, dump with "
+            "--xla_dump_large_constants=true."
         )
 
 
@@ -130,7 +136,7 @@ def _values(title: str, values: Sequence[InstructionValue], naming: str) -> Bloc
     return table(title, rows, columns, _MOST_ROWS)
 
 
-def _odd_values(report: RunReport) -> Iterator[Block]:
+def odd_values(report: RunReport) -> Iterator[Block]:
     nan, infinity = report.first_nan, report.first_infinity
     if nan:
         yield from _odd_value(
@@ -217,12 +223,7 @@ def _bisection(report: RunReport, found: Bisection) -> Iterator[Block]:
     elif report.pass_:
         yield paragraph([Sentence("No instruction was seen to differ when each ran alone.")])
     if lines := (found.reproducer or "").splitlines():
-        is_short = len(lines) <= _MOST_LINES
         yield paragraph(
-            [
-                Sentence(
-                    f"A reproducer has {counted(len(lines), 'line')}; --reproducer FILE writes it{':' if is_short else '.'}"
-                )
-            ]
+            [Sentence(f"--reproducer FILE writes a reproducer of {counted(len(lines), 'line')}.")]
         )
-        yield Listing(lines if is_short else [])
+        yield Listing(lines if len(lines) <= _MOST_LINES else [])
