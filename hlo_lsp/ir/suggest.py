@@ -8,7 +8,7 @@ from hlo_lsp.ir.nodes import Computation, Instruction
 
 _ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789_.-ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _LONGEST = 100
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+NO_DIGITS = str.maketrans("", "", "0123456789")
 _NEARBY = 30  # How many names above are compared in full. A computation may have 300,000.
 
 
@@ -34,15 +34,13 @@ def _near_miss(word: str, known: tuple[str, ...], likeness: float) -> str | None
     by_lower_case = {name.lower(): name for name in known}
     for match in get_close_matches(word.lower(), by_lower_case, 1, likeness):
         # Another number makes another version or variant, and a longer name another thing.
-        is_variant = match != word.lower() and match.translate(_NO_DIGITS) == word.lower().translate(
-            _NO_DIGITS
-        )
+        is_variant = match != word.lower() and match.translate(NO_DIGITS) == word.lower().translate(NO_DIGITS)
         if not is_variant and abs(len(match) - len(word)) <= 2:
             return by_lower_case[match]
     return None
 
 
-def _one_slip_from(word: str) -> Iterator[str]:
+def one_slip_from(word: str) -> Iterator[str]:
     for cut in range(len(word) + 1 if len(word) <= _LONGEST else 0):
         head, tail = word[:cut], word[cut:]
         yield head + tail[1:]
@@ -55,7 +53,7 @@ def _one_slip_from(word: str) -> Iterator[str]:
 def meant_instruction(user: Instruction, name: str) -> Instruction | None:
     """An instruction above `user`: first one that nothing reads, then the nearest."""
     computation = user.computation
-    slips = filter(None, map(computation.names.get, _one_slip_from(name)))
+    slips = filter(None, map(computation.names.get, one_slip_from(name)))
     above = [other for other in slips if other.position < user.position and not other.anonymous]
     if above:
         return max(above, key=lambda other: (not other.users, other.position))
@@ -66,7 +64,7 @@ def meant_instruction(user: Instruction, name: str) -> Instruction | None:
 def meant_computation(caller: Instruction, name: str) -> Computation | None:
     module, limit = caller.computation.module, caller.computation.position
     above = [
-        other for other in filter(None, map(module.names.get, _one_slip_from(name))) if other.position < limit
+        other for other in filter(None, map(module.names.get, one_slip_from(name))) if other.position < limit
     ]
     if above:
         return max(above, key=lambda other: (not other.callers, other.position))

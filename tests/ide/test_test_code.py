@@ -152,6 +152,7 @@ def test_what_the_test_looks_at_is_not_dead(code):
         ('FindInstruction(m, "fliped");', True),
         ('EXPECT_EQ(root->name(), "Flipped");', True),
         ('Check(m, "CHECK-NOT: %flippd = ");', True),
+        ('FindInstruction(m, "filpped");', True),
         ('FindInstruction(m, "flipped");', False),
         ('FindInstruction(m, "flipped.1");', False),
         ('FindInstruction(m, "flipped.clone");', False),

@@ -1,4 +1,4 @@
-"""`undefined-name` in a test's code: it names what is very like a name of its module.
+"""`undefined-name` in a test's code: it names what is one slip away from a name of its module.
 
     FindInstruction(module.get(), "fliped")    // The module has `flipped`.
 
@@ -14,7 +14,7 @@ from hlo_lsp.ide.navigation.mentioned import ModulesOfTests, nameable
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.ir.opcodes import OPCODES
-from hlo_lsp.ir.suggest import near_miss
+from hlo_lsp.ir.suggest import NO_DIGITS, one_slip_from
 from hlo_lsp.rewrite.spared import defined_names, is_left_whole, stem
 from hlo_lsp.syntax.hosts.host import Host
 from hlo_lsp.syntax.hosts.mentions import Mention, Role, may_name
@@ -42,17 +42,20 @@ def _in_test(
     mentions = host.mentions.in_test(test)
     defined = {name for module in modules for name in defined_names(module)}
     # A pass numbers its copies, and names what it adds after the opcode. The test may build a name too.
-    known = {*map(_base, defined), *(_base(each.word) for each in mentions if each.role is Role.OTHER)}
+    known = {*map(stem, defined), *(stem(each.word) for each in mentions if each.role is Role.OTHER)}
     for mention in mentions:
-        word = _base(mention.word)
-        if word in known or len(word) < _SHORTEST or word.replace("_", "-") in OPCODES:
+        word, line = stem(mention.word), mention.range.start.line
+        if word in known or len(mention.word) < _SHORTEST or word.replace("_", "-") in OPCODES:
             continue
-        if not _is_surely_name(host, mention) or {EVERY_CODE, RULE.code} & ignored_at(
-            host.lines, mention.range.start.line
-        ):
+        if not _is_surely_name(host, mention) or {EVERY_CODE, RULE.code} & ignored_at(host.lines, line):
             continue
-        names = {each.name: each for module in modules for each in nameable(module, mention.role)}
-        meant = names.get(near_miss(mention.word, names) or "")
+        slips = {
+            name
+            for name in defined.intersection(one_slip_from(mention.word))
+            if not _is_variant(name, mention.word)
+        }
+        alike = (each for module in modules for each in nameable(module, mention.role) if each.name in slips)
+        meant = next(alike, None) if slips else None
         if meant and not any(is_left_whole(document, module) for module in modules):
             span = Junk(mention.word, *mention.range.start).span(0, len(mention.word))
             message = f"The test's module has no '{mention.word}'; did you mean '{meant.name}'?"
@@ -60,8 +63,9 @@ def _in_test(
             yield Diagnostic(RULE.code, span, message, related, level=Severity.WARNING)
 
 
-def _base(name: str) -> str:
-    return stem(name.partition(".")[0])
+def _is_variant(name: str, word: str) -> bool:
+    """As `p0.copy` is of `p1.copy`."""
+    return name.translate(NO_DIGITS) == word.translate(NO_DIGITS)
 
 
 def _is_surely_name(host: Host, mention: Mention) -> bool:

@@ -32,6 +32,7 @@ class Expectation(IntEnum):
 class Handling(NamedTuple):
     expectation: Expectation
     sets_devices: bool  # The code may give XLA the number of replicas or partitions, instead of the header.
+    callees: frozenset[str] = frozenset()  # The functions that it is handed to.
 
 
 def handling_of(code: Surroundings, region: Region) -> Handling:
@@ -47,7 +48,7 @@ def handling_of(code: Surroundings, region: Region) -> Handling:
         statement = use.before + use.after.partition(";")[0]
         expectations.append(_expectation(statement if parses else whole, whole))
         sets_devices |= bool(_DEVICE_COUNT.search(whole))
-    return Handling(max(expectations), sets_devices)
+    return Handling(max(expectations), sets_devices, frozenset(filter(None, map(_callee, calls))))
 
 
 def _callee(use: Use) -> str:

@@ -171,9 +171,12 @@ class Host:
             is_near = low <= region.end.line and region.start.line <= high
             if is_near or (usage.is_shared and any(name in text for name in usage.names)):
                 del self._usages[region]
-        # Any test may call a helper, and any test may use a shared string.
-        for region in list(self._handlings):
-            if not test or region not in self._usages or self._usages[region].is_shared:
+        block = self.code.block_around(min(first + 1, len(self.lines) - 1)) if self._handlings else range(0)
+        text += "".join(self.lines[block.start : block.stop])
+        for region, handling in list(self._handlings.items()):
+            kept = self._usages.get(region)
+            is_used_here = kept and kept.is_shared and any(name in text for name in kept.names)
+            if not kept or is_used_here or (not test and any(name in text for name in handling.callees)):
                 del self._handlings[region]
 
     def _make_room(self, first: int, last: int, shift: int) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from string import ascii_letters, digits
 from typing import NamedTuple
 
+from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.text import Position, Range
 from hlo_lsp.syntax.hosts.languages import Literal
 from hlo_lsp.syntax.hosts.regions import Region
@@ -15,6 +16,8 @@ from hlo_lsp.syntax.lexis import NAMES
 _DIRECTIVE = re.compile(r"CHECK[\w-]*+(?:\{\w++\})?:")
 _ESCAPE = re.compile(r"\\[nt]")
 _IN_NAME = f"{ascii_letters}{digits}_.-"
+_CHECKED_NAME = re.compile(rf"{_DIRECTIVE.pattern}.*?%[A-Za-z_]")
+_IN_LOOK_UPS = ("nstruction", "omputation", "name()", "WithName")
 _LIKE_LOOK_UP = re.compile(r"""[(,=]\s*+["'][\w.-]++["']\s*+[);&|]""")
 _LOOK_UP = re.compile(
     r"(?:\b(?i:(?:find|get)_?(instruction|computation)(?:_?(?:with|by)_?name)?)"
@@ -49,6 +52,7 @@ class Mentions:
     def in_test(self, test: range | None) -> list[Mention]:
         """With None, in the code that tests share."""
         if test not in self._by_test:
+            checkpoint()
             stretches = [test] if test else self._between_tests()
             self._by_test[test] = [each for lines in stretches for each in self._read(lines, test)]
         return self._by_test[test]
@@ -112,7 +116,8 @@ class Mentions:
 def may_name(lines: list[str]) -> bool:
     """A quick test of whether these lines can have a look-up, or a name in a CHECK line."""
     text = "".join(lines)
-    return ("CHECK" in text and "%" in text) or bool(_LIKE_LOOK_UP.search(text))
+    may_look_up = any(word in text for word in _IN_LOOK_UPS) and _LIKE_LOOK_UP.search(text)
+    return bool(may_look_up or _CHECKED_NAME.search(text))
 
 
 def begun_at(lines: list[str], position: Position) -> tuple[str, Role]:
