@@ -1,4 +1,7 @@
-"""Tells what XLA's parser refuses from what only its verifier does."""
+"""Tells what XLA's parser refuses from what only its verifier does.
+
+The few checks that its parser makes for one opcode alone, as of an async chain, count as the verifier's.
+"""
 
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.ir.nodes import Instruction, Module
@@ -19,6 +22,8 @@ def stops_parser(module: Module, found: Diagnostic) -> bool:
         return not header or anchor is not header or found in check_header_alone(header, module.is_dump)
     if not anchor.declared or anchor.errors or anchor.opcode not in OPCODES:
         return True  # Without a shape, the parser must infer one.
+    if found.code == "invalid-structure" and anchor in anchor.computation.roots[1:]:
+        return True
     if anchor.opcode == "parameter" and found.code == "invalid-structure":
         return found.span == anchor.parts.arguments  # Its number.
     has_wrong_count = OPCODES[anchor.opcode].arity not in (None, len(anchor.operands))

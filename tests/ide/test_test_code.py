@@ -4,7 +4,7 @@ import pytest
 
 from hlo_lsp.base.text import Edit, Position, Range
 from hlo_lsp.ide import diagnostics
-from hlo_lsp.ide.settings import Settings
+from hlo_lsp.ide.settings import DiagnosticSettings, Settings
 from hlo_lsp.ide.settings_table import IN_FILE, with_table
 from hlo_lsp.ir.opcodes import JAX_VERSION
 from hlo_lsp.workspace.file import File
@@ -70,6 +70,7 @@ def test_a_mismatch_is_an_error_only_if_the_module_must_verify(code, level):
         "ROOT y = f32[4] add(x)",
         "ROOT y = f32[2] constant({1, 2, 3})",
         "ROOT y = f32[4] parameter(0)",
+        "ROOT y = f32[4] abs(x)\n  ROOT z = f32[4] abs(y)",
     ],
 )
 def test_an_unverified_module_must_still_parse(line):
@@ -184,6 +185,12 @@ def test_the_projects_xla_may_be_older_or_newer(line, codes):
             settings = with_table(Settings(), {"diagnostics": {"xla-version": version}}, IN_FILE)
             said = [each.code for each in diagnostics.local(checked, settings.diagnostics)]
             assert said == ([code] if code else [])
+
+
+@pytest.mark.parametrize(("version", "level"), [("", "information"), ("head", "warning")])
+def test_an_older_form_in_a_test_is_a_note_until_the_version_is_known(version, level):
+    checked = parsed(cpp(VERIFIED, "ROOT y = pred[4] less-than(x, x)")).checked
+    assert [each.severity for each in diagnostics.local(checked, DiagnosticSettings({}, version))] == [level]
 
 
 def test_a_wrong_version_is_refused():

@@ -26,7 +26,7 @@ def local(checked: Checked, settings: DiagnosticSettings) -> list[Diagnostic]:
     """The diagnostics of syntax, names and shapes, which are known as soon as an edit is applied."""
     document = checked.document
     found = [each for rule in RULES.values() if rule.check_text for each in rule.check_text(document)]
-    found += for_version(checked.diagnostics(), settings.xla_version)
+    found += for_version(document, checked.diagnostics(), settings.xla_version)
     return _configured(document, unexcused(document, in_text_order(found)), settings)
 
 

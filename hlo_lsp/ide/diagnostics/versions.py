@@ -2,21 +2,31 @@
 
 import re
 
-from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.opcodes import JAX_VERSION
+from hlo_lsp.syntax.hosts.host import Host
 from hlo_lsp.verify.newer import UNKNOWN_WORD
 
 HEAD = "head"
 VERSION_FORM = re.compile(rf"{HEAD}|[0-9]{{1,4}}\.[0-9]{{1,4}}\.[0-9]{{1,4}}")
 
 
-def for_version(found: list[Diagnostic], version: str) -> list[Diagnostic]:
+def for_version(document: Document, found: list[Diagnostic], version: str) -> list[Diagnostic]:
     """`version` is `head`, or the release of JAX that has the project's XLA."""
+    if not version and (host := document.host):
+        return [_in_unknown_checkout(host, each) for each in found]
     if version in ("", JAX_VERSION):
         return found
     if version != HEAD and _numbers(version) < _numbers(JAX_VERSION):
         return [each for each in found if each.code != "legacy-syntax"]
     return [_as_newer(each) if _is_unknown_word(each) else each for each in found]
+
+
+def _in_unknown_checkout(host: Host, found: Diagnostic) -> Diagnostic:
+    """A test runs on the XLA that it is checked in with, which may well read an older form."""
+    region = host.region_from(found.range.start) if found.code == "legacy-syntax" else None
+    return found.changed(level=Severity.INFORMATION) if region and not region.is_fence else found
 
 
 def _numbers(version: str) -> list[int]:
