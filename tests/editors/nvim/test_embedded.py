@@ -82,9 +82,12 @@ def test_beside_clangd_each_server_answers_for_its_own_language(nvim, tmp_path):
         end
         rename('first')
         at('value =')
+        rename('other')
+        at('other");')
         return {{ found, of_hlo, of_cpp, rename('given') }}
     """
-    text = CPP + "int after = before + unknown;\n"
+    look_up = 'int FindInstruction(const char*), found = FindInstruction("value");\n'
+    text = CPP + look_up + "int after = before + unknown;\n"
     found, of_hlo, of_cpp, renamed = nvim(written(tmp_path / "a_test.cc", text), lua)
     assert found == [6, text.count("\n") - 1]
     assert "4 B" in of_hlo and "int before = 1" in of_cpp and "4 B" not in of_cpp
