@@ -26,6 +26,7 @@ _PROTOBUF_HOME = str(Path(protobuf_message.__file__).parents[2])  # The folder t
 _START_SECONDS = 60
 _POLL_SECONDS = 0.005
 _FATAL_LINE = re.compile(r"^(?:F[0-9]{4} |[0-9 :.-]+ F )[^\]]*\] (.+)", re.MULTILINE)
+_INFO_LINE = re.compile(r"^(?:I[0-9]{4} |WARNING: All log messages ).*", re.MULTILINE)
 _NO_MEMORY = re.compile("bad_alloc|cannot allocate memory|out of memory", re.IGNORECASE)
 
 
@@ -131,7 +132,7 @@ class _Child:
             self._process.wait(1)
         self._log.seek(0)
         log, status = self._log.read().decode(errors="replace"), self._process.returncode
-        if lines := _FATAL_LINE.findall(log) or log.strip().splitlines()[-1:]:
+        if lines := _FATAL_LINE.findall(log) or _INFO_LINE.sub("", log).strip().splitlines()[-1:]:
             return shortened(lines[0].strip(), 300)
         return (signal.strsignal(-status) if status and status < 0 else None) or "it gave no answer"
 

@@ -47,9 +47,8 @@ class Recorder:
             found["values"].append([key, [summary(leaf, wanted["most_values"]) for leaf in leaves]])
         if wanted["flags"] and any(flags := _flagged(leaves)):
             trips = int(extras[0]) if opcode == "while" else 0
-            found["flags"].append(
-                [key, flags, trips, _chosen(*extras) if opcode == "select" and len(extras) == 3 else None]
-            )
+            chosen = _chosen(opcode, leaves[0], extras) if extras and opcode != "while" else None
+            found["flags"].append([key, flags, trips, chosen])
         if wanted["keeps"] and (is_result or self._kept_bytes < _MOST_KEPT_BYTES):
             found["kept"].append(
                 [key, [[leaf.dtype.name, leaf.shape] for leaf in leaves], [leaf.tobytes() for leaf in leaves]]
@@ -79,7 +78,17 @@ def _flagged(leaves: Sequence[Array]) -> list[list[int]]:
     return [[n for n, leaf in odd if test(leaf).any()] for test in (np.isnan, np.isinf)]
 
 
-def _chosen(condition: Array, on_true: Array, on_false: Array) -> list[list[int]]:
-    """The same, for the operands of a select, going only by the elements that it takes."""
-    condition = np.broadcast_to(condition, on_true.shape)
-    return _flagged([condition, on_true[condition], on_false[~condition]])
+def _chosen(opcode: str, value: Array, operands: Sequence[Array]) -> list[list[int]]:
+    """The numbers of the operands that have a NaN, and an infinity, at an element where the value has one.
+
+    Of a select's operands, only the elements that it takes count.
+    """
+    taken = [False, operands[0], ~operands[0]] if opcode == "select" else [True] * len(operands)
+    return [
+        [
+            n
+            for n, each in enumerate(operands)
+            if (test(widened(each)) & test(widened(value)) & taken[n]).any()
+        ]
+        for test in (np.isnan, np.isinf)
+    ]

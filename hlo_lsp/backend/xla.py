@@ -103,7 +103,12 @@ def _run(
     except RuntimeError as error:
         if "RESOURCE_EXHAUSTED" in str(error):
             raise MemoryError from None
-        return Message({"failure": _reason(error, lines=4), "is_internal": str(error).startswith("INTERNAL")})
+        return Message(
+            {
+                "failure": _reason(error, lines=4).partition(" <unknown>:0: note: ")[0],
+                "is_internal": str(error).startswith("INTERNAL"),
+            }
+        )
     for device in range(client.device_count()):
         recorder.take((RESULT, device), [each[device] for each in results])
     return recorder.reply()
@@ -148,7 +153,7 @@ def _compiled(client: Any, text: bytes, build: Json, probe: Callable[..., object
         np.arange(client.device_count()).reshape(counts)
     )
     settings = options.executable_build_options
-    settings.use_spmd_partitioning, settings.use_shardy_partitioner = counts[1] > 1, build["uses_shardy"]
+    settings.use_spmd_partitioning = counts[1] > 1
     for name, value in build["flags"].items():
         setattr(settings.debug_options, name, value)
     if b"lapack_" in text:
@@ -166,13 +171,19 @@ def _parsed_mlir(program: bytes) -> Any:
     """Only in this form does jaxlib take callbacks."""
     from jaxlib.mlir import ir
     from jaxlib.mlir._mlir_libs import _jax_mlir_ext
-    from jaxlib.mlir.dialects import stablehlo
+    from jaxlib.mlir.dialects import chlo, mhlo, sdy, stablehlo
 
     context, dialects = ir.Context(), ir.DialectRegistry()
     context.enable_multithreading(False)
     _jax_mlir_ext.register_dialects(dialects)
     context.append_dialect_registry(dialects)
-    stablehlo.register_dialect(context)
+    for register in (
+        stablehlo.register_dialect,
+        sdy.register_dialect,
+        chlo.register_dialect,
+        mhlo.register_mhlo_dialect,
+    ):
+        register(context)
     return ir.Module.parse(program, context)
 
 

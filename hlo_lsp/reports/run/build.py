@@ -90,6 +90,10 @@ def _fed_alike(runner: Runner, other: Runner) -> Runner:
     for what, first, second in (
         ("parameters", *([a.dims[a.is_stacked :] for a in each.arguments] for each in (runner, other))),
         ("results", *([leaf.dims for _, leaf in each.shape.leaves()] for each in (runner, other))),
+        (
+            "constants without data",
+            *(sorted(str(c.shape and c.shape.bare) for c in each.lowered.elided) for each in (runner, other)),
+        ),
         ("numbers of devices", runner.devices.total, other.devices.total),
     ):
         if first != second:

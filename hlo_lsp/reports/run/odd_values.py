@@ -2,7 +2,8 @@
 
 Programs make harmless ones all the time, as in `where(x > 0, log(x), 0)`. So one run flags every value that
 has any, and the search goes back from the result, through flagged values only. A *maker* is where it ends:
-a flagged value none of whose operands is flagged. At a select it follows only the elements that were taken.
+a flagged value none of whose operands is flagged. At an elementwise instruction it goes element by element,
+and at a select only by those that were taken.
 """
 
 from collections.abc import Iterable, Iterator
@@ -47,7 +48,7 @@ class _Spot(NamedTuple):
 class _Flags:
     def __init__(self, reply: Message, probed: Probed, devices: int, oddity: _Oddity) -> None:
         self._probed, self._devices = probed, devices
-        # With a loop's trip count, and the operands of a select that it took such an element from.
+        # With a loop's trip count, and the operands that an elementwise value has such an element from.
         self._spots: dict[_Spot, tuple[int, list[int] | None]] = {}
         paths = [[path for path, _ in array_leaves(site.line.shape)] for site in probed.probes]
         for (number, device, *iterations), flags, trips, chosen in reply.fields["flags"]:
@@ -66,9 +67,9 @@ class _Flags:
         operands = {site.frame.sites[name] for site in selects for name in site.line.operands}
         return self.makers(self._spots) - self.makers(spot for spot in self._spots if spot.site in operands)
 
-    def operands(self, spot: _Spot) -> list[_Spot]:
+    def operands(self, spot: _Spot, all_of_them: bool = False) -> list[_Spot]:
         """The flagged ones."""
-        found, pending = [], list(self._sources(spot))
+        found, pending = [], list(self._sources(spot, all_of_them))
         for each in pending:
             if each.site.probe is None:  # A line that lowering added.
                 pending += self._sources(each)
@@ -88,7 +89,7 @@ class _Flags:
             seen.update(operands)
         return found
 
-    def _sources(self, spot: _Spot) -> Iterator[_Spot]:
+    def _sources(self, spot: _Spot, all_of_them: bool = False) -> Iterator[_Spot]:
         site, path = spot.site, spot.path
         line, (trips, chosen) = site.line, self._spots.get(spot, (0, None))
         if line.opcode == "parameter":
@@ -105,7 +106,9 @@ class _Flags:
             yield spot.of(line.operands[0], path)  # A copy or barrier of a tuple.
         else:
             devices = range(self._devices) if line.opcode in _COLLECTIVES else [spot.device]
-            for name in line.operands if chosen is None else [line.operands[n] for n in chosen]:
+            for name in (
+                line.operands if chosen is None or all_of_them else [line.operands[n] for n in chosen]
+            ):
                 for inner, _ in array_leaves(site.frame.sites[name].line.shape):
                     yield from (spot.of(name, inner)._replace(device=device) for device in devices)
 
@@ -143,7 +146,9 @@ def first_odd_values(runner: Runner) -> tuple[OddValue | None, OddValue | None]:
     reaching = _first(nans.makers(nans.in_result()), with_constants=True)
     nan = reaching or _first(nans.never_selected_from(), with_constants=False)
     final = _first(infinities.makers(infinities.in_result()), with_constants=False)
-    infinity = (nan and _first(infinities.makers(infinities.operands(nan)), with_constants=False)) or final
+    infinity = (
+        nan and _first(infinities.makers(infinities.operands(nan, all_of_them=True)), with_constants=False)
+    ) or final
     return (
         nan and _described(runner, probed, nan, nan is reaching),
         infinity and _described(runner, probed, infinity, infinity == final),

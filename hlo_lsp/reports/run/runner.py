@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from math import prod
 from typing import Any, NamedTuple
 
 from hlo_lsp.analysis.cost.custom_calls import target_of
@@ -21,6 +22,7 @@ from hlo_lsp.reports.run.arguments import Argument, arguments_of
 from hlo_lsp.reports.run.records import RunOptions
 from hlo_lsp.rewrite.runnable.lowering import Unrunnable, lowered
 from hlo_lsp.rewrite.runnable.probes import Probed
+from hlo_lsp.rewrite.runnable.shard_maps import MOST_DEVICES, SHARD_MAP_TARGETS, mesh_of
 from hlo_lsp.rewrite.runnable.signature import Devices, array_leaves, flat_text
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.rules.groups import numbering_of
@@ -28,7 +30,6 @@ from hlo_lsp.verify.rules.groups import numbering_of
 RESULT = -1  # Stands for the program's result, among the numbers of the probes.
 _PER_DEVICE = opcodes_with(Family.COLLECTIVE) | opcodes_with(Trait.NAMES_DEVICE)
 _PARTITIONER = ("spmd-partitioner", "spmd-partitioning", "sharding-propagation")
-_MOST_DEVICES = 64
 _SHARE_OF_MEMORY = 0.75
 _SMALL_BYTES = 2**20
 
@@ -68,10 +69,10 @@ class Runner:
         assert module.entry and module.entry.root and module.entry.root.shape
         self.shape, self.compiles = module.entry.root.shape, 0
         self.lowered = lowered(module)
-        self.devices = _devices(module, self.lowered.needs_partitioner)
-        if self.devices.total > _MOST_DEVICES:
-            raise Refused(f"it needs {self.devices.total:,} devices, and a run may have {_MOST_DEVICES}")
-        copies = 1 if self.lowered.needs_partitioner else self.devices.total
+        self.devices = _devices(module)
+        if self.devices.total > MOST_DEVICES:
+            raise Refused(f"it needs {self.devices.total:,} devices, and a run may have {MOST_DEVICES}")
+        copies = self.devices.total
         self._bytes = copies * sum(peak.bytes for peak in measured(module).derived(peaks).values())
         if self._bytes > _memory_bytes():
             on = f" on {counted(copies, 'device')}" if copies > 1 else ""
@@ -84,11 +85,6 @@ class Runner:
         )
 
     def probed(self, wanted: Callable[[Instruction], bool] = lambda _: True) -> Probed:
-        if self.lowered.needs_partitioner:
-            raise Refused(
-                "the values inside a module with shard_map cannot be seen until it is partitioned; "
-                "run a later dump, such as after_spmd_partitioner"
-            )
         return Probed(self.lowered, self.devices, wanted)
 
     def run(
@@ -127,26 +123,27 @@ class Runner:
         except TimedOut:
             raise TimedOut(f"the run was stopped at its time limit of {self.options.timeout:g} s") from None
         if "failure" in reply.fields:
-            for each in self.lowered.instructions.values():
-                if f"opcode `{each.kind}`" in reply.fields["failure"]:
-                    raise Unrunnable(each, f"XLA has no {each.kind} there")
-            failure = XlaFailed(f"XLA's CPU back end cannot run it: {reply.fields['failure']}")
-            failure.is_internal = reply.fields["is_internal"]
-            raise failure
+            raise self._failure(reply.fields["failure"], reply.fields["is_internal"])
         return reply
 
+    def _failure(self, reason: str, is_internal: bool) -> Refused:
+        """It names the instruction if XLA's message does."""
+        for (_, name), each in self.lowered.instructions.items():
+            if f"opcode `{each.kind}`" in reason:
+                return Unrunnable(each, f"XLA has no {each.kind} there")
+            if detail := reason.partition(f'loc("{name}"): ')[2]:
+                return Unrunnable(each, f"jaxlib cannot take it by way of StableHLO ({detail})")
+        failure = XlaFailed(f"XLA's CPU back end cannot run it: {reason}")
+        failure.is_internal = is_internal
+        return failure
+
     def _build(self, without: Sequence[str], dump_to: str, has_probes: bool) -> dict[str, Any]:
-        partitions = self.lowered.needs_partitioner
-        flags: dict[str, object] = {
-            "xla_disable_hlo_passes": ",".join([*without, *(() if partitions else _PARTITIONER)])
-        }
+        flags: dict[str, object] = {"xla_disable_hlo_passes": ",".join([*without, *_PARTITIONER])}
         if dump_to:
             flags |= {"xla_dump_to": dump_to, "xla_dump_hlo_pass_re": ".*"}
         if has_probes and self._bytes < _SMALL_BYTES:  # Each instruction is a kernel, and too short to tune.
             flags["xla_backend_optimization_level"] = 0
-        calls = (each for each in self.module.instructions() if each.kind == "custom-call")
-        uses_shardy = partitions and any(target_of(each).startswith("xla.sdy.") for each in calls)
-        return {**self.devices._asdict(), "uses_shardy": uses_shardy, "flags": flags}
+        return {**self.devices._asdict(), "flags": flags}
 
 
 def _memory_bytes() -> int:
@@ -155,7 +152,7 @@ def _memory_bytes() -> int:
     return 2**33
 
 
-def _devices(module: Module, needs_partitioner: bool) -> Devices:
+def _devices(module: Module) -> Devices:
     """A module that never tells devices apart has the same values on one. Its shardings change none."""
     named = {
         "replica": max(integer(module, "replica_count", 1), 1),
@@ -163,8 +160,12 @@ def _devices(module: Module, needs_partitioner: bool) -> Devices:
         "device": 1,
     }
     own = [each for each in module.instructions() if (each.wrapped or each.kind) in _PER_DEVICE]
-    if not own and not needs_partitioner:
+    edges = [each for each in module.instructions() if target_of(each) in SHARD_MAP_TARGETS]
+    if not own and not edges:
         return Devices(1, 1)
+    for each in edges[:1]:
+        with suppress(ValueError):  # Lowering has passed it, so nothing calls it.
+            named["partition"] = prod(size for _, size in mesh_of(each).axes)
     for each in own:  # A test often sets the counts in its code.
         groups, noun = replica_groups(each), numbering_of(each).noun
         highest = max(

@@ -36,7 +36,7 @@ def _nan(runner: Runner) -> str:
     found = results(runner.run(Wanted(most_values=0)), runner.shape)
     if not any(leaf.nans for leaves in found for leaf in leaves):
         return ""
-    maker = None if runner.lowered.needs_partitioner else first_odd_values(runner)[0]
+    maker = first_odd_values(runner)[0]
     return maker.opcode if maker else "a pass"
 
 

@@ -8,17 +8,9 @@ from hlo_lsp.ir.attributes import config_of
 from hlo_lsp.ir.element_types import COMPLEX, FLOATS
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.rewrite.runnable.lines import Lines, braced
+from hlo_lsp.rewrite.runnable.shard_maps import SHARD_MAP_TARGETS, write_shard_map_edge
 from hlo_lsp.syntax.shape import Shape, array
 
-# These begin or end the part of a program that `shard_map` wrote for one device.
-MANUAL_TARGETS = frozenset(
-    {
-        "SPMDFullToShardShape",
-        "SPMDShardToFullShape",
-        "xla.sdy.GlobalToLocalShape",
-        "xla.sdy.LocalToGlobalShape",
-    }
-)
 _UNCHANGED = frozenset(
     {"Sharding", "xla.sdy.FuncResultSharding", "xla.sdy.PropagationBarrier", "LayoutConstraint"}
     | {"annotate_device_placement", "MoveToHost", "MoveToDevice"}
@@ -37,14 +29,16 @@ def write_custom_call(lines: Lines, call: Instruction, operands: Sequence[str], 
     try:
         if target in _UNCHANGED:
             (operand,) = operands
-            lines.add("copy", result, operand)
+            lines.add("copy", result.bare, operand)
         elif target == "AllocateBuffer":
             lines.filled(result, 0)
         elif target == "ConcatBitcast":
             (dimension,) = (
                 n for n, size in enumerate(lines.shape(operands[0]).dims) if size != result.dims[n]
             )
-            lines.add("concatenate", result, *operands, dimensions=braced([dimension]))
+            lines.add("concatenate", result.bare, *operands, dimensions=braced([dimension]))
+        elif target in SHARD_MAP_TARGETS:
+            write_shard_map_edge(lines, call, operands, result.bare)
         elif target in GEMM_TARGETS:
             _gemm(lines, call, operands, result)
         else:

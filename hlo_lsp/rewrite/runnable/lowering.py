@@ -13,17 +13,17 @@ from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.rewrite.draft import Body, Draft, DraftLine, draft_of
 from hlo_lsp.rewrite.naming import own_names
 from hlo_lsp.rewrite.runnable.bitcasts import write_bitcast
-from hlo_lsp.rewrite.runnable.custom_calls import MANUAL_TARGETS, runs_on_cpu, write_custom_call
+from hlo_lsp.rewrite.runnable.custom_calls import runs_on_cpu, write_custom_call
 from hlo_lsp.rewrite.runnable.lines import Lines
 
 _STARTS, _DONES = opcodes_with(Trait.START), opcodes_with(Trait.DONE)
-_TRANSFERS = opcodes_with(Family.TRANSFER)
+_TRANSFERS, _PRODUCTS = opcodes_with(Family.TRANSFER), opcodes_with(Family.PRODUCT)
 # None of these changes a value. Some would send XLA's passes looking for another device.
 _IDLE = (
-    *("metadata", "origin", "statistics", "schedule", "algorithm", "operand_precision", "result_accuracy"),
+    *("metadata", "origin", "statistics", "is_composite", "schedule", "operand_precision", "result_accuracy"),
     *("async_execution_thread", "cross_program_prefetch_index", "parameter_replication"),
+    *("sharding", "frontend_attributes"),
 )
-_PLACEMENT = ("sharding", "frontend_attributes")
 _OF_A_KERNEL = ("backend_config", "output_to_operand_aliasing", "constrain_layout")
 
 
@@ -38,7 +38,6 @@ class Lowered(NamedTuple):
     draft: Draft
     # By computation and name. A line that was added, or that holds unfinished work, has none.
     instructions: dict[tuple[str, str], Instruction]
-    needs_partitioner: bool
     elided: list[Instruction]  # Constants whose data the text leaves out.
 
 
@@ -46,8 +45,7 @@ def lowered(module: Module) -> Lowered:
     """For a module without errors. Raises `Unrunnable`."""
     names, used = own_names(module), _used(module)
     old = draft_of(module, names)
-    calls = (each for computation in used for each in computation.instructions if each.kind == "custom-call")
-    result = Lowered(old, {}, any(target_of(call) in MANUAL_TARGETS for call in calls), [])
+    result = Lowered(old, {}, [])
     bodies: dict[str, Body] = {}
     for computation in used:
         home = names[computation]
@@ -60,10 +58,7 @@ def lowered(module: Module) -> Lowered:
             if instruction.kind not in _STARTS:
                 result.instructions[home, line.name] = instruction
         bodies[home] = lines.body(body.root)
-    header = {
-        key: old.attributes[key] for key in _PLACEMENT if result.needs_partitioner and key in old.attributes
-    }
-    return result._replace(draft=Draft(old.name, header, bodies, old.entry))
+    return result._replace(draft=Draft(old.name, {}, bodies, old.entry))
 
 
 def _used(module: Module) -> list[Computation]:
@@ -78,7 +73,7 @@ def _used(module: Module) -> list[Computation]:
 
 def _write(lines: Lines, line: DraftLine, instruction: Instruction, result: Lowered) -> None:
     """The last line that it adds has the instruction's value."""
-    line = line.without(*_IDLE, *(() if result.needs_partitioner else _PLACEMENT))
+    line = line.without(*_IDLE, *(["algorithm"] if instruction.kind in _PRODUCTS else []))
     line = line._replace(predecessors=(), shows_shape=True)
     if instruction.kind in _TRANSFERS:
         raise Unrunnable(instruction, f"nothing is at the other end of its {instruction.kind}")
@@ -90,7 +85,7 @@ def _write(lines: Lines, line: DraftLine, instruction: Instruction, result: Lowe
         lines.call("call", plain.shape, operands, {"to_apply": line.callees["calls"]})
     elif line.opcode == "custom-call":
         target = target_of(instruction)
-        if runs_on_cpu(instruction) or (result.needs_partitioner and target in {*MANUAL_TARGETS, "Sharding"}):
+        if runs_on_cpu(instruction):
             lines.put(
                 line if "operand_layout_constraints" in line.attributes else line._replace(shape=plain.shape)
             )

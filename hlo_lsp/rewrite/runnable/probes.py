@@ -12,7 +12,7 @@ from math import inf
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Instruction
-from hlo_lsp.ir.opcode_traits import Trait
+from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.rewrite.draft import Body, Draft, DraftLine, Names
 from hlo_lsp.rewrite.runnable.lines import COUNTER, Lines, braced
@@ -21,6 +21,7 @@ from hlo_lsp.rewrite.runnable.signature import Devices, carried_leaves, device_n
 from hlo_lsp.syntax.shape import Shape, tuple_of
 
 _CONTROL_FLOW = opcodes_with(Trait.CONTROL_FLOW)
+_ELEMENTWISE = opcodes_with(Family.ELEMENTWISE) - {"bitcast-convert"}
 _MOST_LINES, _DEEPEST = 100_000, 100
 _CALLBACK = {
     "custom_call_target": '"xla_ffi_python_cpu_callback"',
@@ -64,7 +65,10 @@ class ProbeSite:
 
 
 class Probed:
-    """A probe passes its number, the device's, its loops' counters, its value's arrays, and its `extras`."""
+    """A probe passes its number, the device's, its loops' counters, its value's arrays, and its *extras*.
+
+    Those are a loop's trip count, or the operands of an elementwise instruction.
+    """
 
     def __init__(self, lowered: Lowered, devices: Devices, wanted: Callable[[Instruction], bool]) -> None:
         self._lowered, self._devices, self._wanted = lowered, devices, wanted
@@ -95,7 +99,7 @@ class Probed:
             site = frame.sites[line.name] = ProbeSite(
                 frame, line, self._lowered.instructions.get((home, line.name))
             )
-            extras = list(line.operands) if line.opcode == "select" else []
+            extras = list(line.operands) if line.opcode in _ELEMENTWISE and line.shape.is_array else []
             if line.opcode == "parameter" and opcode != "call":
                 lines.element(state, (0,))
                 lines.rename_last(line.name)

@@ -85,7 +85,7 @@ def flat_text(draft: Draft, devices: Devices, stacked: Collection[int] = ()) -> 
     # The last result is there so that there is always one to wait for.
     body = lines.body(lines.joined([*carried_leaves(lines, old.root), lines.counter(0)]))
     counts = {"replica_count": str(devices.replicas), "num_partitions": str(devices.partitions)}
-    draft = draft._replace(attributes={**draft.attributes, **counts}).with_body(draft.entry, body)
+    draft = draft._replace(attributes=counts).with_body(draft.entry, body)
     return _text(draft)
 
 

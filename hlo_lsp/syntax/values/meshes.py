@@ -56,3 +56,11 @@ def named_meshes(text: str) -> list[NamedMesh]:
         if not reordered and not all(_GENERATED.fullmatch(name) for name, _ in axes):
             meshes.append(NamedMesh(axes, tuple(map(int, _DEVICE.findall(devices)))))
     return list(dict.fromkeys(meshes))
+
+
+def cutting_specs(shardings: str) -> list[list[Axes]] | None:
+    """Of one sharding or a list of them, those that name an axis. None if one has more than whole axes."""
+    specs = [_DIMENSION.findall(found[1]) for found in _DIMENSIONS.finditer(shardings)]
+    if "unreduced" in shardings or not all(_WHOLE_AXES.fullmatch(each) for spec in specs for each in spec):
+        return None
+    return [[tuple(_AXIS_NAME.findall(each)) for each in spec] for spec in specs if any(spec)]
