@@ -26,6 +26,7 @@ class CodeLensSettings:
     peak: bool = True
     cost: bool = True
     time: bool = True
+    run: bool = True
 
 
 @dataclass(frozen=True)

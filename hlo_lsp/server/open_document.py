@@ -65,6 +65,7 @@ class OpenDocument:
         self._local, self._whole = Batch(), Batch()
         self._sent: tuple[int, str, str] | None = None  # The version, and what was sent of each batch.
         self._analysis: asyncio.Task[None] | None = None
+        self._run: asyncio.Task[object] | None = None
         self._updating = asyncio.create_task(self._update())
 
     @property
@@ -81,7 +82,15 @@ class OpenDocument:
                 self._analysis.cancel()
             self._updating = asyncio.create_task(self._update())
 
+    def replace_run(self, request: asyncio.Task[object] | None) -> None:
+        """Cancels the request that is running one of its modules, as only the last run is shown."""
+        if self._run:
+            self._run.cancel()
+        self._run = request
+
     def close(self) -> None:
+        self.replace_run(None)
+        self._host.client.runs.pop(self.uri, None)
         self._closed = True
         self._current.set()
         for task in filter(None, (self._updating, self._analysis)):

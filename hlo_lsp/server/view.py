@@ -13,6 +13,7 @@ from hlo_lsp.syntax.hosts.mentions import Role, begun_at
 from hlo_lsp.workspace.file import File, Location
 
 if TYPE_CHECKING:
+    from hlo_lsp.ide.shown_run import ShownRun
     from hlo_lsp.reports.report import Subject
 
 
@@ -24,6 +25,7 @@ class Client:
         self.encoding = "utf-16"
         self.settings = Settings()
         self.profile: tuple[str, ...] = ()  # The files of the one that the user attached.
+        self.runs: dict[str, ShownRun] = {}  # The last one in each open document, by URI.
         self.folders: list[str] = []  # URIs.
         self.projects: dict[str, Project | None] = {}  # The last valid settings file of each open file.
 

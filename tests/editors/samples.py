@@ -52,3 +52,33 @@ KEEPS_DEAD_CODE = [
     ("lit.hlo", "// RUN: hlo-opt %s\n" + _SPARE, "this is a test"),
     ("spare_test.cc", f'auto hlo = R"(\nHloModule m\n{_SPARE})";\n', "this is a test"),
 ]
+# The square root is of -1 in iteration 3.
+COUNTDOWN = """HloModule m
+
+body {
+  state = (f32[], f32[]) parameter(0)
+  left = f32[] get-tuple-element(state), index=0
+  one = f32[] constant(1)
+  root = f32[] sqrt(left)
+  less = f32[] subtract(left, one)
+  ROOT next = (f32[], f32[]) tuple(less, root)
+}
+
+condition {
+  state = (f32[], f32[]) parameter(0)
+  left = f32[] get-tuple-element(state), index=0
+  end = f32[] constant(-2)
+  ROOT more = pred[] compare(left, end), direction=GT
+}
+
+ENTRY e {
+  noise = f32[64] parameter(0)
+  steps = s32[3] iota(), iota_dimension=0
+  squares = s32[3] multiply(steps, steps)
+  two = f32[] constant(2)
+  start = (f32[], f32[]) tuple(two, two)
+  loop = (f32[], f32[]) while(start), condition=condition, body=body
+  ROOT all = (f32[64], s32[3], (f32[], f32[])) tuple(noise, squares, loop)
+}
+"""
+COUNTDOWN_TEST = f'TEST_F(T, Counts) {{\n  const char* text = R"(\n{COUNTDOWN})";\n}}\n'

@@ -31,6 +31,7 @@ from tests.support.samples import EFFORT
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 REFUSALS = (types.LSPErrorCodes.RequestFailed, types.LSPErrorCodes.ContentModified)
 SLOW_COMMANDS = ("reduce", "run")  # They start other programs, so they get fewer turns.
+TAKE_ANY_TEXT = ("hlo-lsp.pythonHints", "hlo-lsp.reportedInstruction")  # To others it means StableHLO.
 
 
 class Case(NamedTuple):
@@ -41,6 +42,9 @@ class Case(NamedTuple):
 
     def name(self):
         return self.rng.choice(re.findall(r"([\w.-]+) = ", self.text) or ["a"])
+
+    def skips(self, command):
+        return command in SLOW_COMMANDS and (len(self.text) > 1000 or self.rng.random() < 0.9)
 
 
 @pytest.fixture(params=[*range(30 * EFFORT), *AWKWARD])
@@ -102,7 +106,7 @@ def test_commands(case, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     contents = {path: path.read_bytes() for path in (case.path, case.other)}
     for name in _COMMANDS:
-        if name in SLOW_COMMANDS and (len(case.text) > 1000 or case.rng.random() < 0.9):
+        if case.skips(name):
             continue
         command, parser = _command(name), argparse.ArgumentParser()
         parser.set_defaults(command=name)
@@ -225,7 +229,9 @@ def ask_everything(client, methods, case, uri, position, diagnostics):
         "title": "",
     }
     for command in client.capabilities["executeCommandProvider"]["commands"]:
-        own = {"text": case.text} if command == "hlo-lsp.pythonHints" else {}  # To others it means StableHLO.
+        if case.skips(command.removeprefix("hlo-lsp.")):
+            continue
+        own = {"text": case.text} if command in TAKE_ANY_TEXT else {}
         ask(client, "workspace/executeCommand", {"command": command, "arguments": [argument | own]})
 
 

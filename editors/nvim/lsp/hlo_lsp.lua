@@ -2,7 +2,7 @@
 return {
   cmd = { 'hlo-lsp' },
   filetypes = { 'hlo', 'cpp', 'cuda', 'python', 'markdown' },
-  capabilities = { experimental = { hloExtract = true, hloSuggest = true, hloLspCommandLinks = true } },
+  capabilities = { experimental = { hloExtract = true, hloRun = true, hloSuggest = true, hloLspCommandLinks = true } },
   -- Dumps seldom lie in their project, and the Python files that they name are likelier to be here.
   root_dir = function(buffer, on_dir)
     if not require('hlo.host').is_host(buffer) then
@@ -25,6 +25,15 @@ return {
     end,
     ['hlo.showSlowest'] = function()
       require('hlo.commands').run({ 'slowest' })
+    end,
+    ['hlo.run'] = function(command, context)
+      require('hlo.run').start(command.arguments[1], context.bufnr)
+    end,
+    ['hlo.pickIteration'] = function(command, context)
+      require('hlo.run').pick_iteration(command.arguments[1], context.bufnr)
+    end,
+    ['hlo.clearValues'] = function()
+      require('hlo.commands').run({ 'clear' })
     end,
     ['hlo.suggest'] = function()
       require('hlo.suggest').open()

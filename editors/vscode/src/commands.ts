@@ -15,12 +15,13 @@ import { showHistory, stepPass } from "./passes";
 import { PrintedTexts } from "./printed";
 import { placeOf, toLocation, type NewText, type Place } from "./protocol";
 import { ReadingMode } from "./readingMode";
+import { pickIteration, run, type Run } from "./run";
 import type { Server } from "./server";
 import { suggest, suggestAtNextStop } from "./suggest";
 import { Profiles } from "./time";
 import { copyAsTest, reduce, tidy } from "./trimming";
 
-export function registerCommands(server: Server, extensionPath: string): vscode.Disposable {
+export function registerCommands(server: Server, { extensionPath, workspaceState }: vscode.ExtensionContext): vscode.Disposable {
   const interference = new Interference(server);
   const comparisons = new Comparisons(server);
   const dumps = new CondensedDumps(server);
@@ -39,6 +40,10 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
     "hlo.showSlowest": (uri?: string | vscode.Uri, lens?: lsp.Position) =>
       listItems(server, "slowest", typeof uri === "string" && lens ? { uri, position: lens } : placeOf(activeEditor())),
     "hlo.attachProfile": () => profiles.attach(activeEditor()),
+    "hlo.run": (lens?: Run | vscode.Uri) => run(server, placeOr(lens)),
+    "hlo.pickIteration": (lens?: Run | vscode.Uri) => pickIteration(server, placeOr(lens)),
+    "hlo.findNan": () => run(server, { ...placeOf(activeEditor()), findNan: true }),
+    "hlo.clearValues": (lens?: Place | vscode.Uri) => server.execute("clearValues", placeOr(lens)),
     "hlo.showMemory": async (uri?: string | vscode.Uri, lens?: lsp.Position) =>
       MemoryView.show(server, dumps, await editorOf(uri), typeof uri === "string" ? lens : undefined),
     "hlo.showGraph": async (uri?: vscode.Uri) => GraphView.show(server, dumps, await editorOf(uri)),
@@ -59,7 +64,7 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
       tree.refresh();
     },
     "hlo.openPass": (row: Row) => vscode.commands.executeCommand("vscode.open", row.file),
-    "hlo.reduce": () => reduce(server, extensionPath, activeEditor()),
+    "hlo.reduce": () => reduce(server, extensionPath, workspaceState, activeEditor()),
     "hlo.tidy": () => tidy(server, activeEditor()),
     "hlo.copyAsTest": () => copyAsTest(server, activeEditor()),
     "hlo.copyInstructionAsTest": () => copyAsTest(server, activeEditor(), { extract: true, depth: 0 }),
@@ -73,10 +78,10 @@ export function registerCommands(server: Server, extensionPath: string): vscode.
       server.log.show();
     },
   };
-  const registered = Object.entries(commands).map(([name, run]) =>
+  const registered = Object.entries(commands).map(([name, command]) =>
     vscode.commands.registerCommand(name, async (...args: never[]) => {
       try {
-        await run(...args);
+        await command(...args);
       } catch (error) {
         if (!isCancellation(error)) {
           warn(reasonOf(error));
@@ -98,6 +103,11 @@ function activeEditor(): vscode.TextEditor {
     throw new Error("Put the cursor in an HLO file first.");
   }
   return editor;
+}
+
+/** The place that a lens names, or else the cursor. */
+function placeOr(lens?: Place | vscode.Uri): Place {
+  return lens && "position" in lens ? lens : placeOf(activeEditor());
 }
 
 /** A lens gives its document as a string, a menu as a `Uri`, and the palette not at all. */

@@ -12,7 +12,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const hosts = new Hosts();
   const server = (running = new Server(context, hosts));
   context.subscriptions.push(
-    registerCommands(server, context.extensionPath),
+    registerCommands(server, context),
     watchLargeFiles(context.extensionPath),
     linkXlaReports(server),
     watchDocuments(() => {

@@ -1,11 +1,15 @@
 // Runs the command line, and opens what it prints.
 
 import { execFile } from "node:child_process";
+import { createInterface } from "node:readline";
 import * as vscode from "vscode";
-import { showNewDocument, warn } from "./messages";
+import { showNewDocument, warn, withoutLinks } from "./messages";
 import { findProgram } from "./program";
 
 const MOST_BYTES = 512 * 1024 * 1024;
+// What `reduce` writes to standard error as it goes, and when it has succeeded.
+const PROGRESS = /^Reducing .*\n?/gm;
+const SUCCESS = /^Reduced: .*$/m;
 
 interface Options {
   title?: string;
@@ -24,20 +28,26 @@ export async function showOutput(
   const { command, args, cwd: ownFolder } = await findProgram(extensionPath);
   const cwd = folder ?? ownFolder;
   const progress = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
-  const output = await vscode.window.withProgress(progress, (_, token) => {
+  const output = await vscode.window.withProgress(progress, (shown, token) => {
     return new Promise<string | undefined>((resolve, reject) => {
       const child = execFile(command, [...args, ...words], { cwd, maxBuffer: MOST_BYTES }, (error, stdout, stderr) => {
+        const said = stderr.replace(PROGRESS, "").trim();
         if (token.isCancellationRequested && !(hasPartialResult && stdout)) {
           resolve(undefined);
         } else if (error && !stdout) {
-          reject(new Error(stderr.trim() || error.message));
+          reject(new Error(said || error.message));
         } else {
-          if (stderr.trim()) {
-            warn(stderr.trim());
-          }
+          tell(said);
           resolve(stdout);
         }
       });
+      if (child.stderr) {
+        createInterface({ input: child.stderr }).on("line", (line) => {
+          if (line.match(PROGRESS)) {
+            shown.report({ message: withoutLinks(line) });
+          }
+        });
+      }
       // A program that ends early says why itself.
       child.stdin?.on("error", () => undefined).end(input);
       token.onCancellationRequested(() => child.kill());
@@ -45,5 +55,16 @@ export async function showOutput(
   });
   if (output !== undefined) {
     await showNewDocument(output, language);
+  }
+}
+
+function tell(said: string): void {
+  const success = SUCCESS.exec(said)?.[0];
+  const rest = said.replace(SUCCESS, "").trim();
+  if (success) {
+    void vscode.window.showInformationMessage(withoutLinks(success));
+  }
+  if (rest) {
+    warn(rest);
   }
 }

@@ -211,10 +211,10 @@ function settings(): object {
 }
 
 class Client extends LanguageClient {
-  /** Tells the server that it may name the commands `hlo.suggest` and `hlo-lsp.openComparison`. */
+  /** Tells the server that it may name these commands of ours in its lenses, actions and links. */
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { hloExtract: true, hloSuggest: true, hloLspCommandLinks: true };
+    params.capabilities.experimental = { hloExtract: true, hloRun: true, hloSuggest: true, hloLspCommandLinks: true };
   }
 
   /** Logs without the library's notifications, which come three at a time and give no advice. */

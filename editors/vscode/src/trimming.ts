@@ -6,6 +6,7 @@ import { showOutput } from "./output";
 import { placeOf, type ModuleAt, type NewText } from "./protocol";
 import type { Server } from "./server";
 
+const LAST_TEST = "reduce.test";
 const STRIPPABLE = [
   { label: "Layouts", strip: "layout" },
   { label: "Backend configs", strip: "backend-config" },
@@ -33,15 +34,22 @@ export async function copyAsTest(server: Server, editor: vscode.TextEditor, part
   warnings.forEach(warn);
 }
 
-export async function reduce(server: Server, extensionPath: string, editor: vscode.TextEditor): Promise<void> {
+export async function reduce(
+  server: Server,
+  extensionPath: string,
+  state: vscode.Memento,
+  editor: vscode.TextEditor,
+): Promise<void> {
   const input = editor.document.getText();
   const { number } = await server.execute<ModuleAt>("moduleAt", placeOf(editor));
   const test = await vscode.window.showInputBox({
     prompt: "A command that exits with 0 while the module in the file {} shows the bug",
     placeHolder: "./crashes.sh {}",
+    value: state.get(LAST_TEST, ""),
     ignoreFocusOut: true,
   });
   if (test) {
+    await state.update(LAST_TEST, test);
     const folder = vscode.workspace.isTrusted ? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath : undefined;
     const options = { title: "Reducing the module", input, folder, hasPartialResult: true };
     await showOutput(extensionPath, ["reduce", "-", `--module=${number}`, `--test=${test}`], "hlo", options);

@@ -35,6 +35,7 @@ class HoverContext(NamedTuple):
     report: memory_notes.AssignmentFile | None = None
     history: Callable[[Instruction], str] | None = None  # Markdown about the passes that made it.
     subject: Callable[[Module], Subject] | None = None  # For its time, which needs the file.
+    value: Callable[[Instruction], str] | None = None  # Plain text about its value in the last run.
 
 
 _NOTHING = HoverContext()
@@ -67,7 +68,8 @@ def _of_instruction(
     pending.fit(instruction.computation.module)
     source = SourceLines(instruction, sources, links, pending)
     costs = hover_notes(instruction, uri_path(sources.dump_uri))
-    first = source.first
+    value = markdown.text(around.value(instruction)) if around.value else ""
+    first = [*bullet("Value", value), *source.first]
     if around.subject:
         subject = around.subject(instruction.computation.module)
         wanted = TimesOf.if_profiled(subject)

@@ -1,5 +1,7 @@
 """Code lenses. Costly ones are filled in on resolve, which editors ask for only when in view."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from lsprotocol import types
@@ -15,7 +17,7 @@ _CALLERS, _PEAK, _COST = "callers", "peak", "cost"
 
 
 def register(server: Server) -> None:
-    server.request(types.TEXT_DOCUMENT_CODE_LENS)(_lenses)
+    server.request(types.TEXT_DOCUMENT_CODE_LENS)(partial(_lenses, server))
 
     @server.feature(types.CODE_LENS_RESOLVE)
     async def resolve(lens: types.CodeLens) -> Any:
@@ -27,7 +29,7 @@ def register(server: Server) -> None:
         return await server.guarded(types.CODE_LENS_RESOLVE, work) or lens
 
 
-def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
+def _lenses(server: Server, view: View, params: types.CodeLensParams) -> list[Json]:
     from hlo_lsp.ide import code_lenses
     from hlo_lsp.ide.cost_notes import with_cost_lens
     from hlo_lsp.ide.peak_lens import has_peak_lens
@@ -38,6 +40,9 @@ def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
     entries = [module.entry for module in modules if wanted.peak and has_peak_lens(module)]
     callees = code_lenses.with_callers_lens(view.document) if wanted.callers else []
     timed = [lens for module in modules if wanted.time for lens in time_lenses(view.subject(module))]
+    # A condensed dump is no open document, and only those can be run.
+    can_run = wanted.run and view.client.declares("hloRun") and params.text_document.uri in server.documents
+    runs = list(_run_lenses(view, modules)) if can_run else []
     modules = modules if wanted.cost else []
     lazily = len(callees) > _MOST_FILLED_IN
     return [
@@ -48,7 +53,29 @@ def _lenses(view: View, _: types.CodeLensParams) -> list[Json]:
         *(_unresolved(view, entry, _PEAK) for entry in entries if entry),
         *(_unresolved(view, each, _COST) for module in modules for each in with_cost_lens(module)),
         *(_on(view, each, title, "hlo.showSlowest") for each, title in timed),
+        *runs,
     ]
+
+
+def _run_lenses(view: View, modules: list[Module]) -> Iterator[Json]:
+    from hlo_lsp.reports.report import has_entry
+
+    run = view.client.runs.get(view.uri)
+    shown, is_stale = run.module.find(view.document) if run else (None, False)
+    for module in filter(has_entry, modules):
+        assert module.entry
+        place = _place(view, module.entry)
+        wanted: Json = {"uri": view.uri, "position": place["start"]}
+        if not run or module is not shown:
+            yield _lens(place, "Run", "hlo.run", wanted)
+            continue
+        wanted |= {"seed": run.seed, "iterations": run.iterations}
+        yield _lens(place, "Run again (the values are stale)" if is_stale else "Run again", "hlo.run", wanted)
+        if run.has_loop:
+            yield _lens(place, "Pick an iteration", "hlo.pickIteration", wanted)
+        if run.has_odd_value:
+            yield _lens(place, "Find the first NaN or infinity", "hlo.run", wanted | {"findNan": True})
+        yield _lens(place, "Clear values", "hlo.clearValues", wanted)
 
 
 def _lacks_shapes(module: Module) -> bool:

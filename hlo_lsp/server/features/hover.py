@@ -87,7 +87,9 @@ def _hover(
         if path
         else None
     )
-    around = HoverContext(locate, report, partial(histories_of(server).hover_line, view), view.subject)
+    run = view.client.runs.get(view.uri)
+    value = partial(run.note, view.document) if run else None
+    around = HoverContext(locate, report, partial(histories_of(server).hover_line, view), view.subject, value)
     return hover(view.document, view.position(position), sources_of(view), around, pending)
 
 

@@ -22,6 +22,8 @@ def register(server: Server) -> None:
         if view.settings.inlay_hints.times:
             for module in view.document.modules:
                 found += time_hints(view.subject(module), start.line, end.line)
+        if run := view.client.runs.get(view.uri):
+            found += run.hints(view.document, start.line, end.line)
         figure, last_use = HintKind.FIGURE, HintKind.LAST_USE
         listed: list[Json] = []
         opcode = None  # Where the last inferred shape stands. It and its size go before the opcode.

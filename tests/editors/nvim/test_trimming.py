@@ -46,6 +46,12 @@ def test_reduce(nvim, tmp_path):
         client()
         vim.ui.input = function(_, answer) answer("grep -q ' tanh(' {}") end
         change(':Hlo reduce<CR>', vim.api.nvim_get_current_buf)
+        message('Reduced:')
+        client()
+        local offered
+        vim.ui.input = function(options) offered = options.default end
+        keys(':Hlo reduce<CR>')
+        assert(wait('the last command', function() return offered end):find('tanh'))
         return text()
     """
     reduced = nvim(written(tmp_path / "a.hlo", FUSED), lua)

@@ -1,7 +1,14 @@
 """How several tests begin."""
 
+import re
+
 from tests.editors.samples import SLIP, written
 from tests.editors.vscode.driver import expect
+
+
+def spaced(text):
+    """The editor draws no-break spaces."""
+    return re.compile(r"\s".join(map(re.escape, text.split())))
 
 
 def served(code, dump):

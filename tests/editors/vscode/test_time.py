@@ -1,14 +1,8 @@
 """A profile's times, in a dump, on the page, and in the Python file that made it."""
 
-import re
-
 from tests.editors.vscode.driver import expect, place
+from tests.editors.vscode.steps import spaced
 from tests.support.profiles import project
-
-
-def spaced(text):
-    """The editor draws no-break spaces."""
-    return re.compile(r"\s".join(map(re.escape, text.split())))
 
 
 def test_an_attached_profile_shows_in_the_dump_and_in_the_python_file(code, tmp_path):

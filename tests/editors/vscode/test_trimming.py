@@ -52,6 +52,10 @@ def test_reduce(code, tmp_path):
     expect(code.group.locator(".tab.active")).to_contain_text("Untitled")
     expect(code.group.locator(".view-lines")).to_contain_text("tanh")
     expect(code.group.locator(".view-lines")).not_to_contain_text("negate")
+    said = code.notifications.locator(".notification-list-item", has_text="Reduced:")
+    expect(said.locator(".codicon-info")).to_be_visible()
+    code.command("HLO: Reduce")
+    expect(code.picker.locator("input[type=text]")).to_have_value(re.compile("tanh"))
 
 
 def test_a_cancelled_reduction_opens_the_smallest_so_far(code, tmp_path):
