@@ -104,3 +104,4 @@ def test_show_picks_an_iteration():
         30,
         [((2,), (-8, 32))],
     )
+    assert program.run(show="go").shown[0].runs == 31

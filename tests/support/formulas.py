@@ -5,7 +5,15 @@ from fractions import Fraction
 from functools import reduce
 from itertools import product
 
-from hlo_lsp.ide.formulas.terms import Applied, Arithmetic, ArrayElement, Reduction, Start, parts_of, term_text
+from hlo_lsp.ide.formulas.terms import (
+    Applied,
+    Arithmetic,
+    ArrayElement,
+    Reduction,
+    Start,
+    parts_of,
+    term_text,
+)
 
 SIGNS = {
     "+": operator.add,

@@ -138,7 +138,9 @@ class Runner:
         return failure
 
     def _build(self, without: Sequence[str], dump_to: str, has_probes: bool) -> dict[str, Any]:
-        flags: dict[str, object] = {"xla_disable_hlo_passes": ",".join([*without, *_PARTITIONER])}
+        # A loop whose trip count is known never runs its condition, nor the probes in it.
+        off = [*without, *_PARTITIONER, *(["while-loop-trip-count-annotator"] if has_probes else [])]
+        flags: dict[str, object] = {"xla_disable_hlo_passes": ",".join(off)}
         if dump_to:
             flags |= {"xla_dump_to": dump_to, "xla_dump_hlo_pass_re": ".*"}
         if has_probes and self._bytes < _SMALL_BYTES:  # Each instruction is a kernel, and too short to tune.

@@ -40,19 +40,17 @@ def element_text(value: Element | None, digits: int = 6) -> str:
 
 
 def leaf_text(leaf: LeafValue, most: int = _MOST_ELEMENTS, digits: int = 6) -> str:
-    """`{1, 2.5}`, or `-1 to 0.98, mean 0.01, 3 NaNs`."""
+    """`{1, 2.5}`, or `3 NaNs, else -1 to 0.98, mean 0.01`."""
     if leaf.values is not None and len(leaf.values) <= most:
         text = ", ".join(element_text(each, digits) for each in leaf.values)
         return text if leaf.shape.endswith("[]") else f"{{{text}}}"
     least, highest, mean = (element_text(each, min(digits, 4)) for each in (leaf.min, leaf.max, leaf.mean))
-    is_plain = not leaf.nans and not leaf.infinities
-    same = f"all {least}" if is_plain else f"{least} where finite"
-    parts = [
-        "" if leaf.min is None else same if leaf.min == leaf.max else f"{least} to {highest}, mean {mean}",
-        counted(leaf.nans, "NaN") if leaf.nans else "",
-        f"{leaf.infinities:,} infinite" if leaf.infinities else "",
-    ]
-    return ("magnitudes " if leaf.shape.startswith("c") and parts[0] else "") + ", ".join(filter(None, parts))
+    counts = [counted(leaf.nans, "NaN")] if leaf.nans else []
+    counts += [f"{leaf.infinities:,} infinite"] if leaf.infinities else []
+    span = f"all {least}" if leaf.min == leaf.max else f"{least} to {highest}, mean {mean}"
+    span = f"magnitudes {span}" if leaf.shape.startswith("c") else span
+    # The counts come first, since an editor may cut a hint short.
+    return ", ".join(counts if leaf.min is None else [*counts, f"else {span}" if counts else span])
 
 
 def iterations_text(iterations: Sequence[int]) -> str:
