@@ -56,7 +56,7 @@ def test_values_show_go_stale_and_are_cleared(able):
     able.command("hlo-lsp.run", **lenses(able, uri)["Run"], iterations=[1], seed=7)
     shown = values(able, uri)
     assert (shown["squares"], shown["root"]) == ("→ {0, 1, 4}", "→ 1 (iteration 1)")
-    assert shown["loop"] == "→ (-2; nan)"
+    assert (shown["more"], shown["loop"]) == ("→ true (iteration 1)", "→ (-2; nan)")
     assert re.fullmatch(r"→ \S+ to \S+, mean \S+", shown["noise"])
     hover = able.ask("hover", uri, position=on(able, uri, "root ="))["contents"]["value"].replace("\\", "")
     assert re.search(r"Value:\*\* 1, in iteration 1 .* 4 runs.* CPU .*seed 7", hover)
