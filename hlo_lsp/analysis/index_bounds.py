@@ -35,14 +35,21 @@ def _dims(instruction: Instruction) -> tuple[int, ...]:
     return instruction.shape.dims if instruction.shape else ()
 
 
+def _starts(
+    starts: list[Instruction], whole: Instruction, window: Instruction
+) -> Iterator[tuple[Instruction, int]]:
+    for start, size, part in zip(starts, _dims(whole), _dims(window), strict=False):
+        yield start, size - part + 1
+
+
 def _uses(user: Instruction) -> Iterator[tuple[Instruction, int]]:
     operands = user.operands
     if user.kind == "conditional":
         yield operands[0], len(user.callees)
-    elif user.kind in ("dynamic-slice", "dynamic-update-slice"):
-        window, starts = (user, operands[1:]) if user.kind == "dynamic-slice" else (operands[1], operands[2:])
-        for start, whole, part in zip(starts, _dims(operands[0]), _dims(window), strict=False):
-            yield start, whole - part + 1
+    elif user.kind == "dynamic-slice":
+        yield from _starts(operands[1:], operands[0], user)
+    elif user.kind == "dynamic-update-slice":
+        yield from _starts(operands[2:], operands[0], operands[1])
     elif user.kind == "gather":
         for dimension in integers(user, "start_index_map"):
             yield operands[1], _dims(operands[0])[dimension] - integers(user, "slice_sizes")[dimension] + 1
