@@ -19,7 +19,7 @@ from hlo_lsp.reports.run.runner import Wanted
 from hlo_lsp.reports.run.values import shown_instructions
 from hlo_lsp.reports.run.view import basis, odd_values
 from hlo_lsp.reports.words import written_name
-from hlo_lsp.rewrite.real import real
+from hlo_lsp.rewrite.real import as_tested
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.workspace.file import File
 
@@ -39,7 +39,7 @@ class ModuleCopy:
     """Once it is made, it reads none of the document's nodes."""
 
     def __init__(self, file: File, module: Module) -> None:
-        found = real(file.document, module)
+        found = as_tested(file.document, module)
         self._file, self._module = file, ModuleAsRun.of(file.document, module)
         self._text, self._number = found.document.text, found.document.modules.index(found.node)
         self._is_dump = found.document.is_dump

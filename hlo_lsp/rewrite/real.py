@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar, cast
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.text import Edit, Range, apply_edits
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.syntax.hosts.escapes import RealText
@@ -44,6 +45,19 @@ def real(document: Document, node: N) -> Real[N]:
         raise Refused(f"'{node.name}' cannot be read until the placeholders of its string are filled in")
     is_template = host.may_be_filled_in(region, ["\n".join(region.lines)])
     return Real(own, cast(N, twin), (_TEMPLATE,) if is_template else (), checked)
+
+
+def as_tested(document: Document, module: Module) -> Real[Module]:
+    """The real module, with the replicas and partitions that its test's code gives XLA in its header."""
+    found, host, region = real(document, module), document.host, document.region_of(module)
+    header, counts = found.node.header, host.handling_of(region).counts if host and region else ()
+    added = "".join(f", {name}={count}" for name, count in counts if name not in found.node.attributes)
+    if not header or not added:
+        return found
+    end = header.name_span.range.end
+    checked = Checked(apply_edits(found.document.lines, [Edit(Range(end, end), added)]))
+    twin = checked.document.modules[found.document.modules.index(found.node)]
+    return Real(checked.document, twin, found.warnings, checked)
 
 
 def real_text(document: Document, module: Module) -> RealText:

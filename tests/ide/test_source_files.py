@@ -182,4 +182,7 @@ def test_a_lower_case_key_is_a_placeholder():
 def test_the_code_may_give_the_number_of_replicas():
     text = raw(entry("ROOT r = (f32[4], f32[4]) all-to-all(p, p), replica_groups={}"))
     check(text + "Parse(hlo, /*replica_count=*/2);\n")
-    check(text.replace("={}", "={} //~ shape-mismatch"))
+    wrong = text.replace("={}", "={} //~ shape-mismatch")
+    check(wrong)
+    check(wrong + "const int kCount = 4;\nParse(hlo, /*replica_count=*/kCount);\n")
+    check(text + "Parse(hlo, /*replica_count=*/GetParam());\n")

@@ -190,6 +190,13 @@ def test_a_string_in_a_source_file_runs_with_the_file_s_lines(tmp_path):
     assert (shown.line, shown.values[0].leaves[0].values) == (6, (4,))
 
 
+def test_a_test_s_code_gives_the_number_of_replicas(tmp_path):
+    path = tmp_path / "a_test.cc"
+    text = "HloModule m\nENTRY e {\n  ROOT id = u32[] replica-id()\n}"
+    path.write_text(f'auto hlo = R"(\n{text})";\nParse(hlo, /*replica_count=*/3);\n')
+    assert hlo_lsp.load(path).run().other_results[-1][0].values == (2,)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -1,10 +1,13 @@
 """Leaves out the diagnostics that an ignore comment, a FileCheck line or a placeholder excuses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, partial
 from itertools import groupby
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ide.diagnostics.on_purpose import as_test_means, is_habit
 from hlo_lsp.ide.diagnostics.registry import RULES
 from hlo_lsp.ir.document import Document
@@ -14,6 +17,7 @@ from hlo_lsp.ir.opcode_traits import Family
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.references import Reference
 from hlo_lsp.rewrite.guard import is_test
+from hlo_lsp.rewrite.real import as_tested
 from hlo_lsp.rewrite.spared import checked_names, defined_names, ignored_in, templated_names, usage_of
 from hlo_lsp.syntax.hosts.mentions import Role
 from hlo_lsp.syntax.hosts.surroundings import Usage
@@ -41,7 +45,8 @@ def unexcused_in(document: Document, module: Module, found: list[Diagnostic]) ->
     usage = usage_of(document, module)
     if usage:
         found = [judged for each in found for judged in _in_string(module, usage, each)]
-        found = [each for each in found if not _is_mended_by_code(document, module, each)]
+        recounted = cache(partial(_recounted, document, module))
+        found = [judged for each in found for judged in _with_code(document, module, each, recounted)]
         found = [as_test_means(document, module, each) for each in found]
     if found and not module.is_dump and RULES[found[0].code].is_dead_code:
         found = _surely_dead(document, module, usage, found)
@@ -75,22 +80,40 @@ def _in_string(module: Module, usage: Usage, found: Diagnostic) -> Iterator[Diag
         )
 
 
-def _is_mended_by_code(document: Document, module: Module, found: Diagnostic) -> bool:
+def _with_code(
+    document: Document, module: Module, found: Diagnostic, recounted: Callable[[], dict[int, str]]
+) -> list[Diagnostic]:
     """The test may replace a lower-case word, or pass the number of devices beside the string."""
     host = document.host
     if found.severity is not Severity.ERROR or not host or not (region := document.region_of(module)):
-        return False
+        return [found]
     anchor = found.anchor
     if found.code == "syntax":
-        return not set(host.code.plain_keys(region)).isdisjoint(names_in(anchor.text))
+        return [found] if set(host.code.plain_keys(region)).isdisjoint(names_in(anchor.text)) else []
     if not isinstance(anchor, Instruction) or found.code != "shape-mismatch":
-        return False
+        return [found]
     attributes = anchor.attributes
     spans_partitions = "channel_id" in attributes and attributes.get("use_global_device_ids") != "true"
     counts_devices = attributes.get("replica_groups", "{}") == "{}" or spans_partitions
     is_unstated = module.attributes.keys().isdisjoint(("replica_count", "num_partitions"))
     is_open = anchor.opcode in _COLLECTIVES and counts_devices and is_unstated
-    return is_open and host.handling_of(region).sets_devices
+    if not is_open or not (handling := host.handling_of(region)).sets_devices:
+        return [found]
+    message = recounted().get(anchor.line) if handling.counts else None
+    counts = ", ".join(f"{name}={count}" for name, count in handling.counts)
+    return [Diagnostic(found.code, found.span, f"{message}, with the test's {counts}")] if message else []
+
+
+def _recounted(document: Document, module: Module) -> dict[int, str]:
+    """By line, the shapes that are wrong even with the test's numbers of devices."""
+    with suppress(Refused):
+        if module.header and (tested := as_tested(document, module).checked):
+            return {
+                each.anchor.line: each.message
+                for each in tested.diagnostics()
+                if each.code == "shape-mismatch"
+            }
+    return {}
 
 
 def _may_be_mended(module: Module, usage: Usage, error: Diagnostic) -> bool:

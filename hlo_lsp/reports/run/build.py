@@ -13,7 +13,7 @@ from hlo_lsp.reports.run.records import RunOptions, RunReport, ShownInstruction
 from hlo_lsp.reports.run.runner import Runner, Wanted
 from hlo_lsp.reports.run.values import result_differences, results, shown_instructions
 from hlo_lsp.reports.words import written_name
-from hlo_lsp.rewrite.real import real
+from hlo_lsp.rewrite.real import as_tested
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import File
 from hlo_lsp.workspace.forms import Form
@@ -23,7 +23,7 @@ MOST_RUNS = 10  # That are shown of an instruction.
 
 
 def runner_of(subject: Subject, options: RunOptions) -> Runner:
-    found, path = real(subject.file.document, subject.module), subject.file.path
+    found, path = as_tested(subject.file.document, subject.module), subject.file.path
     if path and disk.form_of(path) is Form.SNAPSHOT:
         options = replace(options, inputs=(("", path), *options.inputs))
     return Runner(found.checked or subject.file.checked, found.node, options)

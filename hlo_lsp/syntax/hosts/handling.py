@@ -18,6 +18,8 @@ _VERIFIER = re.compile(r"[vV]erifier\w*+(?:\(\))?(?:\.|->)Run\(|\bVerify\(\)")
 _DEVICE_COUNT = re.compile(
     r"(?i)(?:replica|partition)_?count|num_?(?:replicas|partitions|devices)|VerifiedModule\(\s*+\w++,"
 )
+_COUNT_GIVEN = re.compile(r"(?:\.set_|/\*\s*+)(replica_count|num_partitions)(?:\(|\s*+=\s*+\*/)\s*+([^,)]*+)")
+_NUMBER = re.compile(r"[1-9][0-9]{0,5}")
 _BRACKET = re.compile(r"(\w*+)\(|\)")
 
 
@@ -33,6 +35,7 @@ class Handling(NamedTuple):
     expectation: Expectation
     sets_devices: bool  # The code may give XLA the number of replicas or partitions, instead of the header.
     callees: frozenset[str] = frozenset()  # The functions that it is handed to.
+    counts: tuple[tuple[str, int], ...] = ()  # Those numbers, as a header names them, if the code is plain.
 
 
 def handling_of(code: Surroundings, region: Region) -> Handling:
@@ -42,13 +45,30 @@ def handling_of(code: Surroundings, region: Region) -> Handling:
     own, *uses = code.uses_of(region)
     calls = [use for use in (own, *uses) if _callee(use)] or uses or [own]
     parses = [use for use in calls if _PARSE.fullmatch(f"{_callee(use)}(")]
-    expectations, sets_devices = [], False
+    expectations, sets_devices, counts = [], False, set()
     for use in parses or calls:
         whole = code.code_around(use.line) + code.body_of(_callee(use))
         statement = use.before + use.after.partition(";")[0]
         expectations.append(_expectation(statement if parses else whole, whole))
         sets_devices |= bool(_DEVICE_COUNT.search(whole))
-    return Handling(max(expectations), sets_devices, frozenset(filter(None, map(_callee, calls))))
+        counts.add(_counts(whole))
+    callees = frozenset(filter(None, map(_callee, calls)))
+    return Handling(max(expectations), sets_devices, callees, counts.pop() if len(counts) == 1 else ())
+
+
+def _counts(code: str) -> tuple[tuple[str, int], ...]:
+    """From `/*replica_count=*/2` or `set_num_partitions(kCount)`. Empty unless each has one known value."""
+    found: dict[str, int] = {}
+    for name, written in _COUNT_GIVEN.findall(code):
+        values = re.findall(rf"\b{re.escape(written.strip())}\s*+=(?!=)\s*+([^;,]*+)", code) or [written]
+        value = values[0].strip()
+        if (
+            len(values) > 1
+            or not _NUMBER.fullmatch(value)
+            or found.setdefault(name, int(value)) != int(value)
+        ):
+            return ()
+    return tuple(found.items())
 
 
 def _callee(use: Use) -> str:
