@@ -7,7 +7,7 @@ from hlo_lsp.cli import files
 from hlo_lsp.workspace.disk import is_folder
 from hlo_lsp.workspace.picking import picked
 
-_MOST_SECONDS = 10**6
+_MOST_SECONDS = 10**9
 
 
 def add_paths(parser: ArgumentParser, stdin: str = "for standard input") -> None:
@@ -63,8 +63,8 @@ def whole_number(text: str) -> int:
 
 def seconds(text: str) -> float:
     with suppress(ValueError):
-        if float(text) > 0:
-            return min(float(text), _MOST_SECONDS)
+        if 0 < float(text) < _MOST_SECONDS:
+            return float(text)
     raise ArgumentTypeError("expected a number of seconds above 0")
 
 

@@ -84,6 +84,8 @@ def words_for(parser, case):
         "name": case.name(),
         "show": case.name(),
         "html": str(case.path.parent.with_name("page.html")),
+        "reproducer": str(case.path.parent.with_name("small.hlo")),
+        "differs_without": "algsimp",
         "log": path,
         "test": "test -s {}",
         "limit": "1KiB",
@@ -91,12 +93,20 @@ def words_for(parser, case):
         "strip": "layout,sharding",
     }
     words, options = [], []
+    needed = [rng.choice(group._group_actions) for group in parser._mutually_exclusive_groups]
+    ruled_out = [action for group in parser._mutually_exclusive_groups for action in group._group_actions]
     for action in parser._actions:
         if action.help == argparse.SUPPRESS or action.dest == "help":
             continue
+        if action in ruled_out and action not in needed:
+            continue
         if not action.option_strings:
             words += [values[action.dest]] if action.required or rng.random() < 0.7 else []
-        elif action.required or rng.random() < (0.5 if action.choices or action.dest == "html" else 0.2):
+        elif (
+            action.required
+            or action in needed
+            or rng.random() < (0.5 if action.choices or action.dest == "html" else 0.2)
+        ):
             value = rng.choice(list(action.choices)) if action.choices else values.get(action.dest, "1")
             options.append(action.option_strings[-1] + ("" if action.nargs == 0 else f"={value}"))
     return words + options

@@ -31,6 +31,7 @@ RESULT = -1  # Stands for the program's result, among the numbers of the probes.
 _PER_DEVICE = opcodes_with(Family.COLLECTIVE) | opcodes_with(Trait.NAMES_DEVICE)
 _PARTITIONER = ("spmd-partitioner", "spmd-partitioning", "sharding-propagation")
 _SHARE_OF_MEMORY = 0.75
+_MOST_SECONDS = 10**6  # The child's timer takes no infinity.
 _SMALL_BYTES = 2**20
 
 
@@ -65,7 +66,7 @@ class Runner:
         if checked.has_errors(module):
             raise NoAnswer(f"'{shortened(module.name)}' has errors, so it cannot run")
         self.checked, self.module, self.options = checked, module, options
-        self.deadline = deadline or time.monotonic() + options.timeout
+        self.deadline = deadline or time.monotonic() + min(options.timeout, _MOST_SECONDS)
         assert module.entry and module.entry.root and module.entry.root.shape
         self.shape, self.compiles = module.entry.root.shape, 0
         self.lowered = lowered(module)
