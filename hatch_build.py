@@ -31,9 +31,9 @@ class Compiler(BuildHookInterface):
         shutil.copytree(Path(self.root, "hlo_lsp"), folder / "hlo_lsp")
         paths = [f"hlo_lsp/{name}.py" for name in self.config["modules"]]
         levels = {"MYPYC_OPT_LEVEL": "1", "MYPYC_DEBUG_LEVEL": "0"}  # Higher levels run no faster.
-        if subprocess.run(
-            [sys.executable, "-m", "mypyc", *paths], cwd=folder, env=os.environ | levels
-        ).returncode:
+        # The other modules import libraries that the build does not have, which must not stop it.
+        command = [sys.executable, "-m", "mypyc", "--follow-imports=silent", *paths]
+        if subprocess.run(command, cwd=folder, env=os.environ | levels).returncode:
             self.app.display_warning("hlo-lsp could not be compiled, so it is installed as pure Python.")
             return
         for path in [*folder.glob("*"), *folder.glob("hlo_lsp/**/*")]:

@@ -5,8 +5,9 @@ import gc
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 _GRACE_SECONDS = 5  # The parent should be the one to notice that the time is up.
 
@@ -48,6 +49,12 @@ def _end_with_input(is_on: bool) -> None:
         fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC if is_on else 0)
 
 
+def _run(*blobs: bytes, **options: Any) -> Any:
+    from hlo_lsp.backend.running import run
+
+    return run(*blobs, **options)
+
+
 def _serve() -> None:
     from hlo_lsp.backend.messages import Message, receive, send
     from hlo_lsp.base.refusal import Refused
@@ -62,6 +69,7 @@ def _serve() -> None:
     sys.modules["jax"] = None  # type: ignore[assignment]  # jaxlib would take a second to import it, for nothing.
     from hlo_lsp.backend import xla
 
+    verbs: dict[str, Callable[..., Message]] = {**xla.VERBS, "run": _run}
     send(replies, Message({"jaxlib": xla.VERSION}))
     gc.disable()  # Collecting while pure-Python protobuf builds a module doubles its time.
     gc.freeze()
@@ -70,7 +78,7 @@ def _serve() -> None:
         request, blobs = receive(sys.stdin.buffer)
         try:
             with _limited(*request["limits"]):
-                reply = xla.VERBS[request["verb"]](*blobs, **request["options"])
+                reply = verbs[request["verb"]](*blobs, **request["options"])
         except MemoryError:
             reply = Message({"out_of_memory": True})
         except Refused as refusal:

@@ -48,7 +48,7 @@ class TimedOut(Refused):
 
 
 def ask(verb: str, blobs: Sequence[bytes], limits: Limits, **options: object) -> Message:
-    """Runs one of the verbs of `xla.py`. Raises `Refused` if XLA refuses, aborts or passes a limit.
+    """Runs one of the child's verbs. Raises `Refused` if XLA refuses, aborts or passes a limit.
 
     Several threads may ask at once. Stopping a job, or a signal, ends its child.
     """

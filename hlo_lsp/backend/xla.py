@@ -2,18 +2,15 @@
 
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 from jaxlib import version, xla_client
 
-from hlo_lsp.backend.arrays import Array, Json, given_array, literal_array, random_array
 from hlo_lsp.backend.messages import Message
 from hlo_lsp.backend.module_proto import prepared
-from hlo_lsp.backend.recorder import RESULT, Recorder, expected_values
 from hlo_lsp.base.refusal import Refused
 
 VERSION: str = version.__version__
@@ -41,7 +38,9 @@ def _print_proto(proto: bytes) -> Message:
         _require_whole(ready.proto)
         if opcode := re.search(r"Unknown opcode: ([a-z0-9-]+)$", str(error), re.MULTILINE):
             raise Refused(f"it {_NEWER}, which has no '{opcode[1]}'. {_UPGRADE}") from None
-        raise Refused(f"it is damaged, or from an XLA unlike jaxlib {VERSION}'s: {_reason(error)}") from None
+        raise Refused(
+            f"it is damaged, or from an XLA unlike jaxlib {VERSION}'s: {reason_of(error)}"
+        ) from None
     if module.name in ("", "_"):  # What XLA calls a module without a name.
         _require_whole(ready.proto)
     return Message({"warning": _PARTLY_NEWER if ready.has_unknown_fields else ""}, [text])
@@ -64,7 +63,7 @@ def _print_stablehlo(program: bytes) -> Message:
         )
         text = _text(computation.get_hlo_module(), len(program))
     except (RuntimeError, UnicodeDecodeError) as error:
-        raise Refused(f"jaxlib {VERSION} cannot turn this StableHLO into HLO: {_reason(error)}") from None
+        raise Refused(f"jaxlib {VERSION} cannot turn this StableHLO into HLO: {reason_of(error)}") from None
     return Message({}, [text])
 
 
@@ -78,74 +77,23 @@ def _text(module: Any, source_bytes: int) -> bytes:
     return text.encode()
 
 
-def _reason(error: Exception, lines: int = 1) -> str:
+def reason_of(error: Exception, lines: int = 1) -> str:
     reason = _STATUS.sub("", " ".join(map(str.strip, str(error).strip().splitlines()[:lines])))
     return _MLIR_PLACE.sub(lambda place: f"line {place[1]}: " if place[1] != "0" else "", reason)[:300]
 
 
-def _run(
-    text: bytes,
-    *blobs: bytes,
-    build: Json,
-    arguments: list[Json],
-    probes: list[Any],
-    wanted: Json,
-    kept: list[Any],
-) -> Message:
-    """The blobs are the arguments that are given, and then the values that an earlier run `kept`."""
-    given = sum(each["blob"] is not None for each in arguments)
-    recorder = Recorder(probes, wanted, expected_values(kept, blobs[given:]))
-    arrays = [_argument(each, blobs) for each in arguments]
-    client = _client(build["replicas"] * build["partitions"])
-    try:
-        program = _compiled(client, text, build, recorder.probe if probes else None)
-        *results, _ = _executed(client, program, arrays)
-    except RuntimeError as error:
-        if "RESOURCE_EXHAUSTED" in str(error):
-            raise MemoryError from None
-        return Message(
-            {
-                "failure": _reason(error, lines=4).partition(" <unknown>:0: note: ")[0],
-                "is_internal": str(error).startswith("INTERNAL"),
-            }
-        )
-    for device in range(client.device_count()):
-        recorder.take((RESULT, device), [each[device] for each in results])
-    return recorder.reply()
-
-
-def _argument(fields: Json, blobs: Sequence[bytes]) -> Array:
-    dtype, carried = (_dtype(fields[key]) for key in ("element_type", "carried_type"))
-    if fields["blob"] is None:
-        array = random_array(dtype, fields["dims"], fields["bound"], fields["seed"])
-    elif fields["minor_to_major"] is None:
-        array = given_array(blobs[fields["blob"]], fields["source"], dtype, fields["dims"])
-    else:
-        array = literal_array(blobs[fields["blob"]], dtype, fields["dims"], fields["minor_to_major"])
-    return array.astype(carried, copy=False)
-
-
-def _dtype(element_type: str) -> Any:
-    names = {"f": "float", "bf": "bfloat", "s": "int", "u": "uint", "c": "complex", "pred": "bool"}
-    match = re.fullmatch("([a-z]+)([0-9]*)(.*)", element_type)
-    assert match
-    letters, bits, rest = match.groups()
-    try:
-        return np.dtype(f"{names[letters]}{bits}{rest and '_'}{rest}")
-    except TypeError:
-        raise Refused(f"NumPy and jaxlib {VERSION} have no type for {element_type}") from None
-
-
 @cache
-def _client(devices: int) -> Any:
+def cpu_client(devices: int) -> Any:
     return xla_client.make_cpu_client(num_devices=devices)
 
 
-def _compiled(client: Any, text: bytes, build: Json, probe: Callable[..., object] | None) -> Any:
+def compiled(client: Any, text: bytes, build: dict[str, Any], probe: Callable[..., object] | None) -> Any:
     """jaxlib compiles only StableHLO, so the text must have nothing that a trip through that would change.
 
     Its hook for swapping in a module is no way round that, since on a CPU it comes after all the passes.
     """
+    import numpy as np
+
     module = _hlo.hlo_module_from_text(text.decode()).as_serialized_hlo_module_proto()
     options = xla_client.CompileOptions()
     options.num_replicas, options.num_partitions = counts = build["replicas"], build["partitions"]
@@ -198,14 +146,14 @@ def _register_lapack() -> None:
         )
 
 
-def _executed(client: Any, program: Any, arrays: list[Array]) -> list[list[Array]]:
+def executed(client: Any, program: Any, arrays: list[Any]) -> list[list[Any]]:
     """Each device gets the same arrays. The reply has each result, and in that each device's."""
     devices = client.devices()
     everywhere = xla_client._xla.GSPMDSharding(
         xla_client.DeviceList(tuple(devices)), _hlo.HloSharding.replicate()
     )
 
-    def placed(array: Array) -> Any:
+    def placed(array: Any) -> Any:
         kind = SimpleNamespace(shape=array.shape, dtype=array.dtype, weak_type=False)
         kind.update = lambda **_: kind
         return xla_client.batched_device_put(
@@ -216,8 +164,4 @@ def _executed(client: Any, program: Any, arrays: list[Array]) -> list[list[Array
     return [[each._single_device_array_to_np_array_did_copy()[0] for each in result] for result in results]
 
 
-VERBS: dict[str, Callable[..., Message]] = {
-    "print-proto": _print_proto,
-    "print-stablehlo": _print_stablehlo,
-    "run": _run,
-}
+VERBS: dict[str, Callable[..., Message]] = {"print-proto": _print_proto, "print-stablehlo": _print_stablehlo}

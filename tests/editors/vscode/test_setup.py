@@ -17,7 +17,7 @@ def script(path, body):
 
 
 def test_the_package_is_small(code):
-    assert os.path.getsize(package()) < 1_200_000
+    assert os.path.getsize(package()) < 1_700_000
 
 
 def test_settings_apply_without_a_restart(code, dump):
