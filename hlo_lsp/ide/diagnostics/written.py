@@ -7,6 +7,10 @@ _MOST_BY_HAND = 5000  # A module with more instructions is a dump, whatever its 
 
 def written_with(module: Module, attribute: str) -> list[Instruction]:
     """Those that have the attribute, unless XLA printed them."""
-    if module.is_dump or sum(len(each.instructions) for each in module.computations) > _MOST_BY_HAND:
+    if (
+        module.is_dump
+        or module.wrapped
+        or sum(len(each.instructions) for each in module.computations) > _MOST_BY_HAND
+    ):
         return []
     return [each for each in module.instructions() if attribute in each.attributes]
