@@ -48,7 +48,7 @@ def test_a_compiled_program_brings_its_allocation_and_its_device():
 
 
 def test_a_program_too_large_for_this_machine_does_not_fit():
-    huge = jax.ShapeDtypeStruct((2**22, 2**22), jnp.float32)
+    huge = jax.ShapeDtypeStruct((1_000_003, 1_000_003), jnp.float32)
     assert hlo_lsp.load(jax.jit(jnp.tanh).lower(huge).compile()).memory().verdict.fits is False
 
 
