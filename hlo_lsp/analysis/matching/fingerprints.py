@@ -121,11 +121,19 @@ def mixes_async_forms(before: Module, after: Module) -> bool:
 
     A dump has the long form, where JAX's `as_text()` of the same program has the shorthand.
     """
-    modules = (before, after)
-    callers = (caller for module in modules for each in module.computations for caller in each.callers)
-    return any(map(_wrapped_by, callers)) and any(
-        i.wrapped or i.opcode in _OWN_DONES for each in modules for i in each.instructions()
-    )
+    first, second = map(_async_forms, (before, after))
+    return first != second and bool(first[0] & second[1] or second[0] & first[1])
+
+
+def _async_forms(module: Module) -> tuple[set[str], set[str]]:
+    """The opcodes that it runs asynchronously in the long form, and those in shorthand."""
+    inner = (_wrapped_by(caller) for each in module.computations for caller in each.callers)
+    short = {
+        each.wrapped or each.opcode
+        for each in module.instructions()
+        if each.wrapped or each.opcode in _OWN_DONES
+    }
+    return {each.opcode for each in inner if each}, {each.removesuffix("-done") for each in short}
 
 
 def callees_of(

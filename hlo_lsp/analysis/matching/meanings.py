@@ -33,6 +33,7 @@ from hlo_lsp.syntax.values.backend_config import BackendConfig, is_unset
 from hlo_lsp.syntax.values.basics import read_bytes
 from hlo_lsp.syntax.values.devices import ReplicaGroups
 from hlo_lsp.syntax.values.grammar import Malformed
+from hlo_lsp.syntax.values.meshes import named_meshes
 from hlo_lsp.syntax.values.metadata import read_frontend_bytes
 from hlo_lsp.syntax.values.mlir_attributes import Typed, Value, Verbatim
 from hlo_lsp.syntax.values.sharding import Sharding, Shardings, beyond_placement, read_sharding
@@ -218,7 +219,7 @@ def _shardings(shardings: Shardings, text: str) -> object:
 def _placement(sharding: Sharding, text: str) -> object:
     extra, count = beyond_placement(text, sharding), sharding.device_count
     if sharding.kind != "tiled":
-        return sharding.kind, sharding.devices, extra
+        return sharding.kind, sharding.devices, extra, named_meshes(text) if sharding.named else []
     sizes = (*sharding.tiles, *(size for _, size in sharding.subgroups), *(sharding.iota or [[]])[0])
     if min(sizes, default=1) < 1 or count > _MOST_DEVICES:
         return without_blanks(text)
