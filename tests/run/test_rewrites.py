@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 import hlo_lsp
 from hlo_lsp.base.text import apply_edits
 from hlo_lsp.ide.code_actions import quick_fixes
@@ -11,6 +13,7 @@ from tests.support.fixes import dead_diagnostics, fixed
 from tests.support.modules import module_of
 from tests.support.programs import random_module
 from tests.support.samples import EFFORT
+from tests.test_diagnostics_page import example
 
 # The other refactorings are there to change what a module computes.
 KINDS = {
@@ -46,3 +49,8 @@ def test_each_kind_keeps_the_result():
         if not any(turns.values()):
             break
     assert turns == dict.fromkeys(KINDS, 0)
+
+
+@pytest.mark.parametrize("code", ["interference", "mixed-precision"])
+def test_an_inserted_copy_or_convert_keeps_the_result(code):
+    assert hlo_lsp.load(example(code, "-")).run(against=example(code, "+")).differences == ()

@@ -15,9 +15,11 @@ from hlo_lsp.rewrite.naming import own_names
 from hlo_lsp.rewrite.runnable.bitcasts import write_bitcast
 from hlo_lsp.rewrite.runnable.custom_calls import runs_on_cpu, write_custom_call
 from hlo_lsp.rewrite.runnable.lines import Lines
+from hlo_lsp.syntax.shape import array
 
 _STARTS, _DONES = opcodes_with(Trait.START), opcodes_with(Trait.DONE)
 _TRANSFERS, _PRODUCTS = opcodes_with(Family.TRANSFER), opcodes_with(Family.PRODUCT)
+_ARITHMETIC = opcodes_with(Family.ELEMENTWISE) - opcodes_with(Trait.NEEDS_SHAPE)
 # None of these changes a value. Some would send XLA's passes looking for another device.
 _IDLE = (
     *("metadata", "origin", "statistics", "is_composite", "schedule", "operand_precision", "result_accuracy"),
@@ -98,8 +100,25 @@ def _write(lines: Lines, line: DraftLine, instruction: Instruction, result: Lowe
     elif instruction.is_elided:
         result.elided.append(instruction)
         lines.filled(plain.shape, int(plain.shape.element_type in FLOATS))
+    elif line.opcode in _ARITHMETIC:
+        _write_in_one_precision(lines, plain)
     else:
         lines.put(plain)
+
+
+def _write_in_one_precision(lines: Lines, line: DraftLine) -> None:
+    """StableHLO has no mixed precision, so the work is done in the widest of the floats."""
+    floats = {each.element_type for each in (line.shape, *map(lines.shape, line.operands))} & FLOATS
+    if len(floats) < 2:
+        lines.put(line)
+        return
+    wide = "f64" if "f64" in floats else "f32"
+    operands = [
+        lines.converted(each, wide) if lines.shape(each).element_type in FLOATS else each
+        for each in line.operands
+    ]
+    shape = array(wide, line.shape.dims) if line.shape.element_type in FLOATS else line.shape
+    lines.add("convert", line.shape, lines.add(line.opcode, shape, *operands, **line.attributes))
 
 
 def _synchronous(line: DraftLine, link: Instruction) -> DraftLine:
