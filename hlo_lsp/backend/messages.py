@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import IO, Any, NamedTuple
 
+RESULT = -1  # In the reply to a run, it stands for the result among the numbers of the probes.
+
 
 class Message(NamedTuple):
     fields: dict[str, Any]

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from hlo_lsp.backend.arrays import Array, Json, difference, kind_of, summary, widened
-from hlo_lsp.backend.messages import Message
+from hlo_lsp.backend.messages import RESULT, Message
 
-RESULT = -1  # The number that stands for the program's result, among those of the probes.
 _MOST_KEPT_BYTES = 2**28
 
 _Key = tuple[int, ...]  # A probe's number, the device, and the iteration of each loop around it.

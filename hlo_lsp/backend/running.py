@@ -8,8 +8,8 @@ import numpy as np
 
 from hlo_lsp.backend import xla
 from hlo_lsp.backend.arrays import Array, Json, given_array, literal_array, random_array
-from hlo_lsp.backend.messages import Message
-from hlo_lsp.backend.recorder import RESULT, Recorder, expected_values
+from hlo_lsp.backend.messages import RESULT, Message
+from hlo_lsp.backend.recorder import Recorder, expected_values
 from hlo_lsp.base.refusal import Refused
 
 

@@ -10,13 +10,13 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from hlo_lsp.backend.messages import Message
+from hlo_lsp.backend.messages import RESULT, Message
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.records import fields_of
 from hlo_lsp.ir.opcode_traits import Family
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.reports.run.records import OddValue
-from hlo_lsp.reports.run.runner import RESULT, Runner, Wanted
+from hlo_lsp.reports.run.runner import Runner, Wanted
 from hlo_lsp.reports.run.values import instruction_values
 from hlo_lsp.rewrite.runnable.probes import CallCopy, Probed, ProbeSite
 from hlo_lsp.rewrite.runnable.signature import array_leaves

@@ -13,10 +13,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+from hlo_lsp.backend.messages import RESULT
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.reports.run.records import Bisection, FirstDifference, LeafDifference
-from hlo_lsp.reports.run.runner import RESULT, Runner, Wanted
+from hlo_lsp.reports.run.runner import Runner, Wanted
 from hlo_lsp.reports.run.values import instruction_run, leaf_difference, result_differences
 from hlo_lsp.rewrite.extract import extract
 from hlo_lsp.rewrite.real import real

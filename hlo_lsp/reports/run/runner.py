@@ -27,7 +27,6 @@ from hlo_lsp.rewrite.runnable.signature import Devices, array_leaves, flat_text
 from hlo_lsp.verify.checked import Checked
 from hlo_lsp.verify.rules.groups import numbering_of
 
-RESULT = -1  # Stands for the program's result, among the numbers of the probes.
 _PER_DEVICE = opcodes_with(Family.COLLECTIVE) | opcodes_with(Trait.NAMES_DEVICE)
 _PARTITIONER = ("spmd-partitioner", "spmd-partitioning", "sharding-propagation")
 _SHARE_OF_MEMORY = 0.75

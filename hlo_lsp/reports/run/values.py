@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from hlo_lsp.backend.messages import Message
+from hlo_lsp.backend.messages import RESULT, Message
 from hlo_lsp.base.records import fields_of
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.reports.run.records import (
@@ -13,10 +13,10 @@ from hlo_lsp.reports.run.records import (
     LeafValue,
     ShownInstruction,
 )
-from hlo_lsp.reports.run.runner import RESULT
 from hlo_lsp.reports.source import Provenances
 from hlo_lsp.reports.words import written_name
 from hlo_lsp.rewrite.runnable.probes import Probed
+from hlo_lsp.rewrite.runnable.signature import is_carried
 from hlo_lsp.syntax.shape import Shape
 
 _NOTHING = {"values": (), "min": None, "max": None, "mean": None, "nans": 0, "infinities": 0}
@@ -30,7 +30,7 @@ def leaf_values(shape: Shape, summaries: Sequence[dict[str, Any]]) -> tuple[Leaf
     arrays = iter(summaries)
 
     def value(leaf: Shape) -> LeafValue:
-        fields: dict[str, Any] = next(arrays) if leaf.is_array and not any(leaf.dynamic) else _NOTHING
+        fields: dict[str, Any] = next(arrays) if is_carried(leaf) else _NOTHING
         return LeafValue(str(leaf.bare), **{key: _frozen(each) for key, each in fields.items()})
 
     return tuple(value(leaf) for _, leaf in shape.leaves())
@@ -42,7 +42,7 @@ def results(reply: Message, shape: Shape) -> list[tuple[LeafValue, ...]]:
 
 
 def leaf_difference(shape: Shape, array_number: int, fields: dict[str, Any]) -> LeafDifference:
-    leaves = [n for n, (_, leaf) in enumerate(shape.leaves()) if leaf.is_array and not any(leaf.dynamic)]
+    leaves = [n for n, (_, leaf) in enumerate(shape.leaves()) if is_carried(leaf)]
     return LeafDifference(leaves[array_number], **{key: _frozen(each) for key, each in fields.items()})
 
 

@@ -9,7 +9,8 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.element_types import FLOATS
 from hlo_lsp.rewrite.draft import Draft, DraftLine
 from hlo_lsp.rewrite.runnable.lines import COUNTER, Lines, braced
-from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Layout, Shape, array, tuple_of
+from hlo_lsp.syntax.shape import ELEMENT_BITS, Index, Shape, array, tuple_of
+from hlo_lsp.verify.layouts import layout_of
 
 _DEEPEST = 100  # Tuples are built by recursion, here and in XLA.
 
@@ -30,8 +31,13 @@ def carried_type(element_type: str) -> str:
     return "f32" if element_type in FLOATS else f"{element_type[0]}8"
 
 
+def is_carried(leaf: Shape) -> bool:
+    """Whether its value can go in or out of a run."""
+    return leaf.is_array and not any(leaf.dynamic)
+
+
 def array_leaves(shape: Shape) -> Iterator[tuple[Index, Shape]]:
-    return ((index, leaf) for index, leaf in shape.leaves() if leaf.is_array and not any(leaf.dynamic))
+    return ((index, leaf) for index, leaf in shape.leaves() if is_carried(leaf))
 
 
 def carried_leaves(lines: Lines, name: str) -> list[str]:
@@ -108,7 +114,7 @@ def _text(draft: Draft) -> str:
             return tuple_of(map(laid_out, shape.elements))
         if shape.layout or not shape.rank:
             return shape
-        return array(shape.element_type, shape.dims, shape.dynamic, Layout(tuple(range(shape.rank))[::-1]))
+        return array(shape.element_type, shape.dims, shape.dynamic, layout_of(shape))
 
     bodies = {
         name: body._replace(lines=[line._replace(shape=laid_out(line.shape)) for line in body.lines])
