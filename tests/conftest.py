@@ -55,7 +55,8 @@ def browser():
 def show_html(browser, tmp_path):
     """Opens a page in real Chromium. It must then log no error, and load nothing but itself."""
     page, complaints, requests = browser.new_page(), [], []
-    page.on("console", lambda message: complaints.append(message.text))
+    # Chromium leaves a verbose line when a test looks into a tab that is hidden.
+    page.on("console", lambda message: message.type == "verbose" or complaints.append(message.text))
     page.on("pageerror", complaints.append)
     page.on("request", lambda request: requests.append(request.url.partition("#")[0]))
     path = tmp_path / "page.html"

@@ -1,21 +1,21 @@
 // Draws the blocks that reports/render/page.py sends.
 
-/** Replaces what `parent` holds, and gives the view of the tables. Each of `own` stands in for the table with its title. */
-function drawBlocks(parent, blocks, own = []) {
+/** Replaces what `parent` holds, and gives the view of the tables, whose `update` draws them. `own` makes those with some titles. */
+function drawBlocks(parent, blocks, own = {}) {
   const tables = [];
   const draw = {
     heading: ({ text }) => make("h2", "heading", text),
     listing: ({ lines }) => make("pre", "listing", lines.join("\n")),
     paragraph: ({ sentences }) => make("div", "paragraph", ...sentences.map(sentenceNode)),
     table: (block) => {
-      tables.push(own.find(({ heading }) => heading.textContent === block.title) ?? tableOf(block, tables.length));
-      return tables.at(-1).node;
+      const [holder, number] = [make("div", ""), tables.length];
+      const draw = () => (Object.hasOwn(own, block.title) ? own[block.title]() : tableOf(block, number)).within(holder);
+      tables.push(inTurn(holder, draw));
+      return holder;
     },
   };
   parent.replaceChildren(...blocks.map((block) => draw[block.type](block)));
-  const view = together(tables);
-  view.update();
-  return view;
+  return together(tables);
 }
 
 function sentenceNode({ type, parts: own }) {

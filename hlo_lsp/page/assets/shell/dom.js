@@ -31,8 +31,12 @@ function choice(label, options, value, onChange) {
 /** Puts `between` between the items. */
 const joined = (items, between) => items.flatMap((item, index) => (index ? [between, item] : [item]));
 
+/** Asking the browser would make it lay the page out, so answers are kept until the theme changes. */
+const theme = new Map();
+const themed = (property) => theme.get(property) ?? theme.set(property, getComputedStyle(document.body).getPropertyValue(property).trim()).get(property);
+
 /** A colour of the theme, as a canvas takes it. */
-const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+const colour = (name) => themed(`--${name}`);
 
 function swatch(name) {
   const node = make("span", "swatch");

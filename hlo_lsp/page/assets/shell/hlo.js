@@ -23,6 +23,7 @@ class Hlo {
     this.successors = once(() => inverted(data.after));
     this.idsByLine = once(() => this.indexLines());
     this.namesakes = once(() => this.indexNames());
+    this.uses = once(() => this.indexUses());
     this.hosts = this.findHosts(cost?.runs ?? {});
     this.lendOrigins();
     this.hasLines = origins.frames.length > 0;
@@ -61,7 +62,10 @@ class Hlo {
     return id in this.data.unnamed;
   }
 
+  /** `body/dot.3`. What is written inside its user goes by its place among the operands, as in `body/dot.3:1`. */
   key(id) {
+    const [user] = this.isUnnamed(id) ? this.users(id) : [];
+    if (user > id) return `${this.key(user)}:${this.operands(user).indexOf(id)}`;
     return `${this.computations[this.homes[id]].name}/${this.data.names[id]}`;
   }
 
@@ -111,8 +115,10 @@ class Hlo {
   }
 
   users(id) {
-    this.usersById ??= this.indexUsers();
-    return this.usersById[id] ?? [];
+    const { firsts, next, users } = this.uses();
+    const ids = [];
+    for (let use = firsts[id]; use >= 0; use = next[use]) if (users[use] !== ids.at(-1)) ids.push(users[use]);
+    return ids;
   }
 
   after(id) {
@@ -172,10 +178,12 @@ class Hlo {
 
   /** `key` may also be a bare name. */
   withKey(key) {
-    const name = key.slice(key.lastIndexOf("/") + 1);
-    let id = this.data.names.indexOf(name);
-    while (id >= 0 && key !== name && this.key(id) !== key) id = this.data.names.indexOf(name, id + 1);
-    return id;
+    const [path, ...numbers] = key.split(":");
+    const slash = path.lastIndexOf("/");
+    const [home, name] = [path.slice(0, slash), path.slice(slash + 1)];
+    const { first, end } = slash < 0 ? { first: 0, end: this.count } : (this.computations.find((each) => each.name === home) ?? { first: this.count });
+    const named = name ? this.data.names.indexOf(name, first) : -1;
+    return numbers.reduce((id, number) => (id < 0 ? id : (this.operands(id)[Number(number)] ?? -1)), named < end ? named : -1);
   }
 
   /** Where several share the line, `name` tells them apart. */
@@ -202,15 +210,17 @@ class Hlo {
     return { firsts, next };
   }
 
-  indexUsers() {
-    const users = new Array(this.count);
-    for (let id = 0; id < this.count; id++) {
-      for (let at = this.operandStarts[id]; at < this.operandStarts[id + 1]; at++) {
-        const own = (users[this.data.operands[at]] ??= []);
-        if (own.at(-1) !== id) own.push(id);
-      }
+  /** A use is a place in the column of operands. This gives each instruction's first use, and each use's user and next. */
+  indexUses() {
+    const { operands } = this.data;
+    const [firsts, next, users] = [new Int32Array(this.count).fill(-1), new Int32Array(operands.length), new Int32Array(operands.length)];
+    for (let use = operands.length - 1, user = this.count - 1; use >= 0; use--) {
+      while (use < this.operandStarts[user]) user--;
+      users[use] = user;
+      next[use] = firsts[operands[use]];
+      firsts[operands[use]] = use;
     }
-    return users;
+    return { firsts, next, users };
   }
 }
 

@@ -13,7 +13,17 @@ const collator = once(() => new Intl.Collator("en", { numeric: true })); // Line
 
 /** How many pixels of a text must be in sight. The rest may be cut off. */
 const NEEDED_WIDTHS = { number: Infinity, name: 250, prose: 380, code: 140, path: 120, line: 190 };
-const ruler = once(() => new OffscreenCanvas(0, 0).getContext("2d"));
+
+/** Gives the function that measures a text. Tables have no kerning, and digits of one width, so letters' widths add up. */
+function rulerFor(font) {
+  const [pen, widths] = [Object.assign(new OffscreenCanvas(0, 0).getContext("2d"), { font }), new Map()];
+  const measured = (letter) => pen.measureText(letter).width;
+  const digit = Math.max(...Array.from("0123456789", measured));
+  for (const letter of "0123456789") widths.set(letter, digit);
+  return (text) => d3.sum(text, (letter) => widths.get(letter) ?? widths.set(letter, measured(letter)).get(letter));
+}
+
+const [plainRuler, codeRuler] = [onChange(rulerFor), onChange(rulerFor)];
 
 const headingOf = (column) => column.heading;
 const textIn = (column, row) => String((column.text ?? column.value)(row));
@@ -44,6 +54,11 @@ class DataTable {
     this.table = make("table", "", this.head, this.body, this.pinned);
     this.node = make("section", "table", this.toolbar, this.table, this.foot);
     this.setRows(columns, rows);
+  }
+
+  within(parent) {
+    parent.append(this.node);
+    return this;
   }
 
   /** The next `update` draws them. A column with nothing in it is left out. */
@@ -118,18 +133,29 @@ class DataTable {
     return (a, b) => (values[a] === values[b] ? 0 : !values[a] - !values[b] || sign * compare(values[a], values[b])) || a - b;
   }
 
-  /** The least width of each column, for the rows in sight. */
-  measure() {
-    const style = getComputedStyle(this.node);
-    const widthOf = (column) => {
-      ruler().font = column.kind === "code" ? `12px ${style.getPropertyValue("--mono")}` : `${style.fontSize} ${style.fontFamily}`;
-      const longest = this.shown.map((row) => textIn(column, row)).sort((a, b) => b.length - a.length).slice(0, 5);
-      const widest = Math.max(...longest.map((text) => ruler().measureText(text).width));
-      const heading = ruler().measureText(column === this.sorted ? `${column.heading} ↓` : column.heading).width;
+  /** For each column, the `least` width that these rows need and the `most` that they can use. */
+  measure(rows) {
+    const plain = plainRuler(`${themed("font-size")} ${themed("font-family")}`);
+    const widthsOf = (column) => {
+      const ruler = column.kind === "code" ? codeRuler(`12px ${themed("--mono")}`) : plain;
+      const widest = Math.max(...rows.map((row) => ruler(textIn(column, row))));
+      const heading = plain(column === this.sorted ? `${column.heading} ↓` : column.heading);
       const room = column.kind === "name" ? 16 : 1; // A name may have a swatch before it.
-      return Math.ceil(Math.max(heading, Math.min(widest, NEEDED_WIDTHS[column.kind] ?? 130)) + room + CELL_PADDING);
+      const padded = (width) => Math.ceil(Math.max(heading, width) + room + CELL_PADDING);
+      return { least: padded(Math.min(widest, NEEDED_WIDTHS[column.kind] ?? 130)), most: padded(widest) };
     };
-    this.widths = new Map(this.columns.map((column) => [column, widthOf(column)]));
+    return new Map(this.columns.map((column) => [column, widthsOf(column)]));
+  }
+
+  /** With widths in pixels, the browser lays out each cell only once. `pinned` are further rows that should fit. */
+  setTracks(pinned) {
+    const further = this.measure(pinned);
+    const track = (column) => {
+      const { least, most } = this.widths.get(column);
+      return `minmax(${least}px, ${column.kind === "prose" ? "1fr" : `${Math.max(most, further.get(column).most)}px`})`;
+    };
+    const filler = this.beside.some(({ kind }) => kind === "prose") ? "" : " minmax(0, 1fr)";
+    this.table.style.gridTemplateColumns = this.beside.map(track).join(" ") + filler;
   }
 
   /** Those that go on a second line. The first line takes each that still fits, from the most important down. */
@@ -139,9 +165,9 @@ class DataTable {
       return column.isMinor ? 3 : ({ prose: 1, path: 2, code: 4, line: 5, number: 6, name: 7 }[column.kind] ?? 3);
     };
     const folded = new Set();
-    let room = this.node.clientWidth - this.widths.get(this.columns[0]);
+    let room = this.node.clientWidth - this.widths.get(this.columns[0])?.least;
     for (const column of this.columns.slice(1).sort((a, b) => importance(b) - importance(a))) {
-      if (this.widths.get(column) <= room) room -= this.widths.get(column);
+      if (this.widths.get(column).least <= room) room -= this.widths.get(column).least;
       else folded.add(column);
     }
     return this.columns.filter((column) => folded.has(column));
@@ -149,12 +175,10 @@ class DataTable {
 
   draw() {
     const focused = this.node.contains(document.activeElement) && document.activeElement.dataset.control;
-    this.measure();
+    this.widths = this.measure(this.shown);
     this.folded = this.foldedColumns();
     this.beside = this.columns.filter((column) => !this.folded.includes(column));
-    const track = (column) => `minmax(${this.widths.get(column)}px, ${column.kind === "prose" ? "1fr" : "max-content"})`;
-    const filler = this.beside.some(({ kind }) => kind === "prose") ? "" : " minmax(0, 1fr)";
-    this.table.style.gridTemplateColumns = this.beside.map(track).join(" ") + filler;
+    this.setTracks([]);
     const below = this.folded.length ? [make("th", "folded", ...this.folded.map((column) => this.sorter(column)))] : [];
     this.head.replaceChildren(make("tr", "", ...this.beside.map((column) => this.headingCell(column)), ...below));
     this.body.replaceChildren(...this.shown.map((row) => this.line(row)));
@@ -235,6 +259,7 @@ class DataTable {
     this.shown.forEach((row, index) => this.body.children[index].classList.toggle("selected", isWanted(row)));
     const { rows } = this.matches;
     const index = id < 0 || this.shown.some(isWanted) ? -1 : rows.findIndex(isWanted);
+    this.setTracks(index < 0 ? [] : [rows[index]]);
     if (index < 0) return this.pinned.replaceChildren();
     const rank = d3.sum(rows, (_, other) => this.compare(other, index) <= 0);
     const line = Object.assign(this.line(rows[index]), { className: "selected" });

@@ -24,10 +24,14 @@ function definePicture(picture) {
 }
 
 async function unpacked(text) {
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
-  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+  return new Response(new Response(bytesOf(text)).body.pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+/** The browser's own way is several times as quick, but older versions of VS Code lack it. */
+function bytesOf(base64) {
+  if (Uint8Array.fromBase64) return Uint8Array.fromBase64(base64);
+  const binary = atob(base64);
+  return new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
 }
 
 const wantedSheet = () => sheets[Number(place.sheet ?? 0)] ?? sheets[0];
@@ -52,17 +56,22 @@ async function openSheet(sheet) {
   const scrolled = scrollY;
   element("views").replaceChildren();
   drawHeading(sheet);
+  keepsScroll = scrolled > 0;
   show();
+  keepsScroll = false;
   scrollTo(0, scrolled);
   document.body.dataset.ready = "";
   if (isTextLate) addTexts(hlo, texts);
+  later(collator); // It is slow to start, which the first sort should not wait for.
 }
 
-async function addTexts(table, texts) {
-  await painted();
-  table.texts = await unpacked(texts);
-  described = null;
-  drawSelection();
+function addTexts(table, texts) {
+  element("selection").ariaBusy = true;
+  later(async () => {
+    if (table === hlo) table.texts = await unpacked(texts);
+    described = element("selection").ariaBusy = null;
+    drawSelection();
+  });
 }
 
 /** A large sheet takes a moment to unpack, so its heading is painted first. */
@@ -101,6 +110,7 @@ function show() {
   const sheet = wantedSheet();
   if (sheet !== shownSheet) return void openSheet(sheet);
   if (!place.tab) place = { ...sheet.opens, ...place };
+  if (selected() >= 0 && hlo.isUnnamed(selected())) place.at = hlo.key(selected());
   const offered = offeredTabs();
   const name = offered.includes(place.tab) ? place.tab : offered[0];
   for (const each of offered) element(`tab-${each}`).ariaCurrent = each === name ? "page" : null;
@@ -110,7 +120,10 @@ function show() {
   const isAnother = !shownTab || shownTab !== drawnTabs.get(name);
   if (isAnother) switchTo(name);
   shownTab.view.update?.();
-  if (isAnother) scrollTo(0, shownTab.scrolled);
+  if (isAnother) {
+    repaint();
+    scrollTo(0, shownTab.scrolled);
+  }
   markSelected();
 }
 
@@ -125,7 +138,7 @@ function switchTo(name) {
   shownTab = drawnTabs.get(name);
   if (shownTab) {
     shownTab.root.hidden = false;
-    return repaint();
+    return;
   }
   const root = make("div", fills ? "view fills" : "view");
   root.id = `view-${name}`;
@@ -160,11 +173,16 @@ function section(parent, title) {
 
 function drawPictures(root, tab) {
   const wanted = PICTURES.filter((picture) => picture.tab === tab && (picture.when?.() ?? true));
-  return together(wanted.map((picture) => picture.draw(...section(root, picture.title))));
+  const draw = (picture) => {
+    const [body, toolbar] = section(root, picture.title);
+    return inTurn(body, () => picture.draw(body, toolbar));
+  };
+  return together(wanted.map(draw));
 }
 
 /** A report's opening paragraphs, the tab's pictures, and then the report's other blocks. `tables` are as for `drawBlocks`. */
-function drawReport(root, tab, blocks = parts[tab]?.blocks ?? [], tables = []) {
+function drawReport(root, tab, tables = {}) {
+  const blocks = parts[tab]?.blocks ?? [];
   const firstTable = blocks.findIndex(({ type }) => type === "table");
   const split = firstTable < 0 ? blocks.length : firstTable;
   const [lead, rest] = [make("div", "lead"), make("div", "")];
@@ -215,8 +233,10 @@ function start() {
   document.addEventListener("keydown", onKey);
   window.addEventListener("popstate", () => arriveAt(placeInAddress()));
   new ResizeObserver(() => requestAnimationFrame(repaint)).observe(element("views"));
-  new MutationObserver(repaint).observe(document.body, { attributeFilter: ["class"] });
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
+  const followTheme = () => (theme.clear(), repaint());
+  // VS Code names the kind of theme on the body, and gives its colours and fonts on the root.
+  for (const node of [document.body, document.documentElement]) new MutationObserver(followTheme).observe(node, { attributeFilter: ["class", "style"] });
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", followTheme);
   followEditor();
   arriveAt(placeInAddress());
 }

@@ -1,6 +1,7 @@
 // Amounts, worded as base/wording.py and reports/words.py word them.
 
-const numberText = new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 }).format;
+/** `Intl` would take longer to start than a whole tab takes to draw. */
+const numberText = (number) => String(Number(Number(number).toFixed(3))).replace(/(?<!\.\d*)\B(?=(\d{3})+\b)/g, ",");
 const clamp = (number, low, high) => Math.max(low, Math.min(number, high));
 const counted = (count, noun) => `${numberText(count)} ${noun}${count === 1 ? "" : "s"}`;
 const shareText = (part, whole) => `${((100 * part) / (whole || 1)).toFixed(1)}%`;

@@ -140,7 +140,7 @@ class LiveChart extends Chart {
     this.drawAreas(steps);
     pen.fillStyle = pen.strokeStyle = colour("ink");
     if (scene.hasPadding) {
-      this.outline(steps.map((step) => scene.unpadded[step]));
+      this.outline(steps.map((step) => scene.unpadded(step)));
       pen.setLineDash([4, 3]);
       pen.stroke();
     }

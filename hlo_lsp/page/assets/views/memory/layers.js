@@ -1,9 +1,10 @@
 // The charts' colours. A layer is some buffers with one label and one colour of the theme.
 
 const HUES = 8;
-const plural = (kind) => (kind === "temporary" ? "temporaries" : `${kind}s`);
+const PLURALS = { parameter: "parameters", constant: "constants", output: "outputs", temporary: "temporaries" };
+const plural = (kind) => PLURALS[kind] ?? `${kind}s`;
 
-const KIND_LAYERS = ["parameter", "constant", "output", "temporary"].map((kind) => [plural(kind), kind]);
+const KIND_LAYERS = Object.entries(PLURALS).map(([kind, label]) => [label, kind]);
 const PHASE_LAYERS = [
   ["parameters", "parameter"],
   ["saved for backward", "hue1"],
@@ -75,5 +76,5 @@ function legendItems(scene, step) {
   const item = (label, mark, size) => titled(label, make("li", "", mark, make("span", "key", make("bdi", "", label)), step === undefined ? "" : make("span", "quiet", sizeText(size))));
   const items = [...scene.layers().stack].reverse().map(({ label, name, series }) => item(label, swatch(name), series[step]));
   const isDrawn = scene.hasPadding && step !== undefined;
-  return isDrawn ? [...items, item("without padding", make("span", "swatch unpadded"), scene.unpadded[step])] : items;
+  return isDrawn ? [...items, item("without padding", make("span", "swatch unpadded"), scene.unpadded(step))] : items;
 }

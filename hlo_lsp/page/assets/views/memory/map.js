@@ -43,14 +43,13 @@ class AllocationMap extends Chart {
     if (!this.ceiling || !this.prepare(scene, this.ceiling)) return;
     const { pen } = this;
     const layers = scene.layers();
-    const colours = new Map(layers.stack.map(({ name }) => [name, colour(name)]));
     const shown = this.buffers.filter(({ start, end }) => this.from <= end && start < this.to);
     pen.fillStyle = colour("wash");
     pen.fillRect(this.left, CHART_TOP, this.width, this.base - CHART_TOP);
     this.drawAxes();
     pen.strokeStyle = colour("paper");
     for (const [name, buffers] of d3.group(shown, layers.colourOf)) {
-      pen.fillStyle = colours.get(name) ?? colour(name);
+      pen.fillStyle = colour(name);
       for (const box of buffers.map((buffer) => this.boxOf(buffer))) {
         if (box[2] * box[3] > 0.02) pen.fillRect(...box);
         if (box[2] > 3 && box[3] > 3) pen.strokeRect(...box);

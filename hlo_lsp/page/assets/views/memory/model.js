@@ -1,36 +1,44 @@
 // The figures behind the tabs of memory and allocation, from page/memory.py.
 
-/** Every buffer, as a row. Its size includes padding, and it takes memory of its own from `first` to `last`. */
-function bufferRows({ buffers, assignment }) {
-  const saved = new Set(buffers.saved);
-  const scopes = buffers.scopes.values.map(([scope, phase]) => [scope, phase, scopeText(scope, phase)]);
-  const rows = buffers.ids.map((id, number) => {
-    const [shape, padding, data, size, space, kind] = decoded(buffers.arrays, number);
-    const [scope, phase, label] = scopes[buffers.scopes.codes[number]];
-    const stack = buffers.stacks[number];
-    return {
-      id,
-      shape,
-      padding,
-      size,
-      space,
-      kind,
-      scope,
-      phase,
-      stack,
-      label: kind === "parameter" ? "parameters" : label,
-      wasted: size - data,
-      saved: saved.has(number) ? size : 0,
-      path: decoded(buffers.paths, number),
-      start: buffers.start[number],
-      end: buffers.end[number],
-      first: buffers.first[number],
-      last: buffers.last[number],
-      allocation: assignment && decoded(assignment.allocations, number),
-      offset: assignment?.offsets[number],
-    };
-  });
-  return rows.sort((a, b) => b.size - a.size || a.first - b.first);
+/** Its size includes padding, and it takes memory of its own from `first` to `last`. A model has 30,000, so it holds little. */
+class BufferRow {
+  constructor(data, number, array, origin, isSaved) {
+    this.data = data;
+    this.number = number;
+    this.array = array;
+    this.origin = origin;
+    this.isSaved = isSaved;
+    this.first = data.buffers.first[number];
+    this.last = data.buffers.last[number];
+  }
+
+  get id() { return this.data.buffers.ids[this.number]; }
+  get start() { return this.data.buffers.start[this.number]; }
+  get end() { return this.data.buffers.end[this.number]; }
+  get path() { return decoded(this.data.buffers.paths, this.number); }
+  get stack() { return this.data.buffers.stacks[this.number]; }
+  get allocation() { return this.data.assignment && decoded(this.data.assignment.allocations, this.number); }
+  get offset() { return this.data.assignment?.offsets[this.number]; }
+  get shape() { return this.array.shape; }
+  get padding() { return this.array.padding; }
+  get size() { return this.array.size; }
+  get wasted() { return this.array.wasted; }
+  get space() { return this.array.space; }
+  get kind() { return this.array.kind; }
+  get saved() { return this.isSaved ? this.size : 0; }
+  get scope() { return this.origin.scope; }
+  get phase() { return this.origin.phase; }
+  get label() { return this.kind === "parameter" ? "parameters" : this.origin.label; }
+}
+
+/** Every buffer, largest first. */
+function bufferRows(data) {
+  const { ids, arrays, scopes } = data.buffers;
+  const saved = new Set(data.buffers.saved);
+  const kinds = arrays.values.map(([shape, padding, bytes, size, space, kind]) => ({ shape, padding, size, wasted: size - bytes, space, kind }));
+  const origins = scopes.values.map(([scope, phase]) => ({ scope, phase, label: scopeText(scope, phase) }));
+  const rows = ids.map((_, number) => new BufferRow(data, number, kinds[arrays.codes[number]], origins[scopes.codes[number]], saved.has(number)));
+  return rows.sort((a, b) => b.array.size - a.array.size || a.first - b.first);
 }
 
 const rowsOfSheet = onChange(bufferRows);
@@ -74,10 +82,10 @@ class Scene {
     this.length = parts.memory.steps.length;
     this.buffers = allBuffers().filter(({ space }) => data.spaces.includes(space)); // Largest first.
     this.total = this.totals(this.buffers);
-    this.unpadded = this.totals(this.buffers, ({ size, wasted }) => size - wasted);
+    this.wasted = this.totals(this.buffers.filter(({ wasted }) => wasted), "wasted");
     this.peakStep = data.peak_step;
     this.peak = this.total[this.peakStep];
-    this.hasPadding = this.total.some((size, step) => size - this.unpadded[step] >= Math.max(this.peak / 100, 1));
+    this.hasPadding = this.wasted.some((size) => size >= Math.max(this.peak / 100, 1));
     this.hasPhases = this.buffers.some(({ phase }) => phase !== "other");
     this.hasScopes = this.hasPhases || this.buffers.some(({ scope }) => scope);
     this.prefersLines = hlo.hasLines && prefersLines(this);
@@ -85,14 +93,18 @@ class Scene {
   }
 
   /** The size of some buffers at each step. */
-  totals(buffers, sizeOf = ({ size }) => size) {
+  totals(buffers, field = "size") {
     const byStep = new Float64Array(this.length + 1);
-    for (const buffer of buffers) {
-      byStep[buffer.first] += sizeOf(buffer);
-      byStep[buffer.last + 1] -= sizeOf(buffer);
-    }
+    buffers.forEach(({ first, last, array }) => {
+      byStep[first] += array[field];
+      byStep[last + 1] -= array[field];
+    });
     for (let step = 1; step < this.length; step++) byStep[step] += byStep[step - 1];
     return byStep.subarray(0, this.length);
+  }
+
+  unpadded(step) {
+    return this.total[step] - this.wasted[step];
   }
 
   /** What the colours can go by. A module without JAX's metadata has only kinds to tell apart. */

@@ -2,6 +2,7 @@
 
 const MOST_BARS = 12;
 const percent = (share) => `${100 * share}%`;
+const holderIn = (root, className = "") => root.appendChild(make("div", className));
 
 function liveChart(root) {
   const [body, toolbar] = section(root, "Live bytes over the schedule");
@@ -79,7 +80,7 @@ function liveTable(root) {
 
 /** The blocks under `key` of whichever scene is shown. */
 function sceneBlocks(root, key, className) {
-  const node = root.appendChild(make("div", className));
+  const node = holderIn(root, className);
   const viewOf = onChange((scene) => drawBlocks(node, scene[key]));
   return { update: () => viewOf(currentScene()).update(), repaint: () => viewOf(currentScene()).repaint() };
 }
@@ -89,7 +90,7 @@ defineTab("memory", {
   draw(root) {
     if (!parts.memory.buffers) return drawReport(root, "memory");
     const lead = sceneBlocks(root, "summary", "lead");
-    return together([lead, liveChart(root), lifetimes(root), liveTable(root), drawPictures(root, "memory"), sceneBlocks(root, "savings", "")]);
+    return together([lead, liveChart(root), lifetimes(root), inTurn(holderIn(root), liveTable), drawPictures(root, "memory"), sceneBlocks(root, "savings", "")]);
   },
 });
 
@@ -150,9 +151,8 @@ defineTab("allocation", {
     root.classList.add("lead");
     if (parts.memory.assignment) views.push(allocationMap(root));
     else root.append(make("p", "note", "XLA assigns buffers to allocations once it has scheduled a module. This one has no schedule, so there is no map."));
-    if (parts.memory.buffers) views.push(bufferTable(root));
-    const values = root.appendChild(make("div", ""));
-    if (parts.allocation) views.push(drawBlocks(values, parts.allocation.blocks));
+    if (parts.memory.buffers) views.push(inTurn(holderIn(root), bufferTable));
+    if (parts.allocation) views.push(drawBlocks(holderIn(root), parts.allocation.blocks));
     return together(views);
   },
 });

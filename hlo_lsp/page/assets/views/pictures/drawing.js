@@ -43,27 +43,6 @@ function pictureFrame(root, className, help) {
   return { caption, area, legend };
 }
 
-const MOST_DRAWN_AT_ONCE = 5000; // Instructions.
-let lastDrawing = Promise.resolve();
-
-/** In it, the browser paints and takes input. */
-const afterPause = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 15)));
-
-/** Makes a picture's `draw` wait for a frame of its own if the program is large, so that opening a tab answers at once. */
-const inTurn = (draw) => (root, toolbar) => {
-  if (!hlo || hlo.count <= MOST_DRAWN_AT_ONCE) return draw(root, toolbar);
-  let view = null;
-  const catchUp = () => {
-    if (view || !root.offsetParent) return; // Its tab has been left.
-    view = draw(root, toolbar);
-    view.update();
-    root.ariaBusy = null;
-  };
-  const wait = () => (lastDrawing = lastDrawing.then(afterPause).then(catchUp).catch(reportError));
-  Object.assign(root, { className: "picture", ariaBusy: true });
-  return { update: () => (view ? view.update() : wait()), repaint: () => view?.repaint() };
-};
-
 /** `actions` has a function for each key that the node takes. */
 function onKeys(node, actions) {
   node.addEventListener("keydown", (event) => {

@@ -1,6 +1,6 @@
 // A flame graph of time, FLOPs or memory, by scope or by call stack. Its root is at the top.
 //
-// An *item* is an instruction or a buffer: `{subject, name, value, phase, scope, stack(), operation, shape}`. A *node* of the tree is
+// An *item* is an instruction or a buffer: `{subject, name, value, phase, scope, stack, operation, shape}`. A *node* of the tree is
 // an item, or a group `{name, value, children}`.
 
 const FLAME_ROW = 20;
@@ -20,31 +20,51 @@ function operationOf(id) {
   return opName.slice(opName.lastIndexOf("/") + 1) || opcode;
 }
 
-function itemOf(subject, value) {
-  if (!isInstruction(subject)) return { subject, name: subject, value, phase: "other", scope: "", stack: () => [], operation: "not in the module" };
-  return { subject, name: hlo.name(subject), value, phase: hlo.phase(subject), scope: hlo.scope(subject), stack: () => hlo.stack(subject), operation: operationOf(subject), shape: hlo.shape(subject) };
+/** A model has 30,000, so it holds little. Items with one `origin` share their phase, scope and stack. */
+class InstructionItem {
+  constructor(subject, value) {
+    this.subject = subject;
+    this.value = value;
+    this.parent = null;
+  }
+
+  get name() { return hlo.name(this.subject); }
+  get origin() { return hlo.origin(this.subject); }
+  get phase() { return hlo.phase(this.subject); }
+  get scope() { return hlo.scope(this.subject); }
+  get stack() { return hlo.stack(this.subject); }
+  get operation() { return operationOf(this.subject); }
+  get shape() { return hlo.shape(this.subject); }
 }
 
 function itemsOf(values) {
   const items = [];
-  values.forEach((value, id) => value && items.push(itemOf(id, value)));
+  values.forEach((value, id) => value && items.push(new InstructionItem(id, value)));
   return items;
 }
 
 function timeItems(field) {
+  const stranger = (name, value) => ({ subject: name, name, value, phase: "other", scope: "", stack: [], operation: "not in the module" });
   const items = [];
-  figures.times.forEach((time, subject) => time[field] && items.push(itemOf(subject, time[field])));
+  figures.times.forEach((time, subject) => time[field] && items.push(isInstruction(subject) ? new InstructionItem(subject, time[field]) : stranger(subject, time[field])));
   return items;
 }
 
 function bufferItems({ ids, paths, bytes, shapes, scopes, stacked, arguments: argumentPaths }) {
   return ids.map((id, row) => {
     const [scope, phase] = decoded(scopes, row);
-    const item = { ...itemOf(id, bytes[row]), scope, phase, shape: decoded(shapes, row), argument: argumentPaths[row]?.filter(Boolean) };
-    item.name += paths[row];
-    if (!stacked[row]) return item;
-    const [operation, frames] = stacked[row];
-    return { ...item, operation: operation || item.operation, stack: () => frames.map((frame) => pythonLine(...frame)) };
+    const [operation, frames] = stacked[row] ?? [];
+    return {
+      subject: id,
+      name: hlo.name(id) + paths[row],
+      value: bytes[row],
+      phase,
+      scope,
+      stack: frames?.map((frame) => pythonLine(...frame)) ?? hlo.stack(id),
+      operation: operation || operationOf(id),
+      shape: decoded(shapes, row),
+      argument: argumentPaths[row]?.filter(Boolean),
+    };
   });
 }
 
@@ -64,34 +84,41 @@ function offeredMeasures() {
 }
 
 /** Of `model.<locals>.block`, a narrow box has room only for the end. */
-const frameName = (frame) => `${frame.function.replace(/.*<locals>\./, "")} ${frame.text}`.trim();
+const frameName = (frame) => (frame.shortName ??= `${frame.function.replace(/.*<locals>\./, "")} ${frame.text}`.trim());
 
-/** The groups that an item is in, outermost first. */
+/** The groups around an item's operation, outermost first. */
 function groupsOf(item, by, hasPhases) {
   if (item.argument) return ["parameters", ...item.argument];
-  if (by === "shape") return [item.operation, ...(item.shape ? [item.shape] : [])];
-  if (by === "scope") return [...(hasPhases ? [item.phase] : []), ...(item.scope ? item.scope.split("/") : []), item.operation];
-  const frames = item.stack().map(frameName);
-  return [...(frames.length ? frames : ["(no Python line)"]), item.operation];
+  if (by === "shape") return [];
+  if (by === "scope") return [...(hasPhases ? [item.phase] : []), ...(item.scope ? item.scope.split("/") : [])];
+  return item.stack.length ? item.stack.map(frameName) : ["(no Python line)"];
 }
 
 function treeOf(items, by) {
-  const phases = new Set(items.map((item) => item.phase));
-  const group = (name, parent) => ({ name, parent, value: 0, count: 0, children: [], groups: new Map(), byPhase: {} });
+  const [phases, nodes, byOrigin] = [new Set(items.map((item) => item.phase)), [], new Map()];
+  const group = (name, parent) => nodes[nodes.push({ name, parent, value: 0, count: 0, children: [], groups: new Map(), byPhase: {} }) - 1];
+  const inside = (node, name) => {
+    if (!node.groups.has(name)) node.children.push(node.groups.set(name, group(name, node)).get(name));
+    return node.groups.get(name);
+  };
+  const add = (node, phase, value) => (node.byPhase[phase] = (node.byPhase[phase] ?? 0) + value);
   const root = group("all");
   for (const item of items) {
-    let node = root;
-    for (const name of groupsOf(item, by, phases.size > 1)) {
-      if (!node.groups.has(name)) node.children.push(node.groups.set(name, group(name, node)).get(name));
-      node = node.groups.get(name);
-    }
+    const origin = item.origin ?? item;
+    if (!byOrigin.has(origin)) byOrigin.set(origin, groupsOf(item, by, phases.size > 1).reduce(inside, root));
+    let node = item.argument ? byOrigin.get(origin) : inside(byOrigin.get(origin), item.operation);
+    if (by === "shape" && item.shape && !item.argument) node = inside(node, item.shape);
     item.parent = node;
     node.children.push(item);
-    for (; node; node = node.parent) {
-      node.value += item.value;
-      node.count++;
-      node.byPhase[item.phase] = (node.byPhase[item.phase] ?? 0) + item.value;
-    }
+    node.count++;
+    add(node, item.phase, item.value);
+  }
+  // A group is made after its parent.
+  for (const node of nodes.reverse()) {
+    node.value = d3.sum(Object.values(node.byPhase));
+    if (!node.parent) break;
+    node.parent.count += node.count;
+    for (const phase in node.byPhase) add(node.parent, phase, node.byPhase[phase]);
   }
   return { root, phases, items };
 }
@@ -248,6 +275,6 @@ for (const [tab, usual] of Object.entries({ time: ["measured", "estimated"], cos
     order: 20,
     title: "Flame graph",
     when: () => Boolean(hlo) && usual.some((name) => offeredMeasures().has(name)),
-    draw: inTurn((root, toolbar) => new Flame(root, toolbar, `${tab}-flame`, usual)),
+    draw: (root, toolbar) => new Flame(root, toolbar, `${tab}-flame`, usual),
   });
 }

@@ -169,9 +169,10 @@ class Lanes {
 
   pick(found, options) {
     if (!found) return;
-    if (isInstruction(found.span.subject)) select(found.span.subject, options);
+    const before = place.at;
     this.cursor = found;
-    this.repaint();
+    if (isInstruction(found.span.subject)) select(found.span.subject, options);
+    if (place.at === before) this.repaint();
   }
 
   stepAlong(direction) {
@@ -219,15 +220,14 @@ class Lanes {
 
 class LanePainter {
   constructor(pen, scale, phases, exposed) {
-    Object.assign(this, { pen, scale, phases, width: scale.range()[1], colours: new Map() });
+    Object.assign(this, { pen, scale, phases, width: scale.range()[1] });
     this.exposed = exposed ? this.columns(exposed) : [];
-    pen.font = `11px ${getComputedStyle(document.body).fontFamily}`;
+    pen.font = `11px ${themed("font-family")}`;
     pen.textBaseline = "middle";
   }
 
   fill(name, x, y, width, height) {
-    if (!this.colours.has(name)) this.colours.set(name, colour(name));
-    this.pen.fillStyle = this.colours.get(name);
+    this.pen.fillStyle = colour(name);
     this.pen.fillRect(x, y, width, height);
   }
 
@@ -243,18 +243,29 @@ class LanePainter {
 
   paint({ lane: { kind }, track, top, height }) {
     const columns = kind === "exposed" ? this.exposed : this.columns(track);
-    const bar = (name, x, share) => share && this.fill(name, x, top + height, 1, -Math.max(Math.round(share * height), 1));
-    const wide = [];
+    const [wide, names] = [[], []];
     let name = LANE_COLOURS[kind] ?? phaseColour([...this.phases][0], this.phases);
-    this.fill("wash", 0, top, this.width, height);
-    columns.forEach(({ share, span }, x) => {
+    for (const { span } of columns) {
       if (span && kind === "compute") name = phaseColour(phaseOf(span.subject), this.phases);
-      bar(name, x, share);
-      if (kind === "transfer") bar("exposed", x, Math.min(share, this.exposed[x]?.share ?? 0));
+      names.push(name);
       const isNew = span && (!wide.length || span.start + span.us / 2 > endOf(wide.at(-1)));
       if (isNew && this.scale(endOf(span)) - this.scale(span.start) >= NARROWEST_SPAN) wide.push(span);
-    });
+    }
+    this.fill("wash", 0, top, this.width, height);
+    this.bars(top, height, columns.map(({ share }) => share), (x) => names[x]);
+    if (kind === "transfer") this.bars(top, height, this.exposed.map(({ share }, x) => Math.min(share, columns[x].share)), () => "exposed");
     for (const span of wide) this.label(span, top, height, kind);
+  }
+
+  /** Fills each column to its share of the height. Equal neighbours are one rectangle. */
+  bars(top, height, shares, nameAt) {
+    const heights = shares.map((share) => share && Math.max(Math.round(share * height), 1));
+    let left = 0;
+    heights.forEach((own, x) => {
+      if (own === heights[x + 1] && nameAt(x) === nameAt(x + 1)) return;
+      if (own) this.fill(nameAt(x), left, top + height, x + 1 - left, -own);
+      left = x + 1;
+    });
   }
 
   /** Sets a wide span off from its neighbours, and names it. A loop shows where its iterations begin. */
@@ -293,4 +304,4 @@ class LanePainter {
   }
 }
 
-definePicture({ tab: "time", order: 10, title: "The step", when: () => Boolean(parts.lanes), draw: inTurn((root, toolbar) => new Lanes(root, toolbar)) });
+definePicture({ tab: "time", order: 10, title: "The step", when: () => Boolean(parts.lanes), draw: (root, toolbar) => new Lanes(root, toolbar) });

@@ -180,5 +180,5 @@ definePicture({
   order: 30,
   title: "Roofline",
   when: hasKernels,
-  draw: inTurn((root) => new Roofline(root)),
+  draw: (root) => new Roofline(root),
 });

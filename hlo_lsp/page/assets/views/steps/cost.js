@@ -1,5 +1,7 @@
 // The cost of each instruction: its table, and its facts in the selection's panel.
 
+const COSTLIEST = "Costliest fusions and instructions";
+
 function costliestTable() {
   const { flops, bytes, cycles, transcendentals, total } = figures;
   const { name, line, python, scope, phase } = instructionColumns();
@@ -7,7 +9,7 @@ function costliestTable() {
   // What only moves memory ranks too.
   const rank = flops.map((own, id) => Math.max(own / (total.flops || 1), bytes[id] / (total.bytes || 1), cycles[id] / (total.cycles || 1)));
   return new DataTable({
-    title: "Costliest fusions and instructions",
+    title: COSTLIEST,
     key: "costliest",
     ranking: `ranked by the largest share of FLOPs${total.cycles ? ", bytes or cycles" : " or bytes"}`,
     rows: parts.figures.cost.ids.filter((id) => rank[id] || transcendentals[id]).sort((a, b) => rank[b] - rank[a]),
@@ -31,7 +33,7 @@ function costliestTable() {
 
 defineTab("cost", {
   title: "Cost and collectives",
-  draw: (root) => drawReport(root, "cost", parts.cost.blocks, parts.figures?.cost ? [costliestTable()] : []),
+  draw: (root) => drawReport(root, "cost", parts.figures?.cost ? { [COSTLIEST]: costliestTable } : {}),
 });
 
 defineFacts(20, (selection) => {

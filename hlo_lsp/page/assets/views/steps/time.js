@@ -1,5 +1,7 @@
 // The time of each instruction: its table, and its facts in the selection's panel.
 
+const SLOWEST = "Slowest instructions, in a step and for each run";
+
 const runsText = (runs) => (runs === null ? "?" : runs === 1 ? "" : numberText(runs));
 
 function slowestTable() {
@@ -9,7 +11,7 @@ function slowestTable() {
   const estimateText = (id) => (time(id).doubt ? "? " : "") + estimated.text(id);
   const doubt = (id) => time(id).doubt;
   const table = new DataTable({
-    title: "Slowest instructions, in a step and for each run",
+    title: SLOWEST,
     key: "slowest",
     sort: "in a step",
     rows: [...figures.times.keys()].filter((id) => time(id).step),
@@ -34,7 +36,7 @@ function slowestTable() {
 
 defineTab("time", {
   title: "Time",
-  draw: (root) => drawReport(root, "time", parts.time.blocks, figures.stepUs ? [slowestTable()] : []),
+  draw: (root) => drawReport(root, "time", figures.stepUs ? { [SLOWEST]: slowestTable } : {}),
 });
 
 defineFacts(10, (id) => {
