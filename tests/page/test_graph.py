@@ -213,6 +213,25 @@ def test_in_an_editor_it_keeps_its_place_over_an_edit(show):
     assert box(page, "loop").bounding_box() == pytest.approx(corner, abs=1)
 
 
+def test_a_picture_that_grows_too_large_loses_its_furthest_boxes(show):
+    fans = (f"{fan}{n} = f32[8] abs({fan})\n" for fan in "ab" for n in range(32))
+    head = "ENTRY e {\nx = f32[8] parameter(0)\na = f32[8] abs(x)\nb = f32[8] abs(x)\n"
+    page = show("e/x", f"{head}{''.join(fans)}}}")
+    for fan in "ab":
+        while (more := box(page, fan).locator(".graph-users")).count():
+            more.dispatch_event("click")
+    assert len(names(page)) == 48
+    assert {"x", "a", *(f"b{n}" for n in range(32))} < names(page)
+
+
+def test_an_element_inside_its_user_has_an_address_made_of_the_dumps_names(show):
+    page = show("main/less")
+    page.click("#selection dd a:text('loop#2')")
+    page.wait_for_url(re.compile("at=main/less:1"))
+    page.reload()
+    assert (picked(page), "%40" in page.url) == ("loop#2", False)
+
+
 def test_a_wide_fan_shows_its_largest_first(show):
     users = "".join(f"b{n} = f32[{n}] broadcast(x), dimensions={{}}\n" for n in range(1, 21))
     page = show("e/x", f"ENTRY e {{\nx = f32[] parameter(0)\n{users}}}")

@@ -2,7 +2,8 @@
 
 const WAYS = ["operands", "scalars", "users"];
 const ROW = 4; // So many boxes appear at a time.
-const MOST_AT_FIRST = 30; // Laying more out would take longer than a click should.
+const MOST_AT_FIRST = 30;
+const MOST_BOXES = 48; // Laying more out would take longer than a click should.
 
 class Excerpt {
   constructor(folding, id) {
@@ -31,6 +32,18 @@ class Excerpt {
     const added = this.rest(ids, way).slice(0, ROW);
     for (const id of added) this.shown.add(id);
     return added;
+  }
+
+  /** Puts away the boxes furthest from `id`, if there are too many. Its neighbours stay, and so does the way to the first box. */
+  trim(id) {
+    if (this.shown.size <= MOST_BOXES) return;
+    const earlier = (each) => [...this.folding.inputs(each).map(({ source }) => source), ...hlo.after(each)].filter((other) => this.shown.has(other));
+    const pairs = [...this.shown].flatMap((each) => earlier(each).flatMap((other) => [[each, other], [other, each]]));
+    const [neighbours, nearer] = [d3.group(pairs, ([each]) => each), new Map([[id, id]])];
+    for (const [each] of nearer) for (const [, other] of neighbours.get(each) ?? []) if (!nearer.has(other)) nearer.set(other, each);
+    const wanted = new Set([...nearer.keys()].filter((each, rank) => rank < MOST_BOXES || nearer.get(each) === id));
+    for (let [each] = this.shown; each !== undefined && !wanted.has(each); each = nearer.get(each)) wanted.add(each);
+    for (const each of this.shown) if (!wanted.has(each)) this.shown.delete(each);
   }
 
   /** Shows so many hops each way from what is shown. */

@@ -16,8 +16,14 @@ function callerOf(computation) {
 /** The changes of the place that put an instruction at the centre. */
 const around = (id) => ({ centre: hlo.key(id), open: undefined, graphScope: undefined });
 
+const boxKeys = onChange(() => new Map());
+
 /** Its name, which outlasts an edit. Half-typed text may have a name twice. */
-const boxKey = (id) => (hlo.withKey(hlo.key(id)) === id ? hlo.key(id) : `${hlo.key(id)} ${id}`);
+function boxKey(id) {
+  const known = boxKeys(hlo);
+  if (!known.has(id)) known.set(id, hlo.withKey(hlo.key(id)) === id ? hlo.key(id) : `${hlo.key(id)} ${id}`);
+  return known.get(id);
+}
 
 function scopeText(id) {
   const phase = hlo.phase(id);
@@ -77,6 +83,7 @@ class Neighbourhood {
       const count = excerpt.rest([id], way).length;
       const act = () => {
         excerpt.grow([id], way);
+        excerpt.trim(id);
         this.redraw(id);
       };
       if (count > 0) actions[way] = { label: `+${numberText(count)}`, title: `Show more ${way}`, act };
