@@ -40,7 +40,11 @@ export function registerCommands(server: Server, { extensionPath, workspaceState
   // A step starts where the last one ends, however quickly its key is pressed again.
   let lastStep = Promise.resolve();
   const step = (direction: string) => {
-    const next = async () => page.follow(await stepPass(server, (await page.editor()) ?? activeEditor(), comparisons, direction));
+    const next = async () => {
+      const place = await stepPass(server, (await page.editor()) ?? activeEditor(), comparisons, direction);
+      tree.mark(vscode.Uri.parse(place.uri));
+      await page.follow(place);
+    };
     return (lastStep = lastStep.then(next, next));
   };
   const commands: Record<string, (...args: never[]) => unknown> = {

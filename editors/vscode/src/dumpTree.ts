@@ -37,16 +37,27 @@ export interface Row {
   command?: vscode.Command;
   file?: vscode.Uri;
   children?: () => Row[] | Promise<Row[]>;
+  /** What `children` gave. VS Code finds a row by its identity. */
+  loaded?: Promise<Row[]>;
+  parent?: Row;
+  /** The `programOf` the files below it. */
+  program?: string;
 }
 
 export class DumpTree implements vscode.TreeDataProvider<Row> {
   private folder: vscode.Uri | undefined;
+  private root: Row = { label: "" };
+  /** The file that a step came to, until its row is selected. */
+  private marked: vscode.Uri | undefined;
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView(VIEW, { treeDataProvider: this });
-  private readonly listener = vscode.window.onDidChangeActiveTextEditor(() => {
-    this.follow();
-  });
+  private readonly listeners = vscode.Disposable.from(
+    vscode.window.onDidChangeActiveTextEditor(() => {
+      this.follow();
+    }),
+    this.view.onDidChangeVisibility(() => this.selectMarked()),
+  );
 
   constructor(private readonly server: Server) {
     this.follow();
@@ -66,7 +77,14 @@ export class DumpTree implements vscode.TreeDataProvider<Row> {
     }
   }
 
+  /** Selects the file's row, once the tree is in sight. */
+  mark(file: vscode.Uri): void {
+    this.marked = file;
+    void this.selectMarked();
+  }
+
   refresh(): void {
+    this.root = { label: "", children: () => this.programs() };
     this.changed.fire(undefined);
   }
 
@@ -74,17 +92,39 @@ export class DumpTree implements vscode.TreeDataProvider<Row> {
     return Object.assign(new vscode.TreeItem(row.label), row);
   }
 
-  async getChildren(row?: Row): Promise<Row[]> {
+  async getChildren(row = this.root): Promise<Row[]> {
+    const load = async () => ((await row.children?.()) ?? []).map((child) => ({ ...child, parent: row === this.root ? undefined : row }));
     try {
-      return await (row ? (row.children?.() ?? []) : this.programs());
+      return await (row.loaded ??= load());
     } catch (error) {
+      row.loaded = undefined;
       return [note(reasonOf(error))];
     }
   }
 
+  getParent(row: Row): Row | undefined {
+    return row.parent;
+  }
+
   dispose(): void {
-    this.listener.dispose();
+    this.listeners.dispose();
     this.view.dispose();
+  }
+
+  private async selectMarked(): Promise<void> {
+    const file = this.marked;
+    if (!file || !this.view.visible) {
+      return;
+    }
+    const rows = (await this.getChildren()).filter(({ program }) => program === programOf(file));
+    for (const row of rows) {
+      rows.push(...(await this.getChildren(row)));
+    }
+    const row = rows.filter((each) => each.file?.path === file.path).pop();
+    if (row && file === this.marked) {
+      this.marked = undefined;
+      await this.view.reveal(row);
+    }
   }
 
   /** Turns to the folder of a dump that is opened, unless the tree holds it already. */
@@ -121,6 +161,7 @@ export class DumpTree implements vscode.TreeDataProvider<Row> {
     const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     return programs.map((program) => ({
       label: program.label,
+      program: programOf(vscode.Uri.parse(program.uri)),
       description: vscode.Uri.parse(program.folder).path.slice(root.path.length).replace(/^\//, ""),
       iconPath: new vscode.ThemeIcon("symbol-module"),
       collapsibleState: programs.length === 1 ? Expanded : Collapsed,
@@ -147,6 +188,11 @@ function activeFolder(): vscode.Uri | undefined {
   const document = vscode.window.activeTextEditor?.document;
   const onDisk = document?.languageId === "hlo" && ["file", PRINTED_SCHEME].includes(document.uri.scheme);
   return onDisk ? vscode.Uri.joinPath(document.uri.with({ scheme: "file" }), "..") : undefined;
+}
+
+/** The start of the path that all dumps of a program share. */
+function programOf(file: vscode.Uri): string {
+  return file.path.replace(/(module_\d+\.)[^/]*$/, "$1");
 }
 
 function note(text: string): Row {

@@ -4,6 +4,7 @@ import { watchDocuments } from "./detection";
 import { Hosts } from "./hosts";
 import { watchLargeFiles } from "./largeFiles";
 import { Server } from "./server";
+import { suggestAfterIndenting } from "./suggest";
 import { linkXlaReports } from "./xlaReports";
 
 let running: Server | undefined;
@@ -15,6 +16,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCommands(server, context),
     watchLargeFiles(context.extensionPath),
     linkXlaReports(server),
+    suggestAfterIndenting(),
     watchDocuments(() => {
       server.start();
     }),

@@ -22,7 +22,8 @@ export async function askOption(offered: Option[], options: Options): Promise<Op
     const value = options[option.report]?.[option.name];
     return { label: `${option.report}: ${option.name}`, description: value === true ? "on" : value || "", detail: option.help, option, value };
   });
-  const picked = await vscode.window.showQuickPick(items, { title: "Change an option of the page", matchOnDetail: true });
+  // VS Code hands the page the focus a moment after a click on it, which would close the list.
+  const picked = await vscode.window.showQuickPick(items, { title: "Change an option of the page", matchOnDetail: true, ignoreFocusOut: true });
   const value = picked && (await askValue(picked.option, picked.value));
   if (!picked || value === undefined) {
     return undefined;
@@ -39,5 +40,6 @@ async function askValue({ name, metavar, help }: Option, now: Value): Promise<Va
   if (PATHS.includes(metavar) && !now) {
     return (await vscode.window.showOpenDialog({ title: help }))?.[0]?.fsPath;
   }
-  return vscode.window.showInputBox({ title: name, prompt: `${help}. Leave it empty for the default.`, value: String(now ?? "") });
+  const prompt = `${help}. Leave it empty for the default.`;
+  return vscode.window.showInputBox({ title: name, prompt, value: String(now ?? ""), ignoreFocusOut: true });
 }

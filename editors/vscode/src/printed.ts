@@ -58,24 +58,26 @@ export class PrintedTexts implements vscode.CustomReadonlyEditorProvider {
     let isOpen = true;
     panel.onDidDispose(() => (isOpen = false));
     const say = (text: string) => {
-      if (isOpen) {
-        panel.webview.html = page(text);
-      }
+      panel.webview.html = page(text);
     };
     const replace = async () => {
       const modules = await this.modulesOf(uri);
-      if (isOpen) {
-        const column = panel.viewColumn;
-        say(modules.length > 1 ? `${fileName(uri)} has ${modules.length} modules.` : `Reading ${fileName(uri)}…`);
-        await (modules.length > 0
-          ? this.show(uri, modules, column)
-          : vscode.commands.executeCommand("vscode.openWith", uri, "default", column));
-        panel.dispose();
+      if (!isOpen) {
+        return;
       }
+      const column = panel.viewColumn;
+      if (modules.length > 1) {
+        // A webview takes the keyboard when it has loaded, even from the picker.
+        await vscode.window.tabGroups.close(tabsOf(uri));
+      }
+      await (modules.length > 0
+        ? this.show(uri, modules, column)
+        : vscode.commands.executeCommand("vscode.openWith", uri, "default", column));
+      panel.dispose();
     };
     say(`Reading ${fileName(uri)}…`);
     replace().catch((error: unknown) => {
-      say(reasonOf(error).replace(/^./, (first) => first.toUpperCase()));
+      (isOpen ? say : warn)(reasonOf(error).replace(/^./, (first) => first.toUpperCase()));
     });
   }
 
@@ -116,6 +118,11 @@ export class PrintedTexts implements vscode.CustomReadonlyEditorProvider {
     warnings.forEach(warn);
     return text;
   }
+}
+
+function tabsOf(file: vscode.Uri): vscode.Tab[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.filter(({ input }) => input instanceof vscode.TabInputCustom && input.viewType === OPENER && input.uri.toString() === file.toString());
 }
 
 function offerForStableHlo(document: vscode.TextDocument): vscode.CodeLens[] {

@@ -47,6 +47,25 @@ def test_a_step_says_what_was_removed_and_goes_on_from_a_comparison(nvim, tmp_pa
     assert (tabs, "tanh" in last_line) == (2, True)
 
 
+def test_the_tree_follows_a_step(nvim, tmp_path):
+    paths = write_passes(tmp_path)
+    jumped, name = nvim(
+        paths[1],
+        """
+        client()
+        at('e = ')
+        change(':Hlo graph<CR>', vim.api.nvim_get_current_buf)
+        local tree = vim.api.nvim_get_current_buf()
+        keys('<C-w>p')
+        change(':Hlo next<CR>', function() return table.concat(lines(tree)) end)
+        keys('<C-w>p')
+        at('copy  copy')
+        return { jump('<CR>'), file() }
+        """,
+    )
+    assert (jumped.split()[0], name) == ("copy", paths[3].name)
+
+
 def test_a_pass_a_history_and_another_file_are_picked(nvim, tmp_path):
     paths = write_passes(tmp_path / "my dumps")
     picked, history, other = nvim(

@@ -28,6 +28,12 @@ def test_completion_opens_at_each_stop_of_a_snippet(code, tmp_path):
     code.type(" ad")  # The letters arrive before the answer to the space.
     expect(offered).to_contain_text("add")
 
+    code.press("Escape")
+    code.go(path, "value =")
+    code.press("Control+Enter")
+    code.type("  RO")
+    expect(offered).to_contain_text("ROOT")
+
 
 def test_reading_mode_hides_clutter_and_hover_goes_on_working(code, tmp_path):
     path = written(tmp_path / "a.hlo", CLUTTERED)

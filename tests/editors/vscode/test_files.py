@@ -4,7 +4,7 @@ import re
 import shutil
 
 from tests.editors.samples import MARKED_UP, MARKUP, SLIP, written
-from tests.editors.vscode.driver import expect
+from tests.editors.vscode.driver import expect, wait_for
 from tests.support.modules import DATA
 
 
@@ -74,10 +74,14 @@ def test_a_60_mb_dump_is_shown_condensed(code, tmp_path):
     code.press("ArrowUp")
     expect(code.picked).to_contain_text("v600")
     code.live.get_by_role("link", name="far", exact=True).click()
-    code.press("Control+1")
-    expect(code.status).to_contain_text("part 1 of 8")
-    code.expect_line(5)
 
-    code.command("HLO: Go to Part")
+    # VS Code learns late of a click on the page, and then gives it the focus again.
+    def back_in_the_text():
+        code.press("Control+1")
+        return "part 1 of 8, line 5 of the dump" in code.status.inner_text()
+
+    wait_for("the cursor at far", back_in_the_text, pause=0.5)
+
+    code.status.get_by_text("Condensed: part 1").click()
     code.pick("Part 2")
     expect(code.status).to_contain_text("part 2 of 8")

@@ -69,6 +69,10 @@ def test_the_tree_lists_the_passes_that_changed_the_program(code, tmp_path):
         expect(rows.filter(has_text=re.compile("0002|0004|0007"))).to_have_count(0)  # They changed nothing.
         rows.filter(has_text="layout-assignment").click()
         code.expect_added("copy(x)", "exponential(copy)")
+        rows.filter(has_text="Passes").click()
+        code.press("Control+1")
+        code.press("Control+Alt+n")
+        expect(code.page.locator('.part.sidebar [aria-selected="true"]')).to_contain_text("0005 fusion")
     finally:
         code.press("Control+b")
 

@@ -60,8 +60,8 @@ def test_a_proto_opens_as_read_only_text(code, with_jaxlib, tmp_path):
 def test_a_profile_first_asks_which_module(code, with_jaxlib, tmp_path):
     code.ask_for(saved(tmp_path / "host.xplane.pb", PROFILE))
     expect(code.picker).to_contain_text("jit_layer")
-    # A click, as the webview may take the keyboard when it has loaded.
-    code.picker.locator(".monaco-list-row", has_text="jit_total").click()
+    expect(code.tabs).to_have_count(0)  # A webview would take the keyboard.
+    code.pick("jit_total")
     expect(printed(code)).to_contain_text("HloModule jit_total")
 
 

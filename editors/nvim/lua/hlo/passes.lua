@@ -70,6 +70,7 @@ local function step(direction, client, buffer)
       M.show_comparison({ uri = found.uri, position = found.position }, buffer, found)
     else
       open(found.uri, found.position, client)
+      require('hlo.tree').follow(buffer, found.position)
       report(found)
     end
   end)

@@ -51,6 +51,20 @@ function M.client(buffer)
   return client
 end
 
+--- Calls `act` as soon as the buffer has its client.
+function M.when_attached(buffer, act)
+  local function try()
+    local is_attached = #vim.lsp.get_clients({ name = M.NAME, bufnr = buffer }) > 0
+    if is_attached then
+      act()
+    end
+    return is_attached -- Which ends the autocommand.
+  end
+  if not try() then
+    vim.api.nvim_create_autocmd('LspAttach', { buffer = buffer, callback = try })
+  end
+end
+
 --- The cursor, as the argument of a server command.
 function M.place(client)
   local params = vim.lsp.util.make_position_params(0, client.offset_encoding)

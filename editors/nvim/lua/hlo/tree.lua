@@ -7,6 +7,7 @@ local colours = vim.api.nvim_create_namespace('hlo.tree')
 local anchors = vim.api.nvim_create_namespace('hlo.tree.anchors')
 local PAGE = 20
 local OPEN_LEVELS = 2
+local trees = {} -- The open ones, by their buffers.
 
 ---@class hlo.Branch A row of the tree. Without an `id` it is a heading.
 ---@field id string?
@@ -150,24 +151,54 @@ local function jump(tree, row)
   end)
 end
 
+--- Fills the tree with what lies around the graph's focus, which is in the buffer `source`.
+local function plant(tree, source, graph)
+  tree.source, tree.nodes = source, {}
+  learn(tree, graph)
+  local focus = tree.nodes[graph.focus]
+  tree.top = {
+    { id = focus.id, way = 'operands', focus = true },
+    expand(tree, { title = 'Producers' }, focus.operands, 'operands', OPEN_LEVELS),
+    expand(tree, { title = 'Users' }, focus.users, 'users', OPEN_LEVELS),
+  }
+  draw(tree)
+end
+
+--- After a step from the buffer `left` to `position` in the current one, the trees of `left` turn to that place.
+function M.follow(left, position)
+  local source = vim.api.nvim_get_current_buf()
+  local function turn(tree)
+    local wanted = { uri = vim.uri_from_bufnr(source), position = position, depth = OPEN_LEVELS }
+    server.execute('graph', wanted, source, function(graph)
+      if trees[tree.buffer] and tree.stepped_to == source then
+        forget(tree)
+        plant(tree, source, graph)
+      end
+    end)
+  end
+  for _, tree in pairs(trees) do
+    if (tree.stepped_to or tree.source) == left then
+      tree.stepped_to = source
+      server.when_attached(source, function()
+        turn(tree)
+      end)
+    end
+  end
+end
+
 function M.open(client, source)
   local place = server.place(client)
   server.execute('graph', vim.tbl_extend('error', place, { depth = OPEN_LEVELS }), source, function(graph)
-    local tree = { source = source, nodes = {}, buffer = vim.api.nvim_create_buf(false, true) }
-    learn(tree, graph)
-    local focus = tree.nodes[graph.focus]
-    tree.top = {
-      { id = focus.id, way = 'operands', focus = true },
-      expand(tree, { title = 'Producers' }, focus.operands, 'operands', OPEN_LEVELS),
-      expand(tree, { title = 'Users' }, focus.users, 'users', OPEN_LEVELS),
-    }
-    draw(tree)
+    local tree = { buffer = vim.api.nvim_create_buf(false, true) }
+    trees[tree.buffer] = tree
+    plant(tree, source, graph)
     vim.api.nvim_open_win(tree.buffer, true, { split = 'below', style = 'minimal' })
     vim.bo.bufhidden, vim.bo.filetype, vim.wo[0][0].wrap = 'wipe', 'hlotree', false
     vim.wo[0][0].winbar = 'Enter: jump   o: expand or collapse   i: look inside   q: close'
     vim.api.nvim_create_autocmd('BufWipeout', {
       buffer = tree.buffer,
       callback = function()
+        trees[tree.buffer] = nil
         forget(tree)
       end,
     })
