@@ -1,8 +1,8 @@
 """A page that holds all that it needs.
 
 A page has one or more *sheets*, each about one thing, such as a program. A sheet's data comes in named
-*parts*, which the script finds in `parts`. Users' text reaches a page only as JSON, the script only ever
-writes that as text, and it may load nothing.
+*parts*, which the script finds in `parts`. Users' text reaches a page only in those, the script only ever
+writes it as text, and it may load nothing.
 """
 
 import os
@@ -39,8 +39,9 @@ def sheet(
 
 
 def packed(part: object) -> str:
-    """The quickest level already makes a model's text ten times smaller."""
-    return _base64(zlib.compress(to_json(part, compact=True).encode(), 1))
+    """The quickest level already makes a model's text ten times smaller. Bytes go as they are."""
+    data = part if isinstance(part, bytes) else to_json(part, compact=True).encode()
+    return _base64(zlib.compress(data, 1))
 
 
 def document(sheets: Iterable[Sheet]) -> str:

@@ -44,6 +44,7 @@ def fit(explored: Explored) -> object:
         "on_devices": on_devices,
         "split": [(kind, plural(kind), size) for kind, size in split.items() if size],
         "notes": page_blocks([paragraph(map(Note, report.estimate))]),
+        "lacks_advice": _lacks_advice(report) and len(explored.instructions) > _MOST_ADVISED_UNASKED,
         "failure": page_blocks(log_view.with_module(report, 0)),
         "leads": leads_part(
             [
@@ -80,9 +81,13 @@ def _on_devices(subject: Subject, report: MemoryReport) -> Iterator[tuple[str, o
             yield device.name, verdict and _judged(verdict)
 
 
+def _lacks_advice(report: MemoryReport) -> bool:
+    return report.advice is None and report.scheduled
+
+
 def _advised(explored: Explored, report: MemoryReport) -> Iterator[Lead]:
     """A reader of the page cannot add `--advice`, so a small module gets it unasked."""
-    if report.advice is None and report.scheduled and len(explored.instructions) <= _MOST_ADVISED_UNASKED:
+    if _lacks_advice(report) and len(explored.instructions) <= _MOST_ADVISED_UNASKED:
         report = build(explored.subject, replace(explored.options("memory"), advice=True))
     for each in report.advice or ():
         if each.saved_bytes > WORTH_SAYING * report.needed_bytes or each.makes_it_fit:

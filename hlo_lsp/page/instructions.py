@@ -52,8 +52,11 @@ def instructions(explored: Explored) -> object:
     }
 
 
-def texts(explored: Explored) -> object:
-    """Only the instructions are sent, and nothing else of the log or source file that holds them."""
+def texts(explored: Explored) -> bytes | None:
+    """Only the instructions are sent, and nothing else of the log or source file that holds them.
+
+    They are joined by NUL, since JSON would take long to write and to read.
+    """
     try:
         module = real(explored.subject.file.document, explored.module).node
     except Refused:
@@ -65,8 +68,8 @@ def texts(explored: Explored) -> object:
     for number in compress(count(), map(attrgetter("stored_parts"), listed)):
         found[number] = listed[number].whole.text  # It may share its lines with others.
     if max(map(len, found), default=0) > _LONGEST_TEXT:
-        return list(map(shortened, found, repeat(_LONGEST_TEXT)))
-    return found
+        found = list(map(shortened, found, repeat(_LONGEST_TEXT)))
+    return "\0".join(map(str.replace, found, repeat("\0"), repeat("\ufffd"))).encode(errors="replace")
 
 
 def _opcode(name: str) -> tuple[str, str, str]:

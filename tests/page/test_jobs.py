@@ -389,6 +389,11 @@ def test_a_page_has_nothing_of_a_source_file_but_its_instructions():
     ]
 
 
+def test_a_nul_in_an_instruction_does_not_shift_the_texts_of_others():
+    text = 'ENTRY e {\nx = f32[] parameter(0), metadata={op_name="é\0"}\nROOT y = f32[] abs(x)\n}'
+    assert part_of(sheet_of(text), "texts") == text.replace("\0", "\ufffd").splitlines(True)[1:3]
+
+
 def test_it_follows_an_editors_cursor_and_edits_and_leads_back(show_html):
     page = show_html(page_of(TEXT), in_editor=True)
     page.click("#live td a:text('wide')")
@@ -436,6 +441,20 @@ def test_memory_is_coloured_by_python_lines_where_scopes_say_little(show_html, s
     source = f'op_name="jit(f)/jvp()/{scope}neg" source_file="/a.py" source_line=7'
     page = show_html(page_of(TEXT.replace(METADATA, source)))
     assert page.input_value('select[aria-label="Colours"]:visible') == colours
+
+
+def test_a_large_program_is_drawn_in_turn_and_says_what_it_leaves_out(show_html):
+    text = chain(5001).replace("negate(v0)", "all-gather(v0), dimensions={0}")
+    page = show_html(page_of(f"HloModule m, is_scheduled=true\n{text}"))
+    page.click("#tab-time")  # The memory tab is left before its tables' turn.
+    expect(page.locator("#view-time [aria-busy]")).to_have_count(0)
+    page.click("#tab-summary")
+    expect(page.locator("#view-summary")).to_contain_text("hlo-lsp memory --advice")
+    page.click("#tab-memory")
+    expect(page.locator("#live tbody").first).to_contain_text("v0")
+    page.fill("#search", "v1")
+    page.keyboard.press("Enter")
+    expect(fact(page, "Formula")).to_contain_text("hover in an editor")
 
 
 def test_a_large_programs_text_follows_its_first_picture(show_html):

@@ -24,4 +24,5 @@ def page_of(source, report="memory", **options):
 
 def part_of(sheet, name):
     """`sheet` may also be its JSON."""
-    return json.loads(zlib.decompress(b64decode(plain(sheet)["parts"][name])))
+    text = zlib.decompress(b64decode(plain(sheet)["parts"][name])).decode()
+    return text.split("\0") if name == "texts" else json.loads(text)

@@ -93,9 +93,11 @@ defineFacts(0, (id) => {
 
 defineFacts(5, (id) => {
   const withCode = (text) => text.split(/`+/).map((piece, index) => (index % 2 ? make("code", "", piece) : piece));
+  const mayLackOne = !parts.formulas && ["product", "collective", "movement", "reduction"].includes(hlo.family(id));
   return [
     ["Findings", listOf(parts.findings?.[id] ?? [], ([code, message]) => [message, aside(code)])],
     ...(parts.formulas?.[id] ?? []).map(([title, text]) => [title, ...withCode(text)]),
+    mayLackOne && ["Formula", make("span", "quiet", "A page this large has no formulas. The hover in an editor has them.")],
   ];
 });
 

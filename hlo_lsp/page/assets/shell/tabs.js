@@ -23,8 +23,9 @@ function definePicture(picture) {
   PICTURES.sort((a, b) => a.order - b.order);
 }
 
-async function unpacked(text) {
-  return new Response(new Response(bytesOf(text)).body.pipeThrough(new DecompressionStream("deflate"))).json();
+async function unpacked(name, base64) {
+  const inflated = new Response(new Response(bytesOf(base64)).body.pipeThrough(new DecompressionStream("deflate")));
+  return name === "texts" ? (await inflated.text()).split("\0") : inflated.json();
 }
 
 /** The browser's own way is several times as quick, but older versions of VS Code lack it. */
@@ -47,7 +48,7 @@ async function openSheet(sheet) {
   const isTextLate = texts.length > MOST_AWAITED_TEXT;
   const entries = [];
   // One at a time, so that the page stays responsive between them.
-  for (const [name, text] of Object.entries(isTextLate ? others : sheet.parts)) entries.push([name, await unpacked(text)]);
+  for (const [name, text] of Object.entries(isTextLate ? others : sheet.parts)) entries.push([name, await unpacked(name, text)]);
   if (sheet !== openingSheet) return;
   parts = Object.fromEntries(entries);
   hlo = parts.instructions ? new Hlo(parts) : null;
@@ -68,7 +69,7 @@ async function openSheet(sheet) {
 function addTexts(table, texts) {
   element("selection").ariaBusy = true;
   later(async () => {
-    if (table === hlo) table.texts = await unpacked(texts);
+    if (table === hlo) table.texts = await unpacked("texts", texts);
     described = element("selection").ariaBusy = null;
     drawSelection();
   });

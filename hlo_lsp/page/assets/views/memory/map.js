@@ -71,7 +71,9 @@ class AllocationMap extends Chart {
       if (y(base) - top < 12) continue;
       pen.fillRect(0, Math.round(top), this.left - 60, 0.5); // The axis has its labels between these two.
       pen.fillRect(this.left, Math.round(top), this.width, 0.5);
-      pen.fillText(`${allocation.number}: ${roleText(allocation)}, ${sizeText(allocation.bytes)}`, 0, top + 7, this.left - 60);
+      const pieces = [`${allocation.number}: ${roleText(allocation)},`, sizeText(allocation.bytes)];
+      const wraps = y(base) - top >= 26 && pen.measureText(pieces.join(" ")).width > this.left - 60;
+      (wraps ? pieces : [pieces.join(" ")]).forEach((text, row) => pen.fillText(text, 0, top + 7 + 13 * row, this.left - 60));
     }
   }
 

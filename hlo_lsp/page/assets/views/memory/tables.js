@@ -27,6 +27,7 @@ function bufferColumns(layers, keep) {
     { heading: "shape", kind: "code", value: (row) => row.shape },
     { ...sizeColumn("padding", "wasted"), cell: padding },
     { heading: "steps", kind: "number", isMinor: true, value: (row) => row.start, text: (row) => stepsText(row.start, row.end) },
+    { ...numberColumn("line", (row) => hlo.line(row.id), String), isMinor: true },
     hlo.hasLines && pythonColumn(pythonOf),
     { heading: "notes", value: notesOf },
     { heading: "operation", kind: "path", value: operationOf },

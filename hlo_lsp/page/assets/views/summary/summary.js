@@ -78,7 +78,9 @@ function leadsCard(fit, step) {
     list.replaceChildren(...(isShort ? [...memory, ...time.slice(0, 2)] : [...time, ...memory.slice(0, 2)]));
     order.textContent = !list.children.length ? "Nothing stands out." : isShort ? "memory first, since it may not fit" : "time first, and then memory";
   };
-  return { node: make("section", "card wide", make("div", "toolbar", make("h2", "", "What should I change first?"), order), list), update };
+  const command = make("code", "", "hlo-lsp memory --advice");
+  const lacking = fit?.lacks_advice ? make("p", "note", "For a program this large, what donating, recomputing or offloading would save is worked out only on request: ", command) : "";
+  return { node: make("section", "card wide", make("div", "toolbar", make("h2", "", "What should I change first?"), order), list, lacking), update };
 }
 
 defineTab("summary", {
