@@ -8,6 +8,7 @@ import pytest
 
 import hlo_lsp
 from hlo_lsp.base.records import plain
+from hlo_lsp.base.wording import size_text, time_text
 from hlo_lsp.reports.blocks import Paragraph, Table
 from hlo_lsp.workspace.uris import file_uri
 from tests.support.allocations import scheduled
@@ -441,6 +442,14 @@ def test_memory_is_coloured_by_python_lines_where_scopes_say_little(show_html, s
     source = f'op_name="jit(f)/jvp()/{scope}neg" source_file="/a.py" source_line=7'
     page = show_html(page_of(TEXT.replace(METADATA, source)))
     assert page.input_value('select[aria-label="Colours"]:visible') == colours
+
+
+def test_amounts_are_rounded_as_the_terminal_rounds_them(show_html):
+    numbers = [0, 1125, 1135, 1280, 1792, 2**25 - 3 * 2**18, 201 * 2**9, 1234567]
+    worded = show_html(page_of(TEXT)).evaluate(
+        "all => all.map((n) => [sizeText(n), timeText(n), numberText(n)])", numbers
+    )
+    assert worded == [[size_text(each), time_text(each), f"{each:,}"] for each in numbers]
 
 
 def test_a_large_program_is_drawn_in_turn_and_says_what_it_leaves_out(show_html):

@@ -74,7 +74,7 @@ function listOf(items, describe) {
 }
 
 const aside = (text) => make("span", "quiet", ` ${text}`);
-const withShape = (id) => [link(id), aside(`${hlo.shape(id).replace(/\{[^}]*\}/g, "")}, ${sizeText(hlo.bytes(id))}`)];
+const withShape = (id) => [link(id), aside(`${hlo.shape(id).replace(/\{[^}]*\}/g, "")},`), " ", make("span", "quiet unbroken", sizeText(hlo.bytes(id)))];
 
 function computationLink(computation) {
   const { name, root } = hlo.computations[computation];

@@ -4,7 +4,7 @@
 //   text(row)   what is shown and filtered by, if that is not the value
 //   cell(row)   the node to show
 //   kind        "number", which sorts largest first; "name"; "code"; "prose"; or a Python "line" or a "path", whose end says most
-//   isMinor     whether it is among the first to go on a second line
+//   isMinor     whether it is among the first to go on a second line; or `isMajor`, the last
 
 const USUAL_ROWS = 10;
 const PAGE_ROWS = 50;
@@ -147,21 +147,11 @@ class DataTable {
     return new Map(this.columns.map((column) => [column, widthsOf(column)]));
   }
 
-  /** With widths in pixels, the browser lays out each cell only once. `pinned` are further rows that should fit. */
-  setTracks(pinned) {
-    const further = this.measure(pinned);
-    const track = (column) => {
-      const { least, most } = this.widths.get(column);
-      return `minmax(${least}px, ${column.kind === "prose" ? "1fr" : `${Math.max(most, further.get(column).most)}px`})`;
-    };
-    const filler = this.beside.some(({ kind }) => kind === "prose") ? "" : " minmax(0, 1fr)";
-    this.table.style.gridTemplateColumns = this.beside.map(track).join(" ") + filler;
-  }
-
   /** Those that go on a second line. The first line takes each that still fits, from the most important down. */
   foldedColumns() {
     const importance = (column) => {
       if (!this.shown.some((row) => textIn(column, row))) return 0;
+      if (column.isMajor) return 8;
       return column.isMinor ? 3 : ({ prose: 1, path: 2, code: 4, line: 5, number: 6, name: 7 }[column.kind] ?? 3);
     };
     const folded = new Set();
@@ -173,12 +163,15 @@ class DataTable {
     return this.columns.filter((column) => folded.has(column));
   }
 
-  draw() {
+  /** `pinned` are further rows that must fit. With widths in pixels, the browser lays out each cell only once. */
+  draw(pinned = []) {
     const focused = this.node.contains(document.activeElement) && document.activeElement.dataset.control;
-    this.widths = this.measure(this.shown);
+    this.widths = this.measure([...this.shown, ...pinned]);
     this.folded = this.foldedColumns();
     this.beside = this.columns.filter((column) => !this.folded.includes(column));
-    this.setTracks([]);
+    const track = (column) => `minmax(${this.widths.get(column).least}px, ${column.kind === "prose" ? "1fr" : `${this.widths.get(column).most}px`})`;
+    const filler = this.beside.some(({ kind }) => kind === "prose") ? "" : " minmax(0, 1fr)";
+    this.table.style.gridTemplateColumns = this.beside.map(track).join(" ") + filler;
     const below = this.folded.length ? [make("th", "folded", ...this.folded.map((column) => this.sorter(column)))] : [];
     this.head.replaceChildren(make("tr", "", ...this.beside.map((column) => this.headingCell(column)), ...below));
     this.body.replaceChildren(...this.shown.map((row) => this.line(row)));
@@ -253,13 +246,14 @@ class DataTable {
   markSelection() {
     const id = selected();
     if (!(this.idOf ?? this.holds) || this.marked === id) return;
-    this.marked = id;
     const wanted = id < 0 ? [] : [id, hlo.host(id)];
     const isWanted = (row) => (this.holds ? id >= 0 && this.holds(row, wanted[1]) : wanted.includes(this.idOf(row)));
-    this.shown.forEach((row, index) => this.body.children[index].classList.toggle("selected", isWanted(row)));
     const { rows } = this.matches;
     const index = id < 0 || this.shown.some(isWanted) ? -1 : rows.findIndex(isWanted);
-    this.setTracks(index < 0 ? [] : [rows[index]]);
+    const isWider = ([column, { most }]) => most > this.widths.get(column).most;
+    if (index >= 0 && [...this.measure([rows[index]])].some(isWider)) this.draw([rows[index]]);
+    this.marked = id;
+    this.shown.forEach((row, number) => this.body.children[number].classList.toggle("selected", isWanted(row)));
     if (index < 0) return this.pinned.replaceChildren();
     const rank = d3.sum(rows, (_, other) => this.compare(other, index) <= 0);
     const line = Object.assign(this.line(rows[index]), { className: "selected" });

@@ -4,14 +4,18 @@
 const numberText = (number) => String(Number(Number(number).toFixed(3))).replace(/(?<!\.\d*)\B(?=(\d{3})+\b)/g, ",");
 const clamp = (number, low, high) => Math.max(low, Math.min(number, high));
 const counted = (count, noun) => `${numberText(count)} ${noun}${count === 1 ? "" : "s"}`;
-const shareText = (part, whole) => `${((100 * part) / (whole || 1)).toFixed(1)}%`;
-const threeDigits = (number) => Number(number.toPrecision(3));
+const shareText = (part, whole) => `${fixed((100 * part) / (whole || 1), 1)}%`;
+
+/** Python rounds an exact half to the even digit, and JavaScript rounds it up. `exact` has 30 digits too many. */
+const halfToEven = (exact) => Number(exact.replace(/(?<=[02468]\.?)5(?=0{29}(?!\d))/, "4"));
+const fixed = (number, decimals) => halfToEven(number.toFixed(decimals + 30)).toFixed(decimals);
+const threeDigits = (number) => Number(halfToEven(number.toExponential(32)).toPrecision(3));
 
 function sizeText(bytes) {
   const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
   const power = clamp(Math.floor(Math.log2(bytes) / 10), 0, units.length - 1);
   const scaled = bytes / 1024 ** power;
-  return `${Number(scaled.toFixed(scaled < 100 ? 1 : 0))} ${units[power]}`;
+  return `${Number(fixed(scaled, scaled < 100 ? 1 : 0))} ${units[power]}`;
 }
 
 function timeText(microseconds) {

@@ -54,7 +54,8 @@ function changedInstructions({ sides, rows, changes }) {
       if (!kind || !keys[line] || (!side && kind !== "removed")) return [];
       const [text, slash] = [texts[line], keys[line].lastIndexOf("/")];
       const start = text.indexOf(" = ") + 3;
-      return { row, kind, name: keys[line].slice(slash + 1), home: keys[line].slice(0, slash), line: numbers[line], what: what || text.slice(start, start + 140) };
+      const rest = text.length > start + 140 ? `${text.slice(start, start + 139)}…` : text.slice(start);
+      return { row, kind, name: keys[line].slice(slash + 1), home: keys[line].slice(0, slash), line: numbers[line], what: what || rest };
     }),
   );
 }

@@ -9,11 +9,11 @@ function programColumns(rows) {
   const leading = (row, text, changes) => (row.sheet && text ? placeLink(text, { sheet: row.sheet, ...changes }) : text);
   const figure = (tab, heading) => {
     const cell = (row) => row.figures[tab]?.[heading] ?? ["", 0];
-    return { heading, kind: "number", value: (row) => cell(row)[1], text: (row) => cell(row)[0], cell: (row) => leading(row, cell(row)[0], { tab }) };
+    return { heading, kind: "number", isMinor: tab === "cost" || heading === "peak", value: (row) => cell(row)[1], text: (row) => cell(row)[0], cell: (row) => leading(row, cell(row)[0], { tab }) };
   };
   const remark = (tab, heading) => {
     const value = (row) => row.remarks[tab]?.[heading] ?? "";
-    return { heading, kind: heading === "what changed" ? "prose" : "", value, cell: (row) => make("span", `programs-${TONES[value(row)] ?? "plain"}`, value(row)) };
+    return { heading, kind: heading === "what changed" ? "prose" : "", isMajor: heading === "verdict", value, cell: (row) => make("span", `programs-${TONES[value(row)] ?? "plain"}`, value(row)) };
   };
   return [
     { heading: "program", kind: "name", value: (row) => row.program, cell: (row) => leading(row, row.program) },
