@@ -1,6 +1,6 @@
 // Draws the blocks that reports/render/page.py sends.
 
-/** Replaces what `parent` holds, and gives the view of the tables, whose `update` draws them. `own` makes those with some titles. */
+/** Replaces what `parent` holds, and gives the view of the tables. For some titles, `own` has a function that makes the table instead. */
 function drawBlocks(parent, blocks, own = {}) {
   const tables = [];
   const draw = {
@@ -15,7 +15,9 @@ function drawBlocks(parent, blocks, own = {}) {
     },
   };
   parent.replaceChildren(...blocks.map((block) => draw[block.type](block)));
-  return together(tables);
+  const view = together(tables);
+  view.update();
+  return view;
 }
 
 function sentenceNode({ type, parts: own }) {

@@ -31,9 +31,9 @@ function choice(label, options, value, onChange) {
 /** Puts `between` between the items. */
 const joined = (items, between) => items.flatMap((item, index) => (index ? [between, item] : [item]));
 
-/** Asking the browser would make it lay the page out, so answers are kept until the theme changes. */
+/** Asking the browser would make it lay the page out, so answers are kept until the theme changes. A hidden frame may have none yet. */
 const theme = new Map();
-const themed = (property) => theme.get(property) ?? theme.set(property, getComputedStyle(document.body).getPropertyValue(property).trim()).get(property);
+const themed = (property) => theme.get(property) || theme.set(property, getComputedStyle(document.body).getPropertyValue(property).trim()).get(property);
 
 /** A colour of the theme, as a canvas takes it. */
 const colour = (name) => themed(`--${name}`);

@@ -64,9 +64,12 @@ class Hlo {
 
   /** `body/dot.3`. What is written inside its user goes by its place among the operands, as in `body/dot.3:1`. */
   key(id) {
-    const [user] = this.isUnnamed(id) ? this.users(id) : [];
-    if (user > id) return `${this.key(user)}:${this.operands(user).indexOf(id)}`;
-    return `${this.computations[this.homes[id]].name}/${this.data.names[id]}`;
+    const holderOf = (each) => (this.isUnnamed(each) ? this.users(each).find((user) => user > each) : undefined);
+    let [named, numbers] = [id, ""];
+    for (let user = holderOf(named); user !== undefined; user = holderOf(named)) {
+      [named, numbers] = [user, `:${this.operands(user).indexOf(named)}${numbers}`];
+    }
+    return `${this.computations[this.homes[named]].name}/${this.data.names[named]}${numbers}`;
   }
 
   opcode(id) {

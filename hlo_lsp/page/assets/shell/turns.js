@@ -30,5 +30,6 @@ function inTurn(root, draw) {
     isWaiting = true;
   };
   root.ariaBusy = true;
+  update(); // Pieces get their turns from the top down.
   return { update, repaint: () => view?.repaint() };
 }
