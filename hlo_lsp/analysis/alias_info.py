@@ -1,12 +1,12 @@
 """Which outputs an instruction must write into the buffers of its operands: XLA's AliasInfo."""
 
 from functools import cache
-from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import operand_aliases, string
 from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import Computation, Instruction

@@ -5,7 +5,6 @@ Two values do not interfere if one is defined first, and its last use is over be
 
 from enum import Enum, auto
 from functools import cache
-from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
@@ -13,6 +12,7 @@ from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue
 from hlo_lsp.analysis.ordering.hlo_ordering import HloOrdering, Order, is_inside
 from hlo_lsp.analysis.sharing import Sharing
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.handoffs import BODY, CONDITION
 
 

@@ -16,7 +16,6 @@ user they are one *conflict*, about `init`, and one copy before the loop mends i
 from collections.abc import Hashable
 from enum import Enum, auto
 from itertools import pairwise
-from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis, SharingCause
@@ -25,6 +24,7 @@ from hlo_lsp.analysis.ordering.hlo_ordering import is_inside
 from hlo_lsp.analysis.overwrites import Overwrite, overwrites
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.handoffs import BODY
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.revisions import Revision

@@ -16,7 +16,8 @@ A comment gives the source of any figure that comes from elsewhere.
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from hlo_lsp.base.tuples import NamedTuple
 
 _MIB, _GIB, _GIGA, _TERA = 2**20, 2**30, 10**9, 10**12
 _USUAL_PRODUCT_SHARE = 0.85  # For a device without a table, we assume the H100's in bf16.

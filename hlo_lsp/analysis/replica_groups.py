@@ -11,8 +11,8 @@ With 2 replicas of 2 partitions, where a device's number is `replica * 2 + parti
 from collections.abc import Sequence
 from itertools import pairwise
 from math import prod
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import replica_groups, source_target_pairs
 from hlo_lsp.ir.iotas import iota_devices, strided_offsets
 from hlo_lsp.ir.nodes import Instruction

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import zip_longest
 from math import prod
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Shape
 
 HOST_SPACE = 5

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from enum import StrEnum
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Final, Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Final, Generic, Protocol, TypeVar
 
 from hlo_lsp.base.text import Position, Range
+from hlo_lsp.base.tuples import NamedTuple
 
 if TYPE_CHECKING:  # Before Python 3.13, only a type checker knows a type variable's default.
     import typing_extensions

@@ -7,7 +7,9 @@ methods as it is imported, which for all of ours takes longer than a small file 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, cast, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast, dataclass_transform
+
+from hlo_lsp.base.tuples import NamedTuple
 
 T = TypeVar("T")
 R = TypeVar("R", bound="_Declared")

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import compress, groupby
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.records import field, replace
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files, stages
 from hlo_lsp.cli.arguments import add_module, add_paths, chosen_paths

@@ -5,11 +5,11 @@ import os
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.records import field, replace
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_paths, chosen_paths

@@ -4,10 +4,11 @@ import argparse
 import os
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from hlo_lsp.base.records import field, fields_of, to_json
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_module, add_paths, add_report_format, chosen_paths

@@ -4,10 +4,10 @@ import os
 import subprocess
 from collections import Counter
 from functools import cache
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.cli import stages
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module

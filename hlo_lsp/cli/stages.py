@@ -3,10 +3,10 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted
 from hlo_lsp.workspace.dump_name import dump_name
 from hlo_lsp.workspace.dumps import dump_at

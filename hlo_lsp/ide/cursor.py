@@ -1,9 +1,8 @@
 """What is at a position."""
 
-from typing import NamedTuple
-
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import Position
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.references import references, target

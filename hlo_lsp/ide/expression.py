@@ -5,9 +5,9 @@ and conversions are left out, unless there is nothing else. What does not fit be
 """
 
 from collections.abc import Callable, Container
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.nodes import Computation, Instruction

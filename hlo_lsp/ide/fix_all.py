@@ -1,9 +1,8 @@
 """Removing all dead code at once, and why some of it may stay."""
 
-from typing import NamedTuple
-
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.text import Edit
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.dce import hlo_module_dce
 from hlo_lsp.rewrite.guard import is_test

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.symbols.symbol import computation_range
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module

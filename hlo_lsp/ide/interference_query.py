@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice, product
-from typing import NamedTuple
 
 from hlo_lsp.analysis.buffer_liveness import InterferenceReason, Verdict
 from hlo_lsp.analysis.calls import CallFrame
@@ -12,6 +11,7 @@ from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Position
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.cursor import instruction_meant
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction

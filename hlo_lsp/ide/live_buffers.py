@@ -1,7 +1,5 @@
 """What is live at the peak or at an instruction, as a list to step through."""
 
-from typing import NamedTuple
-
 from hlo_lsp.analysis.memory.blame import Blame, Cause
 from hlo_lsp.analysis.memory.spaces import pool_name, pool_of_space
 from hlo_lsp.analysis.memory.timeline import Holding, Memory, inner_steps
@@ -9,6 +7,7 @@ from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.reports.report import measured

@@ -2,11 +2,11 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.text import Position, Range
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.cursor import instruction_at, instruction_meant
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.source_map import StackFrame

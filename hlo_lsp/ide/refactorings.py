@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
 
 from hlo_lsp.base.text import Edit, Position
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.cursor import instruction_at, touches
 from hlo_lsp.ide.diagnostics import wrapped_text

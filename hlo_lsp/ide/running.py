@@ -1,10 +1,10 @@
 """Runs a copy of a module for an editor, so that the document can be edited meanwhile."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from hlo_lsp.base.records import replace
 from hlo_lsp.base.text import Range
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.navigation.names import name_range
 from hlo_lsp.ide.shown_run import MOST_ELEMENTS, ModuleAsRun, ShownRun
 from hlo_lsp.ir.document import Document

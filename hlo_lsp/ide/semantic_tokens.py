@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.vocabulary import opcode_named
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction

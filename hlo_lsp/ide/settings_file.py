@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.ide.settings_table import IN_FILE, as_table, with_table
 from hlo_lsp.workspace import disk

@@ -4,11 +4,12 @@ Each mistake is a `ValueError` that names the key as the user wrote it.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from hlo_lsp.base.diagnostic import Severity
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.records import Record, declared_values, replace
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import camel_case
 from hlo_lsp.ide.settings import HEAD, OFF, Settings
 from hlo_lsp.ir.opcodes import JAX_VERSION

@@ -4,9 +4,9 @@ They are kept by name, since they outlive edits. Those of a module that has sinc
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide.inlay_hints import Hint, HintKind
 from hlo_lsp.ir.document import Document

@@ -1,8 +1,7 @@
 """The operands that the instruction at the cursor takes, and which of them is being typed."""
 
-from typing import NamedTuple
-
 from hlo_lsp.base.text import Position
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.completion.completer import context_at
 from hlo_lsp.ide.vocabulary import opcode_named

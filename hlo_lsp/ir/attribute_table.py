@@ -1,8 +1,9 @@
 """Every attribute, with its kind of value and a line of documentation. The opcode table lists them."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.value_kinds import FLAG, INTEGER, INTEGERS, STRING, ValueKind, choice
 

@@ -1,7 +1,6 @@
 """Classes of element types, and those that an operation accepts."""
 
-from typing import NamedTuple
-
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.shape import ELEMENT_BITS
 
 FLOATS = frozenset(name for name in ELEMENT_BITS if name[0] in "fb")

@@ -1,8 +1,8 @@
 """The columns of the opcode table: what the layers above may ask about an opcode."""
 
 from enum import Enum, Flag, auto
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attribute_table import Attribute
 from hlo_lsp.ir.element_types import Types
 

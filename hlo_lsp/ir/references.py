@@ -1,9 +1,9 @@
 """Where an instruction's text names other instructions and computations."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Span
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES
 from hlo_lsp.syntax.values.names import name_spans

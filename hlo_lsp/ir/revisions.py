@@ -13,9 +13,10 @@ comment, a rename, a change of metadata, or an edit that was undone comes out as
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hlo_lsp.base.records import Mutable, field
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.attribute_texts import Attributes
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE
 from hlo_lsp.syntax.shape import Shape

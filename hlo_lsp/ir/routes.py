@@ -6,8 +6,8 @@
 from collections.abc import Sequence
 from enum import IntEnum, auto
 from functools import lru_cache
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index, Shape
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.frame_tables import FrameTables
 from hlo_lsp.syntax.values.metadata import WrittenSource, written_source

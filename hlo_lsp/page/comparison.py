@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
-from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.differences import Differences, longest_rising
 from hlo_lsp.analysis.matching.fingerprints import is_shorthand
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.page.document import Sheet, sheet

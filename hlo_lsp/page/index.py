@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted
 from hlo_lsp.page.document import Sheet, sheet
 from hlo_lsp.page.explored import Explored

@@ -7,13 +7,13 @@ script has the kernels' times from `figures`. A measured step is a list of event
 from collections.abc import Callable, Iterator
 from math import inf, nextafter
 from operator import itemgetter
-from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.runs import Runs
 from hlo_lsp.analysis.cost.transfers import transfers
 from hlo_lsp.analysis.time.estimates import Estimates
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.records import replace
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.linking import written
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.page.columns import coded

@@ -1,8 +1,8 @@
 """The summary's answer to what should be changed first. Each lead only restates a row of a report."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.reports.blocks import Sentence, paragraph
 from hlo_lsp.reports.render.page import page_blocks
 from hlo_lsp.reports.source import PythonLine, python_text

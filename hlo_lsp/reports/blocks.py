@@ -5,10 +5,11 @@ module, so a worker process can send them.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.records import Mutable
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import size_text
 
 Row = TypeVar("Row")

@@ -3,8 +3,8 @@
 import os
 import shlex
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.reports.blocks import Block, Column, Heading, Sentence, paragraph, table
 from hlo_lsp.reports.report import Brief, Options

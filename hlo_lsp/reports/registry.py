@@ -8,7 +8,9 @@ An entry imports its report when it is called, so that a report costs nothing un
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from hlo_lsp.base.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from hlo_lsp.reports.report import Report

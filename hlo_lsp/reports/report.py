@@ -1,11 +1,12 @@
 """What a report on one module consists of. `registry.py` lists the reports."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.base.records import Record, abouts, field
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import listed, shortened
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.reports.blocks import Block

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.analysis.attribution import Attribution, Origin
 from hlo_lsp.analysis.scopes import Phase, Scopes
 from hlo_lsp.base.records import Record
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.source_map import StackFrame

@@ -7,10 +7,10 @@ only means that the module has to be read.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import split_lines
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.linking import written
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module

@@ -3,12 +3,13 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 from hlo_lsp.analysis.liveness.flow import STARTS
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import listed
 from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module

@@ -26,11 +26,12 @@ Steps, in `_undecided`:
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
-from typing import NamedTuple, NewType
+from typing import NewType
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Edit, Position, apply_edits
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite.changed_part import changed_part, stands_for
 from hlo_lsp.rewrite.editor import Editor

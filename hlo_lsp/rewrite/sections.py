@@ -2,12 +2,12 @@
 
 from bisect import bisect_right
 from itertools import pairwise
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.base.text import Edit
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.rewrite.splices import LineEdit, as_line_edits

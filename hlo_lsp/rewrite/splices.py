@@ -8,10 +8,11 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from operator import ge
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Edit, Position, Range, apply_edits
+from hlo_lsp.base.tuples import NamedTuple
 
 T = TypeVar("T")
 

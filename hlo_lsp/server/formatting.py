@@ -6,11 +6,12 @@ client that can limit a feature to one language is offered these late, for HLO a
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from lsprotocol import types
 
 from hlo_lsp.base.text import Edit
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.server.positions import Json
 from hlo_lsp.server.server import Server
 from hlo_lsp.server.view import View

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Anchor, Diagnostic, Severity
 from hlo_lsp.base.text import Range
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.diagnostics import RULES, capped
 from hlo_lsp.ide.diagnostics.runs import JoinedRuns, with_runs_joined
 from hlo_lsp.server.positions import Json

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from hlo_lsp.base import collector
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.server.jobs import Jobs
 from hlo_lsp.workspace.file import File, Reader
 from hlo_lsp.workspace.uris import disk_path

@@ -7,11 +7,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.text import Position
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, listed, shortened
 from hlo_lsp.syntax.check_patterns import parts
 

@@ -6,9 +6,9 @@ Its regular expressions are POSIX's extended ones, so Python's `re` cannot judge
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 
 _OPENING = regex(r"\{\{|\[\[(?!\[)")

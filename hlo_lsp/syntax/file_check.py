@@ -1,10 +1,10 @@
 """Reads the comments that FileCheck takes for directives."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.text import Position, Range
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.lexis import NAME, NAMES, SEPARATOR
 from hlo_lsp.syntax.source import Source
 from hlo_lsp.syntax.wrappers import unwrapped

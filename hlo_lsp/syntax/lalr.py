@@ -3,9 +3,10 @@
 import json
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from hlo_lsp.base.shipped import shipped_text
+from hlo_lsp.base.tuples import NamedTuple
 
 END = "$END"
 

@@ -2,10 +2,10 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.lexis import COMMENT
 
 _TOKEN = regex(rf"""({COMMENT.pattern})|"(?>[^"\\]++|\\.)*+"|[(){{}}\[\],]|[^\s(){{}}\[\],/"]++""", re.DOTALL)

@@ -6,10 +6,10 @@ and every wrong one, is walked token by token, by the same rules as XLA's parser
 
 import re
 from math import inf, isfinite
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Shape
 from hlo_lsp.syntax.values.grammar import (

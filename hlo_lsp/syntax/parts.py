@@ -1,10 +1,10 @@
 """The parts of a statement, and the patterns that find them in a line spaced as XLA prints it."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Anchor, Span
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.extents import Window
 from hlo_lsp.syntax.lexis import NAME
 

@@ -4,9 +4,9 @@ Each escape is replaced by what it stands for and padded with spaces, so that co
 """
 
 from functools import lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.lexis import NAME
 
 _HLO_START = rf"(?>\\[nrt]| )*+(?:(?:HloModule|ENTRY) %?[A-Za-z_]|%{NAME} [(=]|{NAME} \{{\\[nr])"

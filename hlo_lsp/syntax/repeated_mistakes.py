@@ -5,10 +5,10 @@ A dump that was cut off at some column, or that a newer XLA printed, has the sam
 
 from collections.abc import Callable
 from operator import itemgetter
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic, Replacement, Span
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.error_recovery import Outline
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, NAME
 from hlo_lsp.syntax.shape import ELEMENT_TYPES

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from math import prod
 from threading import Lock
-from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from mypy_extensions import mypyc_attr
+
+from hlo_lsp.base.tuples import NamedTuple
 
 Index = tuple[int, ...]
 """A path into a nested tuple; `()` is the whole."""

@@ -1,9 +1,8 @@
 """Finds the parts of a shape in its text."""
 
-from typing import NamedTuple
-
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.lists import item_extents
 from hlo_lsp.syntax.shape import Index
 from hlo_lsp.syntax.statements import InstructionText

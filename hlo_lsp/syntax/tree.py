@@ -1,7 +1,8 @@
 """What the grammar's rules reduce to. Offsets are in the window being read."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax import shape as shapes
 from hlo_lsp.syntax.lalr import Token
 from hlo_lsp.syntax.lexis import Mistake

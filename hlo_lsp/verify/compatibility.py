@@ -4,8 +4,8 @@ Layouts never count, nor does whether a dimension is dynamic. `?` matches any si
 """
 
 from functools import lru_cache
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import abridged, counted
 from hlo_lsp.ir.element_types import COMPLEX, FLOATS, SIGNED
 from hlo_lsp.syntax.shape import ELEMENT_BITS, UNBOUNDED, Index, Shape, index_text

@@ -1,8 +1,9 @@
 """Builds the diagnostics of the shape rules, and the phrases that they share."""
 
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Replacement, Severity, Span
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.syntax.shape import Index, Shape
 from hlo_lsp.syntax.shape_spans import shape_span

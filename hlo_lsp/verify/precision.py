@@ -1,8 +1,7 @@
 """`mixed-precision`: floating-point types that differ where only some backends let them."""
 
-from typing import NamedTuple
-
 from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.element_types import FLOATS
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Trait

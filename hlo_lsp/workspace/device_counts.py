@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
-from typing import NamedTuple
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import replica_groups, sharding
 from hlo_lsp.ir.document import Document
 from hlo_lsp.syntax.device_lines import lines_naming_devices

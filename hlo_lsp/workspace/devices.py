@@ -1,11 +1,11 @@
 """The device that a dump was compiled for, from the description that XLA writes beside it."""
 
 import re
-from typing import NamedTuple
 
 from hlo_lsp.analysis.device_table import Device, device_named
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dumps import module_file
 

@@ -10,9 +10,9 @@ module_0007.sm_9.0a_gpu_after_optimizations.txt                if the module's n
 """
 
 import re
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 
 _DUMP = regex(r"((?:.*\.)??)module_([0-9]{4,20})\.(.+)\.(?:txt|hlo\.pb)(?:\.gz|\.xz)?", re.DOTALL)
 _FORM = regex(r"\.(txt|hlo\.pb)(?:\.gz|\.xz)?\Z")

@@ -6,7 +6,8 @@ entry's name, and each envelope around it adds a tag and a length.
 
 import re
 from enum import Enum
-from typing import NamedTuple
+
+from hlo_lsp.base.tuples import NamedTuple
 
 _LENGTH = rb"[\x80-\xff]{0,4}[\x00-\x7f]"
 _FIRST_FIELD = rb"\n" + _LENGTH

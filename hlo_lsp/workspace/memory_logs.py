@@ -16,11 +16,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from hlo_lsp.base.byte_counts import SIZE, parse_size
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.logs import from_logs_beside
 

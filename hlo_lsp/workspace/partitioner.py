@@ -2,9 +2,9 @@
 
 import os
 from functools import lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dumps import dump_at, stage_file
 from hlo_lsp.workspace.logs import from_logs_beside

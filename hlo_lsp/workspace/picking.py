@@ -1,9 +1,9 @@
 """Which module a user means, in a folder, a profile or a log that has several."""
 
 import os
-from typing import NamedTuple
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened, size_text
 from hlo_lsp.workspace import bundles, disk
 from hlo_lsp.workspace.dumps import dump_at, module_name_in

@@ -6,10 +6,11 @@ of its events and of their stats, and everything else refers to them by number.
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from hlo_lsp.backend.schemas import classes
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace.forms import Form, binary_form
 from hlo_lsp.workspace.protos import parsed
 

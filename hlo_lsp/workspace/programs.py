@@ -1,7 +1,6 @@
 """The programs in a folder: each is one module's dumps at all their stages."""
 
-from typing import NamedTuple
-
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dump_name import DumpName, dump_name
 from hlo_lsp.workspace.dumps import dumps_among

@@ -1,11 +1,12 @@
 """Takes a module, and XLA's buffer assignment for it, out of the protos that wrap them."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from google.protobuf.message import DecodeError
 
 from hlo_lsp.backend.schemas import classes
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace.forms import Form
 
 # From XLA's hlo.proto, xla_data.proto and compile_options.proto.

@@ -2,9 +2,10 @@
 
 import array
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from hlo_lsp.backend.schemas import classes
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace.protos import parsed
 
 # From `LiteralProto` in XLA's xla_data.proto. Packed floats and bools read as their own bytes.

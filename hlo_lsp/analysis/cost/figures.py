@@ -1,9 +1,9 @@
 """The three figures of a cost, and the sizes that they are made from."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from hlo_lsp.analysis.sizes import data_bytes
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import TOKEN, Shape
 

@@ -5,12 +5,12 @@ collective in each fusion that runs while it is under way, and gives the repeats
 """
 
 from collections import Counter
-from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.figures import MOST, first_result, shape_of
 from hlo_lsp.analysis.cost.runs import Runs
 from hlo_lsp.analysis.sizes import data_bytes
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import flag, frontend_attributes
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family, Trait

@@ -8,11 +8,11 @@ is missing altogether, it may be anything above.
 """
 
 from bisect import bisect_right
-from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.keep_rules import KeepReason
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions, Reasons
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcodes import OPCODES

@@ -20,7 +20,6 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from copy import copy
 from itertools import filterfalse
 from operator import attrgetter
-from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.broken_text import guesses_for
 from hlo_lsp.analysis.liveness.flow import Flow, Node, whole_signature
@@ -30,6 +29,7 @@ from hlo_lsp.analysis.liveness.masks import WHOLE, bit_at, full
 from hlo_lsp.analysis.liveness.solver import POSITION_ORDER, Solver, in_position_order, plainly_feeds_result
 from hlo_lsp.analysis.liveness.widening import Widening
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.linking import position_of
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.revisions import Revision

@@ -16,9 +16,10 @@ from enum import StrEnum
 from functools import lru_cache
 from hashlib import blake2b
 from math import prod
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from hlo_lsp.analysis.replica_groups import listed_groups, mesh_sharding_devices
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import COMMON_ATTRIBUTES, Attribute
 from hlo_lsp.ir.iotas import iota_devices

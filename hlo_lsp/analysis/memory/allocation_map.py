@@ -1,13 +1,12 @@
 """Where in an assignment each buffer lies, and when. The assignment may be XLA's or ours."""
 
-from typing import NamedTuple
-
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.memory.assignment import Assignment
 from hlo_lsp.analysis.memory.buffer_assignment import OurAssignment
 from hlo_lsp.analysis.memory.timeline import Holding, Memory
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 
 
 class _Placed(NamedTuple):

@@ -5,12 +5,12 @@ allocation 5: size 129, preallocated-temp:
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with

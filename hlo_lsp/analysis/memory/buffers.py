@@ -2,7 +2,6 @@
 
 from enum import StrEnum
 from functools import cache
-from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
@@ -14,6 +13,7 @@ from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import capped, memory_space, padded_bytes
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Shape
 

@@ -10,7 +10,6 @@ The reason is whatever would then go wrong.
 
 from bisect import bisect_left
 from enum import StrEnum
-from typing import NamedTuple
 
 from hlo_lsp.analysis.buffer_liveness import BufferLiveness, Verdict
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
@@ -22,6 +21,7 @@ from hlo_lsp.analysis.program import Program, program_around
 from hlo_lsp.analysis.sharing import same_memory
 from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with

@@ -4,7 +4,6 @@ XLA gives a donated array to an output of the same size in the same memory space
 """
 
 from collections.abc import Callable, Container, Hashable, Iterator
-from typing import NamedTuple
 
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
@@ -12,6 +11,7 @@ from hlo_lsp.analysis.memory.partitioning import is_unpartitioned
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import memory_space, padded_bytes
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import buffer_donors, entry_layout, input_output_aliases
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction, Module
 from hlo_lsp.ir.revisions import Revision

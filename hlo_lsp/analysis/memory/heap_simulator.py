@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
-from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.memory.buffers import Buffer
@@ -10,6 +9,7 @@ from hlo_lsp.analysis.memory.occupancy import TakenAddresses
 from hlo_lsp.analysis.sizes import rounded_up
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 
 # Most of a large program's buffers are too small to matter, and finding the best gap for each is slow.

@@ -1,8 +1,7 @@
 """The VMEM that a TPU's kernel takes for its blocks and scratch while it runs. No buffer shows it."""
 
-from typing import NamedTuple
-
 from hlo_lsp.analysis.memory.spaces import VMEM
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.values.backend_config import BackendConfig, integer_of
 
 

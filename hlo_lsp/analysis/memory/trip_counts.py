@@ -1,12 +1,11 @@
 """How often a loop runs, where the dump says so or the counter is plain to see."""
 
-from typing import NamedTuple
-
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import config_of
 from hlo_lsp.ir.handoffs import BODY, CONDITION
 from hlo_lsp.ir.nodes import Instruction

@@ -7,10 +7,10 @@ everything is stuck, one channel on the cycle goes ahead with the members that a
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.records import Mutable, field
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import integer
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Trait

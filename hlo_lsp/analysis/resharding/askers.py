@@ -2,10 +2,10 @@
 
 from collections.abc import Container
 from heapq import heappop, heappush
-from typing import NamedTuple
 
 from hlo_lsp.analysis.resharding.specs import exchange_before
 from hlo_lsp.analysis.resharding.stages import stage_shape
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
 from math import prod
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from hlo_lsp.analysis.cost.mesh_axes import axes_along
 from hlo_lsp.analysis.cost.transfers import Transfer, placement_key
@@ -26,6 +26,7 @@ from hlo_lsp.analysis.resharding.stages import Stages, stage_shape
 from hlo_lsp.analysis.resharding.stated import Stated, name_endings, starts_with
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import frontend_attributes, integers
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family

@@ -1,6 +1,8 @@
 """What an estimate gives. Times are in microseconds, on one device."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from hlo_lsp.base.tuples import NamedTuple
 
 Bound = Literal["compute", "memory", "network", "latency"]
 

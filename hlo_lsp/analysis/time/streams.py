@@ -2,9 +2,9 @@
 
 from collections import OrderedDict, defaultdict
 from enum import Enum, auto
-from typing import NamedTuple
 
 from hlo_lsp.analysis.time.figures import Duration
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.corrections import length_along
 from hlo_lsp.analysis.cost.figures import MOST, elements, first_result, shape_of, size
 from hlo_lsp.analysis.cost.rules import minor_to_major
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import integers, slices, window
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait

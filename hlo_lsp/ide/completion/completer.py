@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from hlo_lsp.analysis.cost.mesh_axes import meshes_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.text import Position, Range, split_lines, text_between
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.completion import tables
 from hlo_lsp.ide.completion.configs import config_items

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from functools import cache
 from itertools import count
-from typing import NamedTuple
 
 from hlo_lsp.base import markdown
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.vocabulary import opcode_lines, type_meaning, word_meaning
 from hlo_lsp.ir import value_kinds as kinds
 from hlo_lsp.ir.attribute_table import Attribute

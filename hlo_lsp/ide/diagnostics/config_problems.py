@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Severity
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.explain import config_keys as table
 from hlo_lsp.ide.explain.config_keys import ConfigKey, config_keys

@@ -7,12 +7,12 @@ An instruction gets one diagnostic for all of its dead elements, which says what
 """
 
 from functools import partial
-from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import liveness_of
 from hlo_lsp.analysis.liveness.masks import missing
 from hlo_lsp.analysis.sizes import padded_bytes
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.ide.diagnostics.rule import Action, Rule, described
 from hlo_lsp.ir.nodes import Instruction, Module

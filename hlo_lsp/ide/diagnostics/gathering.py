@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import chain
 from operator import attrgetter
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic, Severity
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.diagnostics.excuses import unexcused, unexcused_in
 from hlo_lsp.ide.diagnostics.registry import RULES
 from hlo_lsp.ide.diagnostics.versions import for_version

@@ -1,11 +1,12 @@
 """What a diagnostic's file declares: its severity and traits, its check, and its fixes."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Related, Severity, Span
 from hlo_lsp.base.records import Record
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.ir.revisions import Revision

@@ -5,9 +5,9 @@ JAX takes hundreds of elements out of a loop's result and reads few, and leaves 
 
 from itertools import count, groupby
 from operator import attrgetter, sub
-from typing import NamedTuple
 
 from hlo_lsp.base.diagnostic import Diagnostic
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.diagnostics.registry import RULES
 
 _SHORTEST_RUN = 20

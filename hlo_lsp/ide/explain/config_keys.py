@@ -1,8 +1,8 @@
 """The keys of the `backend_config`s that XLA's loops, and its GPU and CPU backends, read."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import camel_case
 from hlo_lsp.syntax.values.backend_config import CONFIG_ATTRIBUTE
 

@@ -1,11 +1,11 @@
 """A line or two on the opcode, attribute, shape or keyword at a position."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from hlo_lsp.base import markdown
 from hlo_lsp.base.diagnostic import Span
 from hlo_lsp.base.text import Position
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.explain.shapes import layout_lines, shape_lines, type_lines
 from hlo_lsp.ide.explain.values import value_lines

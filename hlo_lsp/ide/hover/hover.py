@@ -4,10 +4,10 @@ Neovim shows Markdown nearly as it is written, so this keeps to short bullets an
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from hlo_lsp.base import markdown
 from hlo_lsp.base.text import Position, Range
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide.cost_notes import hover_notes
 from hlo_lsp.ide.explain.explanation import Explanation, explain

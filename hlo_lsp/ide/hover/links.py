@@ -1,12 +1,13 @@
 """Names as links, and lists cut short, for hovers."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.base import markdown
 from hlo_lsp.base.text import Range
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.navigation.names import name_range
 from hlo_lsp.ide.python_source import Sources

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_alias_analysis import HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue
@@ -17,6 +16,7 @@ from hlo_lsp.analysis.program import Program, program_around, program_of
 from hlo_lsp.analysis.sizes import capped, padded_bytes
 from hlo_lsp.base import markdown
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide.hover.links import Links, first_few
 from hlo_lsp.ide.hover.pending import Pending

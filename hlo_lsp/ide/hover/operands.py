@@ -1,11 +1,11 @@
 """Where an operand's data really comes from, behind tuples, copies and async pairs."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base import markdown
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide.hover.links import MOST_LISTED, Links, first_few
 from hlo_lsp.ir.attributes import string

@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from heapq import nsmallest
-from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_alias_analysis import SharingCause
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.interfering_values import interfering_values
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.real_uses import Purpose, RealUse
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import size_text
 from hlo_lsp.ide.hover.links import MOST_LISTED, Links, first_few
 from hlo_lsp.ir.nodes import Instruction

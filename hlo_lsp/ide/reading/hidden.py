@@ -1,9 +1,10 @@
 """What reading mode hides."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.document import Document
 from hlo_lsp.syntax.clutter import Clutter, clutter_in
 from hlo_lsp.syntax.offsets import line_range

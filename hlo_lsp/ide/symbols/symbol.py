@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.base.text import Range
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, shortened
 from hlo_lsp.ide.navigation.names import name_range
 from hlo_lsp.ir.nodes import Computation, ImplicitInstruction, Instruction, Module

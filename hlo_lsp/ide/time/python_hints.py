@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.cost.hlo_cost_analysis import has_own_steps
@@ -14,6 +13,7 @@ from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.records import Mutable, Record, field
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened, size_text
 from hlo_lsp.ide.python_source import Sources
 from hlo_lsp.ide.time.notes import heat_text

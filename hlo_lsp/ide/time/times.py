@@ -1,8 +1,9 @@
 """The times of an open module. Until a profile is found, this loads none of the code that reads one."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from hlo_lsp.base.records import Record
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.reports.report import Subject, has_entry
 from hlo_lsp.workspace import disk

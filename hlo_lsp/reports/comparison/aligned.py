@@ -1,12 +1,13 @@
 """Two modules printed so that a text diff shows only real changes: partners have one name and one place."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from hlo_lsp.analysis.matching.differences import ENTRY_LAYOUT, Differences, closing_meanings, header_meanings
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints, Label, is_shorthand
 from hlo_lsp.analysis.matching.matcher import known_entry
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.reports.comparison.changes import shown_name, spelling
 from hlo_lsp.syntax.lexis import CALLEE_ATTRIBUTES, CONTROL_ATTRIBUTE, LIST_ATTRIBUTES, names_in

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple, Self
+from typing import Self
 
 from hlo_lsp.analysis.cost.hlo_cost_analysis import TrueCosts
 from hlo_lsp.analysis.cost.runs import Runs, Totals
@@ -19,6 +19,7 @@ from hlo_lsp.analysis.time.estimates import Estimates
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.forks import Fork
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.reports.comparison.changes import find, full_name
 from hlo_lsp.reports.comparison.records import BufferChange, LineChange, SideFigures, TrafficChange

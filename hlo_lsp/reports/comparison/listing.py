@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from itertools import filterfalse
-from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.analysis.matching.fingerprints import is_shorthand
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.reports.comparison.changes import change_text, instruction_text, shown_name, tally
 from hlo_lsp.reports.comparison.records import ChangeListing, ComputationChanges, ListedChange

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterator
-from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.document import Document
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.file import Reader

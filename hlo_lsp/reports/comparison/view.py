@@ -1,8 +1,9 @@
 """A comparison as blocks: the verdict, the figures that changed, and then the changes by computation."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, listed, shortened, size_text, time_text
 from hlo_lsp.reports.blocks import Block, Detail, Listing, Note, Sentence, paragraph
 from hlo_lsp.reports.comparison.changes import became

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from math import floor, prod
-from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.mesh_axes import axes_along
 from hlo_lsp.analysis.cost.runs import Runs
@@ -12,6 +11,7 @@ from hlo_lsp.analysis.replica_groups import device_groups, device_pairs, written
 from hlo_lsp.analysis.scopes import Phase
 from hlo_lsp.analysis.time.estimates import Estimates, assumed_device
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with

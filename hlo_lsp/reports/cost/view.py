@@ -1,9 +1,10 @@
 """The cost report as blocks: the totals, the collectives, and what costs most."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.reports.blocks import (
     Block,

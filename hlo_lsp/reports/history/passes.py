@@ -8,9 +8,9 @@ fixes its place, so no change is ever put down to it.
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.dump_name import DumpName
 

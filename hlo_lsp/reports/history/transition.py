@@ -1,13 +1,12 @@
 """What one pass did to each instruction. It holds names and no graph, so it takes little room."""
 
-from typing import NamedTuple
-
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.analysis.matching.fingerprints import is_shorthand
 from hlo_lsp.analysis.matching.moves import source_of
 from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.analysis.sizes import memory_space
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.reports.comparison.changes import change_text, full_name, instruction_text, shown_name
 from hlo_lsp.reports.history.records import EventKind

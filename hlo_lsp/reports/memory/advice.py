@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.memory.buffer_assignment import CPU, buffer_assignment
@@ -17,6 +16,7 @@ from hlo_lsp.analysis.memory.savings.rounds import end_of
 from hlo_lsp.analysis.memory.savings.scans import Scan, checkpoint_scan, differentiated_scans
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import listed, shortened, size_text
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.reports.memory.groupings import argument_path

@@ -1,13 +1,13 @@
 """Why a copy is there and why a layout pads, as plain text for reports or as Markdown for hovers."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from hlo_lsp.analysis.buffer_liveness import InterferenceReason, Verdict
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue
 from hlo_lsp.analysis.memory.copies import Copy, Why, loops_around
 from hlo_lsp.analysis.memory.spaces import space_name
 from hlo_lsp.analysis.sizes import TiledDimension, capped, memory_space, padded_bytes, padded_dimensions
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, listed, shortened, size_text
 from hlo_lsp.reports.words import quoted, result_text
 from hlo_lsp.syntax.shape import COMBINED, Shape

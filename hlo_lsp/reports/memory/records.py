@@ -1,12 +1,12 @@
 """The records of `memory --format json`, which docs/memory.md describes. Lines count from 1."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.buffers import BufferKind
 from hlo_lsp.base.byte_counts import parse_size
 from hlo_lsp.base.records import LazyRecord, Record
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.reports.report import Options, option, switch, whole_number
 from hlo_lsp.reports.result import Result
 from hlo_lsp.reports.source import PythonLine

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from math import ceil
-from typing import NamedTuple
 
 from hlo_lsp.analysis.sizes import HOST_SPACE
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import listed, shortened, size_text
 from hlo_lsp.reports.blocks import Block, Detail, Link, Note, Sentence, Strong, paragraph
 from hlo_lsp.reports.memory import log_view, tables

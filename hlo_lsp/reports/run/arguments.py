@@ -5,10 +5,10 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from hlo_lsp.analysis.index_bounds import index_bounds
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, listed, shortened
 from hlo_lsp.ir.element_types import INTEGERS
 from hlo_lsp.ir.nodes import Instruction, Module

@@ -8,11 +8,11 @@ and at a select only by those that were taken.
 
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
-from typing import NamedTuple
 
 from hlo_lsp.backend.messages import RESULT, Message
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.records import fields_of
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.opcode_traits import Family
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.reports.run.records import OddValue

@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 from hlo_lsp.analysis.cost.custom_calls import target_of
 from hlo_lsp.analysis.memory.timeline import peaks
 from hlo_lsp.backend.client import Limits, TimedOut, ask
 from hlo_lsp.backend.messages import Message
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, shortened, size_text
 from hlo_lsp.ir.attributes import integer, partition_count, replica_groups, source_target_pairs
 from hlo_lsp.ir.nodes import Instruction, Module

@@ -1,11 +1,11 @@
 """What `reduce` can test for by itself. Each is made from the input, and then judges smaller modules."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from hlo_lsp.backend.client import Aborted
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import listed, shortened
 from hlo_lsp.reports.run.odd_values import first_odd_values
 from hlo_lsp.reports.run.passes import changing_passes, differences_without

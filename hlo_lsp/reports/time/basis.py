@@ -1,8 +1,7 @@
 """What a time report was worked out from. The report has sums, and a picture of the step needs more."""
 
-from typing import NamedTuple
-
 from hlo_lsp.analysis.time.estimates import Estimates
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.reports.time.measured import MeasuredTimes
 from hlo_lsp.reports.time.records import TimeReport
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.figures import MOST
 from hlo_lsp.analysis.cost.runs import Runs
@@ -10,6 +9,7 @@ from hlo_lsp.analysis.cost.transfers import chain_from, transfers
 from hlo_lsp.analysis.device_table import Device, device_named
 from hlo_lsp.analysis.time.estimates import Estimates, assumed_device
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.reports.report import Subject
 from hlo_lsp.reports.time.measured import MeasuredTimes

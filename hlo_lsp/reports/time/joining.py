@@ -4,10 +4,10 @@ Names alone cannot tell: the same function, compiled for another batch size, has
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import listed, shortened
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.reports.report import Subject

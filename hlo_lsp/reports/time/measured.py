@@ -2,12 +2,12 @@
 
 from functools import cached_property
 from statistics import median_high
-from typing import NamedTuple
 
 from hlo_lsp.analysis.cost.runs import Runs
 from hlo_lsp.analysis.cost.transfers import Transfer
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.reports.time.joining import Joined
 from hlo_lsp.reports.time.measuring import EventRole, Measurement, Sums

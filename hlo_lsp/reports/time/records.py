@@ -4,13 +4,13 @@ Times are in microseconds, on one device. What is not known is None.
 """
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from hlo_lsp.analysis.device_table import DEVICES, Device, device_named
 from hlo_lsp.analysis.scopes import Phase
 from hlo_lsp.analysis.time.figures import Bound
 from hlo_lsp.base.records import Record, replace
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import listed, shortened
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.reports.report import Options, option

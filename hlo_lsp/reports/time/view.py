@@ -3,8 +3,8 @@
 from bisect import bisect
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, shortened, time_text
 from hlo_lsp.reports.blocks import (
     Block,

@@ -1,9 +1,9 @@
 """The records of `analyze --format json`. A place is `computation/instruction{index}`."""
 
 from abc import abstractmethod
-from typing import NamedTuple
 
 from hlo_lsp.base.records import LazyRecords, Record
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.reports.report import Options, switch
 from hlo_lsp.reports.result import Result
 

@@ -1,11 +1,10 @@
 """Counts the instructions that would go if a loop, call or tuple lost its dead elements."""
 
-from typing import NamedTuple
-
 from hlo_lsp.analysis.liveness.hlo_liveness_analysis import HloLivenessAnalysis, liveness_of
 from hlo_lsp.analysis.liveness.masks import full, missing
 from hlo_lsp.analysis.liveness.solver import NOT_PLAIN
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.revisions import Revision
 from hlo_lsp.rewrite.dce.removal import dead_graph, element_owners

@@ -5,12 +5,12 @@ parameter of the entry, which cannot change. It then gets a new tuple of the ele
 """
 
 from functools import cache
-from typing import NamedTuple
 
 from hlo_lsp.analysis.liveness.flow import STARTS
 from hlo_lsp.analysis.liveness.masks import full, narrowed, nested, part, parts
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.rewrite.editor import Editor
 from hlo_lsp.rewrite.tuple_attributes import new_numbers

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from hashlib import sha256
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.handoffs import TUPLES
 from hlo_lsp.rewrite import gate
 from hlo_lsp.rewrite.draft import Draft, DraftLine

@@ -5,8 +5,8 @@ The operand is laid out as it lies in memory, tiles and their padding included. 
 
 from collections.abc import Iterator, Sequence
 from math import prod
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.rewrite.runnable.lines import Lines, braced
 from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Shape, array
 from hlo_lsp.verify.layouts import layout_of

@@ -1,10 +1,9 @@
 """Replaces what XLA's CPU back end cannot take with plain HLO that has the same values."""
 
-from typing import NamedTuple
-
 from hlo_lsp.analysis.cost.custom_calls import target_of
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ir.element_types import FLOATS
 from hlo_lsp.ir.nodes import Computation, Instruction, Module

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import count
-from typing import NamedTuple
 
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.element_types import FLOATS
 from hlo_lsp.rewrite.draft import Draft, DraftLine
 from hlo_lsp.rewrite.runnable.lines import COUNTER, Lines, braced

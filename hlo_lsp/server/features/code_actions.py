@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import chain
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
@@ -12,6 +12,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.text import Range
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ide import code_actions
 from hlo_lsp.ide.cursor import name_at

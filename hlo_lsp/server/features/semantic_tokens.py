@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import accumulate, compress, count
 from operator import ne, sub
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from lsprotocol import types
 
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ide.semantic_tokens import FLAGS, KINDS, WIDTH, Run, Tokenizer
 from hlo_lsp.ir.document import Document
 from hlo_lsp.server.positions import Json

@@ -14,9 +14,10 @@ import codecs
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple, NewType
+from typing import NewType
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.hosts.placeholders import FORMAT, QUOTED_FIELD
 
 RealText = NewType("RealText", str)  # No part of it is a mask.

@@ -2,9 +2,9 @@
 
 import re
 from enum import IntEnum
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.hosts.regions import Region
 from hlo_lsp.syntax.hosts.surroundings import Surroundings, Use
 

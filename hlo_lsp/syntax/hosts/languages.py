@@ -6,10 +6,10 @@ only the lines of the strings and comments that it touched are scanned again.
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.text import Position
+from hlo_lsp.base.tuples import NamedTuple
 
 
 class Literal(NamedTuple):

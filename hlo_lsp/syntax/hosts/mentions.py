@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from itertools import compress, count
 from string import ascii_letters, digits
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.text import Position, Range
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.hosts.languages import Literal
 from hlo_lsp.syntax.hosts.regions import Region
 from hlo_lsp.syntax.hosts.surroundings import Surroundings

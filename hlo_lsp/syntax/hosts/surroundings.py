@@ -5,9 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.hosts.languages import Literal, Scanner
 from hlo_lsp.syntax.hosts.placeholders import Placeholders
 from hlo_lsp.syntax.hosts.regions import Region

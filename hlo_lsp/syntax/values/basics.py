@@ -6,9 +6,9 @@ A regular expression accepts the form that XLA prints; anything else goes to the
 import re
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.lalr import Token, Tree
 from hlo_lsp.syntax.shape import Index

@@ -7,11 +7,12 @@ protocol buffers, with which XLA reads a config: keys may be bare, quotes single
 import re
 from bisect import bisect_left
 from enum import Enum, auto
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from hlo_lsp.base.cancellation import checkpoint
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.records import Mutable, field
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.values.grammar import Extent, Malformed
 

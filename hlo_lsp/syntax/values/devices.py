@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.lalr import Tree
 from hlo_lsp.syntax.values.basics import read_integer_lists

@@ -3,9 +3,8 @@
 #sdy.mesh<["data"=2, "model"=4]>        mesh['data'=2,'model'=4]
 """
 
-from typing import NamedTuple
-
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 
 _MESH = regex(r"mesh<?\[([^\[\]\n]{1,2000}+)\](?:,\s*+device_ids=(?:\[([0-9, ]*+)\]|(\()))?")
 _AXIS = regex(r"""['"]([^'"\\]++)\\?['"]\s*+=\s*+([0-9]{1,9})""")

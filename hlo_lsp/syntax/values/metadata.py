@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.lalr import Token, Tree
 from hlo_lsp.syntax.lexis import MAX_DEPTH

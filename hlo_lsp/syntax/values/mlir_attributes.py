@@ -1,8 +1,9 @@
 """Reads a dictionary of MLIR attributes, such as `{uplo = 76 : ui8, name = "x"}`."""
 
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 
 
 class Typed(NamedTuple):

@@ -1,8 +1,7 @@
 """Readers of the values that hold shapes."""
 
-from typing import NamedTuple
-
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.syntax.literals import LiteralReader
 from hlo_lsp.syntax.shape import Shape

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.lalr import Tree
 from hlo_lsp.syntax.values.devices import (
     COUNTS,

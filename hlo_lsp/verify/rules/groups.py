@@ -1,8 +1,8 @@
 """Which devices take part in a collective. This depends on the counts in the module's header."""
 
 from enum import Enum, auto
-from typing import NamedTuple
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted
 from hlo_lsp.ir.attributes import flag, integer, replica_groups
 from hlo_lsp.ir.nodes import Instruction

@@ -5,9 +5,9 @@ lasts until a second event, `end: NAME`, which is sometimes missing.
 """
 
 from collections import defaultdict
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace.recordings.planes import Line, Plane, number_in
 from hlo_lsp.workspace.recordings.programs import EventSpans, Kernel, RecordedStep, Recording, Track
 

@@ -1,9 +1,10 @@
 """The names, opcodes and shapes in a profile's module. Unlike its text, these need no jaxlib."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from hlo_lsp.backend.schemas import classes
 from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.workspace.forms import Form
 from hlo_lsp.workspace.protos import parsed

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace.profiles import XSPACE_CLASSES
 
 Stats = dict[str, object]

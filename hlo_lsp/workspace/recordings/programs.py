@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from operator import add, gt
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from hlo_lsp.base.records import Mutable, field
+from hlo_lsp.base.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from hlo_lsp.workspace.recordings.outline import Outline

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, compress, count, filterfalse, groupby, pairwise, repeat
 from operator import add, eq, lt
-from typing import NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.workspace.profiles import XSPACE_CLASSES, program_named
 from hlo_lsp.workspace.recordings.planes import Line, Plane, number_in
 from hlo_lsp.workspace.recordings.programs import EventSpans, Kernel, RecordedProgram, RecordedStep, Recording

@@ -9,13 +9,13 @@ the two arrays, and later readers get the other:
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.memory.buffers import BufferKind
 from hlo_lsp.analysis.memory.savings.changed_buffers import ChangedBuffers, buffer_of, copied_value
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 
 
 class UnreadAlias(NamedTuple):

@@ -6,7 +6,6 @@ backward pass comes to that round.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from hlo_lsp.analysis.memory.blame import Blame
 from hlo_lsp.analysis.memory.buffers import Buffer, BufferKind, Stay, buffers_of
@@ -22,6 +21,7 @@ from hlo_lsp.analysis.memory.savings.rounds import (
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.source_map import StackFrame
 

@@ -12,10 +12,10 @@ only: of those that recur, the one that goes back furthest.
 """
 
 from collections import Counter
-from typing import NamedTuple
 
 from hlo_lsp.analysis.scopes import scope_of
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.handoffs import FORWARDING
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.source_map import StackFrame, op_name, stack

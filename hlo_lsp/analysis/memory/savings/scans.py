@@ -6,7 +6,6 @@ again, and holds what the slices were computed from until it has no more use for
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from hlo_lsp.analysis.attribution import Attribution
 from hlo_lsp.analysis.calls import CallFrame
@@ -21,6 +20,7 @@ from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.scopes import Phase, Scopes
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.handoffs import BODY
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Trait
