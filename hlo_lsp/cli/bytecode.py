@@ -17,11 +17,14 @@ _Index = dict[str, tuple[str, int, int]]  # Each module's path from `_HOME`, and
 
 def pack(sources: dict[str, bytes]) -> str:
     """Writes the file, which is the length of an index, the index and the code. Returns its path."""
+    import __future__
+
+    flags = __future__.annotations.compiler_flag  # Working out each annotation would only take time.
     index: _Index = {}
     packed = bytearray()
     for path, source in sources.items():
         if not path.endswith("__init__.py"):
-            code = marshal.dumps(compile(source, path, "exec", dont_inherit=True, optimize=0))
+            code = marshal.dumps(compile(source, path, "exec", flags, dont_inherit=True, optimize=0))
             index[path.removesuffix(".py").replace("/", ".")] = path, len(packed), len(code)
             packed += code
     listed = marshal.dumps(index)

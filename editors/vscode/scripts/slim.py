@@ -21,7 +21,7 @@ UNUSED = [
     "google/protobuf/[!d]*_pb2.py",
     "google/protobuf/json_format.py",
     "google/protobuf/internal/*_benchmark.py",
-    "hlo_lsp/bytecode.*.bin",  # It holds the bytecode of one Python.
+    "hlo_lsp/**/*.bin",  # These hold the bytecode and patterns of one Python.
     "**/*.pyi",
     "**/py.typed",
     "*.dist-info/RECORD",
