@@ -9,12 +9,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
-from typing import Final, TypeVar
+from typing import TypeVar
 
 from mypy_extensions import mypyc_attr
 
 T = TypeVar("T")
-_STRIDE: Final = 512
+_STRIDE = 512
 
 
 class Cancelled(BaseException):

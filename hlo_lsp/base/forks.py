@@ -106,6 +106,7 @@ def _serve(works: Iterable[Callable[[], object]], sink: BinaryIO, lifeline: Bina
     try:
         import pickle
 
+        os.nice(5)  # With more processes than cores, the parent has the most left to do.
         threading.Thread(target=exit_with_parent, daemon=True).start()
         for work in works:
             pickle.dump(work(), sink, pickle.HIGHEST_PROTOCOL)

@@ -1,8 +1,7 @@
 """Places in a document. Lines and columns count from 0, and columns count code points."""
 
-from typing import NamedTuple
-
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 
 # LSP's line ends. `str.splitlines` would also split on form feed and U+2028.
 LINE_END = regex(r"\r\n?|\n")
@@ -36,10 +35,12 @@ class Edit(NamedTuple):
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends kept. The last has no end, and may be empty."""
-    if text.isascii() and not any(mark in text for mark in "\v\f\x1c\x1d\x1e"):
-        lines = text.splitlines(keepends=True)
-        if not text or text[-1] in "\r\n":
-            lines.append("")
+    if "\r" not in text:  # `find` is several times quicker than `splitlines` to pass over a long line.
+        lines, start = [], 0
+        while end := text.find("\n", start) + 1:
+            lines.append(text[start:end])
+            start = end
+        lines.append(text[start:])
         return lines
     tail = max(text.rfind("\n"), text.rfind("\r")) + 1
     return [*_LINE.findall(text, 0, tail), text[tail:]]

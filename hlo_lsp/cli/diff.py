@@ -3,14 +3,15 @@
 import argparse
 import gc
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.analysis.matching.meanings import Aspect, Ignored
 from hlo_lsp.base.records import fields_of, to_json
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.cli import files
 from hlo_lsp.cli.arguments import add_report_format, whole_number
 from hlo_lsp.cli.outcome import Outcome
@@ -81,9 +82,10 @@ def run(arguments: argparse.Namespace) -> int:
     return outcome.tell() or status
 
 
-def _sides(path: str, wanted: str | None) -> list[Subject]:
+def _sides(path: str, wanted: str | None, others: Sequence[Subject] = ()) -> list[Subject]:
+    """`others` are those of the file that it is compared with."""
     try:
-        file = files.load(path)
+        file = files.load(path, like=others[0].file.document if others else None)
     except Unfit as unfit:  # Its status, 1, would say that the programs differ.
         raise Refused(str(unfit)) from None
     if not file.document.modules:
@@ -95,15 +97,15 @@ def _compare_files(before: str, after: str, ignored: Ignored, arguments: argpars
     # Against a folder or a profile, `--module` picks from that, and the file is taken as it is.
     has_folder = is_folder(before) or is_folder(after)
 
-    def read(path: str) -> list[Subject]:
-        return _sides(*picked(path, arguments.module if is_folder(path) or not has_folder else None))
+    def read(path: str, others: Sequence[Subject] = ()) -> list[Subject]:
+        return _sides(*picked(path, arguments.module if is_folder(path) or not has_folder else None), others)
 
     olds = read(before)
     if len(olds) > 1:
-        return _compare_all(_module_tasks("", olds, read(after)), ignored, arguments)
+        return _compare_all(_module_tasks("", olds, read(after, olds)), ignored, arguments)
     gc.freeze()  # Reading a file first collects the last one's graph, but this one stays.
     with MeasuredSide(olds[0]) as old:
-        news = read(after)
+        news = read(after, olds)
         if len(news) > 1:
             return _compare_all(_module_tasks("", olds, news), ignored, arguments)
         result, differences = _compared(old, news[0], ignored, arguments.top)
@@ -136,9 +138,10 @@ def _status(result: Comparison) -> int:
 
 
 def _folder_tasks(before: str, after: str, wanted: str | None, outcome: Outcome) -> Iterator[_Task]:
-    for label, *paths in paired_programs(before, after, wanted, files.read_text):
+    for label, first, second in paired_programs(before, after, wanted, files.read_text):
         try:
-            olds, news = (_sides(path, None) if path else [] for path in paths)
+            olds = _sides(first, None) if first else []
+            news = _sides(second, None, olds) if second else []
         except Refused as refusal:
             outcome.refuse(refusal)
             yield _Task(label, None, None)

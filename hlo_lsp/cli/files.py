@@ -8,6 +8,7 @@ from hlo_lsp.base.refusal import Refused
 from hlo_lsp.cli.output import complain
 from hlo_lsp.ide.settings import Settings
 from hlo_lsp.ide.settings_file import folders_above, project_of
+from hlo_lsp.ir.document import Document
 from hlo_lsp.workspace import disk
 from hlo_lsp.workspace.disk import STDIN, Unfit
 from hlo_lsp.workspace.file import File, Reader
@@ -40,9 +41,9 @@ def _prepare(path: str) -> None:
         gc.collect()
 
 
-def load(path: str, reader: Reader = read_text) -> File:
+def load(path: str, reader: Reader = read_text, like: Document | None = None) -> File:
     """Raises `Refused` if it cannot be read, and `Unfit` if it is not HLO text."""
-    file = File.load(path, reader)
+    file = File.load(path, reader, like)
     if refusal := file.document.refusal:
         raise Unfit(path, refusal.code, refusal.message)
     return file

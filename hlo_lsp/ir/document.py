@@ -26,7 +26,10 @@ if TYPE_CHECKING:
 
 
 class Document:
-    def __init__(self, text: str, fast: bool = True, is_dump: bool = False) -> None:
+    def __init__(
+        self, text: str, fast: bool = True, is_dump: bool = False, like: "Document | None" = None
+    ) -> None:
+        """`like` is another document that may have many of the same lines, which saves time and memory."""
         self.is_dump = self._is_named_as_dump = is_dump
         self.host: Host | None = None  # The source file, if this is only the HLO in its strings.
         self.source = Source(text, Instruction, fast)
@@ -40,6 +43,8 @@ class Document:
         self._assembled = False
         # While edits wait to be assembled: how many lines at the top and at the bottom they have left alone.
         self._untouched = 0, 0
+        if like and not refusal_of_text(self.lines, self.source.size):
+            self.source.read(like.source)
         self.apply([])
 
     @property

@@ -11,9 +11,9 @@ Nothing here is remembered, so a `Handoffs` can be a constant.
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import Final, NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir import routes
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -23,8 +23,8 @@ from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
 # In a while's `callees`.
-BODY: Final = 0
-CONDITION: Final = 1
+BODY = 0
+CONDITION = 1
 
 
 class Edge(Enum):
@@ -49,11 +49,11 @@ class Edge(Enum):
 
 # Looking up a member of an enum is slow, and so is hashing one.
 _TUPLE, _ELEMENT, _LOOP, _BRANCH, _ASYNC = Edge.TUPLE, Edge.ELEMENT, Edge.LOOP, Edge.BRANCH, Edge.ASYNC
-_UNCHANGED: Final = (Edge.BARRIER, Edge.MARKER, Edge.SHARDING, Edge.COPY)
-_CALLS: Final = (Edge.CALL, Edge.FUSION, Edge.BRANCH)
+_UNCHANGED = (Edge.BARRIER, Edge.MARKER, Edge.SHARDING, Edge.COPY)
+_CALLS = (Edge.CALL, Edge.FUSION, Edge.BRANCH)
 _make = tuple.__new__  # Twice as quick as calling `Handoff`, for the commonest steps.
-_PASSING: Final = opcodes_with(Trait.PASSES_OPERANDS)
-_ANNOTATIONS: Final = frozenset(
+_PASSING = opcodes_with(Trait.PASSES_OPERANDS)
+_ANNOTATIONS = frozenset(
     {"Sharding", "xla.sdy.FuncResultSharding"}
     | {prefix + name for prefix in ("", "xla.sdy.") for name in ("LocalToGlobalShape", "GlobalToLocalShape")}
 )
@@ -168,12 +168,12 @@ class Handoffs:
         return instruction, index
 
 
-TUPLES: Final = Handoffs(Edge.TUPLE, Edge.ELEMENT)
+TUPLES = Handoffs(Edge.TUPLE, Edge.ELEMENT)
 # What XLA's dataflow follows: the buffer is the same at both ends.
-SAME_BUFFER: Final = Handoffs(*(edge for edge in Edge if edge not in (Edge.SHARDING, Edge.COPY, Edge.FUSION)))
+SAME_BUFFER = Handoffs(*(edge for edge in Edge if edge not in (Edge.SHARDING, Edge.COPY, Edge.FUSION)))
 # An instruction of any other kind reads all its operands and defines all its output.
-FORWARDING: Final = SAME_BUFFER.opcodes
-_TO_NEXT_LINK: Final = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER, Edge.COPY)
+FORWARDING = SAME_BUFFER.opcodes
+_TO_NEXT_LINK = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER, Edge.COPY)
 
 
 def arguments(caller: Instruction, slot: int) -> list[Instruction]:

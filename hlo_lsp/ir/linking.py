@@ -3,7 +3,7 @@
 from bisect import insort
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import Final, TypeVar
+from typing import TypeVar
 
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, ImplicitComputation, ImplicitInstruction, Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
@@ -23,9 +23,9 @@ AMBIGUOUS = (
     frozenset(f"{n}-{step}" for n in OPCODES if f"{n}-start" in OPCODES for step in ("start", "done"))
     - _ASYNC
 )
-_PLAIN_OPCODES: Final = frozenset(OPCODES) - _ASYNC - AMBIGUOUS
+_PLAIN_OPCODES = frozenset(OPCODES) - _ASYNC - AMBIGUOUS
 _NO_NAMES: tuple[str, ...] = ()  # Given a plain `()`, mypyc would take the field to stay empty.
-_NUMBERED: Final = opcodes_with(Trait.NAMES_A_VALUE)
+_NUMBERED = opcodes_with(Trait.NAMES_A_VALUE)
 _MOST_MISSING = 100  # Names remembered for one instruction.
 
 _number_of = attrgetter("number")

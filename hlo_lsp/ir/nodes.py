@@ -5,7 +5,7 @@ works out in `Module.derived`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Final, TypeVar
+from typing import TypeVar
 
 from mypy_extensions import mypyc_attr
 
@@ -19,7 +19,7 @@ from hlo_lsp.syntax.shape import Shape
 from hlo_lsp.syntax.statements import Closing, Header, InstructionText, Opening, TableRow
 
 T = TypeVar("T")
-UNKNOWN: Final = "unknown"
+UNKNOWN = "unknown"
 
 
 class Instruction(InstructionText):

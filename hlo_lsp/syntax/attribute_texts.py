@@ -33,18 +33,6 @@ class Attributes(dict[str, str]):
             ]
         )
 
-    def naming(self, others: dict[str, str]) -> "Attributes":
-        """A copy with another callee or channel, and so with the same pattern."""
-        made = dict.__new__(Attributes)
-        made.update(self, **others)
-        made.repeated, made.refers, made.pattern = self.repeated, self.refers, self.pattern
-        made.predecessors, made.callees = self.predecessors, self.callees
-        if callees := [others[key].removeprefix("%") for key in USUAL_CALLEES if key in others]:
-            if len(callees) != len(self.callees):
-                return Attributes(list(made.items()))
-            made.callees = tuple(callees)
-        return made
-
 
 CHANNEL = "[1-9][0-9]{0,9}"
 USUAL_CALLEES = CALLEE_ATTRIBUTES[:4]  # Nearly every call has one of these.

@@ -35,8 +35,11 @@ def may_be_continued(block: Statement | None) -> bool:
 class BlockReader:
     """For one reading. Unless `fast`, it leaves all to the grammar, which tests hold the rest against."""
 
-    def __init__(self, lines: list[str], kind: type[InstructionText], fast: bool) -> None:
+    def __init__(
+        self, lines: list[str], kind: type[InstructionText], fast: bool, earlier: Iterable[Statement] = ()
+    ) -> None:
         self._lines, self._kind, self._fast = lines, kind, fast
+        self._earlier = fast_path.by_text(earlier)
         self.blocks: list[Statement] = []
         self.pages: list[Page] = []
         self.grammar_blocks: list[GrammarBlock] = []
@@ -49,7 +52,7 @@ class BlockReader:
             checkpoint()
             page = self._page_for(number)
             if self._fast:
-                number = fast_path.read_usual(lines, page, number, end, kind, self.blocks)
+                number = fast_path.read_usual(lines, page, number, end, kind, self._earlier, self.blocks)
             if number < min(page.line + PAGE_LINES, end):
                 number = self._read_mistakes(number, end) or self._read_other(number)
         return number

@@ -4,6 +4,7 @@ A model repeats each layer, so most lines end as an earlier one did, or differ o
 """
 
 from sys import intern
+from typing import Final
 
 from hlo_lsp.base.patterns import regex
 from hlo_lsp.syntax.attribute_texts import CHANNEL, NO_ATTRIBUTES, USUAL_CALLEES, Attributes
@@ -17,13 +18,14 @@ _IDENTITY = regex(
 )
 _METADATA_KEY = ", metadata="
 _METADATA_TO_THE_END = regex(rf"({UNESCAPED_METADATA.pattern})\r?\n")
+_new_dict: Final = dict.__new__
 _MOST_KNOWN = 4096
 _LONGEST_KNOWN = 2000
 
-known_tails: dict[str, tuple[Attributes, str]] = {}
-_known_metadata: dict[str, str] = {}
-_known_lists: dict[str, Attributes] = {}
-_known_patterns: dict[tuple[str, ...], Attributes] = {}
+known_tails: Final[dict[str, tuple[Attributes, str]]] = {}
+_known_metadata: Final[dict[str, str]] = {}
+_known_lists: Final[dict[str, Attributes]] = {}
+_known_patterns: Final[dict[tuple[str, ...], Attributes]] = {}
 
 
 def read_tail(tail: str) -> tuple[Attributes, str] | None:
@@ -87,12 +89,11 @@ def _may_go_on(start_of_list: str) -> bool:
 def _attributes(text: str) -> Attributes | None:
     if (attributes := _known_lists.get(text)) is not None:
         return attributes
-    pieces = _IDENTITY.split(text)  # Other text, a key, its value, other text, and so on.
-    named = dict(zip(pieces[1::3], pieces[2::3], strict=True))
-    del pieces[2::3]
-    pattern = tuple(pieces)
-    if named and (model := _known_patterns.get(pattern)):
-        return model.naming(named)
+    pieces: list[str] = _IDENTITY.split(text)  # Other text, a key, its value, other text, and so on.
+    keys, values = pieces[1::3], pieces[2::3]
+    pattern = (*pieces[::3], *keys)
+    if keys and (model := _known_patterns.get(pattern)):
+        return _like(model, keys, values)
     if (offsets := offsets_in(text, 0)) is None:
         return None
     pairs = [(intern(text[name : value - 1]), text[value:end]) for name, value, end in offsets]
@@ -103,6 +104,20 @@ def _attributes(text: str) -> Attributes | None:
             _known_patterns.clear()
         _known_lists[text] = attributes
         # What looks like a callee may be inside a string.
-        if named and all(attributes.get(key) == named[key] and text.count(f"{key}=") == 1 for key in named):
+        named = dict(zip(keys, values, strict=True))
+        is_plain = all(attributes.get(key) == named[key] and text.count(f"{key}=") == 1 for key in named)
+        if keys and is_plain and len(attributes.callees) == len(named.keys() - {"channel_id"}):
             _known_patterns[pattern] = attributes
     return attributes
+
+
+def _like(model: Attributes, keys: list[str], values: list[str]) -> Attributes:
+    """A copy with other callees or another channel, and so with the same pattern."""
+    made = _new_dict(Attributes)
+    made.update(model)
+    for number, key in enumerate(keys):
+        made[key] = values[number]
+    made.repeated, made.refers, made.pattern = model.repeated, model.refers, model.pattern
+    made.predecessors = model.predecessors
+    made.callees = tuple([made[key].removeprefix("%") for key in USUAL_CALLEES if key in keys])
+    return made

@@ -4,7 +4,7 @@ Each function returns None for a line that it is not sure of, and the grammar th
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from sys import intern
 from typing import Final
 
@@ -21,23 +21,23 @@ from hlo_lsp.syntax.statements import Closing, Header, InstructionText, Opening,
 # This only cuts a line up. `INSTRUCTION` checks the shape and the opcode when their text is first seen.
 # A choice with an empty branch is quicker than an optional group.
 _INDEX = r"(?:/\*index=[0-9]++\*/|)"
-_USUAL: Final = regex(
+_USUAL = regex(
     rf"(?: ++|(?=%))(ROOT |)%?+(?!__)({NAME}) = ((?:\((?>[^)]*+\)(?! [a-z]))*+[^)]*+\)|[^ ]*+) [^(]*+)\("
     rf"(?:%?+({NAME})(?:\)|, %?+({NAME})(?:\)|((?>, {_INDEX}%?{NAME})++)\)))"
     r"|([-+.0-9{][-+.0-9a-z{}, ]{0,999}+|)\))(.*+)",
     re.DOTALL,
 )
 _UNTYPED = regex(rf"%?{NAME}(?>, {_INDEX}%?{NAME})*+(?=\))")
-_UNTYPED_NAME: Final = regex(rf"{_INDEX}%?({NAME})")
+_UNTYPED_NAME = regex(rf"{_INDEX}%?({NAME})")
 _LITERAL = regex(r"""(?>[^()"'/\r\n]++|\([^()"'/\r\n]*+\))*+(?=\))""")
 
 _PLAIN_ARRAY = rf"(?:{'|'.join(reversed(ELEMENT_BITS))})\[(?:[0-9]{{1,18}}+(?>,[0-9]{{1,18}}+){{0,63}}+)?\]"
 _ONE_ARRAY = regex(_PLAIN_ARRAY)
-_PLAIN_OPENING: Final = regex(
+_PLAIN_OPENING = regex(
     rf"(ENTRY |)%?({NAME})(?: \((?>{NAME}: {_PLAIN_ARRAY}(?:, (?!\))|(?=\))))*+\)"
     r" -> ([a-z0-9]++\[[!-.0-~]++|\((?>[ -'*-.0-~]++|/\*index=[0-9]++\*/)*+\)))? \{\r?\n"
 )
-_PLAIN_CLOSING: Final = regex(r"\}(?: //[ -~]*+)?\r?\n")
+_PLAIN_CLOSING = regex(r"\}(?: //[ -~]*+)?\r?\n")
 _NO_STATEMENT = regex(r"(?:\r\n| *+//(?![ \t]*+-----)[^\\]*+)\Z")
 _HEADER = regex(rf"HloModule %?({NAME})")
 _TABLE_ROW = regex(r'[0-9]++ (?:"[^"\\\r\n]*+"|\{[a-z_0-9= ]*+\})[\r\n]*+\Z')
@@ -45,29 +45,41 @@ _MOST_FORMS = 4096
 _LONGEST_FORM = 1000
 
 _Form = tuple[Shape, str, bool]  # With the opcode, and whether that takes a literal.
-_known_forms: dict[str, _Form] = {}
+_known_forms: Final[dict[str, _Form]] = {}
 
 
 def read_usual(
-    lines: list[str], page: Page, start: int, end: int, kind: type[InstructionText], made: list[Statement]
+    lines: list[str],
+    page: Page,
+    start: int,
+    end: int,
+    kind: type[InstructionText],
+    earlier: dict[str, Statement],
+    made: list[Statement],
 ) -> int:
     """Adds the plain statements of the page from line `start` up to `end`. Returns the first line left.
 
     Nearly all of a dump goes through this loop, so it calls no function of ours for a usual instruction.
+    A line that is in `earlier`, which `by_text` gives, is copied instead of read.
     """
-    add, is_usual, forms, tails = made.append, _USUAL.match, _known_forms.get, known_tails.get
-    new, reserved = kind.__new__, RESERVED
+    is_usual, new = _USUAL.match, kind.__new__
     top = page.line
     stop = min(top + PAGE_LINES, end)
     for number in range(start, stop):
         line, row = lines[number], number - top
         if line == "\n":
             continue
-        if match := is_usual(line):
+        statement: Statement | None = None
+        if line == "}\n":
+            statement = Closing("}", row, 0)
+        elif earlier and (model := earlier.get(line)):
+            lines[number] = model.text  # One string serves both files.
+            statement = _copied(model, new(kind))
+        elif match := is_usual(line):
             root, name, form_text, first, second, others, literal, tail = match.groups("")
-            if form := forms(form_text) or _new_form(line, form_text):
-                rest = tails(tail) or (tail.isascii() and read_tail(tail))
-                if not rest or name in reserved:
+            if form := _known_forms.get(form_text) or _new_form(line, form_text):
+                rest = known_tails.get(tail) or (tail.isascii() and read_tail(tail))
+                if not rest or name in RESERVED:
                     return number
                 shape, opcode, takes_literal = form
                 if takes_literal is (literal != "") and (opcode != "parameter" or literal.isdigit()):
@@ -93,23 +105,43 @@ def read_usual(
                     each.literal = literal
                     each.anonymous = False
                     each.operand_shapes = each.stored_parts = None
-                    add(each)
+                    made.append(each)
                     continue
-        if statement := _plain_statement(line, row, kind):
-            statement.origin = page
-            add(statement)
+        if statement := statement or _plain_statement(line, row, kind):
+            statement.origin, statement.row = page, row
+            made.append(statement)
         elif not (line.isascii() and _NO_STATEMENT.match(line)):
             return number
     return stop
 
 
+def by_text(blocks: Iterable[Statement]) -> dict[str, Statement]:
+    """The instructions and openings that fill a plain line. Linking changes the opcode of async shorthand."""
+    found: dict[str, Statement] = {}
+    for each in blocks:
+        if isinstance(each, InstructionText):
+            if each.fills_line and is_plain(each.text) and not each.opcode.startswith("async-"):
+                found[each.text] = each
+        elif isinstance(each, Opening) and each.fills_line and each.text.isascii():
+            found[each.text] = each
+    return found
+
+
+def _copied(model: Statement, blank: InstructionText) -> Statement:
+    if isinstance(model, Opening):
+        return Opening(model.text, 0, 0, model.name, model.is_entry, model.result)
+    assert isinstance(model, InstructionText)
+    blank.take_text(model)
+    return blank
+
+
 def is_plain(line: str) -> bool:
     """Whether `read_usual` has tried all that `instruction` would."""
-    return line.isascii() and line.startswith((" ", "%"))
+    return line.startswith((" ", "%")) and line.isascii()
 
 
 def _plain_statement(line: str, row: int, kind: type[InstructionText]) -> Statement | None:
-    if line == "}\n" or _PLAIN_CLOSING.match(line):
+    if line.startswith("}") and _PLAIN_CLOSING.match(line):
         return Closing("}", row, 0)
     if match := _PLAIN_OPENING.match(line):
         entry, name, result_text = match.groups()

@@ -3,9 +3,9 @@
 from bisect import bisect_left, bisect_right
 from functools import partial
 from operator import attrgetter
-from typing import NamedTuple
 
 from hlo_lsp.base.text import Edit, clamp, replace_lines, split_lines, text_between
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.syntax.block_reader import BlockReader, end_line, flattened, may_be_continued
 from hlo_lsp.syntax.ignores import IGNORE_MARK
 from hlo_lsp.syntax.lexis import STATEMENT_START, Continues
@@ -51,10 +51,13 @@ class Source:
         self.run_lines = holding("RUN:", text, self.lines)  # They may be lit's commands.
         self.ignore_lines = holding(IGNORE_MARK, text, self.lines)
 
-    def read(self) -> None:
-        """Find the statements. Until this is called, edits change only the lines."""
+    def read(self, like: "Source | None" = None) -> None:
+        """Find the statements. Until this is called, edits change only the lines.
+
+        The lines that the text shares with `like` are not read again.
+        """
         if not self._is_read:
-            reader = self._new_reader()
+            reader = self._new_reader(like.blocks if like else ())
             reader.read(0, len(self.lines))
             self.blocks, self.grammar_blocks, self._pages = (
                 reader.blocks,

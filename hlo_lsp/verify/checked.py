@@ -6,7 +6,6 @@ from hlo_lsp.base.diagnostic import Diagnostic
 from hlo_lsp.base.text import Edit, Position, Range, apply_edits
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Module
-from hlo_lsp.verify.reach import HEADER_ATTRIBUTES
 from hlo_lsp.verify.reporting import reported
 from hlo_lsp.verify.verifier import Verifier, has_error
 
@@ -14,9 +13,10 @@ _EDITS_WORTH_A_FRESH_READ = 1 / 50  # Of the number of lines.
 
 
 class Checked:
-    def __init__(self, text: str, fast: bool = True, is_dump: bool = False) -> None:
-        self.document = Document(text, fast, is_dump)
-        self._clean: dict[object, set[object]] = {}
+    def __init__(
+        self, text: str, fast: bool = True, is_dump: bool = False, like: Document | None = None
+    ) -> None:
+        self.document = Document(text, fast, is_dump, like)
         self._verifiers: dict[Module, Verifier] = {}
         self._verify()
 
@@ -56,7 +56,4 @@ class Checked:
             if module in self._verifiers and module is self.document.module_at(module.first_line):
                 self._verifiers[module].update(changes)
         if list(self._verifiers) != modules:
-            keys = {m: tuple(map(m.attributes.get, HEADER_ATTRIBUTES)) for m in modules}
-            self._clean = {key: self._clean.get(key, set()) for key in keys.values()}
-            known = self._verifiers
-            self._verifiers = {m: known.get(m) or Verifier(m, self._clean[key]) for m, key in keys.items()}
+            self._verifiers = {m: self._verifiers.get(m) or Verifier(m) for m in modules}

@@ -4,7 +4,6 @@ Each says what else it reads with `@reaches`, which `reach.py` explains.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Final
 
 from hlo_lsp.base.diagnostic import Diagnostic, Related
 from hlo_lsp.ir.attributes import flag, frontend_attributes, integer
@@ -22,8 +21,8 @@ from hlo_lsp.verify.reach import Reach, reaches
 from hlo_lsp.verify.rules.custom_call import buffer_indices
 from hlo_lsp.verify.shardings import same_sharding
 
-_ALL_REDUCES: Final = opcodes_with(Trait.ALL_REDUCES)
-_TRANSFERS: Final = opcodes_with(Trait.MESSAGE)
+_ALL_REDUCES = opcodes_with(Trait.ALL_REDUCES)
+_TRANSFERS = opcodes_with(Trait.MESSAGE)
 
 
 def _check_while(loop: Instruction) -> list[Diagnostic]:
@@ -60,7 +59,7 @@ _CHECKS: dict[str, Callable[[Instruction], list[Diagnostic]]] = {
     "custom-call": check_buffer_users,
     "while": _check_while,
 }
-CONTEXTUAL: Final = frozenset(_CHECKS)
+CONTEXTUAL = frozenset(_CHECKS)
 
 
 def needs_context(instruction: Instruction) -> bool:

@@ -1,10 +1,10 @@
 """Runs the rules, and after an edit only those that it can affect."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import chain
 from operator import attrgetter
-from typing import Final
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Diagnostic, Severity, Unworded
@@ -22,23 +22,24 @@ from hlo_lsp.verify.context import CONTEXTUAL, check_callee, check_context, chec
 from hlo_lsp.verify.instruction import check_shapes, unknown_opcode
 from hlo_lsp.verify.legacy import unchecked_form
 from hlo_lsp.verify.newer import Lack, lacks, rules_apply
+from hlo_lsp.verify.reach import HEADER_ATTRIBUTES
 from hlo_lsp.verify.rules.custom_call import buffer_indices
 from hlo_lsp.verify.structure import check_computation, check_module
 
 Signature = tuple[Shape, ...]
 """The parameters' shapes, then the root's."""
 
-_MOST_VERDICTS: Final = 100_000
-_LONGEST_CACHED_TEXT: Final = 2000
-_MOST_INFERRED_SUBSHAPES: Final = 100_000
-_TOO_LARGE: Final = (
+_MOST_VERDICTS = 20_000
+_LONGEST_CACHED_TEXT = 2000
+_MOST_INFERRED_SUBSHAPES = 100_000
+_TOO_LARGE = (
     f"This shape would have over {_MOST_INFERRED_SUBSHAPES:,} elements or nest over {MAX_DEPTH:,} deep, "
     "which is the limit for one that is not written out"
 )
-_SHAPE_IGNORED: Final = opcodes_with(Trait.IGNORES_SHAPE)
+_SHAPE_IGNORED = opcodes_with(Trait.IGNORES_SHAPE)
 # For any other opcode, the verdict depends only on the shapes and attributes, unless it has a callee.
-_SPECIAL: Final = CONTEXTUAL | opcodes_with(Family.ASYNC)
-_ERROR: Final = Severity.ERROR  # Looking up a member of an enum is slow.
+_SPECIAL = CONTEXTUAL | opcodes_with(Family.ASYNC)
+_ERROR = Severity.ERROR  # Looking up a member of an enum is slow.
 _computation_of = attrgetter("computation")
 _shape_of = attrgetter("shape")
 
@@ -47,23 +48,29 @@ def has_error(diagnostics: Iterable[Diagnostic]) -> bool:
     return any(each.severity is _ERROR for each in diagnostics)
 
 
+@lru_cache(maxsize=4)
+def _passed_with(*settings: object) -> set[object]:
+    """What has passed before, in any module with these settings. A program's dumps repeat most of it."""
+    return set()
+
+
 class Verifier:
     """Holds the findings for one module, and sets each instruction's `kind` and inferred shape."""
 
-    def __init__(self, module: Module, clean: set[object]) -> None:
+    def __init__(self, module: Module) -> None:
         self.module = module
         self.of_instructions: dict[Instruction, list[Diagnostic]] = {}
         self.of_context: dict[Instruction, list[Diagnostic]] = {}
         self.of_computations: dict[Computation, list[Diagnostic]] = {}
         self.of_module: list[Diagnostic] = []
-        self._clean = clean  # What has passed before; shared by modules with as many devices.
+        self._clean = _passed_with(module.is_dump, *map(module.attributes.get, HEADER_ATTRIBUTES))
         # Whether what had findings passed, and their codes. Dumps repeat their mistakes with each layer.
         self._faults: dict[object, tuple[bool, list[tuple[str, Severity | None]]]] = {}
         self._word = self._finding  # One bound method serves them all.
         self._signatures: dict[Computation, Signature | None] = {}
         self._contextual: dict[Computation, list[Instruction]] = {}
-        if len(clean) > _MOST_VERDICTS:
-            clean.clear()
+        if len(self._clean) > _MOST_VERDICTS:
+            self._clean.clear()
         for computation in paced(module.computations):
             if contextual := self._check_all(computation.instructions):
                 self._contextual[computation] = contextual

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from hlo_lsp.base.text import Edit, Position, Range
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.document import Document
 from hlo_lsp.syntax.hosts.languages import scanner_for
 from hlo_lsp.verify.checked import Checked
@@ -35,18 +36,24 @@ class File(NamedTuple):
 
     @classmethod
     def parse(
-        cls, uri: str, path: str | None, text: str, reader: Reader = read_hlo, language: str = ""
+        cls,
+        uri: str,
+        path: str | None,
+        text: str,
+        reader: Reader = read_hlo,
+        language: str = "",
+        like: Document | None = None,
     ) -> "File":
         """Every shell turns text into a file here, so only this decides how a file's name affects it."""
         name = uri_path(uri).rpartition("/")[2]
         if isinstance(text, PrintedText) or uri.startswith(PRINTED_SCHEME):
-            checked = Checked(text, is_dump=True)
+            checked = Checked(text, is_dump=True, like=like)
             for module in checked.document.modules:
                 module.lacks_config = True
             return cls(uri, path, checked, reader, getattr(text, "proto", b""))
         is_cell = uri.startswith("vscode-notebook-cell:") or (name.endswith(".ipynb") and "#" in uri)
         if not (scanner := scanner_for(name, language, is_cell)):
-            return cls(uri, path, Checked(text, is_dump=dump_name(name) is not None), reader)
+            return cls(uri, path, Checked(text, is_dump=dump_name(name) is not None, like=like), reader)
         from hlo_lsp.syntax.hosts.host import Host
 
         host = Host(text, scanner)
@@ -55,12 +62,12 @@ class File(NamedTuple):
         return cls(uri, path, checked, reader)
 
     @classmethod
-    def load(cls, path: str, reader: Reader = read_hlo) -> "File":
-        """Raises `Refused` if it cannot be read."""
+    def load(cls, path: str, reader: Reader = read_hlo, like: Document | None = None) -> "File":
+        """Raises `Refused` if it cannot be read. `like` is as for `Document`."""
         text = reader(path)
         if path == disk.STDIN:
-            return cls.parse("stdin:", None, text, reader)
-        return cls.parse(file_uri(os.path.abspath(path).replace(os.sep, "/")), path, text, reader)
+            return cls.parse("stdin:", None, text, reader, like=like)
+        return cls.parse(file_uri(os.path.abspath(path).replace(os.sep, "/")), path, text, reader, like=like)
 
     def other(self, path: str) -> "File":
         """Another file. It is parsed for the caller alone, so no edit changes it."""

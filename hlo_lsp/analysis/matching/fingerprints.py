@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.meanings import (
     ASPECT_OF,
@@ -16,6 +15,7 @@ from hlo_lsp.analysis.matching.meanings import (
     shape_text,
 )
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
@@ -209,6 +209,7 @@ class LabelledComputation:
         self,
         computation: Computation,
         labels: list[Label],
+        edges: Edges,
         bodies: Mapping[Computation, "LabelledComputation"],
         known: dict[_Graph, Hashes],
         earlier: Mapping[_Graph, Hashes],
@@ -223,7 +224,7 @@ class LabelledComputation:
         exact = [label.exact for label in labels]
         for at, callees in called.items():
             exact[at] = hash((exact[at], *[callee.exact for callee in callees]))
-        graph = _edges_of(computation), tuple(exact)
+        graph = edges, tuple(exact)
         if not (hashes := known.get(graph)):
             hashes = known[graph] = earlier.get(graph) or self._hashes(graph, called)
         self.edges, self.exact_own, self.own, self.inputs, self.loose, self.exact = hashes
@@ -285,11 +286,28 @@ class Fingerprints:
         self._hashes: dict[_Graph, Hashes] = {}
         earlier = like._hashes if like else {}
         for computation in paced(self.computations):
+            if twin := like._with_text_of(computation) if like and not as_shorthand else None:
+                own, edges = twin.labels, twin.edges
+            else:
+                own, edges = labels.of(computation.instructions), _edges_of(computation)
             self.bodies[computation] = LabelledComputation(
-                computation, labels.of(computation.instructions), self.bodies, self._hashes, earlier
+                computation, own, edges, self.bodies, self._hashes, earlier
             )
         self.size = sum(len(each.instructions) for each in self.computations)
         self.census = Counter(body.exact for body in self.bodies.values())
+
+    def _with_text_of(self, other: Computation) -> LabelledComputation | None:
+        """Its namesake here, if that has the same sound lines. A shape that is left out may differ."""
+        namesake = self.module.names.get(other.name)
+        if not namesake or len(namesake.instructions) != len(other.instructions):
+            return None
+        for place, new in enumerate(other.instructions):
+            old = namesake.instructions[place]
+            if old.text != new.text or old.shape is not new.shape or old.missing or new.missing:
+                return None
+            if not (old.fills_line and new.fills_line):
+                return None
+        return self.bodies.get(namesake)
 
     def instructions(self) -> Iterator[Instruction]:
         return chain.from_iterable([each.instructions for each in self.computations])

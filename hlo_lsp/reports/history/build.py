@@ -10,13 +10,13 @@ from collections.abc import Container, Iterator
 from contextlib import ExitStack
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.analysis.matching.fingerprints import Fingerprints
 from hlo_lsp.analysis.matching.matcher import match
 from hlo_lsp.base.forks import Fork, core_count
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.reports.comparison.changes import counts_text, find, full_name, instruction_text
@@ -33,6 +33,7 @@ _MOST_CORES = 4  # Each holds two dumps.
 
 class _Loaded(NamedTuple):
     text: str
+    document: Document
     graph: Fingerprints
     fault: str
 
@@ -249,12 +250,12 @@ class History:
             text, fault = "", str(refusal)
         if neighbour is None or neighbour.text != text:
             # Matching needs no verifier, since a dump declares every shape.
-            document = Document(text, is_dump=True)
+            document = Document(text, is_dump=True, like=neighbour.document if neighbour else None)
             module = document.modules[0] if document.modules else Module(None)
             if module.fragment or not module.computations or document.is_troubled(module):
                 fault = fault or "a dump is broken or cut off"
             neighbour = _Loaded(
-                text, Fingerprints(module, like=neighbour.graph if neighbour else None), fault
+                text, document, Fingerprints(module, like=neighbour.graph if neighbour else None), fault
             )
         if neighbour.fault:
             self._faults[index] = neighbour.fault

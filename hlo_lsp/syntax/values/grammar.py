@@ -198,6 +198,9 @@ def unquote(quoted: str, start: int = 0) -> str:
     """The contents of a string with C's escapes, to show. Bytes that are not UTF-8 become U+FFFD."""
     if "\\" not in quoted:
         return quoted[1:-1]
+    plain = quoted[1:-1].replace("\\'", "'")  # JAX names each argument so, as in `params[\'w\']`.
+    if "\\" not in plain and plain.isascii():
+        return plain
     return string_bytes(quoted, start).decode(errors="replace")
 
 
