@@ -1,9 +1,8 @@
 """The Python line behind an instruction, even one that XLA added without metadata."""
 
-from typing import NamedTuple
-
 from hlo_lsp.analysis.scopes import name_around
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import opcodes_with
@@ -30,6 +29,7 @@ class Attribution:
         self._by_metadata = {"": Origin("", None)}
         self._by_stack: dict[int, Instruction] = {}
         self._from_inside: dict[Instruction, Origin] = {}
+        self._borrowed: dict[Instruction, Origin] = {}
         self._has_frames = has_frames(module)
 
     def of(self, instruction: Instruction) -> Origin:
@@ -39,6 +39,11 @@ class Attribution:
             return own
         if instruction.opcode == "parameter" and instruction.computation is self._module.entry:
             return own
+        if instruction not in self._borrowed:
+            self._borrowed[instruction] = self._from_neighbours(instruction, own)
+        return self._borrowed[instruction]
+
+    def _from_neighbours(self, instruction: Instruction, own: Origin) -> Origin:
         near = [instruction]
         for other in near:
             if (found := self._own(other)).frame:

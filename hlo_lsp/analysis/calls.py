@@ -9,28 +9,28 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from operator import add, attrgetter, itemgetter
-from typing import Final, NamedTuple
 
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.handoffs import BODY, CONDITION, async_chain
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 
-CONTROL_FLOW: Final = opcodes_with(Trait.CONTROL_FLOW)
-ASYNC: Final = opcodes_with(Family.ASYNC)
+CONTROL_FLOW = opcodes_with(Trait.CONTROL_FLOW)
+ASYNC = opcodes_with(Family.ASYNC)
 
 # A diamond of calls doubles at each level. Sites are merged once the expansion exceeds both.
-MAX_EXPANDED_INSTRUCTIONS: Final = 100_000
-MAX_EXPANSION_FACTOR: Final = 20
+MAX_EXPANDED_INSTRUCTIONS = 100_000
+MAX_EXPANSION_FACTOR = 20
 
-_ANCHOR_POSITION: Final = attrgetter("anchor.position")
-_FIRST_STEP: Final = itemgetter(0)
-_COMPUTATION: Final = attrgetter("computation")
-_LENGTH: Final = attrgetter("length")
-_RANK: Final = attrgetter("rank")
-_RUN_START: Final = attrgetter("run.start")
-_ROOT: Final = attrgetter("root")
+_ANCHOR_POSITION = attrgetter("anchor.position")
+_FIRST_STEP = itemgetter(0)
+_COMPUTATION = attrgetter("computation")
+_LENGTH = attrgetter("length")
+_RANK = attrgetter("rank")
+_RUN_START = attrgetter("run.start")
+_ROOT = attrgetter("root")
 _make = tuple.__new__  # Twice as quick as calling the class.
 
 

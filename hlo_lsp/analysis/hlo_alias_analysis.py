@@ -7,13 +7,13 @@ buffer of its own when it is asked about.
 from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cache
-from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.alias_info import MAY_BE_IN_PLACE, AliasInfo, InPlacePair
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloPosition, HloValue, indices, make
 from hlo_lsp.base.cancellation import checkpoint, paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import input_output_aliases
 from hlo_lsp.ir.handoffs import BODY
 from hlo_lsp.ir.nodes import Computation, Instruction
@@ -22,8 +22,8 @@ from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
-_BRANCHING: Final = opcodes_with(Trait.BRANCHES)
-_FORCING: Final = MAY_BE_IN_PLACE | opcodes_with(Trait.BRANCHES)
+_BRANCHING = opcodes_with(Trait.BRANCHES)
+_FORCING = MAY_BE_IN_PLACE | opcodes_with(Trait.BRANCHES)
 
 
 class SharingCause(Enum):

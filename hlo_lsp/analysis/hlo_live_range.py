@@ -6,13 +6,13 @@ For the real last use of a value, see `real_uses.py`.
 
 from functools import cache
 from itertools import zip_longest
-from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis, stays_put
 from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis, HloBuffer
 from hlo_lsp.analysis.hlo_value import HloValue, make
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.handoffs import BODY, async_chain
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Trait
@@ -85,12 +85,12 @@ class HloLiveRange:
 
     def _last_step(self, value: HloValue) -> int:
         positions, uses = self._dataflow.follow(value)
-        steps = [0]
+        last = 0
         for frame, holder, _ in positions:
-            steps.append(frame.end if holder is frame.computation.root else frame.step(holder))
+            last = max(last, frame.end if holder is frame.computation.root else frame.step(holder))
         for frame, user, _, _ in uses:
-            steps.append(_step_of_call(frame, user) if user.kind in _WITH_BODY else frame.step(user))
-        return max(steps)
+            last = max(last, _step_of_call(frame, user) if user.kind in _WITH_BODY else frame.step(user))
+        return last
 
     def _trim(self, buffer: HloBuffer) -> dict[HloValue, TimeBound]:
         values = buffer.values

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.sizes import MOST_BYTES
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
 
@@ -74,13 +74,11 @@ class HloValue(NamedTuple):
     @property
     def shape(self) -> Shape | None:
         """None only in broken text."""
-        _, instruction, path, _ = self
-        return instruction.shape.at(path) if path and instruction.shape else instruction.shape
+        return shape_of_value(self)
 
     @property
     def bytes(self) -> int:
-        shape = self.shape if self.path else self.instruction.shape
-        return 0 if not shape else shape.byte_size if shape.byte_size < MOST_BYTES else MOST_BYTES
+        return bytes_of(self)
 
     @property
     def is_input(self) -> bool:
@@ -93,6 +91,17 @@ class HloValue(NamedTuple):
     def order(self) -> tuple[int, Index]:
         """Sorts values by the step of their instruction."""
         return self.frame.step(self.instruction), self.path
+
+
+def shape_of_value(value: HloValue) -> Shape | None:
+    """Compiled loops call this and the next much more quickly than they read a property."""
+    whole, path = value.instruction.shape, value.path
+    return whole.at(path) if path and whole else whole
+
+
+def bytes_of(value: HloValue) -> int:
+    shape = shape_of_value(value)
+    return min(shape.byte_size, MOST_BYTES) if shape else 0
 
 
 class HloUse(NamedTuple):

@@ -33,9 +33,12 @@ def arrays_by_size(program: Program) -> Spans:
     """Each array's untrimmed range. Once this is derived, `interfering_values` visits only what is near."""
     program.ordering.prepare(program.calls.frames_of)
     aliasing = program.aliasing  # The peak already has the ranges of the values that share no buffer.
-    own = (span for span in program.usage.spans if not aliasing.is_shared(span[0]))
+    own = (span for span in program.spans if not aliasing.is_shared(span[0]))
     shared = [value for buffer in paced(aliasing.shared) for value in buffer.values]
     others = ((value, value.bytes, *program.live_ranges.untrimmed(value)) for value in paced(shared))
-    arrays = Spans(span for span in chain(own, others) if (shape := span[0].shape) and shape.is_array)
+    arrays = Spans()
+    for value, size, start, end in chain(own, others):
+        if (shape := value.shape) and shape.is_array:
+            arrays.add(value, size, start, end)
     arrays.sort_by_size()
     return arrays

@@ -4,48 +4,53 @@ A model repeats each layer, so what depends on operations and shapes alone is wo
 its like, and is remembered for the others.
 """
 
-from functools import cache
-from itertools import chain, count
-from operator import attrgetter
-
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
-
-_OPERATION = attrgetter("kind", "wrapped", "shape", "number", "attributes.pattern")
-_SHAPE, _CALLEES = attrgetter("shape"), attrgetter("callees")
 
 
 class Likeness:
     """Use through `Module.derived`."""
 
     def __init__(self, module: Module) -> None:
-        self.first = cache(self._first)
+        self._firsts: dict[Instruction, Instruction] = {}
         self._instructions: dict[object, Instruction] = {}
         self._computations: dict[object, Computation] = {}
         self._first_computations: dict[Computation, Computation] = {}
 
-    def _first(self, instruction: Instruction) -> Instruction:
+    def first(self, instruction: Instruction) -> Instruction:
         """The first that was seen with its operation, its operands' shapes, and callees like its own."""
-        key = _OPERATION(instruction) + tuple(map(_SHAPE, instruction.operands))
-        if instruction.callees:
-            key += tuple(map(self.first_computation, instruction.callees))
-        return self._instructions.setdefault(key, instruction)
+        if known := self._firsts.get(instruction):
+            return known
+        # Which element or which parameter it is changes no cost.
+        pattern = instruction.attributes.pattern if instruction.number < 0 else ""
+        key: list[object] = [instruction.kind, instruction.wrapped, instruction.shape, pattern]
+        for operand in instruction.operands:
+            key.append(operand.shape)
+        for callee in instruction.callees:
+            key.append(self.first_computation(callee))
+        found = self._firsts[instruction] = self._instructions.setdefault(tuple(key), instruction)
+        return found
 
     def first_computation(self, computation: Computation) -> Computation:
         """The first that was seen with the same graph, in the same order."""
-        firsts, pending = self._first_computations, [computation]
+        firsts = self._first_computations
+        pending = [] if computation in firsts else [computation]
         while pending:
             last = pending.pop()
             if last in firsts:
                 continue
-            instructions = last.instructions
-            calls = list(map(_CALLEES, paced(instructions)))
-            callees = tuple(map(firsts.get, chain.from_iterable(calls)))
-            if None in callees:
-                pending += [last, *chain.from_iterable(calls)]
-                continue
-            place = dict(zip(instructions, count())).get
-            edges = [tuple(map(place, each.operands)) for each in paced(instructions)]
-            key = last.root and place(last.root), *map(_OPERATION, instructions), *edges, callees
-            firsts[last] = self._computations.setdefault(key, last)
+            key: list[object] = [last.root.position if last.root else -1]
+            waiting: list[Computation] = []
+            for each in paced(last.instructions):
+                key += (each.kind, each.wrapped, each.shape, each.number, each.attributes.pattern)
+                for operand in each.operands:
+                    key.append(operand.position)
+                for callee in each.callees:
+                    key.append(firsts.get(callee))
+                    if callee not in firsts:
+                        waiting.append(callee)
+            if waiting:
+                pending += [last, *waiting]
+            else:
+                firsts[last] = self._computations.setdefault(tuple(key), last)
         return firsts[computation]

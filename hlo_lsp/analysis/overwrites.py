@@ -34,7 +34,6 @@ skipped again, unless a new user comes after the next write.
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis, HloBuffer, SharingCause, SharingLink
@@ -45,10 +44,11 @@ from hlo_lsp.analysis.real_uses import Purpose, RealUse, time_of_use
 from hlo_lsp.analysis.sharing import backend_may_share, moves_elements
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.revisions import Revision
 
-_MOST_TRIED: Final = 16  # A write is tried against only the latest of the values that are live in its buffer.
+_MOST_TRIED = 16  # A write is tried against only the latest of the values that are live in its buffer.
 
 
 class Overwrite(NamedTuple):

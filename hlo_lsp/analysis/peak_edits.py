@@ -11,7 +11,6 @@ if a line came or went:
 from bisect import bisect
 from collections.abc import Iterator
 from itertools import count, filterfalse, islice
-from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_alias_analysis import HloAliasAnalysis
 from hlo_lsp.analysis.hlo_value import HloValue, indices
@@ -19,6 +18,7 @@ from hlo_lsp.analysis.peak import Sweep
 from hlo_lsp.analysis.program import Program, changes_in
 from hlo_lsp.analysis.spans import Span, Spans
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.revisions import Meaning, Revision
 
@@ -39,7 +39,7 @@ def _update(program: Program, earlier: _Totalled | None, revision: Revision) -> 
     added = [each for each, before in changed.items() if not before]
     # A range may end one past its frame, which a new first line of the next frame would move.
     if not earlier or earlier.aliasing is not program.aliasing or any(not each.position for each in added):
-        return _Totalled(program.aliasing, program.usage.spans, program.usage)
+        return _Totalled(program.aliasing, program.spans, program.usage)
     if not changed:
         return earlier
     old, new_steps = earlier.spans, {frame.step(i) for i in added for frame in program.frames(i.computation)}
@@ -56,7 +56,7 @@ def _update(program: Program, earlier: _Totalled | None, revision: Revision) -> 
         if bisect(in_order, moved[old.starts[n]]) != bisect(in_order, moved[old.ends[n]]):
             outdated.add(old.value(n).instruction)
     spans = old.replacing(outdated, moved, _spans_of(program, outdated - removed))
-    sweep = Sweep(zip(paced(spans.sizes), spans.starts, spans.ends, strict=True), program.calls.length)
+    sweep = Sweep(spans.sizes, spans.starts, spans.ends, program.calls.length)
     return _Totalled(program.aliasing, spans, sweep)
 
 

@@ -25,7 +25,8 @@ from hlo_lsp.ir.revisions import Meaning, Revision, meaning
 
 if TYPE_CHECKING:
     from hlo_lsp.analysis.hlo_live_range import HloLiveRange
-    from hlo_lsp.analysis.peak import LiveBytes
+    from hlo_lsp.analysis.peak import Sweep
+    from hlo_lsp.analysis.spans import Spans
 
 T = TypeVar("T")
 
@@ -70,8 +71,12 @@ class Program:
         return self.derived(_live_ranges)
 
     @property
-    def usage(self) -> "LiveBytes":
+    def spans(self) -> "Spans":
         """The only analysis here that visits every value."""
+        return self.derived(_spans)
+
+    @property
+    def usage(self) -> "Sweep":
         return self.derived(_usage)
 
 
@@ -85,10 +90,16 @@ def _live_ranges(program: Program) -> "HloLiveRange":
     return HloLiveRange(program.dataflow, program.aliasing)
 
 
-def _usage(program: Program) -> "LiveBytes":
-    from hlo_lsp.analysis.peak import LiveBytes
+def _spans(program: Program) -> "Spans":
+    from hlo_lsp.analysis.peak import spans_of
 
-    return LiveBytes(program.dataflow, program.aliasing, program.live_ranges)
+    return spans_of(program.dataflow, program.aliasing, program.live_ranges)
+
+
+def _usage(program: Program) -> "Sweep":
+    from hlo_lsp.analysis.peak import Sweep
+
+    return Sweep(program.spans.sizes, program.spans.starts, program.spans.ends, program.calls.length)
 
 
 def _programs(module: Module) -> dict[Computation, Program]:

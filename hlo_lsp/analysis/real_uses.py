@@ -8,25 +8,23 @@ from collections.abc import Callable
 from enum import Enum, auto
 from functools import cache
 from operator import itemgetter
-from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis
 from hlo_lsp.analysis.hlo_value import HloUse, HloValue, make
 from hlo_lsp.analysis.sharing import Sharing
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.handoffs import FORWARDING, Edge, Handoffs
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.ir.opcode_traits import Trait
 from hlo_lsp.ir.opcodes import ELEMENTWISE, opcodes_with
 from hlo_lsp.syntax.shape import Index
 
-_BRANCHING: Final = opcodes_with(Trait.BRANCHES)
-_READING_TOP_LEVEL: Final = opcodes_with(Trait.READS_TOP_LEVEL)
-_NOT_READING: Final = Handoffs(
-    Edge.TUPLE, Edge.BITCAST, Edge.BARRIER, Edge.MARKER, Edge.CALL, Edge.LOOP
-).opcodes
-_MOST_HOLDERS: Final = 32
-_NEVER: Final = -2  # Before the earliest time.
+_BRANCHING = opcodes_with(Trait.BRANCHES)
+_READING_TOP_LEVEL = opcodes_with(Trait.READS_TOP_LEVEL)
+_NOT_READING = Handoffs(Edge.TUPLE, Edge.BITCAST, Edge.BARRIER, Edge.MARKER, Edge.CALL, Edge.LOOP).opcodes
+_MOST_HOLDERS = 32
+_NEVER = -2  # Before the earliest time.
 
 
 class Purpose(Enum):
@@ -35,7 +33,7 @@ class Purpose(Enum):
     RESULT = auto()  # It is the result of a loop body, a condition, a branch or the whole program.
 
 
-_READ: Final = Purpose.READ  # Looking up a member of an enum is slow.
+_READ = Purpose.READ  # Looking up a member of an enum is slow.
 
 
 class RealUse(NamedTuple):

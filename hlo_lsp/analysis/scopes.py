@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise, takewhile
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.patterns import regex
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.source_map import op_name
 
@@ -109,10 +110,13 @@ class Scopes:
 
     def __init__(self, module: Module) -> None:
         self._prefixes: dict[Computation, str] = {}
+        self._known: dict[tuple[str, str], Scope] = {}
 
     def of(self, instruction: Instruction, name: str) -> Scope:
         """`name` is the instruction's `op_name`, or the one that `Attribution` lends it."""
-        return scope_of(_joined(self._prefix(instruction.computation), name))
+        prefix = self._prefixes.get(instruction.computation)
+        key = self._prefix(instruction.computation) if prefix is None else prefix, name
+        return self._known.get(key) or self._known.setdefault(key, scope_of(_joined(key[0], name)))
 
     def _prefix(self, computation: Computation) -> str:
         """With several callers, it is the start that their names have in common."""
@@ -125,10 +129,15 @@ class Scopes:
                 pending += [last, *missing]
                 continue
             names = {_joined(self._prefixes[each.computation], op_name(each)) for each in paced(last.callers)}
-            columns = zip(*(_parts(name[:_MOST_CHARACTERS]) for name in names), strict=False)
-            shared = (column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns))
-            self._prefixes[last] = "/".join(shared).rstrip("/")
+            self._prefixes[last] = _shared_start([name[:_MOST_CHARACTERS] for name in names]).rstrip("/")
         return self._prefixes[computation]
+
+
+def _shared_start(names: list[str]) -> str:
+    if len(names) == 1:
+        return names[0]
+    columns = zip(*map(_parts, names), strict=False)
+    return "/".join([column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)])
 
 
 def _joined(prefix: str, name: str) -> str:

@@ -69,7 +69,8 @@ def texts(explored: Explored) -> bytes | None:
         found[number] = listed[number].whole.text  # It may share its lines with others.
     if max(map(len, found), default=0) > _LONGEST_TEXT:
         found = list(map(shortened, found, repeat(_LONGEST_TEXT)))
-    return "\0".join(map(str.replace, found, repeat("\0"), repeat("\ufffd"))).encode(errors="replace")
+    # One wide character would double the size of all the text, if that were joined first.
+    return b"\0".join([text.replace("\0", "\ufffd").encode("utf-8", "replace") for text in found])
 
 
 def _opcode(name: str) -> tuple[str, str, str]:

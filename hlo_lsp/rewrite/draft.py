@@ -5,10 +5,11 @@ Nested instructions and inline computations get names and lines of their own.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple, Self
+from typing import Self
 
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.document import Document
 from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
@@ -138,7 +139,7 @@ class Draft(NamedTuple):
 
     def _references(self, key: str, names: Sequence[str]) -> str:
         text = ", ".join(map(self._written, names))
-        return f"{{{text}}}" if key in (*LIST_ATTRIBUTES, CONTROL_ATTRIBUTE) else text
+        return f"{{{text}}}" if key in LIST_ATTRIBUTES or key == CONTROL_ATTRIBUTE else text
 
 
 _LAST = frozenset({"sharding", "frontend_attributes", "metadata", "backend_config"})  # XLA writes these last.

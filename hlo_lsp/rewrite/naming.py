@@ -33,8 +33,10 @@ _Stem = Callable[[T, dict[Node, str]], str]
 
 _PARAMETERS = ("Arg", "arg", "param", "parameter", "arg_tuple", "arg_empty_tuple", "wide_param", "p")
 _COMPUTATIONS = ("region", "fused_computation", "async_computation", "fused_reduce", "wrapped", "computation")
-_CONSTANTS = {"0": "zero", "1": "one", "inf": "infinity", "-inf": "minus_infinity", "-1": "minus_one"}
-_CONSTANTS |= {"true": "always", "false": "never", "nan": "not_a_number"}
+_CONSTANTS = {
+    **{"0": "zero", "1": "one", "inf": "infinity", "-inf": "minus_infinity", "-1": "minus_one"},
+    **{"true": "always", "false": "never", "nan": "not_a_number"},
+}
 # What a fusion is named after, the most telling first.
 _TELLING = (Family.PRODUCT, Family.CUSTOM, Family.COLLECTIVE, Family.REDUCTION, Family.ELEMENTWISE)
 _MOVES = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.COPY, Edge.BITCAST, Edge.BARRIER, Edge.TRANSFER)

@@ -1,7 +1,6 @@
 """What one run of an instruction costs: as XLA's HloCostAnalysis has it, and with its mistakes mended."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
 from itertools import compress
 from operator import not_
 
@@ -24,26 +23,33 @@ class HloCostAnalysis:
 
     def __init__(self, module: Module) -> None:
         self._likeness = module.derived(Likeness)
-        self._of_first = cache(self._by_rule)
-        # These two hold only the first of each like.
+        # These hold only the first of each like.
+        self._instructions: dict[Instruction, Cost | None] = {}
         self._computations: dict[Computation, Cost] = {}
         self._incomplete: set[Computation] = set()
 
     def of(self, instruction: Instruction) -> Cost | None:
         """None for an instruction with an error, and for most custom calls."""
-        return self._of_first(self._likeness.first(instruction))
+        first = self._likeness.first(instruction)
+        if first not in self._instructions:
+            self._instructions[first] = self._by_rule(first)
+        return self._instructions[first]
 
-    def of_each(self, instructions: Sequence[Instruction]) -> Iterator[Cost | None]:
-        return map(self._of_first, map(self._likeness.first, paced(instructions)))
+    def of_each(self, instructions: Sequence[Instruction]) -> list[Cost | None]:
+        return [self.of(each) for each in paced(instructions)]
 
     def of_computation(self, computation: Computation) -> Cost:
-        first = self._likeness.first_computation
-        pending = [computation := first(computation)]
+        likeness = self._likeness
+        pending = [computation := likeness.first_computation(computation)]
         while pending:
             last = pending.pop()
             if last in self._computations:
                 continue
-            callees = [first(callee) for each in paced(last.instructions) for callee in each.callees]
+            callees = [
+                likeness.first_computation(callee)
+                for each in paced(last.instructions)
+                for callee in each.callees
+            ]
             if missing := [callee for callee in callees if callee not in self._computations]:
                 pending += [last, *missing]
                 continue
@@ -62,7 +68,7 @@ class HloCostAnalysis:
 
     def unknown_among(self, instructions: Sequence[Instruction]) -> list[Instruction]:
         instructions = [each for each in instructions if not (each.callees and has_own_steps(each))]
-        firsts = list(map(self._likeness.first, paced(instructions)))
+        firsts = [self._likeness.first(each) for each in paced(instructions)]
         unknown = set(filter(self.is_unknown, paced(list(dict.fromkeys(firsts)))))
         return list(compress(instructions, map(unknown.__contains__, firsts)))
 

@@ -119,8 +119,8 @@ class Totals:
 
     def _costs_apart_from_calls(self, computation: Computation) -> list[Cost]:
         callers = set(self._runs.callers.get(computation, ()))
-        costs = self._costs.of_each([each for each in computation.instructions if each not in callers])
-        return [FREE if each in callers else next(costs) or FREE for each in computation.instructions]
+        steps = paced(computation.instructions)
+        return [FREE if each in callers else self._costs.of(each) or FREE for each in steps]
 
     def _weigh_callees(self, caller: Instruction) -> None:
         weights = self._weights[caller.computation]

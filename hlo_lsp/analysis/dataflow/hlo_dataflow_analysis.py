@@ -7,7 +7,6 @@ Memos only ever receive finished results, so work may be cancelled or shared bet
 
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
-from typing import Final, NamedTuple
 
 from hlo_lsp.analysis.calls import ASYNC, CallFrame, CallTree
 from hlo_lsp.analysis.dataflow import phis
@@ -16,6 +15,7 @@ from hlo_lsp.analysis.dataflow.user_index import UserIndex
 from hlo_lsp.analysis.hlo_value import HloPosition, HloUse, HloValue, indices, make
 from hlo_lsp.base.cancellation import checkpoint, paced
 from hlo_lsp.base.refusal import Refused
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir import routes
 from hlo_lsp.ir.handoffs import BODY, FORWARDING, SAME_BUFFER, Edge, Handoff, Handoffs
 from hlo_lsp.ir.nodes import Instruction
@@ -24,19 +24,23 @@ from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.ir.routes import shape_at
 from hlo_lsp.syntax.shape import Index
 
-_BRANCHING: Final = opcodes_with(Trait.BRANCHES)
-_READING_TOP_LEVEL: Final = opcodes_with(Trait.READS_TOP_LEVEL)
-_UNDEFINING: Final = FORWARDING | {"parameter"}
-_NEVER_DEFINING: Final = Handoffs(Edge.ELEMENT, Edge.CALL, Edge.BARRIER, Edge.MARKER).opcodes
-_FINISHING: Final = opcodes_with(Trait.DONE) - opcodes_with(Trait.START)
-_ROUTED: Final = Handoffs(Edge.BITCAST, Edge.TRANSFER).opcodes | {"copy"}  # They have no callee and no phi.
-_HANDING_ON_WHOLE: Final = FORWARDING - _READING_TOP_LEVEL  # The others at most hand on a tuple's elements.
+_BRANCHING = opcodes_with(Trait.BRANCHES)
+_READING_TOP_LEVEL = opcodes_with(Trait.READS_TOP_LEVEL)
+_UNDEFINING = FORWARDING | {"parameter"}
+_NEVER_DEFINING = Handoffs(Edge.ELEMENT, Edge.CALL, Edge.BARRIER, Edge.MARKER).opcodes
+_FINISHING = opcodes_with(Trait.DONE) - opcodes_with(Trait.START)
+_ROUTED = Handoffs(Edge.BITCAST, Edge.TRANSFER).opcodes | {"copy"}  # They have no callee and no phi.
+_HANDING_ON_WHOLE = FORWARDING - _READING_TOP_LEVEL  # The others at most hand on a tuple's elements.
 # A long walk remembers one place in this many, which keeps later ones short and the memo small.
-_STRIDE: Final = 8
-_SHAPE: Final = attrgetter("shape")
-_SHALLOW: Final = 16  # Levels of tuples. Real programs have far fewer.
+_STRIDE = 8
+_SHAPE = attrgetter("shape")
+_SHALLOW = 16  # Levels of tuples. Real programs have far fewer.
 # A short text can stand for huge tuples, by leaving shapes out or by calling a computation many times.
-MOST_UNWRITTEN_ELEMENTS: Final = 1_000_000
+MOST_UNWRITTEN_ELEMENTS = 1_000_000
+
+
+_Place = tuple[CallFrame, Instruction, Index]  # As an `HloPosition`,
+_Use = tuple[CallFrame, Instruction, int, Index]  # and as an `HloUse`.
 
 
 class Trace(NamedTuple):
@@ -254,40 +258,43 @@ class HloDataflowAnalysis:
         """`follow`, remembered unless it leads deep into tuples, whose indices can take gigabytes."""
         found = self._traces.get(value)
         if found is None:
-            found = self.follow(value)
-            if all(len(place[2]) <= _SHALLOW for place in found.positions):
+            places, uses = self.follow(value)
+            found = make(Trace, ([make(HloPosition, p) for p in places], [make(HloUse, u) for u in uses]))
+            if all(len(path) <= _SHALLOW for _, _, path in places):
                 self._traces[value] = found
         return found
 
-    def follow(self, value: HloValue) -> Trace:
-        """For passes over all values. `trace` is the same, but remembers its answers."""
-        positions: list[HloPosition] = [make(HloPosition, (value.frame, value.instruction, value.path))]
-        uses: list[HloUse] = []
-        at_roots: list[HloUse] = []  # A root that holds the value counts as a use, though it reads nothing.
+    def follow(self, value: HloValue) -> tuple[list[_Place], list[_Use]]:
+        """For passes over all values. It gives plain tuples, which are several times quicker to make."""
+        positions: list[_Place] = [(value.frame, value.instruction, value.path)]
+        uses: list[_Use] = []
+        at_roots: list[_Use] = []  # A root that holds the value counts as a use, though it reads nothing.
         seen, users = set(positions), self.users
         for frame, instruction, index in positions:
             if len(positions) > _STRIDE:
                 checkpoint()
             root, handing_on = frame.computation.root, FORWARDING if index else _HANDING_ON_WHOLE
-            onward = self._back_to_caller(frame, index, value) if instruction is root and frame.site else []
+            onward: list[_Place] = []
+            if instruction is root and frame.site:
+                onward += self._back_to_caller(frame, index, value)
             for user in users.of(instruction, index) if index else instruction.users:
                 kind = user.kind
                 if kind == "get-tuple-element" and index:  # This and tuple only make `targets` quicker.
                     if index[0] == user.number:
-                        positions.append(make(HloPosition, (frame, user, index[1:])))
+                        positions.append((frame, user, index[1:]))
                     if user is root:
-                        at_roots.append(make(HloUse, (frame, user, 0, index)))
+                        at_roots.append((frame, user, 0, index))
                     continue
                 for number in users.operand_numbers(user, instruction):
-                    use = make(HloUse, (frame, user, number, index))
+                    use = frame, user, number, index
                     if kind not in handing_on:
                         uses.append(use)
                         continue
                     if kind == "tuple":
-                        positions.append(make(HloPosition, (frame, user, (number, *index))))
+                        positions.append((frame, user, (number, *index)))
                     elif kind in _ROUTED or kind == "async-done":
                         for target in routes.forward(user, number, index):
-                            onward.append(make(HloPosition, (frame, user, target)))
+                            onward.append((frame, user, target))
                     else:
                         onward += self._onward(use, value)
                     if kind != "tuple" and _counts_as_use(kind, number, index):
@@ -300,27 +307,27 @@ class HloDataflowAnalysis:
                     positions.append(place)
         if at_roots:
             holders = {frame for frame, holder, _ in positions if holder is frame.computation.root}
-            uses += [use for use in at_roots if use.frame in holders]
-        return make(Trace, (positions, uses))
+            uses += [use for use in at_roots if use[0] in holders]
+        return positions, uses
 
-    def _onward(self, use: HloUse, value: HloValue) -> list[HloPosition]:
+    def _onward(self, use: _Use, value: HloValue) -> Sequence[_Place]:
         """Where a user hands the value on to."""
         frame, user, number, index = use
         if not self.calls.merged and (children := frame.children.get(user)):  # This only makes it quicker.
             if user.kind == "call":
-                return [make(HloPosition, (children[0], user.callees[0].parameters[number], index))]
+                return [(children[0], user.callees[0].parameters[number], index)]
             if user.kind == "async-start" or (user.kind == "while" and self.unchanged.has(user, index)):
                 return targets(use)
             if user.kind == "while" and self.is_replaced(frame, user, index):
                 return []
         return self._holding(targets(use), value)
 
-    def _back_to_caller(self, frame: CallFrame, index: Index, value: HloValue) -> list[HloPosition]:
+    def _back_to_caller(self, frame: CallFrame, index: Index, value: HloValue) -> Sequence[_Place]:
         """Where the value goes from a callee's result."""
         outer, caller, _ = frame.sites[0]
         if not self.calls.merged:  # This only makes it quicker.
             if caller.kind == "call":
-                return [make(HloPosition, (outer, caller, index))]
+                return [(outer, caller, index)]
             if caller.kind == "async-start" and _is_leaf(value):
                 # A link whose result is not bound yet has an empty tuple in its place.
                 return list(filter(_is_leaf, returned(frame, index)))
@@ -359,7 +366,7 @@ def _sources(frame: CallFrame, instruction: Instruction, index: Index) -> list[H
     return found
 
 
-def targets(use: HloUse) -> list[HloPosition]:
+def targets(use: _Use) -> list[HloPosition]:
     """Where a part of an operand goes next."""
     frame, user, number, index = use
     return _in_frames(frame, user, SAME_BUFFER.targets(user, number, index, frame.callees(user)))

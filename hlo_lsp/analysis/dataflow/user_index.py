@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Final
 
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index
 
-_FEW: Final = 8  # Shorter lists are searched, not indexed.
+_FEW = 8  # Shorter lists are searched, not indexed.
 
 
 class UserIndex:

@@ -20,7 +20,6 @@ For example, once `second` is live it demands element 1 of `pair`. That demands 
 
 from collections.abc import Iterable, Iterator
 from copy import copy
-from typing import Final, NamedTuple
 
 from mypy_extensions import mypyc_attr
 
@@ -28,16 +27,17 @@ from hlo_lsp.analysis.liveness.keep_rules import held_elements, why_fixed
 from hlo_lsp.analysis.liveness.kept_instructions import KeptInstructions
 from hlo_lsp.analysis.liveness.loops import passed_through
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, parts
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.handoffs import arguments_for, parameter_for
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import opcodes_with
 from hlo_lsp.syntax.shape import Shape
 
-CALLS_ONCE: Final = opcodes_with(Trait.CALLS_ONCE)
-ROUTING: Final = opcodes_with(Trait.PRUNABLE)
+CALLS_ONCE = opcodes_with(Trait.CALLS_ONCE)
+ROUTING = opcodes_with(Trait.PRUNABLE)
 # Each of these must keep the user that completes it.
-STARTS: Final = opcodes_with(Trait.START) - opcodes_with(Family.COLLECTIVE)
+STARTS = opcodes_with(Trait.START) - opcodes_with(Family.COLLECTIVE)
 
 
 class AfterLoop(NamedTuple):

@@ -13,7 +13,6 @@ A rule whose answer depends on dead code, as one that counts users does, notes t
 
 from collections.abc import Container, Iterable
 from enum import Enum
-from typing import Final
 
 from hlo_lsp.analysis.calls import CONTROL_FLOW
 from hlo_lsp.analysis.liveness.masks import WHOLE, full, nested, starts
@@ -48,16 +47,16 @@ class KeepReason(Enum):
     SPARED = "a CHECK comment names it"
 
 
-MAY_BE_KEPT: Final = CONTROL_FLOW | {"custom-call", "after-all"}  # `why_kept` passes over any other.
-NAMES_ONE_VALUE: Final = opcodes_with(Trait.NAMES_A_VALUE)
+MAY_BE_KEPT = CONTROL_FLOW | {"custom-call", "after-all"}  # `why_kept` passes over any other.
+NAMES_ONE_VALUE = opcodes_with(Trait.NAMES_A_VALUE)
 
-_VIEWS: Final = Handoffs(Edge.ELEMENT, Edge.BITCAST)
-_SHARDY: Final = regex(r"(?:xla\.)?sdy\.|mhlo\.")
-_MANUAL_BODY: Final = regex(r"shmap_body|manual_computation_body")
-_DIGIT: Final = regex(r"[0-9]")
-_PLAIN_FUSIONS: Final = frozenset({"kLoop", "kInput", "kOutput"})
+_VIEWS = Handoffs(Edge.ELEMENT, Edge.BITCAST)
+_SHARDY = regex(r"(?:xla\.)?sdy\.|mhlo\.")
+_MANUAL_BODY = regex(r"shmap_body|manual_computation_body")
+_DIGIT = regex(r"[0-9]")
+_PLAIN_FUSIONS = frozenset({"kLoop", "kInput", "kOutput"})
 # These hold no tuple index, or one that a fix renumbers.
-_LOOP_SETTINGS: Final = frozenset(
+_LOOP_SETTINGS = frozenset(
     {
         "known_trip_count",
         "known_init_step",

@@ -12,15 +12,14 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate, repeat
-from typing import Final
 from weakref import WeakKeyDictionary
 
 from hlo_lsp.syntax.shape import Index, Shape, tuple_of
 
-WHOLE: Final = -1  # Every bit, of any shape.
+WHOLE = -1  # Every bit, of any shape.
 
 # Where shapes are left out, each line can double one. Larger shapes are never taken apart.
-_MAX_BITS: Final = 2**16
+_MAX_BITS = 2**16
 
 _starts: WeakKeyDictionary[Shape, list[int]] = WeakKeyDictionary()
 

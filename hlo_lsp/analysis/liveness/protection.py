@@ -7,14 +7,13 @@ its instruction, unless it is listed here as saying only how the instruction is 
 """
 
 from functools import lru_cache
-from typing import Final
 
 from hlo_lsp.ir.attributes import Owner
 from hlo_lsp.ir.value_kinds import FRONTEND_ATTRIBUTES
 
 # XLA spells one key as `xla_name`, `_xla_name` or `xla.name`, so these lists have only the name.
-_SWITCHES: Final = frozenset({"disable_while_loop_dce", "preserve_tuple_indices"})  # "false" turns these off.
-_HINTS: Final = frozenset(
+_SWITCHES = frozenset({"disable_while_loop_dce", "preserve_tuple_indices"})  # "false" turns these off.
+_HINTS = frozenset(
     """
     allow_dce_side_effecting_op buffer_placement collective_matmul compute_type cpu_small_call
     cse_safe_zero_operand disable_loop_instr_hoisting disable_while_loop_copies disjoint_read_write_regions

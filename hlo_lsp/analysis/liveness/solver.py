@@ -14,7 +14,6 @@ Masks only grow, so this ends, and the order of the steps does not change the re
 from collections.abc import Iterable, Set
 from itertools import filterfalse
 from operator import attrgetter
-from typing import Final
 
 from hlo_lsp.analysis.liveness.flow import (
     ROUTING,
@@ -34,12 +33,12 @@ from hlo_lsp.ir.handoffs import Edge, Handoffs
 from hlo_lsp.ir.nodes import UNKNOWN, Computation, Instruction, Module
 from hlo_lsp.syntax.shape import Index
 
-NOT_PLAIN: Final = ROUTING | STARTS | {UNKNOWN}
-_EFFECT: Final = KeepReason.EFFECT  # Looking up a member of an enum is slow.
-POSITION_ORDER: Final = attrgetter("computation.position", "position")
-_STRIDE: Final = 512  # Steps between checkpoints.
-_MOST_SEARCHED: Final = 5000
-_PACKING: Final = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER)
+NOT_PLAIN = ROUTING | STARTS | {UNKNOWN}
+_EFFECT = KeepReason.EFFECT  # Looking up a member of an enum is slow.
+POSITION_ORDER = attrgetter("computation.position", "position")
+_STRIDE = 512  # Steps between checkpoints.
+_MOST_SEARCHED = 5000
+_PACKING = Handoffs(Edge.TUPLE, Edge.ELEMENT, Edge.BARRIER)
 
 
 class Solver:

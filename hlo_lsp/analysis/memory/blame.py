@@ -9,15 +9,15 @@ blamed on what makes the slices, here `product`:
 
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 from hlo_lsp.analysis.attribution import Attribution, Origin
-from hlo_lsp.analysis.hlo_value import HloValue
+from hlo_lsp.analysis.hlo_value import HloValue, make
 from hlo_lsp.analysis.memory.buffers import BufferKind
 from hlo_lsp.analysis.memory.timeline import Holding
 from hlo_lsp.analysis.program import Program, program_of
 from hlo_lsp.analysis.scopes import Scope, Scopes
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import string
 from hlo_lsp.ir.handoffs import Edge, Handoffs, arguments_for
 from hlo_lsp.ir.nodes import Instruction, Module
@@ -53,9 +53,9 @@ class Blame:
         self._scopes = module.derived(Scopes)
         self._writers = program.derived(stack_writers)
         self._is_backward = cache(self._runs_backward)
-        self.of = cache(self._cause)
+        self._saved: dict[Holding, bool] = {}
 
-    def _cause(self, holding: Holding) -> Cause:
+    def of(self, holding: Holding) -> Cause:
         instruction, writer = holding.value.instruction, self._writers.get(holding.value)
         if writer:
             instruction = _slice_maker(writer)
@@ -63,7 +63,9 @@ class Blame:
         if holding.kind is BufferKind.PARAMETER:  # Its `op_name` is an argument's name.
             return Cause(origin, NO_SCOPE, None, False)
         scope = self._scope_of_source(instruction) or self._scopes.of(instruction, origin.op_name)
-        return Cause(origin, scope, writer, scope.phase == "forward" and self._is_saved(holding))
+        if scope.phase == "forward" and holding not in self._saved:
+            self._saved[holding] = self._is_saved(holding)
+        return make(Cause, (origin, scope, writer, scope.phase == "forward" and self._saved[holding]))
 
     def _scope(self, instruction: Instruction) -> Scope:
         return self._scopes.of(instruction, self._attribution.of(instruction).op_name)

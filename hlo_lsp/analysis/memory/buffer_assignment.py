@@ -6,7 +6,6 @@ output's or a donated parameter's while that is free. The rest are packed into o
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
 
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.memory.assignment import Allocation, Assignment, Slot
@@ -27,6 +26,7 @@ from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import rounded_up
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 
 _MOST_TRIED = 64  # Operands for one result, so that a very wide fusion is not quadratic.
@@ -203,8 +203,8 @@ class BufferAssignment:
     def _hands_over(self, old: HloValue, new: HloValue) -> bool:
         """XLA looks only at the last place of the old value, which may be a bitcast of it."""
         positions, _ = self._program.dataflow.follow(old)
-        last = max(positions, key=lambda position: position.frame.step(position.instruction))
-        return last.frame is new.frame and self.may_overwrite(last.instruction, new)
+        frame, last, _ = max(positions, key=lambda position: position[0].step(position[1]))
+        return frame is new.frame and self.may_overwrite(last, new)
 
 
 class OurAssignment(Assignment):

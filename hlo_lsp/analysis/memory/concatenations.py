@@ -25,11 +25,11 @@ def concatenations(program: Program) -> list[HloValue]:
 
 
 def spans_counted_once(program: Program) -> Spans:
-    """`LiveBytes.spans`, but each slice ends just before the whole starts, and the whole outlasts its slices.
+    """`Program.spans`, but each slice ends just before the whole starts, and the whole outlasts its slices.
 
     Use through `Program.derived`.
     """
-    spans, first_of = program.usage.spans, program.aliasing.first_of
+    spans, first_of = program.spans, program.aliasing.first_of
     wholes = {
         first_of(piece): whole
         for whole in paced(program.derived(concatenations))

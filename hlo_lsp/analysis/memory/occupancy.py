@@ -7,13 +7,12 @@ Node 1 stands for all moments, and nodes 2n and 2n+1 for the halves of node n. E
 from bisect import bisect_left, bisect_right
 from itertools import chain
 from operator import sub
-from typing import Final
 
-_EMPTY: Final[list[int]] = []  # Most nodes stay empty, and share this list, which is never changed.
+_EMPTY: list[int] = []  # Most nodes stay empty, and share this list, which is never changed.
 # The bounds that searches may read in all: so many to begin with, and so many more for each search.
-_FIRST_ALLOWANCE: Final = 3_000_000
-_ALLOWANCE: Final = 200
-_REACH: Final = 24  # Bounds of each node on either side, for a search that cannot afford them all.
+_FIRST_ALLOWANCE = 3_000_000
+_ALLOWANCE = 200
+_REACH = 24  # Bounds of each node on either side, for a search that cannot afford them all.
 
 
 def _leaves(length: int) -> int:

@@ -6,9 +6,8 @@ memory.whole.live_at(memory.whole.peak_step), memory.device.padded_peak
 
 from functools import cache, cached_property
 from operator import attrgetter
-from typing import NamedTuple
 
-from hlo_lsp.analysis.hlo_value import HloValue, make
+from hlo_lsp.analysis.hlo_value import HloValue, make, shape_of_value
 from hlo_lsp.analysis.memory.buffer_assignment import buffer_assignment
 from hlo_lsp.analysis.memory.buffers import BufferKind, kinds_of_ends, space_and_size
 from hlo_lsp.analysis.memory.concatenations import concatenations, spans_counted_once
@@ -19,6 +18,7 @@ from hlo_lsp.analysis.program import Program
 from hlo_lsp.analysis.sizes import capped
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.grouping import grouped
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Computation
 
 _CONSTANT, _TEMPORARY = BufferKind.CONSTANT, BufferKind.TEMPORARY  # Looking up a member of an enum is slow.
@@ -51,14 +51,16 @@ class Timeline(Sweep):
     """
 
     def __init__(self, holdings: list[Holding], length: int) -> None:
-        super().__init__(map(attrgetter("bytes", "start", "end"), paced(holdings)), length)
+        starts, ends = [each.start for each in holdings], [each.end for each in holdings]
+        super().__init__([each.bytes for each in holdings], starts, ends, length)
         self.holdings = holdings
 
     @cached_property
     def padded_peak(self) -> tuple[int, int]:
         """The most bytes with padding, and their step: `peak_step` if that is one of several."""
-        spans = map(attrgetter("padded", "first", "last"), paced(self.holdings))
-        return _highest(Sweep(spans, len(self.by_step)), self.peak_step)
+        firsts, lasts = [each.first for each in self.holdings], [each.last for each in self.holdings]
+        padded = Sweep([each.padded for each in self.holdings], firsts, lasts, len(self.by_step))
+        return _highest(padded, self.peak_step)
 
     def live_at(self, step: int) -> list[Holding]:
         """Largest first, with padding."""
@@ -80,7 +82,10 @@ class Memory:
         length = program.calls.length
         holdings = _holdings(program)
         self.whole = Timeline(holdings, length)
-        by_space = grouped(paced(holdings), attrgetter("space"))
+        has_spaces = any(each.space for each in holdings)
+        by_space = (
+            grouped(paced(holdings), attrgetter("space")) if has_spaces or not holdings else {0: holdings}
+        )
         self.spaces = {
             space: Timeline(by_space[space], length) if len(by_space) > 1 else self.whole
             for space in sorted(by_space)
@@ -136,17 +141,16 @@ def inner_steps(program: Program) -> dict[Computation, int]:
 
 def _holdings(program: Program) -> list[Holding]:
     final, kinds, firsts = program.calls.length - 1, program.derived(kinds_of_ends), _first_values(program)
-    in_header, is_shared = program.derived(spaces_in_header), program.aliasing.is_shared
+    in_header, aliasing = program.derived(spaces_in_header), program.aliasing
     assigned = program.derived(buffer_assignment) if program.module.scheduled else None
     uncounted = {buffer.first for buffer in assigned.owners} if assigned else set()
     layouts, holdings = cache(space_and_size), []
     for leader, size, start, end in program.derived(spans_counted_once):
         value = firsts[leader].get(start, leader) if leader in firsts else leader
-        _, instruction, path, _ = value
-        space, padded = layouts(value.shape if path else instruction.shape)
+        space, padded = layouts(shape_of_value(value))
         if in_header and not space:
             space = in_header.get(leader, 0)
-        is_constant = instruction.kind == "constant" and not is_shared(value)
+        is_constant = value.instruction.kind == "constant" and not aliasing.is_shared(value)
         kind = kinds.get(leader, _CONSTANT if is_constant else _TEMPORARY)
         end = end if end < final else final
         first, last = start, end

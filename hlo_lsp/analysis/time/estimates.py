@@ -5,8 +5,7 @@ from the host, and a TPU's copies between its memories. At a done, the device wa
 """
 
 from collections import defaultdict
-from functools import cache, cached_property
-from typing import NamedTuple
+from functools import cached_property
 
 from hlo_lsp.analysis.cost.figures import MOST, shape_of
 from hlo_lsp.analysis.cost.hlo_cost_analysis import has_own_steps
@@ -21,6 +20,7 @@ from hlo_lsp.analysis.time.kernels import Cycles, Kernels, spaces_of
 from hlo_lsp.analysis.time.links import Interconnect
 from hlo_lsp.analysis.time.streams import Stream, StreamEvent, Streams
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.attributes import config_of
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
 from hlo_lsp.ir.opcode_traits import Family, Trait
@@ -55,7 +55,7 @@ class Estimates:
         for transfer in paced(found):
             self._starting[transfer.step].append((transfer, links.time(transfer)))
         self._only_carrying = {each for transfer in found for each in _only_carrying(transfer)}
-        self._kernel = cache(self._kernel_time)
+        self._kernel_times: dict[Instruction, Time | None] = {}
         self._kernel_sums: dict[Computation, Duration] = {}
         self._followed: dict[Computation, _Followed] = {}
 
@@ -76,7 +76,7 @@ class Estimates:
         """
         if any(map(self._copy_stream, home.callers[:1])):
             return dict.fromkeys(home.instructions, 0)
-        added = dict(zip(home.instructions, map(self.kernel_us, paced(home.instructions)), strict=True))
+        added = {step: self.kernel_us(step) for step in paced(home.instructions)}
         for step, us in self._follow(home).waits_at.items():
             added[step] += us
         return added
@@ -118,8 +118,7 @@ class Estimates:
         found = []
         if not self.device.is_checked:
             found.append(f"Our estimates are checked against no trace of the {self.device.name}.")
-        times = (self._kernel(step) for home in self._runs.callers for step in paced(home.instructions))
-        if not self.device.is_gpu and not any(time and time.is_xlas for time in times):
+        if not self.device.is_gpu and not any(map(self._has_xlas_times, self._runs.callers)):
             found.append("Without XLA's cycles from after_codegen.txt, a TPU's times are likely too low.")
         if is_unpartitioned(self._module):
             found.append("The module is not partitioned yet, so one device is taken to do the work of all.")
@@ -129,8 +128,14 @@ class Estimates:
             )
         return found
 
-    def _kernel_time(self, step: Instruction) -> Time | None:
-        return None if step in self._only_carrying or has_own_steps(step) else self._kernels.time(step)
+    def _has_xlas_times(self, home: Computation) -> bool:
+        return any((time := self._kernel(step)) and time.is_xlas for step in paced(home.instructions))
+
+    def _kernel(self, step: Instruction) -> Time | None:
+        if step not in self._kernel_times:
+            has_none = step in self._only_carrying or has_own_steps(step)
+            self._kernel_times[step] = None if has_none else self._kernels.time(step)
+        return self._kernel_times[step]
 
     def _copy_stream(self, step: Instruction) -> Stream | None:
         """A GPU's other async work shares the cores with the schedule, so we count it as a part of that."""

@@ -1,8 +1,7 @@
 """How long one kernel takes: a latency, and then its arithmetic and its traffic side by side."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from math import hypot
 
 from hlo_lsp.analysis.cost.custom_calls import is_marker
@@ -46,16 +45,19 @@ _NO_KERNEL = (opcodes_with(Family.STRUCTURE) | opcodes_with(Trait.DONE)) | opcod
 class Kernels:
     def __init__(self, module: Module, device: Device, cycles: Cycles | None) -> None:
         self._costs, self._device, self._cycles = module.derived(TrueCosts), device, cycles
-        self._traffic = cache(self._traffic_around)
-        self._first = module.derived(Likeness).first
-        self._estimate = cache(self._estimated)
+        self._likeness = module.derived(Likeness)
+        self._traffic: dict[Computation, list[int]] = {}  # The bytes that are moved before each position.
+        self._times: dict[tuple[Instruction, int], Time | None] = {}
 
     def time(self, step: Instruction) -> Time | None:
         """None if it runs no kernel, or has an error."""
         if step.kind in _NO_KERNEL:
             return None
         device = self._device
-        time = self._estimate(self._first(step), self._cached_bytes(step) if device.is_gpu else 0)
+        key = self._likeness.first(step), self._cached_bytes(step) if device.is_gpu else 0
+        if key not in self._times:
+            self._times[key] = self._estimated(key[0], key[1])
+        time = self._times[key]
         if time and not device.is_gpu and self._cycles and (cycles := self._cycles(step)):
             return Time(cycles / device.clock * MICROSECONDS, time.bound, time.doubt, is_xlas=True)
         return time
@@ -118,22 +120,21 @@ class Kernels:
 
     def _cached_bytes(self, step: Instruction) -> int:
         """Of the operands that were written so lately that the cache still holds them."""
-        moved, cached = self._traffic(step.computation), 0
-        now, room = moved[step][0], self._device.cache_bytes // 2
-        for operand in dict.fromkeys(step.operands):
+        moved, cached = self._traffic.get(step.computation) or self._find_traffic(step.computation), 0
+        now, room = moved[step.position], self._device.cache_bytes // 2
+        for operand in dict.fromkeys(step.operands) if len(step.operands) > 1 else step.operands:
             maker = operand
             if maker.kind in _VIEWS:
                 maker = maker.operands[0]
                 maker = maker.operands[0] if maker.kind in _VIEWS else maker
-            since = now - moved[maker][1]
+            since = now - moved[maker.position + 1]
             if since <= room and maker.kind not in _NO_KERNEL and since + size(operand) <= room:
                 cached += size(operand)
         return cached
 
-    def _traffic_around(self, home: Computation) -> dict[Instruction, tuple[int, int]]:
-        """The bytes that have been moved before each step, and after it."""
+    def _find_traffic(self, home: Computation) -> list[int]:
         sizes = [cost.bytes if cost else 0 for cost in self._costs.of_each(home.instructions)]
-        return dict(zip(home.instructions, pairwise(accumulate(sizes, initial=0)), strict=True))
+        return self._traffic.setdefault(home, list(accumulate(sizes, initial=0)))
 
     def _doubts(self, fused: Sequence[Instruction]) -> Iterator[str]:
         for each in fused:

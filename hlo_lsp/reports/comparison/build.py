@@ -8,14 +8,13 @@ from hlo_lsp.analysis.matching.fingerprints import Fingerprints, mixes_async_for
 from hlo_lsp.analysis.matching.matcher import known_entry, match
 from hlo_lsp.analysis.matching.meanings import Aspect, Ignored, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
-from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.diagnostic import Severity
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.base.wording import counted, listed, shortened
 from hlo_lsp.ir.attribute_table import MODULE_ATTRIBUTES
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.ir.source_map import op_name, stack
-from hlo_lsp.reports.comparison.changes import changed_fields, full_name, spelling
+from hlo_lsp.reports.comparison.changes import changed_fields, full_name, spelling, unchanged_names
 from hlo_lsp.reports.comparison.figures import FigureChanges, MeasuredSide
 from hlo_lsp.reports.comparison.listing import listing
 from hlo_lsp.reports.comparison.records import Became, ChangedPair, Comparison, MeasuredComparison, Unread
@@ -76,7 +75,7 @@ def of_sides(
     partners, changed, differs = differences.partners, differences.changed, differences.differs
     forward, following = partners.forward, differences.following
     unread = [*_unread(before, "first"), *_unread(after, "second"), *_elided(partners)]
-    unchanged = _unchanged(differences)
+    unchanged = unchanged_names(differences)
     listed_changes, measured = listing(differences, top or None), _measured(before, after, partners)
     figures = FigureChanges(old_side, new_side, partners, differs)
     first, second = figures.sides()
@@ -103,17 +102,6 @@ def of_sides(
         incidental=() if differs else _incidental(partners),
         notes=tuple(note for _, note in unread),
     )
-
-
-def _unchanged(differences: Differences) -> tuple[tuple[str, str], ...]:
-    forward, changed, pairs = differences.partners.forward, differences.changed, []
-    for home in paced(differences.partners.before.module.computations):
-        for old in home.instructions:
-            if (new := forward.get(old)) and old not in changed:
-                name = full_name(old)
-                is_namesake = old.name == new.name and home.name == new.computation.name
-                pairs.append((name, name if is_namesake else full_name(new)))
-    return tuple(pairs)
 
 
 def _measured(before: Subject, after: Subject, partners: Partners) -> MeasuredComparison | None:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
 
 from hlo_lsp.analysis.matching.differences import Differences
 from hlo_lsp.analysis.matching.fingerprints import Label, is_shorthand, written_opcode
 from hlo_lsp.analysis.matching.meanings import Ignored, InnerValue, inner_values, shape_text
 from hlo_lsp.analysis.matching.partners import Partners
+from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import counted, listed, shortened
 from hlo_lsp.ir.linking import called
 from hlo_lsp.ir.nodes import Computation, Instruction, Module
@@ -25,6 +26,18 @@ _CONTEXT = 24  # Characters shown before the place where two long values part.
 
 def full_name(instruction: Instruction) -> str:
     return f"{instruction.computation.name}/{instruction.name}"
+
+
+def unchanged_names(differences: Differences) -> tuple[tuple[str, str], ...]:
+    """The full names of each unchanged pair."""
+    forward, changed, pairs = differences.partners.forward, differences.changed, []
+    for home in paced(differences.partners.before.module.computations):
+        for old in home.instructions:
+            if (new := forward.get(old)) and old not in changed:
+                name = full_name(old)
+                is_namesake = old.name == new.name and home.name == new.computation.name
+                pairs.append((name, name if is_namesake else full_name(new)))
+    return tuple(pairs)
 
 
 def shown_name(

@@ -10,8 +10,7 @@ from itertools import combinations, repeat, starmap
 from operator import attrgetter
 from typing import Any
 
-from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import stays_put
-from hlo_lsp.analysis.hlo_value import HloValue, place_name
+from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.program import Program, program_around, program_of
 from hlo_lsp.analysis.real_uses import Purpose
 from hlo_lsp.base.cancellation import paced
@@ -19,6 +18,7 @@ from hlo_lsp.base.records import declared_values
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.reports.report import Subject, require_entry
+from hlo_lsp.reports.values.fields import step_names, value_fields
 from hlo_lsp.reports.values.records import (
     ValueOptions,
     ValueRecord,
@@ -53,7 +53,7 @@ def value_report(module: Module) -> ValueReport:
         bool(program and program.calls.merged),
         program.usage.peak_bytes if program else 0,
         program.usage.peak_step if program else 0,
-        tuple([step.name for step in program.calls.schedule()]) if program else (),
+        step_names(program.calls) if program else (),
         _ListedValues(module),
     )
 
@@ -73,7 +73,7 @@ def listed_values(module: Module) -> dict[Program, list[HloValue]]:
 
 def _ranges(program: Program) -> dict[HloValue, tuple[int, int]]:
     """Of every value. The peak has already found those of the values that share no buffer."""
-    spans = program.usage.spans
+    spans = program.spans
     ranges = dict(zip(spans.values(), zip(spans.starts, spans.ends, strict=True), strict=True))
     for buffer in paced(program.aliasing.shared):
         ranges.update(program.live_ranges.of_values(buffer))
@@ -139,28 +139,7 @@ class _ListedValues(ValuesByName):
             )
 
     def _fields(self, program: Program, value: HloValue, buffer: int) -> dict[str, Any]:
-        frame, instruction, path, is_phi = value
-        names, uses, is_live_out = [place_name(frame, instruction, path)], [], False
-        if stays_put(value):  # This case only makes it quicker.
-            home, numbers = frame.name, program.dataflow.users.operand_numbers
-            for user in instruction.users:
-                for number in numbers(user, instruction):
-                    uses.append((f"{home}/{user.name}", number, path))
-        else:
-            positions, found = program.dataflow.follow(value)
-            names += starmap(place_name, positions[1:])
-            uses = [(f"{at.name}/{user.name}", number, index) for at, user, number, index in found]
-            root = self._module.entry and self._module.entry.root
-            is_live_out = root in map(attrgetter("instruction"), positions)
-        return {
-            "phi": is_phi,
-            "live_out": is_live_out,
-            "bytes": value.bytes,
-            "buffer": buffer,
-            "range": self._ranges.get(value),
-            "positions": tuple(names),
-            "uses": tuple(uses),
-        }
+        return value_fields(program.dataflow, value, buffer, self._ranges.get(value))
 
     def row(self, number: int) -> ValueRow:
         program, value, buffer = self._listed[number]

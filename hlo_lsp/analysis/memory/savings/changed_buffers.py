@@ -31,14 +31,15 @@ class ChangedBuffers:
 
     def most_bytes_within(self, frame: CallFrame) -> int:
         """The peak of what is both made and done with inside the frame."""
-        inside = (
+        inside = [
             (buffer.size, start, end)
             for buffer in paced(list(self.by_first.values()))
             if buffer.stays[-1].end < frame.end
             for start, end, _ in buffer.stays
             if start >= frame.start
-        )
-        return Sweep(inside, frame.end).peak_bytes
+        ]
+        sizes, starts, ends = ([each[column] for each in inside] for column in range(3))
+        return Sweep(sizes, starts, ends, frame.end).peak_bytes
 
     def holding(self, value: HloValue) -> Buffer | None:
         """None if the buffer has been removed."""

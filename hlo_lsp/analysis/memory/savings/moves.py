@@ -7,7 +7,6 @@ waits over the peak can move up to their last operand.
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from hlo_lsp.analysis.calls import CallFrame
 from hlo_lsp.analysis.hlo_value import HloValue, indices
@@ -17,6 +16,7 @@ from hlo_lsp.analysis.memory.spaces import DEVICE_POOL, pool_of_space
 from hlo_lsp.analysis.memory.timeline import Memory
 from hlo_lsp.analysis.program import Program
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.opcode_traits import Family, Trait
 from hlo_lsp.ir.opcodes import has_side_effect, opcodes_with
@@ -144,7 +144,7 @@ def _touched(program: Program, move: Move, steps: _NewSteps) -> list[Buffer]:
         if value not in touching:
             return Stay(start, end, value)
         if stay.end in steps.moved:
-            positions, uses = dataflow.follow(value)
+            positions, uses = dataflow.trace(value)
             ends = [where.step(holder) for where, holder, _ in positions]
             ends += [use.frame.step(use.instruction) for use in uses]
         start = steps.of(stay.start) if value.instruction in move.lines else start
