@@ -464,6 +464,9 @@ def test_a_large_program_is_drawn_in_turn_and_says_what_it_leaves_out(show_html)
     page.fill("#search", "v1")
     page.keyboard.press("Enter")
     expect(fact(page, "Formula")).to_contain_text("hover in an editor")
+    page.wait_for_url(re.compile("at=e/v1"))
+    page.go_back()
+    expect(page.locator("#selection")).to_be_hidden()
 
 
 def test_a_large_programs_text_follows_its_first_picture(show_html):

@@ -21,20 +21,29 @@ const placeInAddress = () => (hasAddress ? Object.fromEntries(new URLSearchParam
 function go(changes, { replace = false } = {}) {
   const next = placeAfter(changes);
   if (addressOf(next) === addressOf(place)) return;
-  if (!replace) {
-    saveAddress();
-    if (hasAddress) history.pushState(null, "", addressOf(next));
-    else trail.push(place);
-  }
+  const left = place;
   place = next;
-  // Browsers refuse to change the address as often as a drag would.
-  clearTimeout(saveAddress.timer);
-  saveAddress.timer = setTimeout(saveAddress, 100);
+  if (replace) saveAddressSoon();
+  else if (!hasAddress) trail.push(left);
+  else if (isLarge()) afterPause().then(() => addEntry(left, next)); // That keeps the browser busy, so the page answers first.
+  else addEntry(left, next);
   show();
 }
 
-function saveAddress() {
-  if (hasAddress && addressOf(placeInAddress()) !== addressOf(place)) history.replaceState(null, "", addressOf(place));
+function addEntry(left, next) {
+  saveAddress(left);
+  history.pushState(null, "", addressOf(next));
+  saveAddressSoon();
+}
+
+/** Browsers refuse to change the address as often as a drag would. */
+function saveAddressSoon() {
+  clearTimeout(saveAddress.timer);
+  saveAddress.timer = setTimeout(() => saveAddress(place), 100);
+}
+
+function saveAddress(somewhere) {
+  if (hasAddress && addressOf(placeInAddress()) !== addressOf(somewhere)) history.replaceState(null, "", addressOf(somewhere));
 }
 
 function arriveAt(somewhere) {

@@ -79,15 +79,14 @@ class DataTable {
       if (this.filter.value !== filter) this.filter.value = filter;
       if (this.matches?.filter !== filter) this.matches = { filter, rows: this.matching(filter) };
       this.arrange(sort, from);
-      this.draw();
+      return this.markSelection(true);
     }
-    this.markSelection();
+    if (this.marked !== selected()) this.markSelection(false);
   }
 
   repaint() {
     if (this.state === null || String(this.foldedColumns().map(headingOf)) === String(this.folded.map(headingOf))) return;
-    this.draw();
-    this.markSelection();
+    this.markSelection(true);
   }
 
   /** A row must have each word in one of its cells. Numbers count too, unless there are too many to word. */
@@ -164,7 +163,7 @@ class DataTable {
   }
 
   /** `pinned` are further rows that must fit. With widths in pixels, the browser lays out each cell only once. */
-  draw(pinned = []) {
+  draw(pinned) {
     const focused = this.node.contains(document.activeElement) && document.activeElement.dataset.control;
     this.widths = this.measure([...this.shown, ...pinned]);
     this.folded = this.foldedColumns();
@@ -177,7 +176,6 @@ class DataTable {
     this.body.replaceChildren(...this.shown.map((row) => this.line(row)));
     this.order.textContent = this.orderText();
     this.foot.replaceChildren(...this.rest());
-    this.marked = null;
     if (focused) (this.node.querySelector(`[data-control="${focused}"]`) ?? this.foot.querySelector("button"))?.focus({ preventScroll: true });
   }
 
@@ -242,17 +240,16 @@ class DataTable {
     ].filter(Boolean);
   }
 
-  /** The selected instruction's row is marked. If it is out of sight, it is added below the others. */
-  markSelection() {
-    const id = selected();
-    if (!(this.idOf ?? this.holds) || this.marked === id) return;
+  /** Draws the rows if `isStale`, and marks the selected instruction's. If that is out of sight, it is added below the others. */
+  markSelection(isStale) {
+    const id = (this.marked = selected());
     const wanted = id < 0 ? [] : [id, hlo.host(id)];
-    const isWanted = (row) => (this.holds ? id >= 0 && this.holds(row, wanted[1]) : wanted.includes(this.idOf(row)));
+    const isWanted = (row) => id >= 0 && (this.holds ? this.holds(row, wanted[1]) : wanted.includes(this.idOf?.(row)));
     const { rows } = this.matches;
-    const index = id < 0 || this.shown.some(isWanted) ? -1 : rows.findIndex(isWanted);
+    const index = id < 0 || !(this.idOf ?? this.holds) || this.shown.some(isWanted) ? -1 : rows.findIndex(isWanted);
+    const pinned = index < 0 ? [] : [rows[index]];
     const isWider = ([column, { most }]) => most > this.widths.get(column).most;
-    if (index >= 0 && [...this.measure([rows[index]])].some(isWider)) this.draw([rows[index]]);
-    this.marked = id;
+    if (isStale || [...this.measure(pinned)].some(isWider)) this.draw(pinned);
     this.shown.forEach((row, number) => this.body.children[number].classList.toggle("selected", isWanted(row)));
     if (index < 0) return this.pinned.replaceChildren();
     const rank = d3.sum(rows, (_, other) => this.compare(other, index) <= 0);

@@ -63,7 +63,7 @@ async function openSheet(sheet) {
   scrollTo(0, scrolled);
   document.body.dataset.ready = "";
   if (isTextLate) addTexts(hlo, texts);
-  later(collator); // It is slow to start, which the first sort should not wait for.
+  if (isLarge()) for (const work of [() => factsOf(0), collator, ...PREPARATIONS]) later(() => shownSheet === sheet && work());
 }
 
 function addTexts(table, texts) {

@@ -5,6 +5,14 @@ let lastTurn = Promise.resolve();
 /** While it is set nothing is put off, so that a tab gets its whole height at once. */
 let keepsScroll = false;
 
+const PREPARATIONS = [];
+const isLarge = () => hlo?.count > MOST_DRAWN_AT_ONCE;
+
+/** Once a large program is open, `work` is done in its turn, so that the first click that needs it does not wait. */
+function definePreparation(work) {
+  PREPARATIONS.push(work);
+}
+
 /** In it, the browser paints and takes input. */
 const afterPause = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 15)));
 
@@ -13,23 +21,28 @@ function later(work) {
   lastTurn = lastTurn.then(afterPause).then(work).catch(reportError);
 }
 
-/** The view that `draw(root)` gives. In a large program, `root` stays empty until its turn. */
+/** The view that `draw(root)` gives. In a large program it is drawn in its turn, and follows changes at once only while it is in sight. */
 function inTurn(root, draw) {
-  if (!hlo || hlo.count <= MOST_DRAWN_AT_ONCE || keepsScroll) return draw(root);
-  let [view, isWaiting] = [null, false];
+  if (!isLarge()) return draw(root);
+  let [view, isInSight, isWaiting] = [keepsScroll ? draw(root) : null, keepsScroll, false];
+  const due = new Set();
   const catchUp = () => {
-    isWaiting = false;
-    if (!shownTab?.root.contains(root)) return;
+    view ??= draw(root);
     root.ariaBusy = null;
-    view = draw(root);
-    view.update();
+    for (const method of ["update", "repaint"]) if (due.delete(method)) view[method]();
   };
-  const update = () => {
-    if (view) return view.update();
-    if (!isWaiting) later(catchUp);
+  const takeTurn = () => {
+    isWaiting = false;
+    if (shownTab?.root.contains(root)) catchUp(); // Otherwise it is told again when its tab is back.
+  };
+  const tell = (method) => {
+    due.add(method);
+    if (view && isInSight) return catchUp();
+    root.ariaBusy = true;
+    if (!isWaiting) later(takeTurn);
     isWaiting = true;
   };
-  root.ariaBusy = true;
-  update(); // Pieces get their turns from the top down.
-  return { update, repaint: () => view?.repaint() };
+  new IntersectionObserver((changes) => (isInSight = changes.at(-1).isIntersecting)).observe(root);
+  tell("update"); // Pieces get their turns from the top down.
+  return { update: () => tell("update"), repaint: () => view && tell("repaint") };
 }

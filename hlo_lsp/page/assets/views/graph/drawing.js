@@ -49,6 +49,13 @@ function layOut({ boxes, frames, arrows, rows }) {
   return graph.graph();
 }
 
+// dagre's first layout is slow, whatever its size.
+definePreparation(() => {
+  const boxes = ["a", "b", "c"].map((key) => ({ key, lines: [["", key]] }));
+  const arrows = ["ab", "bc", "ac"].map(([from, to]) => ({ from, to, kind: "data" }));
+  layOut({ boxes, arrows, frames: new Map(), rows: [] });
+});
+
 /** Pairs from the rows, without those that an earlier row wants the other way round. */
 function orderOf(rows) {
   const order = new dagre.graphlib.Graph();

@@ -40,6 +40,8 @@ function testOf(term) {
 
 const timeOrder = onChange(({ us }) => d3.range(hlo.count).filter((id) => !hlo.isUnnamed(id)).sort((a, b) => us[b] - us[a]));
 
+definePreparation(() => timeOrder(figures));
+
 function found(query) {
   const terms = (query.toLowerCase().match(/(?:"[^"]*"|\S)+/g) ?? []).map((term) => term.replaceAll('"', ""));
   return terms.map(testOf).reduce((ids, test) => ids.filter(test), timeOrder(figures));

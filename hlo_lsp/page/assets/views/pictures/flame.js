@@ -96,17 +96,21 @@ function groupsOf(item, by, hasPhases) {
 
 function treeOf(items, by) {
   const [phases, nodes, byOrigin] = [new Set(items.map((item) => item.phase)), [], new Map()];
-  const group = (name, parent) => nodes[nodes.push({ name, parent, value: 0, count: 0, children: [], groups: new Map(), byPhase: {} }) - 1];
-  const inside = (node, name) => {
-    if (!node.groups.has(name)) node.children.push(node.groups.set(name, group(name, node)).get(name));
-    return node.groups.get(name);
+  const group = (name, parent) => {
+    const node = { name, parent, value: 0, count: 0, children: [], groups: new Map(), byPhase: {} };
+    nodes.push(node);
+    parent?.groups.set(name, node);
+    parent?.children.push(node);
+    return node;
   };
+  const inside = (node, name) => node.groups.get(name) ?? group(name, node);
   const add = (node, phase, value) => (node.byPhase[phase] = (node.byPhase[phase] ?? 0) + value);
   const root = group("all");
   for (const item of items) {
     const origin = item.origin ?? item;
-    if (!byOrigin.has(origin)) byOrigin.set(origin, groupsOf(item, by, phases.size > 1).reduce(inside, root));
-    let node = item.argument ? byOrigin.get(origin) : inside(byOrigin.get(origin), item.operation);
+    let node = byOrigin.get(origin);
+    if (!node) byOrigin.set(origin, (node = groupsOf(item, by, phases.size > 1).reduce(inside, root)));
+    if (!item.argument) node = inside(node, item.operation);
     if (by === "shape" && item.shape && !item.argument) node = inside(node, item.shape);
     item.parent = node;
     node.children.push(item);

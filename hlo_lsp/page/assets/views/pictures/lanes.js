@@ -5,6 +5,9 @@ const LANE_GAP = 6;
 const NARROWEST_SPAN = 6; // Pixels. What is narrower shows as the height to which its column is filled.
 const LANE_COLOURS = { control: "rest", exposed: "exposed", idle: "idle", transfer: "transfer", copy: "hue6" };
 
+const estimateOf = onChange(estimatedStep);
+definePreparation(() => parts.lanes?.plans && estimateOf(parts.lanes));
+
 /** The steps that there are to show, each as its value in the place, its name, and what makes it. */
 function offeredSteps() {
   const { recorded, plans, basis } = parts.lanes;
@@ -15,7 +18,7 @@ function offeredSteps() {
     const caption = `Measured: ${which} on ${step.device}. It takes ${timeText(step.us)}.${others}${limit}`;
     return { key: step.device, name: `Measured on ${step.device}`, caption, step: once(() => recordedStep(step)) };
   });
-  const estimated = { key: "estimated", name: "Estimated", caption: `This follows the schedule, and is ${basis}.`, step: once(() => estimatedStep(parts.lanes)) };
+  const estimated = { key: "estimated", name: "Estimated", caption: `This follows the schedule, and is ${basis}.`, step: () => estimateOf(parts.lanes) };
   return plans ? [...measured, estimated] : measured;
 }
 
@@ -218,6 +221,16 @@ class Lanes {
   }
 }
 
+/** For each column of pixels, the `share` of it that the track covers, and a `span` that runs at one of its edges. */
+function columnsOf(track, scale) {
+  const edges = d3.range(scale.range()[1] + 1).map((x) => track.at(scale.invert(x)));
+  const pixelUs = scale.invert(1) - scale.invert(0);
+  return d3.pairs(edges, (left, right) => {
+    const covered = right.before - left.before;
+    return { share: covered > track.us * 1e-13 ? Math.min(covered / pixelUs, 1) : 0, span: left.span ?? right.span };
+  });
+}
+
 class LanePainter {
   constructor(pen, scale, phases, exposed) {
     Object.assign(this, { pen, scale, phases, width: scale.range()[1] });
@@ -231,14 +244,10 @@ class LanePainter {
     this.pen.fillRect(x, y, width, height);
   }
 
-  /** For each column of pixels, the `share` of it that the track covers, and a `span` that runs at one of its edges. */
+  /** They are kept while only the selection changes. */
   columns(track) {
-    const edges = d3.range(this.width + 1).map((x) => track.at(this.scale.invert(x)));
-    const pixelUs = this.scale.invert(1) - this.scale.invert(0);
-    return d3.pairs(edges, (left, right) => {
-      const covered = right.before - left.before;
-      return { share: covered > track.us * 1e-13 ? Math.min(covered / pixelUs, 1) : 0, span: left.span ?? right.span };
-    });
+    track.columnsFor ??= onChange((from, to, width) => columnsOf(track, d3.scaleLinear([from, to], [0, width])));
+    return track.columnsFor(...this.scale.domain(), this.width);
   }
 
   paint({ lane: { kind }, track, top, height }) {
