@@ -249,11 +249,19 @@ class Server(LanguageServer):
         Freeing it walks every open document, so that waits until there is enough to free.
         """
         self._discarded_lines += lines
-        asyncio.get_running_loop().call_later(_RECLAIM_DELAY, self._reclaim)
+        self._reclaim_soon()
 
-    def _reclaim(self) -> None:
+    def _reclaim_soon(self) -> None:
+        asyncio.get_running_loop().call_later(_RECLAIM_DELAY, self._reclaim, self.messages_heard)
+
+    def _reclaim(self, heard: int) -> None:
         kept = sum(document.line_count for document in self.documents.values())
-        if self._discarded_lines > kept * _MOST_GARBAGE:
+        if self._discarded_lines <= kept * _MOST_GARBAGE:
+            return
+        # The walk holds up every request, so it waits for a pause unless most of what it walks is garbage.
+        if self._discarded_lines <= kept and (heard != self.messages_heard or collector.is_paused()):
+            self._reclaim_soon()
+        else:
             self._discarded_lines = 0
             collector.reclaim()
 

@@ -251,6 +251,11 @@ def counting():
     async def later(_):
         await s.asyncio.sleep(10 * s._RECLAIM_DELAY)
         return len(collections)
+    @server.feature("discardDuringAJob")
+    async def busy(_):
+        with s.collector.paused():
+            server.discarded(2000)
+            return await later(None)
     return server
 app.create = counting"""
 
@@ -275,6 +280,13 @@ def test_closing_a_small_document_does_not_walk_the_large_ones():
         client.close(large)
         assert any(client.request("collections", {}) for _ in range(100))
         assert client.request("count", {}) < 5100
+
+
+def test_freeing_a_lesser_document_waits_for_a_pause():
+    with Client(command=patched_server(COUNTING)) as client:
+        client.settle(client.open(long_module(5000)))
+        assert client.request("discardDuringAJob", {}) == 0
+        assert any(client.request("collections", {}) for _ in range(100))
 
 
 def test_requests_before_initialize_and_after_shutdown():
