@@ -41,8 +41,8 @@ def wide_loop(size: int) -> str:
         "}",
         *_entry(
             "  %no = pred[] constant(false)",
-            *(f"  %c{n} = {A} copy(%v0)" for n in range(width)),
-            f"  %init = {state} tuple(%no, {', '.join(f'%c{n}' for n in range(width))})",
+            *(f"  %copy{n} = {A} copy(%v0)" for n in range(width)),
+            f"  %init = {state} tuple(%no, {', '.join(f'%copy{n}' for n in range(width))})",
             f"  ROOT %loop = {state} while(%init), condition=%condition, body=%body",
         ),
     )
@@ -69,8 +69,8 @@ def loop_nests(count: int, depth: int, width: int) -> str:
         *lines,
         *_entry(
             "  %no = pred[] constant(false)",
-            *(f"  %c{n} = {A} copy(%v0)" for n in range(width)),
-            f"  %loop0 = {state} tuple(%no, {', '.join(f'%c{n}' for n in range(width))})",
+            *(f"  %copy{n} = {A} copy(%v0)" for n in range(width)),
+            f"  %loop0 = {state} tuple(%no, {', '.join(f'%copy{n}' for n in range(width))})",
             *(f"  {loop(f'loop{nest + 1}', f'loop{nest}', nest, depth - 1)}" for nest in range(count)),
         ),
     )

@@ -7,6 +7,7 @@ for the small one twice, so that no time includes an import.
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from benchmarks.inputs import Input, Inputs
@@ -14,7 +15,9 @@ from benchmarks.session import Session
 from benchmarks.timing import Cell, Row, seconds
 from tests.support.client import ResponseError, at, span
 from tests.support.interfaces import FOLLOWING, command_params, following_params, requests, server_commands
+from tests.support.protos import PROFILE, PROTOS, saved
 
+_ATTACH = "hlo-lsp.attachProfile"
 _SCREEN = 100  # Lines.
 _DEAD = "  unused = f32[] constant(0)\n"
 
@@ -31,7 +34,20 @@ def of_files(inputs: Inputs, is_wanted: Callable[[str], object]) -> Iterator[tup
             for label, method, params in _questions(session, methods, input, inputs.small):
                 if is_wanted(label):
                     times[label][input] = _wait(session, input, method, params)
+    if is_wanted(label := f"`{_ATTACH}`"):
+        times[label][inputs.small] = _attaching(inputs.small.path.parent.parent)
     yield from ((label, inputs.row(row)) for label, row in times.items())
+
+
+def _attaching(scratch: Path) -> Cell:
+    """A small profile, to its Python file. It gets a server of its own, as it changes later answers."""
+    profile = saved(scratch / "profile" / "host.xplane.pb", PROFILE)
+    params = command_params(_ATTACH, {"uri": (PROTOS / "make.py").as_uri(), "profile": profile.as_uri()}, "")
+    with Session("") as session:
+        try:
+            return seconds(lambda: session.client.request("workspace/executeCommand", params))
+        except ResponseError:  # There is no jaxlib.
+            return "refused"
 
 
 def _wait(session: Session, input: Input, method: str, params: Callable[[], Any]) -> Cell:
@@ -103,5 +119,5 @@ def _questions(
         return command_params(command, given, f"value: <1 {input.name.partition('/')[2]} @0>")
 
     for command in server_commands(client):
-        if command != "hlo-lsp.run" or input is small:
+        if command != _ATTACH and (command != "hlo-lsp.run" or input is small):
             yield f"`{command}`", "workspace/executeCommand", partial(params, command)

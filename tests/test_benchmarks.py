@@ -18,3 +18,14 @@ def test_ten_times_a_module_is_valid_and_does_ten_times_the_work():
     once, tenfold = hlo_lsp.load(text), hlo_lsp.load(inputs.tenfold(text))
     assert not tenfold.diagnostics()
     assert tenfold.cost().total.flops == 10 * once.cost().total.flops > 0
+
+
+def test_only_the_modules_that_are_meant_to_have_errors_have_any():
+    """A large one has names such as `c128`, and broken text takes other paths."""
+    found = {
+        kind: hlo_lsp.load(kind(450)).diagnostics()
+        for kind in modules.KINDS
+        if kind is not modules.many_modules
+    }
+    faulty = [kind for kind, own in found.items() if any(each.severity == "error" for each in own)]
+    assert faulty == [modules.all_errors, modules.broken_lines]
