@@ -37,10 +37,12 @@ def can_fork() -> bool:
 class Fork:
     """The copy calls the functions in turn. Leaving the context kills it, so they must only read.
 
-    A fork takes some milliseconds, which `is_long` says that the work is worth.
+    A fork takes some milliseconds, which `is_long` says that the work is worth. With more processes than
+    cores, a copy that `can_wait` gives way to those that have more left to do.
     """
 
-    def __init__(self, *works: Callable[[], object], is_long: bool = True) -> None:
+    def __init__(self, *works: Callable[[], object], is_long: bool = True, can_wait: bool = False) -> None:
+        self._can_wait = can_wait
         self._works = works if is_long else ()
         self._results: dict[Callable[[], object], Any] = {}
         self._coming: list[Callable[[], object]] = []
@@ -70,7 +72,7 @@ class Fork:
             lifeline, held = _pipe(theirs, self._ending)
             if not (child := os.fork()):
                 held.close()
-                _serve(self._works, sink, lifeline)
+                _serve(self._works, sink, lifeline, self._can_wait)
             self._ending.callback(_end, child)
         self._coming = list(self._works)
 
@@ -97,7 +99,9 @@ def _end(child: int) -> None:
         os.waitpid(child, 0)
 
 
-def _serve(works: Iterable[Callable[[], object]], sink: BinaryIO, lifeline: BinaryIO) -> NoReturn:
+def _serve(
+    works: Iterable[Callable[[], object]], sink: BinaryIO, lifeline: BinaryIO, can_wait: bool
+) -> NoReturn:
     def exit_with_parent() -> None:
         """A parent that is killed outright cannot end its copy, but its end of the pipe closes."""
         lifeline.read()
@@ -106,7 +110,8 @@ def _serve(works: Iterable[Callable[[], object]], sink: BinaryIO, lifeline: Bina
     try:
         import pickle
 
-        os.nice(5)  # With more processes than cores, the parent has the most left to do.
+        if can_wait:
+            os.nice(5)
         threading.Thread(target=exit_with_parent, daemon=True).start()
         for work in works:
             pickle.dump(work(), sink, pickle.HIGHEST_PROTOCOL)

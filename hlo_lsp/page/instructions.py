@@ -1,8 +1,6 @@
 """The one table of instructions, which `assets/shell/hlo.js` reads. Lines count from 0."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain, compress, count, repeat
-from operator import attrgetter
+from collections.abc import Sequence
 
 from hlo_lsp.analysis.matching.fingerprints import is_shorthand, written_opcode
 from hlo_lsp.analysis.sizes import capped, data_bytes, padded_bytes
@@ -23,32 +21,26 @@ _LONGEST_TEXT, _LONGEST_LABEL = 10_000, 400
 
 def instructions(explored: Explored) -> object:
     listed, ids, module = explored.instructions, explored.ids, explored.module
-
-    def having(field: str) -> Iterable[tuple[int, Instruction]]:
-        return compress(enumerate(listed), map(attrgetter(field), listed))
-
-    def ids_of(others: Iterable[Instruction]) -> list[int]:
-        return list(map(ids.__getitem__, others))
-
-    operands, opcodes = list(map(attrgetter("operands"), listed)), list(map(attrgetter("opcode"), listed))
-    for number, each in having("wrapped"):
-        opcodes[number] = written_opcode(each)
     return {
         "computations": [
             (each.name, len(each.instructions), ids[each.root] if each.root else -1)
             for each in paced(module.computations)
         ],
         "entry": module.entry.index if module.entry else -1,
-        "names": list(map(attrgetter("name"), listed)),
-        "unnamed": {n: shown_name(i) if is_shorthand(i) else i.opcode for n, i in having("anonymous")},
-        "lines": list(map(attrgetter("line"), listed)),
-        "numbers": list(map(attrgetter("number"), listed)),
-        "opcodes": coded(opcodes, _opcode),
-        "shapes": coded(map(attrgetter("shape"), listed), _shape),
-        "arities": list(map(len, operands)),
-        "operands": ids_of(chain.from_iterable(operands)),
-        "after": {n: ids_of(each.control_predecessors) for n, each in having("control_predecessors")},
-        "callees": {n: [callee.index for callee in _callees(each)] for n, each in having("callees")},
+        "names": [each.name for each in listed],
+        "unnamed": {ids[i]: shown_name(i) if is_shorthand(i) else i.opcode for i in listed if i.anonymous},
+        "lines": [each.line for each in listed],
+        "numbers": [each.number for each in listed],
+        "opcodes": coded([written_opcode(each) for each in listed], _opcode),
+        "shapes": coded([each.shape for each in listed], _shape),
+        "arities": [len(each.operands) for each in listed],
+        "operands": [ids[operand] for each in paced(listed) for operand in each.operands],
+        "after": {
+            ids[each]: [ids[other] for other in each.control_predecessors]
+            for each in listed
+            if each.control_predecessors
+        },
+        "callees": {ids[i]: [callee.index for callee in _callees(i)] for i in listed if i.callees},
     }
 
 
@@ -64,11 +56,9 @@ def texts(explored: Explored) -> bytes | None:
     listed = explored.instructions if module is explored.module else list(module.instructions())
     if len(listed) != len(explored.instructions):
         return None
-    found = list(map(attrgetter("text"), listed))
-    for number in compress(count(), map(attrgetter("stored_parts"), listed)):
-        found[number] = listed[number].whole.text  # It may share its lines with others.
-    if max(map(len, found), default=0) > _LONGEST_TEXT:
-        found = list(map(shortened, found, repeat(_LONGEST_TEXT)))
+    # One that the grammar has read may share its lines with others.
+    found = [each.whole.text if each.stored_parts else each.text for each in listed]
+    found = [shortened(text, _LONGEST_TEXT) if len(text) > _LONGEST_TEXT else text for text in found]
     # One wide character would double the size of all the text, if that were joined first.
     return b"\0".join([text.replace("\0", "\ufffd").encode("utf-8", "replace") for text in found])
 

@@ -3,6 +3,7 @@
 from itertools import repeat
 from operator import attrgetter
 
+from hlo_lsp.analysis.hlo_value import shape_of_value
 from hlo_lsp.analysis.memory.assignment import Allocation, Assignment
 from hlo_lsp.analysis.memory.blame import Blame
 from hlo_lsp.analysis.memory.buffer_assignment import OurAssignment
@@ -47,7 +48,8 @@ def memory(explored: Explored) -> object:
 
 
 def _ids(explored: Explored, instructions: list[Instruction]) -> list[int]:
-    return list(map(explored.ids.__getitem__, map(written, instructions)))
+    ids = explored.ids
+    return [ids[written(each)] for each in instructions]
 
 
 def _passed(explored: Explored, program: Program) -> dict[int, tuple[int, str]]:
@@ -68,18 +70,24 @@ def _path_text(path: Index) -> str:
 
 def _buffers(explored: Explored, holdings: list[Holding]) -> object:
     """A buffer takes memory of its own from `first` to `last`. A stack is named after what writes it."""
-    causes = list(map(explored.module.derived(Blame).of, paced(holdings)))
-    named = [cause.writer or holding.value for cause, holding in zip(causes, holdings, strict=True)]
-    sizes = ("value.shape", "bytes", "padded", "space", "kind")
+    blame = explored.module.derived(Blame)
+    causes = [blame.of(each) for each in paced(holdings)]
+    named = [causes[number].writer or each.value for number, each in enumerate(holdings)]
     return {
-        **{field: list(map(attrgetter(field), holdings)) for field in ("start", "end", "first", "last")},
-        "ids": _ids(explored, list(map(attrgetter("instruction"), named))),
-        "paths": coded(map(attrgetter("path"), named), _path_text),
+        "start": [each.start for each in holdings],
+        "end": [each.end for each in holdings],
+        "first": [each.first for each in holdings],
+        "last": [each.last for each in holdings],
+        "ids": _ids(explored, [value.instruction for value in named]),
+        "paths": coded([value.path for value in named], _path_text),
         "arrays": coded(
-            map(attrgetter(*sizes), holdings),
+            [
+                (shape_of_value(each.value), each.bytes, each.padded, each.space, each.kind)
+                for each in holdings
+            ],
             lambda row: (shape_text(row[0]), padding_reason(row[0]), *row[1:]),
         ),
-        "scopes": coded(map(attrgetter("scope"), causes)),
+        "scopes": coded([cause.scope for cause in causes]),
         "saved": [number for number, cause in enumerate(causes) if cause.is_saved],
         "stacks": {
             number: (cause.origin.op_name, cause.origin.frame, bool(cause.origin.lender))

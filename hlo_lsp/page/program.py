@@ -37,7 +37,7 @@ def program_sheet(
         groups = [of_memory, of_origins], [of_time]
     own, other = reversed(groups) if explored.asked in ("time", "cost") else groups
     others, texts = partial(_packed, explored, other), partial(_packed, explored, [of_text])
-    with Fork(others, is_long=is_long) as second, Fork(texts, is_long=is_long) as third:
+    with Fork(others, is_long=is_long) as second, Fork(texts, is_long=is_long, can_wait=True) as third:
         parts = _packed(explored, own) | second.result(others) | third.result(texts)
     opens = {"tab": tab or _tab_of(explored.asked) or _TABS[0], **place}
     if at:

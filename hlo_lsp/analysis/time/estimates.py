@@ -35,6 +35,21 @@ def assumed_device(module: Module) -> Device:
     return DEVICES["v5e" if is_for_tpu(module) else "h100"]
 
 
+def estimates_for(module: Module, device: Device, cycles: Cycles) -> "Estimates":
+    """A GPU's depend on nothing but the module, so its reports share them."""
+    if not device.is_gpu:
+        return Estimates(module, device, cycles)
+    known = module.derived(_on_gpus)
+    found = known.get(device.name)
+    if not found or found.device != device:
+        found = known[device.name] = Estimates(module, device)
+    return found
+
+
+def _on_gpus(module: Module) -> dict[str, "Estimates"]:
+    return {}
+
+
 class _Followed(NamedTuple):
     """One computation's schedule."""
 

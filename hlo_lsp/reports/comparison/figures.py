@@ -15,7 +15,7 @@ from hlo_lsp.analysis.matching.partners import Partners
 from hlo_lsp.analysis.memory.spaces import DEVICE_POOL
 from hlo_lsp.analysis.memory.timeline import Memory, PoolPeak, peaks
 from hlo_lsp.analysis.program import program_of
-from hlo_lsp.analysis.time.estimates import Estimates
+from hlo_lsp.analysis.time.estimates import estimates_for
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.forks import Fork
 from hlo_lsp.base.grouping import grouped
@@ -71,7 +71,9 @@ class MeasuredSide:
         self.device = subject.evidence().device() if subject.module.scheduled else None
         self._has_entry = has_entry(subject.module)
         is_long = self._has_entry and self._module.end_line - self._module.first_line in _LINES_WORTH_A_FORK
-        self._fork = Fork(self._totals, self._own_times, self._at_peak, self._asking_lines, is_long=is_long)
+        self._fork = Fork(
+            self._totals, self._own_times, self._at_peak, self._asking_lines, is_long=is_long, can_wait=True
+        )
 
     def __enter__(self) -> Self:
         self._fork.__enter__()
@@ -118,7 +120,7 @@ class MeasuredSide:
             return None
         from hlo_lsp.reports.time.estimated import step_parts
 
-        estimates = Estimates(self._module, device, self.subject.evidence().cycles)
+        estimates = estimates_for(self._module, device, self.subject.evidence().cycles)
         parts = step_parts(self._module, estimates, None)
         return _Times(estimates.step.total_us, [(self.python(step), us) for step, us in parts.items()])
 

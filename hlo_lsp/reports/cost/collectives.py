@@ -9,7 +9,7 @@ from hlo_lsp.analysis.cost.transfers import Transfer, placement_key, transfers
 from hlo_lsp.analysis.device_table import Device
 from hlo_lsp.analysis.replica_groups import device_groups, device_pairs, written_groups
 from hlo_lsp.analysis.scopes import Phase
-from hlo_lsp.analysis.time.estimates import Estimates, assumed_device
+from hlo_lsp.analysis.time.estimates import Estimates, assumed_device, estimates_for
 from hlo_lsp.base.cancellation import paced
 from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction, Module
@@ -87,7 +87,7 @@ class Collectives:
 
     @cached_property
     def estimates(self) -> Estimates:
-        return Estimates(self._module, self.device, self._evidence.cycles)
+        return estimates_for(self._module, self.device, self._evidence.cycles)
 
     @cached_property
     def causes(self) -> Causes:

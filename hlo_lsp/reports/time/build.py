@@ -7,7 +7,7 @@ from statistics import fmean, median
 from typing import TypeVar
 
 from hlo_lsp.analysis.cost.runs import Runs
-from hlo_lsp.analysis.time.estimates import Estimates
+from hlo_lsp.analysis.time.estimates import estimates_for
 from hlo_lsp.base.grouping import grouped
 from hlo_lsp.base.records import replace
 from hlo_lsp.base.wording import listed, shortened, time_text
@@ -51,7 +51,7 @@ def report_on(
 ) -> TimeReport:
     module, evidence = subject.module, subject.evidence()
     target = Target(options.device) if options.device else target_of(subject, evidence, measured)
-    estimates = target and Estimates(module, target.device, evidence.cycles)
+    estimates = target and estimates_for(module, target.device, evidence.cycles)
     rows = Rows(module, evidence, estimates, measured)
     report = _report(module.name, measured, rows.instructions(), rows.collectives())
     notes = [*report.notes, *problems, *evidence.problems]

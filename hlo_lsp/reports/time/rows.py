@@ -1,7 +1,5 @@
 """The report's instructions and collectives, each with its measured time beside its estimate."""
 
-from functools import cache
-
 from hlo_lsp.analysis.cost.runs import Runs
 from hlo_lsp.analysis.cost.transfers import Transfer, transfers
 from hlo_lsp.analysis.time.estimates import Estimates
@@ -22,7 +20,7 @@ class Rows:
     ) -> None:
         self._causes = Collectives(module, evidence).causes
         self._module, self._estimates, self._measured = module, estimates, measured
-        self._runs, self._sources = cache(module.derived(Runs).of), module.derived(Provenances)
+        self._runs, self._sources = module.derived(Runs), module.derived(Provenances)
         self._parts = step_parts(module, estimates, measured) if estimates else {}
         self._alike: dict[object, InstructionTime] = {}
 
@@ -46,8 +44,9 @@ class Rows:
     def _instruction(self, step: Instruction) -> InstructionTime:
         time = self._estimates.of(step) if self._estimates else None
         found = self._measured.of(step) if self._measured else None
-        runs, source = self._runs(step.computation), self._sources.of(step)
-        part, python = self._parts.get(step, 0.0), source.python and tuple(vars(source.python).values())
+        runs, source = self._runs.of(step.computation), self._sources.of(step)
+        part, line = self._parts.get(step, 0.0), source.python
+        python = (line.file, line.line, line.function, line.borrowed) if line else None  # Quicker to hash.
         key = time, part, runs, step.opcode, source.scope, source.phase, python, found and step
         if known := self._alike.get(key):
             return known
