@@ -1,18 +1,20 @@
 """The sheet of a comparison, with the two modules side by side. `assets/views/comparison/` draws it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise, zip_longest
 
 from hlo_lsp.analysis.matching.differences import Differences, longest_rising
 from hlo_lsp.analysis.matching.fingerprints import is_shorthand
 from hlo_lsp.base.cancellation import paced
+from hlo_lsp.base.forks import Fork
 from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.base.wording import shortened
 from hlo_lsp.ir.nodes import Computation, Instruction
 from hlo_lsp.page.document import Sheet, sheet
 from hlo_lsp.page.explored import Explored
 from hlo_lsp.page.index import index_sheet
-from hlo_lsp.page.program import program_sheet
+from hlo_lsp.page.program import WORTH_A_FORK, program_sheet
 from hlo_lsp.reports.blocks import Note
 from hlo_lsp.reports.comparison.aligned import Printed, aligned
 from hlo_lsp.reports.comparison.changes import change_text
@@ -38,8 +40,17 @@ def comparison_sheets(
     before: Subject, after: Subject, result: Comparison, differences: Differences
 ) -> list[Sheet]:
     """The comparison, and then the whole sheet of each side that has a program."""
+    whole = [each for each in (before, after) if each.module.computations]
+    first = partial(_changes_sheet, before, after, whole, result, differences)
+    with Fork(first, is_long=result.after.instructions > WORTH_A_FORK) as fork:
+        sides = list(map(side_sheet, whole))
+        return [fork.result(first), *sides]
+
+
+def _changes_sheet(
+    before: Subject, after: Subject, whole: list[Subject], result: Comparison, differences: Differences
+) -> Sheet:
     subjects = before, after
-    whole = [each for each in subjects if each.module.computations]
     olds, news = map(_lines, aligned(differences))
     rows = list(_rows(differences, olds, news))
     pairs = [(olds[old] if old >= 0 else None, news[new] if new >= 0 else None) for old, new in rows]
@@ -65,8 +76,7 @@ def comparison_sheets(
         "changes": dict(_changes(differences, pairs)),
     }
     title = f"{after.module.name or before.module.name}: comparison"
-    first = sheet(title, "", ["comparison", "changes"], {"comparison": part})
-    return [first, *map(side_sheet, whole)]
+    return sheet(title, "", ["comparison", "changes"], {"comparison": part})
 
 
 def side_sheet(side: Subject) -> Sheet:

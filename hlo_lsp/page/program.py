@@ -18,7 +18,7 @@ from hlo_lsp.reports.words import written_name
 
 _TABS = ("summary", "memory", "allocation", "time", "cost", "graph", "instructions")
 _TAB_OF_REPORT = {"analyze": "allocation"}
-_WORTH_A_FORK = 2000  # Instructions.
+WORTH_A_FORK = 2000  # Instructions.
 
 
 def program_sheet(
@@ -28,7 +28,7 @@ def program_sheet(
 
     That report is built in this process, so the caller gets it from `explored` at no cost.
     """
-    is_long = len(explored.ids) > _WORTH_A_FORK
+    is_long = len(explored.ids) > WORTH_A_FORK
     # A compiled module has few steps to time, but its buffers must be packed.
     groups: tuple[list[Callable[[], Parts]], list[Callable[[], Parts]]]
     if explored.module.scheduled:
