@@ -62,7 +62,7 @@ class Attribution:
             if caller in self._from_inside:
                 continue
             inside = [each for callee in caller.callees for each in paced(callee.instructions)]
-            callers = (each for each in inside if each.callees and each not in self._from_inside)
+            callers = [each for each in inside if each.callees and each not in self._from_inside]
             if missing := list(filter(self._looks_inside, callers)):
                 pending += [caller, *missing]
                 continue

@@ -236,7 +236,7 @@ class _Search:
                 chains[value] = chains.get(updates[0].source, value) if updates else value
                 now = _time_of(value)
                 outlasting = [v for v in live[-_MOST_TRIED:] if self._last_time(v) >= now]
-                others = (v for v in reversed(outlasting) if self._are_rivals(v, value, chains))
+                others = [v for v in reversed(outlasting) if self._are_rivals(v, value, chains)]
                 found = self._first_overwrite(value, updates, others)
                 # One copy would save the victim from later writers too, so it is reported only once.
                 # But each loop that starts from it needs a copy of its own.
@@ -383,12 +383,12 @@ class _Search:
         return {b for b in buffers if _any_between(self._times_written(b), start, end)}
 
     def _find_times_written(self, buffer: HloBuffer) -> list[int]:
-        writers = (v for v in buffer.values if not v.is_phi and v.shape and v.shape.is_array)
+        writers = [v for v in buffer.values if not v.is_phi and v.shape and v.shape.is_array]
         return sorted(map(_time_of, writers))
 
     def _find_operand_values(self, point: Point) -> dict[HloBuffer, list[HloValue]]:
         frame, instruction = point
-        values = (value for operand in instruction.operands for value in self._shared_at(frame, operand))
+        values = [value for operand in instruction.operands for value in self._shared_at(frame, operand)]
         return grouped(dict.fromkeys(values), self._aliasing.buffer_of)
 
     def _blame(self, victim: HloValue, writer: HloValue) -> SharingLink:

@@ -63,7 +63,7 @@ def padded_dimensions(shape: Shape) -> list[TiledDimension]:
             groups.append(([], step or 1))
         if dimension is not None:
             groups[-1][0].append(dimension)
-    sized = ((tuple(group), prod(shape.dims[each] for each in group), step) for group, step in groups)
+    sized = [(tuple(group), prod(shape.dims[each] for each in group), step) for group, step in groups]
     return [TiledDimension(group, size, rounded_up(size, step)) for group, size, step in sized]
 
 

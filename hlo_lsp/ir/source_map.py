@@ -37,8 +37,11 @@ def op_name(instruction: Instruction) -> str:
 
 def has_frames(module: Module) -> bool:
     """Whether any instruction may say which Python line made it."""
-    written = (i.metadata for c in paced(module.computations) for i in c.instructions if i.metadata)
-    return bool(module.tables) or any("source_file" in text and written_source(text).file for text in written)
+    return bool(module.tables) or any(
+        "source_file" in each.metadata and written_source(each.metadata).file
+        for computation in paced(module.computations)
+        for each in computation.instructions
+    )
 
 
 class _Stacks:
@@ -63,8 +66,8 @@ class _Stacks:
                 yield frame
 
     def _user_frame(self, frame_id: int) -> StackFrame | None:
-        outside = (frame for frame in self.frames(frame_id) if not frame.in_library)
-        return next(outside, None) or next(self.frames(frame_id), None)
+        outside = next((frame for frame in self.frames(frame_id) if not frame.in_library), None)
+        return outside or next(self.frames(frame_id), None)
 
     def places(self) -> list[StackFrame]:
         return [self._place(number + 1) for number in range(self._tables.row_count("FileLocations"))]
@@ -103,7 +106,7 @@ def _lone_frame(source: WrittenSource) -> StackFrame | None:
 def frame_beyond_helpers(instruction: Instruction) -> StackFrame | None:
     """As `user_frame`, but it passes over functions that do nothing but make this one call."""
     places = instruction.computation.module.derived(_places_by_function)
-    frames = (each for each in stack(instruction) if not each.in_library)
+    frames = [each for each in stack(instruction) if not each.in_library]
     return next((each for each in frames if places[each.file, each.function] > 1), user_frame(instruction))
 
 

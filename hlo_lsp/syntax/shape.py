@@ -144,7 +144,9 @@ class Shape:
                 pending += reversed([((*index, n), e) for n, e in enumerate(shape.elements)])
 
     def leaves(self) -> Iterator[tuple[Index, "Shape"]]:
-        return ((index, shape) for index, shape in self.subshapes() if not shape.is_tuple)
+        for index, shape in self.subshapes():
+            if not shape.is_tuple:
+                yield index, shape
 
     def __str__(self) -> str:
         pieces = []

@@ -18,7 +18,7 @@ _SAME_ELEMENTS = opcodes_with(Trait.REARRANGES) | opcodes_with(Family.ELEMENTWIS
 def fusion_bytes(fused: Computation) -> int:
     """As XLA counts them."""
     reads = fused.module.derived(_reads)
-    operands = (_read(leaf, reads) for parameter in fused.parameters for leaf in _leaves(parameter))
+    operands = [_read(leaf, reads) for parameter in fused.parameters for leaf in _leaves(parameter)]
     return _written(fused) + _constant_bytes(fused) + sum(operands)
 
 
@@ -29,10 +29,10 @@ def touched_bytes(fused: Computation) -> int:
     shares: dict[Instruction, float] = {}
     for each in paced(fused.instructions[::-1]):
         hands_on = each in carried and root.kind == "tuple"
-        readers = (user for user in each.users if user not in carried and not (hands_on and user is root))
+        readers = [user for user in each.users if user not in carried and not (hands_on and user is root)]
         shares[each] = 1 if each is root else min(sum(_share_read(each, user, shares) for user in readers), 1)
     reads = fused.module.derived(_reads)
-    leaves = (leaf for parameter in fused.parameters for leaf in _leaves(parameter))
+    leaves = [leaf for parameter in fused.parameters for leaf in _leaves(parameter)]
     read = sum(min(_read(leaf, reads), round(size(leaf) * shares[leaf])) for leaf in leaves)
     outputs = root.operands if root.kind == "tuple" else [root]
     written = sum(_changed_bytes(output) for output in outputs if output not in carried)
@@ -44,7 +44,7 @@ def _in_flight(fused: Computation) -> tuple[set[Instruction], int]:
 
     Gives what only stands for the collective here, and its bytes if this is the fusion that starts it.
     """
-    collectives = (each for each in fused.instructions if each.kind in _COLLECTIVES)
+    collectives = [each for each in fused.instructions if each.kind in _COLLECTIVES]
     repeats = [each for each in collectives if "chain_id" in frontend_attributes(each)]
     if not repeats:
         return set(), 0

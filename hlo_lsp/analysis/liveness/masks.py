@@ -35,7 +35,7 @@ def starts(shape: Shape) -> list[int]:
         if missing := [element for element in top.elements if element.is_tuple and element not in _starts]:
             pending += [top, *missing]
         else:
-            sizes = (_starts[element][-1] if element.is_tuple else 1 for element in top.elements)
+            sizes = [_starts[element][-1] if element.is_tuple else 1 for element in top.elements]
             _starts[top] = list(accumulate(sizes, initial=1))
     return _starts[shape]
 

@@ -1,6 +1,7 @@
 """Pairs the instructions of two computations that have the same graph."""
 
 from collections.abc import Iterator
+from itertools import chain
 from operator import attrgetter, eq
 
 from hlo_lsp.analysis.matching.fingerprints import LabelledComputation, downward, upward
@@ -90,7 +91,7 @@ class _Mirror:
 
         def choices(olds: list[Instruction], news: list[Instruction]) -> Iterator[Pair]:
             alike = groups(filter(is_free, olds), filter(is_free, news), colours.__getitem__)
-            return (pair for group in alike for pair in in_turn(*group, is_free))
+            return chain.from_iterable([in_turn(*group, is_free) for group in alike])
 
         pending = [choices(self._first.instructions[::-1], self._second.instructions[::-1])]
         while pending:

@@ -3,7 +3,6 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import chain
 
 from hlo_lsp.analysis.matching.meanings import (
@@ -137,7 +136,7 @@ def mixes_async_forms(before: Module, after: Module) -> bool:
 
 def _in_long_form(module: Module) -> set[str]:
     """The opcodes that it runs asynchronously in a callee."""
-    inner = (_wrapped_by(caller) for each in module.computations for caller in each.callers)
+    inner = [_wrapped_by(caller) for each in module.computations for caller in each.callers]
     return {each.opcode for each in inner if each}
 
 
@@ -228,6 +227,8 @@ class LabelledComputation:
         if not (hashes := known.get(graph)):
             hashes = known[graph] = earlier.get(graph) or self._hashes(graph, called)
         self.edges, self.exact_own, self.own, self.inputs, self.loose, self.exact = hashes
+        self._outputs: list[int] | None = None
+        self._nearby: list[int] | None = None
 
     def _hashes(self, graph: _Graph, called: Mapping[int, list["LabelledComputation"]]) -> Hashes:
         edges, exact = graph
@@ -238,17 +239,21 @@ class LabelledComputation:
         loose = hash((inputs[edges.root] if inputs else 0, sum(inputs)))
         return Hashes(edges, exact, own, array("q", inputs), loose, hash((loose, sum(exact))))
 
-    @cached_property
+    @property
     def outputs(self) -> list[int]:
-        return upward(self.instructions, self.own)
+        if self._outputs is None:
+            self._outputs = upward(self.instructions, self.own)
+        return self._outputs
 
-    @cached_property
+    @property
     def nearby(self) -> list[int]:
         """For each instruction, a hash of the opcodes of its operands and users."""
-        return [
-            hash((*[operand.opcode for operand in each.operands], sum([hash(u.opcode) for u in each.users])))
-            for each in paced(self.instructions)
-        ]
+        if self._nearby is None:
+            self._nearby = [
+                hash((*[other.opcode for other in each.operands], sum([hash(u.opcode) for u in each.users])))
+                for each in paced(self.instructions)
+            ]
+        return self._nearby
 
     def skeleton(self) -> list[int]:
         """Like `inputs`, but blind to shapes and attributes."""
@@ -295,6 +300,7 @@ class Fingerprints:
             )
         self.size = sum(len(each.instructions) for each in self.computations)
         self.census = Counter(body.exact for body in self.bodies.values())
+        self._elided: list[Instruction] | None = None
 
     def _with_text_of(self, other: Computation) -> LabelledComputation | None:
         """Its namesake here, if that has the same sound lines. A shape that is left out may differ."""
@@ -312,16 +318,18 @@ class Fingerprints:
     def instructions(self) -> Iterator[Instruction]:
         return chain.from_iterable([each.instructions for each in self.computations])
 
-    @cached_property
+    @property
     def elided(self) -> list[Instruction]:
         """The instructions whose values XLA printed as `{...}`, and which therefore cannot be compared."""
-        return [
-            each
-            for computation in self.module.computations
-            for each in computation.instructions
-            if (each.literal or "literal" in each.attributes)
-            and is_elided(each.literal or each.attributes["literal"])
-        ]
+        if self._elided is None:
+            self._elided = [
+                each
+                for computation in self.module.computations
+                for each in computation.instructions
+                if (each.literal or "literal" in each.attributes)
+                and is_elided(each.literal or each.attributes["literal"])
+            ]
+        return self._elided
 
     def label(self, instruction: Instruction) -> Label:
         return self.bodies[instruction.computation].labels[instruction.position]

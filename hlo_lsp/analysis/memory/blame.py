@@ -7,7 +7,7 @@ blamed on what makes the slices, here `product`:
     body { product = f32[1,8] dot(...)   filled = f32[4,8] dynamic-update-slice(stack, product, i, zero) }
 """
 
-from functools import cache, cached_property
+from functools import cache
 from itertools import accumulate, pairwise
 
 from hlo_lsp.analysis.attribution import Attribution, Origin
@@ -54,6 +54,7 @@ class Blame:
         self._writers = program.derived(stack_writers)
         self._is_backward = cache(self._runs_backward)
         self._saved: dict[Holding, bool] = {}
+        self._turn: int | None = None
 
     def of(self, holding: Holding) -> Cause:
         instruction, writer = holding.value.instruction, self._writers.get(holding.value)
@@ -97,12 +98,14 @@ class Blame:
         fused = reader.callees[0].instructions if phase == "other" and reader.kind == "fusion" else []
         return phase in _BACKWARD or any(self._scopes.of(i, op_name(i)).phase in _BACKWARD for i in fused)
 
-    @cached_property
+    @property
     def turn(self) -> int:
         """The step that best divides the forward pass from the backward pass, which a schedule may mix."""
-        phases = (self._scopes.of(i, op_name(i)).phase for _, i in paced(self._program.calls.schedule()))
-        lead = list(accumulate((phase == "forward") - (phase in _BACKWARD) for phase in phases))
-        return lead.index(max(lead))
+        if self._turn is None:
+            phases = [self._scopes.of(i, op_name(i)).phase for _, i in paced(self._program.calls.schedule())]
+            lead = list(accumulate((phase == "forward") - (phase in _BACKWARD) for phase in phases))
+            self._turn = lead.index(max(lead))
+        return self._turn
 
 
 def stack_writers(program: Program) -> dict[HloValue, HloValue]:

@@ -5,7 +5,7 @@ output's or a donated parameter's while that is free. The rest are packed into o
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 
 from hlo_lsp.analysis.hlo_value import HloValue
 from hlo_lsp.analysis.memory.assignment import Allocation, Assignment, Slot
@@ -51,6 +51,12 @@ def buffer_assignment(program: Program) -> "BufferAssignment":
     return BufferAssignment(program, program.derived(buffers_of))
 
 
+class _Packing(NamedTuple):
+    heap: Heap
+    size: int  # With the tables.
+    offsets: dict[HloValue, int]
+
+
 class Temporaries:
     """One space's temporaries: the heap, and then tuples' tables, which are never reused."""
 
@@ -59,34 +65,37 @@ class Temporaries:
         by_kind = grouped(paced(buffers), _is_table)
         self._tables = by_kind.get(True, [])
         self.simulator = HeapSimulator(by_kind.get(False, []), may_overwrite)
+        self._packing: _Packing | None = None
 
-    @cached_property
-    def _heap(self) -> Heap:
-        return self.simulator.pack(self._allocator.orders, self._allocator.alignment)
+    def _packed(self) -> _Packing:
+        if self._packing is None:
+            self._packing = self._pack()
+        return self._packing
 
-    @cached_property
-    def _packed(self) -> tuple[int, dict[HloValue, int]]:
-        alignment, heap, offsets = self._allocator.alignment, self._heap, dict[HloValue, int]()
+    def _pack(self) -> _Packing:
+        alignment, offsets = self._allocator.alignment, dict[HloValue, int]()
+        heap = self.simulator.pack(self._allocator.orders, alignment)
         for interval, offset in heap.offsets.items():
             offsets.update((buffer.first, offset) for buffer in interval.buffers)
         size = heap.size
         for table in self._tables:
             offsets[table.first] = rounded_up(size, alignment)
             size = offsets[table.first] + table.size
-        return size, offsets
+        return _Packing(heap, size, offsets)
 
     @property
     def size(self) -> int:
-        return self._packed[0]
+        return self._packed().size
 
     @property
     def offsets(self) -> dict[HloValue, int]:
-        return self._packed[1]
+        return self._packed().offsets
 
     @property
     def doubtful_bytes(self) -> int:
         """If we could not search every gap, XLA may do without any that we leave."""
-        return 0 if self._heap.is_exact else self._heap.size - self.simulator.peak
+        heap = self._packed().heap
+        return 0 if heap.is_exact else heap.size - self.simulator.peak
 
 
 class BufferAssignment:

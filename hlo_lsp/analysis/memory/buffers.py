@@ -76,7 +76,7 @@ def _with_ties_decided(buffers: list[Buffer], ranks: dict[CallFrame, dict[Instru
     """The stacks of a scan often start at one fusion. XLA then goes by their writers in the loop's body."""
 
     def earliest_made(buffer: Buffer) -> tuple[int, int]:
-        made = (value for _, _, value in buffer.stays if value == buffer.first or not value.is_phi)
+        made = [value for _, _, value in buffer.stays if value == buffer.first or not value.is_phi]
         return min((each.frame.computation.position, ranks[each.frame][each.instruction]) for each in made)
 
     places = [place for place, buffer in enumerate(buffers) if buffer.first.path and len(buffer.stays) > 1]
@@ -91,7 +91,7 @@ def output_buffers(program: Program) -> set[HloBuffer]:
     frame = program.calls.root
     root = frame.computation.root
     assert root  # An empty computation has no program.
-    values = (v for index in paced(indices(root)) for v in program.dataflow.values_at(frame, root, index))
+    values = [v for index in paced(indices(root)) for v in program.dataflow.values_at(frame, root, index)]
     return set(map(program.aliasing.buffer_of, values))
 
 

@@ -4,7 +4,7 @@ memory = program.derived(Memory)
 memory.whole.live_at(memory.whole.peak_step), memory.device.padded_peak
 """
 
-from functools import cache, cached_property
+from functools import cache
 from operator import attrgetter
 
 from hlo_lsp.analysis.hlo_value import HloValue, make, shape_of_value
@@ -54,13 +54,16 @@ class Timeline(Sweep):
         starts, ends = [each.start for each in holdings], [each.end for each in holdings]
         super().__init__([each.bytes for each in holdings], starts, ends, length)
         self.holdings = holdings
+        self._padded_peak: tuple[int, int] | None = None
 
-    @cached_property
+    @property
     def padded_peak(self) -> tuple[int, int]:
         """The most bytes with padding, and their step: `peak_step` if that is one of several."""
-        firsts, lasts = [each.first for each in self.holdings], [each.last for each in self.holdings]
-        padded = Sweep([each.padded for each in self.holdings], firsts, lasts, len(self.by_step))
-        return _highest(padded, self.peak_step)
+        if self._padded_peak is None:
+            firsts, lasts = [each.first for each in self.holdings], [each.last for each in self.holdings]
+            padded = Sweep([each.padded for each in self.holdings], firsts, lasts, len(self.by_step))
+            self._padded_peak = _highest(padded, self.peak_step)
+        return self._padded_peak
 
     def live_at(self, step: int) -> list[Holding]:
         """Largest first, with padding."""
@@ -69,9 +72,9 @@ class Timeline(Sweep):
 
     def guests_at(self, step: int) -> list[Holding]:
         """What is live, but only borrows the memory of an output or a parameter."""
-        borrowing = (
+        borrowing = [
             each for each in paced(self.holdings) if each.last < 0 and each.start <= step <= each.end
-        )
+        ]
         return [holding for holding in borrowing if holding.kind is BufferKind.TEMPORARY]
 
 
@@ -120,9 +123,9 @@ def peaks(program: Program) -> dict[int, PoolPeak]:
 def _is_plain(program: Program) -> bool:
     """Whether no layout names a space or pads, so that the live ranges are all there is to know."""
     shapes = {i.shape for c in paced(list(program.calls.frames_of)) for i in c.instructions}
-    layouts = (leaf.layout for shape in paced(list(shapes)) if shape for _, leaf in shape.leaves())
-    if any(layout and layout.attributes for layout in layouts):
-        return False
+    for shape in paced(list(shapes)):
+        if shape and any(leaf.layout and leaf.layout.attributes for _, leaf in shape.leaves()):
+            return False
     return not program.derived(spaces_in_header) and not program.derived(concatenations)
 
 

@@ -5,7 +5,6 @@ from the host, and a TPU's copies between its memories. At a done, the device wa
 """
 
 from collections import defaultdict
-from functools import cached_property
 
 from hlo_lsp.analysis.cost.figures import MOST, shape_of
 from hlo_lsp.analysis.cost.hlo_cost_analysis import has_own_steps
@@ -73,6 +72,7 @@ class Estimates:
         self._kernel_times: dict[Instruction, Time | None] = {}
         self._kernel_sums: dict[Computation, Duration] = {}
         self._followed: dict[Computation, _Followed] = {}
+        self._known_durations: dict[Computation, Duration] | None = None
 
     def of(self, instruction: Instruction) -> Time | None:
         """Of one run of a step of the schedule. A transfer's whole time is given to the step that starts it.
@@ -99,7 +99,7 @@ class Estimates:
     def kernel_us(self, step: Instruction) -> float:
         """How long one run of it keeps the cores busy."""
         time = None if step.kind in _COPY_STARTS and self._copy_stream(step) else self._kernel(step)
-        return time.us if time else 0
+        return time.us if time else 0.0
 
     def stream_events(self, home: Computation) -> list[StreamEvent]:
         """Of one run of it, in order. A copy goes by its start, and any other transfer by its collective."""
@@ -183,12 +183,14 @@ class Estimates:
                 self._kernel_sums[last] = self._summed(last, Duration(), self._kernel_sums)
         return self._of_callees(step, self._kernel_sums).compute_us
 
-    @cached_property
+    @property
     def _durations(self) -> dict[Computation, Duration]:
-        found: dict[Computation, Duration] = {}
-        for computation in reversed(self._runs.callers):
-            found[computation] = self._summed(computation, self._follow(computation).waits, found)
-        return found
+        if self._known_durations is None:
+            found: dict[Computation, Duration] = {}
+            for computation in reversed(self._runs.callers):
+                found[computation] = self._summed(computation, self._follow(computation).waits, found)
+            self._known_durations = found
+        return self._known_durations
 
     def _summed(self, home: Computation, waits: Duration, known: dict[Computation, Duration]) -> Duration:
         compute, exposed = waits

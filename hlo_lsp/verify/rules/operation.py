@@ -215,7 +215,7 @@ class Operation:
 
     def callee_span(self, callee: Computation) -> Span:
         """The attribute that names the callee."""
-        named = (each for each in references(self.instruction) if each.names_computation)
+        named = [each for each in references(self.instruction) if each.names_computation]
         return next((each.span for each in named if each.name == callee.name), self.instruction.parts.opcode)
 
     def takes(self, callee: Computation, count: int, why: str) -> None:
