@@ -23,10 +23,10 @@ def pack(sources: dict[str, bytes]) -> str:
     index: _Index = {}
     packed = bytearray()
     for path, source in sources.items():
-        if not path.endswith("__init__.py"):
-            code = marshal.dumps(compile(source, path, "exec", flags, dont_inherit=True, optimize=0))
-            index[path.removesuffix(".py").replace("/", ".")] = path, len(packed), len(code)
-            packed += code
+        code = marshal.dumps(compile(source, path, "exec", flags, dont_inherit=True, optimize=0))
+        name = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        index[name] = path, len(packed), len(code)
+        packed += code
     listed = marshal.dumps(index)
     with open(_FILE, "wb") as file:
         file.write(len(listed).to_bytes(4) + listed + packed)
@@ -55,6 +55,8 @@ class _PackedFinder:
         loader.code = os.pread(self._file, length, self._start + offset)
         spec = ModuleSpec(name, loader, origin=loader.path)
         spec.has_location = True
+        if source.endswith("/__init__.py"):
+            spec.submodule_search_locations = [os.path.dirname(loader.path)]
         return spec
 
 

@@ -1,5 +1,7 @@
 """Questions about opcodes, answered from the opcode table."""
 
+from functools import cache
+
 from hlo_lsp.ir.attributes import flag, partition_count
 from hlo_lsp.ir.nodes import UNKNOWN, Instruction
 from hlo_lsp.ir.opcode_table import TABLE
@@ -11,6 +13,7 @@ OPCODES = {opcode.name: opcode for opcode in TABLE}
 _TRAITS = [(opcode.name, opcode.traits.value) for opcode in TABLE]  # Testing a `Flag` is slow.
 
 
+@cache
 def opcodes_with(quality: Family | Trait) -> frozenset[str]:
     """The names in a family, or with a trait. Call it once, at import, and test membership in the set."""
     if isinstance(quality, Family):

@@ -30,6 +30,9 @@ def test_checking_a_small_file_imports_no_feature_and_no_slow_library(tmp_path):
 def test_the_command_takes_a_module_from_the_packed_bytecode(tmp_path):
     package = shutil.copytree(Path(hlo_lsp.__file__).parent, tmp_path / "hlo_lsp")
     source = (package / "base/wording.py").read_bytes()
-    runpy.run_path(package / "cli/bytecode.py")["pack"]({"hlo_lsp/base/wording.py": source + b"PACKED = 1"})
-    script = f"{_SCRIPT}; import hlo_lsp.base.wording as w; print(w.PACKED, w.__file__)"
-    assert checked(tmp_path, script) == ["1", str(package / "base/wording.py")]
+    sources = {"hlo_lsp/base/wording.py": source + b"PACKED = 1", "hlo_lsp/base/__init__.py": b"PACKED = 2"}
+    runpy.run_path(package / "cli/bytecode.py")["pack"](sources)
+    script = (
+        f"{_SCRIPT}; from hlo_lsp import base as b; print(b.wording.PACKED, b.PACKED, b.wording.__file__)"
+    )
+    assert checked(tmp_path, script) == ["1", "2", str(package / "base/wording.py")]
