@@ -35,7 +35,8 @@ class Edit(NamedTuple):
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends kept. The last has no end, and may be empty."""
-    if "\r" not in text:  # `find` is several times quicker than `splitlines` to pass over a long line.
+    # `find` is several times quicker than a pattern, or `splitlines`, to pass over a long line.
+    if "\r" not in text or text.count("\r") == text.count("\r\n"):
         lines, start = [], 0
         while end := text.find("\n", start) + 1:
             lines.append(text[start:end])
