@@ -6,7 +6,7 @@ from itertools import zip_longest
 from math import prod
 
 from hlo_lsp.base.tuples import NamedTuple
-from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, Shape
+from hlo_lsp.syntax.shape import COMBINED, ELEMENT_BITS, MOST_ELEMENTS, Shape
 
 HOST_SPACE = 5
 MOST_BYTES = 2**63  # XLA refuses a larger array, and Python would not print a much larger number.
@@ -48,7 +48,7 @@ def padded_bytes(shape: Shape) -> int:
         return shape.byte_size
     if sorted(layout.minor_to_major) != list(range(shape.rank)):
         return shape.byte_size
-    count = prod(each.padded_size for each in padded_dimensions(shape))
+    count = min(prod(each.padded_size for each in padded_dimensions(shape)), MOST_ELEMENTS)
     bits = layout.element_bits or rounded_up(ELEMENT_BITS[shape.element_type], 8)
     return rounded_up(rounded_up(count, layout.tail_padding) * bits, 8) // 8
 

@@ -15,6 +15,7 @@ Index = tuple[int, ...]
 
 UNBOUNDED = -1  # The size of a `?` dimension.
 COMBINED = -1  # A `*` in a tile.
+MOST_ELEMENTS = 10**40  # Far past what XLA takes. Any figure that is made from such counts fits in a float.
 POINTER_BYTES = 8
 
 _FLOATS_OF_8 = "e5m2 e4m3 e4m3fn e4m3b11fnuz e3m4 e5m2fnuz e4m3fnuz e5m3fnu e8m0fnu"
@@ -124,7 +125,7 @@ class Shape:
     @property
     def element_count(self) -> int:
         """An unbounded dimension counts as 1."""
-        return prod(map(abs, self.dims))
+        return min(prod(map(abs, self.dims)), MOST_ELEMENTS)
 
     def at(self, index: Index) -> "Shape | None":
         shape = self

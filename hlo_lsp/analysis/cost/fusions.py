@@ -33,10 +33,15 @@ def touched_bytes(fused: Computation) -> int:
         shares[each] = 1 if each is root else min(sum(_share_read(each, user, shares) for user in readers), 1)
     reads = fused.module.derived(_reads)
     leaves = [leaf for parameter in fused.parameters for leaf in _leaves(parameter)]
-    read = sum(min(_read(leaf, reads), round(size(leaf) * shares[leaf])) for leaf in leaves)
+    read = sum(min(_read(leaf, reads), _part_of(size(leaf), shares[leaf])) for leaf in leaves)
     outputs = root.operands if root.kind == "tuple" else [root]
     written = sum(_changed_bytes(output) for output in outputs if output not in carried)
     return read + written + _constant_bytes(fused) + once
+
+
+def _part_of(whole: int, share: float) -> int:
+    """A float would lose the last digits of a huge whole."""
+    return whole if share == 1 else round(whole * share)
 
 
 def _in_flight(fused: Computation) -> tuple[set[Instruction], int]:

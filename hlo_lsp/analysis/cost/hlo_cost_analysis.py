@@ -6,7 +6,7 @@ from operator import not_
 
 from hlo_lsp.analysis.cost.corrections import CORRECTIONS
 from hlo_lsp.analysis.cost.custom_calls import custom_call_cost, is_marker
-from hlo_lsp.analysis.cost.figures import FREE, Cost, accessed, summed
+from hlo_lsp.analysis.cost.figures import FREE, MOST, Cost, accessed, summed
 from hlo_lsp.analysis.cost.fusions import touched_bytes
 from hlo_lsp.analysis.cost.rules import RULES
 from hlo_lsp.analysis.likeness import Likeness
@@ -79,7 +79,8 @@ class HloCostAnalysis:
     def _by_rule(self, instruction: Instruction) -> Cost | None:
         if instruction.kind not in RULES:
             return None
-        return self._cost(instruction, list(map(self.of_computation, instruction.callees)))
+        cost = self._cost(instruction, list(map(self.of_computation, instruction.callees)))
+        return cost.times(1) if cost and max(cost) > MOST else cost  # `times` stops at the limit.
 
     def _cost(self, instruction: Instruction, callees: list[Cost]) -> Cost | None:
         if instruction.kind == "fusion":
