@@ -90,7 +90,7 @@ class Estimates:
         Control flow adds nothing of its own, nor does a copy on another stream.
         """
         if any(map(self._copy_stream, home.callers[:1])):
-            return dict.fromkeys(home.instructions, 0)
+            return dict.fromkeys(home.instructions, 0.0)
         added = {step: self.kernel_us(step) for step in paced(home.instructions)}
         for step, us in self._follow(home).waits_at.items():
             added[step] += us
