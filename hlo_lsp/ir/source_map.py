@@ -9,7 +9,7 @@ from hlo_lsp.base.patterns import regex
 from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction, Module
 from hlo_lsp.syntax.frame_tables import FrameTables
-from hlo_lsp.syntax.values.metadata import WrittenSource, written_source
+from hlo_lsp.syntax.values.metadata import WrittenSource, names_a_file, written_source
 
 _LIBRARY = regex(r"(?:^|[/\\])(?:site|dist)-packages[/\\]|^<|[/\\]lib[/\\]python3[.0-9]*[/\\]")
 
@@ -38,7 +38,7 @@ def op_name(instruction: Instruction) -> str:
 def has_frames(module: Module) -> bool:
     """Whether any instruction may say which Python line made it."""
     return bool(module.tables) or any(
-        "source_file" in each.metadata and written_source(each.metadata).file
+        names_a_file(each.metadata)
         for computation in paced(module.computations)
         for each in computation.instructions
     )

@@ -57,7 +57,7 @@ def texts(explored: Explored) -> bytes | None:
     if len(listed) != len(explored.instructions):
         return None
     # One that the grammar has read may share its lines with others.
-    found = [each.whole.text if each.stored_parts else each.text for each in listed]
+    found = [each.text if each.fills_line else each.whole.text for each in listed]
     found = [shortened(text, _LONGEST_TEXT) if len(text) > _LONGEST_TEXT else text for text in found]
     # One wide character would double the size of all the text, if that were joined first.
     return b"\0".join([text.replace("\0", "\ufffd").encode("utf-8", "replace") for text in found])

@@ -116,6 +116,10 @@ def written_source(text: str) -> WrittenSource:
     return WrittenSource(name, file, *(max(int(fields.get(key, 0)), 0) for key in _SOURCE_KEYS[2:]))
 
 
+def names_a_file(text: str) -> bool:
+    return "source_file" in text and bool(written_source(text).file)
+
+
 def string_extent(text: str, field: str) -> Extent | None:
     """Where the value of a field of metadata is, inside its quotes."""
     found = (match for match in _FIELD.finditer(text) if match[1] == field and match[2])
