@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from hlo_lsp.analysis.calls import CallFrame
-from hlo_lsp.analysis.sizes import MOST_BYTES
+from hlo_lsp.analysis.sizes import capped
 from hlo_lsp.base.tuples import NamedTuple
 from hlo_lsp.ir.nodes import Instruction
 from hlo_lsp.syntax.shape import Index, Shape, index_text
@@ -101,7 +101,7 @@ def shape_of_value(value: HloValue) -> Shape | None:
 
 def bytes_of(value: HloValue) -> int:
     shape = shape_of_value(value)
-    return min(shape.byte_size, MOST_BYTES) if shape else 0
+    return capped(shape.byte_size) if shape else 0
 
 
 class HloUse(NamedTuple):

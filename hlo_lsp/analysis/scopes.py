@@ -114,12 +114,13 @@ class Scopes:
 
     def of(self, instruction: Instruction, name: str) -> Scope:
         """`name` is the instruction's `op_name`, or the one that `Attribution` lends it."""
-        prefix = self._prefixes.get(instruction.computation)
-        key = self._prefix(instruction.computation) if prefix is None else prefix, name
+        key = self._prefix(instruction.computation), name
         return self._known.get(key) or self._known.setdefault(key, scope_of(_joined(key[0], name)))
 
     def _prefix(self, computation: Computation) -> str:
         """With several callers, it is the start that their names have in common."""
+        if computation in self._prefixes:
+            return self._prefixes[computation]
         pending = [computation]
         while pending:
             last = pending.pop()

@@ -53,7 +53,7 @@ class Blame:
         self._scopes = module.derived(Scopes)
         self._writers = program.derived(stack_writers)
         self._is_backward = cache(self._runs_backward)
-        self._saved: dict[Holding, bool] = {}
+        self._is_saved = cache(self._outlasts_forward)
         self._turn: int | None = None
 
     def of(self, holding: Holding) -> Cause:
@@ -64,9 +64,7 @@ class Blame:
         if holding.kind is BufferKind.PARAMETER:  # Its `op_name` is an argument's name.
             return Cause(origin, NO_SCOPE, None, False)
         scope = self._scope_of_source(instruction) or self._scopes.of(instruction, origin.op_name)
-        if scope.phase == "forward" and holding not in self._saved:
-            self._saved[holding] = self._is_saved(holding)
-        return make(Cause, (origin, scope, writer, scope.phase == "forward" and self._saved[holding]))
+        return make(Cause, (origin, scope, writer, scope.phase == "forward" and self._is_saved(holding)))
 
     def _scope(self, instruction: Instruction) -> Scope:
         return self._scopes.of(instruction, self._attribution.of(instruction).op_name)
@@ -79,7 +77,7 @@ class Blame:
         scope = self._scopes.of(source, op_name(source))
         return scope if scope.phase == "forward" else None
 
-    def _is_saved(self, holding: Holding) -> bool:
+    def _outlasts_forward(self, holding: Holding) -> bool:
         if holding.kind is not BufferKind.TEMPORARY:
             return False
         # XLA's rematerialized clones keep a forward `op_name`, and differ only in their names.

@@ -72,10 +72,11 @@ class Timeline(Sweep):
 
     def guests_at(self, step: int) -> list[Holding]:
         """What is live, but only borrows the memory of an output or a parameter."""
-        borrowing = [
-            each for each in paced(self.holdings) if each.last < 0 and each.start <= step <= each.end
+        return [
+            each
+            for each in paced(self.holdings)
+            if each.last < 0 and each.start <= step <= each.end and each.kind is _TEMPORARY
         ]
-        return [holding for holding in borrowing if holding.kind is BufferKind.TEMPORARY]
 
 
 class Memory:
@@ -85,10 +86,7 @@ class Memory:
         length = program.calls.length
         holdings = _holdings(program)
         self.whole = Timeline(holdings, length)
-        has_spaces = any(each.space for each in holdings)
-        by_space = (
-            grouped(paced(holdings), attrgetter("space")) if has_spaces or not holdings else {0: holdings}
-        )
+        by_space = grouped(paced(holdings), attrgetter("space"))
         self.spaces = {
             space: Timeline(by_space[space], length) if len(by_space) > 1 else self.whole
             for space in sorted(by_space)

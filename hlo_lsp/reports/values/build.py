@@ -18,7 +18,7 @@ from hlo_lsp.base.records import declared_values
 from hlo_lsp.base.refusal import Refused
 from hlo_lsp.ir.nodes import Module
 from hlo_lsp.reports.report import Subject, require_entry
-from hlo_lsp.reports.values.fields import step_names, value_fields
+from hlo_lsp.reports.values.fields import value_fields
 from hlo_lsp.reports.values.records import (
     ValueOptions,
     ValueRecord,
@@ -53,7 +53,7 @@ def value_report(module: Module) -> ValueReport:
         bool(program and program.calls.merged),
         program.usage.peak_bytes if program else 0,
         program.usage.peak_step if program else 0,
-        step_names(program.calls) if program else (),
+        tuple([step.name for step in program.calls.schedule()]) if program else (),
         _ListedValues(module),
     )
 

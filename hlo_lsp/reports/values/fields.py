@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from hlo_lsp.analysis.calls import CallTree
 from hlo_lsp.analysis.dataflow.hlo_dataflow_analysis import HloDataflowAnalysis, stays_put
 from hlo_lsp.analysis.hlo_value import HloValue, bytes_of, place_name
 from hlo_lsp.syntax.shape import Index
@@ -34,12 +33,3 @@ def value_fields(
         "positions": tuple(names),
         "uses": tuple(uses),
     }
-
-
-def step_names(calls: CallTree) -> tuple[str, ...]:
-    names = [""] * calls.length
-    for frame in calls.frames:
-        home = frame.name
-        for instruction in frame.computation.instructions:
-            names[frame.step(instruction)] = f"{home}/{instruction.name}"
-    return tuple(names)

@@ -144,9 +144,9 @@ def _touched(program: Program, move: Move, steps: _NewSteps) -> list[Buffer]:
         if value not in touching:
             return Stay(start, end, value)
         if stay.end in steps.moved:
-            positions, uses = dataflow.trace(value)
+            positions, uses = dataflow.follow(value)
             ends = [where.step(holder) for where, holder, _ in positions]
-            ends += [use.frame.step(use.instruction) for use in uses]
+            ends += [where.step(user) for where, user, _, _ in uses]
         start = steps.of(stay.start) if value.instruction in move.lines else start
         return Stay(start, max(map(steps.of, ends + touching[value])), value)
 
